@@ -1,0 +1,150 @@
+"""A board's rules, and the operations on whole boards."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from laurels.api import limits
+from laurels.api.operations import Request, operation
+from laurels.api.values import Moment, Score
+
+Direction = Literal["asc", "desc"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+Positive = Annotated[int, Meta(ge=1, le=2**31)]
+
+
+class Season(Struct, forbid_unknown_fields=True):
+    """A named period. `end` is exclusive. Sending a name with both bounds null removes that season."""
+
+    name: str
+    start: Moment
+    end: Moment
+
+
+class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A label for those who reach one of: a score, a rank, or a top share of the board."""
+
+    name: str
+    score: Score | None = None
+    top_rank: Positive | None = None
+    top_percent: Score | None = None
+
+
+class Rules(Struct, forbid_unknown_fields=True):
+    """How a board turns reports into standings."""
+
+    title: Annotated[str | None, Meta(description="Shown to people. Default: the name.")] = None
+    keep: Annotated[
+        Literal["best", "sum", "latest"], Meta(description="Which of a player's reports in a period count.")
+    ] = "best"
+    sum_over: Annotated[
+        Literal["day", "part"] | None, Meta(description="Apply `keep` within each, then add those up.")
+    ] = None
+    order: Annotated[Direction, Meta(description="`asc` when a lower score is better.")] = "desc"
+    decimals: Annotated[
+        int, Meta(ge=0, le=limits.DECIMALS, description="Digits kept after the point. Can only be raised.")
+    ] = 0
+    tiebreak: Annotated[
+        Direction | None, Meta(description="Reports carry a second whole number, compared next.")
+    ] = None
+    ties: Annotated[
+        Literal["first", "shared"], Meta(description="The first to a score ranks higher, or 1, 2, 2, 4.")
+    ] = "first"
+    windows: Annotated[
+        list[str],
+        Meta(
+            min_length=1,
+            max_length=limits.WINDOWS,
+            description="all, daily, weekly, monthly, yearly, season, lastNd, streakNd. "
+            "The first is the default for reads.",
+        ),
+    ] = msgspec.field(default_factory=lambda: ["all"])
+    seasons: Annotated[list[Season], Meta(description="Named periods, merged by name.")] = []
+    timezone: Annotated[str, Meta(description="The IANA zone in which periods begin.")] = "UTC"
+    day_start: Annotated[
+        str, Meta(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$", description="When a day begins, as HH:MM.")
+    ] = "00:00"
+    week_start: Annotated[Weekday, Meta(description="The first day of a week.")] = "monday"
+    local_days: Annotated[bool, Meta(description="Each player's own time zone decides their day.")] = False
+    grace: Annotated[
+        Annotated[int, Meta(ge=0, le=2**31)] | None,
+        Meta(
+            description="Seconds after its end that a period still takes reports. "
+            "Default: an hour, or three days with `sum_over: day` or `local_days`."
+        ),
+    ] = None
+    segments: Annotated[
+        list[str], Meta(max_length=limits.SEGMENTS, description="Player attributes to rank within.")
+    ] = []
+    tiers: Annotated[list[Tier], Meta(max_length=100, description="Labels for standings, best first.")] = []
+    weights: Annotated[
+        dict[str, Score] | None, Meta(description="The score is the weighted sum of a report's metrics.")
+    ] = None
+    min_score: Annotated[Score | None, Meta(description="A report below this is refused.")] = None
+    max_score: Annotated[Score | None, Meta(description="A report above this is refused.")] = None
+    review_beyond: Annotated[
+        Score | None, Meta(description="A report better than this is held until approved.")
+    ] = None
+    max_per_hour: Annotated[Positive | None, Meta(description="Reports a player may send in an hour.")] = None
+    public: Annotated[bool, Meta(description="Readable without a key.")] = False
+
+
+class BoardRules(Rules, kw_only=True):
+    """A board's name with the rules in force."""
+
+    board: str
+
+
+class Boards(Struct):
+    boards: list[BoardRules]
+
+
+if TYPE_CHECKING:
+
+    class RuleChanges(Struct): ...
+
+else:
+    # Every rule, made optional, so that the list of rules stands once.
+    RuleChanges = msgspec.defstruct(
+        "RuleChanges",
+        [(field.name, field.type | UnsetType, UNSET) for field in msgspec.structs.fields(Rules)],
+        bases=(Request,),
+    )
+
+
+@operation("PUT", "/v1/boards/{board}", "admin")
+class SetBoard(RuleChanges, Request[BoardRules], kw_only=True):
+    """Make a board or change its rules. Rules that are not sent stay as they are."""
+
+    board: str
+    rewrite: Annotated[bool, Meta(description="Allow a change that could alter a past ranking.")] = False
+
+
+@operation("GET", "/v1/boards/{board}", "read")
+class GetBoard(Request[BoardRules]):
+    """Read a board's rules."""
+
+    board: str
+
+
+@operation("DELETE", "/v1/boards/{board}", "admin")
+class DeleteBoard(Request[None]):
+    """Delete a board and its reports."""
+
+    board: str
+
+
+@operation("GET", "/v1/boards", "read")
+class ListBoards(Request[Boards]):
+    """List the boards, by name."""
+
+
+class Rebuilt(Struct):
+    boards: int
+    reports: int
+
+
+@operation("POST", "/v1/rebuild", "admin")
+class Rebuild(Request[Rebuilt]):
+    """Derive everything again from the ledger alone, serving meanwhile."""

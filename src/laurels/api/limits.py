@@ -1,0 +1,31 @@
+"""Every bound that a caller can meet, with its reason."""
+
+# A request is held in memory whole.
+BODY_BYTES = 16 * 1024 * 1024
+# A batch is one commit, and other writers wait behind it.
+BATCH_ITEMS = 10_000
+# Ids, names, parts and attribute values stay in memory for every player.
+TEXT_BYTES = 256
+# A page carries one `meta` for each entry.
+META_BYTES = 2048
+# A page is read under the index lock.
+PAGE_ENTRIES = 1000
+SPAN = 100
+HISTOGRAM_BUCKETS = 200
+# A friend board is computed when asked.
+FRIENDS = 100_000
+# Each attribute name costs a column over all players.
+ATTRIBUTE_NAMES = 256
+DEVICES = 20
+# Each window and segment adds a tree update to every report.
+WINDOWS = 16
+SEGMENTS = 8
+ROLLING_DAYS = 90
+# A score is a signed 64-bit count of the board's unit; the range is symmetric so that it can be negated.
+SCORE_UNITS = 2**63 - 1
+DECIMALS = 9
+# Allows for a sender's clock running fast, without letting it post into tomorrow.
+FUTURE_SECONDS = 300
+# Reports waiting for the committer. Past this, a quick 503 is better than a growing delay.
+QUEUED_REPORTS = 100_000
+TOKEN_SECONDS = 3600

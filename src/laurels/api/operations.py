@@ -1,0 +1,68 @@
+"""The table of operations, from which routes, OpenAPI and both transports derive."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+import msgspec
+
+from laurels.api.errors import Error
+
+Reply = TypeVar("Reply")
+
+Access = Literal["public", "own", "read", "write", "admin"]
+"""The least that a caller needs. `public`: a player token, or no key on a public board.
+`own`: the token of the player in the path. A key's role also grants everything before it."""
+
+
+class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
+    """What a caller sends. `Request[Page]` is answered with a `Page`."""
+
+    def sent(self) -> dict[str, Any]:
+        """The fields that the caller gave, for requests that change only those."""
+        fields = msgspec.structs.asdict(self)
+        return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A request's fields go in the path where it names them, else in `body`, else in the query."""
+
+    request: type[Request[Any]]
+    reply: Any
+    method: str
+    path: str
+    access: Access
+    body: frozenset[str]
+
+
+OPERATIONS: dict[type[Request[Any]], Operation] = {}
+
+AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
+
+
+def operation(
+    method: str, path: str, access: Access, body: tuple[str, ...] | None = None
+) -> Callable[[type[AnyRequest]], type[AnyRequest]]:
+    """Add a request to the table. By default PUT, PATCH and POST carry their fields in the body."""
+
+    def register(request: type[AnyRequest]) -> type[AnyRequest]:
+        outside_path = [name for name in request.__struct_fields__ if f"{{{name}}}" not in path]
+        default_body = () if method in ("GET", "DELETE") else outside_path
+        (reply,) = next(get_args(base) for base in request.__orig_bases__ if get_args(base))  # type: ignore[attr-defined]
+        fields = frozenset(default_body if body is None else body)
+        OPERATIONS[request] = Operation(request, reply, method, path, access, fields)
+        return request
+
+    return register
+
+
+Checked = TypeVar("Checked")
+
+
+def checked(kind: type[Checked], fields: Any, *, strict: bool = True) -> Checked:
+    """Build a request from plain values. With `strict=False`, text may stand for numbers and flags."""
+    try:
+        return msgspec.convert(fields, kind, strict=strict)
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
+        raise Error("invalid", f"{error}.") from error

@@ -1,0 +1,121 @@
+"""Players, with their friend lists and tokens."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from laurels.api import limits
+from laurels.api.operations import Request, operation
+from laurels.api.values import Id, check_attrs, check_count, checked_text
+
+Visibility = Literal["public", "anonymous", "private"]
+
+
+class Device(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A push address. FCM has two kinds: a registration `token`, or an installation id (`fid`)."""
+
+    channel: Literal["fcm", "apns", "wechat"]
+    address: Annotated[str, Meta(pattern=r"^[!-~]+\Z", max_length=4096)]
+    kind: Literal["token", "fid"] = "token"
+
+
+class Player(Struct):
+    player: str
+    name: str | None
+    attrs: dict[str, str]
+    timezone: str | None
+    notify: bool
+    devices: list[Device]
+    banned: bool
+    visibility: Visibility
+
+
+class FriendList(Struct):
+    player: str
+    friends: list[str]
+
+
+class Token(Struct):
+    token: str
+    expires: datetime
+
+
+@operation("PUT", "/v1/players/{player}", "write")
+class SetPlayer(Request[Player]):
+    """Make a player or change the fields sent. `attrs` merge by key. Only an admin may send `banned`."""
+
+    player: Id
+    name: str | UnsetType | None = UNSET
+    attrs: dict[str, str | None] | UnsetType = UNSET
+    timezone: str | UnsetType | None = UNSET
+    notify: bool | UnsetType = UNSET
+    devices: Annotated[list[Device], Meta(max_length=limits.DEVICES)] | UnsetType = UNSET
+    banned: bool | UnsetType = UNSET
+    visibility: Visibility | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        self.player = checked_text(self.player, "player")
+        if isinstance(self.name, str):
+            checked_text(self.name, "name")
+        if self.attrs is not UNSET:
+            check_attrs(self.attrs)
+
+
+@operation("GET", "/v1/players/{player}", "read")
+class GetPlayer(Request[Player]):
+    """Read a player."""
+
+    player: Id
+
+
+@operation("DELETE", "/v1/players/{player}", "admin")
+class ErasePlayer(Request[None]):
+    """Remove a player from storage, and from every board, period and friend list."""
+
+    player: Id
+
+
+def _checked_friends(friends: list[Id], field: str) -> list[Id]:
+    check_count(friends, field, limits.FRIENDS)
+    return [checked_text(friend, field) for friend in friends]
+
+
+@operation("PUT", "/v1/players/{player}/friends", "write")
+class SetFriends(Request[FriendList]):
+    """Replace the list of those whom this player sees."""
+
+    player: Id
+    friends: list[Id]
+
+    def __post_init__(self) -> None:
+        self.player = checked_text(self.player, "player")
+        self.friends = _checked_friends(self.friends, "friends")
+
+
+@operation("PATCH", "/v1/players/{player}/friends", "write")
+class ChangeFriends(Request[FriendList]):
+    """Add to a friend list, then remove from it."""
+
+    player: Id
+    add: list[Id] = []
+    remove: list[Id] = []
+
+    def __post_init__(self) -> None:
+        self.player = checked_text(self.player, "player")
+        self.add = _checked_friends(self.add, "add")
+        self.remove = _checked_friends(self.remove, "remove")
+
+
+@operation("GET", "/v1/players/{player}/friends", "read")
+class GetFriends(Request[FriendList]):
+    """Read a friend list."""
+
+    player: Id
+
+
+@operation("POST", "/v1/players/{player}/token", "write")
+class MakeToken(Request[Token]):
+    """A read-only token for a game client. It lasts an hour, and dies with its key or player."""
+
+    player: Id

@@ -1,0 +1,165 @@
+"""Sending reports, and reviewing those that are stored."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.operations import Request, operation
+from laurels.api.standings import Standing
+from laurels.api.values import (
+    Id,
+    Limit,
+    Moment,
+    Offset,
+    Score,
+    Whole,
+    check_attrs,
+    check_count,
+    checked_text,
+    encode_json,
+)
+
+
+class Report(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """One score. `name` and `attrs` update the player; only an admin may set `backfill`."""
+
+    player: Id
+    score: Score | None = None
+    id: Id | None = None
+    at: Moment = None
+    tiebreak: Whole | None = None
+    part: Id | None = None
+    metrics: dict[str, Score] | None = None
+    meta: Any = None
+    name: str | None = None
+    attrs: dict[str, str | None] | None = None
+    backfill: bool = False
+
+    def __post_init__(self) -> None:
+        self.player = checked_text(self.player, "player")
+        if self.id is not None:
+            self.id = checked_text(self.id, "id")
+        if self.part is not None:
+            self.part = checked_text(self.part, "part")
+        if self.name is not None:
+            checked_text(self.name, "name")
+        if self.attrs:
+            check_attrs(self.attrs)
+        if self.meta is not None:
+            encoded_meta(self.meta)
+
+
+def encoded_meta(meta: Any) -> bytes:
+    try:
+        encoded = encode_json(meta)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error("invalid", f"`meta` cannot be written as JSON: {error}.") from error
+    if len(encoded) > limits.META_BYTES:
+        raise Error("too_large", f"`meta` is {len(encoded):,} bytes. The limit is {limits.META_BYTES:,}.")
+    return encoded
+
+
+class Submitted(Struct):
+    """`standings` are for the report's own periods; `late` lists the windows where that had finished."""
+
+    status: Literal["counted", "duplicate", "held"]
+    id: str
+    standings: dict[str, Standing]
+    late: list[str]
+
+
+class Refusal(Struct):
+    index: int
+    code: str
+    detail: str
+
+
+class BatchResult(Struct):
+    """`late` says how many of the counted reports missed at least one window."""
+
+    counted: int
+    duplicate: int
+    held: int
+    late: int
+    refused: list[Refusal]
+
+
+class StoredReport(Struct, omit_defaults=True):
+    """`at` is null for an imported row that had no time."""
+
+    player: str
+    id: str
+    score: Score
+    at: datetime | None
+    received: datetime
+    status: Literal["counted", "held", "void"]
+    tiebreak: int | None = None
+    part: str | None = None
+    metrics: dict[str, Score] | None = None
+    meta: Any = None
+    backfill: bool = False
+
+
+class StoredReports(Struct):
+    board: str
+    total: int
+    scores: list[StoredReport]
+
+
+@operation("POST", "/v1/boards/{board}/scores", "write")
+class Submit(Report, Request[Submitted], kw_only=True):
+    """Store one report durably, and return the player's standings."""
+
+    board: str
+
+
+@operation("POST", "/v1/boards/{board}/scores/batch", "write")
+class SubmitBatch(Request[BatchResult]):
+    """Store many reports in one commit. A bad item stops no other."""
+
+    board: str
+    # Each item is checked as a Report on its own, so that one can be refused alone.
+    scores: list[Annotated[Any, Meta(extra_json_schema={"$ref": "#/components/schemas/Report"})]]
+
+    def __post_init__(self) -> None:
+        check_count(self.scores, "scores", limits.BATCH_ITEMS)
+
+
+@operation("GET", "/v1/boards/{board}/players/{player}/scores", "own")
+class ListReports(Request[StoredReports]):
+    """A player's reports, newest first."""
+
+    board: str
+    player: Id
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+@operation("GET", "/v1/boards/{board}/held", "read")
+class ListHeld(Request[StoredReports]):
+    """The reports that wait for review, oldest first."""
+
+    board: str
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+@operation("DELETE", "/v1/boards/{board}/players/{player}/scores/{id}", "admin")
+class Void(Request[StoredReport]):
+    """Make the standings what they would be without this report. A retry of it stays void."""
+
+    board: str
+    player: Id
+    id: Id
+
+
+@operation("POST", "/v1/boards/{board}/players/{player}/scores/{id}/approve", "admin")
+class Approve(Request[StoredReport]):
+    """Count a held report, as of when it was received."""
+
+    board: str
+    player: Id
+    id: Id

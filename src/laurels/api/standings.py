@@ -1,0 +1,199 @@
+"""The reads of a board, and what they return."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from laurels.api import limits
+from laurels.api.operations import Reply, Request, operation
+from laurels.api.values import Id, Limit, Offset, Score, Whole, check_count
+
+State = Literal["open", "finished"]
+
+
+class Entry(Struct, omit_defaults=True, gc=False):
+    """A row of a board. `rank` is null for a private player, `player` for someone else who is anonymous."""
+
+    rank: int | None
+    player: str | None
+    score: Score
+    at: datetime
+    global_rank: int | None = None
+    name: str | None = None
+    meta: Any = None
+    tiebreak: int | None = None
+    tier: str | None = None
+    last_score: Score | None = None
+    last_at: datetime | None = None
+    count: int | None = None
+    parts: dict[str, Score] | None = None
+
+
+class Standing(Entry, kw_only=True):
+    """A player's kept score and rank in one period."""
+
+    period: str
+    total: int
+    percentile: float | None
+
+
+class Heading(Struct, omit_defaults=True):
+    board: str
+    window: str
+    period: str
+    state: State
+    total: int
+
+
+class Page(Heading):
+    entries: list[Entry]
+
+
+class FriendsPage(Page):
+    """Ranked among friends. Under overload it is `partial`: no entries, and only the score in `me`."""
+
+    me: Entry | None
+    partial: bool = False
+
+
+class SegmentEntry(Struct):
+    rank: int
+    segment: str
+    score: Score
+    players: int
+
+
+class SegmentsPage(Heading):
+    entries: list[SegmentEntry]
+
+
+class Bucket(Struct):
+    """The players whose score is from `low` to `high`, both included."""
+
+    low: Score
+    high: Score
+    players: int
+
+
+class Histogram(Heading):
+    buckets: list[Bucket]
+
+
+class ScoreRank(Struct):
+    """What a new player would get. `total` includes them."""
+
+    rank: int
+    total: int
+    percentile: float
+
+
+class PeriodInfo(Struct):
+    """`end` is exclusive. The period `all` has neither bound."""
+
+    period: str
+    state: State
+    start: datetime | None
+    end: datetime | None
+
+
+class Periods(Struct):
+    """The periods that have reports, newest first, with what a page needs to offer the others."""
+
+    board: str
+    title: str
+    window: str
+    windows: list[str]
+    segments: list[str]
+    current: PeriodInfo | None
+    total: int
+    periods: list[PeriodInfo]
+
+
+class Read(Request[Reply]):
+    """The fields that choose one ranking of a board."""
+
+    board: str
+    window: Annotated[str | None, Meta(description="Default: the board's first window.")] = None
+    period: Annotated[
+        str, Meta(description="`current`, `previous`, a date inside the period, or its name.")
+    ] = "current"
+    segment: Annotated[str | None, Meta(description="Rank within one segment, such as `country:FR`.")] = None
+    details: Annotated[bool, Meta(description="Add last_score, last_at, count and parts.")] = False
+
+
+@operation("GET", "/v1/boards/{board}/top", "public")
+class Top(Read[Page]):
+    """The best players, in order."""
+
+    limit: Limit = 10
+    offset: Offset = 0
+
+
+@operation("GET", "/v1/boards/{board}/players/{player}", "public")
+class Rank(Read[Standing], kw_only=True):
+    """One player's standing."""
+
+    player: Id
+
+
+@operation("GET", "/v1/boards/{board}/players/{player}/around", "public")
+class Around(Read[Page], kw_only=True):
+    """A player, with up to `span` others on each side."""
+
+    player: Id
+    span: Annotated[int, Meta(ge=0, le=limits.SPAN)] = 5
+
+
+@operation("GET", "/v1/boards/{board}/players/{player}/friends", "own")
+class Friends(Read[FriendsPage], kw_only=True):
+    """A player ranked among their friends."""
+
+    player: Id
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+@operation("POST", "/v1/boards/{board}/ranks", "read", body=("players",))
+class Ranks(Read[Page], kw_only=True):
+    """Those of the given players who are ranked, in the order asked."""
+
+    players: list[Id]
+
+    def __post_init__(self) -> None:
+        check_count(self.players, "players", limits.BATCH_ITEMS)
+
+
+@operation("GET", "/v1/boards/{board}/rank", "public")
+class RankOfScore(Read[ScoreRank], kw_only=True):
+    """The rank that a new player would get with this score."""
+
+    score: Score
+    tiebreak: Whole | None = None
+
+
+@operation("GET", "/v1/boards/{board}/segments/{attr}", "public")
+class Segments(Read[SegmentsPage], kw_only=True):
+    """Guild against guild: the values of one attribute, ranked by their players' scores."""
+
+    attr: str
+    combine: Literal["sum", "mean"] = "sum"
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+@operation("GET", "/v1/boards/{board}/histogram", "public")
+class GetHistogram(Read[Histogram]):
+    """The spread of scores, in up to `buckets` ranges of equal width, lowest first."""
+
+    buckets: Annotated[int, Meta(ge=1, le=limits.HISTOGRAM_BUCKETS)] = 20
+
+
+@operation("GET", "/v1/boards/{board}/periods", "public")
+class ListPeriods(Request[Periods]):
+    """The periods of a window that have reports, newest first."""
+
+    board: str
+    window: str | None = None
+    limit: Limit = 100
+    offset: Offset = 0

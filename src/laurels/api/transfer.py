@@ -1,0 +1,82 @@
+"""Files in and out."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from laurels.api.operations import Reply, Request, operation
+from laurels.api.standings import Read
+
+Progress = Callable[[str, int, int], None]
+"""Told how long work is going: its stage, the rows done, and the rows in that stage."""
+
+Stream = Iterator[bytes]
+"""A reply that is sent as it is made."""
+
+
+class Upload(Request[Reply]):
+    """A request whose fields go in the query, because its body is a file."""
+
+
+class SkippedRow(Struct):
+    line: int
+    code: str
+    detail: str
+
+
+class Imported(Struct):
+    """`choices` say how the file was read. `skipped_rows` holds the first of the `skipped`."""
+
+    board: str
+    created: bool
+    rows: int
+    counted: int
+    duplicate: int
+    held: int
+    skipped: int
+    skipped_rows: list[SkippedRow]
+    choices: list[str]
+
+
+class FriendsImported(Struct):
+    pairs: int
+    players: int
+    choices: list[str]
+
+
+@operation("POST", "/v1/boards/{board}/import", "admin", body=())
+class Import(Upload[Imported]):
+    """Store a file's rows as reports, making the board if there is none."""
+
+    board: str
+    player: Annotated[str | None, Meta(description="The column of player ids.")] = None
+    score: Annotated[str | None, Meta(description="The column of scores.")] = None
+    at: Annotated[str | None, Meta(description="The column of times or dates.")] = None
+    id: Annotated[str | None, Meta(description="The column of report ids.")] = None
+    name: Annotated[str | None, Meta(description="The column of players' names.")] = None
+    attr: Annotated[list[str], Meta(description="Columns of player attributes.")] = []
+    meta: Annotated[list[str], Meta(description="Columns to show with the kept score.")] = []
+    part: Annotated[str | None, Meta(description="The column of parts, for `sum_over: part`.")] = None
+    tiebreak_col: Annotated[str | None, Meta(description="The column of tiebreaks.")] = None
+    count: Annotated[bool, Meta(description="Score each row 1.")] = False
+    date: Annotated[str | None, Meta(description="The date of rows that have no time.")] = None
+    date_format: Annotated[str | None, Meta(description="How dates are spelled, such as %d/%m/%Y.")] = None
+    skip_bad: Annotated[bool, Meta(description="Store the good rows, and list the others.")] = False
+    replace: Annotated[bool, Meta(description="Make the board this file, at one instant.")] = False
+    rules: Annotated[dict[str, Any], Meta(description="Board rules to set; JSON in a query.")] = {}
+
+
+@operation("POST", "/v1/friends/import", "admin", body=())
+class ImportFriends(Upload[FriendsImported]):
+    """Add a file's pairs of ids to the friend lists, both ways."""
+
+    one_way: Annotated[bool, Meta(description="Only the first of a pair sees the second.")] = False
+
+
+@operation("GET", "/v1/boards/{board}/export", "read")
+class Export(Read[Stream]):
+    """Every standing of a period at one instant, best first; or every report."""
+
+    format: Literal["csv", "json", "jsonl"] = "csv"
+    reports: Annotated[bool, Meta(description="Write the reports, in a form that import reads.")] = False

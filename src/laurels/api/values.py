@@ -1,0 +1,70 @@
+"""The kinds of value that several operations share."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from laurels.api import limits
+from laurels.api.errors import Error
+
+Score = int | Decimal
+"""An `int` on a board without decimals. Never a float."""
+
+Id = str | int
+"""Text; an integer stands for its digits. A checked request holds only text."""
+
+Moment = Annotated[
+    Any,
+    Meta(
+        description="RFC 3339, a time without an offset, or a bare date",
+        extra_json_schema={"type": ["string", "null"]},
+    ),
+]
+"""Text, or from Python a `datetime` or `date`."""
+
+Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_ENTRIES)]
+Offset = Annotated[int, Meta(ge=0, le=2**62)]
+Whole = Annotated[int, Meta(ge=-limits.SCORE_UNITS, le=limits.SCORE_UNITS)]
+
+# Lone surrogates are listed too: they have no UTF-8 form to store.
+_FORBIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+encode_json = msgspec.json.Encoder(decimal_format="number").encode
+"""JSON in which a score is a number, digit for digit."""
+
+decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
+"""JSON in which no number passes through a float."""
+
+
+def checked_text(value: Id, field: str) -> str:
+    """`value` as an id or a name: 1 to 256 bytes without control characters."""
+    text = value if type(value) is str else str(value)
+    if 0 < len(text) <= limits.TEXT_BYTES // 4 and text.isprintable():
+        return text
+    if not text:
+        raise Error("invalid", f"`{field}` is empty. Send at least one character.")
+    if found := _FORBIDDEN.search(text):
+        raise Error("invalid", f"`{field}` holds the control character {found[0]!r}. Remove it.")
+    if (size := len(text.encode())) > limits.TEXT_BYTES:
+        raise Error("invalid", f"`{field}` is {size} bytes long. The limit is {limits.TEXT_BYTES}.")
+    return text
+
+
+def check_attrs(attrs: dict[str, str | None]) -> None:
+    for name, value in attrs.items():
+        check_attribute_name(name)
+        if value is not None:
+            checked_text(value, f"attrs.{name}")
+
+
+def check_attribute_name(name: str) -> None:
+    if ":" in checked_text(name, "an attribute's name"):
+        raise Error("invalid", f"The attribute name {name!r} holds a colon, which `segment` uses. Rename it.")
+
+
+def check_count(items: list[Any], field: str, limit: int) -> None:
+    if len(items) > limit:
+        raise Error("too_large", f"`{field}` has {len(items):,} items. The limit is {limit:,}.")
