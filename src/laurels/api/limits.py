@@ -29,3 +29,9 @@ FUTURE_SECONDS = 300
 # Reports waiting for the committer. Past this, a quick 503 is better than a growing delay.
 QUEUED_REPORTS = 100_000
 TOKEN_SECONDS = 3600
+# A digest's text has to fit, with its fields filled in, in a push provider's 4 KiB.
+TEMPLATE_CHARACTERS = 1000
+# A digest runs daily, so one run should be out of the way of the next.
+SPREAD_SECONDS = 12 * 3600
+# Bounds the runs that are made up at once after an outage.
+EXPIRES_SECONDS = 7 * 86_400
