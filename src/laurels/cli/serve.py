@@ -1,0 +1,40 @@
+"""The command that runs the server."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+
+def serve(
+    *,
+    data: Annotated[Path, Parameter(env_var="LAURELS_DATA", metavar="DIR")] = Path("laurels-data"),
+    host: Annotated[str, Parameter(env_var="LAURELS_HOST")] = "127.0.0.1",
+    port: Annotated[int, Parameter(env_var="LAURELS_PORT", validator=Number(gte=1, lte=65535))] = 8750,
+    admin_key: Annotated[str | None, Parameter(env_var="LAURELS_ADMIN_KEY")] = None,
+    demo: Annotated[bool, Parameter(env_var="LAURELS_DEMO")] = False,
+    demo_players: Annotated[
+        int, Parameter(env_var="LAURELS_DEMO_PLAYERS", validator=Number(gte=1))
+    ] = 1_000_000,
+) -> None:
+    """Serve a data folder over HTTP, until stopped.
+
+    Parameters
+    ----------
+    data
+        The data folder. It is made if need be.
+    host
+        The address to listen on; 0.0.0.0 lets other machines in.
+    port
+        The port to listen on.
+    admin_key
+        The first admin key. Without one, a key is made and kept in the folder's admin.key.
+    demo
+        Serve a board of generated players, with matches streaming in.
+    demo_players
+        How many players the demo has.
+    """
+    from laurels.server import serve as run
+
+    run(data, host=host, port=port, admin_key=admin_key, demo=demo, demo_players=demo_players)

@@ -1,0 +1,32 @@
+"""The Python API: one facade over a local or an HTTP transport."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from laurels.client.board import Board
+from laurels.client.database import Database
+
+__all__ = ["Board", "Database", "connect", "open"]
+
+
+def open(folder: str | os.PathLike[str], *, clock: Callable[[], datetime] | None = None) -> Database:
+    """Run Laurels in this process, on a data folder that is made if need be and held until `close`.
+
+    `clock` returns an aware `datetime`. Pass one to test your own resets.
+    """
+    # Imported here, since the engine brings NumPy and Numba with it.
+    from laurels.client.local import LocalTransport
+
+    return Database(LocalTransport(Path(folder), clock))
+
+
+def connect(url: str, key: str | None = None, *, timeout_seconds: float = 30, retries: int = 4) -> Database:
+    """Use a server, with a key, a player token, or neither for public boards. Nothing is sent yet.
+
+    A call that is safe to repeat is tried up to `retries` more times.
+    """
+    from laurels.client.http import HttpTransport
+
+    return Database(HttpTransport(url, key, timeout_seconds, retries))

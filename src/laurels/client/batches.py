@@ -1,0 +1,62 @@
+"""Calls of any length, sent as batches within the limits."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from laurels.api.errors import Error
+from laurels.api.reports import BatchResult, Refusal, Report, SubmitBatch
+from laurels.api.standings import Page, Ranks
+from laurels.client.frames import id_chunks, report_chunks
+from laurels.client.inputs import Scope, new_id, report_from, request_from
+from laurels.client.transport import Transport
+
+
+def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> BatchResult:
+    total = BatchResult(counted=0, duplicate=0, held=0, late=0, refused=[])
+    call_id = new_id()
+
+    def send(batch: list[Report], indexes: list[int]) -> None:
+        try:
+            result = transport.call(SubmitBatch(board, batch))
+        except Error as error:
+            if error.code == "too_large" and (half := len(batch) // 2):
+                # Large `meta` can pass the limit on bytes before the one on items.
+                send(batch[:half], indexes[:half])
+                send(batch[half:], indexes[half:])
+                return
+            if total.counted or total.held:
+                detail = (
+                    f"{error.detail} The reports before index {indexes[0]:,} were sent; go on from there."
+                )
+                raise Error(error.code, detail, error.retry_after_seconds) from error
+            raise
+        total.counted += result.counted
+        total.duplicate += result.duplicate
+        total.held += result.held
+        total.late += result.late
+        total.refused += [Refusal(indexes[each.index], each.code, each.detail) for each in result.refused]
+
+    start = 0
+    for rows in report_chunks(reports):
+        batch, indexes = [], []
+        for index, row in enumerate(rows, start):
+            try:
+                batch.append(report_from(Report, row, f"{call_id}-{index}"))
+                indexes.append(index)
+            except Error as error:
+                total.refused.append(Refusal(index, error.code, error.detail))
+        if batch:
+            send(batch, indexes)
+        start += len(rows)
+    total.refused.sort(key=lambda refusal: refusal.index)
+    return total
+
+
+def rank_all(transport: Transport, board: str, players: Iterable[Any], scope: Scope) -> Page:
+    chunks = id_chunks(players)
+    page = transport.call(request_from(Ranks, board=board, players=next(chunks, []), **scope))
+    # Naming the period keeps every batch in it, should a new one begin meanwhile.
+    scope = {**scope, "window": page.window, "period": page.period}
+    for chunk in chunks:
+        page.entries += transport.call(request_from(Ranks, board=board, players=chunk, **scope)).entries
+    return page

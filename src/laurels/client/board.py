@@ -1,0 +1,236 @@
+"""The calls on one board."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Unpack, get_args, get_type_hints
+
+from laurels.api.boards import BoardRules, GetBoard
+from laurels.api.errors import Error
+from laurels.api.reports import (
+    Approve,
+    BatchResult,
+    ListHeld,
+    ListReports,
+    StoredReport,
+    StoredReports,
+    Submit,
+    Submitted,
+    Void,
+)
+from laurels.api.standings import (
+    Around,
+    Friends,
+    FriendsPage,
+    GetHistogram,
+    Histogram,
+    ListPeriods,
+    Page,
+    Periods,
+    Rank,
+    RankOfScore,
+    ScoreRank,
+    Segments,
+    SegmentsPage,
+    Standing,
+    Top,
+)
+from laurels.api.transfer import Export, Import, Imported, Progress
+from laurels.client.batches import rank_all, submit_all
+from laurels.client.calls import call
+from laurels.client.inputs import AnyId, Number, Scope, Time, id_text, new_id, report_from, request_from
+from laurels.client.transfer import File, save, upload
+from laurels.client.transport import Transport
+
+
+class BoardCalls:
+    """Reads take `window`, `period`, `segment` and `details`. Refusals are raised as `laurels.Error`."""
+
+    def __init__(self, transport: Transport, name: str) -> None:
+        self._transport = transport
+        self.name = id_text(name, "board")
+
+    def __repr__(self) -> str:
+        return f"<Board {self.name!r}>"
+
+    @call
+    def rules(self) -> BoardRules:
+        """The rules in force."""
+        return self._transport.call(GetBoard(self.name))
+
+    @call
+    def submit(
+        self,
+        player: AnyId,
+        score: Number | None = None,
+        *,
+        id: AnyId | None = None,
+        at: Time | None = None,
+        tiebreak: int | None = None,
+        part: AnyId | None = None,
+        metrics: Mapping[str, Number] | None = None,
+        meta: Any = None,
+        name: str | None = None,
+        attrs: Mapping[str, str | None] | None = None,
+        backfill: bool = False,
+    ) -> Submitted:
+        """Store one report durably, and return the player's standings. A repeated `id` counts once."""
+        fields = {
+            "board": self.name,
+            "player": player,
+            "score": score,
+            "id": id,
+            "at": at,
+            "tiebreak": tiebreak,
+            "part": part,
+            "metrics": metrics,
+            "meta": meta,
+            "name": name,
+            "attrs": attrs,
+            "backfill": backfill,
+        }
+        return self._transport.call(report_from(Submit, fields, new_id()))
+
+    @call
+    def submit_many(self, reports: Iterable[Mapping[str, Any]] | Any) -> BatchResult:
+        """Store any number of reports: dicts, or a pandas, Polars or Arrow frame, with `submit`'s fields.
+
+        A bad one stops no other, and is listed in `refused`. Each 10,000 are one commit.
+        """
+        return submit_all(self._transport, self.name, reports)
+
+    @call
+    def top(self, limit: int = 10, *, offset: int = 0, **scope: Unpack[Scope]) -> Page:
+        """The best players, in order."""
+        return self._transport.call(request_from(Top, board=self.name, limit=limit, offset=offset, **scope))
+
+    @call
+    def rank(self, player: AnyId, **scope: Unpack[Scope]) -> Standing | None:
+        """One player's standing, or None if they have none."""
+        player = id_text(player, "player")
+        # With no scope there is nothing left to check, and this is the busiest call.
+        request = (
+            request_from(Rank, board=self.name, player=player, **scope)
+            if scope
+            else Rank(self.name, player=player)
+        )
+        try:
+            return self._transport.call(request)
+        except Error as error:
+            if error.code == "not_ranked":
+                return None
+            raise
+
+    @call
+    def ranks(self, players: Iterable[AnyId] | Any, **scope: Unpack[Scope]) -> Page:
+        """Those who are ranked, in the order asked, from any number of ids: an iterable, series or frame.
+
+        Each 10,000 are read at one instant, and all in one period.
+        """
+        return rank_all(self._transport, self.name, players, scope)
+
+    @call
+    def around(self, player: AnyId, span: int = 5, **scope: Unpack[Scope]) -> Page:
+        """A player, with up to `span` others on each side."""
+        player = id_text(player, "player")
+        return self._transport.call(request_from(Around, board=self.name, player=player, span=span, **scope))
+
+    @call
+    def friends(
+        self, player: AnyId, limit: int = 100, *, offset: int = 0, **scope: Unpack[Scope]
+    ) -> FriendsPage:
+        """A player ranked among their friends."""
+        player = id_text(player, "player")
+        return self._transport.call(
+            request_from(Friends, board=self.name, player=player, limit=limit, offset=offset, **scope)
+        )
+
+    @call
+    def rank_of_score(
+        self, score: Number, *, tiebreak: int | None = None, **scope: Unpack[Scope]
+    ) -> ScoreRank:
+        """The rank that a new player would get with this score."""
+        return self._transport.call(
+            request_from(RankOfScore, board=self.name, score=score, tiebreak=tiebreak, **scope)
+        )
+
+    @call
+    def segments(
+        self,
+        attr: str,
+        limit: int = 100,
+        *,
+        offset: int = 0,
+        combine: Literal["sum", "mean"] = "sum",
+        **scope: Unpack[Scope],
+    ) -> SegmentsPage:
+        """Guild against guild: the values of one attribute, ranked by their players' scores."""
+        fields = {"attr": id_text(attr, "attr"), "combine": combine, "limit": limit, "offset": offset}
+        return self._transport.call(request_from(Segments, board=self.name, **fields, **scope))
+
+    @call
+    def histogram(self, buckets: int = 20, **scope: Unpack[Scope]) -> Histogram:
+        """The spread of scores, in up to `buckets` ranges of equal width, lowest first."""
+        return self._transport.call(request_from(GetHistogram, board=self.name, buckets=buckets, **scope))
+
+    @call
+    def periods(self, limit: int = 100, *, offset: int = 0, window: str | None = None) -> Periods:
+        """The periods of a window that have reports, newest first."""
+        return self._transport.call(
+            request_from(ListPeriods, board=self.name, window=window, limit=limit, offset=offset)
+        )
+
+    @call
+    def reports(self, player: AnyId, limit: int = 100, *, offset: int = 0) -> StoredReports:
+        """A player's reports, newest first."""
+        player = id_text(player, "player")
+        return self._transport.call(
+            request_from(ListReports, board=self.name, player=player, limit=limit, offset=offset)
+        )
+
+    @call
+    def held(self, limit: int = 100, *, offset: int = 0) -> StoredReports:
+        """The reports that wait for review, oldest first."""
+        return self._transport.call(request_from(ListHeld, board=self.name, limit=limit, offset=offset))
+
+    @call
+    def approve(self, player: AnyId, id: AnyId) -> StoredReport:
+        """Count a held report, as of when it was received."""
+        return self._transport.call(Approve(self.name, id_text(player, "player"), id_text(id, "id")))
+
+    @call
+    def void(self, player: AnyId, id: AnyId) -> StoredReport:
+        """Make the standings what they would be without this report. A retry of it stays void."""
+        return self._transport.call(Void(self.name, id_text(player, "player"), id_text(id, "id")))
+
+    @call
+    def import_file(self, /, file: File, *, progress: Progress | None = None, **options: Any) -> Imported:
+        """Store a file's rows as reports, making the board if there is none.
+
+        `options` are those of `laurels import`, such as `player="Id"` or `skip_bad=True`, and any rules.
+        """
+        own = {name: options.pop(name) for name in Import.__struct_fields__ if name in options}
+        own["rules"] = {**own.get("rules", {}), **options}
+        return upload(self._transport, request_from(Import, board=self.name, **own), file, progress)
+
+    @call
+    def export(
+        self, file: File, *, format: str | None = None, reports: bool = False, **scope: Unpack[Scope]
+    ) -> None:
+        """Write every standing of a period at one instant, best first; or with `reports`, every report.
+
+        The format is that of the path's suffix, or else CSV.
+        """
+        request = request_from(
+            Export, board=self.name, format=format or _format_of(file), reports=reports, **scope
+        )
+        save(self._transport.call(request), file)
+
+
+class Board(BoardCalls):
+    """One board. Get it from `Database.board` or `Database.set_board`."""
+
+
+def _format_of(file: File) -> str:
+    suffix = Path(file).suffix[1:].lower() if isinstance(file, str | os.PathLike) else ""
+    return suffix if suffix in get_args(get_type_hints(Export)["format"]) else "csv"

@@ -1,0 +1,160 @@
+"""The calls on a whole database: its boards, players and keys."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
+
+from laurels.api.boards import Boards, DeleteBoard, ListBoards, Rebuild, Rebuilt, SetBoard
+from laurels.api.keys import CreateKey, Keys, ListKeys, NewKey, RevokeKey, Role
+from laurels.api.players import (
+    ChangeFriends,
+    Device,
+    ErasePlayer,
+    FriendList,
+    GetFriends,
+    GetPlayer,
+    MakeToken,
+    Player,
+    SetFriends,
+    SetPlayer,
+    Token,
+    Visibility,
+)
+from laurels.api.transfer import FriendsImported, ImportFriends, Progress
+from laurels.client.board import Board, BoardCalls
+from laurels.client.calls import call
+from laurels.client.frames import id_chunks
+from laurels.client.inputs import AnyId, id_text, request_from
+from laurels.client.transfer import File, upload
+from laurels.client.transport import Transport
+
+AnyBoard = TypeVar("AnyBoard", bound=BoardCalls)
+
+
+class PlayerChanges(TypedDict, total=False):
+    name: str | None
+    attrs: Mapping[str, str | None]
+    timezone: str | None
+    notify: bool
+    devices: Sequence[Device | Mapping[str, str]]
+    banned: bool
+    visibility: Visibility
+
+
+class DatabaseCalls(Generic[AnyBoard]):
+    """Each result is the HTTP reply, as a typed object. Refusals are raised as `laurels.Error`."""
+
+    _board_type: type[AnyBoard]
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    def board(self, name: str) -> AnyBoard:
+        """A handle on a board. Nothing is read until it is used."""
+        return self._board_type(self._transport, name)
+
+    @call
+    def set_board(self, /, name: str, *, rewrite: bool = False, **rules: Any) -> AnyBoard:
+        """Make a board or change the rules given. `rewrite` allows one that could alter a past ranking."""
+        board = self.board(name)
+        self._transport.call(request_from(SetBoard, board=board.name, rewrite=rewrite, **rules))
+        return board
+
+    @call
+    def boards(self) -> Boards:
+        """Every board's rules, by name."""
+        return self._transport.call(ListBoards())
+
+    @call
+    def delete_board(self, name: str) -> None:
+        """Delete a board and its reports."""
+        self._transport.call(DeleteBoard(id_text(name, "board")))
+
+    @call
+    def set_player(self, player: AnyId, **changes: Unpack[PlayerChanges]) -> Player:
+        """Make a player or change the fields given. `attrs` merge by key, and None removes one."""
+        return self._transport.call(request_from(SetPlayer, player=player, **changes))
+
+    @call
+    def player(self, player: AnyId) -> Player:
+        """A player's name, attributes and settings."""
+        return self._transport.call(GetPlayer(id_text(player, "player")))
+
+    @call
+    def erase_player(self, player: AnyId) -> None:
+        """Remove a player from storage, and from every board, period and friend list."""
+        self._transport.call(ErasePlayer(id_text(player, "player")))
+
+    @call
+    def set_friends(self, player: AnyId, friends: Iterable[AnyId]) -> FriendList:
+        """Replace the list of those whom this player sees."""
+        return self._transport.call(request_from(SetFriends, player=player, friends=_listed(friends)))
+
+    @call
+    def change_friends(
+        self, player: AnyId, *, add: Iterable[AnyId] = (), remove: Iterable[AnyId] = ()
+    ) -> FriendList:
+        """Add to a friend list, then remove from it."""
+        return self._transport.call(
+            request_from(ChangeFriends, player=player, add=_listed(add), remove=_listed(remove))
+        )
+
+    @call
+    def friends(self, player: AnyId) -> FriendList:
+        """Those whom this player sees."""
+        return self._transport.call(GetFriends(id_text(player, "player")))
+
+    @call
+    def import_friends(
+        self, file: File, *, one_way: bool = False, progress: Progress | None = None
+    ) -> FriendsImported:
+        """Add a file's pairs of ids to the friend lists: both ways, unless `one_way`."""
+        return upload(self._transport, request_from(ImportFriends, one_way=one_way), file, progress)
+
+    @call
+    def make_token(self, player: AnyId) -> Token:
+        """A read-only token for a game client, from a server. It dies with this key, or after an hour."""
+        return self._transport.call(MakeToken(id_text(player, "player")))
+
+    @call
+    def create_key(
+        self, role: Role, *, boards: Sequence[str] | None = None, name: str | None = None
+    ) -> NewKey:
+        """Make a key, for all boards or only some. The result holds the only copy of its secret."""
+        return self._transport.call(request_from(CreateKey, role=role, boards=boards, name=name))
+
+    @call
+    def keys(self) -> Keys:
+        """The keys, without their secrets."""
+        return self._transport.call(ListKeys())
+
+    @call
+    def revoke_key(self, id: str) -> None:
+        """End a key, and the player tokens made with it."""
+        self._transport.call(RevokeKey(id_text(id, "id")))
+
+    @call
+    def rebuild(self) -> Rebuilt:
+        """Derive everything again from the ledger alone, serving meanwhile."""
+        return self._transport.call(Rebuild())
+
+    @call
+    def close(self) -> None:
+        """Let go of the folder or the connections. Closing twice does no harm."""
+        self._transport.close()
+
+
+class Database(DatabaseCalls[Board]):
+    """What `laurels.open` and `laurels.connect` return. Safe to share between threads."""
+
+    _board_type = Board
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _listed(players: Iterable[AnyId]) -> list[AnyId]:
+    return list(chain.from_iterable(id_chunks(players)))

@@ -1,0 +1,81 @@
+"""Reading rows and ids from pandas, Polars and Arrow, without importing any of them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.reports import Report
+
+
+def report_chunks(reports: Any) -> Iterator[list[Any]]:
+    """The rows of a frame as dicts, or the items of an iterable, a batch at a time."""
+    columns = _columns_of(reports)
+    if columns is None:
+        yield from _chunks(reports, "reports")
+        return
+    if unknown := [column for column in columns if column not in Report.__struct_fields__]:
+        raise Error(
+            "invalid",
+            f"The frame has columns that a report has not: {', '.join(map(repr, unknown))}. "
+            f"Drop them, or rename them to any of {', '.join(Report.__struct_fields__)}.",
+        )
+    for frame in _slices(reports):
+        rows = zip(*(_values(frame[column]) for column in columns), strict=True)
+        yield [
+            {column: value for column, value in zip(columns, row, strict=True) if value is not None}
+            for row in rows
+        ]
+
+
+def id_chunks(players: Any) -> Iterator[list[Any]]:
+    """The ids in an iterable, a series, or a frame's `player` or only column, a batch at a time."""
+    if (columns := _columns_of(players)) is not None:
+        if "player" not in columns and len(columns) != 1:
+            raise Error("invalid", "The frame has no `player` column. Pass the column that holds the ids.")
+        players = players["player" if "player" in columns else columns[0]]
+    if _library_of(players):
+        return map(_values, _slices(players))
+    return _chunks(players, "players")
+
+
+def _library_of(value: Any) -> str | None:
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), None)
+
+
+def _columns_of(value: Any) -> list[Any] | None:
+    library = _library_of(value)
+    if library == "polars" and hasattr(value, "collect"):
+        raise Error("invalid", "The frame is lazy. Call its `collect` first.")
+    attribute = "column_names" if library == "pyarrow" else "columns"
+    return list(getattr(value, attribute)) if library and hasattr(type(value), attribute) else None
+
+
+def _slices(value: Any) -> Iterator[Any]:
+    by_position = getattr(value, "iloc", value)
+    for start in range(0, len(value), limits.BATCH_ITEMS):
+        yield by_position[start : start + limits.BATCH_ITEMS]
+
+
+def _values(column: Any) -> list[Any]:
+    """A column as Python values, with None where one is missing."""
+    values: list[Any]
+    match _library_of(column):
+        case "pyarrow":
+            values = column.to_pylist()
+        case "polars":
+            values = column.to_list()
+        case _:
+            # A gap turns pandas' whole numbers into floats, which would not do as ids.
+            restored = column.convert_dtypes() if column.hasnans else column
+            values = restored.astype(object).where(column.notna(), None).tolist()
+    return values
+
+
+def _chunks(items: Any, field: str) -> Iterator[list[Any]]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise Error("invalid", f"`{field}` is one {type(items).__name__}. Pass a list of them, or a frame.")
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, limits.BATCH_ITEMS)), [])

@@ -1,0 +1,31 @@
+"""The transport that runs the engine in this process."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from laurels.api.errors import Error
+from laurels.api.operations import Reply, Request
+from laurels.api.players import MakeToken
+from laurels.api.transfer import Progress, Upload
+from laurels.service import Service
+
+
+class LocalTransport:
+    def __init__(self, folder: Path, clock: Callable[[], datetime] | None) -> None:
+        self._service = Service(folder, clock)
+        self._engine = self._service.engine
+
+    def call(self, request: Request[Reply], /) -> Reply:
+        if type(request) is MakeToken:
+            raise Error(
+                "invalid",
+                "A player token belongs to a server's key. Run `laurels serve`, and ask that server.",
+            )
+        return self._engine.call(request)
+
+    def upload(self, request: Upload[Reply], file: Path, progress: Progress, /) -> Reply:
+        return self._service.upload(request, file, progress)
+
+    def close(self) -> None:
+        self._service.close()

@@ -1,0 +1,67 @@
+"""The caller's end of an import or an export: a path, or an open binary file."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from laurels.api.errors import Error
+from laurels.api.operations import Reply
+from laurels.api.transfer import Progress, Stream, Upload
+from laurels.client.inputs import new_id
+from laurels.client.transport import Transport
+
+File = str | os.PathLike[str] | IO[bytes]
+
+
+def upload(transport: Transport, request: Upload[Reply], file: File, progress: Progress | None) -> Reply:
+    with on_disk(file) as path:
+        return transport.upload(request, path, progress or (lambda stage, done, total: None))
+
+
+@contextmanager
+def on_disk(file: File) -> Iterator[Path]:
+    """A regular file with these contents. An import reads twice, so a pipe is copied first."""
+    with ExitStack() as stack:
+        if isinstance(file, str | os.PathLike):
+            path = Path(file)
+            try:
+                file = stack.enter_context(path.open("rb"))
+            except OSError as error:
+                raise Error(
+                    "invalid_file", f"Cannot read {path}: {error.strerror}. Check the path."
+                ) from error
+            if path.is_file():
+                yield path
+                return
+        copy = Path(stack.enter_context(TemporaryDirectory(prefix="laurels-"))) / "input"
+        with copy.open("wb") as output:
+            shutil.copyfileobj(file, output)
+        yield copy
+
+
+def save(stream: Stream, file: File) -> None:
+    """Write all of `stream`. A path keeps what it had until the last byte has arrived."""
+    if not isinstance(file, str | os.PathLike):
+        file.writelines(stream)
+        return
+    path = Path(file)
+    if path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            device.writelines(stream)
+        return
+    path = path.resolve()
+    draft = path.with_name(f".laurels-{new_id()}")
+    try:
+        with draft.open("xb") as output:
+            if path.exists():
+                shutil.copymode(path, draft)
+            output.writelines(stream)
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(file)) from error
+    finally:
+        draft.unlink(missing_ok=True)
