@@ -19,6 +19,11 @@ class Upload(Request[Reply]):
     """A request whose fields go in the query, because its body is a file."""
 
 
+Encoding = Annotated[str | None, Meta(description="The text's encoding, such as cp1251.")]
+Sheet = Annotated[str | None, Meta(description="The sheet of a workbook.")]
+Verbatim = Annotated[bool, Meta(description="Take ids as written: keep spaces, and let NA be a player.")]
+
+
 class SkippedRow(Struct):
     line: int
     code: str
@@ -62,6 +67,12 @@ class Import(Upload[Imported]):
     count: Annotated[bool, Meta(description="Score each row 1.")] = False
     date: Annotated[str | None, Meta(description="The date of rows that have no time.")] = None
     date_format: Annotated[str | None, Meta(description="How dates are spelled, such as %d/%m/%Y.")] = None
+    decimal_mark: Annotated[
+        Literal["point", "comma"] | None, Meta(description="What comes before a score's fraction.")
+    ] = None
+    encoding: Encoding = None
+    sheet: Sheet = None
+    verbatim: Verbatim = False
     skip_bad: Annotated[bool, Meta(description="Store the good rows, and list the others.")] = False
     replace: Annotated[bool, Meta(description="Make the board this file, at one instant.")] = False
     rules: Annotated[dict[str, Any], Meta(description="Board rules to set; JSON in a query.")] = {}
@@ -72,6 +83,10 @@ class ImportFriends(Upload[FriendsImported]):
     """Add a file's pairs of ids to the friend lists, both ways."""
 
     one_way: Annotated[bool, Meta(description="Only the first of a pair sees the second.")] = False
+    header: Annotated[bool | None, Meta(description="Whether the first row names the columns.")] = None
+    encoding: Encoding = None
+    sheet: Sheet = None
+    verbatim: Verbatim = False
 
 
 @operation("GET", "/v1/boards/{board}/export", "read")
