@@ -1,0 +1,275 @@
+"""Digests, their runs, and the webhooks that announce finished periods."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from laurels.api import limits
+from laurels.api.boards import Positive, Weekday
+from laurels.api.channels import Channel, Secret, Text, Url
+from laurels.api.operations import Request, operation
+from laurels.api.values import Id, Limit, Score, check_count, checked_text
+
+Extra = Literal["name", "rank", "friend_rank", "movement"]
+Event = Literal["period.finished", "period.revised"]
+Attempts = Annotated[int, Meta(ge=1, le=100, description="Tries before a delivery becomes a dead letter.")]
+
+
+class DigestRules(Struct, forbid_unknown_fields=True):
+    """What a digest says, and when."""
+
+    board: Annotated[str, Meta(description="The board whose players get it.")]
+    window: Annotated[str | None, Meta(description="Default: the board's first window.")] = None
+    at: Annotated[
+        Annotated[str, Meta(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z")] | None,
+        Meta(description="HH:MM in the board's zone, or each player's. Without it, runs only when asked."),
+    ] = None
+    on: Annotated[
+        Annotated[list[Weekday], Meta(min_length=1, max_length=7)] | None,
+        Meta(description="The weekdays on which it runs. Default: all."),
+    ] = None
+    period: Annotated[
+        Literal["current", "previous"], Meta(description="The period it tells of, seen from `at`.")
+    ] = "current"
+    spread: Annotated[
+        int, Meta(ge=0, le=limits.SPREAD_SECONDS, description="Seconds over which players are staggered.")
+    ] = 0
+    rate: Annotated[Positive | None, Meta(description="Most messages a second, across all workers.")] = None
+    expires: Annotated[
+        int, Meta(ge=0, le=limits.EXPIRES_SECONDS, description="Seconds late at which a run is given up.")
+    ] = 3600
+    attempts: Attempts = 9
+    text: Annotated[Text, Meta(description="The message, with fields such as {score}.")] = "{score}"
+    fallback_text: Annotated[Text, Meta(description="For a player who lacks a field of `text`.")] = "{score}"
+    include: Annotated[
+        list[Extra], Meta(max_length=4, description="Fields to add though `text` does not name them.")
+    ] = []
+
+
+class DigestSettings(DigestRules, kw_only=True):
+    channel: Channel
+
+
+class Digest(DigestRules, kw_only=True):
+    """`channel` is without its secrets. `disabled` says why nothing is sent, when that is so."""
+
+    name: str
+    channel: dict[str, Any]
+    next_run: datetime | None
+    disabled: str | None
+
+
+class Digests(Struct):
+    paused: bool
+    digests: list[Digest]
+
+
+class Message(Struct, omit_defaults=True):
+    """What one player is told. `total` comes with `rank`."""
+
+    id: str
+    player: str
+    score: Score
+    text: str
+    name: str | None = None
+    rank: int | None = None
+    total: int | None = None
+    friend_rank: int | None = None
+    movement: int | None = None
+
+
+class Run(Struct, omit_defaults=True):
+    """`total` is an upper estimate until the run is done; then it is `sent` plus `dead`.
+
+    `error` is the latest failure. A dry run has no `id`, and shows its first `messages`.
+    """
+
+    id: str | None
+    digest: str
+    period: str
+    state: Literal["running", "done"]
+    total: int
+    sent: int
+    dead: int
+    skipped: int
+    started: datetime
+    scheduled: bool
+    paused: bool = False
+    error: str | None = None
+    messages: list[Message] | None = None
+
+
+class Runs(Struct):
+    runs: list[Run]
+
+
+class Deliveries(Struct):
+    """The state of the queue, across all digests and webhooks."""
+
+    paused: bool
+    running: int
+    dead: int
+
+
+if TYPE_CHECKING:
+
+    class DigestChanges(Struct): ...
+
+else:
+    DigestChanges = msgspec.defstruct(
+        "DigestChanges",
+        [(field.name, field.type | UnsetType, UNSET) for field in msgspec.structs.fields(DigestSettings)],
+        bases=(Request,),
+    )
+
+
+@operation("PUT", "/v1/digests/{name}", "admin")
+class SetDigest(DigestChanges, Request[Digest], kw_only=True):
+    """Make a digest, or change the fields sent. A new one needs `board` and `channel`."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        checked_text(self.name, "name")
+
+
+@operation("GET", "/v1/digests/{name}", "admin")
+class GetDigest(Request[Digest]):
+    """Read a digest, without its secrets."""
+
+    name: str
+
+
+@operation("DELETE", "/v1/digests/{name}", "admin")
+class DeleteDigest(Request[None]):
+    """Delete a digest, with its runs and whatever they have not sent."""
+
+    name: str
+
+
+@operation("GET", "/v1/digests", "admin")
+class ListDigests(Request[Digests]):
+    """List the digests, by name."""
+
+
+@operation("POST", "/v1/digests/{name}/runs", "admin")
+class StartRun(Request[Run]):
+    """Send a digest now. This never replaces a scheduled run."""
+
+    name: str
+    period: Annotated[str | None, Meta(description="As in a read. Default: the digest's.")] = None
+    players: Annotated[list[Id] | None, Meta(description="Send only to these.")] = None
+    dry_run: Annotated[bool, Meta(description="Send nothing, and show the first messages.")] = False
+
+    def __post_init__(self) -> None:
+        if self.players is not None:
+            check_count(self.players, "players", limits.BATCH_ITEMS)
+            self.players = [checked_text(player, "players") for player in self.players]
+
+
+@operation("GET", "/v1/digests/{name}/runs", "admin")
+class ListRuns(Request[Runs]):
+    """List a digest's runs, newest first."""
+
+    name: str
+    limit: Limit = 20
+
+
+@operation("GET", "/v1/digests/{name}/runs/{id}", "admin")
+class GetRun(Request[Run]):
+    """Follow a run."""
+
+    name: str
+    id: str
+
+
+@operation("POST", "/v1/digests/{name}/runs/{id}/replay", "admin")
+class ReplayRun(Request[Run]):
+    """Send a run's dead letters again, with the same ids, through the digest's present channel."""
+
+    name: str
+    id: str
+
+
+class WebhookSettings(Struct, forbid_unknown_fields=True):
+    url: Url
+    secret: Secret
+    events: list[Event] = msgspec.field(default_factory=lambda: ["period.finished", "period.revised"])
+    boards: list[str] | None = None
+    attempts: Attempts = 14
+
+
+class Webhook(Struct):
+    """`boards` is null for all. `pending` and `dead` count events; `error` is the latest failure."""
+
+    name: str
+    url: str
+    events: list[Event]
+    boards: list[str] | None
+    attempts: int
+    pending: int
+    dead: int
+    error: str | None
+    disabled: str | None
+
+
+class Webhooks(Struct):
+    webhooks: list[Webhook]
+
+
+@operation("PUT", "/v1/webhooks/{name}", "admin")
+class SetWebhook(Request[Webhook]):
+    """Subscribe to events from now on, or change the fields sent. A new one needs `url` and `secret`."""
+
+    name: str
+    url: Url | UnsetType = UNSET
+    secret: Secret | UnsetType = UNSET
+    events: Annotated[list[Event], Meta(min_length=1, max_length=2)] | UnsetType = UNSET
+    boards: Annotated[list[str], Meta(min_length=1, max_length=limits.BATCH_ITEMS)] | UnsetType | None = UNSET
+    attempts: Attempts | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        checked_text(self.name, "name")
+
+
+@operation("GET", "/v1/webhooks/{name}", "admin")
+class GetWebhook(Request[Webhook]):
+    """Read a webhook, without its secret."""
+
+    name: str
+
+
+@operation("DELETE", "/v1/webhooks/{name}", "admin")
+class DeleteWebhook(Request[None]):
+    """Delete a webhook, with the events that it has not been sent."""
+
+    name: str
+
+
+@operation("GET", "/v1/webhooks", "admin")
+class ListWebhooks(Request[Webhooks]):
+    """List the webhooks, by name."""
+
+
+@operation("POST", "/v1/webhooks/{name}/replay", "admin")
+class ReplayWebhook(Request[Webhook]):
+    """Send a webhook's dead letters again, with the same ids."""
+
+    name: str
+
+
+@operation("GET", "/v1/deliveries", "admin")
+class GetDeliveries(Request[Deliveries]):
+    """Whether deliveries are paused, the runs and events under way, and the dead letters."""
+
+
+@operation("POST", "/v1/deliveries/pause", "admin")
+class PauseDeliveries(Request[Deliveries]):
+    """Hold every digest and webhook, on every worker."""
+
+
+@operation("POST", "/v1/deliveries/resume", "admin")
+class ResumeDeliveries(Request[Deliveries]):
+    """Send again after a pause or a restore."""

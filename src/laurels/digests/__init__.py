@@ -1,0 +1,1 @@
+"""Digests and webhooks: what is sent to whom and when, through one durable queue."""

@@ -1,0 +1,129 @@
+"""Firebase Cloud Messaging, HTTP v1."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct
+
+from laurels.api.channels import FcmChannel
+from laurels.api.digests import Message
+from laurels.api.players import Device
+from laurels.digests.channels.outcomes import SENT, Fate, Verdict, retry_after
+from laurels.digests.channels.push import (
+    PAYLOAD_BYTES,
+    STALE_TOKEN,
+    TOO_LONG,
+    Notice,
+    Provider,
+    Refused,
+    Token,
+    plain,
+    signed,
+)
+
+
+class _Grant(Struct):
+    access_token: str
+    expires_in: int
+
+
+class _Violation(Struct):
+    field: str = ""
+
+
+class _Detail(Struct, rename={"type": "@type", "code": "errorCode", "violations": "fieldViolations"}):
+    type: str = ""
+    code: str = ""
+    violations: list[_Violation] = []
+
+
+class _Status(Struct):
+    details: list[_Detail] = []
+
+
+class _Failure(Struct):
+    error: _Status
+
+
+def assertion(settings: FcmChannel, now: float) -> str:
+    claims = {
+        "iss": settings.client_email,
+        "aud": settings.token_url,
+        "iat": int(now),
+        "exp": int(now) + 3600,
+        "scope": "https://www.googleapis.com/auth/firebase.messaging",
+    }
+    return signed(claims, settings.private_key, "RS256")
+
+
+class Fcm(Provider):
+    channel = "fcm"
+    least_wait_seconds = 10
+
+    def __init__(self, settings: FcmChannel, token: Token, clock: Callable[[], float] = time.time) -> None:
+        super().__init__(token, clock)
+        self._settings = settings
+        self._url = f"{settings.url.rstrip('/')}/v1/projects/{settings.project_id}/messages:send"
+
+    async def _new_token(self) -> tuple[str, float]:
+        form = {
+            "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
+            "assertion": assertion(self._settings, self._clock()),
+        }
+        reply = await self._post(self._settings.token_url, data=form)
+        if not reply.is_success:
+            fate = Fate.RETRY if reply.is_server_error or reply.status_code == 429 else Fate.HALTED
+            reason = f"Google answered {reply.status_code} to the service account's sign-in."
+            raise Refused(Verdict(fate, reason, self.least_wait_seconds))
+        grant = self._read(reply, _Grant)
+        return grant.access_token, grant.expires_in * 0.9
+
+    async def _deliver(self, notice: Notice, message: Message, device: Device, token: str) -> Verdict:
+        title = {"title": self._settings.title} if self._settings.title else {}
+        payload = {
+            "notification": title | {"body": message.text},
+            "data": {"id": message.id, "digest": notice.digest, "period": notice.period},
+        }
+        if len(msgspec.json.encode(payload)) > PAYLOAD_BYTES:
+            return TOO_LONG
+        lifetime = notice.lifetime_seconds
+        # FCM has no idempotency key. The tag and the collapse id make a repeat replace what is shown.
+        envelope = {
+            device.kind: device.address,
+            "android": {"ttl": f"{lifetime}s", "notification": {"tag": message.id}},
+            "apns": {
+                "headers": {
+                    "apns-collapse-id": message.id,
+                    "apns-expiration": str(int(self._clock()) + lifetime),
+                }
+            },
+            "webpush": {"headers": {"TTL": str(lifetime)}, "notification": {"tag": message.id}},
+        }
+        headers = {"authorization": f"Bearer {token}"}
+        reply = await self._post(self._url, headers, json={"message": envelope | payload})
+        status = reply.status_code
+        if status == 200:
+            return SENT
+        wait = retry_after(reply.headers.get("retry-after"), self._clock())
+        if status == 429:
+            return Verdict(Fate.RETRY, "FCM answered 429.", 60 if wait is None else wait, slow_down=True)
+        if status >= 500:
+            return Verdict(Fate.RETRY, f"FCM answered {status}.", max(wait or 0, self.least_wait_seconds))
+        return self._refusal(status, self._read(reply, _Failure).error.details, device)
+
+    def _refusal(self, status: int, details: list[_Detail], device: Device) -> Verdict:
+        code = next(
+            (each.code for each in details if each.type.endswith("google.firebase.fcm.v1.FcmError")), ""
+        )
+        # INVALID_ARGUMENT may as well mean the payload, so the address goes only when it alone is named.
+        faulty = {violation.field for each in details for violation in each.violations}
+        if code == "UNREGISTERED" or (status == 400 and faulty == {f"message.{device.kind}"}):
+            return Verdict(Fate.SKIPPED, drop_before=self._clock())
+        if code or status == 400:
+            return Verdict(Fate.DEAD, f"FCM answered {status}, {plain(code)}.")
+        if status == 401:
+            return STALE_TOKEN
+        return Verdict(
+            Fate.HALTED, f"FCM answered {status}. Check `project_id` and the account's permissions."
+        )

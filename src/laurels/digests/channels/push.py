@@ -1,0 +1,173 @@
+"""What the push providers have in common: a request for each device, under a token that runs out."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import httpx
+import jwt
+import msgspec
+
+from laurels.api.digests import Message
+from laurels.api.errors import Error
+from laurels.api.players import Device
+from laurels.digests.channels import outcomes
+from laurels.digests.channels.addresses import is_forbidden
+from laurels.digests.channels.outcomes import Fate, Pace, Pushed, Verdict
+
+# At debug level HTTP/2's header coder would log bearer tokens and device tokens.
+logging.getLogger("hpack").setLevel(logging.INFO)
+
+PAYLOAD_BYTES = 4096
+AT_ONCE = 32
+"""Requests that one sender has in flight."""
+
+STALE_TOKEN = Verdict(Fate.HALTED, "The provider refuses a fresh token. Check the channel's credentials.")
+TOO_LONG = Verdict(Fate.DEAD, f"The message is over the provider's {PAYLOAD_BYTES:,} bytes.")
+
+Body = TypeVar("Body")
+
+
+class Notice(NamedTuple):
+    """What all of a run's messages share."""
+
+    digest: str
+    period: str
+    title: str
+    lifetime_seconds: int  # how long a provider keeps it for a device that is offline
+
+
+@dataclass
+class Token:
+    """A provider's access token, shared by the senders of a process."""
+
+    value: str = ""
+    renew_at: float = 0
+
+
+class Refused(Exception):
+    """Ends a request early with its verdict."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+class Provider(ABC):
+    """One thread's way to a push provider."""
+
+    channel: ClassVar[str]
+    http1: ClassVar[bool] = True
+    least_wait_seconds: ClassVar[float] = 0
+
+    def __init__(self, token: Token, clock: Callable[[], float] = time.time) -> None:
+        self._token = token
+        self._clock = clock
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        # A bare transport follows no redirect and, unlike a client, logs no URL: these hold tokens.
+        limits = httpx.Limits(max_connections=AT_ONCE, keepalive_expiry=600)
+        self._transport = httpx.AsyncHTTPTransport(http1=self.http1, http2=True, limits=limits)
+
+    @abstractmethod
+    async def _new_token(self) -> tuple[str, float]:
+        """An access token, and the seconds for which to use it."""
+
+    @abstractmethod
+    async def _deliver(self, notice: Notice, message: Message, device: Device, token: str) -> Verdict: ...
+
+    def push(
+        self, notice: Notice, messages: list[Message], devices: list[list[Device]], pace: Pace, most: int
+    ) -> Pushed:
+        """Send each message to its player's devices, no more than `most` at once."""
+        waiting = [
+            (index, device, False)
+            for index, owned in enumerate(devices)
+            for device in owned
+            if device.channel == self.channel
+        ]
+        pushed = Pushed([Verdict(Fate.SKIPPED)] * len(messages))
+        stop: Verdict | None = None
+        while waiting:
+            wave, waiting = waiting[: min(most, AT_ONCE)], waiting[min(most, AT_ONCE) :]
+            requests = [(messages[index], device) for index, device, _ in wave]
+            verdicts = [stop] * len(wave) if stop else self._runner.run(self._wave(notice, requests, pace))
+            for (index, device, is_repeat), verdict in zip(wave, verdicts, strict=True):
+                if verdict is STALE_TOKEN and not is_repeat and not stop:
+                    self._token.renew_at = 0
+                    waiting.insert(0, (index, device, True))
+                    continue
+                if verdict.fate == Fate.HALTED or verdict.slow_down:
+                    stop = verdict
+                if verdict.drop_before is not None:
+                    pushed.dead_devices.append((index, device, verdict.drop_before))
+                pushed.verdicts[index] = max(pushed.verdicts[index], verdict, key=lambda each: each.fate)
+        return pushed
+
+    async def _wave(
+        self, notice: Notice, requests: list[tuple[Message, Device]], pace: Pace
+    ) -> list[Verdict]:
+        if self._clock() >= self._token.renew_at:
+            try:
+                self._token.value, seconds = await self._new_token()
+            except Refused as refusal:
+                return [refusal.verdict._replace(slow_down=True)] * len(requests)
+            self._token.renew_at = self._clock() + seconds
+
+        async def deliver(message: Message, device: Device) -> Verdict:
+            try:
+                return await self._deliver(notice, message, device, self._token.value)
+            except Refused as refusal:
+                return refusal.verdict
+
+        pace(len(requests))
+        return await asyncio.gather(*(deliver(*request) for request in requests))
+
+    async def _post(
+        self, url: str, headers: Mapping[str, str] | None = None, **content: Any
+    ) -> httpx.Response:
+        extensions = {"timeout": httpx.Timeout(None).as_dict(), "trace": _check_peer}
+        request = httpx.Request("POST", url, headers=headers, extensions=extensions, **content)
+        try:
+            async with asyncio.timeout(outcomes.TIMEOUT_SECONDS):
+                reply = await self._transport.handle_async_request(request)
+                await reply.aread()
+        except (httpx.HTTPError, OSError) as error:
+            reason = f"No reply from the provider ({type(error).__name__})."
+            raise Refused(Verdict(Fate.RETRY, reason, self.least_wait_seconds, slow_down=True)) from None
+        return reply
+
+    def _read(self, reply: httpx.Response, kind: type[Body]) -> Body:
+        try:
+            return msgspec.json.decode(reply.content, type=kind)
+        except msgspec.DecodeError:
+            reason = f"The provider answered {reply.status_code}, in a form that it does not document."
+            raise Refused(Verdict(Fate.RETRY, reason, self.least_wait_seconds)) from None
+
+    def close(self) -> None:
+        self._runner.run(self._transport.aclose())
+        self._runner.close()
+
+
+async def _check_peer(event: str, details: dict[str, Any]) -> None:
+    if event == "connection.connect_tcp.complete":
+        stream = details["return_value"]
+        if is_forbidden(stream.get_extra_info("server_addr")[0]):
+            await stream.aclose()
+            raise Refused(Verdict(Fate.HALTED, "The URL's host resolves to a forbidden address."))
+
+
+def signed(claims: dict[str, Any], private_key: str, algorithm: str, **header: str) -> str:
+    try:
+        return jwt.encode(claims, private_key, algorithm, header)
+    except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+        raise Error(
+            "invalid", f"`private_key` cannot sign with {algorithm}. Send the PEM text of the provider's key."
+        ) from None
+
+
+def plain(code: str) -> str:
+    """A provider's error code, if it is only that: a reason must not carry an address into the logs."""
+    return code if code.replace("_", "").isalpha() and len(code) <= 40 else "an unknown code"

@@ -1,0 +1,110 @@
+"""WeChat: a Mini Program's subscribe messages, or a Service Account's template messages."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from laurels.api.channels import WechatChannel
+from laurels.api.digests import Message
+from laurels.api.players import Device
+from laurels.digests import templates
+from laurels.digests.channels.outcomes import SENT, Fate, Verdict
+from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, Refused, Token
+from laurels.digests.templates import ALWAYS, SOMETIMES, Template
+
+_STALE = (40001, 40014, 42001)
+_BUSY = (-1, 43108)
+_MINUTE_QUOTA = 45011
+_UNWILLING = (43101, 43004)
+_BAD_OPENID = 40003
+# The day's quota is used up, or the app, its address, its template or its page is refused.
+_FOR_EVERYONE = (45009, 40013, 40125, 40164, 40037, 41030, 43107, 48001)
+
+
+class _Reply(Struct):
+    errcode: int = 0
+    access_token: str = ""
+    expires_in: int = 0
+
+
+def data_templates(settings: WechatChannel) -> dict[str, tuple[Template, Template]]:
+    """Each field's template, and the one for a player who lacks what it names."""
+    return {
+        name: (
+            templates.parse(text, f"data.{name}", (*ALWAYS, *SOMETIMES, "text")),
+            templates.parse(settings.fallback_data.get(name, ""), f"fallback_data.{name}", (*ALWAYS, "text")),
+        )
+        for name, text in settings.data.items()
+    }
+
+
+class Wechat(Provider):
+    channel = "wechat"
+
+    def __init__(self, settings: WechatChannel, token: Token, clock: Callable[[], float] = time.time) -> None:
+        super().__init__(token, clock)
+        self._settings = settings
+        self._url = settings.url.rstrip("/") + "/cgi-bin"
+        self._data = data_templates(settings)
+        self._knows_an_openid = False
+
+    async def _new_token(self) -> tuple[str, float]:
+        # Never with force_refresh, which would cancel the token that the app's other servers hold.
+        body = {
+            "grant_type": "client_credential",
+            "appid": self._settings.app_id,
+            "secret": self._settings.secret,
+        }
+        reply = await self._call("stable_token", json=body)
+        if not reply.access_token:
+            fate = Fate.RETRY if reply.errcode in (*_BUSY, _MINUTE_QUOTA) else Fate.HALTED
+            raise Refused(Verdict(fate, f"WeChat gave no access token: errcode {reply.errcode}.", 60))
+        # The same token comes back until its last five minutes.
+        return reply.access_token, reply.expires_in - 240
+
+    async def _call(self, path: str, **content: Any) -> _Reply:
+        reply = await self._post(f"{self._url}/{path}", **content)
+        if not reply.is_success:
+            raise Refused(Verdict(Fate.RETRY, f"WeChat answered {reply.status_code}."))
+        return self._read(reply, _Reply)
+
+    async def _deliver(self, notice: Notice, message: Message, device: Device, token: str) -> Verdict:
+        settings = self._settings
+        values = msgspec.structs.asdict(message) | {"period": notice.period, "title": notice.title}
+        data = {}
+        for name, (template, fallback) in self._data.items():
+            value = templates.fill(template, values) or templates.fill(fallback, values)
+            if not value:
+                return Verdict(Fate.DEAD, f"A player lacks what `data.{name}` names. Set `fallback_data`.")
+            data[name] = {"value": value}
+        body: dict[str, Any] = {"touser": device.address, "template_id": settings.template_id, "data": data}
+        if settings.kind == "template":
+            body["client_msg_id"] = message.id
+        else:
+            body |= {"miniprogram_state": settings.miniprogram_state, "lang": settings.lang}
+            body |= {"page": settings.page} if settings.page else {}
+        reply = await self._call(f"message/{settings.kind}/send", params={"access_token": token}, json=body)
+        return self._verdict(reply.errcode)
+
+    def _verdict(self, code: int) -> Verdict:
+        reason = f"WeChat answered errcode {code}."
+        if code == 0:
+            self._knows_an_openid = True
+            return SENT
+        if code in _STALE:
+            return STALE_TOKEN
+        if code in _BUSY:
+            return Verdict(Fate.RETRY, reason)
+        if code == _MINUTE_QUOTA:
+            return Verdict(Fate.RETRY, reason, 60, slow_down=True)
+        if code in _UNWILLING:
+            return Verdict(Fate.SKIPPED)
+        if code in _FOR_EVERYONE:
+            return Verdict(Fate.HALTED, reason)
+        # With the wrong app every openid is bad, so none is dropped until one has been accepted.
+        if code == _BAD_OPENID and self._knows_an_openid:
+            return Verdict(Fate.SKIPPED, drop_before=self._clock())
+        return Verdict(Fate.DEAD, reason)

@@ -1,0 +1,50 @@
+"""When a digest is due. Pure: the instants follow from the rules and the zones alone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import get_args
+from zoneinfo import ZoneInfo
+
+from laurels.api.boards import Weekday
+from laurels.api.digests import DigestRules
+
+_WEEKDAYS = get_args(Weekday)
+
+
+@dataclass(frozen=True, order=True)
+class Occurrence:
+    """The instant at which the clocks of `zones` show `wall`."""
+
+    instant: datetime
+    wall: datetime
+    zones: tuple[str, ...]
+
+
+def occurrences(
+    rules: DigestRules, zones: Iterable[str], after: datetime, until: datetime
+) -> list[Occurrence]:
+    """Those later than `after` and no later than `until`, earliest first.
+
+    Each zone has exactly one a day. A time that the clocks show twice is taken the first time,
+    and one that they skip is read with the offset from before the change, so 02:30 becomes 03:30.
+    """
+    if rules.at is None:
+        return []
+    at = time.fromisoformat(rules.at)
+    # No zone is a whole day away from UTC.
+    first, last = (moment.astimezone(UTC).date().toordinal() for moment in (after, until))
+    days = map(date.fromordinal, range(first - 1, last + 2))
+    walls = [datetime.combine(day, at) for day in days if _WEEKDAYS[day.weekday()] in (rules.on or _WEEKDAYS)]
+    found: dict[tuple[datetime, datetime], list[str]] = {}
+    for zone in sorted(set(zones)):
+        for wall in walls:
+            instant = wall.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC)
+            if after < instant <= until:
+                found.setdefault((instant, wall), []).append(zone)
+    return sorted(Occurrence(instant, wall, tuple(names)) for (instant, wall), names in found.items())
+
+
+def next_instant(rules: DigestRules, zones: Iterable[str], now: datetime) -> datetime | None:
+    coming = occurrences(rules, zones, now, now + timedelta(days=8))
+    return coming[0].instant if coming else None
