@@ -1,0 +1,41 @@
+"""The fixtures that put an engine, and a clock to move, in a test's hands."""
+
+import pytest
+
+from tests.clock import Clock
+
+
+@pytest.fixture
+def clock():
+    """Starts at noon UTC on Wednesday 2026-03-04."""
+    return Clock()
+
+
+@pytest.fixture
+def deploy(tmp_path):
+    """Opens empty deployments. Another back end becomes a parameter of this fixture."""
+    # Imported late, so that tests which need no engine do not wait for Numba.
+    from tests.engine.deployment import Deployment
+
+    opened = []
+
+    def deploy(clock):
+        opened.append(Deployment(tmp_path / f"data-{len(opened)}", clock))
+        return opened[-1]
+
+    yield deploy
+    for deployment in opened:
+        deployment.close()
+
+
+@pytest.fixture
+def deployment(deploy, clock):
+    return deploy(clock)
+
+
+@pytest.fixture
+def tiny(monkeypatch):
+    """Makes a few dozen reports split nodes, save files and evict caches. List it before `deployment`."""
+    from tests.engine.deployment import shrink
+
+    shrink(monkeypatch)
