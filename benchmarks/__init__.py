@@ -1,0 +1,1 @@
+"""Laurels measured beside its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""One suite a file: its docstring is its title, and its `measure(run)` yields the rows of its table."""
