@@ -35,3 +35,14 @@ TEMPLATE_CHARACTERS = 1000
 SPREAD_SECONDS = 12 * 3600
 # Bounds the runs that are made up at once after an outage.
 EXPIRES_SECONDS = 7 * 86_400
+# An upload is spooled to the data folder. This is several times a CSV file of 100 million rows.
+UPLOAD_BYTES = 32 * 1024**3
+# The time to send a JSON body, and the longest silence in an upload or an export: each holds resources.
+BODY_SECONDS = 30
+# Bodies that are being read or worked on, all together.
+BODIES_BYTES = 8 * BODY_BYTES
+# Each upload or export holds a thread, and a file or a copy of a ranking.
+TRANSFERS = 8
+# Each live stream holds a socket, and is visited once a second.
+STREAMS = 10_000
+STREAM_ENTRIES = 100
