@@ -9,23 +9,18 @@ import pytest
 
 from laurels import Error
 from laurels.digests import templates
-from laurels.digests.rendering import ABSENT, NUMBERS, Columns, Layout, Packed
+from laurels.digests.rendering import ABSENT, NUMBERS, Columns, Layout
+from laurels.index.ids import as_lines
 
 CONSTANTS = {"period": "2026-03-04", "title": 'The "big" {board}\n'}
-TEXTS = ["ada", 'say "hi"', "back\\slash", "{score}", "步数🏆", "\x01\n", '"' * 256]
-
-
-def packed(texts):
-    ends = np.cumsum([len(text.encode()) for text in texts], dtype=np.int64)
-    data = np.array(bytearray("".join(texts).encode()), np.uint8)
-    return Packed(data, np.concatenate([[0], ends])[:-1].astype(np.int64), ends)
+TEXTS = ["ada", 'say "hi"', "back\\slash", "{score}", "步数🏆", "\x01\t", '"' * 256]
 
 
 def render(rows, text, fallback="{score}", decimals=0):
     parsed = [templates.parse(each, "text") for each in (text, fallback)]
     layout = Layout("run-", *parsed, templates.SOMETIMES, CONSTANTS, decimals)
     numbers = np.array([[row.get(name, ABSENT) for row in rows] for name in NUMBERS], np.int64)
-    players, names = (packed([row.get(name, "") for row in rows]) for name in ("player", "name"))
+    players, names = (as_lines([row.get(name, "") for row in rows]) for name in ("player", "name"))
     return json.loads(layout.render(Columns(numbers, players, names)), parse_float=Decimal)
 
 

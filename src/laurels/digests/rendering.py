@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numba import njit
 
 from laurels.digests.templates import SOMETIMES, Field, Template, named
-from laurels.rules.records import Bytes, Numbers
+from laurels.index.ids import NEWLINE, line_end
+from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.records import Numbers, Records
 
 ABSENT = np.iinfo(np.int64).min
 """In place of a number that a player lacks. No score is this low."""
@@ -43,22 +44,14 @@ _ZERO, _POINT, _COMMA, _PLUS, _MINUS, _QUOTE, _BACKSLASH, _SPACE, _U = b'0.,+-"\
 _HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
-class Packed(NamedTuple):
-    """Text `row` is `data[starts[row]:ends[row]]`, in UTF-8. An empty one is absent."""
-
-    data: Bytes
-    starts: Numbers
-    ends: Numbers
-
-
 class Columns(NamedTuple):
-    numbers: Numbers  # int64[NUMBERS, row]
-    players: Packed
-    names: Packed
+    numbers: Numbers  # [NUMBERS, row]
+    players: bytes  # a line of UTF-8 for each row
+    names: bytes  # likewise; empty for a player without one
 
 
 class Layout:
-    """How one run's messages are written. `constants` are the fields that are the same for everyone."""
+    """How one thread writes a run's messages. `constants` are the fields that are the same for all."""
 
     def __init__(
         self,
@@ -90,7 +83,11 @@ class Layout:
         if needs:
             self._add([',"text":"', *quoted(fallback), '"},'], needs, wanted=False)
         self._steps = np.array(self._added, _STEP)
-        self._words = np.array(self._text, np.uint8)
+        self._words = bytes(self._text)
+        self._out = bytearray()
+        written = self._steps["field"].tolist()
+        self._row_bytes = len(self._words) + _NUMBER_BYTES * sum(0 <= field < _PLAYER for field in written)
+        self._copies = written.count(_PLAYER), written.count(_NAME)
 
     def _add(self, template: Template, needs: Collection[str] = (), wanted: bool = True) -> None:
         condition = (sum(1 << _FIELDS.index(name) for name in needs), wanted)
@@ -106,16 +103,21 @@ class Layout:
 
     def render(self, columns: Columns, before: bytes = b"", after: bytes = b"") -> bytes:
         """A JSON array of messages, between `before` and `after`. Releases the GIL."""
-        written = _render(self._steps, self._words, columns)
-        return b"".join((before, b"[", written[:-1].data, b"]", after))
+        numbers, players, names = columns
+        texts = self._copies[0] * len(players) + self._copies[1] * len(names)
+        if len(self._out) < (most := self._row_bytes * numbers.shape[1] + _ESCAPE_BYTES * texts):
+            self._out = bytearray(most)
+        end = _render(self._steps, self._words, numbers, players, names, self._out)
+        # The last message's comma is left off.
+        return b"".join((before, b"[", memoryview(self._out)[: max(end - 1, 0)], b"]", after))
 
 
 def _json_text(text: str) -> str:
     return msgspec.json.encode(text)[1:-1].decode()
 
 
-@njit(cache=True, inline="always")
-def _write_number(out: Bytes, at: int, value: int, decimals: int, grouped: bool, signed: bool) -> int:
+@kernel
+def _write_number(out: bytearray, at: int, value: int, decimals: int, grouped: bool, signed: bool) -> int:
     if value < 0 or signed:
         out[at] = _MINUS if value < 0 else _PLUS
         at += 1
@@ -139,59 +141,45 @@ def _write_number(out: Bytes, at: int, value: int, decimals: int, grouped: bool,
     return at
 
 
-@njit(cache=True, inline="always")
-def _write_text(out: Bytes, at: int, data: Bytes, start: int, end: int) -> int:
-    for index in range(start, end):
-        byte = data[index]
+@kernel
+def _write_text(out: bytearray, at: int, lines: bytes, start: int) -> int:
+    for index in range(start, line_end(lines, start)):
+        byte = lines[np.uint64(index)]
         if byte < _SPACE or byte in (_QUOTE, _BACKSLASH):
             out[at], out[at + 1], out[at + 2], out[at + 3] = _BACKSLASH, _U, _ZERO, _ZERO
             out[at + 4], out[at + 5] = _HEX[byte >> 4], _HEX[byte & 15]
             at += _ESCAPE_BYTES
         else:
-            out[at] = byte
+            out[np.uint64(at)] = byte
             at += 1
     return at
 
 
-@njit(cache=True)
-def _most_bytes(steps: np.ndarray, columns: Columns) -> int:
-    rows = columns.numbers.shape[1]
-    most = 0
-    for step in steps:
-        if step.field == _WORDS:
-            most += rows * (step.end - step.start)
-        elif step.field < _PLAYER:
-            most += rows * _NUMBER_BYTES
-        else:
-            texts = columns.players if step.field == _PLAYER else columns.names
-            most += _ESCAPE_BYTES * (texts.ends - texts.starts).sum()
-    return most
-
-
-@njit(cache=True, nogil=True)
-def _render(steps: np.ndarray, words: Bytes, columns: Columns) -> Bytes:
-    numbers, players, names = columns
-    out = np.empty(_most_bytes(steps, columns), np.uint8)
-    at = 0
+@long_entry
+def _render(
+    steps: Records, words: bytes, numbers: Numbers, players: bytes, names: bytes, out: bytearray
+) -> int:
+    at = player = name = 0
     for row in range(numbers.shape[1]):
-        has = int(names.ends[row] > names.starts[row]) << _NAME
+        has = int(names[name] != NEWLINE) << _NAME
         for field in range(_PLAYER):
             has |= int(numbers[field, row] != ABSENT) << field
         for index in range(len(steps)):
             step = steps[index]
-            if (has & step.needs == step.needs) != step.wanted:
+            field, start, length = step["field"], step["start"], step["end"] - step["start"]
+            if (has & step["needs"] == step["needs"]) != step["wanted"]:
                 continue
-            if step.field == _WORDS:
+            if field == _WORDS:
                 # Unsigned indices need no check for being negative, which lets this copy in blocks.
-                for offset in range(step.end - step.start):
-                    out[np.uint64(at + offset)] = words[np.uint64(step.start + offset)]
-                at += step.end - step.start
-            elif step.field == _PLAYER:
-                at = _write_text(out, at, players.data, players.starts[row], players.ends[row])
-            elif step.field == _NAME:
-                at = _write_text(out, at, names.data, names.starts[row], names.ends[row])
+                for offset in range(length):
+                    out[np.uint64(at + offset)] = words[np.uint64(start + offset)]
+                at += length
+            elif field == _PLAYER:
+                at = _write_text(out, at, players, player)
+            elif field == _NAME:
+                at = _write_text(out, at, names, name)
             else:
-                at = _write_number(
-                    out, at, numbers[step.field, row], step.decimals, step.grouped, step.signed
-                )
-    return out[:at]
+                style = step["decimals"], step["grouped"], step["signed"]
+                at = _write_number(out, at, numbers[field, row], *style)
+        player, name = line_end(players, player) + 1, line_end(names, name) + 1
+    return at
