@@ -1,13 +1,15 @@
 """The reads of a board, and what they return."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from laurels.api import limits
 from laurels.api.operations import Reply, Request, operation
-from laurels.api.values import Id, Limit, Offset, Score, Whole, check_count
+from laurels.api.values import Id, Limit, Offset, Score, Whole, check_count, encode_json
 
 State = Literal["open", "finished"]
 
@@ -46,8 +48,67 @@ class Heading(Struct, omit_defaults=True):
     total: int
 
 
-class Page(Heading):
+def columns_of(kind: type[Struct], rows: Sequence[Struct]) -> dict[str, list[Any]]:
+    """Rows as columns, without the optional ones that no row has. What is nested becomes JSON text."""
+    columns = {}
+    for field in structs.fields(kind):
+        values = [getattr(row, field.name) for row in rows]
+        if field.required or any(value != field.default for value in values):
+            nested = field.type is Any or any(isinstance(value, dict) for value in values)
+            columns[field.name] = (
+                [None if value is None else encode_json(value).decode() for value in values]
+                if nested
+                else values
+            )
+    return columns
+
+
+# A reply with rows. Each library is imported only when its form is asked for.
+class _Table(Heading):
+    def columns(self) -> dict[str, list[Any]]:
+        raise NotImplementedError
+
+    def to_pandas(self) -> Any:
+        import pandas
+
+        return pandas.DataFrame(self.columns())
+
+    def to_polars(self) -> Any:
+        import polars
+
+        return polars.DataFrame(self.columns())
+
+    def to_arrow(self) -> Any:
+        import pyarrow
+
+        return pyarrow.table(self.columns())
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        def cell(value: Any) -> str:
+            text = f"{value:f}" if isinstance(value, Decimal) else "" if value is None else str(value)
+            return f"<td><bdi>{escape(text)}</bdi></td>"
+
+        columns = self.columns()
+        rows = list(zip(*columns.values(), strict=True))
+        shown = rows[: limits.PAGE_ENTRIES]
+        caption = escape(f"{self.board}, {self.window}, {self.period}: {self.total:,} ranked")
+        head = "".join(f"<th>{name}</th>" for name in columns)
+        body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in shown)
+        rest = f"<p>and {len(rows) - len(shown):,} more rows</p>" if len(rows) > len(shown) else ""
+        # The classes keep notebooks from setting a name between dollar signs as mathematics.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}"
+        )
+
+
+class Page(_Table):
     entries: list[Entry]
+
+    def columns(self) -> dict[str, list[Any]]:
+        return columns_of(Entry, self.entries)
 
 
 class FriendsPage(Page):
@@ -64,8 +125,11 @@ class SegmentEntry(Struct):
     players: int
 
 
-class SegmentsPage(Heading):
+class SegmentsPage(_Table):
     entries: list[SegmentEntry]
+
+    def columns(self) -> dict[str, list[Any]]:
+        return columns_of(SegmentEntry, self.entries)
 
 
 class Bucket(Struct):
@@ -76,8 +140,11 @@ class Bucket(Struct):
     players: int
 
 
-class Histogram(Heading):
+class Histogram(_Table):
     buckets: list[Bucket]
+
+    def columns(self) -> dict[str, list[Any]]:
+        return columns_of(Bucket, self.buckets)
 
 
 class ScoreRank(Struct):

@@ -1,12 +1,62 @@
-"""The command line."""
+"""The command line, whose every failure is one message and an exit status."""
 
-from cyclopts import App
+import os
+import sys
+from collections.abc import Sequence
 
-from laurels.cli.serve import serve
+from cyclopts import CycloptsError
+
+from laurels.api.errors import Error
+from laurels.cli.app import app
+from laurels.cli.terminal import note
+
+REFUSED = 1
+MISUSED = 2
+# What a shell reports for a program ended by SIGINT or SIGPIPE.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+# Remedies that are spelled differently here than over HTTP.
+HINTS = {
+    "rewrite_required": "Here, that is --rewrite on `laurels board set`.",
+    "unauthorized": "Here, the key goes in --key or LAURELS_KEY.",
+}
 
 
-def main() -> int:
-    app = App(name="laurels")
-    app.command(serve)
-    app()
+def main(arguments: Sequence[str] | None = None) -> int:
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(tokens)
+        # A closed pipe or a full disk must show here, not as the interpreter exits.
+        sys.stdout.flush()
+    except CycloptsError as error:
+        command = " ".join(["laurels", *app.parse_commands(tokens)[0]])
+        misplaced = "Options go after the command." if tokens[0].startswith("--") else ""
+        return _fail(MISUSED, f"{misplaced or error} See `{command} --help`.")
+    except Error as error:
+        return _fail(REFUSED, f"{error} {HINTS.get(error.code, '')}")
+    except KeyboardInterrupt:
+        return _fail(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        _drop_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        _drop_output()
+        cause = error.strerror or error
+        return _fail(REFUSED, f"{error.filename}: {cause}." if error.filename else f"{cause}.")
+    except UnicodeError as error:
+        return _fail(REFUSED, f"{error}. Use UTF-8, for instance by setting PYTHONUTF8=1.")
     return 0
+
+
+def _fail(status: int, message: str) -> int:
+    note(f"Error: {message}".rstrip())
+    return status
+
+
+def _drop_output() -> None:
+    """Discard what standard output cannot take, which Python would try again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,10 +6,12 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from laurels.cli.place import DEFAULT_FOLDER
+
 
 def serve(
     *,
-    data: Annotated[Path, Parameter(env_var="LAURELS_DATA", metavar="DIR")] = Path("laurels-data"),
+    data: Annotated[Path, Parameter(env_var="LAURELS_DATA", metavar="DIR")] = DEFAULT_FOLDER,
     host: Annotated[str, Parameter(env_var="LAURELS_HOST")] = "127.0.0.1",
     port: Annotated[int, Parameter(env_var="LAURELS_PORT", validator=Number(gte=1, lte=65535))] = 8750,
     admin_key: Annotated[str | None, Parameter(env_var="LAURELS_ADMIN_KEY")] = None,

@@ -106,10 +106,13 @@ class DatabaseCalls(Generic[AnyBoard]):
 
     @call
     def import_friends(
-        self, file: File, *, one_way: bool = False, progress: Progress | None = None
+        self, /, file: File, *, progress: Progress | None = None, **options: Any
     ) -> FriendsImported:
-        """Add a file's pairs of ids to the friend lists: both ways, unless `one_way`."""
-        return upload(self._transport, request_from(ImportFriends, one_way=one_way), file, progress)
+        """Add a file's pairs of ids to the friend lists, both ways.
+
+        `options` are those of `laurels import-friends`, such as `one_way=True`.
+        """
+        return upload(self._transport, request_from(ImportFriends, **options), file, progress)
 
     @call
     def make_token(self, player: AnyId) -> Token:

@@ -59,19 +59,16 @@ def _slices(value: Any) -> Iterator[Any]:
         yield by_position[start : start + limits.BATCH_ITEMS]
 
 
-def _values(column: Any) -> list[Any]:
-    """A column as Python values, with None where one is missing."""
-    values: list[Any]
+def _values(column: Any) -> Any:
+    """A column as a list of Python values, with None where one is missing."""
     match _library_of(column):
         case "pyarrow":
-            values = column.to_pylist()
+            return column.to_pylist()
         case "polars":
-            values = column.to_list()
-        case _:
-            # A gap turns pandas' whole numbers into floats, which would not do as ids.
-            restored = column.convert_dtypes() if column.hasnans else column
-            values = restored.astype(object).where(column.notna(), None).tolist()
-    return values
+            return column.to_list()
+    # A gap turns pandas' whole numbers into floats, which would not do as ids.
+    restored = column.convert_dtypes() if column.hasnans else column
+    return restored.astype(object).where(column.notna(), None).tolist()
 
 
 def _chunks(items: Any, field: str) -> Iterator[list[Any]]:

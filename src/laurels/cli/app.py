@@ -1,0 +1,68 @@
+"""The tree of commands, in the order that `--help` shows them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from cyclopts import App, Group, Parameter
+
+from laurels.cli import boards, keys, players, reports, serve, standings, transfer, upkeep
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("laurels")
+
+
+def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
+    """Print a shell's completion script.
+
+    Parameters
+    ----------
+    shell
+        Load it with, for instance: source <(laurels completion bash)
+    """
+    print(app.generate_completion(shell=shell))
+
+
+SECTIONS: dict[str, list[Callable[..., None] | App]] = {
+    "Write": [boards.app, reports.submit, transfer.import_, transfer.import_friends, players.app],
+    "Read": [
+        standings.top,
+        standings.rank,
+        standings.around,
+        standings.friends,
+        standings.ranks,
+        standings.rank_of_score,
+        standings.segments,
+        standings.histogram,
+        standings.periods,
+        transfer.export,
+    ],
+    "Moderate": [reports.reports, reports.held, reports.approve, reports.void],
+    "Run": [serve.serve, keys.app, upkeep.rebuild, completion],
+}
+
+app = App(
+    name="laurels",
+    help="Leaderboards with durable scores and exact ranks.\n\n"
+    "Try: laurels import steps steps.csv && laurels top steps",
+    help_format="plaintext",
+    version=_version,
+    default_parameter=Parameter(negative=()),
+    # Failures are left to `main`.
+    exit_on_error=False,
+    print_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_value",
+)
+
+for section, (title, commands) in enumerate(SECTIONS.items()):
+    group = Group(title, sort_key=section)
+    for position, command in enumerate(commands):
+        if isinstance(command, App):
+            command.group, command.sort_key = (group,), position
+            app.command(command)
+        else:
+            app.command(command, group=group, sort_key=position)
+app["--help"].group = app["--version"].group = (Group("About", sort_key=len(SECTIONS)),)

@@ -1,0 +1,85 @@
+"""The commands that make, list and delete boards."""
+
+from typing import Annotated, Any
+
+from cyclopts import App, Group, Parameter
+
+from laurels.api.boards import BoardRules, Rules
+from laurels.api.errors import Error
+from laurels.api.standings import columns_of
+from laurels.cli.arguments import BoardName
+from laurels.cli.flags import flags_of, split_at_commas, values_of
+from laurels.cli.output import Format, show, show_record
+from laurels.cli.place import HERE, Place
+from laurels.cli.terminal import Yes, confirm, counted, progress_bar, say
+
+app = App(name="board", help="Make, change, list and delete boards.")
+
+RuleFlags: Any = flags_of(Rules, Group("Rules", sort_key=5), changes=True)
+NO_RULES = RuleFlags()
+
+
+@app.command(name="set")
+def set_board(
+    name: BoardName,
+    /,
+    *,
+    rules: RuleFlags = NO_RULES,
+    unset: Annotated[list[str] | None, Parameter(metavar="RULE")] = None,
+    rewrite: bool = False,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Make a board, or change the rules given.
+
+    Lists take commas, as in --windows all,daily
+
+    Parameters
+    ----------
+    unset
+        Put a rule back to its default.
+    rewrite
+        Allow a change that could alter a past ranking.
+    """
+    changes = _defaults(split_at_commas(unset or [])) | values_of(Rules, rules)
+    with place.open(create=True) as db, progress_bar("Setting the rules"):
+        in_force = db.set_board(name, rewrite=rewrite, **changes).rules()
+    show_record(in_force, format)
+
+
+@app.command(name="list")
+def list_boards(*, format: Format = "table", place: Place = HERE) -> None:
+    """List the boards."""
+    with place.open() as db:
+        reply = db.boards()
+    names = ("board", "title", "keep", "order", "windows", "public")
+    summary = {name: [getattr(board, name) for board in reply.boards] for name in names}
+    rest = columns_of(BoardRules, reply.boards) if format == "csv" else {}
+    show(reply, format, summary | rest, counted(len(reply.boards), "board"))
+
+
+@app.command(name="show")
+def show_board(name: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:
+    """Show a board's rules."""
+    with place.open() as db:
+        show_record(db.board(name).rules(), format)
+
+
+@app.command(name="delete")
+def delete_board(name: BoardName, /, *, yes: Yes = False, place: Place = HERE) -> None:
+    """Delete a board and its reports."""
+    with place.open() as db:
+        db.board(name).rules()
+        confirm(f"delete the board {name} and all its reports", yes)
+        db.delete_board(name)
+    say(f"Deleted {name}.")
+
+
+def _defaults(names: list[str]) -> dict[str, Any]:
+    rules = [name.replace("-", "_") for name in names]
+    if "seasons" in rules:
+        example = '{"name": "S1", "start": null, "end": null}'
+        raise Error("invalid", f"Seasons merge by name. Remove one with --seasons '{example}'.")
+    if unknown := [rule for rule in rules if rule not in Rules.__struct_fields__]:
+        raise Error("invalid", f"There is no rule {unknown[0]!r}. See `laurels board set --help`.")
+    return {rule: getattr(Rules(), rule) for rule in rules}

@@ -1,0 +1,139 @@
+"""Flags made from a request's fields, so that a new field needs no work here."""
+
+from collections.abc import Iterable
+from dataclasses import field, make_dataclass
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+import msgspec
+from cyclopts import Group, Parameter
+from msgspec import Struct
+from msgspec import inspect as types
+
+from laurels.api.errors import Error
+from laurels.api.values import decode_json
+
+
+def flags_of(kind: type[Struct], group: Group, *, without: Iterable[str] = (), changes: bool = False) -> Any:
+    """A dataclass with a flag for each field of `kind`. A flag that is not given is None.
+
+    With `changes`, the flags edit something stored, so each switch also has a --no- form.
+    """
+    fields = []
+    for described in _fields_of(kind):
+        if described.name in without:
+            continue
+        annotation, metavar, hint = _spelling(_bare(described.type))
+        description = getattr(described.type, "extra_json_schema", None) or {}
+        default = described.default
+        shown = f"[default: {default}]" if type(default) in (str, int) else ""
+        two_way = annotation is bool and (changes or default is not False)
+        parameter = Parameter(
+            help=" ".join(filter(None, (description.get("description"), hint, shown))).replace("`", ""),
+            metavar=metavar,
+            negative=f"--no-{described.name.replace('_', '-')}" if two_way else (),
+        )
+        fields.append((described.name, Annotated[annotation | None, parameter], field(default=None)))
+    flags = make_dataclass(f"{kind.__name__}Flags", fields, frozen=True, kw_only=True)
+    # Cyclopts does not look inside a class that seems to come from the standard library.
+    flags.__module__ = __name__
+    return Parameter(name="*", group=group)(flags)
+
+
+def given(flags: Any) -> dict[str, Any]:
+    """The flags that were given, as typed."""
+    return {name: value for name, value in vars(flags).items() if value is not None}
+
+
+def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
+    """The flags that were given, with lists split at commas and records read."""
+    values = given(flags)
+    annotations = {each.name: each.type for each in msgspec.structs.fields(kind)}
+    for described in _fields_of(kind):
+        if (texts := values.get(described.name)) is None:
+            continue
+        flag = f"--{described.name.replace('_', '-')}"
+        match _bare(described.type):
+            case types.ListType(item_type=types.StructType()):
+                value: Any = [record for text in texts for record in _records(text, flag)]
+            case types.ListType():
+                value = split_at_commas(texts)
+            case types.DictType():
+                value = {k: v for text in texts for each in _records(text, flag) for k, v in each.items()}
+            case _:
+                continue
+        try:
+            values[described.name] = msgspec.convert(value, annotations[described.name], strict=False)
+        except msgspec.ValidationError as error:
+            raise Error("invalid", f"{flag}: {error}.") from error
+    return values
+
+
+def split_at_commas(texts: Iterable[str]) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
+def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
+    """Each `NAME=VALUE`, by name."""
+    found = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise Error("invalid", f"{flag} takes NAME=VALUE, but {text!r} has no equals sign.")
+        found[name] = value
+    return found
+
+
+def json_of(text: str, flag: str) -> Any:
+    try:
+        return decode_json(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Error("invalid", f"{flag} is not JSON: {error}.") from error
+
+
+def _records(text: str, flag: str) -> list[dict[str, Any]]:
+    """From `a=1,b=2`, a JSON object, or a JSON list of objects."""
+    if not text.lstrip().startswith(("[", "{")):
+        return [pairs(split_at_commas([text]), flag)]
+    value = json_of(text, flag)
+    records = value if isinstance(value, list) else [value]
+    if not all(isinstance(record, dict) for record in records):
+        raise Error("invalid", f"{flag} takes JSON objects, not {text}.")
+    return records
+
+
+def _fields_of(kind: type[Struct]) -> tuple[types.Field, ...]:
+    described = types.type_info(kind)
+    assert isinstance(described, types.StructType)
+    return described.fields
+
+
+def _bare(kind: types.Type) -> types.Type:
+    """`kind` without its description or its null."""
+    if isinstance(kind, types.Metadata):
+        return _bare(kind.type)
+    if isinstance(kind, types.UnionType):
+        options = tuple(option for option in kind.types if not isinstance(option, types.NoneType))
+        return _bare(options[0]) if len(options) == 1 else types.UnionType(options)
+    return kind
+
+
+def _spelling(kind: types.Type) -> tuple[Any, str | None, str]:
+    """What Cyclopts parses a flag as, the name of its value, and how to write that."""
+    match kind:
+        case types.BoolType():
+            return bool, None, ""
+        case types.IntType():
+            return int, "N", ""
+        case types.LiteralType(values=values):
+            return Literal[values], None, ""
+        case types.UnionType(types=(types.IntType(), types.DecimalType())):
+            return Decimal, "SCORE", ""
+        case types.ListType(item_type=types.StructType(fields=fields)):
+            names = ", ".join(each.name for each in fields)
+            return list[str], "K=V,", f"One flag each, or JSON. Keys: {names}."
+        case types.DictType():
+            return list[str], "K=V,", "Pairs, or JSON."
+        case types.ListType():
+            return list[str], "TEXT", ""
+    return str, "TEXT", ""

@@ -1,0 +1,114 @@
+"""A reply as a table, as JSON or as CSV."""
+
+import csv
+import io
+import sys
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+from msgspec import Struct
+
+from laurels.api.cells import safe_cell
+from laurels.api.standings import columns_of
+from laurels.api.values import encode_json
+from laurels.cli.terminal import printable, say
+
+Format = Annotated[
+    Literal["table", "json", "csv"], Parameter(alias="-f", help="json is the HTTP reply.", metavar="FORMAT")
+]
+Columns = Mapping[str, Sequence[Any]]
+
+# Where output is not a terminal, no row is folded.
+UNLIMITED_WIDTH = 1_000_000
+
+
+def show(reply: Struct, format: str, columns: Columns, title: str = "", marked: int | None = None) -> None:
+    """Print `reply`, whose rows are `columns`. A table has a title, and may have one row marked."""
+    if format == "json":
+        _write(encode_json(reply).decode() + "\n")
+    elif format == "csv":
+        _write(_csv(columns))
+    else:
+        _print_table(columns, title, marked)
+
+
+def show_record(reply: Struct, format: str) -> None:
+    """Print a reply that is one row. As a table, it runs down the screen."""
+    columns = columns_of(type(reply), [reply])
+    if format != "table":
+        show(reply, format, columns)
+        return
+    fields = {name: text for name in reply.__struct_fields__ if (text := _text(getattr(reply, name)))}
+    width = max(map(len, fields))
+    for name, text in fields.items():
+        say(f"{name:<{width}}  {_one_line(text)}")
+
+
+def _write(text: str) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+
+
+def _csv(columns: Columns) -> str:
+    def cell(value: Any) -> str:
+        if isinstance(value, datetime):
+            return encode_json(value).decode().strip('"')
+        return _text(value) if _is_number(value) else safe_cell(_text(value))
+
+    text = io.StringIO()
+    rows = ([cell(value) for value in row] for row in zip(*columns.values(), strict=True))
+    csv.writer(text, lineterminator="\n").writerows([list(columns), *rows])
+    return text.getvalue()
+
+
+def _print_table(columns: Columns, title: str, marked: int | None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, values in columns.items():
+        numeric = any(map(_is_number, values))
+        style = "dim" if any(isinstance(value, datetime) for value in values) else ""
+        table.add_column(name, justify="right" if numeric else "left", overflow="fold", style=style)
+    for position, row in enumerate(zip(*columns.values(), strict=True)):
+        # Text objects, unlike strings, are never read as markup.
+        cells = (Text(_one_line(_text(value))) for value in row)
+        table.add_row(*cells, style="bold cyan" if position == marked else "")
+    with console.capture() as captured:
+        if title:
+            console.print(Text(_one_line(title), style="bold"))
+        if table.row_count:
+            console.print(table)
+    for line in captured.get().splitlines():
+        print(line.rstrip())
+
+
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float, Decimal)
+
+
+def _text(value: Any) -> str:
+    match value:
+        case None | []:
+            return ""
+        case str():
+            return value
+        case Decimal():
+            return f"{value:f}"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S %Z}"
+        case [str(), *_]:
+            return ",".join(value)
+        case dict() if not value:
+            return ""
+    return encode_json(value).decode()

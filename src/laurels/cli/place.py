@@ -1,0 +1,72 @@
+"""Where a command finds the data: a folder, the server that holds it, or a server elsewhere."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from cyclopts import Group, Parameter
+
+from laurels import client
+from laurels.api.errors import Error
+
+DEFAULT_FOLDER = Path("laurels-data")
+LEDGER_FILE = "ledger.sqlite"
+
+
+class Holder(msgspec.Struct):
+    """What a server leaves in the folder that it holds."""
+
+    url: str
+    key: str
+
+
+@Parameter(name="*", group=Group("Where the data is", sort_key=9))
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    # The variables are read in `open`, so that either flag wins over the other's variable.
+    data: Annotated[Path | None, Parameter(metavar="DIR")] = None
+    "The data folder. [env var: LAURELS_DATA] [default: laurels-data]"
+
+    url: Annotated[str | None, Parameter(metavar="URL")] = None
+    "A server, in place of a folder. [env var: LAURELS_URL]"
+
+    key: Annotated[str | None, Parameter(metavar="KEY", allow_leading_hyphen=True)] = None
+    "The server's key. [env var: LAURELS_KEY]"
+
+    def open(self, *, create: bool = False) -> client.Database:
+        """Only with `create` is a missing folder made."""
+        if self.data is not None and self.url is not None:
+            raise Error("invalid", "--data and --url name two places. Give one of them.")
+        url = os.environ.get("LAURELS_URL") or None if self.url is None else self.url
+        if url is not None and self.data is None:
+            return client.connect(url, self.key or os.environ.get("LAURELS_KEY"), retries=2)
+        folder = self.data or Path(os.environ.get("LAURELS_DATA") or DEFAULT_FOLDER)
+        if holder := _holder_of(folder):
+            return client.connect(holder.url, self.key or holder.key)
+        if not create and not (folder / LEDGER_FILE).exists():
+            raise Error(
+                "not_found",
+                f"There is no Laurels data in {folder}. Say where it is with --data or --url, "
+                "or start with `laurels board set` or `laurels import`.",
+            )
+        return client.open(folder)
+
+
+HERE = Place()
+
+
+def _holder_of(folder: Path) -> Holder | None:
+    try:
+        holder = msgspec.json.decode((folder / "server.json").read_bytes(), type=Holder)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+    import filelock
+
+    # A killed server leaves its file behind, and its port may now be someone else's.
+    try:
+        with filelock.FileLock(folder / "lock", blocking=False):
+            return None
+    except filelock.Timeout:
+        return holder

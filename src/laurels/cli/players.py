@@ -1,0 +1,148 @@
+"""The commands on one player."""
+
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from laurels.api.errors import Error
+from laurels.api.players import Visibility
+from laurels.cli.arguments import PlayerId
+from laurels.cli.flags import json_of
+from laurels.cli.output import Format, show, show_record
+from laurels.cli.place import HERE, Place
+from laurels.cli.reports import Pairs, Text, attribute_changes
+from laurels.cli.terminal import Yes, confirm, counted, note, say
+
+app = App(name="player", help="Set, show, ban and erase players; their friends and tokens.")
+
+Ids = Annotated[list[str] | None, Parameter(metavar="ID", consume_multiple=True)]
+
+
+@app.command(name="set")
+def set_player(
+    player: PlayerId,
+    /,
+    *,
+    name: Text = None,
+    attr: Pairs = None,
+    timezone: Text = None,
+    visibility: Visibility | None = None,
+    notify: Annotated[bool | None, Parameter(negative="--no-notify")] = None,
+    devices: Annotated[str | None, Parameter(metavar="JSON")] = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Make a player, or change the fields given. An empty value removes a name, attribute or zone.
+
+    Parameters
+    ----------
+    name
+        Shown beside their id.
+    attr
+        An attribute, such as country=FR. One flag each.
+    timezone
+        Their IANA zone, for boards with local days.
+    visibility
+        Whether others see who they are, only their score, or nothing.
+    notify
+        Whether they get digests.
+    devices
+        Their push addresses: [{"channel": "fcm", "address": "..."}]
+    """
+    flags: dict[str, Any] = {
+        "name": name,
+        "attrs": None if attr is None else attribute_changes(attr),
+        "timezone": timezone,
+        "visibility": visibility,
+        "notify": notify,
+        "devices": None if devices is None else json_of(devices, "--devices"),
+    }
+    changes: dict[str, Any] = {
+        field: None if value == "" else value for field, value in flags.items() if value is not None
+    }
+    with place.open(create=True) as db:
+        show_record(db.set_player(player, **changes), format)
+
+
+@app.command(name="show")
+def show_player(player: PlayerId, /, *, format: Format = "table", place: Place = HERE) -> None:
+    """Show a player."""
+    with place.open() as db:
+        show_record(db.player(player), format)
+
+
+@app.command
+def erase(player: PlayerId, /, *, yes: Yes = False, place: Place = HERE) -> None:
+    """Remove a player from storage, and from every board, period and friend list."""
+    with place.open() as db:
+        db.player(player)
+        confirm(f"erase {player} and all their scores", yes)
+        db.erase_player(player)
+    say(f"Erased {player}.")
+
+
+@app.command
+def ban(player: PlayerId, /, *, place: Place = HERE) -> None:
+    """Take a player off every board, past and present, until unbanned."""
+    _set_banned(player, True, place)
+    say(f"Banned {player}.")
+
+
+@app.command
+def unban(player: PlayerId, /, *, place: Place = HERE) -> None:
+    """Put a banned player back, with all their scores."""
+    _set_banned(player, False, place)
+    say(f"Unbanned {player}.")
+
+
+@app.command
+def friends(
+    player: PlayerId,
+    /,
+    *,
+    add: Ids = None,
+    remove: Ids = None,
+    set: Ids = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show or change whom a player sees on their friend boards.
+
+    Parameters
+    ----------
+    add
+        Add these players.
+    remove
+        Remove these players.
+    set
+        Make these players, or none, the whole list.
+    """
+    if set is not None and (add or remove):
+        raise Error("invalid", "--set replaces the whole list. Give it without --add or --remove.")
+    with place.open() as db:
+        if set is not None:
+            reply = db.set_friends(player, set)
+        elif add or remove:
+            reply = db.change_friends(player, add=add or (), remove=remove or ())
+        else:
+            reply = db.friends(player)
+    show(reply, format, {"friend": reply.friends}, f"{player} · {counted(len(reply.friends), 'friend')}")
+
+
+@app.command
+def token(player: PlayerId, /, *, format: Format = "table", place: Place = HERE) -> None:
+    """Get a read-only token for a game client, from a running server."""
+    with place.open() as db:
+        reply = db.make_token(player)
+    if format == "table":
+        say(reply.token)
+        note(f"It lasts until {reply.expires:%H:%M %Z}.")
+    else:
+        show_record(reply, format)
+
+
+def _set_banned(player: str, banned: bool, place: Place) -> None:
+    with place.open() as db:
+        # Otherwise a mistyped id would make a new player, and seem to have worked.
+        db.player(player)
+        db.set_player(player, banned=banned)

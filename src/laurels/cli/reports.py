@@ -1,0 +1,143 @@
+"""The commands that send and review reports."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from laurels.api.reports import StoredReport, StoredReports
+from laurels.api.standings import Standing, columns_of
+from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
+from laurels.cli.flags import json_of, pairs, split_at_commas
+from laurels.cli.output import Format, show, show_record
+from laurels.cli.place import HERE, Place
+from laurels.cli.terminal import Yes, confirm, counted
+
+ReportId = Annotated[str, Parameter(help="The report's id.")]
+Text = Annotated[str | None, Parameter(metavar="TEXT")]
+Pairs = Annotated[list[str] | None, Parameter(metavar="K=V")]
+
+
+def submit(
+    board: BoardName,
+    player: PlayerId,
+    score: Decimal | None = None,
+    /,
+    *,
+    id: Text = None,
+    at: Annotated[str | None, Parameter(metavar="TIME")] = None,
+    tiebreak: Annotated[int | None, Parameter(metavar="N")] = None,
+    part: Text = None,
+    metrics: Pairs = None,
+    meta: Annotated[str | None, Parameter(metavar="JSON")] = None,
+    name: Text = None,
+    attr: Pairs = None,
+    backfill: bool = False,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Store one score, and show the player's standings.
+
+    Parameters
+    ----------
+    score
+        The score. Left out on a board with weights.
+    id
+        The report's id. Sent again, it counts once. Default: a new one.
+    at
+        When it happened: RFC 3339, a time in the board's zone, or a date. Default: now.
+    tiebreak
+        The second number, on a board that has one.
+    part
+        Its part, on a board that sums over parts.
+    metrics
+        On a board with weights: likes=4,replies=1
+    meta
+        Shown with the kept score.
+    name
+        Also set the player's name.
+    attr
+        Also set an attribute of the player.
+    backfill
+        Count it in finished periods too.
+    """
+    fields: dict[str, Any] = {
+        "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
+        "meta": None if meta is None else json_of(meta, "--meta"),
+        "attrs": attribute_changes(attr) if attr else None,
+    }
+    with place.open() as db:
+        reply = db.board(board).submit(
+            player, score, id=id, at=at, tiebreak=tiebreak, part=part, name=name, backfill=backfill, **fields
+        )
+    standings = columns_of(Standing, list(reply.standings.values()))
+    shown = ("period", "rank", "total", "score", "tiebreak", "tier")
+    columns = {"window": list(reply.standings)} | {
+        name: standings[name] for name in shown if name in standings
+    }
+    outcome = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
+    late = f" Too late for: {', '.join(reply.late)}." if reply.late else ""
+    show(reply, format, columns, f"{outcome}: report {reply.id}.{late}")
+
+
+def reports(
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """List a player's reports, newest first."""
+    with place.open() as db:
+        _show_reports(db.board(board).reports(player, limit, offset=offset), format, "report")
+
+
+def held(
+    board: BoardName,
+    /,
+    *,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """List the reports that wait for review, oldest first."""
+    with place.open() as db:
+        _show_reports(db.board(board).held(limit, offset=offset), format, "held report")
+
+
+def approve(
+    board: BoardName, player: PlayerId, id: ReportId, /, *, format: Format = "table", place: Place = HERE
+) -> None:
+    """Count a held report."""
+    with place.open() as db:
+        show_record(db.board(board).approve(player, id), format)
+
+
+def void(
+    board: BoardName,
+    player: PlayerId,
+    id: ReportId,
+    /,
+    *,
+    yes: Yes = False,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Take a report out of the standings, for good."""
+    with place.open() as db:
+        confirm(f"void report {id} of {player} on {board}", yes)
+        show_record(db.board(board).void(player, id), format)
+
+
+def attribute_changes(texts: list[str]) -> dict[str, str | None]:
+    """Each `--attr NAME=VALUE`. An empty value removes the attribute."""
+    return {name: value or None for name, value in pairs(texts, "--attr").items()}
+
+
+def _show_reports(reply: StoredReports, format: str, noun: str) -> None:
+    title = f"{reply.board} · {counted(reply.total, noun)}"
+    show(reply, format, columns_of(StoredReport, reply.scores), title)

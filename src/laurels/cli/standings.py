@@ -1,0 +1,210 @@
+"""The commands that read a board."""
+
+import sys
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from laurels.api.errors import Error
+from laurels.api.standings import Heading, Page, PeriodInfo, Read, Standing, columns_of
+from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
+from laurels.cli.flags import flags_of, given
+from laurels.cli.output import Format, show, show_record
+from laurels.cli.place import HERE, Place
+from laurels.cli.terminal import counted
+
+ScopeFlags: Any = flags_of(Read, Group("Which ranking", sort_key=1), without=["board"])
+CURRENT = ScopeFlags()
+
+LONGEST_BAR = 40
+
+
+def top(
+    board: BoardName,
+    /,
+    *,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show the best players."""
+    with place.open() as db:
+        _show_page(db.board(board).top(limit, offset=offset, **given(scope)), scope, format)
+
+
+def rank(
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show one player's standing."""
+    with place.open() as db:
+        standing = db.board(board).rank(player, **given(scope))
+    if standing is None:
+        raise Error(
+            "not_ranked",
+            f"{player!r} is not ranked on {board} in this period. Check the id, or try --window or --period.",
+        )
+    if format == "table":
+        _show_standing(standing)
+    else:
+        show_record(standing, format)
+
+
+def around(
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    span: Annotated[int, Parameter(metavar="N", help="How many to show on each side.")] = 5,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show a player with those just above and below."""
+    with place.open() as db:
+        _show_page(db.board(board).around(player, span, **given(scope)), scope, format, player)
+
+
+def friends(
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show a player ranked among their friends."""
+    with place.open() as db:
+        page = db.board(board).friends(player, limit, offset=offset, **given(scope))
+    if page.partial and format != "json":
+        raise Error("overloaded", "The server is too busy for friend boards. Try again shortly.")
+    _show_page(page, scope, format, player)
+
+
+def ranks(
+    board: BoardName,
+    /,
+    *players: Annotated[str, Parameter(required=True, help="Their ids, or - to read one a line.")],
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show several players, in the order asked."""
+    ids = [id for line in sys.stdin if (id := line.rstrip("\r\n"))] if players == ("-",) else players
+    with place.open() as db:
+        _show_page(db.board(board).ranks(ids, **given(scope)), scope, format)
+
+
+def rank_of_score(
+    board: BoardName,
+    score: Annotated[Decimal, Parameter(help="The score to place.")],
+    /,
+    *,
+    tiebreak: Annotated[
+        int | None, Parameter(metavar="N", help="Its tiebreak, if the board has one.")
+    ] = None,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show the rank that a new player would get with a score."""
+    with place.open() as db:
+        show_record(db.board(board).rank_of_score(score, tiebreak=tiebreak, **given(scope)), format)
+
+
+def segments(
+    board: BoardName,
+    attr: Annotated[str, Parameter(help="One of the board's segments, such as country.")],
+    /,
+    *,
+    combine: Annotated[Literal["sum", "mean"], Parameter(help="How their players' scores combine.")] = "sum",
+    limit: Limit = 100,
+    offset: Offset = 0,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Rank guild against guild, or country against country."""
+    with place.open() as db:
+        page = db.board(board).segments(attr, limit, offset=offset, combine=combine, **given(scope))
+    show(page, format, page.columns(), _title(page, scope, "segment"))
+
+
+def histogram(
+    board: BoardName,
+    /,
+    *,
+    buckets: Annotated[int, Parameter(metavar="N", help="The most ranges to show.")] = 20,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show the spread of scores."""
+    with place.open() as db:
+        spread = db.board(board).histogram(buckets, **given(scope))
+    columns = spread.columns()
+    if format == "table":
+        most = max(columns["players"], default=0) or 1
+        columns[""] = ["█" * -(-players * LONGEST_BAR // most) for players in columns["players"]]
+    show(spread, format, columns, _title(spread, scope, "player"))
+
+
+def periods(
+    board: BoardName,
+    /,
+    *,
+    window: Annotated[
+        str | None, Parameter(metavar="TEXT", help="Default: the board's first window.")
+    ] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """List the periods that have reports, newest first."""
+    with place.open() as db:
+        reply = db.board(board).periods(limit, offset=offset, window=window)
+    title = f"{reply.board} · {reply.window} · {counted(reply.total, 'period')}"
+    show(reply, format, columns_of(PeriodInfo, reply.periods), title)
+
+
+def _title(heading: Heading, scope: ScopeFlags, ranked: str) -> str:
+    period = "all time" if heading.window == "all" else f"{heading.window} {heading.period} ({heading.state})"
+    return " · ".join(filter(None, (heading.board, period, scope.segment, counted(heading.total, ranked))))
+
+
+def _show_page(page: Page, scope: ScopeFlags, format: str, player: str | None = None) -> None:
+    columns = page.columns()
+    marked = columns["player"].index(player) if player and player in columns["player"] else None
+    show(
+        page,
+        format,
+        _for_reading(columns) if format == "table" else columns,
+        _title(page, scope, "player"),
+        marked,
+    )
+
+
+def _show_standing(standing: Standing) -> None:
+    columns = columns_of(Standing, [standing])
+    if standing.percentile is not None:
+        columns["percentile"] = [round(standing.percentile, 2)]
+    show(standing, "table", _for_reading(columns))
+
+
+def _for_reading(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """The columns with a name beside its id, and the time last."""
+    first = ("rank", "global_rank", "player", "name", "score", "tiebreak", "tier")
+    rest = (name for name in columns if name not in (*first, "at"))
+    return {name: columns[name] for name in (*first, *rest, "at") if name in columns}

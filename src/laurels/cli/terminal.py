@@ -1,0 +1,74 @@
+"""What passes between a command and the person at the terminal, apart from results."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from laurels.api.errors import Error
+from laurels.api.transfer import Progress
+
+Yes = Annotated[bool, Parameter(alias="-y", help="Do not ask first.", show_default=False)]
+
+# Controls, line separators and direction overrides, any of which could redraw or reorder the screen.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with what a terminal would act on spelled out, as JSON spells it."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def say(message: str) -> None:
+    print(printable(message))
+
+
+def note(message: str) -> None:
+    """Say something that is not part of the result."""
+    print(printable(message), file=sys.stderr)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def confirm(action: str, yes: bool) -> None:
+    """Return only if the user agrees to `action`, which cannot be undone."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Error("invalid", f"This would {action}, which cannot be undone. Add --yes to go ahead.")
+    print(printable(f"This will {action}, which cannot be undone. Go ahead? [y/N] "), end="", file=sys.stderr)
+    sys.stderr.flush()
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise Error("invalid", "Not confirmed, so nothing was changed.")
+
+
+@contextmanager
+def progress_bar(first_stage: str, *, wanted: bool = True) -> Iterator[Progress]:
+    """A bar on standard error, if that is a terminal. It pulses until it is told a total."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda stage, done, total: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        tasks = {first_stage: bar.add_task(first_stage, total=None)}
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                bar.remove_task(tasks.popitem()[1])
+                tasks[stage] = bar.add_task(printable(stage.capitalize()), total=None)
+            bar.update(tasks[stage], completed=done, total=total or None)
+
+        yield report
