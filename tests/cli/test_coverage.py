@@ -1,0 +1,63 @@
+"""No operation is left out of the facade or the command line."""
+
+import shlex
+from pathlib import Path
+
+from laurels.api.operations import OPERATIONS
+from laurels.client import http
+from tests.cli.reference import command_paths
+
+TOUR = """
+board set arena --segments country --review-beyond 1000
+board list
+board show arena
+import arena scores.csv --attr country
+import-friends friends.csv
+submit arena ada 9000 --id odd
+held arena
+approve arena ada odd
+void arena ada odd --yes
+reports arena ada
+top arena
+rank arena ada
+around arena ada
+friends arena ada
+ranks arena ada bo
+rank-of-score arena 5
+segments arena country
+histogram arena
+periods arena
+export arena
+player set ada --name Ada
+player show ada
+player ban ada
+player unban ada
+player friends ada
+player friends ada --add cy
+player friends ada --set bo
+player token ada
+key list
+key create read
+key revoke {key} --yes
+rebuild
+player erase ada --yes
+board delete arena --yes
+completion bash
+"""
+RUNS_UNTIL_STOPPED = {("serve",), ("worker",)}
+
+
+def test_every_operation_is_reached_by_a_command_through_the_facade(served, remote, monkeypatch):
+    Path("scores.csv").write_text("player,score,country\nada,1,GB\nbo,2,FR\n")
+    Path("friends.csv").write_text("ada,bo\n")
+    key = remote.create_key("read").id
+    sent, encode = set(), http.target_and_body
+    monkeypatch.setattr(http, "target_and_body", lambda request: sent.add(type(request)) or encode(request))
+    for line in TOUR.strip().splitlines():
+        assert served(line.replace("{key}", key)).out, line
+    assert sent == set(OPERATIONS)
+
+
+def test_the_tour_takes_in_every_command():
+    toured = {tuple(shlex.split(line)[:length]) for line in TOUR.splitlines() for length in (1, 2)}
+    assert set(command_paths()) - toured - RUNS_UNTIL_STOPPED == set()
