@@ -46,3 +46,13 @@ TRANSFERS = 8
 # Each live stream holds a socket, and is visited once a second.
 STREAMS = 10_000
 STREAM_ENTRIES = 100
+# A packed file may grow this many times, or to this size if that is more. Real tables stay well under it.
+UNPACK_RATIO = 100
+UNPACKED_BYTES = 64 * 1024 * 1024
+# A line of a file is held whole, and a table holds every column for every row.
+LINE_CHARACTERS = 1024 * 1024
+FILE_COLUMNS = 1000
+# A sheet is read as a full grid, from A1 to its furthest cell.
+SHEET_CELLS = 50_000_000
+# The bad rows that an import's reply lists. All are counted.
+LISTED_ROWS = 1000
