@@ -1,0 +1,5 @@
+"""The HTTP interface: a bare ASGI application, served in the process that holds the engine."""
+
+from laurels.server.process import serve
+
+__all__ = ["serve"]

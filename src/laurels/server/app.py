@@ -1,0 +1,141 @@
+"""The ASGI application: every request's path from its route, past the check of its key, to a handler."""
+
+import asyncio
+from collections.abc import Iterable
+from time import perf_counter
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from laurels.api.errors import Error
+from laurels.server import metrics
+from laurels.server.access import admitted
+from laurels.server.calls import Call, Disconnected, Message, Receive, Send
+from laurels.server.credentials import Credentials
+from laurels.server.docs import docs_routes
+from laurels.server.handlers import Handlers
+from laurels.server.logs import as_error, log
+from laurels.server.routes import Route, Router, path_fields
+from laurels.service import Service
+
+# nginx's status for a caller who left before the reply. It is counted, never sent.
+_CALLER_LEFT = 499
+_PREFLIGHT = [
+    (b"access-control-allow-origin", b"*"),
+    (b"access-control-allow-methods", b"GET, HEAD"),
+    (b"access-control-allow-headers", b"authorization, content-type, cache-control, last-event-id"),
+    (b"access-control-max-age", b"86400"),
+]
+
+
+class App:
+    """It answers from the start, with 503 for all that needs the engine until `open` is called."""
+
+    def __init__(self) -> None:
+        self.router = Router(
+            [
+                Route("GET", "/healthz", None, _alive),
+                Route("GET", "/readyz", None, self._ready),
+                *docs_routes(),
+            ]
+        )
+        self.in_flight = 0
+        self._unrouted = Route("other", "other", None, self._answer_unrouted)
+        self._opened = False
+        self._stopping = False
+
+    def open(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
+        """Serve the operations. `admin_keys` work besides the keys that the ledger holds."""
+        self._engine = service.engine
+        self._credentials = Credentials(self._engine, admin_keys)
+        self._handlers = Handlers(service, self._credentials)
+        metrics_route = Route("GET", "/metrics", "read", self._send_metrics, metrics.CONTENT_TYPE)
+        self.router = Router([*self.router.routes, *self._handlers.routes(), metrics_route])
+        tallies = [route.tally for route in (*self.router.routes, self._unrouted)]
+        self._metrics = metrics.Metrics(self._engine, tallies, self._readings)
+        self._opened = True
+
+    def begin_stopping(self) -> None:
+        """Fail `/readyz` and end the live streams. Other requests go on."""
+        self._stopping = True
+        if self._opened:
+            self._handlers.streams.end_all()
+
+    def close(self) -> None:
+        if self._opened:
+            self._handlers.close()
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        began = perf_counter()
+        parts = _path_parts(scope)
+        route = self.router.find(scope["method"], parts) or self._unrouted
+        call = Call(scope, receive, send, route)
+        self.in_flight += 1
+        try:
+            call.fields = path_fields(route, parts)
+            if route.access is not None:
+                caller = self._credentials.caller(call.header(b"authorization"))
+                call.caller = admitted(self._engine, caller, route.access, call.fields)
+            await route.handler(call)
+        except Disconnected:
+            pass
+        except Exception as failure:
+            error = as_error(failure, route.path)
+            # A reply that has begun is left without its end, which tells the caller that it is cut short.
+            if not call.status:
+                await call.refuse(error)
+        finally:
+            self.in_flight -= 1
+            seconds = perf_counter() - began
+            route.tally.add(call.status or _CALLER_LEFT, seconds)
+        if route.access == "admin" and route.method != "GET" and call.caller.role == "admin":
+            log("admin", method=route.method, route=route.path, status=call.status, seconds=round(seconds, 4))
+
+    async def _answer_unrouted(self, call: Call) -> None:
+        method, routes = call.scope["method"], self.router.at(_path_parts(call.scope))
+        if not routes:
+            raise (
+                Error("not_found", "There is no such route. /docs lists them.")
+                if self._opened
+                else _starting()
+            )
+        allowed = ", ".join([*sorted(routes), "OPTIONS"])
+        headers = [(b"allow", allowed.encode())]
+        if method != "OPTIONS":
+            error = Error(
+                "method_not_allowed", f"This path does not take {method:.20}. Use one of {allowed}."
+            )
+            return await call.refuse(error, headers)
+        if "GET" in routes and routes["GET"].any_origin:
+            headers += _PREFLIGHT
+        await call.reply(b"", call.route.start(204, None, headers))
+
+    async def _ready(self, call: Call) -> None:
+        if self._stopping:
+            raise Error("unavailable", "The server is stopping. Use another, or wait for it to return.", 1)
+        if not self._opened:
+            raise _starting()
+        await call.reply_with({"status": "ready"})
+
+    async def _send_metrics(self, call: Call) -> None:
+        await call.reply(await asyncio.to_thread(self._metrics.text))
+
+    def _readings(self) -> list[Metric]:
+        streams, partial = self._handlers.streams.open, self._handlers.partial_friend_boards
+        return [
+            GaugeMetricFamily("laurels_requests_in_flight", "Requests under way.", self.in_flight - streams),
+            GaugeMetricFamily("laurels_live_streams", "Open live streams.", streams),
+            CounterMetricFamily("laurels_partial_friend_boards", "Friend boards cut short.", partial),
+        ]
+
+
+def _path_parts(scope: Message) -> list[str]:
+    parts: list[str] = scope["raw_path"].decode("utf-8", "surrogateescape").split("/")
+    return parts
+
+
+async def _alive(call: Call) -> None:
+    await call.reply_with({"status": "alive"})
+
+
+def _starting() -> Error:
+    return Error("unavailable", "The server is still loading its data. Try again shortly.", 1)

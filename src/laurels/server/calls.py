@@ -1,0 +1,125 @@
+"""One HTTP request on its way to a reply."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from http import HTTPStatus
+from typing import Any
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.values import encode_json
+from laurels.server.access import KEYLESS
+from laurels.server.routes import Headers, Route
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+
+class Disconnected(Exception):
+    """The caller has gone, or has stopped reading, so there is nobody to answer."""
+
+
+def problem(error: Error) -> dict[str, Any]:
+    """An error as an RFC 9457 document."""
+    return {
+        "type": "about:blank",
+        "title": HTTPStatus(error.status).phrase,
+        "status": error.status,
+        "code": error.code,
+        # A detail may quote the caller, and text that was not UTF-8 cannot be sent back as it came.
+        "detail": error.detail.encode(errors="backslashreplace").decode(),
+    }
+
+
+class Call:
+    """`fields` are the values in the path. `status` is 0 until the reply has begun."""
+
+    __slots__ = ("caller", "fields", "receive", "route", "scope", "send", "status")
+
+    fields: dict[str, Any]
+
+    def __init__(self, scope: Message, receive: Receive, send: Send, route: Route) -> None:
+        self.scope = scope
+        self.receive = receive
+        self.send = send
+        self.route = route
+        self.caller = KEYLESS
+        self.status = 0
+
+    def header(self, name: bytes) -> bytes | None:
+        headers: Headers = self.scope["headers"]
+        for found, value in headers:
+            if found == name:
+                return value
+        return None
+
+    def declared_bytes(self, limit: int) -> int | None:
+        """The length of the body, where the caller has stated it."""
+        stated = self.header(b"content-length")
+        if stated is None:
+            return None
+        size = int(stated)
+        if size > limit:
+            raise too_large(limit)
+        return size
+
+    async def next_chunk(self, seconds: float) -> tuple[bytes, bool]:
+        """A piece of the body, and whether more may follow."""
+        try:
+            async with asyncio.timeout(seconds):
+                message = await self.receive()
+        except TimeoutError:
+            detail = f"The body took over {limits.BODY_SECONDS} seconds to arrive. Send it again, faster."
+            raise Error("too_slow", detail) from None
+        if message["type"] == "http.disconnect":
+            raise Disconnected
+        return message.get("body", b""), message.get("more_body", False)
+
+    async def until_disconnected(self) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
+
+    async def reply(self, body: bytes, start: Message | None = None) -> None:
+        start = start or self.route.ok
+        self.status = start["status"]
+        await self.send(start)
+        await self.send({"type": "http.response.body", "body": body})
+
+    async def reply_with(self, reply: Any) -> None:
+        if reply is None:
+            await self.reply(b"", self.route.start(204, None))
+        else:
+            await self.reply(encode_json(reply))
+
+    async def refuse(self, error: Error, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        headers = list(more)
+        if error.status == 401:
+            headers.append((b"www-authenticate", b"Bearer"))
+        if error.retry_after_seconds is not None or error.status in (429, 503):
+            headers.append((b"retry-after", b"%d" % (error.retry_after_seconds or 1)))
+            headers.append((b"access-control-expose-headers", b"retry-after"))
+        start = self.route.start(error.status, "application/problem+json", headers)
+        await self.reply(encode_json(problem(error)), start)
+
+    async def begin(self, content_type: str, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        """Start a streamed reply. Without `end`, the connection is cut, so it never looks complete."""
+        self.status = 200
+        await self.send(self.route.start(200, content_type, [(b"x-accel-buffering", b"no"), *more]))
+
+    def write(self, chunk: bytes) -> Awaitable[None]:
+        return self.send({"type": "http.response.body", "body": chunk, "more_body": True})
+
+    async def write_in_time(self, chunk: bytes) -> None:
+        try:
+            async with asyncio.timeout(limits.BODY_SECONDS):
+                await self.write(chunk)
+        except TimeoutError:
+            raise Disconnected from None
+
+    async def end(self) -> None:
+        await self.send({"type": "http.response.body", "body": b""})
+
+
+def too_large(limit: int) -> Error:
+    return Error("too_large", f"The body is over the limit of {limit // 2**20:,} MiB. Send it in parts.")

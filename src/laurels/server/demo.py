@@ -1,0 +1,159 @@
+"""A board of generated players with matches streaming in, for `laurels serve --demo`."""
+
+import logging
+import random
+import shlex
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.progress import Progress
+
+from laurels.api.errors import Error
+from laurels.api.players import GetFriends
+from laurels.api.reports import SubmitBatch
+from laurels.api.standings import Top
+from laurels.engine import Batch, Engine
+from laurels.rules.records import TimeKind
+from laurels.server.logs import log
+
+BOARD = "demo"
+_RULES = {
+    "title": "Demo arena",
+    "keep": "sum",
+    "windows": ["all", "daily", "weekly"],
+    "segments": ["country"],
+    "public": True,
+}
+_MOODS = (
+    "Amber Brisk Cosmic Dizzy Electric Frosty Golden Hasty Iron Jolly Lunar Mellow Neon Plucky Quiet Rusty"
+)
+_THINGS = (
+    "Anvil Badger Comet Dynamo Ember Falcon Gecko Heron Kraken Lantern Marmot Newt Otter Pixel Quasar Yak"
+)
+_HANDLES = [mood + thing for mood in _MOODS.split() for thing in _THINGS.split()]
+# Earlier ones are drawn more often.
+_COUNTRIES = "US IN BR CN DE JP GB FR KR MX ID CA ES PL TR IT NG AU SE AR ZA NL EG NZ"
+_BATCH_ROWS = 100_000
+_HISTORY_MICROSECONDS = 7 * 86_400 * 10**6
+_PLAYERS_WITH_FRIENDS = 1000
+_FRIENDS_EACH = 50
+_ROUND_SECONDS = 0.5
+_MATCHES_A_ROUND = 25
+
+
+class Interrupted(Exception):
+    """The server was told to stop while the board was being made."""
+
+
+def _player(number: int) -> str:
+    return f"demo-{number}"
+
+
+def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
+    """Make the board and the friend lists, unless an earlier start has."""
+    rules = engine.rules_of(BOARD)
+    if rules is None:
+        _load_board(engine, players, stopping)
+    elif rules.title != _RULES["title"]:
+        detail = f"This folder has a board named {BOARD!r} that the demo did not make. Use another --data."
+        raise Error("conflict", detail)
+    first = _player(1)
+    if engine.player_number(first) is not None and not engine.call(GetFriends(first)).friends:
+        numbers, draw = range(1, engine.call(Top(BOARD)).total + 1), random.Random(0)
+        owners = [_player(number) for number in numbers[:_PLAYERS_WITH_FRIENDS]]
+        size = min(_FRIENDS_EACH, len(numbers))
+        engine.add_friends(owners, [[_player(each) for each in draw.sample(numbers, size)] for _ in owners])
+
+
+def _load_board(engine: Engine, players: int, stopping: threading.Event) -> None:
+    now = int(engine.now().timestamp()) * 10**6
+
+    def batches() -> Iterator[Batch]:
+        for first in range(1, players + 1, _BATCH_ROWS):
+            yield _generated(range(first, min(first + _BATCH_ROWS, players + 1)), players, now)
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=players)
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stopping.is_set():
+                raise Interrupted
+            bar.update(task, description=f"Making {players:,} players: {stage}", completed=done, total=total)
+
+        loaded = engine.load(
+            BOARD, batches, rows=players, rules=_RULES, replace=False, skip_bad=False, progress=progress
+        )
+    assert loaded.stored, f"the demo's rows were refused: {loaded.refusals[:1]}"
+
+
+def _generated(numbers: range, players: int, now: int) -> Batch:
+    """One report for each player, spread in order over the past week. The same rows at every call."""
+    draw, size = np.random.default_rng(numbers.start), len(numbers)
+    countries = _COUNTRIES.split()
+    shares = 1 / np.arange(2, len(countries) + 2)
+    handles = draw.integers(len(_HANDLES), size=size).tolist()
+    return Batch(
+        players=[_player(number) for number in numbers],
+        ids=["start"] * size,
+        decimals=0,
+        scores=draw.gamma(3, 1500, size).astype(np.int64),
+        at=now - (players - np.arange(numbers.start, numbers.stop)) * (_HISTORY_MICROSECONDS // players),
+        at_kinds=np.full(size, TimeKind.INSTANT, np.int64),
+        backfill=np.ones(size, np.bool_),
+        names=[f"{_HANDLES[handle]}{number % 1000}" for handle, number in zip(handles, numbers, strict=True)],
+        attrs={"country": draw.choice(countries, size, p=shares / shares.sum()).tolist()},
+    )
+
+
+@contextmanager
+def playing_matches(engine: Engine) -> Iterator[None]:
+    players, stop = engine.call(Top(BOARD)).total, threading.Event()
+
+    def play() -> None:
+        while not stop.wait(_ROUND_SECONDS):
+            try:
+                _play_round(engine, players)
+            except Error as error:
+                log("demo_stopped", logging.WARNING, code=error.code)
+                return
+
+    thread = threading.Thread(target=play, name="laurels-demo")
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _play_round(engine: Engine, players: int) -> None:
+    playing = [_player(random.randint(1, max(players, 1))) for _ in range(_MATCHES_A_ROUND)]
+    # Random players alone would never move the top of so large a board.
+    for window in (None, "daily"):
+        leaders = [entry.player for entry in engine.call(Top(BOARD, window, limit=15)).entries]
+        generated = [player for player in leaders if player and player.startswith("demo-")]
+        playing += random.sample(generated, min(1, len(generated)))
+    match = uuid.uuid4().hex
+    reports = [{"player": player, "score": random.randint(20, 600), "id": match} for player in set(playing)]
+    engine.call(SubmitBatch(BOARD, reports))
+
+
+def calls_to_try(url: str, key_file: Path | None) -> str:
+    board = f"{url}/v1/boards/{BOARD}"
+    key = f"$(cat {shlex.quote(str(key_file))})" if key_file else "$LAURELS_ADMIN_KEY"
+    with_key = f'-H "Authorization: Bearer {key}"'
+    return f"""
+The board {BOARD!r} is public, and matches are streaming in. Try:
+
+  curl '{board}/top?limit=3'
+  curl '{board}/players/{_player(1)}/around?span=2'
+  curl '{board}/top?window=daily&segment=country:FR'
+  curl -N '{board}/live?limit=3'
+  curl {with_key} '{board}/players/{_player(1)}/friends?limit=5'
+  curl {with_key} '{board}/scores' -d '{{"player": "you", "score": 30000, "id": "match-1"}}'
+"""

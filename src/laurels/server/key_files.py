@@ -1,0 +1,54 @@
+"""The files in the data folder through which its owner reaches the server."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from laurels.api.errors import Error
+from laurels.api.values import encode_json
+from laurels.engine import Engine
+
+ADMIN_KEY_FILE = "admin.key"
+_SERVER_FILE = "server.json"
+
+
+def check_given_key(secret: str) -> None:
+    if not (secret.isascii() and secret.isprintable()) or " " in secret:
+        detail = "The admin key cannot be sent in a header. Use ASCII letters, digits and punctuation only."
+        raise Error("invalid", detail)
+
+
+def ensure_admin_key(engine: Engine) -> None:
+    """Make an admin key, unless the folder has its file. One that was revoked is never brought back."""
+    file = engine.folder / ADMIN_KEY_FILE
+    if not file.exists():
+        secret = _new_secret()
+        # Stored first: a crash in between leaves a key that nobody knows, not a file that opens nothing.
+        engine.add_key(secret, "admin", ADMIN_KEY_FILE)
+        _write_private(file, f"{secret}\n".encode())
+
+
+@contextmanager
+def announced(folder: Path, url: str) -> Iterator[str]:
+    """Tell commands on this machine where the server is. Yields their key, which no ledger holds."""
+    secret, file = _new_secret(), folder / _SERVER_FILE
+    _write_private(file, encode_json({"url": url, "key": secret}))
+    try:
+        yield secret
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _new_secret() -> str:
+    return f"laurels_{secrets.token_urlsafe(32)}"
+
+
+def _write_private(file: Path, content: bytes) -> None:
+    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=f"{file.name}.", delete=False) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+    os.replace(draft.name, file)

@@ -1,0 +1,253 @@
+"""Server-sent events of a board's top, or of one player's standing.
+
+The streams stand in a ring, and one task visits them all in under a second, a few at each step, so that
+thousands of them never hold up other requests. A visit checks that the caller may still read, and hands
+over the view's event if that has changed. A stream holds only its newest event: nothing piles up.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from math import ceil
+from time import monotonic
+from typing import Annotated, Any
+from weakref import WeakValueDictionary
+
+from msgspec import Meta
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.operations import Operation
+from laurels.api.standings import Page, Rank, Read, Standing, Top
+from laurels.api.values import Offset, encode_json
+from laurels.engine import Engine, WouldBlock
+from laurels.server.access import admitted
+from laurels.server.calls import Call, problem
+from laurels.server.credentials import Credentials
+from laurels.server.logs import as_error
+from laurels.server.reads import Reads
+
+EVENT_STREAM = "text/event-stream"
+_ROUND_SECONDS = 0.8
+_STEP_SECONDS = 0.025
+# With few streams, a round takes one step. With very costly ones, rounds get longer instead of steps.
+_LEAST_VISITS_A_STEP = 16
+_LONGEST_STEP_SECONDS = 0.01
+# A view is read again this soon if its board has changed, and otherwise in time to show a new period.
+_CHANGED_VIEW_SECONDS = 0.1
+_IDLE_VIEW_SECONDS = 0.5
+# Proxies close a connection that is silent for long.
+_HEARTBEAT_SECONDS = 15
+_HEARTBEAT = b":\n\n"
+SLOW_READER_SECONDS = 10
+
+
+class Live(Read[Page]):
+    """Server-sent events: the top, or one player's standing, now and whenever it changes."""
+
+    player: Annotated[str | None, Meta(description="Follow this player instead of the top.")] = None
+    limit: Annotated[int, Meta(ge=1, le=limits.STREAM_ENTRIES)] = 10
+    offset: Offset = 0
+
+    def plain_read(self) -> Top | Rank:
+        ranking = (self.board, self.window, self.period, self.segment, self.details)
+        if self.player is None:
+            return Top(*ranking, limit=self.limit, offset=self.offset)
+        return Rank(*ranking, player=self.player)
+
+
+# It is not in the table of operations, because only HTTP has it.
+LIVE = Operation(Live, Page | Standing | None, "GET", "/v1/boards/{board}/live", "public", frozenset())
+
+
+@dataclass(eq=False)
+class _View:
+    """One read by one viewer, shared by every stream that shows it."""
+
+    key: Hashable
+    request: Top | Rank
+    viewer: int
+    event: bytes = b""
+    failure: Error | None = None
+    version: int = -1
+    read_at: float = float("-inf")
+    # While the read is on a thread: the streams that were visited meanwhile.
+    waiting: set["_Stream"] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class _Stream:
+    call: Call
+    view: _View
+    shown: bytes
+    unsent: bytes
+    handed_at: float
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+    writing_since: float | None = None
+    ending: bool = False
+    writer: asyncio.Task[None] = field(init=False)
+
+    def hand(self, event: bytes, now: float) -> None:
+        if not self.ending:
+            self.unsent, self.handed_at = event, now
+            self.wake.set()
+
+    def show_view(self, now: float) -> None:
+        if self.view.failure:
+            self.end(self.view.failure)
+        elif self.view.event and self.view.event != self.shown:
+            self.shown = self.view.event
+            self.hand(self.shown, now)
+
+    def end(self, reason: Error) -> None:
+        self.hand(b"event: end\ndata: %b\n\n" % encode_json(problem(reason)), monotonic())
+        self.ending = True
+
+    async def write_events(self) -> None:
+        await self.call.begin(EVENT_STREAM)
+        while self.unsent or not self.ending:
+            if not self.unsent:
+                self.wake.clear()
+                await self.wake.wait()
+            event, self.unsent, self.writing_since = self.unsent, b"", monotonic()
+            await self.call.write(event)
+            self.writing_since = None
+        await self.call.end()
+
+
+class Streams:
+    def __init__(self, engine: Engine, credentials: Credentials, reads: Reads) -> None:
+        self._engine = engine
+        self._credentials = credentials
+        self._reads = reads
+        self._views: WeakValueDictionary[Hashable, _View] = WeakValueDictionary()
+        self._ring: deque[_Stream] = deque()
+        self._visitor: asyncio.Task[None] | None = None
+        self._stopping = False
+        self.open = 0
+
+    async def follow(self, call: Call, live: Live) -> None:
+        if self.open >= limits.STREAMS:
+            detail = f"{limits.STREAMS:,} live streams are open. Try again later, or use the plain read."
+            raise Error("overloaded", detail, 5)
+        self.open += 1
+        try:
+            await self._follow(call, live.plain_read(), call.caller.viewer)
+        finally:
+            self.open -= 1
+
+    async def _follow(self, call: Call, request: Top | Rank, viewer: int) -> None:
+        key = (encode_json(request), viewer)
+        try:
+            first = _event(await self._reads.in_turn(key, request, viewer))
+        except Error as error:
+            if error.code != "not_ranked":
+                raise
+            first = _NOT_RANKED
+        if call.scope["method"] == "HEAD":
+            await call.begin(EVENT_STREAM)
+            return await call.end()
+        view = self._views.get(key)
+        if view is None or view.failure:
+            view = self._views[key] = _View(key, request, viewer)
+        # What the view last read may be older than this stream's first event.
+        view.read_at = float("-inf")
+        stream = _Stream(call, view, first, first, monotonic())
+        stream.writer = asyncio.create_task(stream.write_events())
+        gone = asyncio.create_task(call.until_disconnected())
+        self._ring.append(stream)
+        if self._visitor is None:
+            self._visitor = asyncio.create_task(self._visit_while_any())
+        try:
+            await asyncio.wait([stream.writer, gone], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stream.writer.cancel()
+            gone.cancel()
+
+    def end_all(self) -> None:
+        """End each stream at its next visit, those that open from now on too."""
+        self._stopping = True
+
+    async def _visit_while_any(self) -> None:
+        ring, stepped = self._ring, monotonic()
+        while ring:
+            await asyncio.sleep(_STEP_SECONDS)
+            now = monotonic()
+            due = ceil(len(ring) * (now - stepped) / _ROUND_SECONDS)
+            stepped = now
+            for _ in range(min(len(ring), max(due, _LEAST_VISITS_A_STEP))):
+                stream = ring.popleft()
+                if not stream.writer.done():
+                    ring.append(stream)
+                    self._visit(stream, now)
+                if monotonic() - now > _LONGEST_STEP_SECONDS:
+                    break
+        self._visitor = None
+
+    def _visit(self, stream: _Stream, now: float) -> None:
+        if stream.writing_since is not None and now - stream.writing_since > SLOW_READER_SECONDS:
+            stream.writer.cancel()
+            return
+        call, view = stream.call, stream.view
+        try:
+            if self._stopping:
+                raise Error("unavailable", "The server is stopping. Connect again.", 1)
+            self._credentials.check_alive(call.caller)
+            admitted(self._engine, call.caller, LIVE.access, call.fields)
+            self._refresh(view, now)
+        except Exception as failure:
+            stream.end(as_error(failure, LIVE.path))
+            return
+        if view.waiting is None:
+            stream.show_view(now)
+        else:
+            view.waiting.add(stream)
+        if now - stream.handed_at > _HEARTBEAT_SECONDS and not stream.unsent:
+            stream.hand(_HEARTBEAT, now)
+
+    def _refresh(self, view: _View, now: float) -> None:
+        age = now - view.read_at
+        if age < _CHANGED_VIEW_SECONDS or view.waiting is not None:
+            return
+        version = self._engine.board_version(view.request.board)
+        if version == view.version and age < _IDLE_VIEW_SECONDS:
+            return
+        view.version, view.read_at = version, now
+        try:
+            reply: Any = self._engine.call_now(view.request, view.viewer)
+            view.event = _event(encode_json(reply))
+        except WouldBlock:
+            view.waiting = set()
+            read = self._reads.on_thread(view.key, view.request, view.viewer)
+            read.add_done_callback(lambda _: _finish_refresh(view, read))
+        except Error as error:
+            _note_failure(view, error)
+
+
+def _finish_refresh(view: _View, read: asyncio.Task[bytes]) -> None:
+    waiting, view.waiting = view.waiting or (), None
+    if read.cancelled():
+        return
+    if failure := read.exception():
+        _note_failure(view, as_error(failure, LIVE.path))
+    else:
+        view.event = _event(read.result())
+    for stream in waiting:
+        stream.show_view(monotonic())
+
+
+def _note_failure(view: _View, error: Error) -> None:
+    if error.code == "not_ranked":
+        view.event = _NOT_RANKED
+    elif error.code == "overloaded":
+        view.event, view.version = b"", -1
+    else:
+        view.failure = error
+
+
+def _event(json: bytes) -> bytes:
+    return b"data: %b\n\n" % json
+
+
+_NOT_RANKED = _event(b"null")

@@ -1,0 +1,51 @@
+"""The log: one JSON object a line, with no key and nothing about a player."""
+
+import logging
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+from laurels.api.errors import Error
+from laurels.api.values import encode_json
+
+_logger = logging.getLogger("laurels.server")
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            # Below its first line, asyncio's message shows the values that a task held.
+            "event": record.getMessage().partition("\n")[0],
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's message may quote a player or a key. Its type and place cannot.
+            frames = traceback.extract_tb(error.__traceback__)
+            line["exception"] = type(error).__name__
+            line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+        return encode_json(line).decode()
+
+
+LOGGING: dict[str, Any] = {
+    "formatters": {"json": {"()": JsonLines}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"laurels": {"level": "INFO"}},
+}
+"""For `logging.config.dictConfig`, which Granian calls."""
+
+
+def log(event: str, level: int = logging.INFO, **fields: Any) -> None:
+    _logger.log(level, event, extra={"fields": fields})
+
+
+def as_error(failure: BaseException, route: str) -> Error:
+    """What to tell the caller. A fault of the server's own is logged, under the route's template."""
+    if not isinstance(failure, Error):
+        error = Error("internal", "The server failed. Its log says where; please report it.")
+    elif (error := failure).status != 500:
+        return error
+    _logger.error("failed", exc_info=failure, extra={"fields": {"route": route, "code": error.code}})
+    return error

@@ -1,0 +1,137 @@
+"""Building an operation's request from a path, a query and a JSON body."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.operations import Operation, checked
+from laurels.api.values import decode_json
+from laurels.server.calls import Call, too_large
+from laurels.server.overload import overloaded
+
+# Callers repeat a few short queries, so parsing those is remembered.
+_REMEMBERED_QUERIES = 256
+_REMEMBERED_QUERY_BYTES = 256
+_QUERY_PARAMETERS = 1000
+
+
+def query_fields(operation: Operation) -> list[msgspec.structs.FieldInfo]:
+    return [
+        field
+        for field in msgspec.structs.fields(operation.request)
+        if field.name not in operation.body and f"{{{field.name}}}" not in operation.path
+    ]
+
+
+class Parser:
+    """Makes the requests of one operation."""
+
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._types = {field.name: field.type for field in query_fields(operation)}
+        self._shapes = {name: query_shape(kind) for name, kind in self._types.items()}
+        self._remembered_query = lru_cache(_REMEMBERED_QUERIES)(self._query)
+
+    def request(self, call: Call, body: bytes = b"") -> Any:
+        fields = call.fields
+        if query := call.scope["query_string"]:
+            parse = self._remembered_query if len(query) <= _REMEMBERED_QUERY_BYTES else self._query
+            fields = fields | parse(query)
+        if body:
+            fields = self._body(body) | fields
+        return checked(self._operation.request, fields)
+
+    def _body(self, body: bytes) -> dict[str, Any]:
+        fields = _json(body, "The body")
+        if type(fields) is not dict:
+            raise Error("invalid", "The body is not a JSON object. Send its fields between braces.")
+        if not self._operation.body.issuperset(fields):
+            unknown = next(name for name in fields if name not in self._operation.body)
+            raise _unknown("field", unknown, self._operation.body)
+        return fields
+
+    def _query(self, query: bytes) -> dict[str, Any]:
+        try:
+            pairs = parse_qsl(
+                query.decode(), keep_blank_values=True, errors="strict", max_num_fields=_QUERY_PARAMETERS
+            )
+        except UnicodeError as error:
+            raise Error("invalid", "The query is not UTF-8. Percent-encode its UTF-8 bytes.") from error
+        except ValueError as error:
+            raise Error("too_large", f"The query has over {_QUERY_PARAMETERS:,} parameters.") from error
+        given: dict[str, Any] = {}
+        for name, text in pairs:
+            if name not in self._types:
+                raise _unknown("query parameter", name, self._types)
+            if self._shapes[name] is list:
+                given.setdefault(name, []).append(text)
+            elif name in given:
+                raise Error("invalid", f"The query has `{name}` twice. Send it once.")
+            else:
+                given[name] = _json(text, f"`{name}`") if self._shapes[name] is dict else text
+        return {name: self._converted(name, value) for name, value in given.items()}
+
+    def _converted(self, name: str, value: Any) -> Any:
+        try:
+            return msgspec.convert(value, self._types[name], strict=False)
+        except msgspec.ValidationError as error:
+            raise Error("invalid", f"`{name}` in the query cannot be {value!r:.80}: {error}.") from error
+
+
+def query_shape(kind: Any) -> type:
+    """Whether a query spells this type by repeating its name, as JSON, or as plain text."""
+    info = msgspec.inspect.type_info(kind)
+    while isinstance(info, msgspec.inspect.Metadata):
+        info = info.type
+    return {msgspec.inspect.ListType: list, msgspec.inspect.DictType: dict}.get(type(info), str)
+
+
+def _json(text: bytes | str, what: str) -> Any:
+    try:
+        return decode_json(text)
+    except RecursionError:
+        raise Error("invalid", f"{what} is nested too deeply. Flatten it.") from None
+    except ArithmeticError as error:
+        raise Error("invalid", f"{what} holds a number that is out of range.") from error
+    except ValueError as error:
+        raise Error("invalid", f"{what} is not valid JSON in UTF-8: {error}.") from error
+
+
+def _unknown(what: str, name: str, known: Iterable[str]) -> Error:
+    choices = ", ".join(sorted(known)) or "none"
+    return Error("invalid", f"Unknown {what} {name!r:.80}. This route takes: {choices}.")
+
+
+class Bodies:
+    """Reads JSON bodies whole, within a bound on each one and on all that are held at once."""
+
+    def __init__(self) -> None:
+        self._held_bytes = 0
+
+    async def read(self, call: Call) -> bytes:
+        """The caller must `release` the body when it has been answered."""
+        declared = call.declared_bytes(limits.BODY_BYTES)
+        deadline = monotonic() + limits.BODY_SECONDS
+        body, more = bytearray(), True
+        try:
+            while more and len(body) != declared:
+                chunk, more = await call.next_chunk(deadline - monotonic())
+                body += chunk
+                self._held_bytes += len(chunk)
+                if len(body) > limits.BODY_BYTES:
+                    raise too_large(limits.BODY_BYTES)
+                if self._held_bytes > limits.BODIES_BYTES:
+                    raise overloaded()
+        except BaseException:
+            self._held_bytes -= len(body)
+            raise
+        return bytes(body)
+
+    def release(self, body: bytes) -> None:
+        self._held_bytes -= len(body)

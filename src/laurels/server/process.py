@@ -1,0 +1,156 @@
+"""The life of a server process, from its first socket to its last commit."""
+
+import asyncio
+import gc
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from pathlib import Path
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.server.app import App
+from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_matches
+from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
+from laurels.server.listener import HttpServer, listen, url_of
+from laurels.server.logs import log
+from laurels.service import Service
+
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    import resource
+
+    from uvloop import run
+
+Clock = Callable[[], datetime]
+
+# A thread that has let go of the GIL, as the committer does around each write, waits this long to get
+# it back from a busy one. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0005
+# The time that callers get, at the end, to take replies that are already made.
+_LINGER_SECONDS = 3
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def serve(
+    folder: Path,
+    host: str = "127.0.0.1",
+    port: int = 8750,
+    admin_key: str | None = None,
+    demo: bool = False,
+    demo_players: int = 1_000_000,
+    clock: Clock | None = None,
+) -> None:
+    """Serve a data folder until SIGTERM or SIGINT. Call it from the main thread.
+
+    Raises `port_in_use` or `folder_in_use`. A second signal ends the process at once.
+    """
+    if admin_key:
+        check_given_key(admin_key)
+    _allow_many_connections()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    process = _Process(folder, admin_key, demo_players if demo else None, clock)
+    run(process.run(host, port))
+
+
+class _Process:
+    def __init__(
+        self, folder: Path, admin_key: str | None, demo_players: int | None, clock: Clock | None
+    ) -> None:
+        self._folder = folder
+        self._admin_key = admin_key
+        self._demo_players = demo_players
+        self._clock = clock
+        self._app = App()
+        self._stopping = threading.Event()
+        self._cleanup = ExitStack()
+
+    async def run(self, host: str, port: int) -> None:
+        listener = listen(host, port)
+        url = url_of(listener)
+        http = HttpServer(self._app, listener)
+        serving = asyncio.create_task(http.serve())
+        with self._cleanup:
+            signalled = self._catch_signals()
+            try:
+                with suppress(Interrupted):
+                    service, admin_keys = await asyncio.to_thread(self._load, url)
+                    self._app.open(service, admin_keys)
+                    self._cleanup.callback(self._app.close)
+                    # What is alive now lives for good, so no later collection need walk it.
+                    gc.freeze()
+                    log("ready", url=url)
+                    print(self._greeting(url), flush=True)
+                    await asyncio.wait([serving, signalled], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                await self._finish_requests(http, serving)
+        log("stopped")
+
+    def _catch_signals(self) -> asyncio.Future[None]:
+        loop = asyncio.get_running_loop()
+        signalled = loop.create_future()
+
+        def on_signal(*_: object) -> None:
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
+            self._stopping.set()
+            loop.call_soon_threadsafe(signalled.set_result, None)
+
+        for number in _STOP_SIGNALS:
+            self._cleanup.callback(signal.signal, number, signal.signal(number, on_signal))
+        return signalled
+
+    def _load(self, url: str) -> tuple[Service, list[str]]:
+        service = Service(self._folder, self._clock)
+        self._cleanup.callback(service.close)
+        engine = service.engine
+        try:
+            admin_keys = [self._cleanup.enter_context(announced(engine.folder, url))]
+            if self._admin_key:
+                admin_keys.append(self._admin_key)
+            else:
+                ensure_admin_key(engine)
+        except OSError as error:
+            detail = f"Cannot write in {self._folder}: {error.strerror}. Check its disk and its owner."
+            raise Error("unavailable", detail) from error
+        if self._demo_players is not None:
+            make_demo(engine, self._demo_players, self._stopping)
+        engine.warm_up()
+        if self._demo_players is not None:
+            self._cleanup.enter_context(playing_matches(engine))
+        return service, admin_keys
+
+    def _greeting(self, url: str) -> str:
+        key_file = None if self._admin_key else self._folder / ADMIN_KEY_FILE
+        lines = [f"Laurels is serving {self._folder} at {url}. Its routes are listed at {url}/docs."]
+        if key_file:
+            lines.append(f"The admin key is in {key_file}.")
+        if self._demo_players is not None:
+            lines.append(calls_to_try(url, key_file))
+        return "\n".join(lines)
+
+    async def _finish_requests(self, http: HttpServer, serving: asyncio.Task[None]) -> None:
+        self._app.begin_stopping()
+        http.stop()
+        # Granian also waits for connections that are silent, or that will never take their reply.
+        while not serving.done() or self._app.in_flight:
+            await asyncio.wait([serving], timeout=_LINGER_SECONDS)
+            if not self._app.in_flight:
+                break
+            while self._app.in_flight:
+                await asyncio.sleep(0.02)
+        if serving.done():
+            serving.result()
+
+
+def _allow_many_connections() -> None:
+    """The usual limit of 1,024 open files would be used up by that many live streams."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 4 * limits.STREAMS if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

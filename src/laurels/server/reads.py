@@ -1,0 +1,122 @@
+"""Scheduling the reads of boards, so that a rush of them delays nothing else.
+
+Reads wait in one queue, of which the event loop does a short slice at each turn. Between slices it takes
+writes and own-score reads, which never wait here. A read shares the answer of an identical one only if
+that has not begun, so it always sees every write that was acknowledged before it arrived.
+"""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable
+from time import monotonic
+from typing import Any, NamedTuple
+
+from laurels.api.errors import Error
+from laurels.api.operations import Reply, Request
+from laurels.api.standings import Entry, Friends, FriendsPage, Rank, Top
+from laurels.api.values import encode_json
+from laurels.engine import Engine, WouldBlock
+from laurels.server.overload import Lateness, Threads, overloaded
+
+_SLICE_SECONDS = 0.002
+_QUEUED_READS = 4096
+_THREADS = 4
+_BLOCKED_READS = 1024
+
+
+class _Queued(NamedTuple):
+    request: Request[Any]
+    viewer: int
+    since: float
+    answer: asyncio.Future[bytes | None]  # None: it must be done on a thread
+
+
+class Reads:
+    """Two reads are identical if they have one `key`, which must include the viewer."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._queue: OrderedDict[Hashable, _Queued] = OrderedDict()
+        self._queue_lateness = Lateness()
+        self._threads = Threads("read", _THREADS, _BLOCKED_READS)
+        self._threads_lateness = Lateness()
+        self._running: dict[Hashable, asyncio.Task[bytes]] = {}
+        self._following: dict[Hashable, asyncio.Task[bytes]] = {}
+        # Essential reads have threads of their own, which a rush of other reads cannot fill.
+        self._essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
+
+    async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
+        """An essential read: it passes the queue."""
+        try:
+            return self._engine.call_now(request, viewer)
+        except WouldBlock:
+            return await self._essential_threads.run(self._engine.call, request, viewer)
+
+    async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
+        """The reply as JSON. Raises `overloaded` rather than answer late."""
+        queued = self._queue.get(key)
+        if queued is None:
+            if len(self._queue) >= _QUEUED_READS:
+                raise overloaded()
+            loop = asyncio.get_running_loop()
+            if not self._queue:
+                loop.call_soon(self._work_a_slice)
+            queued = self._queue[key] = _Queued(request, viewer, monotonic(), loop.create_future())
+        return await queued.answer or await self.on_thread(key, request, viewer)
+
+    def _work_a_slice(self) -> None:
+        now = monotonic()
+        end = now + _SLICE_SECONDS
+        while self._queue and now < end:
+            request, viewer, since, answer = self._queue.popitem(last=False)[1]
+            if answer.cancelled():
+                continue
+            if self._queue_lateness.should_refuse(since, now):
+                answer.set_exception(overloaded())
+                continue
+            try:
+                answer.set_result(encode_json(self._engine.call_now(request, viewer)))
+            except WouldBlock:
+                answer.set_result(None)
+            except Exception as error:
+                answer.set_exception(error)
+            now = monotonic()
+        if self._queue:
+            asyncio.get_running_loop().call_soon(self._work_a_slice)
+
+    def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
+        """Of identical reads one runs at a time, and all that arrive meanwhile share the next."""
+        if key not in self._following:
+            self._following[key] = asyncio.create_task(self._follow(key, request, viewer))
+        return self._following[key]
+
+    async def _follow(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
+        if key in self._running:
+            await asyncio.wait([self._running[key]])
+        self._running[key] = self._following.pop(key)
+        try:
+            return await self._threads.run(self._unless_late, request, viewer, monotonic())
+        finally:
+            del self._running[key]
+
+    def _unless_late(self, request: Request[Any], viewer: int, since: float) -> bytes:
+        if self._threads_lateness.should_refuse(since, monotonic()):
+            raise overloaded()
+        return encode_json(self._engine.call(request, viewer))
+
+    async def partial_friends(self, request: Friends, viewer: int) -> FriendsPage:
+        """A friend board for the price of a rank: the player's own score, and nobody else."""
+        board, window, period, segment = request.board, request.window, request.period, request.segment
+        me = None
+        try:
+            own = await self.at_once(Rank(board, window, period, segment, player=request.player), viewer)
+            me, period = Entry(None, own.player, own.score, own.at), own.period
+        except Error as error:
+            if error.code != "not_ranked":
+                raise
+        page = await self.at_once(Top(board, window, period, segment, limit=1, offset=2**62), viewer)
+        return FriendsPage(board, page.window, page.period, page.state, 0, [], me, partial=True)
+
+    def close(self) -> None:
+        self._threads.close()
+        self._essential_threads.close()

@@ -1,0 +1,151 @@
+"""Files over HTTP: streamed exports and spooled uploads."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.operations import Request
+from laurels.api.transfer import Stream, Upload
+from laurels.api.values import encode_json
+from laurels.server.calls import Call, problem, too_large
+from laurels.server.logs import as_error
+from laurels.server.overload import Threads
+from laurels.service import Service
+
+JSON_LINES = "application/x-ndjson"
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "jsonl": JSON_LINES,
+    "html": "text/html; charset=utf-8",
+    None: "application/octet-stream",
+}
+_PROGRESS_SECONDS = 0.1
+# Repeating the last line of progress keeps a proxy from closing a quiet connection.
+_QUIET_SECONDS = 10
+# An upload must not take the space that reports need.
+_SPARE_DISK_BYTES = 64 * 2**20
+
+
+class Transfers:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._threads = Threads("transfer", limits.TRANSFERS, limits.TRANSFERS)
+        self._under_way = 0
+        self._spool = service.engine.folder / "uploads"
+        # A killed server leaves its uploads behind.
+        shutil.rmtree(self._spool, ignore_errors=True)
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        if self._under_way >= limits.TRANSFERS:
+            detail = f"{limits.TRANSFERS} imports and exports are under way. Try again when one has ended."
+            raise Error("overloaded", detail, 5)
+        self._under_way += 1
+        try:
+            yield
+        finally:
+            self._under_way -= 1
+
+    async def download(self, call: Call, request: Request[Stream]) -> None:
+        with self._place():
+            chunks = await self._threads.run(self._service.engine.call, request, call.caller.viewer)
+            gone = asyncio.create_task(call.until_disconnected())
+            try:
+                # The first chunk comes before the status, so that an early fault is a problem document.
+                chunk = await self._threads.run(next, chunks, None)
+                content_type = CONTENT_TYPES[getattr(request, "format", None)]
+                await call.begin(content_type, [(b"content-disposition", b"attachment")])
+                while chunk is not None and call.scope["method"] != "HEAD":
+                    if gone.done():
+                        return
+                    await call.write_in_time(chunk)
+                    chunk = await self._threads.run(next, chunks, None)
+                await call.end()
+            finally:
+                gone.cancel()
+
+    async def upload(self, call: Call, request: Upload[Any]) -> None:
+        with self._place(), self._spooled() as file:
+            await self._receive(call, file)
+            latest: dict[str, Any] = {}
+
+            def progress(stage: str, done: int, total: int) -> None:
+                latest.update(stage=stage, done=done, total=total)
+
+            work = asyncio.create_task(self._threads.run(self._service.upload, request, file, progress))
+            follows = JSON_LINES.encode() in (call.header(b"accept") or b"")
+            try:
+                if follows:
+                    await _send_progress(call, work, latest)
+            finally:
+                # The file must outlast the work, whether or not anyone is still listening.
+                await asyncio.wait([work])
+                failure = work.exception()
+        if not follows:
+            return await call.reply_with(work.result())
+        last = (
+            {"error": problem(as_error(failure, call.route.path))} if failure else {"result": work.result()}
+        )
+        await call.write_in_time(encode_json(last) + b"\n")
+        await call.end()
+
+    @contextmanager
+    def _spooled(self) -> Iterator[Path]:
+        with _disk_errors():
+            self._spool.mkdir(mode=0o700, exist_ok=True)
+            folder = tempfile.TemporaryDirectory(dir=self._spool)
+        with folder:
+            yield Path(folder.name, "upload")
+
+    async def _receive(self, call: Call, file: Path) -> None:
+        room = shutil.disk_usage(self._spool).free - _SPARE_DISK_BYTES
+        declared = call.declared_bytes(limits.UPLOAD_BYTES) or 0
+        size, more = 0, True
+        while more:
+            chunk, more = await call.next_chunk(limits.BODY_SECONDS)
+            size += len(chunk)
+            if size > limits.UPLOAD_BYTES:
+                raise too_large(limits.UPLOAD_BYTES)
+            if max(size, declared) > room:
+                raise Error(
+                    "unavailable", "The server's disk has no room for this file. Free some space.", 60
+                )
+            await self._threads.run(_append, file, chunk)
+
+    def close(self) -> None:
+        self._threads.close()
+
+
+async def _send_progress(call: Call, work: asyncio.Task[Any], latest: dict[str, Any]) -> None:
+    await call.begin(JSON_LINES)
+    clock = asyncio.get_running_loop().time
+    sent, sent_at = b"", clock()
+    while not work.done():
+        await asyncio.wait([work], timeout=_PROGRESS_SECONDS)
+        line = encode_json(latest) + b"\n"
+        if latest and (line != sent or clock() - sent_at > _QUIET_SECONDS):
+            await call.write_in_time(line)
+            sent, sent_at = line, clock()
+
+
+def _append(file: Path, chunk: bytes) -> None:
+    with _disk_errors():
+        file.touch(mode=0o600)
+        with file.open("ab") as spool:
+            spool.write(chunk)
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        detail = f"The server could not store the file: {error.strerror}. Check its disk."
+        raise Error("unavailable", detail, 60) from error
