@@ -1,0 +1,117 @@
+"""Reading CSV and its relatives, keeping each row's real line."""
+
+import csv
+import io
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TextIO
+
+import polars as pl
+
+from laurels.api.errors import Error
+from laurels.files.tables import (
+    HEAD_ROWS,
+    Layout,
+    Rows,
+    Table,
+    check_width,
+    lines_from,
+    numbered,
+    usual_width,
+)
+from laurels.files.unpacking import read_line, read_lines
+
+# In order of preference: the later ones are likelier to turn up inside a cell.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+# A line can be as short as one character, so this bounds the cells of a chunk.
+BLOCK_CELLS = 1 << 24
+
+
+def read_delimited(text: TextIO, layout: Layout) -> Table:
+    head = read_lines(text, 1 << 16).split("\n")[:HEAD_ROWS]
+    # Line by line, so that a stray quote in a title cannot hide the header.
+    split = {
+        separator: [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in head]
+        for separator in SEPARATORS
+    }
+    separator = max(split, key=lambda separator: _fitness(separator, split[separator], layout))
+    start = layout.find_start(split[separator])
+    text.seek(0)
+    for _ in range(start):
+        read_line(text)
+    header = csv.reader(iter(lambda: read_line(text), ""), delimiter=separator, skipinitialspace=True)
+    names = next(header, [])
+    check_width(len(names))
+    size = max(1, os.fstat(text.fileno()).st_size)
+    return Table(
+        f"text separated by {SEPARATORS[separator]}",
+        names,
+        _chunks(text, separator, len(names), start + header.line_num + 1),
+        lambda: text.buffer.tell() / size,
+        separator,
+        header_line=start + 1,
+    )
+
+
+def _fitness(separator: str, rows: Rows, layout: Layout) -> tuple[bool, bool, int, float]:
+    width, share = usual_width(rows)
+    names = max(sum(map(layout.is_name, row)) for row in rows)
+    # Names and titles hold spaces, so any other separator that fits comes first.
+    splits = width > 1 or (names > 1 and separator != " ")
+    if not splits:
+        return False, separator == ",", 0, 0
+    return True, separator != " ", names, share
+
+
+def _chunks(text: TextIO, separator: str, width: int, line: int) -> Iterator[pl.DataFrame]:
+    while block := read_lines(text, BLOCK_CELLS // (width + 4)):
+        chunk = _quickly(block, separator, width, line)
+        if chunk is None:
+            chunk, lines = _row_by_row(block, text, separator, width, line)
+        else:
+            lines = chunk.height
+        line += lines
+        yield chunk
+
+
+def _quickly(block: str, separator: str, width: int, line: int) -> pl.DataFrame | None:
+    """The block's rows, if each is one well-formed line."""
+    if ('"' in block and f'{separator} "' in block) or (
+        separator == " " and ("  " in block or "\n " in block or block[0] == " ")
+    ):
+        return None
+    # One column more than the header has, since some programs end every row with a separator.
+    header = separator.join(map(str, range(width + 1)))
+    with suppress(pl.exceptions.PolarsError):
+        cells = pl.read_csv(f"{header}\n{block}".encode(), separator=separator, infer_schema=False)
+        one_line_each = '"' not in block or cells.height == block.count("\n") + (block[-1] != "\n")
+        if one_line_each and cells[str(width)].null_count() == cells.height:
+            return numbered(cells.drop(str(width)), lines_from(line, cells.height))
+    return None
+
+
+def _row_by_row(block: str, text: TextIO, separator: str, width: int, line: int) -> tuple[pl.DataFrame, int]:
+    """The block's rows and the lines they took. A quoted cell may run on into `text`."""
+    block_lines = io.StringIO(block).readlines()
+    source = chain(block_lines, iter(lambda: read_line(text), ""))
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str | int | None]] = []
+    while (done := reader.line_num) < len(block_lines):
+        cells, fault = [], None
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            fault = "A quote is out of place. Put the whole cell in quotes, and double the quotes inside it."
+            if reader.line_num > done + 1:
+                # The rows that the quote swallowed cannot be told apart, so they cannot be skipped.
+                raise Error("invalid_file", f"Line {line + done}: {fault}") from error
+        if any(map(str.strip, cells[width:])):
+            fault = (
+                f"The row has {len(cells)} cells, but the first row has {width}. "
+                f"Put quotes around a cell that holds {SEPARATORS[separator]}."
+            )
+        rows.append([line + done, *islice(chain(cells, [None] * width), width), fault])
+    schema = {"line": pl.Int64, **dict.fromkeys(map(str, range(width)), pl.String), "fault": pl.String}
+    return pl.DataFrame(rows, schema=schema, orient="row"), reader.line_num

@@ -1,0 +1,168 @@
+"""Importing a file of scores: read it, settle the board's rules, and hand the reports to the engine."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from laurels.api.boards import Rules, SetBoard
+from laurels.api.errors import Error
+from laurels.api.operations import checked
+from laurels.api.transfer import Import, Imported, Progress, SkippedRow
+from laurels.engine import Batch, Engine
+from laurels.files import report_ids
+from laurels.files.bad_rows import BadRows
+from laurels.files.columns import Columns, choose_columns, score_layout
+from laurels.files.opening import open_table
+from laurels.files.rows import RowReader
+from laurels.files.tables import CHUNK_ROWS
+from laurels.rules.changes import adds_up, merged
+from laurels.rules.records import TimeKind
+
+
+def import_scores(engine: Engine, request: Import, path: Path, progress: Progress) -> Imported:
+    """Nothing is stored until every row has been read and checked."""
+    existing = engine.rules_of(request.board)
+    changes = checked(SetBoard, {**request.rules, "board": request.board}).sent()
+    del changes["board"], changes["rewrite"]
+    rules = merged(existing or Rules(), changes)
+    if request.count and rules.weights:
+        raise Error("invalid", "A board with weights scores a row by its metrics. Drop --count.")
+    choices: list[str] = []
+    bad = BadRows(request.skip_bad, "Pass --skip-bad to store the other rows.")
+
+    with open_table(path, request, score_layout(request, rules), engine.folder, choices) as table:
+        columns = choose_columns(table.names, request, rules)
+        reader = RowReader(request, columns, engine.now().year, bad, choices)
+        reader.read(table, progress)
+    decimals = rules.decimals if existing or "decimals" in changes else reader.decimals(rules)
+    rows = reader.reports(decimals, progress)
+    if not existing:
+        implied = _implied_rules(rows, request, columns, decimals)
+        implied = {rule: value for rule, value in implied.items() if rule not in changes}
+        if implied:
+            spelled = (
+                f"{rule} {','.join(value) if rule == 'segments' else value}"
+                for rule, value in implied.items()
+            )
+            choices.append(f"The new board's rules that follow from the file: {'; '.join(spelled)}.")
+        changes |= implied
+        rules = merged(Rules(), changes)
+    _check_fit(rows, rules, choices)
+
+    rows, repeats = report_ids.identified(rows, bad)
+    if (
+        existing
+        and not request.replace
+        and rules.keep == "sum"
+        and "content" in rows
+        and "fingerprint" not in rows
+    ):
+        rows = report_ids.without_conflicts(rows, engine.reports(request.board), bad)
+    bad.check()
+    if bad.count and rows.is_empty():
+        bad.stop("No row of the file can be stored.")
+    if not rows["at"].is_sorted():
+        rows = rows.sort("at", maintain_order=True)
+
+    loaded = engine.load(
+        request.board,
+        lambda: _batches(rows, decimals),
+        rows=rows.height,
+        rules=changes,
+        replace=request.replace,
+        skip_bad=request.skip_bad,
+        progress=progress,
+    )
+    bad.add(
+        (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals),
+        loaded.refused,
+    )
+    bad.check()
+    bad.add(reader.left_out.listed, reader.left_out.count)
+    return Imported(
+        board=request.board,
+        created=loaded.created,
+        rows=reader.total,
+        counted=loaded.counted,
+        duplicate=loaded.duplicate + repeats,
+        held=loaded.held,
+        skipped=bad.count,
+        skipped_rows=bad.listed,
+        choices=choices,
+    )
+
+
+def _untimed(rows: pl.DataFrame) -> int:
+    return int((rows["kind"] == int(TimeKind.UNTIMED)).sum())
+
+
+def _implied_rules(rows: pl.DataFrame, request: Import, columns: Columns, decimals: int) -> dict[str, Any]:
+    """For a new board; the caller's own rules come first."""
+    implied: dict[str, Any] = {"decimals": decimals}
+    if "at" not in columns.roles or 0 < _untimed(rows) == rows.height:
+        implied["ties"] = "shared"
+    if request.count:
+        implied["keep"] = "sum"
+    if request.part:
+        implied["sum_over"] = "part"
+    if request.attr:
+        implied["segments"] = list(dict.fromkeys(request.attr))
+    if columns.export == "standings" and rows.height > 1:
+        # The ranks show the rules that gave them.
+        scores = rows.sort("rank", maintain_order=True)["score"]
+        if scores.is_sorted() and scores[0] != scores[-1]:
+            implied["order"] = "asc"
+        if rows["rank"].n_unique() < rows.height:
+            implied["ties"] = "shared"
+    return implied
+
+
+def _check_fit(rows: pl.DataFrame, rules: Rules, choices: list[str]) -> None:
+    """Refuse what the board would store and then ignore, and say what becomes of rows without times."""
+    if "tiebreak" in rows and not rules.tiebreak:
+        raise Error(
+            "invalid",
+            "The file has tiebreaks, but the board has no rule for them. "
+            "Pass --tiebreak asc or --tiebreak desc, or --tiebreak-col '' to leave them out.",
+        )
+    if not (untimed := _untimed(rows)):
+        return
+    if "all" not in rules.windows:
+        raise Error(
+            "invalid_time",
+            f"{untimed:,} rows have no time, and such rows count only in the window `all`, which the board "
+            "lacks. Name the column of times with --at, or give the rows a --date.",
+        )
+    which = "The rows" if untimed == rows.height else f"{untimed:,} of the rows"
+    choices.append(f"{which} have no time, so they count only in `all` (--at or --date gives them one).")
+    if adds_up(rules) and untimed == rows.height and "id" not in rows:
+        choices.append(
+            "Without times or ids, a changed copy of this file would add to it; --replace would not."
+        )
+
+
+def _batches(rows: pl.DataFrame, decimals: int) -> Iterator[Batch]:
+    for some in rows.iter_slices(CHUNK_ROWS):
+        texts = {
+            name: some[name].fill_null("").to_list()
+            for name in some.columns
+            if name in ("part", "metrics", "meta", "name") or name.startswith("attrs.")
+        }
+        yield Batch(
+            players=some["player"].to_list(),
+            ids=report_ids.ids_of(some).to_list(),
+            decimals=decimals,
+            scores=some["score"].to_numpy(writable=True),
+            at=some["at"].to_numpy(writable=True),
+            at_kinds=some["kind"].to_numpy().astype(np.int64),
+            backfill=np.ones(some.height, np.bool_),
+            tiebreaks=some["tiebreak"].fill_null(0).to_numpy(writable=True) if "tiebreak" in some else None,
+            parts=texts.pop("part", None),
+            metrics=texts.pop("metrics", None),
+            metas=texts.pop("meta", None),
+            names=texts.pop("name", None),
+            attrs={name.removeprefix("attrs."): values for name, values in texts.items()},
+        )

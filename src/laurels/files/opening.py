@@ -1,0 +1,94 @@
+"""Telling a file's kind from its first bytes, since an upload has no name."""
+
+import csv
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import fastexcel
+import polars as pl
+
+from laurels.api.errors import Error
+from laurels.api.transfer import Import, ImportFriends
+from laurels.files.delimited import read_delimited
+from laurels.files.json_rows import JSON_START, read_json
+from laurels.files.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
+from laurels.files.unpacking import as_text, first_bytes, unpacked
+from laurels.files.workbooks import read_workbook
+
+_DAMAGED = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    csv.Error,
+    EOFError,
+)
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an xls or password-protected workbook",
+    b"%PDF": "a PDF document",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+    b"\xfd7zX": "packed with xz",
+}
+_REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
+
+
+@contextmanager
+def open_table(
+    path: Path, request: Import | ImportFriends, layout: Layout, scratch: Path, choices: list[str]
+) -> Iterator[Table]:
+    """A reader's failure inside the block becomes an `Error`, since chunks are read on demand."""
+    try:
+        with unpacked(path, scratch) as file:
+            table = _read(file, request, layout, choices)
+            choices.insert(0, f"The file is {table.kind}.")
+            if table.header_line and table.header_line > 1:
+                choices.append(f"The table starts on line {table.header_line}; what is above was left out.")
+            yield table
+    except UnicodeError as error:
+        raise Error(
+            "invalid_file",
+            f"The file is not all text in one encoding ({error}). "
+            "Give --encoding, such as cp1252, or save it as UTF-8.",
+        ) from error
+    except _DAMAGED as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise Error("invalid_file", f"The file is damaged or of another kind ({cause}). {_REMEDY}") from error
+
+
+def _read(file: BinaryIO, request: Import | ImportFriends, layout: Layout, choices: list[str]) -> Table:
+    magic = first_bytes(file, 4)
+    if magic == b"PAR1":
+        return _read_parquet(file)
+    if magic == b"PK\x03\x04":
+        return read_workbook(file, request.sheet, layout)
+    if magic in _OTHER_KINDS:
+        raise Error("invalid_file", f"The file is {_OTHER_KINDS[magic]}. {_REMEDY}")
+    text = as_text(file, request.encoding, choices)
+    start = text.read(1 << 16)
+    if not start.strip():
+        raise Error("invalid_file", "The file is empty. Check that it was saved or sent in full.")
+    text.seek(0)
+    return read_json(text, start) if JSON_START.match(start) else read_delimited(text, layout)
+
+
+def _read_parquet(file: BinaryIO) -> Table:
+    scan = pl.scan_parquet(file)
+    names = scan.collect_schema().names()
+    check_width(len(names))
+    total: int = scan.select(pl.len()).collect().item()
+    done = 0
+
+    def chunks() -> Iterator[pl.DataFrame]:
+        nonlocal done
+        for cells in scan.collect_batches(chunk_size=CHUNK_ROWS):
+            done += cells.height
+            yield numbered(cells, lines_from(done - cells.height + 1, cells.height))
+
+    return Table("Parquet", names, chunks(), lambda: done / max(1, total))

@@ -1,0 +1,176 @@
+"""Ids for rows that have none, chosen so that importing a row again is a retry of it.
+
+An id is `~SLOT_CONTENT`, such as `~d16903_13162`. The slot is the row's time, in days, seconds or
+microseconds, and a hash of its part. The content is its score, tiebreak and a hash of its metrics. The
+second of two equal rows adds `~2`. Nothing depends on a row's place, so a file may be sorted or extended.
+
+Where no row has a time, nothing says whether an equal row in another file is the same event. So the slot
+is then a fingerprint of all the rows, and only the same rows again are a repeat.
+
+Ledgers hold these ids: a change to their spelling would make every earlier file count twice.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from laurels.api.reports import StoredReport
+from laurels.api.values import decode_json
+from laurels.files.bad_rows import BadRows, shown
+from laurels.files.tables import CHUNK_ROWS
+from laurels.rules.records import Numbers, TimeKind
+from laurels.rules.scores import exact
+from laurels.rules.times import DAY, SECOND
+
+_UNTIMED = pl.col("kind") == int(TimeKind.UNTIMED)
+_MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:\.[0-9a-f]+)?)_"
+
+
+def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
+    """`rows` ready for `ids_of`, without those that repeat a given id; and how many did so harmlessly."""
+    duplicates = 0
+    if "id" in rows:
+        rows, duplicates = _without_repeats(rows, bad)
+        if not rows["id"].has_nulls():
+            return rows.drop("written"), duplicates
+    rows = rows.with_columns(content=_content(rows)).drop("written")
+    if "part" in rows:
+        rows = rows.with_columns(scope=("." + _hashed(rows["part"], str)).fill_null(""))
+    keys = [name for name in ("player", "at", "scope", "content", "id") if name in rows]
+    occurrence, _ = _occurrences(rows, keys)
+    if rows.select(_UNTIMED.all()).item():
+        rows = rows.with_columns(fingerprint=pl.lit(_fingerprint(rows)))
+    return rows.with_columns(occurrence=pl.Series(occurrence, dtype=pl.UInt32)), duplicates
+
+
+def ids_of(rows: pl.DataFrame) -> pl.Series:
+    if "content" not in rows:
+        return rows["id"]
+    at = pl.col("at")
+    if "fingerprint" in rows:
+        slot = [pl.lit("~f"), pl.col("fingerprint")]
+    else:
+        is_day, is_second = at % DAY == 0, at % SECOND == 0
+        slot = [
+            pl.when(_UNTIMED).then(pl.lit("~n")).when(is_day).then(pl.lit("~d"))
+            .when(is_second).then(pl.lit("~s")).otherwise(pl.lit("~u")),
+            pl.when(is_day).then(at // DAY).when(is_second).then(at // SECOND).otherwise(at),
+        ]  # fmt: skip
+    pieces = [*slot, *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), pl.col("content")]
+    if rows["occurrence"].max():
+        pieces.append(pl.when(pl.col("occurrence") > 0).then(pl.format("~{}", pl.col("occurrence") + 1)))
+    made = pl.concat_str(pieces, ignore_nulls=True)
+    return rows.select(id=pl.coalesce("id", made) if "id" in rows else made).to_series()
+
+
+def without_conflicts(rows: pl.DataFrame, stored: Iterable[list[StoredReport]], bad: BadRows) -> pl.DataFrame:
+    """Where scores add up, a changed score must not be added to the one that it corrects.
+
+    A row is such a change if it is new, and an earlier import had a row for the same player and time that
+    this file lacks.
+    """
+    earlier = pl.concat(_made_ids(stored)).filter(pl.col("player").is_in(rows["player"].implode()))
+    if earlier.is_empty():
+        return rows
+    here = rows.select("line", "player", id=ids_of(rows))
+    slot = pl.col("id").str.extract(_MADE_FOR_A_TIME)
+    gone = earlier.filter(~pl.col("void")).join(here, on=["player", "id"], how="anti").with_columns(slot=slot)
+    new = here.join(earlier, on=["player", "id"], how="anti").select("line", "player", slot=slot)
+    changed = new.join(gone.unique(["player", "slot"], keep="first"), on=["player", "slot"])
+    bad.drop(changed, changed["line"].is_not_null(), "conflict", _why_changed)
+    return rows.filter(~pl.col("line").is_in(changed["line"].implode()))
+
+
+def _why_changed(row: dict[str, Any]) -> str:
+    return (
+        f"An earlier import gave {shown(row['player'])} the score {row['score']} at this time, and this row "
+        f"differs. To correct it, void the report {row['id']!r} or import with --replace; "
+        "to count both, give the rows ids with --id."
+    )
+
+
+def _made_ids(stored: Iterable[list[StoredReport]]) -> Iterator[pl.DataFrame]:
+    schema = {"player": pl.String, "id": pl.String, "score": pl.String, "void": pl.Boolean}
+    yield pl.DataFrame(schema=schema)
+    for reports in stored:
+        fields = [(each.player, each.id, str(each.score), each.status == "void") for each in reports]
+        yield pl.DataFrame(fields, schema, orient="row").filter(pl.col("id").str.contains(_MADE_FOR_A_TIME))
+
+
+def _without_repeats(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
+    given = rows.filter(pl.col("id").is_not_null()) if rows["id"].has_nulls() else rows
+    occurrence, first = _occurrences(given, ["player", "id"])
+    repeats = np.flatnonzero(occurrence)
+    if not len(repeats):
+        return rows, 0
+    later, earlier = given[repeats], given[first[repeats]]
+    compared = [name for name in ("score", "at", "metrics") if name in rows]
+    differs = later.select(pl.any_horizontal(pl.col(name).ne_missing(earlier[name]) for name in compared))
+
+    def explain(row: dict[str, Any]) -> str:
+        return (
+            f"{shown(row['player'])} has the id {shown(row['id'])} on line {row['first']} too, with another "
+            "score or time. If that column holds no report ids, pass --id ''."
+        )
+
+    same = bad.drop(later.with_columns(first=earlier["line"]), differs.to_series(), "conflict", explain)
+    return rows.filter(~pl.col("line").is_in(later["line"].implode())), same.height
+
+
+def _occurrences(rows: pl.DataFrame, keys: list[str]) -> tuple[Numbers, Numbers]:
+    """How many earlier rows have each row's keys; and, where any have, the position of the first.
+
+    A hash table of every row would take more memory than the rows. Sorted hashes only narrow the search,
+    so the result does not depend on the hash.
+    """
+    hashes = rows.select(keys).hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    shared = pl.Series(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
+    del ordered
+    occurrence, first = np.zeros(rows.height, np.int64), np.zeros(rows.height, np.int64)
+    suspects = hashes.is_in(shared.implode()).arg_true()
+    position = pl.col("position")
+    # In slices by hash, which keep equal rows together.
+    slices = 1 + len(suspects) // 5_000_000
+    slice_of = hashes.gather(suspects) % slices
+    for number in range(slices):
+        positions = suspects.filter(slice_of == number)
+        groups = rows.select(keys)[positions].with_columns(position=positions)
+        found = groups.select(position.cum_count().over(keys) - 1, first=position.first().over(keys))
+        occurrence[positions.to_numpy()], first[positions.to_numpy()] = found.to_numpy().T
+    return occurrence, first
+
+
+def _content(rows: pl.DataFrame) -> pl.Expr:
+    content = pl.col("written")
+    if "metrics" in rows:
+        content = pl.lit(_hashed(rows["metrics"], _spelled_metrics)).fill_null("")
+    if "tiebreak" in rows:
+        tiebreak = pl.when(pl.col("tiebreak") != 0).then(pl.col("tiebreak"))
+        content = pl.concat_str(content, tiebreak, separator="_", ignore_nulls=True)
+    return content
+
+
+def _spelled_metrics(metrics: str) -> str:
+    """The same text for the same metrics, in any order and with any spelling of their numbers."""
+    values = decode_json(metrics).items()
+    return "\n".join(sorted(f"{name}={exact(value, name)}" for name, value in values if value))
+
+
+def _hashed(cells: pl.Series, spell: Callable[[str], str]) -> pl.Series:
+    distinct = cells.drop_nulls().unique().to_list()
+    digests = [xxh3_64_hexdigest(spell(cell).encode())[:10] for cell in distinct]
+    return cells.replace(distinct, digests) if distinct else cells
+
+
+def _fingerprint(rows: pl.DataFrame) -> str:
+    """A sum, so that the order of the rows does not matter."""
+    total = 0
+    fields = [name for name in ("player", "scope", "content") if name in rows]
+    for some in rows.select(fields).iter_slices(CHUNK_ROWS):
+        texts = some.select(pl.concat_str(fields, separator="\n").cast(pl.Binary)).to_series()
+        total += sum(map(xxh3_64_intdigest, texts.to_list()))
+    return f"{total % 2**48:012x}"

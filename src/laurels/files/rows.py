@@ -1,0 +1,253 @@
+"""Turning a score file's cells into checked reports, as columns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from laurels.api import limits
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.api.reports import encoded_meta
+from laurels.api.transfer import Import, Progress, SkippedRow
+from laurels.api.values import Score, decode_json, encode_json
+from laurels.files import numbers
+from laurels.files.bad_rows import BadRows, shown
+from laurels.files.columns import Columns, describe
+from laurels.files.tables import Table
+from laurels.files.text_cells import (
+    checked_players,
+    checked_texts,
+    drop_malformed,
+    picked,
+    refusal,
+    without_missing,
+)
+from laurels.files.times import TimeReader
+from laurels.rules.records import TimeKind
+from laurels.rules.times import parse_time
+
+_TOTALS = ["total", "totals", "grand total", "sum", "total:"]
+
+
+class RowReader:
+    """`read` takes in the whole file, since any row may settle how numbers and dates are spelled; then
+    `reports` converts it."""
+
+    def __init__(
+        self, request: Import, columns: Columns, this_year: int, bad: BadRows, choices: list[str]
+    ) -> None:
+        self.total = 0
+        self.left_out = BadRows(skip=True)
+        self._request = request
+        self._columns = columns
+        self._verbatim = request.verbatim or bool(columns.export)
+        self._bad = bad
+        self._choices = choices
+        self._times = TimeReader(request.date_format, this_year)
+        self._default_time = (
+            (TimeKind.UNTIMED, 0) if request.date is None else parse_time(request.date, "--date")
+        )
+        self._numeric: list[str] = [role for role in ("score", "tiebreak") if role in columns.roles]
+        self._numeric += columns.under("metrics")
+        self._mark = "point"
+        self._chunks: list[pl.DataFrame] = []
+
+    def read(self, table: Table, progress: Progress) -> None:
+        roles = self._columns.roles
+        for chunk in table.chunks:
+            rows = picked(chunk, table, roles, self._verbatim)
+            if rows.is_empty():
+                continue
+            if self._columns.time_is_a_guess and not self.total and not self._times.recognises(rows["at"]):
+                del roles["at"]
+                rows = rows.drop("at")
+            self.total += rows.height
+            self._chunks.append(self._with_texts_checked(drop_malformed(rows, self._bad)))
+            progress("Reading", self.total, round(self.total / table.share_read()))
+            if table.share_read() < 1:
+                # The rest of a long file is not read in vain; a short one's earliest fault may yet turn up.
+                self._bad.check()
+        if self._chunks and not self._verbatim:
+            self._chunks[-1] = self._without_total(self._chunks[-1])
+        self._choices += describe(self._columns, table.names)
+        self._mark = self._request.decimal_mark or numbers.find_decimal_mark(
+            self._chunks, self._numeric, table.separator, self._choices
+        )
+        self._times.settle_order(self._chunks, self._choices)
+
+    def decimals(self, rules: Rules) -> int:
+        """As many as the scores, or the weighted metrics, have."""
+        roles = [role for role in self._numeric if role != "tiebreak"]
+        cells = (numbers.plain_numbers(rows[role], self._mark) for rows in self._chunks for role in roles)
+        most = max(map(numbers.places, cells), default=0)
+        for rows in self._chunks if "metrics" in self._columns.roles else ():
+            values = rows["metrics"].str.extract_all(r":\s*-?\d+\.\d+").explode().str.replace(r":\s*", "")
+            most = max(most, numbers.places(values))
+        weights = pl.Series(list(map(str, (rules.weights or {}).values())), dtype=pl.String)
+        return min(limits.DECIMALS, most + numbers.places(weights))
+
+    def reports(self, decimals: int, progress: Progress) -> pl.DataFrame:
+        """`written` is the score as the file had it, before any rounding."""
+        done = []
+        count = 0
+        self._chunks.reverse()
+        while self._chunks:
+            rows = self._with_numbers(self._with_times(self._chunks.pop()), decimals)
+            done.append(self._with_meta(self._with_metrics(rows)))
+            count += rows.height
+            progress("Converting", count, self.total)
+        self._bad.check()
+        return pl.concat(done, how="diagonal") if done else pl.DataFrame(schema=_NO_REPORTS)
+
+    def _with_texts_checked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if "rank" in rows:
+            rows = rows.cast({"rank": pl.Int64}, strict=False)
+        if "status" in rows:
+            rows = self._only_counted(rows)
+        rows = checked_players(rows, "player", self._verbatim, self._bad)
+        for role in ("id", "name", "part", *self._columns.under("attrs")):
+            if role in rows:
+                if role in ("id", "name") and not self._verbatim:
+                    rows = rows.with_columns(without_missing(rows[role]))
+                rows = checked_texts(rows, role, self._bad)
+        if "at" not in rows:
+            return rows
+        times = self._times.split(rows["at"])
+        rows = rows.rename({"at": "sent"}).hstack(times)
+        rows = self._bad.drop(rows, rows["at"].is_null(), "invalid_time", _why_not_a_time)
+        return rows if "date" in rows else rows.drop("sent")
+
+    def _only_counted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        def explain(row: dict[str, Any]) -> str:
+            return f"The report was {row['status']} when it was exported, so it is left out."
+
+        uncounted = rows["status"].cast(pl.String).is_in(["held", "void"])
+        return self.left_out.drop(rows, uncounted, "not_counted", explain).drop("status")
+
+    def _without_total(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if rows.is_empty() or rows["player"][-1].casefold() not in _TOTALS:
+            return rows
+        detail = (
+            f"{shown(rows['player'][-1])} looks like a row of totals. If it is a player, pass --verbatim."
+        )
+        self._bad.add([SkippedRow(rows["line"][-1], "invalid_file", detail)], 1)
+        return rows.head(-1)
+
+    def _with_times(self, rows: pl.DataFrame) -> pl.DataFrame:
+        kind, at = self._default_time
+        default_kind = pl.lit(int(kind), pl.Int8)
+        default_at = pl.lit(at, pl.Int64)
+        if "at" not in rows:
+            return rows.with_columns(at=default_at, kind=default_kind).drop("received", strict=False)
+        rows = self._times.finish(rows)
+        rows = self._bad.drop(rows, rows["at"].is_null(), "invalid_time", _why_not_a_time)
+        untimed = pl.col("kind") == int(TimeKind.UNTIMED)
+        if "received" in rows and kind == TimeKind.UNTIMED:
+            # An exported row without a time keeps its place among the timed ones.
+            default_at = pl.lit(self._times.split(rows["received"])["at"]).fill_null(0)
+        return rows.with_columns(
+            at=pl.when(untimed).then(default_at).otherwise("at"),
+            kind=pl.when(untimed).then(default_kind).otherwise("kind"),
+        ).drop("sent", "received", strict=False)
+
+    def _with_numbers(self, rows: pl.DataFrame, decimals: int) -> pl.DataFrame:
+        if "score" in rows:
+            plain = numbers.plain_numbers(rows["score"], self._mark)
+            rows = self._with_units(
+                rows.with_columns(written=numbers.canonical(plain)), "score", plain, decimals
+            )
+        else:
+            # On a board with weights the engine works the score out.
+            score = int(self._request.count)
+            rows = rows.with_columns(score=pl.lit(score * 10**decimals, pl.Int64), written=pl.lit(str(score)))
+        if "tiebreak" in rows and rows["tiebreak"].count():
+            plain = numbers.plain_numbers(rows["tiebreak"].cast(pl.String).fill_null("0"), self._mark)
+            return self._with_units(rows, "tiebreak", plain, 0)
+        return rows.drop("tiebreak", strict=False)
+
+    def _with_units(self, rows: pl.DataFrame, role: str, plain: pl.Series, decimals: int) -> pl.DataFrame:
+        def explain(row: dict[str, Any]) -> str:
+            return numbers.why_not_a_number(role, row[role], self._mark, decimals)
+
+        rows = rows.with_columns(units=numbers.units(plain, decimals))
+        rows = self._bad.drop(rows, rows["units"].is_null(), "invalid_score", explain)
+        return rows.drop(role).rename({"units": role})
+
+    def _with_metrics(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if "metrics" in rows:
+            return self._rewritten(rows, "metrics", _metrics_json)
+        pairs = []
+        for role in self._columns.under("metrics"):
+            name = role.removeprefix("metrics.")
+            cells = without_missing(rows[role])
+            rows = rows.with_columns(cells, value=numbers.canonical(numbers.plain_numbers(cells, self._mark)))
+
+            def explain(row: dict[str, Any], name: str = name) -> str:
+                return numbers.why_not_a_number(f"metric {name}", row[f"metrics.{name}"], self._mark, 0)
+
+            unreadable = rows["value"].is_null() & cells.is_not_null()
+            rows = (
+                self._bad.drop(rows, unreadable, "invalid_score", explain).drop(role).rename({"value": role})
+            )
+            pairs.append(f"{encode_json(name).decode()}:" + pl.col(role))
+        if not pairs:
+            return rows
+        metrics = "{" + pl.concat_str(pairs, separator=",", ignore_nulls=True) + "}"
+        return rows.with_columns(metrics=metrics).drop(self._columns.under("metrics"))
+
+    def _with_meta(self, rows: pl.DataFrame) -> pl.DataFrame:
+        roles = self._columns.under("meta")
+        if not roles:
+            return self._rewritten(rows, "meta", _meta_json) if "meta" in rows else rows
+        fields = [pl.col(role).cast(pl.String).alias(role.removeprefix("meta.")) for role in roles]
+        is_filled = pl.any_horizontal(field.is_not_null() for field in fields)
+        rows = rows.with_columns(meta=pl.when(is_filled).then(pl.struct(fields).struct.json_encode()))
+        too_long = rows["meta"].str.len_bytes() > limits.META_BYTES
+        return self._bad.drop(
+            rows, too_long, "too_large", lambda row: refusal(lambda: _meta_json(row["meta"]))
+        ).drop(roles)
+
+    def _rewritten(self, rows: pl.DataFrame, role: str, rewrite: Callable[[str], str]) -> pl.DataFrame:
+        """A column of JSON, checked and on one line. Each distinct cell is parsed once."""
+        rows = rows.cast({role: pl.String})
+        results: dict[str, str] = {}
+        faults: dict[str, str] = {}
+        for cell in rows[role].drop_nulls().unique().to_list():
+            try:
+                results[cell] = rewrite(cell)
+            except Error as error:
+                faults[cell] = error.detail
+        rows = self._bad.drop(rows, rows[role].is_in(list(faults)), "invalid", lambda row: faults[row[role]])
+        return rows.with_columns(pl.col(role).replace(results)) if results else rows
+
+
+_NO_REPORTS = {
+    **dict.fromkeys(("player", "written"), pl.String),
+    **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64),
+}
+_NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
+
+
+def _why_not_a_time(row: dict[str, Any]) -> str:
+    return (
+        f"The time {shown(row['sent'])} is not a date or time that exists, in a spelling known here. "
+        "If others are spelled like it, pass --date-format, such as '%d/%m/%Y %H:%M'."
+    )
+
+
+def _meta_json(cell: str) -> str:
+    try:
+        value = decode_json(cell)
+    except _NOT_JSON:
+        value = cell
+    return encoded_meta(value).decode()
+
+
+def _metrics_json(cell: str) -> str:
+    try:
+        metrics = msgspec.convert(decode_json(cell), dict[str, Score | None])
+    except _NOT_JSON as error:
+        raise Error("invalid", f'The metrics {shown(cell)} are not JSON such as {{"likes": 3}}.') from error
+    return encode_json({name: value for name, value in metrics.items() if value is not None}).decode()

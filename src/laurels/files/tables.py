@@ -1,0 +1,78 @@
+"""A file's rows as columns, whatever kind of file held them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from laurels.api import limits
+from laurels.api.errors import Error
+
+HEAD_ROWS = 200
+CHUNK_ROWS = 100_000
+
+Rows = list[list[str]]
+
+
+@dataclass
+class Table:
+    """Each chunk has `line`, then the cells as `0`, `1`, ...; a text file's may have a `fault` too."""
+
+    kind: str
+    names: list[str]
+    chunks: Iterator[pl.DataFrame]
+    share_read: Callable[[], float] = lambda: 1.0
+    separator: str | None = None  # None where numbers are stored as numbers
+    header_line: int | None = None  # None where the names are no row of the file
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one kind of import tells where its table starts, among a file's first rows."""
+
+    is_name: Callable[[str], bool]
+    find_start: Callable[[Rows], int]
+
+
+def plain(name: str) -> str:
+    """A column's name without letter case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def used_width(row: list[str]) -> int:
+    return max((position + 1 for position, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def usual_width(rows: Rows) -> tuple[int, float]:
+    """The commonest width of the rows that are not empty, and its share of them."""
+    widths = Counter(filter(None, map(used_width, rows)))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    return width, widths[width] / max(1, widths.total())
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.FILE_COLUMNS:
+        raise Error(
+            "too_large", f"The file has over {limits.FILE_COLUMNS:,} columns. Remove those not needed."
+        )
+
+
+def numbered(cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+    """`cells` in the shape of a chunk."""
+    columns = [column.alias(str(position)) for position, column in enumerate(cells.get_columns())]
+    return pl.DataFrame([lines.cast(pl.Int64).alias("line"), *columns])
+
+
+def lines_from(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True)
+
+
+def text_of(cells: pl.Series) -> pl.Series:
+    """Typed cells as a text file would spell them."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Struct:
+        return cells.struct.json_encode().set(cells.is_null(), None)
+    return cells.cast(pl.String)

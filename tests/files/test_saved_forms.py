@@ -1,0 +1,199 @@
+"""However a table was saved, it gives the clean file's result."""
+
+import gzip
+import io
+import json
+from datetime import date
+from decimal import Decimal
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from laurels.api import limits
+from laurels.files import delimited
+
+CLEAN = "player,score,date\n007,1234.5,2026-03-14\nJosé Müller,80.25,2026-03-01\n7,-3,2026-03-02\n"
+EXPECTED = [
+    ("007", Decimal("1234.5"), "2026-03-14"),
+    ("José Müller", Decimal("80.25"), "2026-03-01"),
+    ("7", -3, "2026-03-02"),
+]
+OBJECTS = [{"player": player, "score": float(score), "date": day} for player, score, day in EXPECTED]
+TYPED = [(player, float(score), date.fromisoformat(day)) for player, score, day in EXPECTED]
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yyyy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return file.getvalue()
+
+
+def parquet(frame):
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
+SHEET = [("player", "score", "date"), *TYPED]
+PARQUET = parquet(pl.DataFrame(TYPED, schema=SHEET[0], orient="row"))
+FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "thousands with points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands with spaces": CLEAN.replace("1234", "1\u202f234").replace("-3", "−3"),
+    "accounting": CLEAN.replace("-3", "($3.00)").replace("80.25", "$80.25"),
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.strip(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "title": 'Spring cup, final; "results\nDate,2026-03-15\n\n' + CLEAN,
+    "padded title": "Score,,\n,,\n" + CLEAN,
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "letter case": CLEAN.replace("player,score,date", "Player ID, SCORE ,Date"),
+    "spaces after commas": CLEAN.replace(",", ", ").replace("80.25", '"80.25"'),
+    "trailing separators": CLEAN.replace("\n", ",\n").replace("date,", "date"),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "zeros kept by formula": CLEAN.replace("007", '"=""007"""'),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "json lines": "\n".join(map(json.dumps, OBJECTS)),
+    "json array": json.dumps(OBJECTS, indent=2),
+    "parquet": PARQUET,
+    "gzipped parquet": gzip.compress(PARQUET),
+    "xlsx": workbook(scores=SHEET),
+    "xlsx with notes and a title": workbook(notes=[("Read me",)], scores=[("Spring cup",), (), *SHEET]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_result_and_repeats_the_clean_file(files, form):
+    assert files.load(FORMS[form]).rows == 3
+    assert [(entry.player, entry.score, str(entry.at.date())) for entry in files.entries()] == EXPECTED
+    assert files.load(CLEAN).duplicate == 3
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Иван Петров", "cp1251"), ("田中さくら", "cp932")])
+def test_a_code_page_is_recognised_and_named_with_an_example(files, name, encoding):
+    result = files.load(f"player,score\n{name},1\n".encode(encoding))
+    assert files.top() == [(name, 1)]
+    assert any(name in choice and "--encoding" in choice for choice in result.choices)
+
+
+def test_an_encoding_can_be_given(files):
+    content = "player,score\nŁukasz,1\n".encode("cp1250")
+    assert "--encoding" in files.refusal(content, encoding="utf-8").detail
+    assert "not a text encoding" in files.refusal(content, encoding="rot13").detail
+    files.load(content, encoding="cp1250")
+    assert files.top() == [("Łukasz", 1)]
+
+
+def test_an_accent_far_into_a_file_is_read(files):
+    files.load(("player,score\n" + "a-player-with-a-long-id,1\n" * 20_000 + "Zoë,2\n").encode("cp1252"))
+    assert files.top(limit=1) == [("Zoë", 2)]
+
+
+def test_a_workbook_date_names_its_day_wherever_days_start(files):
+    files.load(workbook(scores=SHEET), rules={"windows": ["daily"], "day_start": "04:00"})
+    assert files.top(period="2026-03-02") == [("7", -3)]
+
+
+def test_a_sheet_can_be_named(files):
+    content = workbook(March=SHEET, April=[("player", "score"), ("bo", 2)])
+    assert "April" in files.refusal(content, sheet="May").detail
+    files.load(content, sheet="april")
+    assert files.top() == [("bo", 2)]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('Title\n\nplayer,score,note\nada,1,"two\nlines"\n\nbo,x,\n', 7),
+        ('player,score,note\nada,1,5" nail\nbo,x,\n', 3),
+        ("player,score\r\n\r\nada,1\r\nSmith, Jo,2\r\n", 4),
+        ('player,score\nada,1\n"Jo" Smith,2\n', 3),
+        ("player,score\nada,1\nbo\n", 3),
+        ("player,score\nada,1\n,2\n", 3),
+        ("player,score\nada,1\n#N/A,2\n", 3),
+        ("player,score\nada,1\n1.23457E+15,2\n", 3),
+        ("player,score\nada,1\nb\x1bo,2\n", 3),
+        (f"player,score\nada,1\n{'é' * 129},2\n", 3),
+        ("player,score\nada,1\n\nTotal,1\n", 4),
+        ('{"player":"ada","score":1}\n\n{"player":"bo",\n', 3),
+        ('{"player":"ada","score":1}\n{"player":"bo"}\n', 2),
+        (workbook(scores={2: ("player", "score"), 3: ("ada", 1), 5: ("bo", "x")}), 6),
+        (parquet(pl.DataFrame({"player": ["ada", None], "score": [1, 2]})), 2),
+    ],
+    ids=lambda value: str(value)[-24:] if not isinstance(value, bytes) else "binary",
+)
+def test_a_bad_row_is_named_by_its_real_line(files, content, line):
+    detail = files.refusal(content).detail
+    assert detail.startswith(f"Line {line}: ") and "--skip-bad" in detail
+    assert files.service.engine.rules_of("b") is None
+    result = files.load(content, skip_bad=True)
+    assert ([row.line for row in result.skipped_rows], result.rows) == ([line], 2)
+    assert files.top() == [("ada", 1)]
+
+
+def test_lines_stay_right_when_quoted_cells_cross_blocks(files, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CELLS", 200)
+    notes = ['"a\nb,1\nc"', "plain", '"one, line"']
+    rows = [f"p{number},{'x' if number % 7 == 0 else number},{notes[number % 3]}" for number in range(60)]
+    content = "player,score,note\n" + "\n".join(rows)
+    result = files.load(content, skip_bad=True)
+    expected = [number for number, line in enumerate(content.split("\n"), 1) if ",x," in line]
+    assert [row.line for row in result.skipped_rows] == expected
+    assert result.counted == 60 - len(expected)
+
+
+def test_an_unclosed_quote_is_never_skipped_with_the_rows_it_swallows(files):
+    assert files.refusal('player,score\nada,1\n"bo,2\ncy,3\n', skip_bad=True).detail.startswith("Line 3: ")
+
+
+def test_all_bad_rows_are_counted_and_the_first_are_listed(files):
+    result = files.load("player,score\nada,1\n" + "bo,x\n,1\n" * 800, skip_bad=True)
+    assert result.skipped == 1600
+    assert [row.line for row in result.skipped_rows] == list(range(3, 3 + limits.LISTED_ROWS))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b" \n\n",
+        bytes(range(256)) * 4,
+        b"PAR1 and nothing more",
+        PARQUET[:-9],
+        workbook(scores=SHEET)[:-30],
+        workbook(empty=[]),
+        gzip.compress(CLEAN.encode())[:-12],
+        b"\xd0\xcf\x11\xe0 an old workbook",
+        b'[{"player": "ada"',
+        b"ada,120\nbo,90\n",
+    ],
+    ids=range(11),
+)
+def test_a_file_that_holds_no_table_is_refused(files, content):
+    assert files.refusal(content).code == "invalid_file"
+
+
+def test_files_that_would_fill_memory_are_refused(files, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
+    far_corner = {0: ("player", "score"), 1_000_000: [None] * 900 + ["stray"]}
+    for content in (
+        gzip.compress(b"player,score\n" + b"ada,1\n" * 500_000),
+        workbook(scores=far_corner),
+        "player,score\n" + "x" * 3 * limits.LINE_CHARACTERS,
+        "player,score" + ",x" * limits.FILE_COLUMNS,
+    ):
+        assert files.refusal(content).code == "too_large"
