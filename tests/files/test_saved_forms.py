@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import unicodedata
 from datetime import date
 from decimal import Decimal
 
@@ -58,6 +59,7 @@ FORMS = {
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
+    "separate accents": unicodedata.normalize("NFD", CLEAN),
     "title": 'Spring cup, final; "results\nDate,2026-03-15\n\n' + CLEAN,
     "padded title": "Score,,\n,,\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),

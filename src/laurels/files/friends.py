@@ -26,13 +26,15 @@ def _is_name(cell: str) -> bool:
 def _find_start(rows: Rows) -> int:
     """The first row of the usual width that is no comment, and no title set apart from a header."""
     width, _ = usual_width(rows)
-    full = [
-        index
-        for index, row in enumerate(rows)
-        if used_width(row) >= min(2, width) > 0
-        and not re.match(r"[#%](\s|$)", row[0])
-        and (used_width(row) == width or not rows[index + 1 :] or sum(map(_is_name, row)) > 1)
-    ]
+
+    def is_in_table(row: list[str]) -> bool:
+        if not used_width(row) or re.match(r"[#%](\s|$)|sep=", row[0]):
+            return False
+        # A lone word beside an empty cell is more likely half a pair than a title.
+        half_a_pair = len(row) == 2 and used_width(row) == 1 and " " not in row[0].strip()
+        return used_width(row) == width or half_a_pair or sum(map(_is_name, row)) > 1
+
+    full = [index for index, row in enumerate(rows) if is_in_table(row)]
     headers = [index for index in full[:3] if _is_worded_header(rows[index], rows[index + 1 :])]
     return next(iter(headers or full), 0)
 

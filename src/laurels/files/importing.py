@@ -53,19 +53,16 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
     _check_fit(rows, rules, choices)
 
     rows, repeats = report_ids.identified(rows, bad)
-    if (
-        existing
-        and not request.replace
-        and rules.keep == "sum"
-        and "content" in rows
-        and "fingerprint" not in rows
-    ):
+    if existing and not request.replace and rules.keep == "sum" and report_ids.has_ids_made_from_times(rows):
         rows = report_ids.without_conflicts(rows, engine.reports(request.board), bad)
     bad.check()
     if bad.count and rows.is_empty():
         bad.stop("No row of the file can be stored.")
     if not rows["at"].is_sorted():
-        rows = rows.sort("at", maintain_order=True)
+        order = rows.select(pl.arg_sort_by("at", maintain_order=True)).to_series()
+        # A column at a time, so that a large file is never in memory twice.
+        for name in rows.columns:
+            rows = rows.with_columns(rows[name].gather(order))
 
     loaded = engine.load(
         request.board,

@@ -12,14 +12,15 @@ from laurels.files.bad_rows import shown
 PLACES = 18
 EXACT = pl.Decimal(38, PLACES)
 
-_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
+_PLAIN = r"(?-u)^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _OTHER_GROUPING = r" \u{a0}\u{202f}\u{2009}'’"
 
 
 def _spelling(decimal: str, grouping: str) -> str:
     # Groups are of three digits, or in India of two before the last.
     grouped = rf"[1-9]\d{{0,2}}([{grouping}{_OTHER_GROUPING}]\d{{2,3}})*[{grouping}{_OTHER_GROUPING}]\d{{3}}"
-    return rf"^[-+]?((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,3}})?$"
+    number = rf"^[-+]?((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,3}})?$"
+    return number.replace(r"\d", "[0-9]")
 
 
 SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}

@@ -35,19 +35,26 @@ def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
     if "id" in rows:
         rows, duplicates = _without_repeats(rows, bad)
         if not rows["id"].has_nulls():
-            return rows.drop("written"), duplicates
-    rows = rows.with_columns(content=_content(rows)).drop("written")
+            return rows, duplicates
+    if "metrics" in rows:
+        rows = rows.with_columns(written=_hashed(rows["metrics"], _spelled_metrics).fill_null(""))
     if "part" in rows:
         rows = rows.with_columns(scope=("." + _hashed(rows["part"], str)).fill_null(""))
-    keys = [name for name in ("player", "at", "scope", "content", "id") if name in rows]
+    keys = [name for name in ("player", "at", "scope", "score", "written", "tiebreak", "id") if name in rows]
+    if "tiebreak" in rows:
+        rows = rows.with_columns(pl.col("tiebreak").fill_null(0))
     occurrence, _ = _occurrences(rows, keys)
     if rows.select(_UNTIMED.all()).item():
         rows = rows.with_columns(fingerprint=pl.lit(_fingerprint(rows)))
     return rows.with_columns(occurrence=pl.Series(occurrence, dtype=pl.UInt32)), duplicates
 
 
+def has_ids_made_from_times(rows: pl.DataFrame) -> bool:
+    return "occurrence" in rows and "fingerprint" not in rows
+
+
 def ids_of(rows: pl.DataFrame) -> pl.Series:
-    if "content" not in rows:
+    if "occurrence" not in rows:
         return rows["id"]
     at = pl.col("at")
     if "fingerprint" in rows:
@@ -59,7 +66,7 @@ def ids_of(rows: pl.DataFrame) -> pl.Series:
             .when(is_second).then(pl.lit("~s")).otherwise(pl.lit("~u")),
             pl.when(is_day).then(at // DAY).when(is_second).then(at // SECOND).otherwise(at),
         ]  # fmt: skip
-    pieces = [*slot, *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), pl.col("content")]
+    pieces = [*slot, *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), _content(rows)]
     if rows["occurrence"].max():
         pieces.append(pl.when(pl.col("occurrence") > 0).then(pl.format("~{}", pl.col("occurrence") + 1)))
     made = pl.concat_str(pieces, ignore_nulls=True)
@@ -145,9 +152,7 @@ def _occurrences(rows: pl.DataFrame, keys: list[str]) -> tuple[Numbers, Numbers]
 
 
 def _content(rows: pl.DataFrame) -> pl.Expr:
-    content = pl.col("written")
-    if "metrics" in rows:
-        content = pl.lit(_hashed(rows["metrics"], _spelled_metrics)).fill_null("")
+    content = pl.col("written" if "written" in rows else "score").cast(pl.String)
     if "tiebreak" in rows:
         tiebreak = pl.when(pl.col("tiebreak") != 0).then(pl.col("tiebreak"))
         content = pl.concat_str(content, tiebreak, separator="_", ignore_nulls=True)
@@ -169,8 +174,8 @@ def _hashed(cells: pl.Series, spell: Callable[[str], str]) -> pl.Series:
 def _fingerprint(rows: pl.DataFrame) -> str:
     """A sum, so that the order of the rows does not matter."""
     total = 0
-    fields = [name for name in ("player", "scope", "content") if name in rows]
-    for some in rows.select(fields).iter_slices(CHUNK_ROWS):
+    fields = [*(pl.col(name) for name in ("player", "scope") if name in rows), _content(rows)]
+    for some in rows.iter_slices(CHUNK_ROWS):
         texts = some.select(pl.concat_str(fields, separator="\n").cast(pl.Binary)).to_series()
         total += sum(map(xxh3_64_intdigest, texts.to_list()))
     return f"{total % 2**48:012x}"

@@ -89,7 +89,7 @@ class RowReader:
         return min(limits.DECIMALS, most + numbers.places(weights))
 
     def reports(self, decimals: int, progress: Progress) -> pl.DataFrame:
-        """`written` is the score as the file had it, before any rounding."""
+        """With decimals, `score` counts units and `written` is its value before any rounding."""
         done = []
         count = 0
         self._chunks.reverse()
@@ -155,13 +155,15 @@ class RowReader:
     def _with_numbers(self, rows: pl.DataFrame, decimals: int) -> pl.DataFrame:
         if "score" in rows:
             plain = numbers.plain_numbers(rows["score"], self._mark)
-            rows = self._with_units(
-                rows.with_columns(written=numbers.canonical(plain)), "score", plain, decimals
-            )
+            if decimals:
+                rows = rows.with_columns(written=numbers.canonical(plain))
+            rows = self._with_units(rows, "score", plain, decimals)
         else:
             # On a board with weights the engine works the score out.
             score = int(self._request.count)
-            rows = rows.with_columns(score=pl.lit(score * 10**decimals, pl.Int64), written=pl.lit(str(score)))
+            rows = rows.with_columns(score=pl.lit(score * 10**decimals, pl.Int64))
+            if decimals:
+                rows = rows.with_columns(written=pl.lit(str(score)))
         if "tiebreak" in rows and rows["tiebreak"].count():
             plain = numbers.plain_numbers(rows["tiebreak"].cast(pl.String).fill_null("0"), self._mark)
             return self._with_units(rows, "tiebreak", plain, 0)
@@ -223,10 +225,7 @@ class RowReader:
         return rows.with_columns(pl.col(role).replace(results)) if results else rows
 
 
-_NO_REPORTS = {
-    **dict.fromkeys(("player", "written"), pl.String),
-    **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64),
-}
+_NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64)}
 _NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
 
 

@@ -40,6 +40,9 @@ def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
     cells = text_of(cells)
     if not verbatim:
         cells = cells.str.strip_chars()
+        if (cells.str.len_bytes() != cells.str.len_chars()).any():
+            # Some programs save é as e and an accent, which would make a second player of the same name.
+            cells = cells.str.normalize("NFC")
     if table.separator:
         if cells.str.starts_with("'").any():
             bare = cells.str.strip_prefix("'")
