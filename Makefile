@@ -22,7 +22,7 @@ bench: $(READY)
 # Run after changing the dependencies in pyproject.toml. Needs uv.
 lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
-		--group dev --group bench pyproject.toml -o requirements.lock
+		--all-extras --group dev --group bench pyproject.toml -o requirements.lock
 
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

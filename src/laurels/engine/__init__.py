@@ -1,0 +1,10 @@
+"""The write path, catching up, and the reads: everything between the ledger and the interfaces."""
+
+from laurels.engine.batch import Batch
+from laurels.engine.engine import Engine, Health
+from laurels.engine.loading import Loaded
+from laurels.engine.rankings import WouldBlock
+from laurels.engine.submitting import Job
+from laurels.engine.views import STRANGER, TRUSTED
+
+__all__ = ["STRANGER", "TRUSTED", "Batch", "Engine", "Health", "Job", "Loaded", "WouldBlock"]

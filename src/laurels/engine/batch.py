@@ -1,0 +1,124 @@
+"""Reports as columns, on their way in."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.api.reports import Report, encoded_meta
+from laurels.api.values import checked_text, encode_json
+from laurels.rules.records import Flags, Numbers, TimeKind
+from laurels.rules.scores import exact, to_units, weighted
+from laurels.rules.times import parse_time
+
+
+@dataclass
+class Batch:
+    """Every column has one item a report. Text has been through `checked_text`, or a check like it."""
+
+    players: list[str]
+    ids: list[str]
+    decimals: int
+    scores: Numbers  # in units of 10**-decimals; worked out from `metrics` on a board with weights
+    at: Numbers  # microseconds since 1970, to be read as `at_kinds` says
+    at_kinds: Numbers  # a TimeKind
+    backfill: Flags
+    tiebreaks: Numbers | None = None
+    parts: list[str] | None = None  # here and below, "" where a report has none
+    metrics: list[str] | None = None  # a JSON object on one line
+    metas: list[str] | None = None  # JSON
+    names: list[str] | None = None
+    attrs: dict[str, list[str | None]] = field(default_factory=dict)  # None removes the attribute
+    # Faults found while building the columns. They wait, because a duplicate is checked first.
+    faults: dict[int, Error] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.players)
+
+    def part(self, start: int, stop: int) -> "Batch":
+        columns = {
+            name: each[start:stop] for name, each in vars(self).items() if isinstance(each, list | np.ndarray)
+        }
+        attrs = {name: column[start:stop] for name, column in self.attrs.items()}
+        faults = {row - start: error for row, error in self.faults.items() if start <= row < stop}
+        return replace(self, **columns, attrs=attrs, faults=faults)
+
+
+def batch_of(reports: list[Report], rules: Rules) -> Batch:
+    """Reports that have no id are given one."""
+    count = len(reports)
+    scores, times, kinds, faults = [0] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
+    for row, report in enumerate(reports):
+        try:
+            if report.at is not None:
+                kinds[row], times[row] = parse_time(report.at)
+            scores[row] = _score_of(report, rules)
+            _check_fields(report, rules)
+        except Error as error:
+            faults[row] = error
+    columns = np.array([scores, times, kinds], np.int64)
+    batch = Batch(
+        players=[report.player for report in reports],  # type: ignore[misc]
+        ids=[report.id or secrets.token_urlsafe(12) for report in reports],  # type: ignore[misc]
+        decimals=rules.decimals,
+        scores=columns[0],
+        at=columns[1],
+        at_kinds=columns[2],
+        backfill=np.array([report.backfill for report in reports], np.bool_),
+        faults=faults,
+    )
+    if any(_extras(report) != _NO_EXTRAS for report in reports):
+        _add_extras(batch, reports)
+    return batch
+
+
+_extras = attrgetter("tiebreak", "part", "metrics", "meta", "name", "attrs")
+_NO_EXTRAS = (None,) * 6
+
+
+def _add_extras(batch: Batch, reports: list[Report]) -> None:
+    tiebreaks, parts, metrics, metas, names, attrs = zip(*map(_extras, reports), strict=True)
+    batch.tiebreaks = np.array([tiebreak or 0 for tiebreak in tiebreaks], np.int64)
+    batch.parts = [part or "" for part in parts]
+    batch.metrics = ["" if each is None else encode_json(each).decode() for each in metrics]
+    batch.metas = ["" if meta is None else encoded_meta(meta).decode() for meta in metas]
+    batch.names = [name or "" for name in names]
+    for row, changes in enumerate(attrs):
+        if changes and len(changes.keys() | batch.attrs.keys()) > limits.ATTRIBUTE_NAMES:
+            batch.faults.setdefault(
+                row, Error("too_large", "`attrs` has too many names between these reports.")
+            )
+            continue
+        for name, value in (changes or {}).items():
+            if name not in batch.attrs:
+                batch.attrs[name] = [""] * len(reports)
+            batch.attrs[name][row] = value
+
+
+def _score_of(report: Report, rules: Rules) -> int:
+    if rules.weights is None:
+        if report.score is None:
+            raise Error("invalid", "`score` is missing. Only a board with `weights` can do without it.")
+        for name, value in (report.metrics or {}).items():
+            exact(value, f"metrics.{checked_text(name, 'metrics')}")
+        return to_units(report.score, rules.decimals)
+    if report.metrics is None or report.score is not None:
+        raise Error(
+            "invalid", f"This board has weights. Send `metrics` ({', '.join(rules.weights)}) and no `score`."
+        )
+    if unknown := report.metrics.keys() - rules.weights.keys():
+        raise Error(
+            "invalid", f"The metric {min(unknown)!r:.60} has no weight. Use {', '.join(rules.weights)}."
+        )
+    return to_units(weighted(report.metrics, rules.weights), rules.decimals)
+
+
+def _check_fields(report: Report, rules: Rules) -> None:
+    if rules.tiebreak and report.tiebreak is None:
+        raise Error("invalid", "`tiebreak` is missing, and this board compares it. Send a whole number.")
+    if rules.sum_over == "part" and report.part is None:
+        raise Error("invalid", "`part` is missing, and this board adds up parts. Name the part.")

@@ -1,0 +1,117 @@
+"""One commit in the making."""
+
+import random
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.engine.board import Board
+from laurels.engine.state import State
+from laurels.index import tuning
+from laurels.index.ids import as_lines
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS, JOINS, Changes, Item, LogEntry
+from laurels.ledger.reports import Texts, pack
+from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
+
+_tokens = random.SystemRandom()
+
+
+class Draft:
+    """The state does not change until the commit, so this remembers what its own entries will change."""
+
+    def __init__(self, state: State, now: int) -> None:
+        self.state = state
+        self.changes = Changes()
+        self.now = max(now, state.facts.stamp)
+        self.next_stamp = max(now, state.facts.stamp + 1)
+        self._token = _tokens.getrandbits(62)
+        self._joined: dict[str, int] = {}
+        self._names: dict[int, str] = {}
+        self._values: dict[str, dict[int, str]] = {}
+
+    @property
+    def next_position(self) -> int:
+        return self.state.mark.position + len(self.changes.appended) + 1
+
+    def add(self, event: events.Event) -> None:
+        self._append(JOINS if isinstance(event, events.Joined) else EVENTS, events.encode(event))
+
+    def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> None:
+        for start in range(0, len(reports), tuning.STEP):
+            rows = slice(start, start + tuning.STEP)
+            for row, meta in enumerate(metas[rows] if metas else ()):
+                if meta:
+                    self.changes.items[Item.META, self.next_position << ROW_BITS | row] = meta.encode()
+            self._append(
+                board.number, pack(reports[rows], Texts(*(each[rows] for each in vars(texts).values())))
+            )
+        self.next_stamp += len(reports)
+
+    def find_players(self, ids: list[str]) -> Numbers:
+        players = self.state.players.table.find_all(ids)
+        if self._joined:
+            for row in np.flatnonzero(players == NONE).tolist():
+                players[row] = self._joined.get(ids[row], NONE)
+        return players
+
+    def make_players(self, ids: list[str], found: Numbers | None = None) -> Numbers:
+        """Their numbers, giving the next to those who have none. `found` is from `find_players`."""
+        players = self.find_players(ids) if found is None else found
+        if len(rows := (players == NONE).nonzero()[0]):
+            unknown = ids if len(rows) == len(ids) else [ids[row] for row in rows.tolist()]
+            new, first = list(dict.fromkeys(unknown)), self.state.players.table.count + len(self._joined)
+            self._joined.update(zip(new, range(first, first + len(new)), strict=True))
+            for start in range(0, len(new), tuning.STEP):
+                self.add(events.Joined(as_lines(new[start : start + tuning.STEP])))
+            players[rows] = (
+                range(first, first + len(new)) if len(new) == len(rows) else [*map(self._joined.get, unknown)]
+            )
+        return players
+
+    def set_names(self, players: Numbers, names: list[str]) -> None:
+        """An empty name removes it. Only real changes are written."""
+        with self.state.lock:
+            stored = self.state.players.names.texts(players)
+        rows = _changes(players.tolist(), names, stored, self._names)
+        for step in _steps(rows):
+            self.add(events.Named(players[step].tolist(), [names[row] for row in step]))
+
+    def check_attributes(self, names: set[str]) -> None:
+        if len(names.union(self.state.players.attributes, self._values)) > limits.ATTRIBUTE_NAMES:
+            raise Error(
+                "too_large",
+                f"Players have {limits.ATTRIBUTE_NAMES} attribute names between them, which is the limit. "
+                "Use one of those, or put this in a report's `meta`.",
+            )
+
+    def set_values(
+        self, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
+    ) -> None:
+        """An empty value removes the attribute. They hold from now, or else from the times in `since`."""
+        pending = self._values.setdefault(attribute, {})
+        if since is None:
+            rows = _changes(players.tolist(), values, self.state.players.values(attribute, players), pending)
+            since = np.full(len(players), max(self.now, self.state.facts.attributes_since))
+        else:
+            rows = list(range(len(players)))
+        for step in _steps(rows):
+            changed = [values[row] for row in step]
+            self.add(events.Attributed(attribute, players[step].tolist(), since[step].tolist(), changed))
+
+    def _append(self, stream: int, body: bytes) -> None:
+        self.changes.appended.append(LogEntry(self.next_position, self._token, stream, body))
+
+
+def _changes(players: list[int], texts: list[str], stored: list[str], pending: dict[int, str]) -> list[int]:
+    rows = []
+    for row, player in enumerate(players):
+        if texts[row] != pending.get(player, stored[row]):
+            pending[player] = texts[row]
+            rows.append(row)
+    return rows
+
+
+def _steps(rows: list[int]) -> list[list[int]]:
+    return [rows[start : start + tuning.STEP] for start in range(0, len(rows), tuning.STEP)]

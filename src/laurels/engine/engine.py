@@ -1,0 +1,261 @@
+"""The engine as its callers see it: a request in, a reply out."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import filelock
+
+from laurels.api import boards as board_requests
+from laurels.api import keys as key_requests
+from laurels.api import players as player_requests
+from laurels.api import reports as report_requests
+from laurels.api import standings as reads
+from laurels.api.errors import Error
+from laurels.api.operations import Reply, Request
+from laurels.api.transfer import Progress
+from laurels.engine import boards, erasing, friends, keys, moderation, profiles, queries, segments, warming
+from laurels.engine.clock import Clock, microsecond_clock
+from laurels.engine.core import Core
+from laurels.engine.housekeeping import Housekeeper
+from laurels.engine.loading import Batches, Load, Loaded
+from laurels.engine.rankings import NotReady, Rankings, WouldBlock
+from laurels.engine.submitting import Committer, Job, reply_to
+from laurels.engine.views import TRUSTED
+from laurels.index.memory import invariants
+from laurels.index.players import ERASED
+from laurels.ledger.opening import open_ledger
+from laurels.rules.records import NONE
+from laurels.rules.times import moment
+
+Handler = Callable[[Any, Any, int], Any]
+Result = TypeVar("Result")
+
+# These take microseconds, and wait for no writer.
+_QUICK: dict[type, Handler] = {
+    reads.Top: queries.top,
+    reads.Rank: queries.rank,
+    reads.Around: queries.around,
+    reads.Ranks: queries.ranks,
+    reads.RankOfScore: queries.rank_of_score,
+    reads.GetHistogram: queries.histogram,
+    reads.Friends: friends.friend_board,
+}
+_OTHERS: dict[type, Handler] = {
+    reads.Segments: segments.segments,
+    reads.ListPeriods: queries.periods,
+    board_requests.SetBoard: boards.set_board,
+    board_requests.GetBoard: boards.get_board,
+    board_requests.DeleteBoard: boards.delete_board,
+    board_requests.ListBoards: boards.list_boards,
+    report_requests.ListReports: moderation.list_reports,
+    report_requests.ListHeld: moderation.list_held,
+    report_requests.Void: moderation.review,
+    report_requests.Approve: moderation.review,
+    player_requests.SetPlayer: profiles.set_player,
+    player_requests.GetPlayer: profiles.get_player,
+    player_requests.ErasePlayer: erasing.erase_player,
+    player_requests.SetFriends: friends.set_friends,
+    player_requests.ChangeFriends: friends.change_friends,
+    player_requests.GetFriends: friends.get_friends,
+    key_requests.CreateKey: keys.create_key,
+    key_requests.ListKeys: keys.list_keys,
+    key_requests.RevokeKey: keys.revoke_key,
+}
+
+log = logging.getLogger("laurels")
+
+
+@dataclass(frozen=True)
+class Health:
+    position: int
+    index_lag: int
+    queued_reports: int
+    players: int
+    boards: int
+    reports: int
+    loaded_rankings: int
+    writable: bool
+
+
+class Engine(Core):
+    """Safe to share between threads. It shows each viewer what they may see, but checks no roles."""
+
+    def __init__(self, folder: Path, clock: Clock | None = None, *, follower: bool = False) -> None:
+        """A `follower` reads a folder that another process holds, and cannot append to its log."""
+        self.folder = folder = Path(folder).absolute()
+        address, index = str(folder / "ledger.db"), folder / "index"
+        with ExitStack() as resources:
+            read_clock = microsecond_clock(clock)
+            if follower:
+                scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="laurels-")))
+            else:
+                resources.callback(_hold(folder).release)
+            ledger = open_ledger(address, follower=follower)
+            resources.callback(ledger.close)
+            super().__init__(ledger, index, scratch if follower else index, read_clock)
+            self._resources = resources.pop_all()
+        self.secret = ledger.secret
+        self.rankings = Rankings(self)
+        self.housekeeper = Housekeeper(self, self.rankings, address, follower=follower)
+        self._committer = Committer(self)
+        self.enqueue, self.flush = self._committer.enqueue, self._committer.flush
+        self.handlers: dict[type, Callable[[Any, int], Any]] = {
+            report_requests.Submit: self._submit,
+            report_requests.SubmitBatch: self._submit,
+            board_requests.Rebuild: self._rebuild,
+        }
+        """Layers above add theirs. Each takes the request and the viewer."""
+        self.handlers |= {request: handler.__get__(self) for request, handler in (_QUICK | _OTHERS).items()}
+
+    def call(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
+        if self.ledger.shared or not self.sound:
+            self.reach_head()
+        return self.when_ready(self.handlers[type(request)], request, viewer)  # type: ignore[no-any-return]
+
+    def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
+        """As `call`, but raises WouldBlock rather than wait."""
+        handler = _QUICK.get(type(request))
+        if handler is None or request.details or self.ledger.shared or not self.sound:  # type: ignore[attr-defined]
+            raise WouldBlock
+        return handler(self, request, viewer)  # type: ignore[no-any-return]
+
+    def when_ready(self, read: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a read, loading the rankings that it turns out to need."""
+        while True:
+            try:
+                return read(*arguments)
+            except NotReady as needed:
+                self.rankings.make_ready(needed.board, needed.period)
+
+    def reply_now(self, job: Job) -> report_requests.Submitted | report_requests.BatchResult:
+        return reply_to(self, job)
+
+    def reply(self, job: Job) -> report_requests.Submitted | report_requests.BatchResult:
+        return self.when_ready(reply_to, self, job)
+
+    def standings(
+        self, request: reads.Read[Any], viewer: int = TRUSTED
+    ) -> tuple[reads.Heading, Iterator[list[reads.Entry]]]:
+        return queries.standings(self, self.rankings, request, viewer)
+
+    def reports(
+        self, board: str, players: list[str] | None = None
+    ) -> Iterator[list[report_requests.StoredReport]]:
+        return moderation.all_reports(self, board, players)
+
+    def load(
+        self,
+        board: str,
+        batches: Batches,
+        *,
+        rows: int,
+        rules: dict[str, Any],
+        replace: bool = False,
+        skip_bad: bool = False,
+        progress: Progress = lambda stage, done, total: None,
+    ) -> Loaded:
+        """`batches` is called once to check and once to store. No player's id may repeat within them."""
+        return Load(self, self.rankings, board, batches, rows, progress).run(
+            rules, replace=replace, skip_bad=skip_bad
+        )
+
+    add_friends = friends.add_friends
+    add_key = keys.add_key
+    key_for = keys.key_for
+    key_with_id = keys.key_with_id
+
+    def now(self) -> datetime:
+        return moment(self.now_micros())
+
+    def rules_of(self, name: str) -> board_requests.BoardRules | None:
+        board = self.state.named.get(name)
+        return board.described if board else None
+
+    def board_version(self, name: str) -> int:
+        """Changes whenever a read of the board might, other than by time passing."""
+        state = self.state
+        board = state.named.get(name)
+        return hash((board and board.tally.reports, state.last_event))
+
+    def player_number(self, id: str) -> int | None:
+        with self.state.lock:
+            player = self.state.players.table.find(id)
+        return None if player == NONE else player
+
+    def player_is_live(self, player: int) -> bool:
+        players = self.state.players
+        return 0 <= player < players.table.count and not players.flags(player) & ERASED
+
+    def health(self) -> Health:
+        state = self.state
+        boards_now = list(state.named.values())
+        return Health(
+            position=state.mark.position,
+            index_lag=max(0, self.ledger.head().position - state.mark.position),
+            queued_reports=self._committer.queued_reports,
+            players=state.players.table.count,
+            boards=len(boards_now),
+            reports=sum(board.tally.reports for board in boards_now),
+            loaded_rankings=sum(len(board.rankings) for board in boards_now),
+            writable=self.writable,
+        )
+
+    def warm_up(self) -> None:
+        """Do now what would otherwise delay the first requests."""
+        with tempfile.TemporaryDirectory(prefix="laurels-") as folder:
+            trial = Engine(Path(folder))
+            try:
+                warming.exercise(trial.call)
+            finally:
+                trial.close()
+        self.housekeeper.load_busy_periods()
+
+    def check(self) -> None:
+        """Walk every loaded tree's invariants. For tests."""
+        with self.write_lock, self.state.lock:
+            for _, _, ranking in self.rankings.loaded():
+                invariants.check(ranking, self.state.players)
+
+    def close(self) -> None:
+        self.housekeeper.stop()
+        with self.long_work, self.write_lock, self.state.lock, self._resources:
+            if not self.closed:
+                try:
+                    self.housekeeper.save()
+                except OSError as error:  # The ledger has everything; the next start is only slower.
+                    log.warning("The index could not be saved: %s.", error)
+                finally:
+                    self.closed, self.sound = True, False
+
+    def _submit(self, request: report_requests.Submit | report_requests.SubmitBatch, viewer: int) -> Any:
+        job = self.enqueue(request)
+        with self.write_lock:
+            if not job.done:
+                self.flush()
+        return self.reply(job)
+
+    def _rebuild(self, request: board_requests.Rebuild, viewer: int) -> board_requests.Rebuilt:
+        rebuilt = list(self.housekeeper.rebuild().named.values())
+        return board_requests.Rebuilt(len(rebuilt), sum(board.tally.reports for board in rebuilt))
+
+
+def _hold(folder: Path) -> filelock.BaseFileLock:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)
+        # A moment's wait, since a command that only asks whether the folder is held takes the lock too.
+        lock.acquire(timeout=0.2, poll_interval=0.02)
+    except filelock.Timeout:
+        raise Error(
+            "folder_in_use",
+            f"The folder {folder} is open elsewhere. To share it, run `laurels serve` and use `laurels.connect`.",
+        ) from None
+    except OSError as error:
+        raise Error("invalid", f"{folder} cannot be used as a data folder: {error.strerror}.") from error
+    return lock

@@ -1,0 +1,42 @@
+"""Writing down that periods have finished, or that finished ones have changed.
+
+No read depends on these events: a period is finished by the clock. They exist to be told to others once.
+"""
+
+from itertools import takewhile
+
+from laurels.engine.board import Board
+from laurels.engine.draft import Draft
+from laurels.engine.tally import Tally
+from laurels.ledger import events
+from laurels.rules.periods import Period
+from laurels.rules.records import Records
+
+
+def newly_finished(board: Board, now: int) -> list[Period]:
+    cutoff = board.cutoff_at(now)
+    following = (board.calendar.ending_after(window, board.announced) for window in board.rules.windows)
+    periods = [period for each in following for period in takewhile(lambda it: it.ends <= cutoff, each)]
+    return sorted(periods, key=lambda period: period.ends)
+
+
+def note_finished(draft: Draft, board: Board) -> None:
+    if board.number not in draft.state.facts.staged and (periods := newly_finished(board, draft.now)):
+        draft.add(events.Finished(board.number, periods[-1].ends, [period[:2] for period in periods]))
+
+
+def note_revised(draft: Draft, board: Board, reports: Records) -> None:
+    """`reports` have just come to count, or ceased to."""
+    if not len(reports) or board.number in draft.state.facts.staged:
+        return
+    tally = Tally()
+    tally.add(reports)
+    periods = {
+        period[:2]: None
+        for window in board.rules.windows
+        for number, day in tally.days.items()
+        for period in board.calendar.all_holding(window, number, day.first_at, day.last_at)
+        if tally.cutoff < period.ends <= board.announced
+    }
+    if periods:
+        draft.add(events.Revised(board.number, list(periods)))

@@ -1,0 +1,131 @@
+"""Reading a board's reports back from the log, as its present rules see them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.values import decode_json
+from laurels.engine.board import Board
+from laurels.index.ids import HashKey, as_lines, hash_lines
+from laurels.index.players import Players
+from laurels.index.receipts import Receipts
+from laurels.ledger.interface import Ledger, LogEntry
+from laurels.ledger.reports import Texts, unpack
+from laurels.rules.records import HELD, REPORT, ROW_BITS, VOID, Numbers, Records
+from laurels.rules.scores import to_units, weighted
+
+_ENTRIES_AT_ONCE = 128
+
+
+def no_texts() -> Texts:
+    return Texts([], [], [])
+
+
+def joined(parts: list[Records]) -> Records:
+    """As `np.concatenate`, which is slow on records."""
+    flat = [part.view(np.int64) for part in parts]
+    return np.concatenate(flat).view(REPORT) if flat else np.zeros(0, REPORT)
+
+
+def rescale(reports: Records, decimals: int) -> None:
+    """Put scores in a smaller unit. The field `decimals` goes on saying how each was first rounded."""
+    if (reports["decimals"] != decimals).any():
+        factors = 10 ** (decimals - reports["decimals"])
+        if (np.abs(reports["score"]) > limits.SCORE_UNITS // factors).any():
+            raise Error("overflow", f"A score is too large to be kept with {decimals} decimals. Use fewer.")
+        reports["score"] *= factors
+
+
+class History:
+    def __init__(self, ledger: Ledger, players: Players, receipts: Receipts, key: HashKey) -> None:
+        self._ledger = ledger
+        self._players = players
+        self._receipts = receipts
+        self._key = key
+
+    def hashes(self, board: int, texts: list[str]) -> Numbers:
+        return hash_lines((self._key[0], self._key[1] ^ board), as_lines(texts))
+
+    def id_hashes(self, board: int, ids: list[str]) -> Numbers:
+        return self.hashes(board, ids) & 0xFFFFFFFF
+
+    def read(self, board: Board, entries: list[LogEntry], texts: Texts | None = None) -> Records:
+        if self._reweighs(board, entries[0].position):
+            texts = texts or no_texts()
+        return self._interpreted(board, unpack(entries, texts), texts)
+
+    def scan(self, board: Board, after: int, through: int) -> Iterator[Records]:
+        for entries in self._ledger.entries(after, through, board.number):
+            if len(reports := self.read(board, entries)):
+                yield reports
+
+    def at(self, board: Board, addresses: Numbers, texts: Texts | None = None) -> Records:
+        """The board's reports at these addresses, in the order of the log, each once."""
+        addresses = np.unique(addresses)
+        positions = np.unique(addresses >> ROW_BITS).tolist()
+        if positions and self._reweighs(board, positions[0]):
+            texts = texts or no_texts()
+        found = []
+        for start in range(0, len(positions), _ENTRIES_AT_ONCE):
+            entries = self._ledger.entries_at(positions[start : start + _ENTRIES_AT_ONCE])
+            all_texts = texts and no_texts()
+            reports = unpack([entry for entry in entries if entry.stream == board.number], all_texts)
+            rows = np.flatnonzero(_among(reports["address"], addresses))
+            found.append(reports.take(rows))
+            if texts and all_texts:
+                for column, whole in zip(vars(texts).values(), vars(all_texts).values(), strict=True):
+                    column += [whole[row] for row in rows.tolist()]
+        return self._interpreted(board, joined(found), texts)
+
+    def of_players(
+        self, board: Board, players: Numbers, through: int, texts: Texts | None = None, *, after: int = 0
+    ) -> Records:
+        """All their reports between two positions of the log, in its order."""
+        addresses = self._receipts.of_players(board.number, players, after)[:, 1]
+        return self.at(board, addresses[addresses >> ROW_BITS <= through], texts)
+
+    def with_ids(
+        self, board: Board, players: Numbers, ids: list[str], hashes: Numbers
+    ) -> tuple[Numbers, Records]:
+        """The places in `players` whose id is already stored, and those reports."""
+        candidates = self._receipts.of_reports(board.number, players, hashes)
+        if not len(candidates):
+            return candidates[:, 0], joined([])
+        reports = self.at(board, candidates[:, 1], texts := no_texts())
+        row_at = {address: row for row, address in enumerate(reports["address"].tolist())}
+        matches = [
+            (place, row_at[address])
+            for place, address in candidates.tolist()
+            if address in row_at and texts.ids[row_at[address]] == ids[place]
+        ]
+        places, rows = np.array(matches, np.int64).reshape(-1, 2).T
+        return places, reports.take(rows)
+
+    def _reweighs(self, board: Board, position: int) -> bool:
+        return board.rules.weights is not None and position < board.reweighed
+
+    def _interpreted(self, board: Board, reports: Records, texts: Texts | None) -> Records:
+        rules = board.rules
+        if texts and rules.weights and board.reweighed:
+            for row in np.flatnonzero(reports["address"] >> ROW_BITS < board.reweighed).tolist():
+                if texts.metrics[row]:
+                    score = weighted(decode_json(texts.metrics[row]), rules.weights)
+                    reports["score"][row], reports["decimals"][row] = (
+                        to_units(score, rules.decimals),
+                        rules.decimals,
+                    )
+        if rules.decimals:
+            rescale(reports, rules.decimals)
+        if board.verdicts:
+            with self._players.lock:
+                void, approved = board.reviewed()
+            reports["flags"][_among(reports["address"], void)] |= VOID
+            reports["flags"][_among(reports["address"], approved)] &= ~HELD
+        board.calendar.place(reports, self._players.zone_names)
+        return reports
+
+
+def _among(addresses: Numbers, in_order: Numbers) -> np.ndarray:
+    return np.searchsorted(in_order, addresses, "right") > np.searchsorted(in_order, addresses)

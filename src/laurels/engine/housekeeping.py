@@ -1,0 +1,189 @@
+"""Work in the background. No answer depends on it: it saves time, memory and disk, and announces."""
+
+import logging
+import shutil
+import threading
+
+from laurels.engine import rankings as ranking_files
+from laurels.engine.core import Core
+from laurels.engine.erasing import purge_dropped
+from laurels.engine.finishing import newly_finished, note_finished
+from laurels.engine.rankings import Rankings
+from laurels.engine.snapshots import Order, Snapshot
+from laurels.engine.state import State
+from laurels.index import tuning
+from laurels.ledger import events
+from laurels.rules.times import DAY, HOUR
+
+_BOARDS_A_COMMIT = 256
+_ROUNDS_BETWEEN_SNAPSHOTS = 30
+
+log = logging.getLogger("laurels")
+
+
+class Housekeeper:
+    def __init__(self, core: Core, rankings: Rankings, ledger_address: str, *, follower: bool) -> None:
+        self._core = core
+        self._rankings = rankings
+        self._ledger_address = ledger_address
+        self._follower = follower
+        self._snapshot: Snapshot | None = None
+        self._rounds_since_snapshot = 0
+        self._snapshot_is_owed = False
+        self._checked_minute: tuple[int, int] | None = None
+        self._stopping = threading.Event()
+        self._turn = threading.RLock()
+        self._thread = threading.Thread(target=self._run, name="laurels-housekeeping", daemon=True)
+        self._remove_partial_files()
+        self._thread.start()
+
+    def keep_house(self) -> None:
+        """One round."""
+        core = self._core
+        with self._turn:
+            core.reach_head()
+            core.state.receipts.compact()
+            # Periods end on whole minutes, but for seasons and odd graces; and a pass visits every board.
+            minute = core.now_micros() // (HOUR // 60), len(core.state.facts.boards)
+            if minute != self._checked_minute or len(core.state.facts.boards) < _BOARDS_A_COMMIT:
+                if not self._follower:
+                    self._announce_finished()
+                self._rankings.evict()
+                self._checked_minute = minute
+            if not self._follower and core.long_work.acquire(blocking=False):
+                try:
+                    self._drop_abandoned()
+                    purge_dropped(core)
+                    self.load_busy_periods()
+                    self._see_to_snapshot()
+                finally:
+                    core.long_work.release()
+
+    def load_busy_periods(self) -> None:
+        """Now's, and those of two hours on, so that a rolling period is built before it is needed."""
+        now = self._core.now_micros()
+        for board in list(self._core.state.named.values()):
+            if board.tally.reports >= tuning.SAVED_REPORTS:
+                for period in dict.fromkeys(
+                    board.current_periods(now) + board.current_periods(now + 2 * HOUR)
+                ):
+                    if self._stopping.is_set():
+                        return
+                    self._rankings.make_ready(board, period)
+                    if (ranking := board.rankings.get(period)) and ranking.should_be_dense:
+                        self._rankings.load(board, period)
+
+    def rebuild(self) -> State:
+        """Derive a new state from the ledger alone, and swap it in."""
+        core = self._core
+        with core.long_work:
+            self._stop_snapshot()
+            core.reach_head()
+            old = core.state
+            old.receipts.stop_saving()
+            shutil.rmtree(old.folder, ignore_errors=True)
+            state = State(core.ledger, old.folder, old.folder)
+            state.catch_up(old.mark.position)
+            for board in state.named.values():
+                busy = board.tally.reports >= tuning.SAVED_REPORTS
+                for period in board.current_periods(core.now_micros()) if busy else ():
+                    build = ranking_files.Build(state, board, period)
+                    build.advance(state.mark.position)
+                    board.rankings[period] = build.ranking
+            with core.caught_up(state.catch_up):
+                core.state = state
+            return state
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+        with self._core.long_work:
+            self._stop_snapshot()
+
+    def save(self) -> None:
+        """Once nothing else runs. What a restart would replay in a moment is not worth a file."""
+        state = self._core.state
+        if self._follower:
+            return
+        if not self._core.sound:
+            state.discard_snapshot()
+            return
+        for board, period, ranking in self._rankings.loaded():
+            if self._snapshot_is_owed:
+                ranking.unsaved += ranking.members.count
+            ranking_files.save(state, board, period, ranking, state.mark)
+        if state.unsaved >= tuning.SAVED_REPORTS or state.holds_erased or self._snapshot_is_owed:
+            if state.holds_erased or self._snapshot_is_owed:
+                state.discard_snapshot()  # First, in case there is no room for the new one.
+            state.receipts.reached(state.mark, closing=True)
+            state.receipts.compact()
+            state.save()
+        else:
+            state.receipts.compact()
+
+    def _run(self) -> None:
+        while not self._stopping.wait(tuning.HOUSEKEEPING_SECONDS):
+            try:
+                self.keep_house()
+            except Exception:
+                log.exception("Housekeeping failed, and will be tried again.")
+
+    def _announce_finished(self) -> None:
+        core, now = self._core, self._core.now_micros()
+        due = [board.number for board in list(core.state.named.values()) if newly_finished(board, now)]
+        for start in range(0, len(due), _BOARDS_A_COMMIT):
+            with core.writing() as draft:
+                for board in filter(
+                    None, map(draft.state.facts.boards.get, due[start : start + _BOARDS_A_COMMIT])
+                ):
+                    note_finished(draft, board)
+
+    def _drop_abandoned(self) -> None:
+        """An import here would hold `long_work`; but on a shared ledger another server's may be running."""
+        core = self._core
+        for number in list(core.state.facts.staged):
+            with core.writing() as draft:
+                board = draft.state.facts.boards.get(number)
+                if board and number in draft.state.facts.staged:
+                    last_active = max(board.cutoff + board.grace, board.tally.received)
+                    if not core.ledger.shared or draft.now - last_active > DAY:
+                        draft.add(events.Dropped(number))
+
+    def _see_to_snapshot(self) -> None:
+        state = self._core.state
+        if self._snapshot:
+            if (succeeded := self._snapshot.succeeded()) is None:
+                return
+            self._stop_snapshot()
+            self._snapshot_is_owed = not succeeded
+        self._rounds_since_snapshot += 1
+        if self._rounds_since_snapshot < _ROUNDS_BETWEEN_SNAPSHOTS:
+            return
+        if state.unsaved >= tuning.SNAPSHOT_REPORTS or state.holds_erased or self._snapshot_is_owed:
+            self.start_snapshot()
+
+    def start_snapshot(self) -> Snapshot:
+        with self._core.long_work:
+            self._stop_snapshot()
+            state = self._core.state
+            worth_it = [each for each in self._rankings.loaded() if each[2].unsaved >= tuning.SAVED_REPORTS]
+            # Owed until it is known to have worked. It will reach at least the present position.
+            self._snapshot_is_owed, state.holds_erased, state.unsaved = True, False, 0
+            for _, _, ranking in worth_it:
+                ranking.unsaved = 0
+            listed = [(board.number, period) for board, period, _ in worth_it]
+            self._snapshot = Snapshot(Order(self._ledger_address, str(state.folder), listed))
+            self._rounds_since_snapshot = 0
+            return self._snapshot
+
+    def _stop_snapshot(self) -> None:
+        if self._snapshot:
+            self._snapshot.stop()
+            self._snapshot = None
+            self._remove_partial_files()
+
+    def _remove_partial_files(self) -> None:
+        """Those that a killed process left."""
+        folder = self._core.state.folder
+        for path in [*folder.glob("*.partial"), *folder.glob("rankings/*/*.partial")]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)

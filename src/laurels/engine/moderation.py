@@ -1,0 +1,133 @@
+"""Listing stored reports, and voiding or approving one."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import msgspec
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Void
+from laurels.api.values import checked_text, decode_json
+from laurels.engine.board import Board
+from laurels.engine.core import Core
+from laurels.engine.finishing import note_revised
+from laurels.engine.history import no_texts
+from laurels.engine.state import State
+from laurels.engine.views import visible_player
+from laurels.ledger import events
+from laurels.ledger.interface import Item
+from laurels.ledger.reports import Texts
+from laurels.rules.records import BACKFILL, HAS_META, HELD, VOID, Numbers, Records, TimeKind
+from laurels.rules.scores import from_units
+from laurels.rules.times import moments
+
+_PLAYERS_AT_ONCE = 65_536
+_REPORTS_AT_ONCE = 16_384
+
+
+def list_reports(core: Core, request: ListReports, viewer: int) -> StoredReports:
+    """Newest first by `at`, and among equals the last received."""
+    state = core.state
+    board, player = state.board(request.board), visible_player(state, str(request.player), viewer)
+    reports = state.history.of_players(board, np.array([player]), state.mark.position, texts := no_texts())
+    rows = reports["at"].argsort(kind="stable")[::-1][request.offset :][: request.limit]
+    return StoredReports(board.name, len(reports), _stored(state, board, reports, texts, rows))
+
+
+def list_held(core: Core, request: ListHeld, viewer: int) -> StoredReports:
+    state = core.state
+    with state.lock:
+        board = state.board(request.board)
+        total, addresses = (
+            len(board.held),
+            list(islice(board.held, request.offset, request.offset + request.limit)),
+        )
+    return StoredReports(board.name, total, _stored_at(state, board, np.array(addresses, np.int64)))
+
+
+def all_reports(core: Core, name: str, ids: list[str] | None) -> Iterator[list[StoredReport]]:
+    """Of the whole board or of some players, in the order received."""
+    state = core.state
+    board, through = state.board(name), state.mark.position
+
+    def of_board() -> Iterator[list[StoredReport]]:
+        for entries in state.ledger.entries(0, through, board.number):
+            for entry in entries:
+                if not entry.body:
+                    raise Error("board_not_found", f"The board {name!r} was deleted while it was being read.")
+            reports = state.history.read(board, entries, texts := no_texts())
+            for start in range(0, len(reports), _REPORTS_AT_ONCE):
+                rows = np.arange(start, min(len(reports), start + _REPORTS_AT_ONCE))
+                yield _stored(state, board, reports, texts, rows)
+
+    def of_players(ids: list[str]) -> Iterator[list[StoredReport]]:
+        steps = (ids[start : start + _PLAYERS_AT_ONCE] for start in range(0, len(ids), _PLAYERS_AT_ONCE))
+        found = [
+            state.receipts.of_players(board.number, state.players.table.find_all(step)) for step in steps
+        ]
+        addresses = np.unique(np.concatenate(found)[:, 1]) if found else np.zeros(0, np.int64)
+        for start in range(0, len(addresses), _REPORTS_AT_ONCE):
+            yield _stored_at(state, board, addresses[start : start + _REPORTS_AT_ONCE])
+
+    return filter(None, of_board() if ids is None else of_players(ids))
+
+
+def review(core: Core, request: Void | Approve, viewer: int) -> StoredReport:
+    """Doing either again changes nothing, so both are safe to retry."""
+    void, id = isinstance(request, Void), checked_text(request.id, "id")
+    with core.writing() as draft:
+        state, board = draft.state, draft.state.board(request.board)
+        player, hashes = (
+            draft.find_players([str(request.player)]),
+            state.history.id_hashes(board.number, [id]),
+        )
+        _, reports = state.history.with_ids(board, player, [id], hashes)
+        if not len(reports):
+            raise Error("report_not_found", f"The player {request.player!r:.300} has no report {id!r} here.")
+        address, flags, day = reports[["address", "flags", "day"]].item()
+        if board.verdicts.get(address) != void:
+            if not void and flags & (HELD | VOID) != HELD:
+                cause = "it was voided" if flags & VOID else "it already counts"
+                raise Error("not_held", f"The report {id!r} is not waiting for review: {cause}.")
+            draft.add(events.Reviewed(board.number, address, player.item(), day, void))
+            if not (void and flags & HELD):
+                note_revised(draft, board, reports)
+        (stored,) = _stored_at(state, board, reports["address"])
+    stored.status = "void" if void else "counted"
+    return stored
+
+
+def _stored_at(state: State, board: Board, addresses: Numbers) -> list[StoredReport]:
+    reports = state.history.at(board, addresses, texts := no_texts())
+    return _stored(state, board, reports, texts, np.arange(len(reports)))
+
+
+def _stored(state: State, board: Board, reports: Records, texts: Texts, rows: Numbers) -> list[StoredReport]:
+    """Leaves out those of erased players, which have no id."""
+    rows = rows[np.array([bool(texts.ids[row]) for row in rows.tolist()], np.bool_)]
+    reports = reports.take(rows)
+    metas = state.ledger.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())
+    columns = (
+        rows.tolist(),
+        state.players.table.texts(reports["player"]),
+        moments(reports["at"]),
+        moments(reports["received"]),
+        reports[["score", "tiebreak", "time_kind", "flags", "address"]].tolist(),
+    )
+    return [
+        StoredReport(
+            player=player,
+            id=texts.ids[row],
+            score=from_units(score, board.rules.decimals),
+            at=None if kind == TimeKind.UNTIMED else at,
+            received=at if kind == TimeKind.UNTIMED else received,
+            status="void" if flags & VOID else "held" if flags & HELD else "counted",
+            tiebreak=tiebreak if board.rules.tiebreak else tiebreak or None,
+            part=texts.parts[row] or None,
+            metrics=decode_json(texts.metrics[row]) if texts.metrics[row] else None,
+            meta=msgspec.json.decode(metas[address]) if address in metas else None,
+            backfill=bool(flags & BACKFILL),
+        )
+        for row, player, at, received, (score, tiebreak, kind, flags, address) in zip(*columns, strict=True)
+    ]

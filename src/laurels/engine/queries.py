@@ -1,0 +1,163 @@
+"""The reads of a ranking. Each takes its rows under the index lock, and makes its entries after."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.api.standings import (
+    Around,
+    Bucket,
+    Entry,
+    GetHistogram,
+    Heading,
+    Histogram,
+    ListPeriods,
+    Page,
+    PeriodInfo,
+    Periods,
+    Rank,
+    RankOfScore,
+    Ranks,
+    Read,
+    ScoreRank,
+    Standing,
+    Top,
+)
+from laurels.engine.board import Board
+from laurels.engine.core import Core
+from laurels.engine.entries import entries_of, percentile, standing_of
+from laurels.engine.rankings import Rankings
+from laurels.engine.views import View, period_of, segment_of, state_of, view_of, visible_player
+from laurels.rules.periods import ALL, Period, rolling_days
+from laurels.rules.records import NONE
+from laurels.rules.scores import from_units, to_units
+from laurels.rules.times import moment
+
+_EXPORTED_AT_ONCE = 4096
+
+
+def not_ranked(view: View, id: str) -> Error:
+    return Error(
+        "not_ranked",
+        f"The player {id!r:.300} has no rank on {view.board.name!r} in the period {view.period.name}. "
+        "Check the id, the window and the period.",
+    )
+
+
+def top(core: Core, request: Top, viewer: int) -> Page:
+    state = core.state
+    with state.lock:
+        view = view_of(core, state, request, viewer)
+        rows = view.scope.page(request.offset, request.limit)
+    return Page(*view.heading(core.now_micros()), entries_of(view, rows))
+
+
+def rank(core: Core, request: Rank, viewer: int) -> Standing:
+    state, id = core.state, str(request.player)
+    with state.lock:
+        player = visible_player(state, id, viewer)
+        view = view_of(core, state, request, viewer, player)
+        row = view.scope.row(player)
+        if not row[1] and request.segment and not view.in_segment(player, request.segment):
+            raise not_ranked(view, id)
+    if (standing := standing_of(view, row, id)) is None:
+        raise not_ranked(view, id)
+    return standing
+
+
+def around(core: Core, request: Around, viewer: int) -> Page:
+    state, id = core.state, str(request.player)
+    with state.lock:
+        player = visible_player(state, id, viewer)
+        view = view_of(core, state, request, viewer, player)
+        if (position := view.scope.row(player)[2]) == NONE:
+            raise not_ranked(view, id)
+        first = max(0, position - request.span)
+        rows = view.scope.page(first, position + request.span + 1 - first)
+    return Page(*view.heading(core.now_micros()), entries_of(view, rows))
+
+
+def ranks(core: Core, request: Ranks, viewer: int) -> Page:
+    state, ids = core.state, list(map(str, request.players))
+    with state.lock:
+        view = view_of(core, state, request, viewer)
+        rows = view.scope.rows(state.players.table.find_all(ids))
+    if np.count_nonzero(rows["rank"]) < len(rows):
+        return Page(*view.heading(core.now_micros()), entries_of(view, rows[rows["rank"] != 0]))
+    return Page(*view.heading(core.now_micros()), entries_of(view, rows, ids=ids))
+
+
+def rank_of_score(core: Core, request: RankOfScore, viewer: int) -> ScoreRank:
+    state = core.state
+    with state.lock:
+        view = view_of(core, state, request, viewer)
+        rules = view.board.rules
+        score, tiebreak = (
+            to_units(request.score, rules.decimals),
+            request.tiebreak if rules.tiebreak else None,
+        )
+        # A newcomer reaches the score last, so unless ranks are shared, all who have it are ahead.
+        place = view.scope.count_better(score, tiebreak, or_equal=rules.ties == "first") + 1
+    total = view.scope.total + 1
+    return ScoreRank(place, total, percentile(place, total))
+
+
+def histogram(core: Core, request: GetHistogram, viewer: int) -> Histogram:
+    state, buckets = core.state, []
+    with state.lock:
+        view = view_of(core, state, request, viewer)
+        scope, rules = view.scope, view.board.rules
+        if scope.total:
+            least, most = sorted(scope.page(position, 1)["score"].item() for position in (0, scope.total - 1))
+            width = (most - least) // request.buckets + 1
+            for low in range(least, most + 1, width):
+                high = min(low + width - 1, most)
+                best, worst = (high, low) if rules.order == "desc" else (low, high)
+                players = scope.count_better(worst, or_equal=True) - scope.count_better(best)
+                buckets.append(
+                    Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), players)
+                )
+    return Histogram(*view.heading(core.now_micros()), buckets)
+
+
+def periods(core: Core, request: ListPeriods, viewer: int) -> Periods:
+    state, now = core.state, core.now_micros()
+    with state.lock:
+        board = state.board(request.board)
+        days = [(number, day.first_at, day.last_at) for number, day in board.tally.days.items()]
+    window, rules = board.window(request.window), board.rules
+    found = {period for day in days for period in board.calendar.all_holding(window, *day)}
+    if rolling_days(window):  # A day is also in periods that are still to come.
+        latest = max([board.calendar.days.day_of(now), *(day[0] for day in days)])
+        found = {period for period in found if period.last_day <= latest}
+    newest_first = sorted(found, key=lambda period: -period.ends)[request.offset :][: request.limit]
+    try:
+        current = _described(board, board.calendar.find(window, "current", now), now)
+    except Error:  # No season has begun.
+        current = None
+    listed = [_described(board, period, now) for period in newest_first]
+    title = rules.title or board.name
+    return Periods(board.name, title, window, rules.windows, rules.segments, current, len(found), listed)
+
+
+def _described(board: Board, period: Period, now: int) -> PeriodInfo:
+    start, end = (None, None) if period is ALL else (moment(period.starts), moment(period.ends))
+    return PeriodInfo(period.name, state_of(board, period, now), start, end)
+
+
+def standings(
+    core: Core, rankings: Rankings, request: Read[Any], viewer: int
+) -> tuple[Heading, Iterator[list[Entry]]]:
+    """A whole period at one instant, from a copy, so that a slow reader holds up no one."""
+    state = core.state
+    board = state.board(request.board)
+    period = period_of(core, board, request)
+    if request.segment is not None:
+        segment_of(state, board, request.segment)
+    ranking, _ = rankings.private(board, period)
+    view = View(state, board, period, viewer, request.segment, request.details, ranking)
+    starts = range(0, view.scope.total, _EXPORTED_AT_ONCE)
+    pages = (entries_of(view, view.scope.page(start, _EXPORTED_AT_ONCE)) for start in starts)
+    return Heading(*view.heading(core.now_micros())), pages

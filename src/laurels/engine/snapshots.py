@@ -1,0 +1,79 @@
+"""Saving the index while it is in use.
+
+Another process, never a fork, starts from the last snapshot and catches up from the ledger, just as a
+restart would, and saves the result. So the server copies nothing and holds no lock.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from laurels.engine import rankings
+from laurels.engine.state import State
+from laurels.ledger.opening import open_ledger
+from laurels.rules.periods import Period
+
+
+class Order(Struct):
+    ledger: str
+    folder: str
+    rankings: list[tuple[int, Period]]  # by board number
+
+
+class Snapshot:
+    """One being taken."""
+
+    def __init__(self, order: Order) -> None:
+        # -P keeps files in the working directory from being imported in the place of ours.
+        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+        )
+        assert self._process.stdin
+        self._process.stdin.write(msgspec.json.encode(order) + b"\n")
+        self._process.stdin.flush()
+
+    def succeeded(self) -> bool | None:
+        """None while it runs."""
+        status = self._process.poll()
+        return None if status is None else status == 0
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+
+def take(order: Order) -> None:
+    ledger = open_ledger(order.ledger, follower=True)
+    Path(order.folder).mkdir(mode=0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=order.folder, suffix=".partial") as scratch:
+        state = State(ledger, Path(order.folder), Path(scratch))
+        state.catch_up(ledger.head().position)
+        for number, period in order.rankings:
+            if (board := state.facts.boards.get(number)) and board.has(period):
+                build = rankings.Build(state, board, period)
+                build.advance(state.mark.position)
+                rankings.save(state, board, period, build.ranking, state.mark)
+        state.save()
+    ledger.close()
+
+
+def main() -> None:
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+
+    # An orphan could write someone's id back to disk after a new server had erased them.
+    def end_with_parent() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    take(order)

@@ -1,0 +1,287 @@
+"""Everything derived from the log but the rankings' contents, and how each entry changes it.
+
+Writes, restarts, rebuilds and followers all come through `apply`. It never refuses and never reads
+the clock: whatever depends on either was decided on the way in, and is in the entry.
+"""
+
+import struct
+from bisect import bisect_right
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from laurels.api.errors import Error
+from laurels.api.keys import Key
+from laurels.engine.board import Board, Correction
+from laurels.engine.history import History
+from laurels.index import files, tuning
+from laurels.index.memory.ranking import Ranking
+from laurels.index.players import Players
+from laurels.index.receipts import Receipts
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS, JOINS, Ledger, LogEntry
+from laurels.ledger.reports import unpack
+from laurels.rules.records import EARLIEST, HELD, ROW_BITS, START, Mark, Numbers, Records
+from laurels.rules.times import DAY, HOUR
+
+PROFILES = 0
+"""The board under which receipts list the entries that hold a player's name or attributes."""
+
+_SNAPSHOT = "state.snapshot"
+# Replaying an entry costs about as much as replaying this many of the reports in it.
+_ENTRY_COST = 10
+_PLAYERS_A_JOIN_MARK = 1024
+_MINUTE = HOUR // 60
+
+
+class Facts(Struct):
+    """The part of the state that is not arrays."""
+
+    mark: Mark = START
+    stamp: int = EARLIEST  # of the last report received
+    attributes_since: int = EARLIEST  # the latest time from which an attribute was set
+    boards_made: int = 0
+    boards: dict[int, Board] = {}
+    staged: set[int] = set()
+    dropped: set[int] = set()  # and not yet purged
+    keys: dict[bytes, Key] = {}  # by the digest of the secret
+    joins: list[tuple[int, int]] = []  # (first player, position) of some Joined events
+    minutes: list[tuple[int, int]] = []  # (stamp, position) each minute for the last hour of reports
+
+
+class State:
+    def __init__(self, ledger: Ledger, saved_in: Path, folder: Path) -> None:
+        """Starts from what is sound in `saved_in`, and writes to `folder`. Call `catch_up` next."""
+        self.ledger = ledger
+        self.saved_in = saved_in
+        self.folder = folder
+        key = struct.unpack("<qq", ledger.secret[:16])
+        saved = files.load(saved_in / _SNAPSHOT, Facts)
+        if saved is None or not ledger.holds(saved[0].mark):
+            self.discard_snapshot()
+            saved = None
+        self.facts = saved[0] if saved else Facts()
+        self.players = Players(key, saved and saved[1])
+        self.lock = self.players.lock
+        self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
+        self.history = History(ledger, self.players, self.receipts, key)
+        self.named = {
+            each.name: each for each in self.facts.boards.values() if each.number not in self.facts.staged
+        }
+        self.unsaved = 0
+        """About how many reports a restart would replay."""
+        self.holds_erased = False
+        """Whether the snapshot on disk may still name someone who has been erased."""
+        self.last_event = 0
+        """The position of the last entry applied that was neither reports nor new players."""
+        self.successors: dict[int, Board] = {}
+        """Boards recounted ahead of their RulesSet event, by number."""
+        for entries in ledger.entries(self.receipts.sorted_through, self.mark.position):
+            self._recover_receipts(entries)
+
+    @property
+    def mark(self) -> Mark:
+        return self.facts.mark
+
+    def board(self, name: str) -> Board:
+        try:
+            return self.named[name]
+        except KeyError:
+            raise Error("board_not_found", f"There is no board {name!r:.80}. Make it first.") from None
+
+    def catch_up(self, through: int) -> None:
+        for entries in self.ledger.entries(self.mark.position, through):
+            self.apply(entries)
+            if self.mark.position < through:  # A long replay must not keep every receipt in memory.
+                self.receipts.compact()
+
+    def apply(self, entries: list[LogEntry]) -> None:
+        """`entries` are the next in the log. Each board's reports are gathered, to be folded together."""
+        waiting: dict[int, list[LogEntry]] = defaultdict(list)
+        for entry in entries:
+            if entry.stream > 0:
+                waiting[entry.stream].append(entry)
+                continue
+            event = events.decode(entry.body)
+            if not isinstance(event, events.Joined | events.Named | events.Attributed):
+                self._apply_reports(waiting)
+            self._apply_event(event, entry.position)
+            if entry.stream == EVENTS:
+                self.last_event = entry.position
+        self._apply_reports(waiting)
+        self.unsaved += _ENTRY_COST * len(entries)
+        self.facts.mark = Mark(entries[-1].position, entries[-1].token)
+        self.receipts.reached(self.mark)
+
+    def recount(self, board: Board, after: int, through: int) -> None:
+        """Bring the tally of a board that is not yet in use up to `through`."""
+        for reports in self.history.scan(board, after, through):
+            board.tally.add(reports)
+
+    def fold(self, board: Board, ranking: Ranking, reports: Records) -> Numbers:
+        """Returns the players to refold."""
+        # Two days more than the grace allows for every time zone.
+        return ranking.add(reports, (reports["received"].item(0) - board.grace) // DAY - 2)
+
+    def an_hour_before(self, stamp: int) -> int:
+        """A position through which every report was received more than an hour before `stamp`."""
+        minutes = self.facts.minutes
+        place = bisect_right(minutes, (stamp - HOUR, 0))
+        return minutes[place - 1][1] if place else 0
+
+    def joins_around(self, player: int) -> tuple[int, int]:
+        """The first player and the position of a Joined event shortly before, or at, this player's."""
+        return self.facts.joins[bisect_right(self.facts.joins, (player + 1, 0)) - 1]
+
+    def save(self) -> None:
+        """Nothing may be ranked with this state afterwards."""
+        files.save(self.saved_in / _SNAPSHOT, self.facts, self.players.to_save())
+
+    def discard_snapshot(self) -> None:
+        (self.folder / _SNAPSHOT).unlink(missing_ok=True)
+
+    def _apply_reports(self, waiting: dict[int, list[LogEntry]]) -> None:
+        for number, entries in waiting.items():
+            board = self.facts.boards[number]
+            if len(reports := self.history.read(board, entries)):
+                self.receipts.add(number, reports["player"], reports["id_hash"], reports["address"])
+                for start in range(0, len(reports), tuning.STEP):
+                    self._count(board, reports[start : start + tuning.STEP], entries[-1].position)
+                self.unsaved += len(reports)
+        if waiting:
+            minutes, stamp = self.facts.minutes, self.facts.stamp
+            if not minutes or stamp - minutes[-1][0] >= _MINUTE:
+                minutes[:] = [*minutes[-61:], (stamp, max(each[-1].position for each in waiting.values()))]
+            waiting.clear()
+
+    def _count(self, board: Board, reports: Records, through: int) -> None:
+        stale = []
+        with self.lock:
+            first_day, last_day = board.tally.add(reports)
+            self.facts.stamp = max(self.facts.stamp, board.tally.received)
+            if np.count_nonzero(reports["flags"]):
+                held = reports[reports["flags"] & HELD != 0]
+                board.held.update(zip(held["address"].tolist(), held["player"].tolist(), strict=True))
+            for period, ranking in board.rankings.items():
+                if period.first_day <= last_day and first_day <= period.last_day:
+                    players = self.fold(board, ranking, reports)
+                    stale += [(ranking, players)] if len(players) else []
+        for ranking, players in stale:
+            history = self.history.of_players(board, players, through)
+            with self.lock:
+                ranking.refold(players, history[history["address"] <= reports["address"][-1]])
+
+    def _apply_event(self, event: events.Event, position: int) -> None:
+        match event:
+            case events.RulesSet():
+                self._set_rules(event, position)
+            case events.Reviewed():
+                self._review(event, position)
+            case _:
+                self._list_profile(event, position)
+                with self.lock:
+                    self._apply_in_memory(event, position)
+
+    def _apply_in_memory(self, event: events.Event, position: int) -> None:
+        facts, players = self.facts, self.players
+        match event:
+            case events.Joined(ids):
+                if not facts.joins or players.table.count - facts.joins[-1][0] >= _PLAYERS_A_JOIN_MARK:
+                    facts.joins.append((players.table.count, position))
+                players.table.append(ids)
+            case events.Named(numbers, names):
+                players.names.set(np.array(numbers), names)
+                self.unsaved += len(numbers)
+            case events.Attributed(attribute, numbers, since, values):
+                players.set_values(attribute, np.array(numbers), np.array(since), values)
+                facts.attributes_since = max(facts.attributes_since, *since)
+                self.unsaved += len(numbers)
+            case events.PlayerSet(player, flags, zone):
+                players.set_flags(player, flags)
+                players.set_zone(player, zone)
+            case events.Erased(player):
+                players.erase(player)
+                self.holds_erased = True
+                for board in facts.boards.values():
+                    for address in [address for address, held in board.held.items() if held == player]:
+                        del board.held[address]
+            case events.Published(number):
+                facts.staged.discard(number)
+                if replaced := self.named.get(facts.boards[number].name):
+                    self._drop(replaced.number)
+                self.named[facts.boards[number].name] = facts.boards[number]
+            case events.Dropped(number):
+                if number not in facts.staged:
+                    del self.named[facts.boards[number].name]
+                self._drop(number)
+            case events.Purged(number):
+                facts.dropped.discard(number)
+            case events.Finished(number, through):
+                board = facts.boards[number]
+                board.announced, board.cutoff = through, max(board.cutoff, through)
+            case events.KeyAdded(key, digest):
+                facts.keys[digest] = key
+            case events.KeyRevoked(id):
+                facts.keys = {digest: key for digest, key in facts.keys.items() if key.id != id}
+
+    def _drop(self, number: int) -> None:
+        del self.facts.boards[number]
+        self.facts.staged.discard(number)
+        self.facts.dropped.add(number)
+
+    def _set_rules(self, event: events.RulesSet, position: int) -> None:
+        facts = self.facts
+        if (old := facts.boards.get(event.board)) is None:
+            board = Board(event.board, event.name, event.rules, event.cutoff, announced=event.cutoff)
+            facts.boards_made = event.board
+        else:
+            board = old.successor(event.rules, position)
+            board.cutoff = event.cutoff
+            if ready := self.successors.pop(event.board, None):
+                board.tally = ready.tally
+                board.rankings.update(ready.rankings)
+            elif board.tally is not old.tally:
+                self.recount(board, 0, position)
+            # A new window's past is not news. Whatever was due under the old rules came just before.
+            board.announced = max(board.announced, event.cutoff)
+        with self.lock:
+            facts.boards[event.board] = board
+            if event.staged:
+                facts.staged.add(event.board)
+            else:
+                self.named[event.name] = board
+
+    def _review(self, event: events.Reviewed, position: int) -> None:
+        board, player = self.facts.boards[event.board], np.array([event.player])
+        with self.lock:
+            board.verdicts[event.address] = event.void
+            board.corrections.append(Correction(position, event.player, event.day))
+            board.held.pop(event.address, None)
+            rankings = list(board.rankings.values())
+        if rankings:
+            reports = self.history.of_players(board, player, position)
+            with self.lock:
+                for ranking in rankings:
+                    ranking.refold(player, reports)
+
+    def _list_profile(self, event: events.Event, position: int) -> None:
+        if isinstance(event, events.Named | events.Attributed):
+            players = np.array(event.players)
+            self.receipts.add(
+                PROFILES, players, np.zeros_like(players), np.full(len(players), position << ROW_BITS)
+            )
+
+    def _recover_receipts(self, entries: list[LogEntry]) -> None:
+        """For the part of the log that the snapshot covers but the saved receipts do not."""
+        by_stream = defaultdict(list)
+        for entry in entries:
+            by_stream[entry.stream].append(entry)
+        by_stream.pop(JOINS, None)
+        for entry in by_stream.pop(EVENTS, []):
+            self._list_profile(events.decode(entry.body), entry.position)
+        for board, its_entries in by_stream.items():
+            if len(reports := unpack(its_entries)):
+                self.receipts.add(board, reports["player"], reports["id_hash"], reports["address"])
+        self.receipts.reached(Mark(entries[-1].position, entries[-1].token))

@@ -1,0 +1,109 @@
+"""Which ranking a read means, and for whose eyes."""
+
+from typing import Any
+
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.api.standings import Read
+from laurels.api.standings import State as PeriodState
+from laurels.engine.board import Board
+from laurels.engine.core import Core
+from laurels.engine.rankings import ready
+from laurels.engine.state import State
+from laurels.index.memory.ranking import Ranking
+from laurels.index.players import ANONYMOUS, PRIVATE
+from laurels.rules.periods import ALL, Period
+from laurels.rules.records import NONE
+
+TRUSTED = -2
+STRANGER = -3
+"""A viewer is one of these, or the number of the player whose token is used."""
+
+
+class View:
+    """Make one, and use its `scope`, under the index lock; unless its ranking is a private one."""
+
+    __slots__ = ("board", "details", "period", "ranking", "scope", "state", "viewer")
+
+    def __init__(
+        self,
+        state: State,
+        board: Board,
+        period: Period,
+        viewer: int,
+        segment: str | None = None,
+        details: bool = False,
+        ranking: Ranking | None = None,
+    ) -> None:
+        self.state = state
+        self.board = board
+        self.period = period
+        self.viewer = viewer
+        self.details = details
+        attribute, value = (None, NONE) if segment is None else segment_of(state, board, segment)
+        self.ranking = ranking or ready(board, period)
+        self.scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
+
+    def in_segment(self, player: int, segment: str) -> bool:
+        """For a private player, who is in no tree."""
+        attribute, value = segment_of(self.state, self.board, segment)
+        own = self.state.players.values_before(attribute, np.array([player]), self.period.ends)
+        return bool(own[0] == value != NONE)
+
+    def heading(self, now: int, total: int | None = None) -> tuple[str, str, str, PeriodState, int]:
+        """The fields of a `Heading`."""
+        period, state = self.period, state_of(self.board, self.period, now)
+        return (
+            self.board.name,
+            period.window,
+            period.name,
+            state,
+            self.scope.total if total is None else total,
+        )
+
+
+def state_of(board: Board, period: Period, now: int) -> PeriodState:
+    return "finished" if period.ends <= board.cutoff_at(now) else "open"
+
+
+def period_of(core: Core, board: Board, request: Read[Any], zone: str | None = None) -> Period:
+    window = board.window(request.window)
+    if window == "all" and request.period == "current":
+        return ALL
+    return board.calendar.find(window, request.period, core.now_micros(), zone)
+
+
+def view_of(core: Core, state: State, request: Read[Any], viewer: int, player: int = NONE) -> View:
+    """With `local_days`, `current` is the day of `player`."""
+    board = state.board(request.board)
+    period = period_of(core, board, request, state.players.zone(player) if board.rules.local_days else None)
+    return View(state, board, period, viewer, request.segment, request.details)
+
+
+def visible_player(state: State, id: str, viewer: int) -> int:
+    """Their number; or NONE, just as for an unknown id, if they are hidden from this viewer."""
+    player = state.players.table.find(id)
+    if viewer in (TRUSTED, player) or player == NONE:
+        return player
+    return NONE if state.players.flags(player) & (ANONYMOUS | PRIVATE) else player
+
+
+def check_attribute(board: Board, attribute: str) -> None:
+    if attribute not in board.rules.segments:
+        listed = f"Use one of {', '.join(board.rules.segments)}, or add" if board.rules.segments else "Add"
+        raise Error(
+            "unknown_segment",
+            f"The board {board.name!r} is not ranked by {attribute!r:.60}. {listed} it to its `segments`.",
+        )
+
+
+def segment_of(state: State, board: Board, segment: str) -> tuple[str, int]:
+    attribute, _, value = segment.partition(":")
+    if not value:
+        raise Error(
+            "invalid", f"`segment` is {segment!r:.60}. Give an attribute and a value, as in country:FR."
+        )
+    check_attribute(board, attribute)
+    known = state.players.attributes.get(attribute)
+    return attribute, known.values.find(value) if known else NONE

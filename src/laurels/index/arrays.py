@@ -1,0 +1,46 @@
+"""Arrays that grow without a pause."""
+
+import math
+import mmap
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_MAPPED_BYTES = 2 << 20
+# Address space, not memory: only the pages that are written cost anything.
+_RESERVED_BYTES = 2 << 30
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """A large one has a mapping of its own, so that freeing it returns the memory to the system."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _MAPPED_BYTES:
+        return np.zeros(shape, dtype)
+    mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    # Access is random, so with small pages most of a lookup would go to address translation.
+    with suppress(AttributeError, OSError):
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, dtype).reshape(shape)
+
+
+def roomy(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros, with more rows than asked for. A large array gets so many that it need not move again."""
+    rows, row_shape = shape[0], shape[1:]
+    row_bytes = math.prod(row_shape) * np.dtype(dtype).itemsize
+    if 2 * rows * row_bytes >= _MAPPED_BYTES:
+        with suppress(OSError):  # A small machine may not promise that much.
+            return zeros((max(2 * rows, _RESERVED_BYTES // row_bytes), *row_shape), dtype)
+    return zeros((2 * rows, *row_shape), dtype)
+
+
+def with_room(array: Array, rows: int) -> Array:
+    """`array` if it has that many rows, else a longer copy whose new rows are zero."""
+    if rows <= len(array):
+        return array
+    longer = roomy((rows, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer  # type: ignore[return-value]

@@ -1,0 +1,83 @@
+"""The values that one attribute has had for each player, and since when."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index.arrays import with_room
+from laurels.index.files import Arrays, with_spare_rows
+from laurels.index.ids import RETIRED, HashKey, IdTable, as_lines
+from laurels.rules.kernels import entry
+from laurels.rules.records import NONE, Numbers, Records
+
+# A player's changes are a chain, latest first. Change 0 is not used, so that zero can end a chain.
+CHANGE = np.dtype([("since", np.int64), ("value", np.int32), ("earlier", np.int32)])
+
+
+@entry
+def _record(
+    latest: NDArray[np.int32], changes: Records, count: int, players: Numbers, since: Numbers, values: Numbers
+) -> int:
+    for index in range(len(players)):
+        player = players[index]
+        later, change = 0, np.int64(latest[player])
+        while change and changes[change]["since"] > since[index]:
+            later, change = change, np.int64(changes[change]["earlier"])
+        if change and changes[change]["since"] == since[index] and changes[change]["value"] == values[index]:
+            continue
+        made = changes[count]
+        made["since"], made["value"], made["earlier"] = since[index], values[index], change
+        if later:
+            changes[later]["earlier"] = count
+        else:
+            latest[player] = count
+        count += 1
+    return count
+
+
+@entry
+def _look_up(
+    latest: NDArray[np.int32], changes: Records, players: Numbers, end: int, values: Numbers
+) -> None:
+    for index in range(len(players)):
+        change = np.int64(latest[players[index]]) if 0 <= players[index] < len(latest) else 0
+        while change and changes[change]["since"] >= end and changes[change]["earlier"]:
+            change = np.int64(changes[change]["earlier"])
+        values[index] = changes[change]["value"] if change else NONE
+
+
+class Attribute:
+    def __init__(self, key: HashKey, saved: Arrays | None = None) -> None:
+        self.values = IdTable(key, saved)
+        saved = saved or {"latest": np.zeros(0, np.int32), "changes": np.zeros(2, CHANGE)[:1]}
+        self._players, self._count = len(saved["latest"]), len(saved["changes"])
+        self._latest, self._changes = with_spare_rows(saved["latest"]), with_spare_rows(saved["changes"])
+
+    def set(self, players: Numbers, since: Numbers, texts: list[str]) -> None:
+        """An empty text removes the attribute."""
+        values = self.values.find_all(texts)
+        if new := {texts[row]: None for row in np.flatnonzero(values == NONE).tolist() if texts[row]}:
+            self.values.append(as_lines(new))
+            values = self.values.find_all(texts)
+        self._players = max(self._players, int(players.max()) + 1)
+        self._latest = with_room(self._latest, self._players)
+        self._changes = with_room(self._changes, self._count + len(players))
+        self._count = _record(self._latest, self._changes, self._count, players, since, values)
+
+    def before(self, players: Numbers, end: int) -> Numbers:
+        """Each player's last value before the instant `end`, or else their first. NONE if that is none."""
+        values = np.empty(len(players), np.int64)
+        _look_up(self._latest, self._changes, players, end, values)
+        return values
+
+    def forget(self, player: int) -> None:
+        change = self._latest[player] if player < self._players else 0
+        while change:
+            self._changes["value"][change] = NONE
+            change = self._changes["earlier"][change]
+
+    def to_save(self) -> Arrays:
+        """A value that only erased players had is left out, since it may tell who they were."""
+        changes = self._changes[: self._count]
+        unused = np.bincount(changes["value"][1:] + 1, minlength=self.values.count + 1)[1:] == 0
+        self.values.ids.flags[: self.values.count][unused] = RETIRED
+        return self.values.to_save() | {"latest": self._latest[: self._players], "changes": changes}

@@ -1,0 +1,249 @@
+"""Numbers for texts, in the order first seen: player ids, and the values of an attribute.
+
+The bytes lie end to end in one arena. Where a text starts is a 64-bit base for its block of 128, plus
+a 16-bit offset; so a 16-byte id costs about 25 bytes with its flags and its slot in the hash table.
+Many texts at once travel as *lines*: UTF-8, each ending in a newline, which no id can hold.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.api import limits
+from laurels.index.arrays import with_room
+from laurels.index.files import Arrays, with_spare_rows
+from laurels.index.slots import EMPTY, Slots, Table, following, home, put_all
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import NONE, Bytes, Numbers
+
+BLOCK_BITS = 7
+NEWLINE = 10
+RETIRED = 1
+"""The one flag that the table itself reads: this number is no longer found by its text."""
+
+HashKey = tuple[int, int]
+
+
+class Ids(NamedTuple):
+    arena: Bytes
+    bases: Numbers  # [number >> BLOCK_BITS]
+    offsets: NDArray[np.uint16]  # [number], and one more for where the last ends
+    flags: Bytes  # [number]
+
+
+def as_lines(texts: Iterable[str]) -> bytes:
+    return "\n".join([*texts, ""]).encode()
+
+
+def from_lines(lines: bytes) -> list[str]:
+    return lines.decode().split("\n")[:-1]
+
+
+@kernel
+def _rotated(word: np.uint64, bits: np.uint64) -> np.uint64:
+    return word << bits | word >> np.uint64(64) - bits
+
+
+@kernel
+def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
+    """SipHash-1-3. It is keyed, so that ids cannot be chosen to collide."""
+    v0, v1 = np.uint64(key[0] ^ 0x736F6D6570736575), np.uint64(key[1] ^ 0x646F72616E646F6D)
+    v2, v3 = np.uint64(key[0] ^ 0x6C7967656E657261), np.uint64(key[1] ^ 0x7465646279746573)
+    words = (stop - start) // 8 + 1
+    for step in range(words + 3):
+        word = np.uint64(0)
+        if step < words:
+            first = start + 8 * step
+            for byte in range(min(8, stop - first)):
+                word |= np.uint64(data[np.uint64(first + byte)]) << np.uint64(8 * byte)
+            if step == words - 1:
+                word |= np.uint64(stop - start & 0xFF) << np.uint64(56)
+        elif step == words:
+            v2 ^= np.uint64(0xFF)
+        v3 ^= word
+        v0, v2 = v0 + v1, v2 + v3
+        v1, v3 = _rotated(v1, np.uint64(13)) ^ v0, _rotated(v3, np.uint64(16)) ^ v2
+        v0, v2 = _rotated(v0, np.uint64(32)) + v3, v2 + v1
+        v1, v3 = _rotated(v1, np.uint64(17)) ^ v2, _rotated(v3, np.uint64(21)) ^ v0
+        v2 = _rotated(v2, np.uint64(32))
+        v0 ^= word
+    return np.int64(v0 ^ v1 ^ v2 ^ v3)
+
+
+@kernel
+def line_end(lines: bytes, start: int) -> int:
+    while lines[np.uint64(start)] != NEWLINE:
+        start += 1
+    return start
+
+
+@entry
+def _hash_lines(key: HashKey, lines: bytes, hashes: Numbers) -> None:
+    start = 0
+    for index in range(len(hashes)):
+        stop = line_end(lines, np.int64(start))
+        hashes[index] = siphash(key, lines, np.int64(start), stop) if stop > start else 0
+        start = stop + 1
+
+
+def hash_lines(key: HashKey, lines: bytes) -> Numbers:
+    """An empty line hashes to zero."""
+    hashes = np.empty(lines.count(b"\n"), np.int64)
+    _hash_lines(key, lines, hashes)
+    return hashes
+
+
+@kernel
+def start_of(ids: Ids, number: int) -> int:
+    return ids.bases[number >> BLOCK_BITS] + np.int64(ids.offsets[number])
+
+
+@kernel
+def sorts_before(ids: Ids, one: int, other: int) -> bool:
+    """By their bytes. A retired text and its successor are told apart by number."""
+    first, second = start_of(ids, one), start_of(ids, other)
+    length, other_length = start_of(ids, one + 1) - first, start_of(ids, other + 1) - second
+    for index in range(min(length, other_length)):
+        if ids.arena[first + index] != ids.arena[second + index]:
+            return bool(ids.arena[first + index] < ids.arena[second + index])
+    return (length, one) < (other_length, other)
+
+
+@kernel
+def _find(ids: Ids, table: Table, hashed: int, text: bytes, start: int, stop: int) -> int:
+    slot, tag = home(table, hashed)
+    while table.slots[slot] != EMPTY:
+        number = (np.int64(table.slots[slot]) ^ tag) - 1
+        if number < table.number_mask and not ids.flags[number] & RETIRED:
+            stored = start_of(ids, number)
+            difference = start_of(ids, number + 1) - stored ^ stop - start
+            for index in range(0 if difference else stop - start):
+                difference |= np.int64(ids.arena[np.uint64(stored + index)] ^ text[np.uint64(start + index)])
+            if not difference:
+                return number
+        slot = following(table, slot)
+    return NONE
+
+
+@entry
+def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
+    start, stop = np.int64(0), len(text)
+    return _find(ids, table, siphash(key, text, start, stop), text, start, stop)
+
+
+@entry
+def _find_lines(ids: Ids, table: Table, lines: bytes, hashes: Numbers) -> None:
+    """Replaces each hash with the number found."""
+    start = 0
+    for index in range(len(hashes)):
+        stop = line_end(lines, np.int64(start))
+        hashes[index] = _find(ids, table, hashes[index], lines, np.int64(start), stop)
+        start = stop + 1
+
+
+@entry
+def _append(ids: Ids, number: int, lines: bytes) -> None:
+    end = start_of(ids, number)
+    for byte in lines:
+        if byte != NEWLINE:
+            ids.arena[end] = byte
+            end += 1
+            continue
+        if end == start_of(ids, number):
+            ids.flags[number] = RETIRED
+        number += 1
+        if number % (1 << BLOCK_BITS) == 0:
+            ids.bases[number >> BLOCK_BITS] = end
+        ids.offsets[number] = end - ids.bases[number >> BLOCK_BITS]
+
+
+@entry
+def _hash_stored(ids: Ids, key: HashKey, first: int, hashes: Numbers) -> None:
+    for index in range(len(hashes)):
+        number = first + index
+        hashed = siphash(key, ids.arena, start_of(ids, number), start_of(ids, number + 1))
+        hashes[index] = 0 if ids.flags[number] & RETIRED else hashed
+
+
+@entry
+def _gather(ids: Ids, numbers: Numbers, lines: Bytes) -> int:
+    end = 0
+    for number in numbers:
+        for index in range(start_of(ids, number), start_of(ids, number + 1)):
+            lines[np.uint64(end)] = ids.arena[np.uint64(index)]
+            end += 1
+        lines[end] = NEWLINE
+        end += 1
+    return end
+
+
+@entry
+def _blank(ids: Ids, numbers: Numbers) -> None:
+    for number in numbers:
+        for index in range(start_of(ids, number), start_of(ids, number + 1)):
+            ids.arena[index] = 0
+
+
+class IdTable:
+    def __init__(self, key: HashKey, saved: Arrays | None = None) -> None:
+        self._key = key
+        if saved is None:
+            self.count = 0
+            self.ids = Ids(*(np.zeros(2, kind) for kind in (np.uint8, np.int64, np.uint16, np.uint8)))
+            self._slots = Slots()
+        else:
+            self.count = len(saved["flags"])
+            self.ids = Ids(*(with_spare_rows(saved[field]) for field in Ids._fields))
+            self._slots = Slots(saved["slots"])
+
+    def find(self, text: str) -> int:
+        """The text's number, or NONE. Any string may be looked for."""
+        return _find_one(self.ids, self._slots.table, self._key, text.encode(errors="surrogatepass"))
+
+    def find_all(self, texts: list[str]) -> Numbers:
+        lines = "\n".join([*texts, ""]).encode(errors="surrogatepass")
+        numbers = hash_lines(self._key, lines)
+        if len(numbers) != len(texts):  # One holds a newline, so it is no id.
+            return self.find_all(["" if "\n" in text else text for text in texts])
+        _find_lines(self.ids, self._slots.table, lines, numbers)
+        return numbers
+
+    def append(self, lines: bytes) -> None:
+        """Number texts that are not in the table. An empty one takes a number that is already retired."""
+        hashes = hash_lines(self._key, lines)
+        count = self.count + len(hashes)
+        self._slots.make_room(self.count, len(hashes), self._hashes)
+        needed = self._arena_bytes() + len(lines), (count >> BLOCK_BITS) + 1, count + 1, count
+        self.ids = Ids(*map(with_room, self.ids, needed))
+        _append(self.ids, self.count, lines)
+        put_all(self._slots.table, hashes, self.count)
+        self.count = count
+
+    def lines(self, numbers: Numbers) -> bytes:
+        lines = np.empty(len(numbers) * (limits.TEXT_BYTES + 1), np.uint8)
+        return lines[: _gather(self.ids, numbers, lines)].tobytes()
+
+    def texts(self, numbers: Numbers) -> list[str]:
+        return from_lines(self.lines(numbers))
+
+    def to_save(self) -> Arrays:
+        """Blanks the retired texts for good, so no tree that holds one may be used afterwards."""
+        arena, bases, offsets, flags = self.ids
+        _blank(self.ids, np.flatnonzero(flags[: self.count] & RETIRED))
+        return {
+            "arena": arena[: self._arena_bytes()],
+            "bases": bases[: (self.count >> BLOCK_BITS) + 1],
+            "offsets": offsets[: self.count + 1],
+            "flags": flags[: self.count],
+            "slots": self._slots.table.slots,
+        }
+
+    def _arena_bytes(self) -> int:
+        return int(self.ids.bases[self.count >> BLOCK_BITS]) + int(self.ids.offsets[self.count])
+
+    def _hashes(self, start: int, stop: int) -> Numbers:
+        hashes = np.empty(stop - start, np.int64)
+        _hash_stored(self.ids, self._key, start, hashes)
+        return hashes

@@ -1,0 +1,1 @@
+"""The built-in rankings: counted B+trees in this process's memory."""

@@ -1,0 +1,69 @@
+"""Walks a ranking in plain Python and says which invariant broke. Tests call it; requests never do."""
+
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from laurels.index.memory.order import Order
+from laurels.index.memory.ranking import Ranking
+from laurels.index.players import Players
+from laurels.rules.records import NONE
+
+PlainKey = tuple[int, int, int, int, bytes, int]
+
+
+def check(ranking: Ranking, players: Players) -> None:
+    for attribute, order in ranking.orders.items():
+        members = _Walk(ranking, order, players).members
+        assert len(members) == order.size, f"{attribute}: {len(members)} members, but size {order.size}"
+        placed = np.flatnonzero(order.tree.leaf_of[: ranking.members.count]).tolist()
+        assert sorted(members) == placed, f"{attribute}: members and their leaves disagree"
+        if attribute is not None:
+            sums, counts = Counter[int](), Counter(order.keys.segments[members].tolist())
+            for member in members:
+                sums[int(order.keys.segments[member])] += int(order.keys.kept[member]["score"])
+            for segment, (count, high, low) in enumerate(order.totals[: order.segments.count].tolist()):
+                found = count, (high << 32) + low
+                assert found == (counts[segment], sums[segment]), (
+                    f"{attribute}: segment {segment} has {found}"
+                )
+
+
+class _Walk:
+    def __init__(self, ranking: Ranking, order: Order, players: Players) -> None:
+        self._ranking, self._order, self._players = ranking, order, players
+        self.members = self._beneath(int(order.tree.top[0]["root"]), int(order.tree.top[0]["height"]), NONE)
+        for earlier, later in pairwise(self.members):
+            assert self._key(earlier) < self._key(later), f"member {later} follows {earlier}"
+
+    def _beneath(self, node: int, height: int, parent: int) -> list[int]:
+        tree = self._order.tree
+        size, stored_parent = (tree.branches if height else tree.leaves)[node].item()
+        assert stored_parent == parent, f"node {node} at height {height} names the parent {stored_parent}"
+        assert size or not self._order.size, f"node {node} at height {height} is empty"
+        if height == 0:
+            members: list[int] = tree.members[node, :size].tolist()
+            assert (tree.leaf_of[members] == node + 1).all(), f"a member of leaf {node} names another"
+            return members
+        members = []
+        for slot in range(size):
+            beneath = self._beneath(int(tree.children[node, slot]), height - 1, node)
+            assert len(beneath) == tree.counts[node, slot], f"branch {node} miscounts slot {slot}"
+            if slot:
+                low = self._plain(*tree.lows[node, slot].tolist())
+                assert self._key(members[-1]) < low <= self._key(beneath[0]), f"branch {node}: low {slot}"
+            members += beneath
+        return members
+
+    def _key(self, member: int) -> PlainKey:
+        keys = self._order.keys
+        score, at = keys.kept[member].item()
+        segment = int(keys.segments[member]) if len(keys.segments) else 0
+        tiebreak = int(keys.tiebreaks[member]) if len(keys.tiebreaks) else 0
+        return self._plain(
+            segment, score, tiebreak, at, int(self._ranking.members.keys_of(np.array([member]))[0])
+        )
+
+    def _plain(self, segment: int, score: int, tiebreak: int, at: int, player: int) -> PlainKey:
+        return segment, score, tiebreak, at, self._players.table.lines(np.array([player]))[:-1], player

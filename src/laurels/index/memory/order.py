@@ -1,0 +1,150 @@
+"""One tree over a ranking's members: all of them, or grouped by the segments of an attribute."""
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.arrays import roomy, with_room
+from laurels.index.ids import Ids
+from laurels.index.memory import tree as trees
+from laurels.index.memory.sorting import sorted_by
+from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Keys, Tree
+from laurels.index.numbers import NumberTable
+from laurels.rules.kernels import entry, kernel, long_entry
+from laurels.rules.records import NONE, Numbers, Records
+
+# A segment's sum is `high * 2**32 + low`, since it need not fit in 64 bits.
+TOTAL = np.dtype([("players", np.int64), ("high", np.int64), ("low", np.int64)])
+# Nearly full, to save memory, but with room for a few insertions before the first split.
+_BUILT_FULLNESS = 15 / 16
+
+
+@kernel
+def _tally(totals: Records, keys: Keys, member: int, score: int, sign: int) -> None:
+    if len(keys.segments):
+        total = totals[keys.segments[member]]
+        total["players"] += sign
+        total["high"] += sign * (score >> 32)
+        total["low"] += sign * (score & 0xFFFFFFFF)
+
+
+@long_entry
+def _tally_all(totals: Records, keys: Keys, members: Numbers) -> None:
+    for member in members:
+        _tally(totals, keys, member, keys.kept[member]["score"], np.int64(1))
+
+
+@entry
+def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
+    for index in range(len(members)):
+        if tree.leaf_of[members[index]] != NOT_IN_TREE:
+            trees.remove(tree, members[index])
+            _tally(totals, keys, members[index], old_scores[index], np.int64(-1))
+
+
+@entry
+def _put_in(
+    tree: Tree, keys: Keys, totals: Records, ids: Ids, members: Numbers, segments: Numbers, start: int
+) -> tuple[int, int]:
+    """Returns how far it came before the tree needed more room, and the tree's size."""
+    while start < len(members) and trees.has_room(tree):
+        member = members[start]
+        if segments[start] != NONE:
+            if len(keys.segments):
+                keys.segments[member] = segments[start]
+            trees.insert(tree, keys, ids, member)
+            _tally(totals, keys, member, keys.kept[member]["score"], np.int64(1))
+        start += 1
+    return start, tree.top[0]["size"]
+
+
+class Order:
+    """In the calls below `values` gives each member's value of the attribute, or NONE to leave them out.
+
+    The order of a whole board has no attribute, and takes zero as the value of all who are ranked.
+    """
+
+    def __init__(self, keys: Keys, rows: int, members: Numbers, values: Numbers | None = None) -> None:
+        """`members` are in rank order, and all are numbered below `rows`."""
+        self.segments = NumberTable()
+        self.totals: Records = np.zeros(0, TOTAL)
+        self.keys = keys
+        if values is not None:
+            self.keys = keys._replace(segments=roomy((rows + 1,), np.int32))
+            members, values = members[values != NONE], values[values != NONE]
+            for start in range(0, len(members), 16_384):
+                step = slice(start, start + 16_384)
+                self.keys.segments[members[step]] = values[step] = self._segments_of(values[step])
+            _tally_all(self.totals, self.keys, members)
+            members = sorted_by(members, values)
+        self.tree = _built(self.keys, rows, members)
+        self.size = len(members)
+
+    def use(self, keys: Keys, rows: int) -> None:
+        """Follow the ranking's columns to where they have grown."""
+        grouped = len(self.keys.segments)
+        self.keys = keys._replace(segments=with_room(self.keys.segments, rows)) if grouped else keys
+        self.tree = self.tree._replace(leaf_of=with_room(self.tree.leaf_of, rows))
+
+    def move(self, ids: Ids, members: Numbers, old_scores: Numbers, values: Numbers) -> None:
+        """Put members whose keys have changed where they now belong. None may be listed twice."""
+        segments = self._segments_of(values) if len(self.keys.segments) else values
+        # All leave before any returns, or an insertion could compare with one that is out of place.
+        _take_out(self.tree, self.keys, self.totals, members, old_scores)
+        done, self.size = _put_in(self.tree, self.keys, self.totals, ids, members, segments, 0)
+        while done < len(members):
+            self._add_nodes()
+            done, self.size = _put_in(self.tree, self.keys, self.totals, ids, members, segments, done)
+
+    def values_of(self, members: Numbers) -> Numbers:
+        """The values under which members are now placed."""
+        placed = self.tree.leaf_of[members] != NOT_IN_TREE
+        if not len(self.keys.segments):
+            return np.where(placed, 0, NONE)
+        return np.where(placed, self.segments.keys_of(self.keys.segments[members]), NONE)
+
+    def members(self, position: int, count: int) -> Numbers:
+        members = np.empty(count, np.int64)
+        trees.select(self.tree, position, members)
+        return members
+
+    def _segments_of(self, values: Numbers) -> Numbers:
+        segments = self.segments.add(values)
+        self.totals = with_room(self.totals, self.segments.count)
+        return segments
+
+    def _add_nodes(self) -> None:
+        tree = self.tree
+        leaves = int(tree.pools[LEAVES]["made"]) + 1
+        branches = int(tree.pools[BRANCHES]["made"] + tree.top[0]["height"]) + 1
+        self.tree = _with_nodes(tree, leaves, branches)
+
+
+def _with_nodes(tree: Tree, leaves: int, branches: int) -> Tree:
+    return tree._replace(
+        leaves=with_room(tree.leaves, leaves),
+        members=with_room(tree.members, leaves),
+        branches=with_room(tree.branches, branches),
+        children=with_room(tree.children, branches),
+        counts=with_room(tree.counts, branches),
+        lows=with_room(tree.lows, branches),
+    )
+
+
+def _built(keys: Keys, rows: int, members: Numbers) -> Tree:
+    leaf_slots, branch_slots = tuning.LEAF_SLOTS, tuning.BRANCH_SLOTS
+    per_leaf, per_branch = int(leaf_slots * _BUILT_FULLNESS), int(branch_slots * _BUILT_FULLNESS)
+    empty = Tree(
+        leaves=np.zeros(0, NODE),
+        members=np.zeros((0, leaf_slots), np.int32),
+        branches=np.zeros(0, NODE),
+        children=np.zeros((0, branch_slots), np.int32),
+        counts=np.zeros((0, branch_slots), np.int32),
+        lows=np.zeros((0, branch_slots, 5), np.int64),
+        leaf_of=roomy((rows,), np.int32),
+        pools=np.zeros(2, POOL),
+        top=np.zeros(1, TOP),
+    )
+    leaves = len(members) // per_leaf + 1
+    tree = _with_nodes(empty, leaves, leaves // (per_branch - 1) + leaves.bit_length())
+    trees.build(tree, keys, members, per_leaf, per_branch)
+    return tree

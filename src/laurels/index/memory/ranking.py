@@ -1,0 +1,240 @@
+"""The standings of one period of one board, with the trees that keep them in order."""
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.arrays import roomy, with_room
+from laurels.index.files import Arrays, with_spare_rows
+from laurels.index.ids import Ids
+from laurels.index.memory.order import Order
+from laurels.index.memory.scope import Range, Scope
+from laurels.index.memory.sorting import in_rank_order
+from laurels.index.memory.tree import Keys
+from laurels.index.numbers import NumberTable, key_of
+from laurels.index.players import UNRANKED, Players
+from laurels.rules import fold as folding
+from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, SCORED, STALE, Fold, Standings
+from laurels.rules.kernels import entry
+from laurels.rules.records import EARLIEST, NONE, Bytes, Numbers, Records
+
+NOBODY = np.zeros(0, np.int64)
+_NO_SEGMENTS = np.zeros(0, np.int32)
+# A row for every player costs less than a hash table once this share of them are members.
+_DENSE_SHARE = 0.6
+
+
+@entry
+def _mark_ranked(keys: Keys, marks: Bytes, ids: Ids, members: Numbers, values: Numbers) -> None:
+    for index in range(len(members)):
+        member = members[index]
+        stands = marks[member] & (SCORED | MISSED_DAYS) == SCORED
+        values[index] = 0 if stands and not ids.flags[key_of(keys.players, member)] & UNRANKED else NONE
+
+
+class Ranking:
+    """A new one only folds, which is quick, until `arrange` sorts it; from then on it stays in order."""
+
+    def __init__(self, players: Players, fold: Fold, attributes: list[str]) -> None:
+        self.fold = fold
+        self.attributes = attributes
+        self.orders: dict[str | None, Order] = {}
+        self.unsaved = 0
+        """About how many reports would have to be read to get it back."""
+        self.last_used = 0
+        self._players = players
+        self._followed = 0
+        self._whole: Scope | None = None
+        self.members = NumberTable()
+        cells = int(fold.cells != folding.NO_CELLS)
+        self.standings = Standings(
+            kept=np.zeros(1, KEPT),
+            marks=np.zeros(1, np.uint8),
+            tiebreaks=np.zeros(abs(fold.tiebreak_sign), np.int64),
+            sources=np.zeros(0, np.int64),
+            days=np.zeros((min(fold.streak_days, 1), 2), np.int64),
+            first_cells=np.zeros(cells, np.int32),
+            cells=np.zeros(cells, CELL),
+        )
+
+    def add(self, reports: Records, settle_before_day: int) -> Numbers:
+        """Fold in those that count here. Returns the players who must now be given to `refold`."""
+        rows, players = np.empty((2, len(reports)), np.int64)
+        count, has_meta = folding.choose(self.fold, reports, rows, players)
+        self.unsaved += len(reports) + 10
+        if not count:
+            return NOBODY
+        members = self._admit(players[:count], has_meta)
+        moved, old_scores = np.empty((2, count), np.int64)
+        count, stale = folding.fold_in(
+            self.fold, self.standings, reports, rows[:count], members, settle_before_day, moved, old_scores
+        )
+        moved = moved[:count]
+        if count and self.orders:
+            self._move(moved, old_scores[:count])
+        return self.members.keys_of(moved[self.standings.marks[moved] & STALE != 0]) if stale else NOBODY
+
+    def refold(self, players: Numbers, reports: Records) -> None:
+        """Make these players' standings afresh from all their `reports`."""
+        members = self.members.find(players)
+        members = members[members != NONE]
+        folding.forget(self.standings, members)
+        self._move(members, self.standings.kept["score"][members])
+        self.add(reports, EARLIEST)
+
+    def arrange(self, in_order: Numbers | None = None) -> None:
+        """Build the trees. `in_order` may list members that are known to be in rank order."""
+        self._followed, self._whole, self.orders = self._players.changes, None, {}
+        sparse = (
+            np.count_nonzero(self.standings.marks[: self.members.count])
+            < _DENSE_SHARE / 2 * self.members.count
+        )
+        if self.should_be_dense or (self.members.dense and sparse):
+            self._lay_out(dense=not self.members.dense)
+            in_order = None
+        keys, rows = self._keys(), self.members.count
+        ranked = self._ranked(np.arange(rows)) != NONE
+        if in_order is None:
+            members = in_rank_order(keys, self._players.table.ids, np.flatnonzero(ranked))
+        else:
+            members = in_order[ranked[in_order]].astype(np.int64)
+        self.orders[None] = Order(keys, rows, members)
+        for attribute in self.attributes:
+            values = [self._values(attribute, step) for step in _steps(members)]
+            self.orders[attribute] = Order(keys, rows, members, np.concatenate([NOBODY, *values]))
+        ranked[members] = False
+        self._reconsider(np.flatnonzero(ranked))
+
+    @property
+    def should_be_dense(self) -> bool:
+        """Whether `arrange` would save memory, by giving it a row for every player."""
+        enough = max(tuning.DENSE_MEMBERS, _DENSE_SHARE * self._players.table.count)
+        return not self.members.dense and self.members.count >= enough
+
+    @property
+    def can_list_changes(self) -> bool:
+        """Whether `follow_players` can do without checking every member."""
+        return self.changes_behind <= tuning.LISTED_CHANGES
+
+    @property
+    def changes_behind(self) -> int:
+        return self._players.changes - self._followed
+
+    def follow_players(self, most: int | None = None) -> None:
+        """Move those who were banned, hidden or given another segment; or the first `most` of them."""
+        changes, changed = self._players.changed_since(self._followed, most)
+        if changed is None:
+            self._reconsider(np.arange(self.members.count))
+        else:
+            members = self.members.find(np.unique(changed))
+            self._reconsider(members[members != NONE])
+        self._followed = changes
+
+    def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> Scope:
+        """Everyone, or those with one value of an attribute."""
+        if attribute is None and self._whole and self._whole_is_shared == shared:
+            return self._whole
+        order, segment = self.orders[attribute], 0
+        total = order.size
+        if attribute is not None:
+            segment = order.segments.find_one(value)
+            total = order.totals.item(segment)[0] if segment != NONE else 0
+        within = Range(segment, self.members.count, shared, self.fold.score_sign, self.fold.tiebreak_sign)
+        scope = Scope(self._players, self.standings, order, within, total)
+        if attribute is None:
+            self._whole, self._whole_is_shared = scope, shared
+        return scope
+
+    def players_with_standing(self) -> Numbers:
+        """Everyone who has a score here, whether or not they are ranked."""
+        marks = self.standings.marks[: self.members.count]
+        return self.members.keys_of(np.flatnonzero(marks & (SCORED | MISSED_DAYS) == SCORED))
+
+    def to_save(self) -> Arrays:
+        rows, whole = self.members.count, self.orders[None]
+        columns = {name: column[: max(rows, 1)] for name, column in self.standings._asdict().items()}
+        return columns | {
+            "cells": self.standings.cells[: self._cells_made()],
+            "players": self.members.numbering.keys[:rows],
+            "in_order": whole.members(0, whole.size).astype(np.int32),
+        }
+
+    def restore(self, saved: Arrays, dense: bool) -> None:
+        self.standings = Standings(*(with_spare_rows(saved[name]) for name in Standings._fields))
+        self.members = NumberTable(dense=dense)
+        for step in _steps(np.array([len(saved["kept"]) - 1]) if dense else saved["players"]):
+            self.members.add(step.astype(np.int64))
+        self.arrange(saved["in_order"])
+
+    def _keys(self) -> Keys:
+        return Keys(_NO_SEGMENTS, self.standings.kept, self.standings.tiebreaks, self.members.numbering)
+
+    def _cells_made(self) -> int:
+        return int(self.standings.cells[NO_CELL]["key"]) + 1 if len(self.standings.cells) else 0
+
+    def _admit(self, players: Numbers, has_meta: bool) -> Numbers:
+        """The member number of each report's player, with room for all that the reports may add."""
+        before, numbering, standings = self.members.count, self.members.numbering, self.standings
+        members = self.members.add(players)
+        rows = self.members.count
+        if has_meta and not len(standings.sources):
+            standings = standings._replace(sources=roomy((rows,), np.int64))
+        if len(standings.cells):
+            standings = standings._replace(
+                cells=with_room(standings.cells, self._cells_made() + len(players))
+            )
+        if rows > before:
+            *columns, cells = standings
+            standings = Standings(*(with_room(each, rows) if len(each) else each for each in columns), cells)
+        self.standings, self._whole = standings, None
+        if rows > before or numbering is not self.members.numbering:
+            keys = self._keys()
+            for order in self.orders.values():
+                order.use(keys, rows)
+        return members
+
+    def _ranked(self, members: Numbers) -> Numbers:
+        values = np.empty(len(members), np.int64)
+        for start in range(0, len(members), _STEP):
+            step = slice(start, start + _STEP)
+            _mark_ranked(
+                self._keys(), self.standings.marks, self._players.table.ids, members[step], values[step]
+            )
+        return values
+
+    def _values(self, attribute: str, members: Numbers) -> Numbers:
+        return self._players.values_before(attribute, self.members.keys_of(members), self.fold.ends)
+
+    def _wanted(self, attribute: str | None, members: Numbers, ranked: Numbers) -> Numbers:
+        return ranked if attribute is None else ranked | self._values(attribute, members)  # NONE is all ones
+
+    def _move(self, members: Numbers, old_scores: Numbers) -> None:
+        ranked, self._whole = self._ranked(members), None
+        for attribute, order in self.orders.items():
+            order.move(self._players.table.ids, members, old_scores, self._wanted(attribute, members, ranked))
+
+    def _reconsider(self, members: Numbers) -> None:
+        for step in _steps(members):
+            ranked, misplaced = self._ranked(step), np.zeros(len(step), np.bool_)
+            for attribute, order in self.orders.items():
+                misplaced |= order.values_of(step) != self._wanted(attribute, step, ranked)
+            if misplaced.any():
+                self._move(step[misplaced], self.standings.kept["score"][step[misplaced]])
+
+    def _lay_out(self, *, dense: bool) -> None:
+        old, table = self.members, NumberTable(dense=dense)
+        members = np.flatnonzero(self.standings.marks[: old.count])
+        numbers = np.concatenate([NOBODY, *map(table.add, _steps(old.keys_of(members)))])
+        *columns, cells = self.standings
+        for place, column in enumerate(columns):
+            if len(column):
+                columns[place] = roomy((table.count + 1, *column.shape[1:]), column.dtype)
+                columns[place][numbers] = column[members]
+        self.members, self.standings = table, Standings(*columns, cells)  # type: ignore[call-arg]
+
+
+# Short enough for other threads to get the GIL in between.
+_STEP = 16_384
+
+
+def _steps(items: Numbers) -> list[Numbers]:
+    return [items[start : start + _STEP] for start in range(0, len(items), _STEP)]

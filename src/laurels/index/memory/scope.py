@@ -1,0 +1,232 @@
+"""Reading a ranking: the whole of it, or one segment, which is a range of keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from laurels.index.ids import Ids
+from laurels.index.memory.order import Order
+from laurels.index.memory.tree import (
+    NOT_IN_TREE,
+    Ints,
+    Keys,
+    Tree,
+    count_before,
+    key_of_member,
+    position_of,
+    precedes,
+)
+from laurels.index.numbers import key_of, number_of
+from laurels.index.players import ANONYMOUS, Players
+from laurels.rules.fold import MISSED_DAYS, SCORED, Standings
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
+
+ROW = np.dtype(
+    [(name, np.int64) for name in ("player", "rank", "position", "score", "tiebreak", "at", "meta", "flags")]
+)
+"""`rank` is zero for someone who has a standing but is not in this scope; `player` is NONE for someone
+with no standing. `meta` is the address of the report whose meta goes with the score, or zero."""
+Row = tuple[int, int, int, int, int, int, int, int]
+
+_LOWEST = -(2**63)
+
+
+class Range(NamedTuple):
+    segment: int
+    members: int  # numbered below this
+    shared: bool  # whether equal scores share a rank
+    score_sign: int
+    tiebreak_sign: int
+
+
+@kernel
+def _start(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
+    if not len(keys.segments):
+        return 0
+    return count_before(tree, keys, ids, (within.segment, _LOWEST, 0, 0, NONE))
+
+
+@kernel
+def _is_within(tree: Tree, keys: Keys, within: Range, member: int) -> bool:
+    if not 0 <= member < within.members or tree.leaf_of[member] == NOT_IN_TREE:
+        return False
+    return bool(not len(keys.segments) or keys.segments[member] == within.segment)
+
+
+@kernel
+def _row(
+    keys: Keys, standings: Standings, ids: Ids, within: Range, member: int, rank: int, position: int
+) -> Row:
+    _, score, tiebreak, at, player = key_of_member(keys, member)
+    source = standings.sources[member] if len(standings.sources) else 0
+    meta, flags = source >> 1 if source & 1 else 0, np.int64(ids.flags[player])
+    return player, rank, position, score * within.score_sign, tiebreak * within.tiebreak_sign, at, meta, flags
+
+
+@kernel
+def _shared_rank(tree: Tree, keys: Keys, ids: Ids, member: int, start: int) -> int:
+    segment, score, tiebreak, _, _ = key_of_member(keys, member)
+    return count_before(tree, keys, ids, (segment, score, tiebreak, EARLIEST, NONE)) - start + 1
+
+
+@kernel
+def _row_of_player(
+    tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, start: int, player: int
+) -> Row:
+    member = number_of(keys.players, player)
+    rank, position = 0, NONE
+    if _is_within(tree, keys, within, member):
+        position = position_of(tree, member) - start
+        rank = _shared_rank(tree, keys, ids, member, start) if within.shared else position + 1
+    elif not 0 <= member < within.members or standings.marks[member] & (SCORED | MISSED_DAYS) != SCORED:
+        return NONE, 0, NONE, 0, 0, 0, 0, 0
+    return _row(keys, standings, ids, within, member, np.int64(rank), np.int64(position))
+
+
+@kernel
+def _write(row: np.void, values: Row) -> None:
+    row["player"], row["rank"], row["position"], row["score"] = values[:4]
+    row["tiebreak"], row["at"], row["meta"], row["flags"] = values[4:]
+
+
+@entry
+def _one(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, player: int) -> Row:
+    return _row_of_player(tree, keys, standings, ids, within, _start(tree, keys, ids, within), player)
+
+
+@entry
+def _many(
+    tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, players: Numbers, rows: Records
+) -> None:
+    start = _start(tree, keys, ids, within)
+    for index in range(len(players)):
+        _write(rows[index], _row_of_player(tree, keys, standings, ids, within, start, players[index]))
+
+
+@entry
+def _run(
+    tree: Tree,
+    keys: Keys,
+    standings: Standings,
+    ids: Ids,
+    within: Range,
+    position: int,
+    members: Numbers,
+    rows: Records,
+) -> None:
+    """Rows for members who follow one another, and so need no walk each."""
+    rank = position + 1
+    for index in range(len(members)):
+        member = members[index]
+        if within.shared and index == 0:
+            rank = _shared_rank(tree, keys, ids, member, _start(tree, keys, ids, within))
+        elif (
+            not within.shared
+            or key_of_member(keys, member)[:3] != key_of_member(keys, members[index - 1])[:3]
+        ):
+            rank = position + index + 1
+        _write(rows[index], _row(keys, standings, ids, within, member, rank, position + index))
+
+
+@entry
+def _count_before(tree: Tree, keys: Keys, ids: Ids, segment: int, score: int, tiebreak: int, at: int) -> int:
+    return count_before(tree, keys, ids, (segment, score, tiebreak, at, NONE))
+
+
+@entry
+def _among(
+    tree: Tree, keys: Keys, ids: Ids, within: Range, me: int, friends: Ints, members: Numbers, scores: Numbers
+) -> tuple[int, int]:
+    """List `me` and the friends who may be shown to me. Returns how many, and how many are ahead of me.
+
+    That is NONE if I am not ranked here; otherwise I come first.
+    """
+    own = number_of(keys.players, me)
+    count = 1 if _is_within(tree, keys, within, own) else 0
+    members[0], ahead = own, 0 if count else NONE
+    for friend in friends:
+        member = number_of(keys.players, np.int64(friend))
+        members[count] = member
+        if member != own and _is_within(tree, keys, within, member) and not ids.flags[friend] & ANONYMOUS:
+            count += 1
+    for index in range(count):
+        scores[index] = keys.kept[members[index]]["score"]
+    if ahead != NONE:
+        mine = key_of_member(keys, own)
+        if within.shared:
+            mine = mine[0], mine[1], mine[2], EARLIEST, NONE
+        for index in range(1, count):
+            if scores[index] == mine[1]:
+                ahead += 1 if precedes(ids, key_of_member(keys, members[index]), mine) else 0
+            else:
+                ahead += 1 if scores[index] < mine[1] else 0
+    for index in range(count):
+        members[index] = key_of(keys.players, members[index])
+    return count, ahead
+
+
+class Scope:
+    """Valid while the index lock is held, or for as long as a private ranking is left alone."""
+
+    __slots__ = ("_order", "_standings", "_table", "_within", "total")
+
+    def __init__(
+        self, players: Players, standings: Standings, order: Order, within: Range, total: int
+    ) -> None:
+        self._order = order
+        self._within = within
+        self._standings = standings
+        self._table = players.table
+        self.total = total
+
+    def row(self, player: int) -> Row:
+        """O(log n)."""
+        return _one(*self._arrays(), player)
+
+    def rows(self, players: Numbers) -> Records:
+        rows = np.empty(len(players), ROW)
+        _many(*self._arrays(), players, rows)
+        return rows
+
+    def page(self, position: int, limit: int) -> Records:
+        """O(log n + limit), at any depth."""
+        count = max(0, min(limit, self.total - position))
+        rows = np.empty(count, ROW)
+        if count:
+            _run(*self._arrays(), position, self._order.members(self._start() + position, count), rows)
+        return rows
+
+    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
+        """Without a tiebreak, only scores are compared."""
+        within = self._within
+        if tiebreak is None:
+            second = -_LOWEST - 1 if or_equal else _LOWEST
+        else:
+            second = tiebreak * within.tiebreak_sign
+        ahead = self._count_before(score * within.score_sign, second, LATEST if or_equal else EARLIEST)
+        return ahead - self._start()
+
+    def among(self, me: int, friends: Ints, first: int) -> tuple[Records, int, Records, int]:
+        """A friend board: at least its `first` rows in order, its size, my row if any, and those ahead of me.
+
+        Only those who might be on the page are looked up in the tree.
+        """
+        tree, keys, _, ids, within = self._arrays()
+        players, scores = np.empty((2, len(friends) + 2), np.int64)
+        count, ahead = _among(tree, keys, ids, within, me, friends, players, scores)
+        mine, players, scores = self.rows(players[: int(ahead != NONE)]), players[:count], scores[:count]
+        if first < count:
+            players = players[scores <= np.partition(scores, first - 1)[first - 1]]
+        rows = self.rows(players)
+        return rows.take(rows["position"].argsort()), count, mine, ahead
+
+    def _arrays(self) -> tuple[Tree, Keys, Standings, Ids, Range]:
+        return self._order.tree, self._order.keys, self._standings, self._table.ids, self._within
+
+    def _start(self) -> int:
+        return self._count_before(_LOWEST, 0, 0) if len(self._order.keys.segments) else 0
+
+    def _count_before(self, score: int, tiebreak: int, at: int) -> int:
+        tree, keys, _, ids, within = self._arrays()
+        return _count_before(tree, keys, ids, within.segment, score, tiebreak, at)

@@ -1,0 +1,319 @@
+"""A counted B+tree of members, in the order of their keys.
+
+A key is (segment, score, tiebreak, time, player): less ranks higher, and players compare by the bytes
+of their ids. It is stored once, in the member's own columns. Leaves hold only member numbers, and each
+member knows its leaf; so a rank is a walk up that adds the counts to the left, and compares nothing:
+
+    branch   counts [3, 2]          member 4 is in slot 1 of the second leaf:
+    leaves   [7 0 2] [5 4]          1 + 3 members are ahead of it
+
+Only branches copy keys: `lows` of a child is a key that nothing in that child is below. Taking a member
+out compares nothing either, so its key may change first. A node splits as soon as it is full. Small
+leaves merge; a branch is freed only once it is empty, since branches are few.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index.ids import Ids, sorts_before
+from laurels.index.numbers import Numbering, key_of
+from laurels.rules.kernels import entry, kernel, long_entry
+from laurels.rules.records import NONE, Numbers, Records
+
+Ints = NDArray[np.int32]
+Key = tuple[int, int, int, int, int]
+
+# A free node's `parent` is the next free one.
+NODE = np.dtype([("size", np.int32), ("parent", np.int32)])
+POOL = np.dtype([("made", np.int64), ("free", np.int64)])
+LEAVES, BRANCHES = 0, 1
+TOP = np.dtype([("root", np.int64), ("height", np.int64), ("size", np.int64)])
+NOT_IN_TREE = 0
+
+
+class Tree(NamedTuple):
+    leaves: Records  # NODE[leaf]
+    members: Ints  # [leaf, slot]
+    branches: Records  # NODE[branch]
+    children: Ints  # [branch, slot]: leaves in the lowest branches, else branches
+    counts: Ints  # [branch, slot], the members beneath each child
+    lows: Numbers  # [branch, slot, field of the key]; not read for slot 0
+    leaf_of: Ints  # [member], the leaf plus one
+    pools: Records  # POOL[LEAVES or BRANCHES]
+    top: Records  # TOP[1]; the root is always a branch, and `height` counts levels of branches
+
+
+class Keys(NamedTuple):
+    segments: Ints  # [member]; empty in the tree of a whole board
+    kept: Records  # KEPT[member]
+    tiebreaks: Numbers  # [member], or empty
+    players: Numbering
+
+
+@kernel
+def key_of_member(keys: Keys, member: int) -> Key:
+    segment = np.int64(keys.segments[member]) if len(keys.segments) else 0
+    tiebreak = keys.tiebreaks[member] if len(keys.tiebreaks) else 0
+    return (
+        segment,
+        keys.kept[member]["score"],
+        tiebreak,
+        keys.kept[member]["at"],
+        key_of(keys.players, member),
+    )
+
+
+@kernel
+def precedes(ids: Ids, one: Key, other: Key) -> bool:
+    """`other` may name no player, and then comes before all who tie with it."""
+    if one[:4] != other[:4]:
+        return one[:4] < other[:4]
+    return other[4] != NONE and sorts_before(ids, one[4], other[4])
+
+
+@kernel
+def _low(tree: Tree, branch: int, slot: int) -> Key:
+    low = tree.lows[branch, slot]
+    return low[0], low[1], low[2], low[3], low[4]
+
+
+@kernel
+def _set_child(tree: Tree, branch: int, slot: int, child: int, count: int, low: Key) -> None:
+    tree.children[branch, slot], tree.counts[branch, slot] = child, count
+    for field in range(len(low)):
+        tree.lows[branch, slot, field] = low[field]
+
+
+@kernel
+def _move_child(tree: Tree, branch: int, slot: int, to_branch: int, to_slot: int) -> None:
+    child, count = np.int64(tree.children[branch, slot]), np.int64(tree.counts[branch, slot])
+    _set_child(tree, to_branch, to_slot, child, count, _low(tree, branch, slot))
+
+
+@kernel
+def _slot_of(row: Ints, item: int) -> int:
+    slot = 0
+    while row[slot] != item:
+        slot += 1
+    return slot
+
+
+@kernel
+def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]:
+    """The leaf and slot where `key` belongs, and how many members come before it."""
+    node, ahead = tree.top[0]["root"], 0
+    for _ in range(tree.top[0]["height"]):
+        slot, beyond = 0, np.int64(tree.branches[node]["size"])
+        while beyond - slot > 1:
+            middle = (slot + beyond) // 2
+            low = _low(tree, node, middle)
+            # A member may return with the very key that a branch copied from it.
+            if low == key or precedes(ids, low, key):
+                slot = middle
+            else:
+                beyond = middle
+        for earlier in range(slot):
+            ahead += np.int64(tree.counts[node, earlier])
+        node = np.int64(tree.children[node, slot])
+    slot, beyond = 0, np.int64(tree.leaves[node]["size"])
+    while slot < beyond:
+        middle = (slot + beyond) // 2
+        if precedes(ids, key_of_member(keys, np.int64(tree.members[node, middle])), key):
+            slot = middle + 1
+        else:
+            beyond = middle
+    return node, slot, ahead + slot
+
+
+@kernel
+def count_before(tree: Tree, keys: Keys, ids: Ids, key: Key) -> int:
+    return _descend(tree, keys, ids, key)[2]
+
+
+@kernel
+def position_of(tree: Tree, member: int) -> int:
+    node = np.int64(tree.leaf_of[member]) - 1
+    ahead, branch = _slot_of(tree.members[node], member), np.int64(tree.leaves[node]["parent"])
+    while branch != NONE:
+        slot = 0
+        while tree.children[branch, slot] != node:
+            ahead += np.int64(tree.counts[branch, slot])
+            slot += 1
+        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+    return ahead
+
+
+@entry
+def select(tree: Tree, position: int, members: Numbers) -> None:
+    """Fill `members` with those from `position` on. The tree must have that many."""
+    filled = 0
+    while filled < len(members):
+        node, skip = tree.top[0]["root"], position + filled
+        for _ in range(tree.top[0]["height"]):
+            slot = 0
+            while skip >= tree.counts[node, slot]:
+                skip -= np.int64(tree.counts[node, slot])
+                slot += 1
+            node = np.int64(tree.children[node, slot])
+        for slot in range(skip, min(tree.leaves[node]["size"], skip + len(members) - filled)):
+            members[filled] = tree.members[node, slot]
+            filled += 1
+
+
+@kernel
+def _take(pool: np.void, nodes: Records) -> int:
+    node: int = pool["free"]
+    if node == NONE:
+        node = pool["made"]
+        pool["made"] += 1
+    else:
+        pool["free"] = nodes[node]["parent"]
+    return node
+
+
+@kernel
+def _give_back(pool: np.void, nodes: Records, node: int) -> None:
+    nodes[node]["parent"], pool["free"] = pool["free"], node
+
+
+@kernel
+def _count_upward(tree: Tree, leaf: int, change: int) -> None:
+    node, branch = leaf, np.int64(tree.leaves[leaf]["parent"])
+    while branch != NONE:
+        tree.counts[branch, _slot_of(tree.children[branch], node)] += change
+        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+    tree.top[0]["size"] += change
+
+
+@kernel
+def _move_members(tree: Tree, leaf: int, first: int, to_leaf: int) -> int:
+    """Append the leaf's members from slot `first` on to another leaf. Returns how many."""
+    count, end = np.int64(tree.leaves[leaf]["size"]) - first, np.int64(tree.leaves[to_leaf]["size"])
+    for index in range(count):
+        member = tree.members[leaf, first + index]
+        tree.members[to_leaf, end + index], tree.leaf_of[member] = member, to_leaf + 1
+    tree.leaves[leaf]["size"], tree.leaves[to_leaf]["size"] = first, end + count
+    return count
+
+
+@kernel
+def has_room(tree: Tree) -> bool:
+    """Whether one more insertion is sure to find the nodes that it may need."""
+    leaves = min(len(tree.leaves), len(tree.members))
+    branches = min(len(tree.branches), len(tree.children), len(tree.counts), len(tree.lows))
+    return bool(
+        tree.pools[LEAVES]["made"] < leaves
+        and tree.pools[BRANCHES]["made"] + tree.top[0]["height"] < branches
+    )
+
+
+@kernel
+def insert(tree: Tree, keys: Keys, ids: Ids, member: int) -> None:
+    leaf, slot, _ = _descend(tree, keys, ids, key_of_member(keys, member))
+    size = np.int64(tree.leaves[leaf]["size"])
+    for moved in range(size, slot, -1):
+        tree.members[leaf, moved] = tree.members[leaf, moved - 1]
+    tree.members[leaf, slot], tree.leaf_of[member], tree.leaves[leaf]["size"] = member, leaf + 1, size + 1
+    _count_upward(tree, leaf, np.int64(1))
+    if size + 1 == tree.members.shape[1]:
+        right = _take(tree.pools[LEAVES], tree.leaves)
+        tree.leaves[right]["size"] = 0
+        count = _move_members(tree, leaf, (size + 1) // 2, right)
+        _add_sibling(tree, leaf, right, count, key_of_member(keys, np.int64(tree.members[right, 0])))
+
+
+@kernel
+def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> None:
+    """Link a leaf that took `count` members from the one on its left, splitting branches as they fill."""
+    top, nodes = tree.top[0], tree.leaves
+    while True:
+        branch = np.int64(nodes[left]["parent"])
+        if branch == NONE:
+            branch = top["root"] = _take(tree.pools[BRANCHES], tree.branches)
+            top["height"] += 1
+            tree.branches[branch]["size"], tree.branches[branch]["parent"] = 1, NONE
+            _set_child(tree, branch, np.int64(0), left, top["size"], low)
+            nodes[left]["parent"] = branch
+        slot, size = _slot_of(tree.children[branch], left), np.int64(tree.branches[branch]["size"]) + 1
+        for moved in range(size - 1, slot + 1, -1):
+            _move_child(tree, branch, moved - 1, branch, moved)
+        _set_child(tree, branch, slot + 1, right, count, low)
+        tree.counts[branch, slot] -= count
+        tree.branches[branch]["size"], nodes[right]["parent"] = size, branch
+        if size < tree.children.shape[1]:
+            return
+        left, right, half, count = branch, _take(tree.pools[BRANCHES], tree.branches), size // 2, 0
+        for moved in range(half, size):
+            _move_child(tree, left, moved, right, moved - half)
+            nodes[tree.children[left, moved]]["parent"] = right
+            count += np.int64(tree.counts[left, moved])
+        tree.branches[left]["size"], tree.branches[right]["size"] = half, size - half
+        low, nodes = _low(tree, left, half), tree.branches
+
+
+@kernel
+def remove(tree: Tree, member: int) -> None:
+    leaf = np.int64(tree.leaf_of[member]) - 1
+    size, slots = np.int64(tree.leaves[leaf]["size"]) - 1, tree.members.shape[1]
+    for moved in range(_slot_of(tree.members[leaf], member), size):
+        tree.members[leaf, moved] = tree.members[leaf, moved + 1]
+    tree.leaves[leaf]["size"], tree.leaf_of[member] = size, NOT_IN_TREE
+    _count_upward(tree, leaf, np.int64(-1))
+    if size > slots // 3 or tree.top[0]["size"] == 0:
+        return
+    if size == 0:
+        _unlink(tree, leaf)
+        return
+    branch = np.int64(tree.leaves[leaf]["parent"])
+    slot = max(_slot_of(tree.children[branch], leaf), 1)
+    if (
+        slot < tree.branches[branch]["size"]
+        and tree.counts[branch, slot - 1] + tree.counts[branch, slot] < slots
+    ):
+        left, right = np.int64(tree.children[branch, slot - 1]), np.int64(tree.children[branch, slot])
+        tree.counts[branch, slot - 1] += _move_members(tree, right, np.int64(0), left)
+        _unlink(tree, right)
+
+
+@kernel
+def _unlink(tree: Tree, leaf: int) -> None:
+    """Free an empty leaf, and the branches that had nothing else."""
+    node, branch = leaf, np.int64(tree.leaves[leaf]["parent"])
+    _give_back(tree.pools[LEAVES], tree.leaves, leaf)
+    while tree.branches[branch]["size"] == 1:
+        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+        _give_back(tree.pools[BRANCHES], tree.branches, node)
+    tree.branches[branch]["size"] -= 1
+    for moved in range(_slot_of(tree.children[branch], node), tree.branches[branch]["size"]):
+        _move_child(tree, branch, moved + 1, branch, moved)
+
+
+@long_entry
+def build(tree: Tree, keys: Keys, members: Numbers, per_leaf: int, per_branch: int) -> None:
+    """Fill a new tree from the bottom up with `members`, which are in order."""
+    count = max(1, -(-len(members) // per_leaf))
+    for position in range(len(members)):
+        leaf, member = position // per_leaf, members[position]
+        tree.members[leaf, position % per_leaf], tree.leaf_of[member] = member, leaf + 1
+        tree.leaves[leaf]["size"] += 1
+    top, first, made = tree.top[0], 0, 0
+    tree.pools[LEAVES]["made"] = count
+    while top["height"] == 0 or count > 1:
+        for index in range(count):
+            child, branch, slot = first + index, made + index // per_branch, index % per_branch
+            if top["height"] == 0:
+                beneath, tree.leaves[child]["parent"] = np.int64(tree.leaves[child]["size"]), branch
+                low = key_of_member(keys, members[child * per_leaf]) if beneath else (0, 0, 0, 0, 0)
+            else:
+                beneath, tree.branches[child]["parent"] = np.int64(tree.counts[child].sum()), branch
+                low = _low(tree, child, np.int64(0))
+            _set_child(tree, branch, slot, child, beneath, low)
+            tree.branches[branch]["size"] += 1
+        first, count = made, -(-count // per_branch)
+        made += count
+        top["height"] += 1
+    top["root"], top["size"], tree.branches[first]["parent"] = first, len(members), NONE
+    tree.pools[BRANCHES]["made"] = made
+    tree.pools[LEAVES]["free"] = tree.pools[BRANCHES]["free"] = NONE

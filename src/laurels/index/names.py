@@ -1,0 +1,73 @@
+"""Players' display names, which cost no memory until someone has one."""
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.index.arrays import with_room
+from laurels.index.files import Arrays, with_spare_rows
+from laurels.index.ids import NEWLINE, as_lines, from_lines, line_end
+from laurels.rules.kernels import entry
+from laurels.rules.records import Bytes, Numbers
+
+LENGTH_BITS = 9
+LENGTH_MASK = (1 << LENGTH_BITS) - 1
+
+
+@entry
+def _set(places: Numbers, arena: Bytes, end: int, players: Numbers, lines: bytes) -> int:
+    start = 0
+    for player in players:
+        length = line_end(lines, np.int64(start)) - start
+        offset, old_length = places[player] >> LENGTH_BITS, places[player] & LENGTH_MASK
+        for index in range(old_length):  # A former name must not outlive its owner's erasure.
+            arena[offset + index] = 0
+        if length > old_length:
+            offset, end = end, end + length
+        for index in range(length):
+            arena[offset + index] = lines[start + index]
+        places[player] = offset << LENGTH_BITS | length
+        start += length + 1
+    return end
+
+
+@entry
+def _gather(places: Numbers, arena: Bytes, players: Numbers, lines: Bytes) -> int:
+    end = 0
+    for player in players:
+        place = places[player] if 0 <= player < len(places) else 0
+        for index in range(place & LENGTH_MASK):
+            lines[end] = arena[(place >> LENGTH_BITS) + index]
+            end += 1
+        lines[end] = NEWLINE
+        end += 1
+    return end
+
+
+class Names:
+    def __init__(self, saved: Arrays | None = None) -> None:
+        saved = saved or {"places": np.zeros(0, np.int64), "arena": np.zeros(0, np.uint8)}
+        self._players, self._end = len(saved["places"]), len(saved["arena"])
+        self._arrays = with_spare_rows(saved["places"]), with_spare_rows(saved["arena"])
+
+    @property
+    def in_use(self) -> bool:
+        return self._end > 0
+
+    def set(self, players: Numbers, names: list[str]) -> None:
+        """An empty name removes it."""
+        lines = as_lines(names)
+        self._players = max(self._players, int(players.max()) + 1)
+        places, arena = self._arrays
+        self._arrays = with_room(places, self._players), with_room(arena, self._end + len(lines))
+        self._end = _set(*self._arrays, self._end, players, lines)
+
+    def lines(self, players: Numbers) -> bytes:
+        """Call under the index lock. A player without a name gives an empty line."""
+        lines = np.empty(len(players) * (limits.TEXT_BYTES + 1), np.uint8)
+        return lines[: _gather(*self._arrays, players, lines)].tobytes()
+
+    def texts(self, players: Numbers) -> list[str]:
+        return from_lines(self.lines(players))
+
+    def to_save(self) -> Arrays:
+        return {"places": self._arrays[0][: self._players], "arena": self._arrays[1][: self._end]}

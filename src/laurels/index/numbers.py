@@ -1,0 +1,112 @@
+"""Gives some of many numbers a small number of their own, such as players their place as members."""
+
+import secrets
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index.arrays import with_room
+from laurels.index.slots import EMPTY, Slots, Table, following, home, put
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import NONE, Numbers
+
+# These tables are never saved, so each process may mix in its own way; no caller can aim at collisions.
+_MULTIPLIER = secrets.randbits(63) | 1
+
+
+class Numbering(NamedTuple):
+    """While `keys` is empty, each key is its own number."""
+
+    table: Table
+    keys: NDArray[np.int32]  # [number]
+    multiplier: int
+
+
+@kernel
+def _mixed(numbering: Numbering, key: int) -> int:
+    mixed = (np.int64(key) + 1) * numbering.multiplier
+    return (mixed ^ mixed >> 29) * numbering.multiplier | 1
+
+
+@kernel
+def key_of(numbering: Numbering, number: int) -> int:
+    return np.int64(numbering.keys[number]) if len(numbering.keys) else np.int64(number)
+
+
+@kernel
+def number_of(numbering: Numbering, key: int) -> int:
+    if key == NONE or not len(numbering.keys):
+        return key
+    table = numbering.table
+    slot, tag = home(table, _mixed(numbering, key))
+    while table.slots[slot] != EMPTY:
+        entry_plus_one = np.int64(table.slots[slot]) ^ tag
+        if entry_plus_one <= table.number_mask and numbering.keys[entry_plus_one - 1] == key:
+            return entry_plus_one - 1
+        slot = following(table, slot)
+    return NONE
+
+
+@entry
+def _number_all(numbering: Numbering, count: int, keys: Numbers, add: bool, numbers: Numbers) -> int:
+    for index in range(len(keys)):
+        key = keys[index]
+        number = number_of(numbering, key)
+        if not len(numbering.keys):
+            count = max(count, key + 1) if add else count
+        elif number == NONE and key != NONE and add:
+            number, count = count, count + 1
+            numbering.keys[number] = key
+            put(numbering.table, _mixed(numbering, key), number)
+        numbers[index] = number if number < count else NONE
+    return count
+
+
+@entry
+def _number_one(numbering: Numbering, key: int) -> int:
+    return number_of(numbering, key)
+
+
+@entry
+def _hash_all(numbering: Numbering, start: int, hashes: Numbers) -> None:
+    for index in range(len(hashes)):
+        hashes[index] = _mixed(numbering, np.int64(numbering.keys[start + index]))
+
+
+class NumberTable:
+    """NONE has no number. A `dense` table costs nothing, but its numbers run as high as its keys."""
+
+    def __init__(self, *, dense: bool = False) -> None:
+        self.count = 0
+        self.dense = dense
+        self._slots = Slots()
+        self.numbering = Numbering(self._slots.table, np.zeros(0 if dense else 8, np.int32), _MULTIPLIER)
+
+    def find(self, keys: Numbers) -> Numbers:
+        numbers = np.empty(len(keys), np.int64)
+        _number_all(self.numbering, self.count, keys, False, numbers)
+        return numbers
+
+    def find_one(self, key: int) -> int:
+        number = _number_one(self.numbering, key)
+        return number if number < self.count else NONE
+
+    def add(self, keys: Numbers) -> Numbers:
+        """The numbers of these keys, giving the next to each that is new."""
+        if not self.dense:
+            self._slots.make_room(self.count, len(keys), self._hashes)
+            own_keys = with_room(self.numbering.keys, self.count + len(keys))
+            if own_keys is not self.numbering.keys or self._slots.table is not self.numbering.table:
+                self.numbering = Numbering(self._slots.table, own_keys, _MULTIPLIER)
+        numbers = np.empty(len(keys), np.int64)
+        self.count = _number_all(self.numbering, self.count, keys, True, numbers)
+        return numbers
+
+    def keys_of(self, numbers: Numbers) -> Numbers:
+        return numbers if self.dense else self.numbering.keys[numbers].astype(np.int64)
+
+    def _hashes(self, start: int, stop: int) -> Numbers:
+        hashes = np.empty(stop - start, np.int64)
+        _hash_all(self.numbering, start, hashes)
+        return hashes

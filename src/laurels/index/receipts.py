@@ -1,0 +1,246 @@
+"""Where in the log each player's reports are: for duplicates, histories, voids and erasure.
+
+A receipt is 16 bytes: the player with a hash of the report's id, then its address with a few bits of its
+board. So a look-up gives candidates, which the caller reads from the log to be sure. New receipts go in
+a tail in memory; a full tail is sorted into a run; runs of like size are merged into files. Nothing is
+ever written at random, which is what would limit a B-tree on these keys.
+"""
+
+import threading
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index import files, tuning
+from laurels.index.arrays import with_room
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records
+
+RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
+_BOARD_BITS = 12
+_BOARD_MASK = (1 << _BOARD_BITS) - 1
+_WHOLE_KEY, _PLAYER_ONLY = -1, -1 << 32
+_BUCKET_BITS = 16
+_MERGED_AT_ONCE = 500_000
+
+
+class Tail(NamedTuple):
+    """Each receipt is on two chains, one by its whole key and one by its player. Links count from 1."""
+
+    receipts: Records
+    earlier: NDArray[np.int32]  # [receipt, chain]
+    latest: NDArray[np.int32]  # [bucket, chain]
+
+
+class Search(NamedTuple):
+    keys: Numbers
+    key_mask: int
+    board: int  # NONE for any
+    first_address: int
+    found: Numbers  # [match, 0] is the place in `keys`, and [match, 1] the address
+
+
+class Run(NamedTuple):
+    """The receipts of the log after the position `after`, through `through`, sorted by key."""
+
+    after: int
+    through: Mark
+    receipts: Records
+    path: Path | None = None
+
+
+@kernel
+def _bucket(key: int) -> int:
+    return ((key >> 32) ^ (key >> 48) ^ key) & (1 << _BUCKET_BITS) - 1
+
+
+@entry
+def _append(
+    tail: Tail, count: int, players: Numbers, hashes: Numbers, addresses: Numbers, board: int
+) -> None:
+    for index in range(len(players)):
+        key, row = players[index] << 32 | hashes[index], count + index
+        tail.receipts[row]["key"] = key
+        tail.receipts[row]["place"] = addresses[index] << _BOARD_BITS | board & _BOARD_MASK
+        for chain, bucket in enumerate((_bucket(key), _bucket(key & _PLAYER_ONLY))):
+            tail.earlier[row, chain], tail.latest[bucket, chain] = tail.latest[bucket, chain], row + 1
+
+
+@kernel
+def _note(search: Search, count: int, index: int, place: int) -> int:
+    if place >> _BOARD_BITS < search.first_address:
+        return count
+    if search.board != NONE and (place ^ search.board) & _BOARD_MASK:
+        return count
+    if count < len(search.found):
+        search.found[count, 0], search.found[count, 1] = index, place >> _BOARD_BITS
+    return count + 1
+
+
+@entry
+def _search_tail(tail: Tail, search: Search) -> int:
+    count, chain = np.int64(0), 0 if search.key_mask == _WHOLE_KEY else 1
+    for index in range(len(search.keys)):
+        link = tail.latest[_bucket(search.keys[index]), chain]
+        while link:
+            receipt = tail.receipts[link - 1]
+            if receipt["key"] & search.key_mask == search.keys[index]:
+                count = _note(search, count, index, receipt["place"])
+            link = tail.earlier[link - 1, chain]
+    return count
+
+
+@entry
+def _search_run(receipts: Records, search: Search, count: int) -> int:
+    for index in range(len(search.keys)):
+        key = search.keys[index]
+        row, beyond = 0, len(receipts) if key >= 0 else 0
+        while row < beyond:
+            middle = (row + beyond) // 2
+            if receipts[middle]["key"] < key:
+                row = middle + 1
+            else:
+                beyond = middle
+        while row < len(receipts) and receipts[row]["key"] & search.key_mask == key:
+            count = _note(search, count, index, receipts[row]["place"])
+            row += 1
+    return count
+
+
+class Receipts:
+    """One thread adds; any may search."""
+
+    def __init__(self, saved_in: Path, folder: Path, in_ledger: Callable[[Mark], bool]) -> None:
+        """Reads the runs in `saved_in` that belong to this ledger, and writes new ones to `folder`."""
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._compacting = threading.Lock()
+        self._saves = True
+        self._runs = _saved_runs(saved_in, in_ledger)
+        self._new_tail(self._runs[-1].through.position if self._runs else 0)
+        for path in set(folder.glob("*")) - {run.path for run in self._runs}:
+            path.unlink()
+
+    @property
+    def sorted_through(self) -> int:
+        return self._after
+
+    def add(self, board: int, players: Numbers, id_hashes: Numbers, addresses: Numbers) -> None:
+        """Those that are already in a run are passed over, since a restart may meet them again."""
+        if addresses[0] >> ROW_BITS <= self._after:
+            new = addresses >> ROW_BITS > self._after
+            players, id_hashes, addresses = players[new], id_hashes[new], addresses[new]
+        with self._lock:
+            (receipts, earlier, latest), count = self._tail, self._count + len(players)
+            if count > min(len(receipts), len(earlier)):
+                self._tail = Tail(with_room(receipts, count), with_room(earlier, count), latest)
+            _append(self._tail, self._count, players, id_hashes, addresses, board)
+            self._count = count
+
+    def reached(self, mark: Mark, *, closing: bool = False) -> None:
+        """Everything through `mark` has been added."""
+        if mark.position > self._after and (closing or self._count >= tuning.RECEIPT_TAIL):
+            run = Run(self._after, mark, _sorted(self._tail.receipts[: self._count], "quicksort"))
+            with self._lock:
+                self._runs = [*self._runs, run]
+                self._new_tail(mark.position)
+
+    def of_reports(self, board: int, players: Numbers, id_hashes: Numbers) -> Numbers:
+        """Candidates, as rows of (place in `players`, address)."""
+        return self._search(players << 32 | id_hashes, _WHOLE_KEY, board, 0)
+
+    def of_players(self, board: int, players: Numbers, after_position: int = 0) -> Numbers:
+        """The same for all that these players sent to a board, or if that is NONE, to any."""
+        return self._search(players << 32, _PLAYER_ONLY, board, after_position)
+
+    def compact(self) -> None:
+        """Save the new runs, merging as needed. It can take long."""
+        with self._compacting:
+            self._compact()
+
+    def stop_saving(self) -> None:
+        """Leave the folder to a successor."""
+        with self._compacting:
+            self._saves = False
+
+    def _compact(self) -> None:
+        while self._saves:
+            runs = self._runs
+            first, sizes = len(runs) - 1, [len(run.receipts) for run in runs]
+            # Only runs of like size, so that a receipt is rewritten a logarithmic number of times.
+            while first > 0 and sizes[first - 1] <= 2 * max(sizes[first:]):
+                first -= 1
+            if len(runs) - first >= tuning.RUNS_MERGED:
+                self._replace(runs, first, len(runs))
+            elif unsaved := [place for place, run in enumerate(runs) if run.path is None]:
+                self._replace(runs, unsaved[0], len(runs))
+            else:
+                return
+
+    def _replace(self, runs: list[Run], first: int, stop: int) -> None:
+        after, through = runs[first].after, runs[stop - 1].through
+        path = self._folder / f"{after}-{through.position}.run"
+        files.save(path, through, {"receipts": _merged([run.receipts for run in runs[first:stop]])})
+        if (merged := _read_run(path)) is None:
+            raise OSError(f"{path} does not read back as it was written")
+        with self._lock:
+            self._runs = [*self._runs[:first], merged, *self._runs[stop:]]
+        for run in runs[first:stop]:
+            if run.path and run.path.parent == self._folder:
+                run.path.unlink(missing_ok=True)
+
+    def _new_tail(self, after: int) -> None:
+        latest = np.zeros((1 << _BUCKET_BITS, 2), np.int32)
+        self._tail = Tail(np.zeros(0, RECEIPT), np.zeros((0, 2), np.int32), latest)
+        self._after, self._count = after, 0
+
+    def _search(self, keys: Numbers, key_mask: int, board: int, after_position: int) -> Numbers:
+        room = len(keys) + 64
+        while True:
+            search = Search(
+                keys, key_mask, board, after_position + 1 << ROW_BITS, np.empty((room, 2), np.int64)
+            )
+            with self._lock:
+                runs, count = self._runs, _search_tail(self._tail, search)
+            for run in runs:
+                if run.through.position > after_position:
+                    count = _search_run(run.receipts, search, count)
+            if count <= room:
+                return search.found[:count]
+            room = int(count) + 64
+
+
+def _sorted(receipts: Records, kind: str) -> Records:
+    order = np.ascontiguousarray(receipts["key"]).argsort(kind=kind)  # type: ignore[call-overload]
+    return receipts.take(order)
+
+
+def _merged(runs: list[Records]) -> Iterator[Records]:
+    """In pieces, cut at keys drawn from every run, so that memory stays small."""
+    cuts = np.unique(np.concatenate([run["key"][::_MERGED_AT_ONCE] for run in runs]))[1:].tolist()
+    edges = [[0, *(bisect_left(run["key"], cut) for cut in cuts), len(run)] for run in runs]
+    for ranges in zip(*map(pairwise, edges), strict=True):
+        pieces = [run[start:stop].view(np.int64) for run, (start, stop) in zip(runs, ranges, strict=True)]
+        yield _sorted(np.concatenate(pieces).view(RECEIPT), "stable")
+
+
+def _read_run(path: Path) -> Run | None:
+    loaded = files.load(path, Mark, mapped=True)
+    return loaded and Run(int(path.stem.split("-")[0]), loaded[0], loaded[1]["receipts"], path)
+
+
+def _saved_runs(folder: Path, in_ledger: Callable[[Mark], bool]) -> list[Run]:
+    """An unbroken chain from the start of the log. A merge that was cut short leaves runs that overlap."""
+    runs: list[Run] = []
+    while True:
+        after = runs[-1].through.position if runs else 0
+        longest_first = sorted(folder.glob(f"{after}-*.run"), key=lambda path: -int(path.stem.split("-")[1]))
+        sound = (run for run in map(_read_run, longest_first) if run and in_ledger(run.through))
+        if (run := next(sound, None)) is None:
+            return runs
+        runs.append(run)

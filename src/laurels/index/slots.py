@@ -1,0 +1,78 @@
+"""The open-addressed table beneath both kinds of look-up: by id, and by number.
+
+The things that it finds are numbered 0, 1, 2, ... and never removed. A slot holds a number plus one in
+its low bits and, in those to spare, a tag from the hash, so that few wrong candidates are looked at.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index.arrays import zeros
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import Numbers
+
+EMPTY = 0
+_NEW_LOAD, _GROWING_LOAD, _FULL_LOAD = 0.55, 0.75, 0.85
+_MOVES_AN_ADDITION = 16
+
+
+class Table(NamedTuple):
+    slots: NDArray[np.uint32]
+    number_mask: int
+
+
+def table_of(slots: NDArray[np.uint32]) -> Table:
+    return Table(slots, (1 << len(slots).bit_length()) - 1)
+
+
+@kernel
+def home(table: Table, hashed: int) -> tuple[int, int]:
+    """The first slot to look in, and the tag to look for."""
+    return (hashed >> 33 & 0x7FFFFFFF) * len(table.slots) >> 31, hashed & 0xFFFFFFFF & ~table.number_mask
+
+
+@kernel
+def following(table: Table, slot: int) -> int:
+    return slot + 1 if slot + 1 < len(table.slots) else 0
+
+
+@kernel
+def put(table: Table, hashed: int, number: int) -> None:
+    slot, tag = home(table, hashed)
+    while table.slots[slot] != EMPTY:
+        slot = following(table, slot)
+    table.slots[slot] = tag | number + 1
+
+
+@entry
+def put_all(table: Table, hashes: Numbers, first_number: int) -> None:
+    """A hash of zero stands for something that is no longer to be found."""
+    for index in range(len(hashes)):
+        if hashes[index]:
+            put(table, hashes[index], first_number + index)
+
+
+class Slots:
+    """Grows in steps: a larger table is filled a little with each addition, and takes over when whole."""
+
+    def __init__(self, slots: NDArray[np.uint32] | None = None) -> None:
+        self.table = table_of(np.zeros(16, np.uint32) if slots is None else slots)
+        self._larger: Table | None = None
+        self._moved = 0
+
+    def make_room(self, count: int, adding: int, hashes: Callable[[int, int], Numbers]) -> None:
+        """Call before adding. `hashes(start, stop)` gives those of a range of the `count` numbers so far."""
+        needed, size = count + adding, len(self.table.slots)
+        if needed <= _GROWING_LOAD * size:
+            return
+        if self._larger is None or needed > _GROWING_LOAD * len(self._larger.slots):
+            self._larger, self._moved = table_of(zeros((int(needed / _NEW_LOAD),), np.uint32)), 0
+        stop = count if needed > _FULL_LOAD * size else min(count, self._moved + _MOVES_AN_ADDITION * adding)
+        for start in range(self._moved, stop, 65_536):
+            put_all(self._larger, hashes(start, min(stop, start + 65_536)), start)
+        self._moved = stop
+        if stop == count:
+            self.table, self._larger = self._larger, None

@@ -1,0 +1,22 @@
+"""Sizes that trade speed for memory and never change an answer. Tests shrink them."""
+
+# Members in a leaf of the tree, and children of a branch. At least 4 each.
+LEAF_SLOTS = 64
+BRANCH_SLOTS = 32
+# From this size, a ranking that holds most players is laid out by player number and needs no hash table.
+DENSE_MEMBERS = 50_000
+# Receipts held in memory before they are sorted into a run, and how many runs of one size are merged.
+RECEIPT_TAIL = 65_536
+RUNS_MERGED = 6
+# A ranking made from fewer reports than this is folded again when needed, rather than saved.
+SAVED_REPORTS = 10_000
+# Finished periods that stay in memory after being read.
+CACHED_RANKINGS = 1000
+CACHED_MEMBERS = 30_000_000
+# Changes to players that are listed for rankings to follow. One that is further behind checks everyone.
+LISTED_CHANGES = 1_000_000
+# The most reports or players worked on in one hold of the index lock. At most 2048, the rows of a log entry.
+STEP = 2048
+# A snapshot is taken once a restart would replay this many reports, or a tenth as many commits.
+SNAPSHOT_REPORTS = 2_000_000
+HOUSEKEEPING_SECONDS = 1.0

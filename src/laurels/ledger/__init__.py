@@ -1,0 +1,1 @@
+"""The truth: a log of everything that happened, in order, and the few items that must be deletable."""

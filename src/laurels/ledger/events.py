@@ -1,0 +1,125 @@
+"""Everything in the log but reports. These classes are the stored format: add fields, never change one."""
+
+import msgspec
+from msgspec import Struct
+
+from laurels.api.boards import Rules
+from laurels.api.keys import Key
+
+PeriodName = tuple[str, str]
+"""A window, and the name of one of its periods."""
+
+
+class Event(Struct, tag=True):
+    pass
+
+
+class Joined(Event):
+    """New players take the next numbers. `ids` are lines; an erased player's is empty."""
+
+    ids: bytes
+
+
+class Named(Event):
+    """An empty name removes it."""
+
+    players: list[int]
+    names: list[str]
+
+
+class Attributed(Event):
+    """An empty value removes the attribute."""
+
+    attribute: str
+    players: list[int]
+    since: list[int]
+    values: list[str]
+
+
+class PlayerSet(Event):
+    player: int
+    flags: int
+    zone: str | None
+
+
+class Erased(Event):
+    player: int
+
+
+class RulesSet(Event):
+    """The first for a number makes the board. A `staged` one has no name until it is published."""
+
+    board: int
+    name: str
+    rules: Rules
+    cutoff: int
+    staged: bool = False
+
+
+class Published(Event):
+    """A staged board takes its name, and any board that had the name is dropped."""
+
+    board: int
+
+
+class Dropped(Event):
+    board: int
+
+
+class Purged(Event):
+    """Nothing is left of a dropped board's reports."""
+
+    board: int
+
+
+class Reviewed(Event):
+    """A report was voided, or else approved."""
+
+    board: int
+    address: int
+    player: int
+    day: int
+    void: bool
+
+
+class Finished(Event):
+    """These periods, the last of which ended at `through`, take no more reports."""
+
+    board: int
+    through: int
+    periods: list[PeriodName]
+
+
+class Revised(Event):
+    """A void, approval or backfill in the same commit changed these finished periods."""
+
+    board: int
+    periods: list[PeriodName]
+
+
+class KeyAdded(Event):
+    key: Key
+    digest: bytes
+
+
+class KeyRevoked(Event):
+    id: str
+
+
+encode = msgspec.msgpack.Encoder().encode
+decode = msgspec.msgpack.Decoder(
+    Joined
+    | Named
+    | Attributed
+    | PlayerSet
+    | Erased
+    | RulesSet
+    | Published
+    | Dropped
+    | Purged
+    | Reviewed
+    | Finished
+    | Revised
+    | KeyAdded
+    | KeyRevoked
+).decode

@@ -1,0 +1,85 @@
+"""What every ledger offers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol
+
+from laurels.rules.records import Mark
+
+FORMAT_VERSION = 1
+
+EVENTS = 0
+JOINS = -1
+"""Streams of the log. A positive stream holds the reports of the board with that number."""
+
+
+class LogEntry(NamedTuple):
+    """Positions run 1, 2, 3, ... with no gap. An entry that was purged has an empty body."""
+
+    position: int
+    token: int
+    stream: int
+    body: bytes
+
+
+class Item(IntEnum):
+    """What is kept beside the log, by number, since only its latest value matters."""
+
+    FRIENDS = 1  # by player
+    DEVICES = 2  # by player
+    META = 3  # by the report's address
+
+
+@dataclass
+class Changes:
+    """What one commit writes."""
+
+    appended: list[LogEntry] = field(default_factory=list)
+    redacted: list[LogEntry] = field(default_factory=list)  # new bodies for old entries
+    items: dict[tuple[Item, int], bytes | None] = field(default_factory=dict)  # None deletes
+
+    def __bool__(self) -> bool:
+        return bool(self.appended or self.redacted or self.items)
+
+
+Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
+"""Runs one statement with `?` for its parameters, and returns its rows."""
+
+
+class Ledger(Protocol):
+    """Safe to share between threads. Failures are `Error`s: `unavailable`, or `corrupt_ledger`."""
+
+    secret: bytes
+    """32 random bytes, made with the ledger."""
+
+    shared: bool
+    """Whether another process may append, so that a read must first reach the head."""
+
+    def head(self) -> Mark: ...
+
+    def holds(self, mark: Mark) -> bool:
+        """Whether the log that led to `mark` is this one."""
+
+    def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
+        """In order, in pages of a few megabytes. No transaction stays open between pages."""
+
+    def entries_at(self, positions: list[int]) -> list[LogEntry]:
+        """In order of position."""
+
+    def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]: ...
+
+    def appending(self) -> AbstractContextManager[Mark]:
+        """Keeps other appenders out, and gives the head."""
+
+    def commit(self, changes: Changes) -> None:
+        """Once, as the last step within `appending`. Atomic, and synced before it returns.
+
+        After a failure the outcome is unknown until the next `appending` shows the head.
+        """
+
+    def transaction(self) -> AbstractContextManager[Execute]:
+        """A short, durable transaction on tables other than the log, one at a time across all processes."""
+
+    def close(self) -> None: ...

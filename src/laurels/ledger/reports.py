@@ -1,0 +1,108 @@
+"""The stored form of up to 2,048 reports, as columns.
+
+    rows (2 bytes) | each stored field of REPORT | ids | 0 | parts | 0 | metrics
+
+A field is one byte that gives two widths, then its least value, then each row's distance from that; so
+a field that all rows share costs nothing a row. Numbers are little-endian. Texts are lines, and a column
+of them that no report uses is empty.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from laurels.ledger.interface import LogEntry
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.records import REPORT, ROW_BITS, STORED_FIELDS, Bytes, Numbers, Records
+
+_FIELDS = REPORT.itemsize // 8
+_ADDRESS = _FIELDS - 1
+
+
+@dataclass
+class Texts:
+    """For each report; "" where it has none."""
+
+    ids: list[str]
+    parts: list[str]
+    metrics: list[str]
+
+
+@kernel
+def _width(value: int) -> int:
+    """A negative value, or a distance that wrapped round, takes all eight bytes."""
+    width = 0
+    while width < 8 and value >> 8 * width:
+        width += 1
+    return width
+
+
+@kernel
+def _put(body: Bytes, end: int, value: int, width: int) -> int:
+    for byte in range(width):
+        body[end + byte] = value >> 8 * byte & 0xFF
+    return end + width
+
+
+@kernel
+def _get(body: bytes, start: int, width: int) -> int:
+    value = np.int64(0)
+    for byte in range(width):
+        value |= np.int64(body[np.uint64(start + byte)]) << 8 * byte
+    return value
+
+
+@entry
+def _pack(table: Numbers, body: Bytes) -> int:
+    end = _put(body, np.int64(0), len(table), np.int64(2))
+    for field in range(STORED_FIELDS):
+        least = most = table[0, field]
+        for row in range(len(table)):
+            least, most = min(least, table[row, field]), max(most, table[row, field])
+        width = _width(most - least)
+        body[end] = _width(least) << 4 | width
+        end = _put(body, end + 1, least, _width(least))
+        for row in range(len(table) if width else 0):
+            end = _put(body, end, table[row, field] - least, width)
+    return end
+
+
+@entry
+def _unpack(body: bytes, position: int, table: Numbers, first: int) -> tuple[int, int]:
+    """Returns the row after its last, and where the texts start."""
+    count, start = _get(body, np.int64(0), np.int64(2)), 2
+    for field in range(STORED_FIELDS):
+        least_width, width = np.int64(body[start]) >> 4, np.int64(body[start]) & 0xF
+        least = _get(body, start + 1, least_width)
+        start += 1 + least_width
+        for row in range(count):
+            table[first + row, field] = least + _get(body, start + row * width, width)
+        start += count * width
+    for row in range(count):
+        table[first + row, _ADDRESS] = position << ROW_BITS | row
+    return first + count, start
+
+
+def _as_table(reports: Records) -> Numbers:
+    return reports.view(np.int64).reshape(-1, _FIELDS)
+
+
+def pack(reports: Records, texts: Texts) -> bytes:
+    body = np.empty(2 + STORED_FIELDS * (9 + 8 * len(reports)), np.uint8)
+    columns = ("\n".join(column) if any(column) else "" for column in vars(texts).values())
+    return body[: _pack(_as_table(reports), body)].tobytes() + "\0".join(columns).encode()
+
+
+def unpack(entries: list[LogEntry], texts: Texts | None = None) -> Records:
+    """The entries' reports, with `at` and `day` still to be filled in. Their texts are added to `texts`."""
+    reports = np.empty(sum(int.from_bytes(each.body[:2], "little") for each in entries), REPORT)
+    table, row = _as_table(reports), 0
+    for position, _, _, body in entries:
+        if body:
+            first, (row, start) = row, _unpack(body, position, table, row)
+            if texts is not None:
+                for column, lines in zip(
+                    vars(texts).values(), body[start:].decode().split("\0"), strict=True
+                ):
+                    column += lines.split("\n") if lines else [""] * (row - first)
+    return reports

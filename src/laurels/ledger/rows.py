@@ -1,0 +1,80 @@
+"""Entries and items as database rows. Each has a checksum, since a database checks only its structure."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
+from laurels.api.errors import Error
+from laurels.ledger.interface import FORMAT_VERSION, Item, LogEntry
+
+_ITEM_BITS = 56
+_PAGE_BYTES = 4 << 20
+_PAGE_ENTRIES = 4096
+
+EntryRow = tuple[int, int, int, bytes, int]
+ItemRow = tuple[int, bytes, int]
+
+
+def _checksum(body: bytes, seed: int) -> int:
+    return xxh3_64_intdigest(body, seed & (1 << 64) - 1) >> 1
+
+
+def corrupt(what: str) -> Error:
+    return Error("corrupt_ledger", f"The ledger is damaged: {what}. Restore it from a backup.")
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise Error(
+            "newer_format",
+            f"The ledger has format {version}, and this Laurels reads up to {FORMAT_VERSION}. Upgrade Laurels.",
+        )
+
+
+def entry_row(entry: LogEntry) -> EntryRow:
+    position, token, stream, body = entry
+    return position, token, stream, body, _checksum(body, position ^ token ^ stream << 32)
+
+
+def entry_of(row: tuple[Any, ...]) -> LogEntry:
+    entry = LogEntry(*row[:4])
+    if tuple(map(type, row)) != (int, int, int, bytes, int) or entry_row(entry)[4] != row[4]:
+        raise corrupt(f"entry {row[0]} of its log fails its checksum")
+    return entry
+
+
+def item_key(kind: Item, number: int) -> int:
+    return kind << _ITEM_BITS | number
+
+
+def item_row(kind: Item, number: int, body: bytes) -> ItemRow:
+    key = item_key(kind, number)
+    return key, body, _checksum(body, key)
+
+
+def items_of(rows: list[tuple[Any, ...]]) -> dict[int, bytes]:
+    items = {}
+    for key, body, checksum in rows:
+        number = key & (1 << _ITEM_BITS) - 1
+        if type(body) is not bytes or _checksum(body, key) != checksum:
+            raise corrupt(f"its {Item(key >> _ITEM_BITS).name.lower()} item {number} fails its checksum")
+        items[number] = body
+    return items
+
+
+def pages(
+    fetch: Callable[[int, int], list[tuple[Any, ...]]], after: int, through: int, *, gapless: bool
+) -> Iterator[list[LogEntry]]:
+    """`fetch(after, limit)` gives rows in order. Entries vary in size, so each page sizes the next."""
+    limit = 64
+    while after < through:
+        page = list(map(entry_of, fetch(after, limit)))
+        last = page[-1].position if len(page) == limit else through
+        if gapless and len(page) != last - after:
+            raise corrupt(f"its log lacks an entry between {after} and {last + 1}")
+        if page:
+            yield page
+            size = sum(len(entry.body) for entry in page)
+            limit = max(16, min(_PAGE_ENTRIES, 4 * limit, limit * _PAGE_BYTES // (size + 1)))
+        after = last

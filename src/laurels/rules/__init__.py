@@ -1,0 +1,1 @@
+"""Periods, scores and the fold: pure, with no I/O."""

@@ -1,0 +1,112 @@
+"""Changing a board's rules: what is allowed, and what it means for the reports already stored."""
+
+from datetime import date
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from laurels.api.boards import Rules, Season
+from laurels.api.errors import Error
+from laurels.api.values import check_attribute_name, checked_text
+from laurels.rules.periods import Calendar, check_window
+from laurels.rules.scores import exact
+from laurels.rules.times import checked_zone
+
+CALENDAR_RULES = frozenset({"timezone", "day_start", "week_start", "local_days"})
+_SCORING_RULES = frozenset({"keep", "sum_over", "order", "tiebreak", "weights"})
+RECOUNTING_RULES = CALENDAR_RULES | _SCORING_RULES | {"decimals"}
+"""After a change to one of these, no standing can be kept."""
+_REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties"}
+
+
+def grace_seconds(rules: Rules) -> int:
+    if rules.grace is not None:
+        return rules.grace
+    return 3 * 86400 if rules.sum_over == "day" or rules.local_days else 3600
+
+
+def adds_up(rules: Rules) -> bool:
+    return rules.keep == "sum" or rules.sum_over is not None
+
+
+def changed_rules(old: Rules, new: Rules) -> set[str]:
+    return {name for name in Rules.__struct_fields__ if getattr(old, name) != getattr(new, name)}
+
+
+def merged(old: Rules, changes: dict[str, Any]) -> Rules:
+    """The rules with `changes` made, if they are sound."""
+    if "seasons" in changes:
+        by_name = {season.name: season for season in old.seasons}
+        by_name |= {season.name: _spelled(season) for season in changes["seasons"]}
+        changes = changes | {"seasons": [each for each in by_name.values() if each.start or each.end]}
+    rules = msgspec.structs.replace(old, **changes)
+    _check(rules)
+    return rules
+
+
+def rewritten(old: Rules, new: Rules, now: int) -> list[str]:
+    """The changes that could alter a past ranking."""
+    names = sorted(changed_rules(old, new) & _REWRITING_RULES)
+    if not CALENDAR_RULES.intersection(names):
+        before, after = set(Calendar(old).seasons), set(Calendar(new).seasons)
+        known = {season.name for season in before}
+        moved = {each.name for each in before ^ after if each.name in known and each.starts <= now}
+        names += [f"the season {name!r}" for name in sorted(moved)]
+    return names
+
+
+def _spelled(season: Season) -> Season:
+    bounds = (each.isoformat() if isinstance(each, date) else each for each in (season.start, season.end))
+    return Season(season.name, *bounds)
+
+
+def _check(rules: Rules) -> None:
+    if rules.title is not None:
+        checked_text(rules.title, "title")
+    checked_zone(rules.timezone)
+    for window in rules.windows:
+        check_window(window)
+    for attribute in rules.segments:
+        check_attribute_name(attribute)
+    for field in ("windows", "segments"):
+        if len(set(names := getattr(rules, field))) < len(names):
+            raise Error("invalid", f"`{field}` names one twice: {', '.join(names)}. List each once.")
+    _check_numbers(rules)
+    _check_tiers(rules)
+    _check_seasons(rules)
+
+
+def _check_numbers(rules: Rules) -> None:
+    for field in ("min_score", "max_score", "review_beyond"):
+        if (bound := getattr(rules, field)) is not None:
+            exact(bound, field)
+    if rules.min_score is not None and rules.max_score is not None and rules.min_score > rules.max_score:
+        raise Error("invalid", f"`min_score` {rules.min_score} is above `max_score` {rules.max_score}.")
+    if rules.weights == {}:
+        raise Error("invalid", "`weights` is empty. Name at least one metric, or send null for none.")
+    for name, weight in (rules.weights or {}).items():
+        exact(weight, f"weights.{checked_text(name, 'weights')}")
+
+
+def _check_tiers(rules: Rules) -> None:
+    for tier in rules.tiers:
+        checked_text(tier.name, "a tier's name")
+        marks = [mark for mark in (tier.score, tier.top_rank, tier.top_percent) if mark is not None]
+        if len(marks) != 1:
+            raise Error("invalid", f"The tier {tier.name!r} needs one of score, top_rank and top_percent.")
+        mark = exact(marks[0], f"tiers.{tier.name}")
+        if tier.top_percent is not None and not 0 < mark <= 100:
+            raise Error("invalid", f"The tier {tier.name!r} needs a top_percent above 0 and up to 100.")
+
+
+def _check_seasons(rules: Rules) -> None:
+    calendar = Calendar(msgspec.structs.replace(rules, local_days=False))
+    for season in calendar.seasons:
+        if checked_text(season.name, "a season's name") in ("current", "previous"):
+            raise Error("invalid", f"A season cannot be called {season.name!r}, which `period` uses.")
+        if season.ends <= season.starts:
+            raise Error("invalid", f"The season {season.name!r} must end after it starts.")
+    for earlier, later in pairwise(calendar.seasons):
+        if later.starts < earlier.ends:
+            raise Error("invalid", f"The seasons {earlier.name!r} and {later.name!r} overlap. Move one.")

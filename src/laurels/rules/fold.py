@@ -1,0 +1,278 @@
+"""The fold, which reduces a period's reports to one standing for each member.
+
+Scores and tiebreaks are multiplied by a sign so that less is always better. One function, `_combine`,
+keeps the best, the latest or the sum. With `sum_over` it runs twice: reports into a cell for each day
+or part, and a member's cells into their standing. Nothing is ever subtracted.
+
+A member's cells are a chain, highest key first. Old days are settled into one cell at its end, so
+that an all-time standing does not need a cell for every day of a life. A report for a settled day
+cannot be folded; its member is marked stale, and the caller folds them again from the ledger.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.api.boards import Rules
+from laurels.rules.kernels import entry, kernel
+from laurels.rules.periods import Period, rolling_days
+from laurels.rules.records import HAS_META, HELD, NONE, VOID, Bytes, Numbers, Records
+
+BEST, LATEST, SUM = 0, 1, 2
+NO_CELLS, CELL_PER_DAY, CELL_PER_PART = 0, 1, 2
+
+# A member's marks. A cell uses the second, and the last.
+SCORED = 1
+NON_ZERO = 2  # `at` comes from a non-zero addend
+MISSED_DAYS = 4  # of a streak
+TOUCHED = 8  # only within one call
+STALE = 16
+SETTLED = 32
+
+KEPT = np.dtype([("score", np.int64), ("at", np.int64)])
+CELL = np.dtype(
+    [(name, np.int64) for name in ("key", "score", "tiebreak", "at", "source")]
+    + [("next", np.int32), ("marks", np.int32)]
+)
+NO_CELL = 0  # Cell 0 holds no score: its `key` counts the cells made, and its `next` is the first free one.
+DAYS_A_WORD = 45
+
+Value = tuple[int, int, int, int, int]
+"""Score, tiebreak, time, source, marks. A source is twice a report's address, plus one if it has meta."""
+
+
+class Fold(NamedTuple):
+    keep: int
+    cells: int
+    score_sign: int
+    tiebreak_sign: int  # zero without a tiebreak
+    streak_days: int
+    first_day: int
+    last_day: int
+    first_at: int
+    last_at: int
+    ends: int
+
+
+def fold_for(rules: Rules, period: Period) -> Fold:
+    signs = {"asc": 1, "desc": -1, None: 0}
+    keep = {"best": BEST, "latest": LATEST, "sum": SUM}[rules.keep]
+    cells = {None: NO_CELLS, "day": CELL_PER_DAY, "part": CELL_PER_PART}[rules.sum_over]
+    if keep == SUM or (cells == CELL_PER_DAY and period.first_day == period.last_day):
+        cells = NO_CELLS
+    streak = rolling_days(period.window) if period.window.startswith("streak") else 0
+    bounds = period.first_day, period.last_day, period.first_at, period.last_at, period.ends
+    return Fold(keep, cells, signs[rules.order], signs[rules.tiebreak], streak, *bounds)
+
+
+class Standings(NamedTuple):
+    """A column that the board does not need is empty."""
+
+    kept: Records  # KEPT[member]
+    marks: Bytes  # [member]
+    tiebreaks: Numbers  # [member]
+    sources: Numbers  # [member], once any report has had meta
+    days: Numbers  # [member, 2], a bit for each day of a streak
+    first_cells: NDArray[np.int32]  # [member]
+    cells: Records  # CELL[cell]
+
+
+@entry
+def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tuple[int, bool]:
+    """List the reports that count in the period. Returns how many, and whether any has meta."""
+    count, flags = 0, 0
+    for row in range(len(reports)):
+        report = reports[row]
+        if (
+            not report["flags"] & (HELD | VOID)
+            and fold.first_day <= report["day"] <= fold.last_day
+            and fold.first_at <= report["at"] <= fold.last_at
+            and report["cutoff"] < fold.ends
+        ):
+            rows[count], players[count] = row, report["player"]
+            flags |= report["flags"]
+            count += 1
+    return count, flags & HAS_META != 0
+
+
+@entry
+def fold_in(
+    fold: Fold,
+    standings: Standings,
+    reports: Records,
+    rows: Numbers,
+    members: Numbers,
+    settle_before_day: int,
+    moved: Numbers,
+    old_scores: Numbers,
+) -> tuple[int, int]:
+    """Fold `reports[rows]`, which belong to `members` and come in the order received.
+
+    Lists in `moved` each member whose place may have changed, with the score that they had.
+    Returns how many those are, and how many of them are stale.
+    """
+    marks = standings.marks
+    count = 0
+    for index in range(len(rows)):
+        report, member = reports[rows[index]], members[index]
+        value = (
+            report["score"] * fold.score_sign,
+            report["tiebreak"] * fold.tiebreak_sign,
+            report["at"],
+            2 * report["address"] + (1 if report["flags"] & HAS_META else 0),
+            NON_ZERO if report["score"] else 0,
+        )
+        old = _standing(standings, member)
+        if fold.cells != NO_CELLS:
+            key = report["day"] if fold.cells == CELL_PER_DAY else report["part"]
+            _fold_into_cell(fold, standings, member, key, value)
+        else:
+            if marks[member] & SCORED:
+                value = _combine(fold.keep, old, value)
+                if value == old and not fold.streak_days:
+                    continue
+            _set_standing(standings, member, value)
+        if fold.streak_days:
+            _note_day(fold, standings, member, report["day"] - fold.first_day)
+        if not marks[member] & TOUCHED:
+            marks[member] |= TOUCHED
+            moved[count], old_scores[count] = member, old[0]
+            count += 1
+    stale = 0
+    for member in moved[:count]:
+        marks[member] ^= TOUCHED
+        stale += 1 if marks[member] & STALE else 0
+        if fold.cells != NO_CELLS:
+            _add_up_cells(fold, standings, member, settle_before_day)
+    return count, stale
+
+
+@entry
+def forget(standings: Standings, members: Numbers) -> None:
+    """Make these members as if they had never reported."""
+    for member in members:
+        standings.marks[member] = 0
+        if len(standings.days):
+            standings.days[member, 0] = standings.days[member, 1] = 0
+        if len(standings.first_cells):
+            _free_chain(standings.cells, np.int64(standings.first_cells[member]))
+            standings.first_cells[member] = NO_CELL
+
+
+@kernel
+def _combine(keep: int, old: Value, new: Value) -> Value:
+    old_score, old_tiebreak, old_at, old_source, old_marks = old
+    score, tiebreak, at, source, marks = new
+    if keep == BEST:
+        return new if (score, tiebreak, at) < (old_score, old_tiebreak, old_at) else old
+    later = (at, source) > (old_at, old_source)
+    if keep == LATEST:
+        return new if later else old
+    if marks != old_marks:
+        gives_time = marks == NON_ZERO
+    else:
+        gives_time = later if marks == NON_ZERO or at == old_at else not later
+    timed = new if gives_time else old
+    return old_score + score, old_tiebreak + tiebreak, timed[2], timed[3], timed[4]
+
+
+@kernel
+def _standing(standings: Standings, member: int) -> Value:
+    kept = standings.kept[member]
+    tiebreak = standings.tiebreaks[member] if len(standings.tiebreaks) else 0
+    source = standings.sources[member] if len(standings.sources) else 0
+    return kept["score"], tiebreak, kept["at"], source, np.int64(standings.marks[member]) & NON_ZERO
+
+
+@kernel
+def _set_standing(standings: Standings, member: int, value: Value) -> None:
+    kept = standings.kept[member]
+    kept["score"], kept["at"] = value[0], value[2]
+    if len(standings.tiebreaks):
+        standings.tiebreaks[member] = value[1]
+    if len(standings.sources):
+        standings.sources[member] = value[3]
+    standings.marks[member] = np.int64(standings.marks[member]) & ~NON_ZERO | SCORED | value[4]
+
+
+@kernel
+def _note_day(fold: Fold, standings: Standings, member: int, day: int) -> None:
+    days = standings.days[member]
+    days[day // DAYS_A_WORD] |= 1 << day % DAYS_A_WORD
+    in_first_word = min(fold.streak_days, DAYS_A_WORD)
+    whole = days[0] == (1 << in_first_word) - 1 and days[1] == (1 << fold.streak_days - in_first_word) - 1
+    standings.marks[member] = np.int64(standings.marks[member]) & ~MISSED_DAYS | (0 if whole else MISSED_DAYS)
+
+
+@kernel
+def _cell_value(cells: Records, index: int) -> Value:
+    cell = cells[index]
+    return cell["score"], cell["tiebreak"], cell["at"], cell["source"], np.int64(cell["marks"]) & NON_ZERO
+
+
+@kernel
+def _set_cell(cells: Records, index: int, value: Value) -> None:
+    cell = cells[index]
+    cell["score"], cell["tiebreak"], cell["at"], cell["source"], cell["marks"] = value
+
+
+@kernel
+def _fold_into_cell(fold: Fold, standings: Standings, member: int, key: int, value: Value) -> None:
+    cells = standings.cells
+    previous, index = NONE, np.int64(standings.first_cells[member])
+    while index != NO_CELL and cells[index]["key"] > key and not cells[index]["marks"] & SETTLED:
+        previous, index = index, np.int64(cells[index]["next"])
+    if index != NO_CELL and cells[index]["key"] >= key:
+        if cells[index]["marks"] & SETTLED:
+            standings.marks[member] |= STALE
+        else:
+            _set_cell(cells, index, _combine(fold.keep, _cell_value(cells, index), value))
+        return
+    pool = cells[NO_CELL]
+    made = np.int64(pool["next"])
+    if made == NO_CELL:
+        pool["key"] += 1
+        made = pool["key"]
+    else:
+        pool["next"] = cells[made]["next"]
+    cells[made]["key"], cells[made]["next"] = key, index
+    _set_cell(cells, made, value)
+    if previous == NONE:
+        standings.first_cells[member] = made
+    else:
+        cells[previous]["next"] = made
+
+
+@kernel
+def _sum_of_chain(cells: Records, index: int) -> Value:
+    total = _cell_value(cells, index)
+    while cells[index]["next"] != NO_CELL:
+        index = np.int64(cells[index]["next"])
+        total = _combine(np.int64(SUM), total, _cell_value(cells, index))
+    return total
+
+
+@kernel
+def _add_up_cells(fold: Fold, standings: Standings, member: int, settle_before_day: int) -> None:
+    cells = standings.cells
+    first = np.int64(standings.first_cells[member])
+    if fold.cells == CELL_PER_DAY:
+        # The newest day stays open however old it is, so that an import in time order meets no settled day.
+        old = np.int64(cells[first]["next"])
+        while old != NO_CELL and cells[old]["key"] >= settle_before_day:
+            old = np.int64(cells[old]["next"])
+        if old != NO_CELL and cells[old]["next"] != NO_CELL:
+            _set_cell(cells, old, _sum_of_chain(cells, old))
+            _free_chain(cells, np.int64(cells[old]["next"]))
+            cells[old]["next"] = NO_CELL
+            cells[old]["marks"] |= SETTLED
+    _set_standing(standings, member, _sum_of_chain(cells, first))
+
+
+@kernel
+def _free_chain(cells: Records, index: int) -> None:
+    while index != NO_CELL:
+        following = np.int64(cells[index]["next"])
+        cells[index]["next"], cells[NO_CELL]["next"] = cells[NO_CELL]["next"], index
+        index = following

@@ -1,0 +1,57 @@
+"""The three ways in which a function is compiled.
+
+No kernel allocates: its caller passes every array. That lets Numba leave out reference counting,
+which would otherwise cost more than the work in a function that takes a tuple of arrays.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(function: Function, **options: bool) -> Any:
+    try:
+        return numba.njit(cache=True, _nrt=False, **options)(function)
+    except RuntimeError:  # Nowhere to write the cache, as in a read-only container.
+        return numba.njit(_nrt=False, **options)(function)
+
+
+def kernel(function: Function) -> Function:
+    """For calling from other kernels."""
+    return cast(Function, _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True))
+
+
+def entry(function: Function, *, nogil: bool = False) -> Function:
+    """For calling from Python. It keeps the GIL, so no other thread sees its work half done.
+
+    The first call fixes the argument types. Later calls skip Numba's type dispatch, which takes ten
+    times as long as a rank does; so a caller must always pass the same kinds of value.
+    """
+    dispatcher = _compiled(function, no_cfunc_wrapper=True, nogil=nogil)
+    if dispatcher is function:  # NUMBA_DISABLE_JIT
+        return function
+    machine_code: Any = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal machine_code
+        if machine_code is None:
+            machine_code = dispatcher.compile(tuple(map(_type_of, arguments)))
+        return machine_code(*arguments)
+
+    return cast(Function, call)
+
+
+def long_entry(function: Function) -> Function:
+    """An `entry` that releases the GIL, for long work on arrays that no other thread changes."""
+    return entry(function, nogil=True)
+
+
+def _type_of(argument: Any) -> Any:
+    kind = numba.typeof(argument)
+    # Any stride, so that a slice or a field of a record array is read correctly too.
+    return numba.types.Array(kind.dtype, kind.ndim, "A") if isinstance(kind, numba.types.Array) else kind

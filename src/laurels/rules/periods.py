@@ -1,0 +1,231 @@
+"""A board's calendar: which periods its windows have, and which of them a time falls in."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.boards import Rules, Season, Weekday
+from laurels.api.errors import Error
+from laurels.rules.days import Days, days_in
+from laurels.rules.kernels import entry
+from laurels.rules.records import EARLIEST, LATEST, NO_DAY, Records, TimeKind
+from laurels.rules.times import DAY, FIRST_DAY, LAST_DAY, date_of, day_number, parse_time
+
+FIXED_WINDOWS = ("all", "daily", "weekly", "monthly", "yearly", "season")
+_ROLLING = re.compile(r"(last|streak)([1-9][0-9]?)d")
+_WEEK_NAME = re.compile(r"(\d{4})-W(\d\d)", re.ASCII)
+# Where a day begins first and ends last. The signs of these names are the reverse of their offsets.
+_FIRST_ZONE, _LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
+_STAMPED, _INSTANT, _UNTIMED = int(TimeKind.STAMPED), int(TimeKind.INSTANT), int(TimeKind.UNTIMED)
+
+
+class Period(NamedTuple):
+    """It holds the reports whose day and instant are both within its bounds."""
+
+    window: str
+    name: str
+    first_day: int
+    last_day: int
+    starts: int  # everywhere, with `local_days`
+    ends: int  # exclusive
+    first_at: int = EARLIEST  # only a season can begin or end in the middle of a day
+    last_at: int = LATEST
+
+    def holds(self, day: int, at: int) -> bool:
+        return self.first_day <= day <= self.last_day and self.first_at <= at <= self.last_at
+
+
+ALL = Period("all", "all", NO_DAY, LATEST, EARLIEST, LATEST)
+
+
+@lru_cache(256)
+def rolling_days(window: str) -> int:
+    """The N of `lastNd` or `streakNd`; zero for any other window."""
+    rolling = _ROLLING.fullmatch(window)
+    return int(rolling[2]) if rolling else 0
+
+
+def check_window(window: str) -> None:
+    if window not in FIXED_WINDOWS and not 0 < rolling_days(window) <= limits.ROLLING_DAYS:
+        raise Error(
+            "invalid",
+            f"There is no window {window!r:.60}. Use {', '.join(FIXED_WINDOWS)}, "
+            f"or lastNd or streakNd with N from 1 to {limits.ROLLING_DAYS}.",
+        )
+
+
+@entry
+def _copy_times(reports: Records) -> tuple[int, int, bool]:
+    """Start `at` as the time sent, or else of receipt. Returns its range, and whether all are instants."""
+    earliest, latest, instants = LATEST, EARLIEST, True
+    for report in reports:
+        kind = report["time_kind"]
+        stamped = kind == _STAMPED or (kind == _UNTIMED and not report["sent_at"])
+        report["at"] = report["received"] if stamped else report["sent_at"]
+        earliest, latest = min(earliest, report["at"]), max(latest, report["at"])
+        instants = instants and kind in (_STAMPED, _INSTANT)
+    return earliest, latest, instants
+
+
+class Calendar:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.days = days_in(rules.timezone, rules.day_start)
+        self._first = days_in(_FIRST_ZONE, rules.day_start) if rules.local_days else self.days
+        self._last = days_in(_LAST_ZONE, rules.day_start) if rules.local_days else self.days
+        self.seasons = sorted(map(self._season, rules.seasons), key=lambda season: season.starts)
+        self.period_on = lru_cache(256)(self._period_on)
+        self.named = lru_cache(256)(self._named)
+
+    def days_for(self, zone: str | None) -> Days:
+        """The days of a player in `zone`."""
+        return days_in(zone, self._rules.day_start) if zone and self._rules.local_days else self.days
+
+    def place(self, reports: Records, zones: list[str | None]) -> None:
+        """Fill in each report's `at` and `day`. `zones` names the numbers in its `zone` field."""
+        if not len(reports):
+            return
+        earliest, latest, instants = _copy_times(reports)
+        if self._rules.local_days:
+            for zone in np.unique(reports["zone"]).tolist():
+                rows = np.flatnonzero(reports["zone"] == zone)
+                in_zone = reports[rows]
+                self.days_for(zones[zone]).place(in_zone)
+                reports[rows] = in_zone
+        elif instants and (day := self.days.day_of(earliest)) == self.days.day_of(latest):
+            reports["day"] = day
+        else:
+            self.days.place(reports)
+        if not instants:
+            reports["day"][reports["time_kind"] == TimeKind.UNTIMED] = NO_DAY
+
+    def holding(self, window: str, day: int, at: int) -> Period | None:
+        """The period of a report with this day and time. For a rolling window, the one that ends that day."""
+        if window == "all":
+            return ALL
+        if day == NO_DAY:
+            return None
+        if window == "season":
+            return next((season for season in self.seasons if season.holds(day, at)), None)
+        return self.period_on(window, day)
+
+    def of_report(self, window: str, day: int, at: int, cutoff: int, today: int) -> Period | None:
+        """As `holding`; but once a rolling period is finished, the latest so far that has the day in it."""
+        period = self.holding(window, day, at)
+        if period and period.ends <= cutoff and (length := rolling_days(window)):
+            return self.period_on(window, max(day, min(today, day + length - 1)))
+        return period
+
+    def all_holding(self, window: str, day: int, first_at: int, last_at: int) -> list[Period]:
+        """Every period that a report from part of this day may be in."""
+        if window == "season":
+            on_day = (each for each in self.seasons if each.first_day <= day <= each.last_day)
+            return [each for each in on_day if each.first_at <= last_at and first_at <= each.last_at]
+        if day == NO_DAY:
+            return [ALL] if window == "all" else []
+        return [self.period_on(window, day + later) for later in range(rolling_days(window) or 1)]
+
+    def find(self, window: str, period: str, now: int, zone: str | None = None) -> Period:
+        """The period that a reader means, at the instant `now`, if they live in `zone`."""
+        if period not in ("current", "previous"):
+            return self.named(window, period)
+        today = self.days_for(zone).day_of(now)
+        if window == "season":
+            begun = [each for each in self.seasons if each.first_day <= today and each.first_at <= now]
+            back = 1 if period == "current" else 2
+            if len(begun) < back:
+                raise Error("period_not_found", f"There is no {period} season. Name one, or add `seasons`.")
+            return begun[-back]
+        current = self.period_on(window, today)
+        if period == "current":
+            return current
+        if window == "all":
+            raise Error("period_not_found", "The window `all` has no previous period. Choose another window.")
+        return self.period_on(window, today - 1 if rolling_days(window) else current.first_day - 1)
+
+    def ending_after(self, window: str, instant: int) -> Iterator[Period]:
+        """The window's periods that end after `instant`, in order."""
+        if window == "season":
+            yield from (season for season in self.seasons if season.ends > instant)
+        elif window != "all":
+            day = self._last.day_of(instant)
+            while day <= LAST_DAY:
+                yield (period := self.period_on(window, day))
+                day = period.last_day + 1
+
+    def _named(self, window: str, name: str) -> Period:
+        if window == "all" and name == "all":
+            return ALL
+        for season in self.seasons if window == "season" else ():
+            if season.name == name:
+                return season
+        with suppress(ValueError, Error):
+            day = _day_named(window, name)
+            if FIRST_DAY <= day <= LAST_DAY and (period := self.holding(window, day, self.days.start(day))):
+                return period
+            # A season that begins later in the day still has that date inside it.
+            for season in self.seasons if window == "season" else ():
+                if self.days.day_of(season.starts) == day:
+                    return season
+        if window == "season":
+            example = self.seasons[-1].name if self.seasons else "a season's name"
+        else:
+            example = self.period_on(window, day_number(date(2026, 3, 1))).name
+        raise Error(
+            "period_not_found",
+            f"The window {window!r} has no period {name!r:.60}. "
+            f"Use `current`, `previous`, a date inside the period, or a name such as {example}.",
+        )
+
+    def _period_on(self, window: str, day: int) -> Period:
+        if window == "all":
+            return ALL
+        on = date_of(day)
+        if window == "weekly":
+            first = day - (on.weekday() - get_args(Weekday).index(self._rules.week_start)) % 7
+            year, week, _ = date_of(first + 3).isocalendar()
+            name, last = f"{year:04}-W{week:02}", first + 6
+        elif window == "monthly":
+            name, first = on.isoformat()[:7], day - on.day + 1
+            last = first + 31 - date_of(first + 31).day
+        elif window == "yearly":
+            name = f"{on.year:04}"
+            first, last = day_number(date(on.year, 1, 1)), day_number(date(on.year, 12, 31))
+        else:
+            name, first, last = on.isoformat(), day - max(rolling_days(window) - 1, 0), day
+        return self._of_days(window, name, first, last)
+
+    def _of_days(self, window: str, name: str, first: int, last: int) -> Period:
+        return Period(window, name, first, last, self._first.start(first), self._last.start(last + 1))
+
+    def _season(self, season: Season) -> Period:
+        bounds = [parse_time(season.start, "start"), parse_time(season.end, "end")]
+        if all(kind == TimeKind.DATE for kind, _ in bounds):
+            return self._of_days("season", season.name, bounds[0][1] // DAY, bounds[1][1] // DAY - 1)
+        starts, ends = (self.instant_of(kind, time) for kind, time in bounds)
+        first, last = self._last.day_of(starts), self._first.day_of(ends - 1)
+        return Period("season", season.name, first, last, starts, ends, starts, ends - 1)
+
+    def instant_of(self, kind: TimeKind, time: int) -> int:
+        """A parsed time, read in the board's zone."""
+        if kind == TimeKind.DATE:
+            return self.days.start(time // DAY)
+        return self.days.instant_of(time) if kind == TimeKind.WALL else time
+
+
+def _day_named(window: str, name: str) -> int:
+    """A day inside the period with this name. Raises ValueError or Error if it names none."""
+    if window == "weekly" and (week := _WEEK_NAME.fullmatch(name)):
+        # The week's middle day may be any day of that ISO week, so only its Thursday is sure to be inside.
+        return day_number(date.fromisocalendar(int(week[1]), int(week[2]), 4))
+    padded = name + {("monthly", 7): "-01", ("yearly", 4): "-01-01"}.get((window, len(name)), "")
+    kind, time = parse_time(padded)
+    if kind != TimeKind.DATE:
+        raise ValueError(name)
+    return time // DAY
