@@ -12,7 +12,7 @@ from laurels import client
 from laurels.api.errors import Error
 
 DEFAULT_FOLDER = Path("laurels-data")
-LEDGER_FILE = "ledger.sqlite"
+LEDGER_FILE = "ledger.db"
 
 
 class Holder(msgspec.Struct):
@@ -66,7 +66,7 @@ def _holder_of(folder: Path) -> Holder | None:
 
     # A killed server leaves its file behind, and its port may now be someone else's.
     try:
-        with filelock.FileLock(folder / "lock", blocking=False):
+        with filelock.FileLock(folder / "lock", mode=0o600, blocking=False):
             return None
     except filelock.Timeout:
         return holder
