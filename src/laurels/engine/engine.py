@@ -7,21 +7,21 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from types import MethodType
 from typing import Any, TypeVar
 
 import filelock
 
-from laurels.api import boards as board_requests
-from laurels.api import keys as key_requests
-from laurels.api import players as player_requests
-from laurels.api import reports as report_requests
-from laurels.api import standings as reads
+from laurels.api.boards import BoardRules, Rebuild, Rebuilt
 from laurels.api.errors import Error
 from laurels.api.operations import Reply, Request
+from laurels.api.reports import BatchResult, StoredReport, Submit, SubmitBatch, Submitted
+from laurels.api.standings import Entry, Heading, Read
 from laurels.api.transfer import Progress
-from laurels.engine import boards, erasing, friends, keys, moderation, profiles, queries, segments, warming
+from laurels.engine import friends, keys, moderation, queries, warming
 from laurels.engine.clock import Clock, microsecond_clock
 from laurels.engine.core import Core
+from laurels.engine.handlers import OTHERS, QUICK
 from laurels.engine.housekeeping import Housekeeper
 from laurels.engine.loading import Batches, Load, Loaded
 from laurels.engine.rankings import NotReady, Rankings, WouldBlock
@@ -33,40 +33,7 @@ from laurels.ledger.opening import open_ledger
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
 
-Handler = Callable[[Any, Any, int], Any]
 Result = TypeVar("Result")
-
-# These take microseconds, and wait for no writer.
-_QUICK: dict[type, Handler] = {
-    reads.Top: queries.top,
-    reads.Rank: queries.rank,
-    reads.Around: queries.around,
-    reads.Ranks: queries.ranks,
-    reads.RankOfScore: queries.rank_of_score,
-    reads.GetHistogram: queries.histogram,
-    reads.Friends: friends.friend_board,
-}
-_OTHERS: dict[type, Handler] = {
-    reads.Segments: segments.segments,
-    reads.ListPeriods: queries.periods,
-    board_requests.SetBoard: boards.set_board,
-    board_requests.GetBoard: boards.get_board,
-    board_requests.DeleteBoard: boards.delete_board,
-    board_requests.ListBoards: boards.list_boards,
-    report_requests.ListReports: moderation.list_reports,
-    report_requests.ListHeld: moderation.list_held,
-    report_requests.Void: moderation.review,
-    report_requests.Approve: moderation.review,
-    player_requests.SetPlayer: profiles.set_player,
-    player_requests.GetPlayer: profiles.get_player,
-    player_requests.ErasePlayer: erasing.erase_player,
-    player_requests.SetFriends: friends.set_friends,
-    player_requests.ChangeFriends: friends.change_friends,
-    player_requests.GetFriends: friends.get_friends,
-    key_requests.CreateKey: keys.create_key,
-    key_requests.ListKeys: keys.list_keys,
-    key_requests.RevokeKey: keys.revoke_key,
-}
 
 log = logging.getLogger("laurels")
 
@@ -86,32 +53,37 @@ class Health:
 class Engine(Core):
     """Safe to share between threads. It shows each viewer what they may see, but checks no roles."""
 
-    def __init__(self, folder: Path, clock: Clock | None = None, *, follower: bool = False) -> None:
-        """A `follower` reads a folder that another process holds, and cannot append to its log."""
+    def __init__(
+        self, folder: Path, clock: Clock | None = None, *, ledger: str | None = None, follower: bool = False
+    ) -> None:
+        """With the address of a `ledger`, the folder holds only what is derived from that.
+
+        A `follower` reads a folder that another process holds, and keeps no house in it.
+        """
         self.folder = folder = Path(folder).absolute()
-        address, index = str(folder / "ledger.db"), folder / "index"
+        address, index = ledger or str(folder / "ledger.db"), folder / "index"
         with ExitStack() as resources:
             read_clock = microsecond_clock(clock)
             if follower:
                 scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="laurels-")))
             else:
                 resources.callback(_hold(folder).release)
-            ledger = open_ledger(address, follower=follower)
-            resources.callback(ledger.close)
-            super().__init__(ledger, index, scratch if follower else index, read_clock)
+            opened = open_ledger(address, follower=follower)
+            resources.callback(opened.close)
+            super().__init__(opened, index, scratch if follower else index, read_clock)
             self._resources = resources.pop_all()
-        self.secret = ledger.secret
+        self.secret = opened.secret
         self.rankings = Rankings(self)
         self.housekeeper = Housekeeper(self, self.rankings, address, follower=follower)
         self._committer = Committer(self)
         self.enqueue, self.flush = self._committer.enqueue, self._committer.flush
         self.handlers: dict[type, Callable[[Any, int], Any]] = {
-            report_requests.Submit: self._submit,
-            report_requests.SubmitBatch: self._submit,
-            board_requests.Rebuild: self._rebuild,
+            Submit: self._submit,
+            SubmitBatch: self._submit,
+            Rebuild: self._rebuild,
         }
         """Layers above add theirs. Each takes the request and the viewer."""
-        self.handlers |= {request: handler.__get__(self) for request, handler in (_QUICK | _OTHERS).items()}
+        self.handlers |= {request: MethodType(handler, self) for request, handler in (QUICK | OTHERS).items()}
 
     def call(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
         if self.ledger.shared or not self.sound:
@@ -120,7 +92,7 @@ class Engine(Core):
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
         """As `call`, but raises WouldBlock rather than wait."""
-        handler = _QUICK.get(type(request))
+        handler = QUICK.get(type(request))
         if handler is None or request.details or self.ledger.shared or not self.sound:  # type: ignore[attr-defined]
             raise WouldBlock
         return handler(self, request, viewer)  # type: ignore[no-any-return]
@@ -133,20 +105,16 @@ class Engine(Core):
             except NotReady as needed:
                 self.rankings.make_ready(needed.board, needed.period)
 
-    def reply_now(self, job: Job) -> report_requests.Submitted | report_requests.BatchResult:
+    def reply_now(self, job: Job) -> Submitted | BatchResult:
         return reply_to(self, job)
 
-    def reply(self, job: Job) -> report_requests.Submitted | report_requests.BatchResult:
+    def reply(self, job: Job) -> Submitted | BatchResult:
         return self.when_ready(reply_to, self, job)
 
-    def standings(
-        self, request: reads.Read[Any], viewer: int = TRUSTED
-    ) -> tuple[reads.Heading, Iterator[list[reads.Entry]]]:
+    def standings(self, request: Read[Any], viewer: int = TRUSTED) -> tuple[Heading, Iterator[list[Entry]]]:
         return queries.standings(self, self.rankings, request, viewer)
 
-    def reports(
-        self, board: str, players: list[str] | None = None
-    ) -> Iterator[list[report_requests.StoredReport]]:
+    def reports(self, board: str, players: list[str] | None = None) -> Iterator[list[StoredReport]]:
         return moderation.all_reports(self, board, players)
 
     def load(
@@ -173,7 +141,7 @@ class Engine(Core):
     def now(self) -> datetime:
         return moment(self.now_micros())
 
-    def rules_of(self, name: str) -> board_requests.BoardRules | None:
+    def rules_of(self, name: str) -> BoardRules | None:
         board = self.state.named.get(name)
         return board.described if board else None
 
@@ -233,16 +201,16 @@ class Engine(Core):
                 finally:
                     self.closed, self.sound = True, False
 
-    def _submit(self, request: report_requests.Submit | report_requests.SubmitBatch, viewer: int) -> Any:
+    def _submit(self, request: Submit | SubmitBatch, viewer: int) -> Any:
         job = self.enqueue(request)
         with self.write_lock:
             if not job.done:
                 self.flush()
         return self.reply(job)
 
-    def _rebuild(self, request: board_requests.Rebuild, viewer: int) -> board_requests.Rebuilt:
+    def _rebuild(self, request: Rebuild, viewer: int) -> Rebuilt:
         rebuilt = list(self.housekeeper.rebuild().named.values())
-        return board_requests.Rebuilt(len(rebuilt), sum(board.tally.reports for board in rebuilt))
+        return Rebuilt(len(rebuilt), sum(board.tally.reports for board in rebuilt))
 
 
 def _hold(folder: Path) -> filelock.BaseFileLock:
