@@ -35,7 +35,7 @@ def problem(error: Error) -> dict[str, Any]:
 class Call:
     """`fields` are the values in the path. `status` is 0 until the reply has begun."""
 
-    __slots__ = ("caller", "fields", "receive", "route", "scope", "send", "status")
+    __slots__ = ("body_read", "caller", "fields", "receive", "route", "scope", "send", "status")
 
     fields: dict[str, Any]
 
@@ -46,6 +46,7 @@ class Call:
         self.route = route
         self.caller = KEYLESS
         self.status = 0
+        self.body_read = False
 
     def header(self, name: bytes) -> bytes | None:
         headers: Headers = self.scope["headers"]
@@ -94,6 +95,10 @@ class Call:
 
     async def refuse(self, error: Error, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
         headers = list(more)
+        has_body = self.header(b"content-length") not in (None, b"0") or self.header(b"transfer-encoding")
+        if has_body and not self.body_read:
+            # Granian may close it anyway, and a client that is not told would lose its next request.
+            headers.append((b"connection", b"close"))
         if error.status == 401:
             headers.append((b"www-authenticate", b"Bearer"))
         if error.retry_after_seconds is not None or error.status in (429, 503):

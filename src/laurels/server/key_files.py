@@ -43,7 +43,7 @@ def announced(folder: Path, url: str) -> Iterator[str]:
 
 
 def _new_secret() -> str:
-    return f"laurels_{secrets.token_urlsafe(32)}"
+    return f"lk_{secrets.token_urlsafe(32)}"
 
 
 def _write_private(file: Path, content: bytes) -> None:

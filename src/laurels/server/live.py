@@ -66,7 +66,7 @@ class _View:
     """One read by one viewer, shared by every stream that shows it."""
 
     key: Hashable
-    request: Top | Rank
+    request: Read[Any]
     viewer: int
     event: bytes = b""
     failure: Error | None = None
@@ -137,7 +137,7 @@ class Streams:
         finally:
             self.open -= 1
 
-    async def _follow(self, call: Call, request: Top | Rank, viewer: int) -> None:
+    async def _follow(self, call: Call, request: Read[Any], viewer: int) -> None:
         key = (encode_json(request), viewer)
         try:
             first = _event(await self._reads.in_turn(key, request, viewer))
@@ -215,8 +215,7 @@ class Streams:
             return
         view.version, view.read_at = version, now
         try:
-            reply: Any = self._engine.call_now(view.request, view.viewer)
-            view.event = _event(encode_json(reply))
+            view.event = _event(encode_json(self._engine.call_now(view.request, view.viewer)))
         except WouldBlock:
             view.waiting = set()
             read = self._reads.on_thread(view.key, view.request, view.viewer)

@@ -6,7 +6,7 @@ from typing import Any
 
 from laurels.api.errors import Error
 from laurels.api.reports import BatchResult, Refusal, Submit, SubmitBatch, Submitted
-from laurels.engine import Engine, WouldBlock
+from laurels.engine import Engine, Job, WouldBlock
 from laurels.server.access import Caller
 from laurels.server.overload import Threads
 
@@ -56,7 +56,7 @@ class Submits:
         rules = self._engine.rules_of(board)
         return rules is not None and rules.keep == "sum"
 
-    async def _reply(self, job: Any) -> Any:
+    async def _reply(self, job: Job) -> Any:
         committed = asyncio.get_running_loop().create_future()
         self._waiting.append(committed)
         if self._committing is None:

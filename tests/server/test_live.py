@@ -1,0 +1,138 @@
+"""Server-sent events."""
+
+import asyncio
+import json
+
+import pytest
+
+from laurels.api import limits
+from laurels.server import live
+from tests.server.callers import refusal, scope
+
+
+class Listener:
+    """Follows a stream of the application in this process."""
+
+    def __init__(self, local, query="", key=None):
+        self._local, self._messages = local, asyncio.Queue()
+        self.reading, self.gone = asyncio.Event(), asyncio.Event()
+        self.reading.set()
+
+        async def connect():
+            target = scope("GET", f"/v1/boards/b/live?{query}", key)
+            self.task = asyncio.create_task(local.app(target, self._receive, self._send))
+            assert (await self._messages.get())["status"] == 200
+
+        local.run(connect())
+
+    async def _receive(self):
+        await self.gone.wait()
+        return {"type": "http.disconnect"}
+
+    async def _send(self, message):
+        await self.reading.wait()
+        self._messages.put_nowait(message)
+
+    def next(self):
+        event = self._local.run(asyncio.wait_for(self._messages.get(), 20))["body"]
+        return json.loads(event.partition(b"data: ")[2])
+
+    def players(self):
+        return [entry["player"] for entry in self.next()["entries"]]
+
+    def wait_until_ended(self):
+        self._local.run(asyncio.wait_for(self.task, 20))
+
+
+@pytest.fixture
+def board(local):
+    local.ok("PUT", "/v1/boards/b", public=True, windows=["all", "daily"])
+    local.ok("POST", "/v1/boards/b/scores", player="ada", score=10)
+    return "/v1/boards/b"
+
+
+def test_a_real_stream_shows_the_top_and_then_each_change(admin, keyless, new_board):
+    board = new_board({"ada": 1}, public=True)
+    with keyless.stream("GET", f"{board}/live?limit=2") as stream:
+        assert stream.headers["content-type"] == "text/event-stream"
+        events = (json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: "))
+        assert next(events) == keyless.get(f"{board}/top").json()
+        admin.post(f"{board}/scores", json={"player": "bo", "score": 2, "meta": {"lap": 3}})
+        assert next(events) == keyless.get(f"{board}/top").json()
+
+
+def test_a_players_stream_is_null_until_they_are_ranked(local, board):
+    listener = Listener(local, "player=bo")
+    assert listener.next() is None
+    local.ok("POST", f"{board}/scores", player="bo", score=5)
+    assert listener.next() == local.ok("GET", f"{board}/players/bo")
+
+
+def test_a_new_period_shows_without_a_write(local, board, clock):
+    listener = Listener(local, "window=daily")
+    assert listener.players() == ["ada"]
+    clock.advance(days=1)
+    page = listener.next()
+    assert (page["period"], page["entries"]) == ("2026-03-05", [])
+
+
+def test_each_stream_sees_what_its_viewer_may(local, board):
+    keyless, trusted, follower = (
+        Listener(local),
+        Listener(local, key=local.KEY),
+        Listener(local, "player=ada"),
+    )
+    assert (keyless.players(), trusted.players(), follower.next()["rank"]) == (["ada"], ["ada"], 1)
+    local.ok("PUT", "/v1/players/ada", visibility="anonymous")
+    assert (keyless.players(), follower.next()) == ([None], None)
+    local.ok("POST", f"{board}/scores", player="bo", score=5)
+    assert (keyless.players(), trusted.players()) == ([None, "bo"], ["ada", "bo"])
+
+
+def test_streams_of_one_view_share_its_reads(local, board, monkeypatch):
+    listeners = [Listener(local) for _ in range(16)]
+    assert all(listener.players() == ["ada"] for listener in listeners)
+    local.ok("POST", f"{board}/scores", player="bo", score=5)
+    computed, call_now = [], local.engine.call_now
+    monkeypatch.setattr(local.engine, "call_now", lambda *read: computed.append(read) or call_now(*read))
+    assert all(listener.players() == ["ada", "bo"] for listener in listeners)
+    assert len(computed) <= 2
+
+
+@pytest.mark.parametrize("cause", ["revoked", "expired", "erased", "closed", "deleted", "stopping"])
+def test_a_stream_ends_with_its_right_to_read(local, board, clock, cause):
+    key = local.ok("POST", "/v1/keys", role="write")
+    token = local.ok("POST", "/v1/players/cy/token", key["key"])["token"]
+    secret, change, code = {
+        "revoked": (key["key"], lambda: local.ok("DELETE", f"/v1/keys/{key['id']}"), "unauthorized"),
+        "expired": (token, lambda: clock.advance(hours=1), "unauthorized"),
+        "erased": (token, lambda: local.ok("DELETE", "/v1/players/cy"), "unauthorized"),
+        "closed": (None, lambda: local.ok("PUT", board, public=False), "unauthorized"),
+        "deleted": (key["key"], lambda: local.ok("DELETE", board), "board_not_found"),
+        "stopping": (None, local.app.begin_stopping, "unavailable"),
+    }[cause]
+    listener = Listener(local, key=secret)
+    assert listener.players() == ["ada"]
+    change()
+    assert listener.next()["code"] == code
+    listener.wait_until_ended()
+
+
+def test_a_slow_reader_is_dropped_and_holds_up_nobody(local, board, monkeypatch):
+    monkeypatch.setattr(live, "SLOW_READER_SECONDS", 0.05)
+    slow, quick = Listener(local), Listener(local)
+    assert slow.players() == quick.players()
+    slow.reading.clear()
+    local.ok("POST", f"{board}/scores", player="bo", score=5)
+    assert quick.players() == ["ada", "bo"]
+    slow.wait_until_ended()
+    assert not quick.task.done()
+
+
+def test_streams_are_bounded_and_a_closed_one_frees_its_place(local, board, monkeypatch):
+    monkeypatch.setattr(limits, "STREAMS", 1)
+    first = Listener(local)
+    assert refusal(local("GET", f"{board}/live")) == (503, "overloaded")
+    first.gone.set()
+    first.wait_until_ended()
+    assert Listener(local).players() == ["ada"]
