@@ -64,6 +64,15 @@ def test_negative_scores_are_arguments(anywhere):
     assert "-20" in anywhere("submit golf ada -21", status=1).err
 
 
+def test_piped_reports_are_stored_and_the_refused_named_by_line(arena):
+    good = b'{"player": "bo", "score": 500}\n\n'
+    assert "Line 3" in arena("submit-many arena", piped=good + b"{", status=1).err
+    assert arena("rank arena bo -f json").json()["score"] == 90
+    outcome = arena("submit-many arena", piped=good + b'{"player": "cy", "score": 0.5}', status=1)
+    assert outcome.rows()[-1][:2] == ["3", "invalid_score"]
+    assert arena("rank arena bo -f json").json()["score"] == 500
+
+
 def test_csv_opens_safely_in_a_spreadsheet(cli):
     cli("board set arena --decimals 9")
     cli("submit arena =1+1 -0.000000001 --name @SUM(A1) --at 2026-01-02T03:04:05.5Z")

@@ -14,6 +14,7 @@ board show arena
 import arena scores.csv --attr country
 import-friends friends.csv
 submit arena ada 9000 --id odd
+submit-many arena
 held arena
 approve arena ada odd
 void arena ada odd --yes
@@ -54,7 +55,7 @@ def test_every_operation_is_reached_by_a_command_through_the_facade(served, remo
     sent, encode = set(), http.target_and_body
     monkeypatch.setattr(http, "target_and_body", lambda request: sent.add(type(request)) or encode(request))
     for line in TOUR.strip().splitlines():
-        assert served(line.replace("{key}", key)).out, line
+        assert served(line.replace("{key}", key), piped=b'{"player": "bo", "score": 3}').out, line
     assert sent == set(OPERATIONS)
 
 

@@ -20,7 +20,7 @@ from laurels.client.local import LocalTransport
         ("top arena --format xml", 2, "xml"),
         ("submit arena ada lots", 2, "lots"),
         ("serve --port 99999", 2, "65535"),
-        ("top arena --limit 0", 1, "limit"),
+        ("top arena --limit 0", 1, "Invalid limit"),
         ("top arena --window weekly", 1, "weekly"),
         ("top nowhere", 1, "nowhere"),
         ("submit arena ada NaN", 1, "finite"),

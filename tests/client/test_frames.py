@@ -78,6 +78,11 @@ def test_a_frame_goes_in_with_its_gaps(db, frame, small_batches):
     assert board.rank(1004).score == Decimal("4.5")
 
 
+def test_an_id_that_pandas_has_rounded_is_refused(local):
+    result = local.set_board("arena").submit_many(pd.DataFrame({"player": [2**53 + 1, None], "score": 1}))
+    assert (result.counted, len(result.refused)) == (0, 2)
+
+
 @pytest.mark.parametrize("frame", FRAMES)
 def test_a_frame_with_a_stray_column_is_refused_whole(local, frame):
     board = local.set_board("arena")

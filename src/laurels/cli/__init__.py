@@ -1,6 +1,7 @@
 """The command line, whose every failure is one message and an exit status."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -34,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         misplaced = "Options go after the command." if tokens[0].startswith("--") else ""
         return _fail(MISUSED, f"{misplaced or error} See `{command} --help`.")
     except Error as error:
-        return _fail(REFUSED, f"{error} {HINTS.get(error.code, '')}")
+        return _fail(REFUSED, f"{_in_plain_words(error.detail)} {HINTS.get(error.code, '')}")
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:
@@ -52,6 +53,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _fail(status: int, message: str) -> int:
     note(f"Error: {message}".rstrip())
     return status
+
+
+def _in_plain_words(detail: str) -> str:
+    """Name a field as its flag does, where a check has given its place in the JSON."""
+    if found := re.fullmatch(r"(.*) - at `\$\.(.+)`\.", detail):
+        return f"Invalid {found[2].replace('_', '-')}. {found[1]}."
+    return detail
 
 
 def _drop_output() -> None:

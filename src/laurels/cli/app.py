@@ -26,7 +26,14 @@ def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
 
 
 SECTIONS: dict[str, list[Callable[..., None] | App]] = {
-    "Write": [boards.app, reports.submit, transfer.import_, transfer.import_friends, players.app],
+    "Write": [
+        boards.app,
+        reports.submit,
+        reports.submit_many,
+        transfer.import_,
+        transfer.import_friends,
+        players.app,
+    ],
     "Read": [
         standings.top,
         standings.rank,

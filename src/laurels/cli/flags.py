@@ -84,10 +84,10 @@ def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
     return found
 
 
-def json_of(text: str, flag: str) -> Any:
+def json_of(text: str | bytes, flag: str) -> Any:
     try:
         return decode_json(text)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise Error("invalid", f"{flag} is not JSON: {error}.") from error
 
 

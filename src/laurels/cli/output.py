@@ -41,7 +41,8 @@ def show_record(reply: Struct, format: str) -> None:
     if format != "table":
         show(reply, format, columns)
         return
-    fields = {name: text for name in reply.__struct_fields__ if (text := _text(getattr(reply, name)))}
+    names = sorted(reply.__struct_fields__, key=lambda name: name != "board")
+    fields = {name: text for name in names if (text := _text(getattr(reply, name)))}
     width = max(map(len, fields))
     for name, text in fields.items():
         say(f"{name:<{width}}  {_one_line(text)}")

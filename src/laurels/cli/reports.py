@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from laurels.api.reports import StoredReport, StoredReports
+from laurels.api.errors import Error
+from laurels.api.reports import Refusal, StoredReport, StoredReports
 from laurels.api.standings import Standing, columns_of
 from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
 from laurels.cli.flags import json_of, pairs, split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
-from laurels.cli.terminal import Yes, confirm, counted
+from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar
 
 ReportId = Annotated[str, Parameter(help="The report's id.")]
 Text = Annotated[str | None, Parameter(metavar="TEXT")]
@@ -78,6 +79,25 @@ def submit(
     outcome = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
     late = f" Too late for: {', '.join(reply.late)}." if reply.late else ""
     show(reply, format, columns, f"{outcome}: report {reply.id}.{late}")
+
+
+def submit_many(board: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:
+    """Store reports piped in as JSON lines. A bad one stops no other.
+
+    Unlike import, this needs only a write key, and the reports count as sent now.
+    """
+    # Read whole first, so that a broken line stores nothing.
+    lines = {number: line for number, line in enumerate(piped_input(), 1) if line.strip()}
+    rows = [json_of(line, f"Line {number}") for number, line in lines.items()]
+    with place.open() as db, progress_bar("Submitting"):
+        reply = db.board(board).submit_many(rows)
+    numbers = list(lines)
+    columns = {"line": [numbers[each.index] for each in reply.refused]} | columns_of(Refusal, reply.refused)
+    del columns["index"]
+    title = f"{reply.counted:,} counted, {reply.duplicate:,} already stored, {reply.held:,} held for review."
+    show(reply, format, columns, title)
+    if reply.refused:
+        raise Error("invalid", f"{counted(len(reply.refused), 'report')} refused. The others were stored.")
 
 
 def reports(

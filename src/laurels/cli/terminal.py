@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from cyclopts import Parameter
 
@@ -33,6 +33,12 @@ def note(message: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def piped_input() -> BinaryIO:
+    if sys.stdin.isatty():
+        raise Error("invalid", "This reads standard input, but nothing is piped in.")
+    return sys.stdin.buffer
 
 
 def confirm(action: str, yes: bool) -> None:

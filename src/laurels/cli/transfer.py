@@ -1,13 +1,13 @@
 """The commands that read and write files."""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
 from laurels.api.boards import Rules
-from laurels.api.errors import Error
 from laurels.api.transfer import Export, Import, Imported, ImportFriends
 from laurels.cli.arguments import BoardName
 from laurels.cli.boards import NO_RULES, RuleFlags
@@ -15,7 +15,7 @@ from laurels.cli.flags import flags_of, given, values_of
 from laurels.cli.output import Format, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.standings import CURRENT, ScopeFlags
-from laurels.cli.terminal import Yes, confirm, counted, progress_bar, say
+from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar, say
 from laurels.client.transfer import File, on_disk
 
 ImportFlags: Any = flags_of(Import, Group("Reading the file", sort_key=1), without=["board", "rules"])
@@ -103,11 +103,7 @@ def export(
 
 
 def _source(file: str) -> File:
-    if file != "-":
-        return file
-    if sys.stdin.isatty():
-        raise Error("invalid", "- reads standard input, but nothing is piped in. Name a file.")
-    return sys.stdin.buffer
+    return piped_input() if file == "-" else file
 
 
 def _say_choices(choices: list[str]) -> None:
@@ -118,10 +114,14 @@ def _say_choices(choices: list[str]) -> None:
 def _say_imported(reply: Imported) -> None:
     _say_choices(reply.choices)
     shown = reply.skipped_rows[:SKIPPED_ROWS_SHOWN]
+    lines_by_cause = defaultdict(list)
     for row in shown:
-        say(f"  Skipped line {row.line}: {row.detail}")
+        lines_by_cause[row.detail].append(str(row.line))
+    for cause, lines in lines_by_cause.items():
+        say(f"  Skipped line{'s' if lines[1:] else ''} {', '.join(lines)}: {cause}")
     if reply.skipped > len(shown):
-        say(f"  Skipped {reply.skipped - len(shown):,} more. --format json lists up to 1,000.")
+        listed = len(reply.skipped_rows)
+        say(f"  Skipped {reply.skipped - len(shown):,} more. --format json lists the first {listed:,}.")
     outcomes = {"already there": reply.duplicate, "held for review": reply.held, "skipped": reply.skipped}
     others = "".join(f", {number:,} {outcome}" for outcome, number in outcomes.items() if number)
     target = f"the new board {reply.board}" if reply.created else reply.board

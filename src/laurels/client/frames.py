@@ -66,9 +66,13 @@ def _values(column: Any) -> Any:
             return column.to_pylist()
         case "polars":
             return column.to_list()
-    # A gap turns pandas' whole numbers into floats, which would not do as ids.
-    restored = column.convert_dtypes() if column.hasnans else column
-    return restored.astype(object).where(column.notna(), None).tolist()
+    values = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return [None if missing else _whole_again(value) for value, missing in values]
+
+
+def _whole_again(value: Any) -> Any:
+    """A gap turns pandas' whole numbers into floats. Those too large to be still exact stay floats, not ids."""
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
 
 
 def _chunks(items: Any, field: str) -> Iterator[list[Any]]:

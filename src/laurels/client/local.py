@@ -1,14 +1,20 @@
 """The transport that runs the engine in this process."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from datetime import datetime
 from pathlib import Path
 
+from laurels.api.boards import GetBoard, ListBoards
 from laurels.api.errors import Error
+from laurels.api.keys import CreateKey, ListKeys
 from laurels.api.operations import Reply, Request
 from laurels.api.players import MakeToken
 from laurels.api.transfer import Progress, Upload
 from laurels.service import Service
+
+# The engine answers these with objects that it goes on using, which a caller must not be able to change.
+SHARED_REPLIES = frozenset({GetBoard, ListBoards, CreateKey, ListKeys})
 
 
 class LocalTransport:
@@ -22,7 +28,8 @@ class LocalTransport:
                 "invalid",
                 "A player token belongs to a server's key. Run `laurels serve`, and ask that server.",
             )
-        return self._engine.call(request)
+        reply = self._engine.call(request)
+        return deepcopy(reply) if type(request) in SHARED_REPLIES else reply
 
     def upload(self, request: Upload[Reply], file: Path, progress: Progress, /) -> Reply:
         return self._service.upload(request, file, progress)

@@ -1,7 +1,6 @@
 """An operation's request and reply as they travel over HTTP."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -63,4 +62,4 @@ def _query_value(value: Any) -> Any:
 
 @cache
 def decoder_of(kind: Any) -> Callable[[bytes | msgspec.Raw], Any]:
-    return msgspec.json.Decoder(kind, float_hook=Decimal).decode
+    return msgspec.json.Decoder(kind).decode
