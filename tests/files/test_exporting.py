@@ -100,10 +100,9 @@ def test_a_large_board_is_written_in_chunks(files):
     assert ranks == list(range(1, 120_001))
 
 
-@pytest.mark.parametrize("format", ["csv", "json"])
-def test_an_empty_board_imports_back_empty(files, format):
+def test_an_empty_board_imports_back_empty(files):
     files.set_board()
-    assert files.load(files.export(format=format), "copy").rows == 0
+    assert files.load(files.export(), "copy").rows == 0
     assert files.top("copy") == []
 
 

@@ -86,10 +86,17 @@ def test_parts_tiebreaks_and_meta_reach_the_board(files):
     assert files.entries()[2].meta == {"lang": "C"}
 
 
+def test_a_board_that_needs_parts_and_tiebreaks_gets_them_from_every_row(files):
+    files.set_board(sum_over="part", tiebreak="asc")
+    assert "--tiebreak-col" in files.refusal("player,score,part\nada,1,A\n").detail
+    result = files.load("player,score,part,tiebreak\nada,1,A,0\nbo,1,,0\ncy,1,A,\n", skip_bad=True)
+    assert [row.detail for row in result.skipped_rows] == ["The part is empty.", "The tiebreak is empty."]
+
+
 def test_json_rows_may_be_whole_reports(files):
-    files.load('{"player":7,"score":1,"id":9,"name":"Ada","attrs":{"guild":"x"},"meta":{"lap":1.10}}\n')
+    files.load('{"player":7,"score":1,"id":9,"name":"Ada","attrs":{"guild":"x"},"meta":{"lap":1.5}}\n')
     (entry,) = files.entries()
-    assert (entry.player, entry.name, entry.meta) == ("7", "Ada", {"lap": Decimal("1.10")})
+    assert (entry.player, entry.name, entry.meta) == ("7", "Ada", {"lap": 1.5})
     assert files.call(GetPlayer, player="7").attrs == {"guild": "x"}
 
 
@@ -117,8 +124,9 @@ def test_a_row_that_the_rules_refuse_is_named_and_changes_nothing(files):
 def test_replace_makes_the_board_the_file_unless_the_file_is_bad(files):
     files.load("player,score\nada,1\nbo,2\n")
     for skip_bad in (False, True):
-        files.refusal("player,score\ncy,x\n", replace=True, skip_bad=skip_bad)
-        assert len(files.top()) == 2
+        for content in ("player,score\ncy,x\n", "player,score,at\ncy,1,2099-01-01\n"):
+            files.refusal(content, replace=True, skip_bad=skip_bad)
+            assert len(files.top()) == 2
     files.load("player,score\nada,0\n", replace=True)
     assert files.top() == [("ada", 0)]
 

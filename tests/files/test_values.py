@@ -185,7 +185,7 @@ def test_dates_in_both_orders_are_refused(files):
 def test_a_format_reads_an_unusual_spelling(files):
     files.load(times("073 of 2026, 20h15"), date_format="%j of %Y, %Hh%M")
     assert files.entries()[0].at == datetime(2026, 3, 14, 20, 15, tzinfo=UTC)
-    assert files.refusal(times("2026-03-14"), date_format="%Q").code == "invalid"
+    assert files.refusal(times("2026-03-14"), date_format="%Y-%m-%d %H").code == "invalid"
 
 
 @pytest.mark.parametrize(

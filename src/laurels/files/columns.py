@@ -72,6 +72,10 @@ def score_layout(request: Import, rules: Rules) -> Layout:
 def choose_columns(names: list[str], request: Import, rules: Rules) -> Columns:
     if request.count and request.score:
         raise Error("invalid", "--count scores each row 1, so it cannot go with --score. Drop one.")
+    if rules.weights and (request.count or request.score):
+        raise Error("invalid", "A board with weights scores a row by its metrics. Drop --score and --count.")
+    if not names:
+        raise Error("invalid_file", "The file has no rows. Check that it was saved or sent in full.")
     export = None
     for kind, fields in (("standings", STANDING_FIELDS[:4]), ("reports", REPORT_FIELDS[:6])):
         if tuple(names[: len(fields)]) == fields:
@@ -92,7 +96,7 @@ def choose_columns(names: list[str], request: Import, rules: Rules) -> Columns:
 
     wanted = {
         "score": not request.count and not rules.weights,
-        "metrics": bool(rules.weights),
+        "metrics": bool(rules.weights or export),
         "part": rules.sum_over == "part" or bool(export),
         "tiebreak": bool(rules.tiebreak or export),
     }
@@ -106,13 +110,19 @@ def choose_columns(names: list[str], request: Import, rules: Rules) -> Columns:
     if export == "reports":
         roles |= {role: names.index(role) for role in ("received", "status")}
 
-    needed = {"player": True, "score": wanted["score"], "part": rules.sum_over == "part"}
+    needed = {
+        "player": True,
+        "score": wanted["score"],
+        "part": rules.sum_over == "part",
+        "tiebreak": rules.tiebreak,
+    }
     for role, is_needed in needed.items():
         if is_needed and role not in roles:
             count = ", or pass --count to score each row 1" if role == "score" else ""
             raise Error(
                 "invalid_file",
-                f"No column has a usual name for the {role}. Name it with --{role}{count}. {_listing(names)}",
+                f"No column has a usual name for the {role}. "
+                f"Name it with {_FLAGS.get(role, f'--{role}')}{count}. {_listing(names)}",
             )
     guessed = "at" in roles and not request.at and plain(names[roles["at"]]) in USUAL_NAMES["at"][-1].split()
     return Columns({"player": roles["player"], **roles}, export, guessed)

@@ -1,6 +1,7 @@
 """Importing a file of scores: read it, settle the board's rules, and hand the reports to the engine."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from laurels.api.boards import Rules, SetBoard
 from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.transfer import Import, Imported, Progress, SkippedRow
-from laurels.engine import Batch, Engine
+from laurels.engine import Batch, Engine, Loaded
 from laurels.files import report_ids
 from laurels.files.bad_rows import BadRows
 from laurels.files.columns import Columns, choose_columns, score_layout
@@ -21,6 +22,8 @@ from laurels.files.tables import CHUNK_ROWS
 from laurels.rules.changes import adds_up, merged
 from laurels.rules.records import TimeKind
 
+_NO_GOOD_ROW = "No row of the file can be stored."
+
 
 def import_scores(engine: Engine, request: Import, path: Path, progress: Progress) -> Imported:
     """Nothing is stored until every row has been read and checked."""
@@ -28,56 +31,38 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
     changes = checked(SetBoard, {**request.rules, "board": request.board}).sent()
     del changes["board"], changes["rewrite"]
     rules = merged(existing or Rules(), changes)
-    if request.count and rules.weights:
-        raise Error("invalid", "A board with weights scores a row by its metrics. Drop --count.")
     choices: list[str] = []
     bad = BadRows(request.skip_bad, "Pass --skip-bad to store the other rows.")
 
     with open_table(path, request, score_layout(request, rules), engine.folder, choices) as table:
         columns = choose_columns(table.names, request, rules)
-        reader = RowReader(request, columns, engine.now().year, bad, choices)
+        reader = RowReader(request, rules, columns, engine.now().year, bad, choices)
         reader.read(table, progress)
-    decimals = rules.decimals if existing or "decimals" in changes else reader.decimals(rules)
+    decimals = rules.decimals if existing or "decimals" in changes else reader.decimals()
     rows = reader.reports(decimals, progress)
-    if not existing:
-        implied = _implied_rules(rows, request, columns, decimals)
-        implied = {rule: value for rule, value in implied.items() if rule not in changes}
-        if implied:
-            spelled = (
-                f"{rule} {','.join(value) if rule == 'segments' else value}"
-                for rule, value in implied.items()
-            )
-            choices.append(f"The new board's rules that follow from the file: {'; '.join(spelled)}.")
-        changes |= implied
-        rules = merged(Rules(), changes)
-    _check_fit(rows, rules, choices)
+    implied = {} if existing else _implied_rules(rows, request, columns, decimals, choices)
+    rules = merged(rules, implied)
+    if "tiebreak" in rows and not rules.tiebreak and (request.tiebreak_col or not existing):
+        raise Error(
+            "invalid",
+            "The file has tiebreaks, but the board has no rule for them. "
+            "Pass --tiebreak asc or --tiebreak desc, or --tiebreak-col '' to leave them out.",
+        )
+    _check_untimed(rows, rules, choices)
 
     rows, repeats = report_ids.identified(rows, bad)
     if existing and not request.replace and rules.keep == "sum" and report_ids.has_ids_made_from_times(rows):
-        rows = report_ids.without_conflicts(rows, engine.reports(request.board), bad)
+        rows = report_ids.without_conflicts(rows, engine, request.board, bad)
     bad.check()
     if bad.count and rows.is_empty():
-        bad.stop("No row of the file can be stored.")
+        bad.stop(_NO_GOOD_ROW)
     if not rows["at"].is_sorted():
-        order = rows.select(pl.arg_sort_by("at", maintain_order=True)).to_series()
+        order = rows.select("at").with_row_index().sort("at", maintain_order=True)["index"]
         # A column at a time, so that a large file is never in memory twice.
         for name in rows.columns:
             rows = rows.with_columns(rows[name].gather(order))
 
-    loaded = engine.load(
-        request.board,
-        lambda: _batches(rows, decimals),
-        rows=rows.height,
-        rules=changes,
-        replace=request.replace,
-        skip_bad=request.skip_bad,
-        progress=progress,
-    )
-    bad.add(
-        (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals),
-        loaded.refused,
-    )
-    bad.check()
+    loaded = _load(engine, request, rows, decimals, request.rules | implied, bad, progress)
     bad.add(reader.left_out.listed, reader.left_out.count)
     return Imported(
         board=request.board,
@@ -92,14 +77,47 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
     )
 
 
+def _load(
+    engine: Engine,
+    request: Import,
+    rows: pl.DataFrame,
+    decimals: int,
+    rules: dict[str, Any],
+    bad: BadRows,
+    progress: Progress,
+) -> Loaded:
+    batches = partial(_batches, rows, decimals)
+    load = partial(
+        engine.load,
+        request.board,
+        batches,
+        rows=rows.height,
+        rules=rules,
+        replace=request.replace,
+        progress=progress,
+    )
+    # Strictly at first, so that a file whose every row is refused changes nothing, even with --replace.
+    loaded = load(skip_bad=False)
+    if request.skip_bad and 0 < loaded.refused < rows.height:
+        loaded = load(skip_bad=True)
+    refusals = (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals)
+    bad.add(refusals, loaded.refused)
+    if not loaded.stored:
+        bad.check()
+        bad.stop(_NO_GOOD_ROW)
+    return loaded
+
+
 def _untimed(rows: pl.DataFrame) -> int:
     return int((rows["kind"] == int(TimeKind.UNTIMED)).sum())
 
 
-def _implied_rules(rows: pl.DataFrame, request: Import, columns: Columns, decimals: int) -> dict[str, Any]:
+def _implied_rules(
+    rows: pl.DataFrame, request: Import, columns: Columns, decimals: int, choices: list[str]
+) -> dict[str, Any]:
     """For a new board; the caller's own rules come first."""
     implied: dict[str, Any] = {"decimals": decimals}
-    if "at" not in columns.roles or 0 < _untimed(rows) == rows.height:
+    if 0 < _untimed(rows) == rows.height:
         implied["ties"] = "shared"
     if request.count:
         implied["keep"] = "sum"
@@ -114,17 +132,16 @@ def _implied_rules(rows: pl.DataFrame, request: Import, columns: Columns, decima
             implied["order"] = "asc"
         if rows["rank"].n_unique() < rows.height:
             implied["ties"] = "shared"
+    implied = {rule: value for rule, value in implied.items() if rule not in request.rules}
+    if implied:
+        spelled = (
+            f"{rule} {','.join(value) if rule == 'segments' else value}" for rule, value in implied.items()
+        )
+        choices.append(f"From the file, the new board has: {'; '.join(spelled)}.")
     return implied
 
 
-def _check_fit(rows: pl.DataFrame, rules: Rules, choices: list[str]) -> None:
-    """Refuse what the board would store and then ignore, and say what becomes of rows without times."""
-    if "tiebreak" in rows and not rules.tiebreak:
-        raise Error(
-            "invalid",
-            "The file has tiebreaks, but the board has no rule for them. "
-            "Pass --tiebreak asc or --tiebreak desc, or --tiebreak-col '' to leave them out.",
-        )
+def _check_untimed(rows: pl.DataFrame, rules: Rules, choices: list[str]) -> None:
     if not (untimed := _untimed(rows)):
         return
     if "all" not in rules.windows:

@@ -16,7 +16,7 @@ from laurels.files.unpacking import read_line
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 # One value rather than one a line: an array, an object spread over lines, or a page of standings.
 _DOCUMENT = re.compile(r'\s*(\[|\{\s*\n|\{[^\n{]*"(entries|scores)"\s*:\s*\[\s*[{\]])')
-_UNREADABLE = (msgspec.DecodeError, RecursionError, ArithmeticError)
+NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
 
 
 def read_json(text: TextIO, start: str) -> Table:
@@ -40,14 +40,14 @@ def _line_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
         if not line.isspace():
             try:
                 yield number, decode_json(line)
-            except _UNREADABLE:
+            except NOT_JSON:
                 yield number, None
 
 
 def _document_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
     try:
         document = decode_json(text.read())
-    except _UNREADABLE as error:
+    except NOT_JSON as error:
         raise Error("invalid_file", f"The file is not one JSON value, or one a line: {error}.") from error
     if isinstance(document, dict):
         lists = [document.get(key) for key in ("entries", "scores")]

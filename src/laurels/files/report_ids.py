@@ -10,7 +10,7 @@ is then a fingerprint of all the rows, and only the same rows again are a repeat
 Ledgers hold these ids: a change to their spelling would make every earlier file count twice.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,15 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from laurels.api.reports import StoredReport
-from laurels.api.values import decode_json
+from laurels.engine import Engine
 from laurels.files.bad_rows import BadRows, shown
 from laurels.files.tables import CHUNK_ROWS
 from laurels.rules.records import Numbers, TimeKind
-from laurels.rules.scores import exact
 from laurels.rules.times import DAY, SECOND
 
 _UNTIMED = pl.col("kind") == int(TimeKind.UNTIMED)
+# For a longer file, reading the whole board costs less than looking up each player.
+_LOOKED_UP_ROWS = 1_000_000
 _MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:\.[0-9a-f]+)?)_"
 
 
@@ -36,11 +37,11 @@ def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
         rows, duplicates = _without_repeats(rows, bad)
         if not rows["id"].has_nulls():
             return rows, duplicates
-    if "metrics" in rows:
-        rows = rows.with_columns(written=_hashed(rows["metrics"], _spelled_metrics).fill_null(""))
     if "part" in rows:
-        rows = rows.with_columns(scope=("." + _hashed(rows["part"], str)).fill_null(""))
-    keys = [name for name in ("player", "at", "scope", "score", "written", "tiebreak", "id") if name in rows]
+        parts = rows["part"].drop_nulls().unique()
+        scopes = pl.Series([f".{digest(part)}" for part in parts], dtype=pl.String)
+        rows = rows.with_columns(scope=pl.col("part").replace_strict(parts, scopes, default=""))
+    keys = [name for name in ("player", "at", "scope", _score_column(rows), "tiebreak", "id") if name in rows]
     if "tiebreak" in rows:
         rows = rows.with_columns(pl.col("tiebreak").fill_null(0))
     occurrence, _ = _occurrences(rows, keys)
@@ -73,13 +74,14 @@ def ids_of(rows: pl.DataFrame) -> pl.Series:
     return rows.select(id=pl.coalesce("id", made) if "id" in rows else made).to_series()
 
 
-def without_conflicts(rows: pl.DataFrame, stored: Iterable[list[StoredReport]], bad: BadRows) -> pl.DataFrame:
+def without_conflicts(rows: pl.DataFrame, engine: Engine, board: str, bad: BadRows) -> pl.DataFrame:
     """Where scores add up, a changed score must not be added to the one that it corrects.
 
     A row is such a change if it is new, and an earlier import had a row for the same player and time that
     this file lacks.
     """
-    earlier = pl.concat(_made_ids(stored)).filter(pl.col("player").is_in(rows["player"].implode()))
+    players = rows["player"].unique().to_list() if rows.height <= _LOOKED_UP_ROWS else None
+    earlier = pl.concat(_made_ids(engine.reports(board, players)))
     if earlier.is_empty():
         return rows
     here = rows.select("line", "player", id=ids_of(rows))
@@ -114,7 +116,7 @@ def _without_repeats(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, in
     if not len(repeats):
         return rows, 0
     later, earlier = given[repeats], given[first[repeats]]
-    compared = [name for name in ("score", "at", "metrics") if name in rows]
+    compared = [name for name in ("score", "at") if name in rows]
     differs = later.select(pl.any_horizontal(pl.col(name).ne_missing(earlier[name]) for name in compared))
 
     def explain(row: dict[str, Any]) -> str:
@@ -151,24 +153,20 @@ def _occurrences(rows: pl.DataFrame, keys: list[str]) -> tuple[Numbers, Numbers]
     return occurrence, first
 
 
+def _score_column(rows: pl.DataFrame) -> str:
+    return "written" if "written" in rows else "score"
+
+
 def _content(rows: pl.DataFrame) -> pl.Expr:
-    content = pl.col("written" if "written" in rows else "score").cast(pl.String)
+    content = pl.col(_score_column(rows)).cast(pl.String)
     if "tiebreak" in rows:
         tiebreak = pl.when(pl.col("tiebreak") != 0).then(pl.col("tiebreak"))
         content = pl.concat_str(content, tiebreak, separator="_", ignore_nulls=True)
     return content
 
 
-def _spelled_metrics(metrics: str) -> str:
-    """The same text for the same metrics, in any order and with any spelling of their numbers."""
-    values = decode_json(metrics).items()
-    return "\n".join(sorted(f"{name}={exact(value, name)}" for name, value in values if value))
-
-
-def _hashed(cells: pl.Series, spell: Callable[[str], str]) -> pl.Series:
-    distinct = cells.drop_nulls().unique().to_list()
-    digests = [xxh3_64_hexdigest(spell(cell).encode())[:10] for cell in distinct]
-    return cells.replace(distinct, digests) if distinct else cells
+def digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode())[:10]
 
 
 def _fingerprint(rows: pl.DataFrame) -> str:

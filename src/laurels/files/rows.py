@@ -1,18 +1,13 @@
 """Turning a score file's cells into checked reports, as columns."""
 
-from collections.abc import Callable
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from laurels.api import limits
 from laurels.api.boards import Rules
-from laurels.api.errors import Error
-from laurels.api.reports import encoded_meta
 from laurels.api.transfer import Import, Progress, SkippedRow
-from laurels.api.values import Score, decode_json, encode_json
-from laurels.files import numbers
+from laurels.files import documents, numbers
 from laurels.files.bad_rows import BadRows, shown
 from laurels.files.columns import Columns, describe
 from laurels.files.tables import Table
@@ -21,7 +16,6 @@ from laurels.files.text_cells import (
     checked_texts,
     drop_malformed,
     picked,
-    refusal,
     without_missing,
 )
 from laurels.files.times import TimeReader
@@ -36,11 +30,18 @@ class RowReader:
     `reports` converts it."""
 
     def __init__(
-        self, request: Import, columns: Columns, this_year: int, bad: BadRows, choices: list[str]
+        self,
+        request: Import,
+        rules: Rules,
+        columns: Columns,
+        this_year: int,
+        bad: BadRows,
+        choices: list[str],
     ) -> None:
         self.total = 0
         self.left_out = BadRows(skip=True)
         self._request = request
+        self._rules = rules
         self._columns = columns
         self._verbatim = request.verbatim or bool(columns.export)
         self._bad = bad
@@ -77,15 +78,15 @@ class RowReader:
         )
         self._times.settle_order(self._chunks, self._choices)
 
-    def decimals(self, rules: Rules) -> int:
+    def decimals(self) -> int:
         """As many as the scores, or the weighted metrics, have."""
         roles = [role for role in self._numeric if role != "tiebreak"]
         cells = (numbers.plain_numbers(rows[role], self._mark) for rows in self._chunks for role in roles)
         most = max(map(numbers.places, cells), default=0)
-        for rows in self._chunks if "metrics" in self._columns.roles else ():
+        for rows in self._chunks if self._rules.weights and "metrics" in self._columns.roles else ():
             values = rows["metrics"].str.extract_all(r":\s*-?\d+\.\d+").explode().str.replace(r":\s*", "")
             most = max(most, numbers.places(values))
-        weights = pl.Series(list(map(str, (rules.weights or {}).values())), dtype=pl.String)
+        weights = pl.Series(list(map(str, (self._rules.weights or {}).values())), dtype=pl.String)
         return min(limits.DECIMALS, most + numbers.places(weights))
 
     def reports(self, decimals: int, progress: Progress) -> pl.DataFrame:
@@ -94,8 +95,8 @@ class RowReader:
         count = 0
         self._chunks.reverse()
         while self._chunks:
-            rows = self._with_numbers(self._with_times(self._chunks.pop()), decimals)
-            done.append(self._with_meta(self._with_metrics(rows)))
+            rows = self._with_tiebreaks(self._with_scores(self._with_times(self._chunks.pop()), decimals))
+            done.append(documents.with_meta(rows, self._columns.under("meta"), self._bad))
             count += rows.height
             progress("Converting", count, self.total)
         self._bad.check()
@@ -112,6 +113,8 @@ class RowReader:
                 if role in ("id", "name") and not self._verbatim:
                     rows = rows.with_columns(without_missing(rows[role]))
                 rows = checked_texts(rows, role, self._bad)
+        if self._rules.sum_over == "part":
+            rows = self._bad.drop(rows, rows["part"].is_null(), "invalid", lambda _: "The part is empty.")
         if "at" not in rows:
             return rows
         times = self._times.split(rows["at"])
@@ -152,22 +155,29 @@ class RowReader:
             kind=pl.when(untimed).then(default_kind).otherwise("kind"),
         ).drop("sent", "received", strict=False)
 
-    def _with_numbers(self, rows: pl.DataFrame, decimals: int) -> pl.DataFrame:
+    def _with_scores(self, rows: pl.DataFrame, decimals: int) -> pl.DataFrame:
+        if self._request.count:
+            rows = rows.with_columns(score=pl.lit(1, pl.Int64))
         if "score" in rows:
             plain = numbers.plain_numbers(rows["score"], self._mark)
             if decimals:
                 rows = rows.with_columns(written=numbers.canonical(plain))
             rows = self._with_units(rows, "score", plain, decimals)
-        else:
-            # On a board with weights the engine works the score out.
-            score = int(self._request.count)
-            rows = rows.with_columns(score=pl.lit(score * 10**decimals, pl.Int64))
-            if decimals:
-                rows = rows.with_columns(written=pl.lit(str(score)))
-        if "tiebreak" in rows and rows["tiebreak"].count():
-            plain = numbers.plain_numbers(rows["tiebreak"].cast(pl.String).fill_null("0"), self._mark)
-            return self._with_units(rows, "tiebreak", plain, 0)
-        return rows.drop("tiebreak", strict=False)
+        if metrics := self._columns.under("metrics"):
+            rows = documents.with_metrics_joined(rows, metrics, self._mark, self._bad)
+        if "metrics" in rows:
+            rows = documents.with_metrics(rows, self._rules.weights, decimals, self._bad)
+        return rows
+
+    def _with_tiebreaks(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if "tiebreak" not in rows:
+            return rows
+        cells = rows["tiebreak"].cast(pl.String)
+        if not self._rules.tiebreak:
+            if not cells.count():
+                return rows.drop("tiebreak")
+            cells = cells.fill_null("0")
+        return self._with_units(rows, "tiebreak", numbers.plain_numbers(cells, self._mark), 0)
 
     def _with_units(self, rows: pl.DataFrame, role: str, plain: pl.Series, decimals: int) -> pl.DataFrame:
         def explain(row: dict[str, Any]) -> str:
@@ -177,56 +187,8 @@ class RowReader:
         rows = self._bad.drop(rows, rows["units"].is_null(), "invalid_score", explain)
         return rows.drop(role).rename({"units": role})
 
-    def _with_metrics(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if "metrics" in rows:
-            return self._rewritten(rows, "metrics", _metrics_json)
-        pairs = []
-        for role in self._columns.under("metrics"):
-            name = role.removeprefix("metrics.")
-            cells = without_missing(rows[role])
-            rows = rows.with_columns(cells, value=numbers.canonical(numbers.plain_numbers(cells, self._mark)))
-
-            def explain(row: dict[str, Any], name: str = name) -> str:
-                return numbers.why_not_a_number(f"metric {name}", row[f"metrics.{name}"], self._mark, 0)
-
-            unreadable = rows["value"].is_null() & cells.is_not_null()
-            rows = (
-                self._bad.drop(rows, unreadable, "invalid_score", explain).drop(role).rename({"value": role})
-            )
-            pairs.append(f"{encode_json(name).decode()}:" + pl.col(role))
-        if not pairs:
-            return rows
-        metrics = "{" + pl.concat_str(pairs, separator=",", ignore_nulls=True) + "}"
-        return rows.with_columns(metrics=metrics).drop(self._columns.under("metrics"))
-
-    def _with_meta(self, rows: pl.DataFrame) -> pl.DataFrame:
-        roles = self._columns.under("meta")
-        if not roles:
-            return self._rewritten(rows, "meta", _meta_json) if "meta" in rows else rows
-        fields = [pl.col(role).cast(pl.String).alias(role.removeprefix("meta.")) for role in roles]
-        is_filled = pl.any_horizontal(field.is_not_null() for field in fields)
-        rows = rows.with_columns(meta=pl.when(is_filled).then(pl.struct(fields).struct.json_encode()))
-        too_long = rows["meta"].str.len_bytes() > limits.META_BYTES
-        return self._bad.drop(
-            rows, too_long, "too_large", lambda row: refusal(lambda: _meta_json(row["meta"]))
-        ).drop(roles)
-
-    def _rewritten(self, rows: pl.DataFrame, role: str, rewrite: Callable[[str], str]) -> pl.DataFrame:
-        """A column of JSON, checked and on one line. Each distinct cell is parsed once."""
-        rows = rows.cast({role: pl.String})
-        results: dict[str, str] = {}
-        faults: dict[str, str] = {}
-        for cell in rows[role].drop_nulls().unique().to_list():
-            try:
-                results[cell] = rewrite(cell)
-            except Error as error:
-                faults[cell] = error.detail
-        rows = self._bad.drop(rows, rows[role].is_in(list(faults)), "invalid", lambda row: faults[row[role]])
-        return rows.with_columns(pl.col(role).replace(results)) if results else rows
-
 
 _NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64)}
-_NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
 
 
 def _why_not_a_time(row: dict[str, Any]) -> str:
@@ -234,19 +196,3 @@ def _why_not_a_time(row: dict[str, Any]) -> str:
         f"The time {shown(row['sent'])} is not a date or time that exists, in a spelling known here. "
         "If others are spelled like it, pass --date-format, such as '%d/%m/%Y %H:%M'."
     )
-
-
-def _meta_json(cell: str) -> str:
-    try:
-        value = decode_json(cell)
-    except _NOT_JSON:
-        value = cell
-    return encoded_meta(value).decode()
-
-
-def _metrics_json(cell: str) -> str:
-    try:
-        metrics = msgspec.convert(decode_json(cell), dict[str, Score | None])
-    except _NOT_JSON as error:
-        raise Error("invalid", f'The metrics {shown(cell)} are not JSON such as {{"likes": 3}}.') from error
-    return encode_json({name: value for name, value in metrics.items() if value is not None}).decode()

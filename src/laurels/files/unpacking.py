@@ -63,7 +63,7 @@ def as_text(file: BinaryIO, encoding: str | None, choices: list[str]) -> TextIO:
             example = next((line for line in lines if not line.isascii()), "")
             choices.append(
                 f"The text was read as {encoding}, as in {example[:80]!r}. "
-                "If that looks wrong, import it with --replace and --encoding, such as cp1250."
+                "If that looks wrong, --encoding names another, such as cp1250."
             )
     file.seek(0)
     try:
