@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/ready
+READY := .venv/ready .venv/kernels
 
 .PHONY: demo test lint bench lock
 
@@ -24,7 +24,12 @@ lock:
 	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
 		--all-extras --group dev --group bench pyproject.toml -o requirements.lock
 
-$(READY): requirements.lock pyproject.toml
+# Numba notices a change to a kernel's own file, but not to the files of those that it calls.
+.venv/kernels: .venv/ready $(shell grep -rl --include='*.py' numba src) $(shell grep -rl --include='*.py' rules.kernels src)
+	find src -name '*.nb[ic]' -delete
+	touch $@
+
+.venv/ready: requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .

@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Batch:
         return len(self.players)
 
     def part(self, start: int, stop: int) -> "Batch":
-        columns = {
+        columns: dict[str, Any] = {
             name: each[start:stop] for name, each in vars(self).items() if isinstance(each, list | np.ndarray)
         }
         attrs = {name: column[start:stop] for name, column in self.attrs.items()}

@@ -58,8 +58,9 @@ class Board(Struct, dict=True):
 
     @cached_property
     def described(self) -> BoardRules:
-        in_force = {"title": self.rules.title or self.name, "grace": grace_seconds(self.rules)}
-        return BoardRules(board=self.name, **msgspec.structs.asdict(self.rules) | in_force)
+        rules = msgspec.structs.asdict(self.rules)
+        rules.update(title=self.rules.title or self.name, grace=grace_seconds(self.rules))
+        return BoardRules(board=self.name, **rules)
 
     def cutoff_at(self, now: int) -> int:
         return max(self.cutoff, self.tally.cutoff, now - self.grace)

@@ -47,7 +47,7 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
         if rules.decimals < board.rules.decimals:
             raise Error(
                 "conflict",
-                f"The board has scores with {board.rules.decimals} decimals, so `decimals` cannot be lowered.",
+                f"The board has scores with {board.rules.decimals} decimals. `decimals` can only be raised.",
             )
         if not request.rewrite and (changed := rewritten(board.rules, rules, now)):
             raise Error(

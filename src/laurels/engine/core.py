@@ -25,7 +25,7 @@ class Core:
         self.long_work = threading.RLock()
         """Held by what rewrites a board or the index as a whole, so that two never meet."""
         self.sound = True
-        """False once closed, or while the state cannot be trusted; `reach_head` then says why, or mends it."""
+        """False once closed, or while the state cannot be trusted; `reach_head` then mends it."""
         self.closed = False
         self.writable = True
         self.state = State(ledger, saved_in, folder)
@@ -62,7 +62,7 @@ class Core:
 
     @contextmanager
     def caught_up(self, advance: Callable[[int], None]) -> Iterator[None]:
-        """Run `advance(position)` beside the writers until little is left, then the rest and the block alone."""
+        """Run `advance(position)` beside the writers until little is left; the rest and the block alone."""
         for _ in range(_ROUNDS_ASIDE):
             advance(position := self.state.mark.position)
             if self.state.mark.position - position <= _POSITIONS_UNDER_LOCK:

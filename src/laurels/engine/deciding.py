@@ -136,9 +136,9 @@ def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
 
 def _as_records(draft: Draft, board: Board, batch: Batch, players: Numbers, hashes: Numbers) -> Records:
     state, reports = draft.state, np.zeros(len(batch), REPORT)
-    columns = (np.asarray(column, np.int64) for column in (batch.scores, batch.at, batch.at_kinds))
+    scores, at, kinds = (np.asarray(each, np.int64) for each in (batch.scores, batch.at, batch.at_kinds))
     backfill, cutoff = np.asarray(batch.backfill, np.bool_), board.cutoff_at(draft.now)
-    _fill(reports, players, hashes, *columns, backfill, batch.decimals, cutoff, draft.next_stamp)  # type: ignore[call-arg]
+    _fill(reports, players, hashes, scores, at, kinds, backfill, batch.decimals, cutoff, draft.next_stamp)
     if batch.decimals > board.rules.decimals:
         raise Error("conflict", "The board's `decimals` changed while its rows were read. Import them again.")
     if batch.decimals < board.rules.decimals:
@@ -174,8 +174,8 @@ def _screen(draft: Draft, board: Board, reports: Records) -> dict[int, Error]:
         for row in ahead.nonzero()[0].tolist():
             refusals[row] = Error(
                 "invalid_time",
-                f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, over five minutes after the server's time, "
-                f"{moment(draft.now):%FT%TZ}. Check the sender's clock and time zone.",
+                f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, over five minutes after "
+                f"the server's time, {moment(draft.now):%FT%TZ}. Check the sender's clock and time zone.",
             )
     return refusals
 
@@ -236,4 +236,4 @@ def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> 
                 firsts[identity] = row
     if repeats:
         rows, originals = np.array(repeats).T
-        _mark_repeats(decision, batch, rows, decision.reports.take(originals), imported=False)
+        _mark_repeats(decision, batch, rows, decision.reports[originals], imported=False)

@@ -65,9 +65,7 @@ class Draft:
             self._joined.update(zip(new, range(first, first + len(new)), strict=True))
             for start in range(0, len(new), tuning.STEP):
                 self.add(events.Joined(as_lines(new[start : start + tuning.STEP])))
-            players[rows] = (
-                range(first, first + len(new)) if len(new) == len(rows) else [*map(self._joined.get, unknown)]
-            )
+            players[rows] = [self._joined[id] for id in unknown]
         return players
 
     def set_names(self, players: Numbers, names: list[str]) -> None:

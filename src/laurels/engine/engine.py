@@ -128,7 +128,7 @@ class Engine(Core):
         skip_bad: bool = False,
         progress: Progress = lambda stage, done, total: None,
     ) -> Loaded:
-        """`batches` is called once to check and once to store. No player's id may repeat within them."""
+        """`batches` is called to check and again to store. No player's report id may repeat."""
         return Load(self, self.rankings, board, batches, rows, progress).run(
             rules, replace=replace, skip_bad=skip_bad
         )

@@ -48,8 +48,9 @@ def entries_of(
     if view.viewer != TRUSTED:
         for row in (rows["flags"] & ANONYMOUS).nonzero()[0].tolist():
             if rows["player"][row] != view.viewer:
-                hidden = {"player": None, "name": None, "meta": None}
-                entries[row] = _Anonymous(**msgspec.structs.asdict(entries[row]) | hidden)
+                fields = msgspec.structs.asdict(entries[row])
+                fields.update(player=None, name=None, meta=None)
+                entries[row] = _Anonymous(**fields)
     return entries
 
 

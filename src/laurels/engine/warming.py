@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from laurels.api import boards, players, reports, standings
-from laurels.api.operations import Request
+from laurels.api.operations import Request, checked
 
 
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
     """`call` belongs to an empty database that will be thrown away."""
     board: dict[str, Any] = {"board": "trial"}
-    call(boards.SetBoard(**board | {"segments": ["team"]}))
+    call(checked(boards.SetBoard, board | {"segments": ["team"]}))
     for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):
         scores = [{"player": id, "score": 1, "id": ids, "name": id, "attrs": {"team": id}} for id in ids]
         call(reports.SubmitBatch(**board, scores=scores))

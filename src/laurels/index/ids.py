@@ -15,11 +15,12 @@ from laurels.api import limits
 from laurels.index.arrays import with_room
 from laurels.index.files import Arrays, with_spare_rows
 from laurels.index.slots import EMPTY, Slots, Table, following, home, put_all
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import NONE, Bytes, Numbers
 
 BLOCK_BITS = 7
 NEWLINE = 10
+_FETCHED_TOGETHER = 32
 RETIRED = 1
 """The one flag that the table itself reads: this number is no longer found by its text."""
 
@@ -127,6 +128,17 @@ def _find(ids: Ids, table: Table, hashed: int, text: bytes, start: int, stop: in
     return NONE
 
 
+@kernel
+def _first_candidate(table: Table, hashed: int) -> int:
+    slot, tag = home(table, hashed)
+    while table.slots[slot] != EMPTY:
+        number = (np.int64(table.slots[slot]) ^ tag) - 1
+        if number < table.number_mask:
+            return number
+        slot = following(table, slot)
+    return NONE
+
+
 @entry
 def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
     start, stop = np.int64(0), len(text)
@@ -137,10 +149,22 @@ def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
 def _find_lines(ids: Ids, table: Table, lines: bytes, hashes: Numbers) -> None:
     """Replaces each hash with the number found."""
     start = 0
-    for index in range(len(hashes)):
-        stop = line_end(lines, np.int64(start))
-        hashes[index] = _find(ids, table, hashes[index], lines, np.int64(start), stop)
-        start = stop + 1
+    for first in range(0, len(hashes), _FETCHED_TOGETHER):
+        some = hashes[first : first + _FETCHED_TOGETHER]
+        for hashed in some:
+            prefetch(table.slots, home(table, hashed)[0])
+        for hashed in some:
+            number = _first_candidate(table, hashed)
+            prefetch(ids.offsets, number)
+            prefetch(ids.flags, number)
+        for hashed in some:
+            number = _first_candidate(table, hashed)
+            if number != NONE:
+                prefetch(ids.arena, start_of(ids, number))
+        for index in range(len(some)):
+            stop = line_end(lines, np.int64(start))
+            some[index] = _find(ids, table, some[index], lines, np.int64(start), stop)
+            start = stop + 1
 
 
 @entry
@@ -170,6 +194,10 @@ def _hash_stored(ids: Ids, key: HashKey, first: int, hashes: Numbers) -> None:
 @entry
 def _gather(ids: Ids, numbers: Numbers, lines: Bytes) -> int:
     end = 0
+    for number in numbers:
+        prefetch(ids.offsets, number)
+    for number in numbers:
+        prefetch(ids.arena, start_of(ids, number))
     for number in numbers:
         for index in range(start_of(ids, number), start_of(ids, number + 1)):
             lines[np.uint64(end)] = ids.arena[np.uint64(index)]

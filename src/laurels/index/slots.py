@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index.arrays import zeros
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import Numbers
 
 EMPTY = 0
 _NEW_LOAD, _GROWING_LOAD, _FULL_LOAD = 0.55, 0.75, 0.85
 _MOVES_AN_ADDITION = 16
+_FETCHED_AHEAD = 16
 
 
 class Table(NamedTuple):
@@ -51,6 +52,7 @@ def put(table: Table, hashed: int, number: int) -> None:
 def put_all(table: Table, hashes: Numbers, first_number: int) -> None:
     """A hash of zero stands for something that is no longer to be found."""
     for index in range(len(hashes)):
+        prefetch(table.slots, home(table, hashes[min(index + _FETCHED_AHEAD, len(hashes) - 1)])[0])
         if hashes[index]:
             put(table, hashes[index], first_number + index)
 

@@ -15,9 +15,10 @@ class Days:
         hours, minutes = map(int, day_start.split(":"))
         self._day_start = (hours * 60 + minutes) * 60 * SECOND
         self.start = lru_cache(4096)(self._start)
+        self._last_asked = 0, 0, 0
 
     def instant_of(self, wall: int) -> int:
-        """When clocks here showed `wall`. A time that came twice, or was skipped, takes the earlier offset."""
+        """When clocks here showed `wall`. A repeated or skipped time takes the earlier offset."""
         offset = self._zone.utcoffset(WALL_EPOCH + MICROSECOND * wall)
         assert offset is not None
         return wall - offset // MICROSECOND
@@ -26,9 +27,12 @@ class Days:
         return self.instant_of(day * DAY + self._day_start)
 
     def day_of(self, instant: int) -> int:
-        day = instant // DAY + 1
-        while self.start(day) > instant:
-            day -= 1
+        day, start, end = self._last_asked
+        if not start <= instant < end:
+            day = instant // DAY + 1
+            while self.start(day) > instant:
+                day -= 1
+            self._last_asked = day, self.start(day), self.start(day + 1)
         return day
 
     def place(self, reports: Records) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.api.boards import Rules
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.periods import Period, rolling_days
 from laurels.rules.records import HAS_META, HELD, NONE, VOID, Bytes, Numbers, Records
 
@@ -114,6 +114,9 @@ def fold_in(
     """
     marks = standings.marks
     count = 0
+    for member in members:
+        prefetch(standings.kept, member)
+        prefetch(marks, member)
     for index in range(len(rows)):
         report, member = reports[rows[index]], members[index]
         value = (

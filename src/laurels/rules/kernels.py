@@ -1,4 +1,4 @@
-"""The three ways in which a function is compiled.
+"""The ways in which a function is compiled.
 
 No kernel allocates: its caller passes every array. That lets Numba leave out reference counting,
 which would otherwise cost more than the work in a function that takes a tuple of arrays.
@@ -9,6 +9,9 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,6 +52,32 @@ def entry(function: Function, *, nogil: bool = False) -> Function:
 def long_entry(function: Function) -> Function:
     """An `entry` that releases the GIL, for long work on arrays that no other thread changes."""
     return entry(function, nogil=True)
+
+
+def prefetch(array: Any, row: int, skip_bytes: int = 0) -> None:
+    """Start loading part of a row, which need not exist, into the processor's cache.
+
+    Look-ups in large arrays spend their time waiting for memory; asking early lets many wait at once.
+    """
+
+
+@intrinsic
+def _prefetch_address(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
+        builder.call(instruction, [builder.inttoptr(arguments[0], pointer), for_reading, keep_close, is_data])
+
+    return numba.types.void(numba.types.int64), generate
+
+
+@overload(prefetch, jit_options={"_nrt": False})
+def _compiled_prefetch(array, row, skip_bytes=0):  # type: ignore[no-untyped-def]
+    return lambda array, row, skip_bytes=0: _prefetch_address(
+        numba.int64(array.ctypes.data) + row * array.strides[0] + skip_bytes
+    )
 
 
 def _type_of(argument: Any) -> Any:

@@ -135,7 +135,7 @@ class Calendar:
         """The period that a reader means, at the instant `now`, if they live in `zone`."""
         if period not in ("current", "previous"):
             return self.named(window, period)
-        today = self.days_for(zone).day_of(now)
+        today = (self.days_for(zone) if zone else self.days).day_of(now)
         if window == "season":
             begun = [each for each in self.seasons if each.first_day <= today and each.first_at <= now]
             back = 1 if period == "current" else 2

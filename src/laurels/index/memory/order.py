@@ -9,7 +9,7 @@ from laurels.index.memory import tree as trees
 from laurels.index.memory.sorting import sorted_by
 from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Keys, Tree
 from laurels.index.numbers import NumberTable
-from laurels.rules.kernels import entry, kernel, long_entry
+from laurels.rules.kernels import entry, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 
 # A segment's sum is `high * 2**32 + low`, since it need not fit in 64 bits.
@@ -35,7 +35,10 @@ def _tally_all(totals: Records, keys: Keys, members: Numbers) -> None:
 
 @entry
 def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
+    for member in members:
+        prefetch(tree.leaf_of, member)
     for index in range(len(members)):
+        trees.prefetch_leaf(tree, np.int64(tree.leaf_of[members[min(index + 4, len(members) - 1)]]) - 1)
         if tree.leaf_of[members[index]] != NOT_IN_TREE:
             trees.remove(tree, members[index])
             _tally(totals, keys, members[index], old_scores[index], np.int64(-1))

@@ -15,11 +15,12 @@ from laurels.index.memory.tree import (
     key_of_member,
     position_of,
     precedes,
+    prefetch_leaf,
 )
 from laurels.index.numbers import key_of, number_of
 from laurels.index.players import ANONYMOUS, Players
 from laurels.rules.fold import MISSED_DAYS, SCORED, Standings
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
 
 ROW = np.dtype(
@@ -30,6 +31,7 @@ with no standing. `meta` is the address of the report whose meta goes with the s
 Row = tuple[int, int, int, int, int, int, int, int]
 
 _LOWEST = -(2**63)
+_FETCHED_TOGETHER = 32
 
 
 class Range(NamedTuple):
@@ -85,6 +87,14 @@ def _row_of_player(
 
 
 @kernel
+def _prefetch_player(tree: Tree, keys: Keys, ids: Ids, player: int) -> None:
+    member = number_of(keys.players, player)
+    prefetch(tree.leaf_of, member)
+    prefetch(keys.kept, member)
+    prefetch(ids.flags, player)
+
+
+@kernel
 def _write(row: np.void, values: Row) -> None:
     row["player"], row["rank"], row["position"], row["score"] = values[:4]
     row["tiebreak"], row["at"], row["meta"], row["flags"] = values[4:]
@@ -100,8 +110,18 @@ def _many(
     tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, players: Numbers, rows: Records
 ) -> None:
     start = _start(tree, keys, ids, within)
-    for index in range(len(players)):
-        _write(rows[index], _row_of_player(tree, keys, standings, ids, within, start, players[index]))
+    for first in range(0, len(players), _FETCHED_TOGETHER):
+        some = players[first : first + _FETCHED_TOGETHER]
+        for player in some:
+            _prefetch_player(tree, keys, ids, player)
+        for player in some:
+            member = number_of(keys.players, player)
+            if 0 <= member < within.members:
+                prefetch_leaf(tree, np.int64(tree.leaf_of[member]) - 1)
+        for index in range(len(some)):
+            _write(
+                rows[first + index], _row_of_player(tree, keys, standings, ids, within, start, some[index])
+            )
 
 
 @entry
@@ -117,6 +137,8 @@ def _run(
 ) -> None:
     """Rows for members who follow one another, and so need no walk each."""
     rank = position + 1
+    for member in members:
+        prefetch(keys.kept, member)
     for index in range(len(members)):
         member = members[index]
         if within.shared and index == 0:
@@ -145,6 +167,8 @@ def _among(
     own = number_of(keys.players, me)
     count = 1 if _is_within(tree, keys, within, own) else 0
     members[0], ahead = own, 0 if count else NONE
+    for friend in friends:
+        _prefetch_player(tree, keys, ids, np.int64(friend))
     for friend in friends:
         member = number_of(keys.players, np.int64(friend))
         members[count] = member

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before
 from laurels.index.numbers import Numbering, key_of
-from laurels.rules.kernels import entry, kernel, long_entry
+from laurels.rules.kernels import entry, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 
 Ints = NDArray[np.int32]
@@ -31,6 +31,7 @@ POOL = np.dtype([("made", np.int64), ("free", np.int64)])
 LEAVES, BRANCHES = 0, 1
 TOP = np.dtype([("root", np.int64), ("height", np.int64), ("size", np.int64)])
 NOT_IN_TREE = 0
+_CACHE_LINE = 64
 
 
 class Tree(NamedTuple):
@@ -101,6 +102,13 @@ def _slot_of(row: Ints, item: int) -> int:
 
 
 @kernel
+def prefetch_leaf(tree: Tree, leaf: int) -> None:
+    prefetch(tree.leaves, leaf)
+    for skip_bytes in range(0, tree.members.strides[0], _CACHE_LINE):
+        prefetch(tree.members, leaf, skip_bytes)
+
+
+@kernel
 def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]:
     """The leaf and slot where `key` belongs, and how many members come before it."""
     node, ahead = tree.top[0]["root"], 0
@@ -117,8 +125,13 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
         for earlier in range(slot):
             ahead += np.int64(tree.counts[node, earlier])
         node = np.int64(tree.children[node, slot])
-    slot, beyond = 0, np.int64(tree.leaves[node]["size"])
+    prefetch_leaf(tree, node)
+    slot, beyond, steps = 0, np.int64(tree.leaves[node]["size"]), 0
     while slot < beyond:
+        if steps % 3 == 0:  # The keys that the next three halvings may look at.
+            for eighth in range(1, 8):
+                prefetch(keys.kept, np.int64(tree.members[node, slot + (beyond - slot) * eighth // 8]))
+        steps += 1
         middle = (slot + beyond) // 2
         if precedes(ids, key_of_member(keys, np.int64(tree.members[node, middle])), key):
             slot = middle + 1
@@ -135,6 +148,7 @@ def count_before(tree: Tree, keys: Keys, ids: Ids, key: Key) -> int:
 @kernel
 def position_of(tree: Tree, member: int) -> int:
     node = np.int64(tree.leaf_of[member]) - 1
+    prefetch_leaf(tree, node)
     ahead, branch = _slot_of(tree.members[node], member), np.int64(tree.leaves[node]["parent"])
     while branch != NONE:
         slot = 0
@@ -256,6 +270,7 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
 @kernel
 def remove(tree: Tree, member: int) -> None:
     leaf = np.int64(tree.leaf_of[member]) - 1
+    prefetch_leaf(tree, leaf)
     size, slots = np.int64(tree.leaves[leaf]["size"]) - 1, tree.members.shape[1]
     for moved in range(_slot_of(tree.members[leaf], member), size):
         tree.members[leaf, moved] = tree.members[leaf, moved + 1]
