@@ -115,7 +115,8 @@ def store(draft: Draft, board: Board, batch: Batch, decision: Decision, *, impor
     for attribute, column in batch.attrs.items():
         given, values = _given(accepted(column))
         if len(given):
-            draft.set_values(attribute, players[given], values, reports["at"][given] if imported else None)
+            since = np.minimum(reports["at"], reports["received"])[given] if imported else None
+            draft.set_values(attribute, players[given], values, since)
     metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
     if metas:
         reports["flags"][_given(metas)[0]] |= HAS_META
@@ -168,10 +169,9 @@ def _screen(draft: Draft, board: Board, reports: Records) -> dict[int, Error]:
             for row in _beyond(reports, bound, rules.decimals, above).nonzero()[0].tolist():
                 score = from_units(reports["score"].item(row), rules.decimals)
                 refusals[row] = Error("score_out_of_range", f"The score {score} is {side}, {bound}.")
-    ahead = reports["sent_at"] != 0
-    if np.count_nonzero(ahead):
-        ahead &= reports["at"] > draft.now + limits.FUTURE_SECONDS * SECOND
-        for row in ahead.nonzero()[0].tolist():
+    for row in (reports["at"] > draft.now + limits.FUTURE_SECONDS * SECOND).nonzero()[0].tolist():
+        # Stamps alone run ahead when many are taken under a clock that stands still.
+        if reports["at"][row] != reports["received"][row]:
             refusals[row] = Error(
                 "invalid_time",
                 f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, over five minutes after "

@@ -18,11 +18,12 @@ def _digest(core: Core, secret: str) -> bytes:
 
 
 def key_for(core: Core, secret: str) -> Key | None:
-    return core.state.facts.keys.get(_digest(core, secret))
+    facts = core.state.facts
+    return facts.keys.get(facts.key_ids.get(_digest(core, secret), ""))
 
 
 def key_with_id(core: Core, id: str) -> Key | None:
-    return next((key for key in list(core.state.facts.keys.values()) if key.id == id), None)
+    return core.state.facts.keys.get(id)
 
 
 def add_key(core: Core, secret: str, role: Role, name: str | None, boards: list[str] | None = None) -> Key:

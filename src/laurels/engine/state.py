@@ -46,7 +46,8 @@ class Facts(Struct):
     boards: dict[int, Board] = {}
     staged: set[int] = set()
     dropped: set[int] = set()  # and not yet purged
-    keys: dict[bytes, Key] = {}  # by the digest of the secret
+    keys: dict[str, Key] = {}  # by id
+    key_ids: dict[bytes, str] = {}  # by the digest of the secret
     joins: list[tuple[int, int]] = []  # (first player, position) of some Joined events
     minutes: list[tuple[int, int]] = []  # (stamp, position) each minute for the last hour of reports
 
@@ -222,9 +223,10 @@ class State:
                 board = facts.boards[number]
                 board.announced, board.cutoff = through, max(board.cutoff, through)
             case events.KeyAdded(key, digest):
-                facts.keys[digest] = key
+                facts.keys[key.id], facts.key_ids[digest] = key, key.id
             case events.KeyRevoked(id):
-                facts.keys = {digest: key for digest, key in facts.keys.items() if key.id != id}
+                del facts.keys[id]
+                facts.key_ids = {digest: each for digest, each in facts.key_ids.items() if each != id}
 
     def _drop(self, number: int) -> None:
         del self.facts.boards[number]
