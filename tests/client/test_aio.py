@@ -5,6 +5,7 @@ import inspect
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -86,3 +87,22 @@ def test_a_type_checker_sees_both_forms(tmp_path, pytestconfig):
     command = ["-m", "mypy", "--strict", "--follow-imports=silent", f"--cache-dir={cache}", "user.py"]
     result = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+def test_an_opening_that_is_cancelled_is_closed_when_it_ends():
+    began, finish, closed = threading.Event(), threading.Event(), threading.Event()
+
+    def start():
+        began.set()
+        finish.wait(30)
+        return SimpleNamespace(close=closed.set)
+
+    async def cancel():
+        task = asyncio.ensure_future(aio.Opening(start))
+        await asyncio.to_thread(began.wait, 30)
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(cancel())
+    finish.set()
+    assert closed.wait(30)

@@ -200,6 +200,7 @@ def test_a_clock_lets_users_test_their_resets(tmp_path):
         board.submit("ada", 1)
         now = datetime(2030, 3, 2, 0, 1, tzinfo=UTC)
         assert board.rank("ada") is None
+        assert board.rank("ada", period="previous") == board.rank("ada", period=date(2030, 3, 1))
         assert board.rank("ada", period="previous").period == "2030-03-01"
 
 

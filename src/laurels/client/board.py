@@ -7,6 +7,7 @@ from typing import Any, Literal, Unpack, get_args, get_type_hints
 
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
+from laurels.api.operations import checked
 from laurels.api.reports import (
     Approve,
     BatchResult,
@@ -38,7 +39,17 @@ from laurels.api.standings import (
 from laurels.api.transfer import Export, Import, Imported, Progress
 from laurels.client.batches import rank_all, submit_all
 from laurels.client.calls import call
-from laurels.client.inputs import AnyId, Number, Scope, Time, id_text, new_id, report_from, request_from
+from laurels.client.inputs import (
+    AnyId,
+    Number,
+    Scope,
+    Time,
+    id_text,
+    new_id,
+    plain,
+    report_from,
+    request_from,
+)
 from laurels.client.transfer import File, save, upload
 from laurels.client.transport import Transport
 
@@ -108,12 +119,12 @@ class BoardCalls:
     def rank(self, player: AnyId, **scope: Unpack[Scope]) -> Standing | None:
         """One player's standing, or None if they have none."""
         player = id_text(player, "player")
-        # With no scope there is nothing left to check, and this is the busiest call.
-        request = (
-            request_from(Rank, board=self.name, player=player, **scope)
-            if scope
-            else Rank(self.name, player=player)
-        )
+        # This is the busiest call, so it does no more checking than its arguments need.
+        if scope:
+            fields = {"board": self.name, "player": player, **scope}
+            request = checked(Rank, fields if type(scope.get("period", "")) is str else plain(fields))
+        else:
+            request = Rank(self.name, player=player)
         try:
             return self._transport.call(request)
         except Error as error:

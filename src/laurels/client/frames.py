@@ -71,7 +71,7 @@ def _values(column: Any) -> Any:
 
 
 def _whole_again(value: Any) -> Any:
-    """A gap turns pandas' whole numbers into floats. Those too large to be still exact stay floats, not ids."""
+    """A gap turns pandas' whole numbers into floats. One too large to be still exact is no use as an id."""
     return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
 
 
