@@ -6,7 +6,7 @@ import json
 import pytest
 
 from laurels.api import limits
-from laurels.server import live
+from laurels.server import live, reads
 from tests.server.callers import refusal, scope
 
 
@@ -35,7 +35,7 @@ class Listener:
 
     def next(self):
         event = self._local.run(asyncio.wait_for(self._messages.get(), 20))["body"]
-        return json.loads(event.partition(b"data: ")[2])
+        return self.next() if event.startswith(b":") else json.loads(event.partition(b"data: ")[2])
 
     def players(self):
         return [entry["player"] for entry in self.next()["entries"]]
@@ -135,4 +135,10 @@ def test_streams_are_bounded_and_a_closed_one_frees_its_place(local, board, monk
     assert refusal(local("GET", f"{board}/live")) == (503, "overloaded")
     first.gone.set()
     first.wait_until_ended()
+    assert Listener(local).players() == ["ada"]
+
+
+def test_a_stream_opens_even_while_reads_are_shed(local, board, monkeypatch):
+    monkeypatch.setattr(reads, "_QUEUED_READS", 0)
+    assert refusal(local("GET", f"{board}/top")) == (503, "overloaded")
     assert Listener(local).players() == ["ada"]

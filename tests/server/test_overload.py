@@ -54,6 +54,8 @@ def test_an_overloaded_friend_board_has_only_the_players_score(local, board, mon
     cut = {"partial": True, "entries": [], "total": 0, "me": me}
     assert local.ok("GET", f"{board}/players/7/friends") == whole | cut
     assert "laurels_partial_friend_boards_total 1.0" in local("GET", "/metrics").text
+    rush = local.together(local.send("GET", f"{board}/players/{n}/friends") for n in range(200))
+    assert (rush[1].json()["me"]["score"], refusal(rush[-1])) == (1, (503, "overloaded"))
 
 
 def test_identical_reads_that_wait_together_are_computed_once(local, board, monkeypatch):

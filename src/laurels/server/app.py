@@ -120,7 +120,7 @@ class App:
         await call.reply(await asyncio.to_thread(self._metrics.text))
 
     def _readings(self) -> list[Metric]:
-        streams, partial = self._handlers.streams.open, self._handlers.partial_friend_boards
+        streams, partial = self._handlers.streams.open, self._handlers.partial_friends.served
         return [
             GaugeMetricFamily("laurels_requests_in_flight", "Requests under way.", self.in_flight - streams),
             GaugeMetricFamily("laurels_live_streams", "Open live streams.", streams),

@@ -20,6 +20,7 @@ from laurels.server.credentials import Credentials
 from laurels.server.live import LIVE, Streams
 from laurels.server.overload import Threads
 from laurels.server.parsing import Bodies, Parser
+from laurels.server.partial_friends import PartialFriends
 from laurels.server.reads import Reads
 from laurels.server.routes import Route
 from laurels.server.submits import Submits
@@ -48,7 +49,7 @@ class Handlers:
         self._submits = Submits(self._engine, self._threads)
         self._transfers = Transfers(service)
         self.streams = Streams(self._engine, credentials, self._reads)
-        self.partial_friend_boards = 0
+        self.partial_friends = PartialFriends(self._reads)
 
     def routes(self) -> list[Route]:
         return [self._route(operation) for operation in served_operations()]
@@ -110,8 +111,7 @@ class Handlers:
         except Error as error:
             if error.code != "overloaded":
                 raise
-            await call.reply_with(await self._reads.partial_friends(request, call.caller.viewer))
-            self.partial_friend_boards += 1
+            await call.reply_with(await self.partial_friends.board(request, call.caller.viewer))
 
     async def _change(self, request: Request[Any], caller: Caller) -> Any:
         return await self._threads.run(self._engine.call, request, caller.viewer)

@@ -139,12 +139,7 @@ class Streams:
 
     async def _follow(self, call: Call, request: Read[Any], viewer: int) -> None:
         key = (encode_json(request), viewer)
-        try:
-            first = _event(await self._reads.in_turn(key, request, viewer))
-        except Error as error:
-            if error.code != "not_ranked":
-                raise
-            first = _NOT_RANKED
+        first = await self._first_event(key, request, viewer)
         if call.scope["method"] == "HEAD":
             await call.begin(EVENT_STREAM)
             return await call.end()
@@ -164,6 +159,18 @@ class Streams:
         finally:
             stream.writer.cancel()
             gone.cancel()
+
+    async def _first_event(self, key: Hashable, request: Read[Any], viewer: int) -> bytes:
+        """It is read before the stream begins, so that a bad request gets an ordinary refusal."""
+        try:
+            return _event(await self._reads.in_turn(key, request, viewer))
+        except Error as error:
+            if error.code == "not_ranked":
+                return _NOT_RANKED
+            if error.code == "overloaded":
+                # A browser never reconnects after a 503, so the event is left to the first visit.
+                return _HEARTBEAT
+            raise
 
     def end_all(self) -> None:
         """End each stream at its next visit, those that open from now on too."""

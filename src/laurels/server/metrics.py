@@ -2,7 +2,7 @@
 
 import shutil
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
@@ -21,7 +21,7 @@ class Tally:
 
     def __init__(self, method: str, route: str) -> None:
         self.labels = [method, route]
-        self.statuses: Counter[int] = Counter()
+        self.statuses: defaultdict[int, int] = defaultdict(int)
         self.buckets = [0] * (len(_BOUNDS_SECONDS) + 1)
         self.seconds = 0.0
 

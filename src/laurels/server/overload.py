@@ -28,6 +28,10 @@ class Lateness:
         self._behind_seconds = 0.0
         self._observed = 0.0
 
+    @property
+    def sustained(self) -> bool:
+        return self._behind_seconds >= _SUSTAINED_SECONDS
+
     def should_refuse(self, queued: float, now: float) -> bool:
         """Note the wait of the work at the head of the queue."""
         elapsed, self._observed = now - self._observed, now
@@ -38,7 +42,7 @@ class Lateness:
             return False
         step = min(elapsed, _OBSERVATION_SECONDS)
         self._behind_seconds = min(self._behind_seconds + step, 2 * _SUSTAINED_SECONDS)
-        return self._behind_seconds >= _SUSTAINED_SECONDS
+        return self.sustained
 
 
 class Threads:

@@ -11,12 +11,10 @@ from collections.abc import Hashable
 from time import monotonic
 from typing import Any, NamedTuple
 
-from laurels.api.errors import Error
 from laurels.api.operations import Reply, Request
-from laurels.api.standings import Entry, Friends, FriendsPage, Rank, Top
 from laurels.api.values import encode_json
 from laurels.engine import Engine, WouldBlock
-from laurels.server.overload import Lateness, Threads, overloaded
+from laurels.server.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
 
 _SLICE_SECONDS = 0.002
 _QUEUED_READS = 4096
@@ -38,6 +36,8 @@ class Reads:
         self._engine = engine
         self._queue: OrderedDict[Hashable, _Queued] = OrderedDict()
         self._queue_lateness = Lateness()
+        # How many reads the queue gets through before one is late, at its latest pace.
+        self._timely_reads = 0.0
         self._threads = Threads("read", _THREADS, _BLOCKED_READS)
         self._threads_lateness = Lateness()
         self._running: dict[Hashable, asyncio.Task[bytes]] = {}
@@ -56,7 +56,8 @@ class Reads:
         """The reply as JSON. Raises `overloaded` rather than answer late."""
         queued = self._queue.get(key)
         if queued is None:
-            if len(self._queue) >= _QUEUED_READS:
+            ahead = len(self._queue)
+            if ahead >= _QUEUED_READS or (ahead > self._timely_reads and self._queue_lateness.sustained):
                 raise overloaded()
             loop = asyncio.get_running_loop()
             if not self._queue:
@@ -64,10 +65,12 @@ class Reads:
             queued = self._queue[key] = _Queued(request, viewer, monotonic(), loop.create_future())
         return await queued.answer or await self.on_thread(key, request, viewer)
 
-    def _work_a_slice(self) -> None:
-        now = monotonic()
-        end = now + _SLICE_SECONDS
-        while self._queue and now < end:
+    def _work_a_slice(self, last_began: float = 0.0, last_done: int = 0) -> None:
+        began = now = monotonic()
+        if last_done and began > last_began:
+            self._timely_reads = PATIENCE_SECONDS * last_done / (began - last_began)
+        done = 0
+        while self._queue and now < began + _SLICE_SECONDS:
             request, viewer, since, answer = self._queue.popitem(last=False)[1]
             if answer.cancelled():
                 continue
@@ -80,9 +83,9 @@ class Reads:
                 answer.set_result(None)
             except Exception as error:
                 answer.set_exception(error)
-            now = monotonic()
+            now, done = monotonic(), done + 1
         if self._queue:
-            asyncio.get_running_loop().call_soon(self._work_a_slice)
+            asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
 
     def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
         """Of identical reads one runs at a time, and all that arrive meanwhile share the next."""
@@ -103,19 +106,6 @@ class Reads:
         if self._threads_lateness.should_refuse(since, monotonic()):
             raise overloaded()
         return encode_json(self._engine.call(request, viewer))
-
-    async def partial_friends(self, request: Friends, viewer: int) -> FriendsPage:
-        """A friend board for the price of a rank: the player's own score, and nobody else."""
-        board, window, period, segment = request.board, request.window, request.period, request.segment
-        me = None
-        try:
-            own = await self.at_once(Rank(board, window, period, segment, player=request.player), viewer)
-            me, period = Entry(None, own.player, own.score, own.at), own.period
-        except Error as error:
-            if error.code != "not_ranked":
-                raise
-        page = await self.at_once(Top(board, window, period, segment, limit=1, offset=2**62), viewer)
-        return FriendsPage(board, page.window, page.period, page.state, 0, [], me, partial=True)
 
     def close(self) -> None:
         self._threads.close()
