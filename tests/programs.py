@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,3 +109,58 @@ def running_redis(*options):
         command = [server, "--bind", HOST, "--port", str(port), "--dir", folder, "--save", "", *options]
         with running(command, is_ready) as process:
             yield Program(f"redis://{HOST}:{port}", port, process)
+
+
+def ask_redis(program, *command):
+    """The reply to one command, as the server's own command line prints it."""
+    line = [redis_program("cli"), "-h", HOST, "-p", str(program.port), *map(str, command)]
+    return subprocess.run(line, check=True, capture_output=True, text=True, timeout=30).stdout.strip()
+
+
+def wait_until(is_true, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not is_true():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} seconds for {what}.")
+        time.sleep(0.05)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """As it was started: `replicas[n]` follows `primaries[n]`."""
+
+    url: str
+    primaries: list[Program]
+    replicas: list[Program]
+
+
+@contextmanager
+def running_redis_cluster(shards=3, *, replicas=False, node_timeout_seconds=5):
+    """An empty Cluster, with the slots shared evenly. A replica takes over after the node timeout."""
+    options = ["--cluster-enabled", "yes", "--cluster-node-timeout", str(int(node_timeout_seconds * 1000))]
+    # A replica that has seen no traffic yet is not listed, so primaries ping theirs at once.
+    options += ["--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1"]
+    with ExitStack() as stack:
+        nodes = []
+        for number in range(shards * (2 if replicas else 1)):
+            bus_port = free_port()
+            nodes.append(
+                node := stack.enter_context(running_redis(*options, "--cluster-port", str(bus_port)))
+            )
+            ask_redis(node, "CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+            if number < shards:
+                slots = 16384 * number // shards, 16384 * (number + 1) // shards - 1
+                ask_redis(node, "CLUSTER", "ADDSLOTSRANGE", *slots)
+            for earlier in nodes[:-1]:
+                ask_redis(earlier, "CLUSTER", "MEET", HOST, node.port, bus_port)
+        for primary, replica in zip(nodes, nodes[shards:], strict=False):
+            follow = replica, "CLUSTER", "REPLICATE", ask_redis(primary, "CLUSTER", "MYID")
+            wait_until(lambda follow=follow: ask_redis(*follow) == "OK", "a replica to meet its primary")
+
+        def is_whole(node):
+            listed = ask_redis(node, "CLUSTER", "SLOTS").split()
+            knows_all = all(str(each.port) in listed for each in nodes)
+            return knows_all and "cluster_state:ok" in ask_redis(node, "CLUSTER", "INFO")
+
+        wait_until(lambda: all(map(is_whole, nodes)), "the Cluster to form")
+        yield Cluster(nodes[0].url, nodes[:shards], nodes[shards:])
