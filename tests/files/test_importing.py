@@ -59,6 +59,11 @@ def test_rows_without_times_keep_the_files_order(files):
     assert files.top() == [("m", 50), ("z", 50), ("a", 50)]
 
 
+def test_rows_given_one_date_share_ties(files):
+    files.load("player,score\nz,50\na,50\n", date="2026-03-02")
+    assert [entry.rank for entry in files.entries()] == [1, 1]
+
+
 def test_a_date_is_given_only_to_rows_without_one(files):
     files.load("player,score,at\nada,1,2026-03-01\nbo,2,\n", date="2026-03-02", rules={"windows": ["daily"]})
     assert (files.top(period="2026-03-01"), files.top(period="2026-03-02")) == ([("ada", 1)], [("bo", 2)])

@@ -117,7 +117,7 @@ def _implied_rules(
 ) -> dict[str, Any]:
     """For a new board; the caller's own rules come first."""
     implied: dict[str, Any] = {"decimals": decimals}
-    if 0 < _untimed(rows) == rows.height:
+    if "at" not in columns.roles or 0 < _untimed(rows) == rows.height:
         implied["ties"] = "shared"
     if request.count:
         implied["keep"] = "sum"

@@ -84,8 +84,8 @@ class RowReader:
         cells = (numbers.plain_numbers(rows[role], self._mark) for rows in self._chunks for role in roles)
         most = max(map(numbers.places, cells), default=0)
         for rows in self._chunks if self._rules.weights and "metrics" in self._columns.roles else ():
-            values = rows["metrics"].str.extract_all(r":\s*-?\d+\.\d+").explode().str.replace(r":\s*", "")
-            most = max(most, numbers.places(values))
+            values = rows["metrics"].cast(pl.String).str.extract_all(r":\s*-?\d+\.\d+").explode()
+            most = max(most, numbers.places(values.str.replace(r":\s*", "")))
         weights = pl.Series(list(map(str, (self._rules.weights or {}).values())), dtype=pl.String)
         return min(limits.DECIMALS, most + numbers.places(weights))
 
