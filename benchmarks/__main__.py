@@ -11,7 +11,7 @@ import traceback
 
 from benchmarks import suites
 from benchmarks.run import Run, Settings
-from benchmarks.tables import describe_machine, markdown
+from benchmarks.tables import FailedRow, describe_machine, markdown
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 DEFAULT_SUITES = ["core", "boards", "bulk"]
@@ -37,12 +37,13 @@ def parse_arguments() -> tuple[list[str], Settings]:
 
 
 def run_suite(name: str, run: Run) -> bool:
-    """Print the suite's table, with the rows that it reached if it fails, and say whether it finished."""
+    """Print the suite's table, as far as it got, and say whether all were measured."""
     suite = importlib.import_module(f"{suites.__name__}.{name}")
-    started, rows, failure = time.monotonic(), [], None
+    started, rows, failure, succeeded = time.monotonic(), [], None, True
     try:
         for row in suite.measure(run):
             rows.append(row.cells())
+            succeeded &= not isinstance(row, FailedRow)
             print(f"[{time.monotonic() - started:4.0f} s]", *rows[-1].values(), sep=" | ", file=sys.stderr)
     except Exception as error:
         traceback.print_exc()
@@ -51,7 +52,7 @@ def run_suite(name: str, run: Run) -> bool:
     if failure:
         print(f"**Failed after these rows:** {failure!r}\n")
     print(f"{run.settings.describe()} {describe_machine()}\n", flush=True)
-    return failure is None
+    return succeeded and failure is None
 
 
 def main() -> int:

@@ -15,7 +15,6 @@ from benchmarks.population import PLAYERS_A_GUILD, SCORES
 from benchmarks.run import Settings
 from benchmarks.servers import Server
 
-CONNECTIONS = 64
 BATCH = 1000
 # Enough batches in flight to keep a server busy, and few enough that those cut off at the end hardly count.
 BATCH_CONNECTIONS = 8
@@ -50,9 +49,7 @@ class Load:
         return self.requests / self.seconds
 
 
-def wrk(
-    server: Server, calls: Sequence[Call], players: int, seconds: int, connections: int = CONNECTIONS
-) -> Load:
+def wrk(server: Server, calls: Sequence[Call], players: int, seconds: int, connections: int) -> Load:
     """Send the calls in turn, for random players numbered below `players`."""
     command = [
         "wrk",
@@ -71,15 +68,16 @@ def wrk(
     if refused or socket_errors or not totals["requests"]:
         raise LoadFailed(
             f"{calls[0].path}: {totals['requests']:,} replies, {refused:,} of them refusals, "
-            f"and {socket_errors:,} socket errors"
+            f"and {socket_errors:,} socket errors; the slowest took {totals['max_ms']:,.0f} ms"
         )
     return Load(**totals)
 
 
 def http_load(
-    settings: Settings, server: Server, calls: Sequence[Call], players: int, connections: int = CONNECTIONS
+    settings: Settings, server: Server, calls: Sequence[Call], players: int, connections: int | None = None
 ) -> Load:
     """Time the calls after a warm-up. If each sends reports, check that those acknowledged were stored."""
+    connections = connections or settings.connections
     reports = min(call.body.count("<id>") for call in calls)
     before = server.stored_reports() if reports else 0
     durations = [seconds for seconds in (settings.warm_up, settings.seconds) if seconds]

@@ -23,6 +23,7 @@ class Settings:
     full: int = setting(100_000_000, "players in the full suite")
     seconds: int = setting(5, "length of each timing")
     warm_up: int = setting(1, "seconds of untimed load before each timing")
+    connections: int = setting(64, "connections from wrk, for single requests")
     steady_seconds: int = setting(600, "length of the full suite's run at a fixed arrival rate")
     steady_rate: int = setting(6250, "requests a second in that run, two in five of them submits")
     shapes: str = setting("all", "the shapes suite's shapes, with commas between")

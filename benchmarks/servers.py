@@ -21,6 +21,8 @@ from tests.programs import HOST, Program, free_port, running
 
 ROOT = Path(__file__).parent.parent
 LAURELS = [sys.executable, "-m", "laurels"]
+# The caller's own variables could point a command at a real server.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("LAURELS_")}
 KEY = secrets.token_urlsafe(32)
 READY_SECONDS = 900
 
@@ -50,9 +52,13 @@ class Server:
 
 @dataclass
 class Ours(Server):
-    def stored_reports(self) -> int:
+    def metric(self, name: str) -> int:
         families = text_string_to_metric_families(self.request("GET", "/metrics").text)
-        return int(next(family.samples[0].value for family in families if family.name == "laurels_reports"))
+        samples = {sample.name: sample.value for family in families for sample in family.samples}
+        return int(samples[f"laurels_{name}"])
+
+    def stored_reports(self) -> int:
+        return self.metric("reports")
 
     def upload(self, path: str, file: Path, **query: Any) -> Any:
         with file.open("rb") as content:
@@ -64,8 +70,8 @@ class Ours(Server):
 
     def command(self, *arguments: Any) -> str:
         """Run the command line against this server, and return what it prints."""
-        command = [*LAURELS, *map(str, arguments), "--url", self.url, f"--key={self.key}"]
-        return subprocess.check_output(command, text=True)
+        variables = ENVIRONMENT | {"LAURELS_URL": self.url, "LAURELS_KEY": self.key}
+        return subprocess.check_output([*LAURELS, *map(str, arguments)], env=variables, text=True)
 
 
 @dataclass
@@ -91,7 +97,7 @@ def serving(command: Callable[[str], list[Any]], variables: dict[str, str]) -> I
                 return http.get("/readyz").is_success
             return False
 
-        options = {"cwd": ROOT, "env": os.environ | variables, "seconds": READY_SECONDS}
+        options = {"cwd": ROOT, "env": ENVIRONMENT | variables, "seconds": READY_SECONDS}
         with running(command(str(port)), is_ready, **options) as process:
             yield url, KEY, process, http
 
@@ -136,6 +142,5 @@ def running_peer(sets: Program, ledger: Program) -> Iterator[Peer]:
 
 
 def resident_bytes(process: subprocess.Popen) -> int:
-    """The resident set of a process and its children, mapped files included."""
-    parent = psutil.Process(process.pid)
-    return sum(member.memory_info().rss for member in [parent, *parent.children(recursive=True)])
+    """Mapped files included."""
+    return psutil.Process(process.pid).memory_info().rss

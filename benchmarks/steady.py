@@ -7,7 +7,7 @@ and none is omitted because the generator was waiting. The generator's timer add
 import asyncio
 import gc
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -32,6 +32,7 @@ class Schedule:
         self.latencies_ms = np.zeros(count)
         self.idle: deque[Connection] = deque()
         self.sent = self.answered = 0
+        self.refusals: Counter[int] = Counter()
         self.started = 0.0
         self.failure: str | None = None
 
@@ -53,7 +54,7 @@ class Schedule:
         elapsed = time.perf_counter() - self.started
         self.latencies_ms[connection.number] = 1000 * (elapsed - connection.number / self.rate)
         if not 200 <= status < 300:
-            self.failure = f"{self.make_call(connection.number)} was answered with {status}"
+            self.refusals[status] += 1
         self.answered += 1
         self.idle.append(connection)
         self.send_due()
@@ -105,4 +106,9 @@ def steady_load(server: Server, make_call: Callable[[int], Call], rate: int, sec
         uvloop.run(schedule.run())
     finally:
         gc.enable()
+    if schedule.refusals:
+        p99, slowest = np.percentile(schedule.latencies_ms, [99, 100])
+        raise LoadFailed(
+            f"refusals by status: {dict(schedule.refusals)}; p99 {p99:,.1f} ms, slowest {slowest:,.0f} ms"
+        )
     return schedule.latencies_ms

@@ -61,6 +61,17 @@ class Row:
         return cells
 
 
+@dataclass(frozen=True)
+class FailedRow:
+    """Stands for a measurement that failed, in a suite that can go on."""
+
+    name: str
+    reason: str
+
+    def cells(self) -> dict[str, str]:
+        return Row(self.name, 0).cells() | {"ours": "", "result": f"**failed:** {self.reason}"}
+
+
 def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 

@@ -41,7 +41,7 @@ def redis_program(name="server"):
 @contextmanager
 def running(command, is_ready, *, stop=signal.SIGTERM, seconds=120, **popen_options):
     """Start a command, yield its process once `is_ready()`, and stop it afterwards."""
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile("a+", errors="replace") as log:
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=subprocess.STDOUT, **popen_options
         )
@@ -49,10 +49,13 @@ def running(command, is_ready, *, stop=signal.SIGTERM, seconds=120, **popen_opti
             deadline = time.monotonic() + seconds
             while not is_ready():
                 if process.poll() is not None or time.monotonic() > deadline:
-                    log.seek(0)
-                    raise RuntimeError(f"{command} did not become ready:\n{log.read()}")
+                    raise RuntimeError("A program did not become ready.")
                 time.sleep(0.02)
             yield process
+        except Exception as error:
+            log.seek(0)
+            error.add_note(f"The last output of {' '.join(map(str, command))}:\n{log.read()[-4000:]}")
+            raise
         finally:
             process.send_signal(stop)
             try:

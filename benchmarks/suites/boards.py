@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
@@ -28,14 +29,16 @@ from benchmarks.population import (
     random_ids,
 )
 from benchmarks.run import Run
-from benchmarks.servers import Ours, resident_bytes, running_laurels
+from benchmarks.servers import Ours, Peer, resident_bytes, running_laurels
 from benchmarks.shifted import ShiftedClock
-from benchmarks.tables import Row, at_most, ratio_at_least, ratio_at_most
+from benchmarks.tables import FailedRow, Row, at_most, ratio_at_least, ratio_at_most
 from tests.programs import running_redis
 
 FRIENDS = 200
 MANY_FRIENDS = 10_000
 FIRST_PAGE = 100
+BUILT_AHEAD = timedelta(hours=2)
+BUILD_PATIENCE = timedelta(minutes=5)
 WHOLE_BOARD = Call(f"{ARENA}/players/<player>/friends?limit={FRIENDS + 1}")
 
 
@@ -62,7 +65,21 @@ def friend_entries(standings: pl.DataFrame, members: list[str]) -> list[dict[str
     return [entry | {"rank": rank, "global_rank": entry["rank"]} for rank, entry in enumerate(found, 1)]
 
 
-def friend_boards(run: Run) -> Iterator[Row]:
+def friends_over_http(run: Run, server: Ours, peer: Peer, owners: int) -> Iterator[Row | FailedRow]:
+    """Under overload our server answers with a partial board. That fails, and is tried with less load."""
+    for connections in (run.settings.connections, max(1, run.settings.connections // 4)):
+        name = f"HTTP, whole friend board of {FRIENDS}, {connections} connections, requests/s"
+        before = server.metric("partial_friend_boards_total")
+        ours, theirs = (
+            http_load(run.settings, side, [WHOLE_BOARD], owners, connections) for side in (server, peer)
+        )
+        if not (partial := server.metric("partial_friend_boards_total") - before):
+            yield Row(name, ours.rate, theirs.rate, ratio_at_least(3))
+            return
+        yield FailedRow(name, f"{partial:,} boards were partial")
+
+
+def friend_boards(run: Run) -> Iterator[Row | FailedRow]:
     settings, data, folder = run.settings, run.shared(arena), run.folder()
     owners, many = settings.players // 100, min(MANY_FRIENDS, settings.players - 1)
     lists = choose_friends(range(owners), FRIENDS, settings.players)
@@ -77,8 +94,7 @@ def friend_boards(run: Run) -> Iterator[Row]:
                 for player, expected in checked.items():
                     page = side.get(WHOLE_BOARD.path.replace("<player>", player))
                     check_entries("a friend board", page["entries"], expected)
-            ours, theirs = (http_load(settings, side, [WHOLE_BOARD], owners).rate for side in (server, peer))
-            yield Row(f"HTTP, whole friend board of {FRIENDS}, requests/s", ours, theirs, ratio_at_least(3))
+            yield from friends_over_http(run, server, peer, owners)
 
         with laurels.open(folder) as database, connect(sets) as client:
             board = database.board(BOARD)
@@ -122,13 +138,13 @@ def other_rankings(run: Run) -> Iterator[Row]:
     folder, clock = run.folder(), ShiftedClock.starting(NOON, run.folder())
 
     def compare(interface: str, rate_of: Any) -> Iterator[Row]:
-        plain = rate_of(lambda _: {"window": "all"})
+        plain = rate_of(lambda _: {})
         for name, query in queries.items():
             label = f"{interface}, rank {name} against a plain rank, µs a rank"
             yield Row(label, 1e6 / rate_of(query), 1e6 / plain, ratio_at_most(1.5))
 
     def path(player: str, query: dict[str, str]) -> str:
-        return f"{ARENA}/players/{player}?" + "&".join(f"{name}={value}" for name, value in query.items())
+        return f"{ARENA}/players/{player}?{urlencode(query, safe='<>:')}".removesuffix("?")
 
     with running_laurels(folder, clock=clock) as server:
         server.import_scores(
@@ -203,16 +219,28 @@ def midnight(run: Run) -> Iterator[Row]:
         server.import_scores(BOARD, population.write(run.folder()), windows=["last7d"])
         check_ranks(lambda player: server.get(f"{ARENA}/players/{player}"), population.standings())
         at_noon = http_load(settings, server, calls, staying)
-        lead_seconds = 6 * settings.seconds
-        clock.set(tonight - timedelta(seconds=lead_seconds))
-        across = wrk(server, calls, staying, lead_seconds + settings.seconds)
+        # Tomorrow's ranking is built ahead. That is under load too; only the wait after it is skipped.
+        loaded, evening = server.metric("loaded_rankings"), []
+        clock.set(tonight - BUILT_AHEAD)
+        while server.metric("loaded_rankings") <= loaded and clock() < tonight - BUILT_AHEAD + BUILD_PATIENCE:
+            evening.append(wrk(server, calls, staying, settings.seconds, settings.connections))
+        clock.set(tonight - timedelta(seconds=settings.seconds))
+        across = wrk(server, calls, staying, 2 * settings.seconds, settings.connections)
         expect("the players after midnight", server.get(f"{ARENA}/top")["total"], staying)
-    name = f"midnight on `last7d` at {players:,} against noon"
-    yield Row(f"{name}, slowest request, ms", across.max_ms, at_noon.max_ms, at_most(50))
-    yield Row(f"{name}, requests/s", across.rate, at_noon.rate)
+    name, building_ms = f"`last7d` at {players:,}", max((load.max_ms for load in evening), default=0)
+    yield Row(
+        f"{name}, slowest request across midnight against at noon, ms",
+        across.max_ms,
+        at_noon.max_ms,
+        at_most(50),
+    )
+    yield Row(
+        f"{name}, slowest request while tomorrow's is built, ms", building_ms, at_noon.max_ms, at_most(50)
+    )
+    yield Row(f"{name}, load until tomorrow's was built, s", sum(load.seconds for load in evening))
 
 
-def measure(run: Run) -> Iterator[Row]:
+def measure(run: Run) -> Iterator[Row | FailedRow]:
     run.shared(compiled)
     yield from friend_boards(run)
     yield from other_rankings(run)

@@ -76,9 +76,11 @@ def over_http(run: Run) -> Iterator[Row]:
         ours, theirs = items_a_second(bulk_ranks()), pipelined_ranks(run, sets, WINDOWS[0], data.standings)
         yield Row("HTTP ranks against pipelined `ZREVRANK`, ranks/s", ours, theirs, ratio_at_least(2))
 
+        # The peer goes first, since our reports can leave a snapshot running.
+        theirs = durable_reports(run, sets)
         ours = items_a_second(Call.batch(f"{ARENA}/scores/batch", "scores", REPORT))
         name = "HTTP durable reports into four windows against a script with `appendfsync always`, reports/s"
-        yield Row(name, ours, durable_reports(run, sets), ratio_at_least(2))
+        yield Row(name, ours, theirs, ratio_at_least(2))
 
 
 def measure(run: Run) -> Iterator[Row]:

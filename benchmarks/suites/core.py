@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 
 import msgspec
 import polars as pl
@@ -14,7 +15,7 @@ from benchmarks.load import REPORT, Call, calls_a_second, http_load, seconds_tak
 from benchmarks.peer.stores import connect
 from benchmarks.population import SCORES, player_id, random_ids
 from benchmarks.run import Run
-from benchmarks.servers import LAURELS, Server, running_laurels
+from benchmarks.servers import ENVIRONMENT, LAURELS, Server, running_laurels
 from benchmarks.tables import Row, at_most, ratio_at_least
 
 SPAN = 10
@@ -42,10 +43,8 @@ def check_submit(server: Server) -> None:
 
 
 def command_seconds(run: Run, *arguments: object) -> float:
-    command = [*LAURELS, *map(str, arguments)]
-    return statistics.median(
-        seconds_taken(subprocess.check_output, command) for _ in range(run.settings.seconds)
-    )
+    command = partial(subprocess.check_output, [*LAURELS, *map(str, arguments)], env=ENVIRONMENT)
+    return statistics.median(seconds_taken(command) for _ in range(run.settings.seconds))
 
 
 def side_by_side(run: Run) -> Iterator[Row]:
@@ -53,7 +52,8 @@ def side_by_side(run: Run) -> Iterator[Row]:
     with loaded_peer(run) as (peer, sets):
 
         def compare(name: str, call: Call, times: int) -> Iterator[Row]:
-            ours, theirs = (http_load(settings, side, [call], settings.players) for side in (server, peer))
+            # The peer goes first, since our submits can leave a snapshot running.
+            theirs, ours = (http_load(settings, side, [call], settings.players) for side in (peer, server))
             yield Row(f"HTTP {name}, requests/s", ours.rate, theirs.rate, ratio_at_least(times))
             yield Row(
                 f"HTTP {name}, p99 ms", ours.p99_ms, theirs.p99_ms, at_most(10) if call is RANK else None
@@ -64,7 +64,7 @@ def side_by_side(run: Run) -> Iterator[Row]:
             for side in (server, peer):
                 check_reads(side, data.standings)
             yield from compare("rank", RANK, 4)
-            yield from compare("top 100", TOP, 3)
+            yield from compare("top 100 (both sides share work among equal requests)", TOP, 3)
             yield from compare(f"around, {2 * SPAN + 1} entries", AROUND, 3)
             yield Row("`laurels --help`, s", command_seconds(run, "--help"), target=at_most(0.3))
             top_seconds = command_seconds(run, "top", BOARD, "--data", folder)

@@ -1,19 +1,22 @@
 """The default deployment at full size, with a fifth of the players in the day, week and season."""
 
 import random
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import polars as pl
+import psutil
 
 from benchmarks.checks import SAMPLE, check_stored, expect
 from benchmarks.fixtures import ARENA, BOARD, compiled, read_everything
-from benchmarks.load import REPORT, Call, http_load, seconds_taken
+from benchmarks.load import REPORT, Call, LoadFailed, http_load, seconds_taken
 from benchmarks.population import (
     DAY,
     FOUR_WINDOWS,
@@ -29,7 +32,7 @@ from benchmarks.run import Run, Settings
 from benchmarks.servers import Ours, resident_bytes, running_laurels
 from benchmarks.shifted import ShiftedClock
 from benchmarks.steady import steady_load
-from benchmarks.tables import Row, at_least, at_most, ratio_at_least
+from benchmarks.tables import FailedRow, Row, at_least, at_most, ratio_at_least
 
 ACTIVE_SHARE = 5
 RANK = Call(f"{ARENA}/players/<player>")
@@ -38,15 +41,17 @@ SUBMIT = Call(f"{ARENA}/scores", REPORT)
 # The chosen players sent nothing after the import, so whoever reached their score since is behind them.
 COUNT_AHEAD = """
 WITH improved AS (SELECT player, max(score) AS score FROM sent GROUP BY player),
-kept AS (
+kept AS NOT MATERIALIZED (
     SELECT greatest(imported.score, improved.score) AS score,
            CASE WHEN improved.score > imported.score THEN 'infinity' ELSE imported."at" END AS reached
     FROM imported LEFT JOIN improved USING (player)
 ),
+spread AS (SELECT score, count(*) AS players FROM kept GROUP BY score),
 chosen AS (SELECT * FROM imported SEMI JOIN sample USING (player) ANTI JOIN improved USING (player))
-SELECT player, chosen.score,
-       1 + count_if(kept.score > chosen.score OR (kept.score = chosen.score AND reached < chosen."at"))
-FROM chosen, kept GROUP BY ALL
+SELECT player, score, 1
+    + (SELECT coalesce(sum(players), 0) FROM spread WHERE spread.score > chosen.score)
+    + (SELECT count(*) FROM kept WHERE kept.score = chosen.score AND reached < chosen."at")
+FROM chosen
 """
 
 
@@ -97,22 +102,46 @@ class Traffic:
         return Call(SUBMIT.path, f'{{"player":"{player}","score":{self.scores[index]},"id":"{index:016d}"}}')
 
 
-def snapshots_since(folder: Path, since: float) -> int:
-    return sum(file.stat().st_mtime > since for file in folder.glob("index/*"))
+def peak_bytes(server: Ours, done: threading.Event) -> int:
+    """The most that the server and the process that takes its snapshots held together."""
+    parent, peak = psutil.Process(server.process.pid), 0
+    while not (peak and done.is_set()):
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(member.memory_info().rss for member in [parent, *parent.children()]))
+        done.wait(2)
+    return peak
+
+
+def latency_rows(settings: Settings, server: Ours, traffic: Traffic) -> list[Row | FailedRow]:
+    name = f"{settings.steady_rate:,} requests/s for {settings.steady_seconds} s across midnight"
+    try:
+        latencies = steady_load(server, traffic.call, settings.steady_rate, settings.steady_seconds)
+    except LoadFailed as failure:
+        return [FailedRow(name, str(failure))]
+    return [
+        Row(f"{name}, p50 ms", np.median(latencies)),
+        Row(f"{name}, p99 ms", np.percentile(latencies, 99), target=at_most(10)),
+        Row(f"{name}, slowest ms", latencies.max(), target=at_most(100)),
+    ]
 
 
 def fixed_rate(
     settings: Settings, server: Ours, clock: ShiftedClock, traffic: Traffic, folder: Path
-) -> Iterator[Row]:
-    before, started = server.stored_reports(), time.time()
+) -> Iterator[Row | FailedRow]:
+    before, started, done = server.stored_reports(), time.time(), threading.Event()
     clock.set(TODAY + DAY - timedelta(seconds=settings.steady_seconds / 2))
-    latencies = steady_load(server, traffic.call, settings.steady_rate, settings.steady_seconds)
+    with ThreadPoolExecutor() as threads:
+        peak = threads.submit(peak_bytes, server, done)
+        try:
+            rows = latency_rows(settings, server, traffic)
+        finally:
+            done.set()
+    yield from rows
     check_stored(server.stored_reports() - before, len(traffic.sent), in_flight=0)
-    name = f"{settings.steady_rate:,} requests/s for {settings.steady_seconds} s across midnight"
-    yield Row(f"{name}, p50 ms", np.median(latencies))
-    yield Row(f"{name}, p99 ms", np.percentile(latencies, 99), target=at_most(10))
-    yield Row(f"{name}, slowest ms", latencies.max(), target=at_most(100))
-    yield Row("snapshot files written meanwhile", snapshots_since(folder, started), target=at_least(1))
+    saved = any(file.stat().st_mtime > started for file in folder.glob("index/*.snapshot"))
+    yield Row("a snapshot was finished meanwhile (1 if so)", int(saved), target=at_least(1))
+    yield Row("memory while serving, GB", resident_bytes(server.process) / 1e9, target=at_most(7))
+    yield Row("peak memory with the snapshot's process, GB", peak.result() / 1e9, target=at_most(7))
 
 
 def rebuild(server: Ours, players: int) -> Iterator[Row]:
@@ -133,7 +162,7 @@ def throughput(settings: Settings, server: Ours, players: int) -> list[float]:
     return [http_load(settings, server, [call], count).rate for call, count in among]
 
 
-def measure(run: Run) -> Iterator[Row]:
+def measure(run: Run) -> Iterator[Row | FailedRow]:
     run.shared(compiled)
     settings, players, folder = run.settings, run.settings.full, run.folder()
     file, traffic = write_population(run, players), Traffic(settings)
@@ -153,7 +182,6 @@ def measure(run: Run) -> Iterator[Row]:
         check_against(server, imported)
         read_everything(run, server, players, FOUR_WINDOWS["windows"])
         yield from fixed_rate(settings, server, clock, traffic, folder)
-        yield Row("memory while serving, GB", resident_bytes(server.process) / 1e9, target=at_most(7))
         server.process.kill()
 
     started = time.perf_counter()

@@ -46,10 +46,11 @@ class Operation:
     once: bool = False
 
 
-def read(method: str, arguments: Callable[[Case], list[Any]], command: str | None = None) -> Operation:
+def read(method: str, arguments: Callable[[Case], list[Any]] = lambda _: []) -> Operation:
+    """A read of the case's period, whose command is named as its method is."""
     return Operation(
         lambda _, board, case: getattr(board, method)(*arguments(case), period=case.period),
-        (lambda case: [command, BOARD, *arguments(case), "--period", case.period]) if command else None,
+        lambda case: [method.replace("_", "-"), BOARD, *arguments(case), "--period", case.period],
     )
 
 
@@ -59,20 +60,25 @@ def last_page(case: Case) -> int:
 
 # Reads come first, and what takes players off the board comes last.
 OPERATIONS = {
-    "top": read("top", lambda _: [], "top"),
+    "top": read("top"),
     "last page": Operation(
         lambda _, board, case: board.top(offset=last_page(case), period=case.period),
         lambda case: ["top", BOARD, "--offset", last_page(case), "--period", case.period],
     ),
-    "rank": read("rank", lambda case: [case.player], "rank"),
-    "around": read("around", lambda case: [case.player], "around"),
-    "1,000 ranks": read("ranks", lambda case: [case.others]),
+    "rank": read("rank", lambda case: [case.player]),
+    "around": read("around", lambda case: [case.player]),
+    "1,000 ranks": Operation(
+        lambda _, board, case: board.ranks(case.others, period=case.period),
+        lambda case: ["ranks", BOARD, *case.others, "--period", case.period],
+    ),
     "rank of a score": read("rank_of_score", lambda case: [case.score]),
-    "friends": read("friends", lambda case: [case.player], "friends"),
+    "friends": read("friends", lambda case: [case.player]),
     "segments": read("segments", lambda _: ["guild"]),
-    "histogram": read("histogram", lambda _: []),
-    "periods": Operation(lambda _, board, case: board.periods()),
-    "a player's reports": Operation(lambda _, board, case: board.reports(case.player)),
+    "histogram": read("histogram"),
+    "periods": Operation(lambda _, board, case: board.periods(), lambda _: ["periods", BOARD]),
+    "a player's reports": Operation(
+        lambda _, board, case: board.reports(case.player), lambda case: ["reports", BOARD, case.player]
+    ),
     "list boards": Operation(lambda db, *_: db.boards(), lambda _: ["board", "list"]),
     "export": Operation(
         lambda _, board, case: board.export(case.file, window="all"),
@@ -89,7 +95,10 @@ OPERATIONS = {
         )
     ),
     "rebuild": Operation(lambda db, *_: db.rebuild(), lambda _: ["rebuild"], once=True),
-    "void": Operation(lambda _, board, case: board.void(case.player, case.id)),
+    "void": Operation(
+        lambda _, board, case: board.void(case.player, case.id),
+        lambda case: ["void", BOARD, case.player, case.id, "--yes"],
+    ),
     "ban": Operation(
         lambda db, _, case: db.set_player(case.player, banned=True),
         lambda case: ["player", "ban", case.player],
@@ -97,7 +106,7 @@ OPERATIONS = {
     ),
     "erase": Operation(
         lambda db, _, case: db.erase_player(case.player),
-        lambda case: ["player", "erase", case.player],
+        lambda case: ["player", "erase", case.player, "--yes"],
         once=True,
     ),
 }
