@@ -8,6 +8,8 @@ BATCH_ITEMS = 10_000
 TEXT_BYTES = 256
 # A page carries one `meta` for each entry.
 META_BYTES = 2048
+# Readers of a page parse it recursively.
+META_DEPTH = 32
 # A page is read under the index lock.
 PAGE_ENTRIES = 1000
 SPAN = 100

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 from laurels.api import limits
@@ -55,11 +56,23 @@ class Report(Struct, forbid_unknown_fields=True, omit_defaults=True):
 def encoded_meta(meta: Any) -> bytes:
     try:
         encoded = encode_json(meta)
-    except (TypeError, ValueError, RecursionError) as error:
+        # NaN and 1e999 can be written but not read back, and would spoil every page that showed them.
+        msgspec.json.decode(encoded)
+    except (TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise Error("invalid", f"`meta` cannot be written as JSON: {error}.") from error
     if len(encoded) > limits.META_BYTES:
         raise Error("too_large", f"`meta` is {len(encoded):,} bytes. The limit is {limits.META_BYTES:,}.")
+    if encoded.count(b"[") + encoded.count(b"{") > limits.META_DEPTH and _depth(meta) > limits.META_DEPTH:
+        raise Error("too_large", f"`meta` is nested over {limits.META_DEPTH} deep. Flatten it.")
     return encoded
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [msgspec.to_builtins(value)]
+    while level := [each for each in level if isinstance(each, dict | list | tuple)]:
+        depth += 1
+        level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
+    return depth
 
 
 class Submitted(Struct):

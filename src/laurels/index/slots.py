@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from laurels.index import tuning
 from laurels.index.arrays import zeros
 from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import Numbers
@@ -73,8 +74,8 @@ class Slots:
         if self._larger is None or needed > _GROWING_LOAD * len(self._larger.slots):
             self._larger, self._moved = table_of(zeros((int(needed / _NEW_LOAD),), np.uint32)), 0
         stop = count if needed > _FULL_LOAD * size else min(count, self._moved + _MOVES_AN_ADDITION * adding)
-        for start in range(self._moved, stop, 65_536):
-            put_all(self._larger, hashes(start, min(stop, start + 65_536)), start)
+        for start in range(self._moved, stop, tuning.GIL_STEP):
+            put_all(self._larger, hashes(start, min(stop, start + tuning.GIL_STEP)), start)
         self._moved = stop
         if stop == count:
             self.table, self._larger = self._larger, None

@@ -17,6 +17,8 @@ CACHED_MEMBERS = 30_000_000
 LISTED_CHANGES = 1_000_000
 # The most reports or players worked on in one hold of the index lock. At most 2048, the rows of a log entry.
 STEP = 2048
+# Rows of long work that one kernel call takes, so that other threads get the GIL in between.
+GIL_STEP = 16_384
 # A snapshot is taken once a restart would replay this many reports, or a tenth as many commits.
 SNAPSHOT_REPORTS = 2_000_000
 HOUSEKEEPING_SECONDS = 1.0

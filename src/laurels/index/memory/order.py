@@ -74,8 +74,8 @@ class Order:
         if values is not None:
             self.keys = keys._replace(segments=roomy((rows + 1,), np.int32))
             members, values = members[values != NONE], values[values != NONE]
-            for start in range(0, len(members), 16_384):
-                step = slice(start, start + 16_384)
+            for start in range(0, len(members), tuning.GIL_STEP):
+                step = slice(start, start + tuning.GIL_STEP)
                 self.keys.segments[members[step]] = values[step] = self._segments_of(values[step])
             _tally_all(self.totals, self.keys, members)
             members = sorted_by(members, values)
@@ -107,7 +107,8 @@ class Order:
 
     def members(self, position: int, count: int) -> Numbers:
         members = np.empty(count, np.int64)
-        trees.select(self.tree, position, members)
+        for start in range(0, count, tuning.GIL_STEP):
+            trees.select(self.tree, position + start, members[start : start + tuning.GIL_STEP])
         return members
 
     def _segments_of(self, values: Numbers) -> Numbers:

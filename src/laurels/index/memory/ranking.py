@@ -194,8 +194,8 @@ class Ranking:
 
     def _ranked(self, members: Numbers) -> Numbers:
         values = np.empty(len(members), np.int64)
-        for start in range(0, len(members), _STEP):
-            step = slice(start, start + _STEP)
+        for start in range(0, len(members), tuning.GIL_STEP):
+            step = slice(start, start + tuning.GIL_STEP)
             _mark_ranked(
                 self._keys(), self.standings.marks, self._players.table.ids, members[step], values[step]
             )
@@ -232,9 +232,5 @@ class Ranking:
         self.members, self.standings = table, Standings(*columns, cells)  # type: ignore[call-arg]
 
 
-# Short enough for other threads to get the GIL in between.
-_STEP = 16_384
-
-
 def _steps(items: Numbers) -> list[Numbers]:
-    return [items[start : start + _STEP] for start in range(0, len(items), _STEP)]
+    return [items[start : start + tuning.GIL_STEP] for start in range(0, len(items), tuning.GIL_STEP)]
