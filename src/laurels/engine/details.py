@@ -16,9 +16,8 @@ from laurels.rules.times import date_of, moment
 
 def add_details(view: View, entries: Sequence[Entry], players: Numbers) -> None:
     state, rules, fold = view.state, view.board.rules, view.ranking.fold
-    reports = state.history.of_players(
-        view.board, np.unique(players), state.mark.position, texts := no_texts()
-    )
+    reports = state.history.of_players(view.board, np.unique(players), view.through, texts := no_texts())
+    reports = reports[reports["received"] <= view.received]  # Stamps rise, so `texts` stay in step.
     rows, counted = np.empty((2, len(reports)), np.int64)
     count, _ = folding.choose(fold, reports, rows, counted)
     reports = reports.take(rows := rows[:count])

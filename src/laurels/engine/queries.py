@@ -156,8 +156,9 @@ def standings(
     period = period_of(core, board, request)
     if request.segment is not None:
         segment_of(state, board, request.segment)
-    ranking, _ = rankings.private(board, period)
+    ranking, mark = rankings.private(board, period)
     view = View(state, board, period, viewer, request.segment, request.details, ranking)
+    view.through = mark.position
     starts = range(0, view.scope.total, _EXPORTED_AT_ONCE)
     pages = (entries_of(view, view.scope.page(start, _EXPORTED_AT_ONCE)) for start in starts)
     return Heading(*view.heading(core.now_micros())), pages

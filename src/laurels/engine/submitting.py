@@ -9,6 +9,7 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.reports import BatchResult, Refusal, Report, Submit, SubmitBatch, Submitted
+from laurels.api.standings import Standing
 from laurels.engine import deciding
 from laurels.engine.batch import batch_of
 from laurels.engine.board import Board
@@ -29,7 +30,17 @@ log = logging.getLogger("laurels")
 class Job:
     """A request on its way through the committer. Once it is `done`, it has an `error` or an `outcome`."""
 
-    __slots__ = ("done", "error", "indexes", "outcome", "refused", "reports", "request")
+    __slots__ = (
+        "done",
+        "error",
+        "indexes",
+        "outcome",
+        "refused",
+        "reports",
+        "request",
+        "standings",
+        "windows_read",
+    )
 
     def __init__(self, request: Submit | SubmitBatch) -> None:
         self.request = request
@@ -39,6 +50,9 @@ class Job:
         self.reports: list[Report] = [request] if isinstance(request, Submit) else []
         self.indexes: list[int] | None = None
         self.refused: list[Refusal] = []
+        # Kept between attempts to reply, since loading one window's ranking can evict another's.
+        self.standings: dict[str, Standing] = {}
+        self.windows_read = 0
 
     def check_items(self, items: list[object]) -> None:
         try:
@@ -161,19 +175,20 @@ def reply_to(core: Core, job: Job) -> Submitted | BatchResult:
         return job.outcome
     assert job.outcome and isinstance(job.request, Submit), "the job is not done"
     (number, outcome, id, placing), state = job.outcome, core.state
-    reply = Submitted(_STATUSES[outcome], id, {}, [])  # type: ignore[arg-type]
+    reply = Submitted(_STATUSES[outcome], id, job.standings, [])  # type: ignore[arg-type]
     if outcome == deciding.HELD_FOR_REVIEW or (board := state.facts.boards.get(number)) is None:
         return reply
     player, cutoff, player_id = placing[0], placing[3], str(job.request.player)
     if player < 0:  # It repeats a report of the same commit, which is what made the player.
         player = state.players.table.find(player_id)
-    for period in _own_periods(board, placing, state.players.zone_names):
+    for place, period in enumerate(_own_periods(board, placing, state.players.zone_names)):
         if period.ends <= cutoff:
             reply.late.append(period.window)
-            continue
-        with state.lock:
-            view = View(state, board, period, TRUSTED)
-            row = view.scope.row(player)
-        if standing := standing_of(view, row, player_id):
-            reply.standings[period.window] = standing
+        elif place >= job.windows_read:
+            with state.lock:
+                view = View(state, board, period, TRUSTED)
+                row = view.scope.row(player)
+            if standing := standing_of(view, row, player_id):
+                job.standings[period.window] = standing
+            job.windows_read = place + 1
     return reply

@@ -14,7 +14,7 @@ from laurels.engine.state import State
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import ANONYMOUS, PRIVATE
 from laurels.rules.periods import ALL, Period
-from laurels.rules.records import NONE
+from laurels.rules.records import LATEST, NONE
 
 TRUSTED = -2
 STRANGER = -3
@@ -24,7 +24,7 @@ STRANGER = -3
 class View:
     """Make one, and use its `scope`, under the index lock; unless its ranking is a private one."""
 
-    __slots__ = ("board", "details", "period", "ranking", "scope", "state", "viewer")
+    __slots__ = ("board", "details", "period", "ranking", "received", "scope", "state", "through", "viewer")
 
     def __init__(
         self,
@@ -41,6 +41,8 @@ class View:
         self.period = period
         self.viewer = viewer
         self.details = details
+        # The ranking holds no report past this stamp or this position, so its details must not either.
+        self.received, self.through = board.tally.received, LATEST
         attribute, value = (None, NONE) if segment is None else segment_of(state, board, segment)
         self.ranking = ranking or ready(board, period)
         self.scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
