@@ -1,0 +1,183 @@
+"""Asking the engine and the model the same question, and failing where they differ."""
+
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+
+import msgspec
+
+from laurels.api.errors import Error
+from laurels.api.players import GetFriends, GetPlayer
+from laurels.api.reports import ListHeld, ListReports
+from laurels.api.standings import (
+    Around,
+    Friends,
+    GetHistogram,
+    ListPeriods,
+    Rank,
+    RankOfScore,
+    Ranks,
+    Segments,
+    Top,
+)
+from laurels.engine import STRANGER, TRUSTED
+from tests.engine.deployment import Board
+from tests.model.answers import KEY, NO_KEY, Ranking, named_period, period_info, stored
+from tests.model.naive import Refused
+from tests.model.periods import periods_holding
+
+ANSWERS = {
+    Top: Ranking.top,
+    Rank: Ranking.rank,
+    Around: Ranking.around,
+    Ranks: Ranking.ranks,
+    RankOfScore: Ranking.rank_of_score,
+    Friends: Ranking.friends,
+    Segments: Ranking.segments,
+}
+
+
+class Disagreement(AssertionError):
+    """The engine answered, but not as the model does."""
+
+
+def plain(value):
+    """A reply as dicts and lists, without its nulls."""
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return round(value, 9)
+    return Fraction(value) if isinstance(value, Decimal) else value
+
+
+def differences(got, expected, path=""):
+    if isinstance(got, dict) and isinstance(expected, dict):
+        for name in got | expected:
+            yield from differences(got.get(name), expected.get(name), f"{path}.{name}")
+    elif isinstance(got, list) and isinstance(expected, list) and len(got) == len(expected):
+        for index, pair in enumerate(zip(got, expected, strict=True)):
+            yield from differences(*pair, f"{path}[{index}]")
+    elif got != expected:
+        yield f"  {path}: the engine has {got}, the model {expected}"
+
+
+def same(question, got, expected):
+    if found := list(differences(plain(got), plain(expected))):
+        raise Disagreement("\n".join([question, *found[:8]]))
+
+
+def agree(question, ask_engine, ask_model):
+    """Both give the same reply, or refuse for the same reason. Returns whether they replied."""
+    try:
+        expected = ask_model()
+    except Refused as refusal:
+        expected = refusal
+    try:
+        got = ask_engine()
+    except Error as error:
+        if isinstance(expected, Refused) and error.code in expected.args:
+            return False
+        raise Disagreement(f"{question}\n  refused as {error.code}; the model has {expected!r}") from error
+    same(question, got, expected)
+    return True
+
+
+class Comparison:
+    def __init__(self, deployment, model):
+        self.deployment, self.model = deployment, model
+        self.rankings = {}
+
+    def ranking(self, board, window, period, segment, details, player=None):
+        chosen = (board, window, named_period(self.model, board, window, period, player), segment, details)
+        if chosen not in self.rankings:
+            self.rankings[chosen] = Ranking(self.model, *chosen)
+        return self.rankings[chosen]
+
+    def read(self, kind, viewer, where, **fields):
+        caller = {KEY: TRUSTED, NO_KEY: STRANGER}
+        token = caller[viewer] if viewer in caller else self.deployment.token_of(viewer)
+        return agree(
+            f"{kind.__name__} {where | fields} as {viewer}",
+            lambda: self.deployment.call(kind, token, **where, **fields),
+            lambda: ANSWERS[kind](self.ranking(**where, player=fields.get("player")), viewer, **fields),
+        )
+
+    def export(self, where):
+        ranking = self.ranking(**where)
+        fields = {name: value for name, value in where.items() if name != "board"}
+        got = Board(self.deployment, where["board"]).export(**fields)
+        same(f"export {where}", got, (ranking.heading(), ranking.entries))
+
+    def histogram(self, where, buckets):
+        """The contract leaves the width to the engine, so check what must hold of any."""
+        ranking = self.ranking(**where)
+        got = self.deployment.call(GetHistogram, buckets=buckets, **where)
+        scores = [entry["score"] for entry in ranking.entries]
+        counted = [
+            {"low": b.low, "high": b.high, "players": sum(b.low <= score <= b.high for score in scores)}
+            for b in got.buckets
+        ]
+        same(f"histogram {where}", got, ranking.heading() | {"buckets": counted})
+        unit = Fraction(1, 10 ** ranking.rules["decimals"])
+        assert len(got.buckets) <= buckets, got
+        assert sum(bucket.players for bucket in got.buckets) == ranking.total, got
+        assert all(Fraction(b.low - a.high) == unit for a, b in pairwise(got.buckets)), got
+        assert len({bucket.high - bucket.low for bucket in got.buckets[:-1]}) <= 1, got
+
+    def periods(self, name, window, ever_stored):
+        """A period with a standing is listed. One is not, unless a report was once stored in it."""
+        model, board = self.model, self.model.boards[name]
+        got = self.deployment.call(ListPeriods, board=name, window=window, limit=1000)
+
+        def holding(report):
+            return periods_holding(board.rules, window, *board.time_of(report))
+
+        possible = {period for report in ever_stored for period in holding(report)}
+        counted = [report for report in board.reports if report.status == "counted"]
+        needed = {period for report in counted for period in holding(report) if not report.late_for(period)}
+        if window.startswith(("last", "streak")):
+            needed = {period for period in needed if period.last_day <= board.day(model.now())}
+        listed = {info.period for info in got.periods}
+        expected = needed | {period for period in possible if period.name in listed}
+        newest_first = sorted(expected, key=lambda period: period.start, reverse=True)
+        question = f"periods of {name}, {window}"
+        same(question, got.periods, [period_info(model, board, period) for period in newest_first])
+        same(question, got.total, len(expected))
+        try:
+            current = period_info(model, board, named_period(model, name, window, "current"))
+        except Refused:
+            current = None
+        same(question, got.current, current)
+
+    def _listed(self, kind, name, reports, limit, offset, **fields):
+        page = [stored(self.model.boards[name], report) for report in reports[offset : offset + limit]]
+        got = self.deployment.call(kind, board=name, limit=limit, offset=offset, **fields)
+        same(f"{kind.__name__} {name} {fields}", got, {"board": name, "total": len(reports), "scores": page})
+
+    def reports_of(self, name, player, limit, offset):
+        board = self.model.boards[name]
+        own = [report for report in board.reports if report.player == player]
+        own.sort(key=lambda report: (board.time_of(report)[0], report.received), reverse=True)
+        self._listed(ListReports, name, own, limit, offset, player=player)
+
+    def held(self, name, limit, offset):
+        held = [report for report in self.model.boards[name].reports if report.status == "held"]
+        self._listed(ListHeld, name, held, limit, offset)
+
+    def every_report(self, name):
+        board = self.model.boards[name]
+        got = [report for chunk in self.deployment.engine.reports(name) for report in chunk]
+        same(f"reports of {name}", got, [stored(board, report) for report in board.reports])
+
+    def player(self, name):
+        player = self.model.players[name]
+        attrs = {attr: player.attr(attr) for _, attr, _ in player.attr_changes}
+        fields = {field: getattr(player, field) for field in ("name", "timezone", "banned", "visibility")}
+        expected = fields | {"player": name, "attrs": attrs, "notify": True, "devices": []}
+        same(f"player {name}", self.deployment.call(GetPlayer, player=name), expected)
+        friends = self.deployment.call(GetFriends, player=name).friends
+        same(f"friends of {name}", sorted(set(friends) - {name}), sorted(player.friends - {name}))

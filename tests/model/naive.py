@@ -1,0 +1,201 @@
+"""What the writes of the contract mean, kept in plain lists. It shares no code with the engine."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+
+import msgspec
+
+from laurels.api.boards import Rules
+from tests.model.periods import day_of, placed
+
+LONG_AGO = datetime.min.replace(tzinfo=UTC)
+RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights"]
+CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days"]
+
+
+class Refused(Exception):
+    """Its arguments are the codes that apply. The engine may give any one of them."""
+
+
+@dataclass
+class Player:
+    name: str | None = None
+    timezone: str | None = None
+    banned: bool = False
+    visibility: str = "public"
+    friends: set = field(default_factory=set)
+    attr_changes: list = field(default_factory=list)  # (when, name, value), in the order made
+
+    def set_attrs(self, attrs, when, imported=False):
+        """Sending the value that a player has is no change, but a file's row says what held at its time."""
+        for name, value in (attrs or {}).items():
+            if imported or value != self.attr(name):
+                self.attr_changes.append((when, name, value))
+
+    def attr(self, name, before=None):
+        changes = sorted((c for c in self.attr_changes if c[1] == name), key=lambda change: change[0])
+        earlier = [value for when, _, value in changes if before is None or when < before]
+        return earlier[-1] if earlier else next((value for _, _, value in changes if value), None)
+
+
+@dataclass
+class Report:
+    sent: dict
+    score: Fraction
+    received: datetime
+    cutoff: datetime
+    zone: str | None
+    status: str
+    untimed: bool
+
+    def __getattr__(self, name):
+        """A field as it was sent, or None."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self.sent.get(name)
+
+    def late_for(self, period):
+        return not self.backfill and period.ended_by(self.cutoff)
+
+
+@dataclass
+class Board:
+    rules: dict = field(default_factory=lambda: msgspec.structs.asdict(Rules()))
+    reports: list = field(default_factory=list)
+    last_cutoff: datetime = LONG_AGO
+
+    def cutoff(self, now):
+        """Periods that have ended by this instant are finished."""
+        grace = self.rules["grace"]
+        if grace is None:
+            grace = 3 * 86400 if self.rules["sum_over"] == "day" or self.rules["local_days"] else 3600
+        return max(self.last_cutoff, now - timedelta(seconds=grace))
+
+    def zone(self, players_zone):
+        return (self.rules["local_days"] and players_zone) or self.rules["timezone"]
+
+    def day(self, instant, players_zone=None):
+        return day_of(instant, self.zone(players_zone), self.rules["day_start"])
+
+    def time_of(self, report):
+        """Its instant and its day."""
+        if report.at is not None:
+            return placed(report.at, self.zone(report.zone), self.rules["day_start"])
+        return report.received, None if report.untimed else self.day(report.received, report.zone)
+
+    def weighed(self, metrics):
+        weights = self.rules["weights"]
+        return sum(Fraction(weights.get(name, 0)) * Fraction(value) for name, value in metrics.items())
+
+    def score_of(self, report):
+        return self.weighed(report.metrics) if report.metrics and self.rules["weights"] else report.score
+
+    def signed(self, value, rule="order"):
+        """Smaller is better."""
+        return {"asc": value, "desc": -value, None: 0}[self.rules[rule]]
+
+    def find(self, player, report_id):
+        return next((r for r in self.reports if (r.player, r.id) == (player, report_id)), None)
+
+
+class Model:
+    def __init__(self, clock):
+        self.clock = clock
+        self.boards = {}
+        self.players = {}
+        self.last_stamp = LONG_AGO
+
+    def now(self):
+        return max(self.clock(), self.last_stamp)
+
+    def player(self, name):
+        return self.players.setdefault(name, Player())
+
+    def set_board(self, name, rewrite=False, **changes):
+        board = self.boards.get(name, Board())
+        by_name = {each["name"]: each for each in board.rules["seasons"] + changes.get("seasons", [])}
+        rules = board.rules | changes | {"seasons": [each for each in by_name.values() if each["start"]]}
+        alters_the_past = any(rules[rule] != board.rules[rule] for rule in RANKING_RULES + CALENDAR_RULES)
+        if alters_the_past and board.reports and not rewrite:
+            raise Refused("rewrite_required")
+        if name in self.boards:
+            board.last_cutoff = board.cutoff(self.now())
+        board.rules = rules
+        self.boards[name] = board
+
+    def submit(self, name, sent, imported=False):
+        """The status, and the stored report."""
+        board = self.boards[name]
+        if original := board.find(sent["player"], sent["id"]):
+            if any(original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at")):
+                raise Refused("conflict")
+            return "duplicate", original
+
+        rules = board.rules
+        exact = board.weighed(sent["metrics"]) if rules["weights"] else Fraction(sent["score"])
+        stamp = max(self.clock(), self.last_stamp + timedelta(microseconds=1))
+        report = Report(
+            sent=sent | ({"backfill": True} if imported else {}),
+            score=round(exact, rules["decimals"]),
+            received=stamp,
+            cutoff=board.cutoff(stamp),
+            zone=self.players.get(sent["player"], Player()).timezone,
+            status="counted",
+            untimed=imported and "at" not in sent,
+        )
+        if codes := list(self._faults(board, report, exact)):
+            raise Refused(*codes)
+
+        beyond = rules["review_beyond"]
+        if beyond is not None and board.signed(report.score) < board.signed(beyond):
+            report.status = "held"
+        board.reports.append(report)
+        self.last_stamp, board.last_cutoff = stamp, report.cutoff
+        player = self.player(report.player)
+        player.name = report.name or player.name
+        player.set_attrs(report.attrs, min(board.time_of(report)[0], stamp) if imported else stamp, imported)
+        return report.status, report
+
+    def _faults(self, board, report, exact):
+        rules = board.rules
+        if rules["decimals"] == 0 and exact != report.score:
+            yield "invalid_score"
+        if rules["min_score"] is not None and report.score < rules["min_score"]:
+            yield "score_out_of_range"
+        if rules["max_score"] is not None and report.score > rules["max_score"]:
+            yield "score_out_of_range"
+        if board.time_of(report)[0] > report.received + timedelta(minutes=5):
+            yield "invalid_time"
+        if rules["max_per_hour"] and not report.backfill:
+            live = [r for r in board.reports if r.player == report.player and not r.backfill]
+            recent = [r for r in live if r.received > report.received - timedelta(hours=1)]
+            if len(recent) >= rules["max_per_hour"]:
+                yield "rate_limited"
+
+    def review(self, name, player, report_id, status):
+        """Void a report, or approve it."""
+        report = self.boards[name].find(player, report_id)
+        if report is None:
+            raise Refused("report_not_found", "player_not_found")
+        if status == "counted" and report.status != "held":
+            raise Refused("not_held")
+        report.status = status
+        return report
+
+    def set_player(self, name, /, attrs=None, **fields):
+        player = self.player(name)
+        vars(player).update(fields)
+        player.set_attrs(attrs, self.now())
+
+    def set_friends(self, name, friends):
+        self.player(name).friends = set(friends)
+        for friend in friends:
+            self.player(friend)
+
+    def erase(self, name):
+        del self.players[name]
+        for board in self.boards.values():
+            board.reports = [report for report in board.reports if report.player != name]
+        for player in self.players.values():
+            player.friends.discard(name)

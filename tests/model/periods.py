@@ -1,0 +1,101 @@
+"""The model's calendar: days and periods worked out one at a time with `zoneinfo`."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+DAY = timedelta(days=1)
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+# The signs of these names are the reverse of their offsets.
+FIRST_ZONE, LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
+
+
+@dataclass(frozen=True)
+class Period:
+    """`all` has no bounds, and a season no days."""
+
+    name: str
+    start: datetime | None = None
+    end: datetime | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+
+    def holds(self, at, day):
+        if self.end is None:
+            return True
+        if day is None:
+            return False
+        return self.first_day <= day <= self.last_day if self.first_day else self.start <= at < self.end
+
+    def ended_by(self, instant):
+        return self.end is not None and self.end <= instant
+
+
+@cache
+def start_of(day, zone, day_start):
+    return datetime.combine(day, time.fromisoformat(day_start), ZoneInfo(zone)).astimezone(UTC)
+
+
+@cache
+def day_of(instant, zone, day_start):
+    day = instant.date() + DAY
+    while start_of(day, zone, day_start) > instant:
+        day -= DAY
+    return day
+
+
+@cache
+def placed(text, zone, day_start):
+    """The instant and the day that a report's `at` names."""
+    if "T" not in text:
+        return start_of(date.fromisoformat(text), zone, day_start), date.fromisoformat(text)
+    moment = datetime.fromisoformat(text)
+    instant = moment.replace(tzinfo=moment.tzinfo or ZoneInfo(zone)).astimezone(UTC)
+    return instant, day_of(instant, zone, day_start)
+
+
+def rolling_days(window):
+    """The N of `lastNd` and `streakNd`, else zero."""
+    return int("0" + "".join(filter(str.isdigit, window)))
+
+
+def period_of_day(rules, window, day):
+    if window == "all":
+        return Period("all")
+    if window == "weekly":
+        first = day - DAY * ((day.weekday() - WEEKDAYS.index(rules["week_start"])) % 7)
+        last = first + 6 * DAY
+        name = (first + 3 * DAY).strftime("%G-W%V")
+    elif window == "monthly":
+        first = day.replace(day=1)
+        last = (first + 31 * DAY).replace(day=1) - DAY
+        name = day.strftime("%Y-%m")
+    elif window == "yearly":
+        first, last, name = date(day.year, 1, 1), date(day.year, 12, 31), str(day.year)
+    else:
+        first, last, name = day - DAY * ((rolling_days(window) or 1) - 1), day, day.isoformat()
+    opens, closes = (FIRST_ZONE, LAST_ZONE) if rules["local_days"] else (rules["timezone"],) * 2
+    start = start_of(first, opens, rules["day_start"])
+    return Period(name, start, start_of(last + DAY, closes, rules["day_start"]), first, last)
+
+
+def seasons(rules):
+    """Oldest first."""
+
+    def instant(text):
+        return placed(text, rules["timezone"], rules["day_start"])[0]
+
+    found = [Period(each["name"], instant(each["start"]), instant(each["end"])) for each in rules["seasons"]]
+    return sorted(found, key=lambda season: season.start)
+
+
+def periods_holding(rules, window, at, day):
+    """Oldest first. Only a rolling window has several."""
+    if window == "all":
+        return [Period("all")]
+    if day is None:
+        return []
+    if window == "season":
+        return [season for season in seasons(rules) if season.holds(at, day)]
+    return [period_of_day(rules, window, day + n * DAY) for n in range(rolling_days(window) or 1)]
