@@ -1,6 +1,7 @@
 """The OpenAPI document and the written reference agree with the server."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import jsonschema
@@ -57,3 +58,12 @@ def test_the_reference_lists_every_route(local):
 def test_the_reference_lists_every_error_code_with_its_status():
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", (REFERENCE / "errors.md").read_text(), re.MULTILINE)
     assert {code: int(status) for code, status in rows} == STATUS_OF_CODE
+
+
+def test_the_references_shell_examples_work(server, admin, tmp_path):
+    (tmp_path / "laurels-data").symlink_to(server.folder)
+    blocks = re.findall(r"```sh\n(.*?)```", (REFERENCE / "http.md").read_text(), re.DOTALL)
+    script = "".join(blocks).replace("http://127.0.0.1:8750", server.url)
+    script = script.replace("curl ", "curl --fail --noproxy '*' ")
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
+    assert [entry["player"] for entry in admin.get("/v1/boards/arena/top").json()["entries"]] == ["ada", "bo"]

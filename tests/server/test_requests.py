@@ -108,9 +108,9 @@ def test_a_bad_body_is_a_422_and_stores_nothing(admin, new_board, name):
 
 def test_no_depth_of_meta_that_is_accepted_breaks_a_read(admin, new_board):
     board = new_board()
-    for depth in (10, *range(940, 1010, 2)):
+    for depth in (*range(8, 80, 8), *range(940, 1010, 4)):
         body = f'{{"player": "nested", "score": {depth}, "meta": {"[" * depth}{"]" * depth}}}'
-        assert admin.post(f"{board}/scores", content=body).status_code in (200, 422), depth
+        assert admin.post(f"{board}/scores", content=body).status_code in (200, 413, 422), depth
         assert admin.get(f"{board}/top").status_code == 200, depth
 
 

@@ -119,8 +119,9 @@ def playing_matches(engine: Engine) -> Iterator[None]:
             try:
                 _play_round(engine, players)
             except Error as error:
-                log("demo_stopped", logging.WARNING, code=error.code)
-                return
+                if error.status != 503:
+                    log("demo_stopped", logging.WARNING, code=error.code)
+                    return
 
     thread = threading.Thread(target=play, name="laurels-demo")
     thread.start()
