@@ -24,7 +24,7 @@ class Batch:
     players: list[str]
     ids: list[str]
     decimals: int
-    scores: Numbers  # in units of 10**-decimals; worked out from `metrics` on a board with weights
+    scores: Numbers  # in units of 10**-decimals; on a board with weights, already the weighted sum
     at: Numbers  # microseconds since 1970, to be read as `at_kinds` says
     at_kinds: Numbers  # a TimeKind
     backfill: Flags

@@ -50,8 +50,9 @@ def _rotated(word: np.uint64, bits: np.uint64) -> np.uint64:
 @kernel
 def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
     """SipHash-1-3. It is keyed, so that ids cannot be chosen to collide."""
-    v0, v1 = np.uint64(key[0] ^ 0x736F6D6570736575), np.uint64(key[1] ^ 0x646F72616E646F6D)
-    v2, v3 = np.uint64(key[0] ^ 0x6C7967656E657261), np.uint64(key[1] ^ 0x7465646279746573)
+    k0, k1 = np.uint64(np.int64(key[0])), np.uint64(np.int64(key[1]))
+    v0, v1 = k0 ^ np.uint64(0x736F6D6570736575), k1 ^ np.uint64(0x646F72616E646F6D)
+    v2, v3 = k0 ^ np.uint64(0x6C7967656E657261), k1 ^ np.uint64(0x7465646279746573)
     words = (stop - start) // 8 + 1
     for step in range(words + 3):
         word = np.uint64(0)
