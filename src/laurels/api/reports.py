@@ -57,19 +57,19 @@ def encoded_meta(meta: Any) -> bytes:
     try:
         encoded = encode_json(meta)
         # NaN and 1e999 can be written but not read back, and would spoil every page that showed them.
-        msgspec.json.decode(encoded)
+        decoded = msgspec.json.decode(encoded)
     except (TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise Error("invalid", f"`meta` cannot be written as JSON: {error}.") from error
     if len(encoded) > limits.META_BYTES:
         raise Error("too_large", f"`meta` is {len(encoded):,} bytes. The limit is {limits.META_BYTES:,}.")
-    if encoded.count(b"[") + encoded.count(b"{") > limits.META_DEPTH and _depth(meta) > limits.META_DEPTH:
+    if encoded.count(b"[") + encoded.count(b"{") > limits.META_DEPTH and _depth(decoded) > limits.META_DEPTH:
         raise Error("too_large", f"`meta` is nested over {limits.META_DEPTH} deep. Flatten it.")
     return encoded
 
 
 def _depth(value: Any) -> int:
-    depth, level = 0, [msgspec.to_builtins(value)]
-    while level := [each for each in level if isinstance(each, dict | list | tuple)]:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
         depth += 1
         level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
     return depth
