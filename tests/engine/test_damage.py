@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from laurels.api.players import SetFriends
-from laurels.api.reports import ListReports
+from laurels.api.reports import ListReports, Void
 from laurels.api.standings import Friends, Segments
 from laurels.engine import Engine
 from tests.engine.deployment import Board, refused
@@ -95,6 +95,27 @@ def test_an_older_ledger_beneath_a_newer_index_gives_its_own_answers(deployment,
     deployment.open()
     assert answers(deployment) == expected
     assert deployment.token_of("s1") is None
+
+
+def test_a_snapshot_taken_while_serving_and_the_ledgers_tail_give_the_same_answers(deploy, clock):
+    serving, crashed = deploy(clock), deploy(clock)
+    play(serving, days=2)
+    answers(serving)
+    snapshot = serving.engine.housekeeper.start_snapshot()
+    while snapshot.succeeded() is None:
+        Board(serving, "arena").submit("busy", 1)
+    assert snapshot.succeeded()
+    play(serving, days=1, seed=1)
+    serving.call(Void, board="arena", player="s0", id=answers(serving)[-1].scores[0].id)
+    serving.set_player("s1", attrs={"guild": "g0"})
+
+    # Copied while open, so nothing that closing would save is there.
+    crashed.close()
+    shutil.rmtree(crashed.folder)
+    shutil.copytree(serving.folder, crashed.folder)
+    crashed.open()
+    assert answers(crashed) == answers(serving)
+    crashed.engine.check()
 
 
 def test_another_folders_index_is_not_trusted(deploy, clock):

@@ -133,6 +133,19 @@ def test_new_weights_recount_the_stored_metrics(deployment):
     assert arena.submit("a", metrics={"replies": 2, "likes": 4}, id="post").status == "duplicate"
 
 
+def test_a_retry_is_a_duplicate_after_weights_come_and_go(deployment):
+    arena = deployment.board()
+    arena.submit("a", 5, id="plain")
+    arena.set(weights={"likes": 2}, rewrite=True)
+    assert arena.submit("a", 5, id="plain").status == "duplicate"
+    arena.submit("a", metrics={"likes": 4}, id="weighed")
+    for weights in ({"replies": 1}, None):
+        arena.set(weights=weights, rewrite=True)
+        assert arena.submit("a", metrics={"likes": 4}, id="weighed").status == "duplicate"
+    with refused("conflict"):
+        arena.submit("a", metrics={"likes": 5}, id="weighed")
+
+
 def test_a_window_and_a_segment_added_today_have_last_month(deployment, clock):
     arena = deployment.board()
     arena.submit("moved", 3, attrs={"country": "FR"})

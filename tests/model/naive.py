@@ -49,11 +49,20 @@ class Report:
     status: str
     untimed: bool
 
-    def __getattr__(self, name):
-        """A field as it was sent, or None."""
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self.sent.get(name)
+    def __post_init__(self):
+        for name in (
+            "player",
+            "id",
+            "at",
+            "tiebreak",
+            "part",
+            "metrics",
+            "meta",
+            "name",
+            "attrs",
+            "backfill",
+        ):
+            setattr(self, name, self.sent.get(name))
 
     def late_for(self, period):
         return not self.backfill and period.ended_by(self.cutoff)
@@ -96,7 +105,7 @@ class Board:
         return {"asc": value, "desc": -value, None: 0}[self.rules[rule]]
 
     def find(self, player, report_id):
-        return next((r for r in self.reports if (r.player, r.id) == (player, report_id)), None)
+        return next((r for r in self.reports if r.player == player and r.id == report_id), None)
 
 
 class Model:

@@ -3,10 +3,12 @@
 from collections import Counter
 from copy import deepcopy
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from random import Random
 
 from laurels.api.boards import DeleteBoard, Rebuild, SetBoard
+from laurels.api.operations import checked
 from laurels.api.players import ChangeFriends, ErasePlayer, SetFriends, SetPlayer
 from laurels.api.reports import Approve, Submit, SubmitBatch, Void
 from laurels.api.standings import Around, Friends, Rank, RankOfScore, Ranks, Segments, Top
@@ -24,6 +26,7 @@ STEPS = {
     "report": 30,
     "batch": 12,
     "retry": 6,
+    "group_commit": 6,
     "load": 4,
     "pass_time": 12,
     "step_back": 1,
@@ -122,7 +125,7 @@ class Simulation:
         return choices.report(self.random, rules, self.model.now(), self.anyone(), next(self.ids), imported)
 
     def old_report(self, name):
-        """One that was stored before, on either board; now and then with another score or time."""
+        """One that was stored before; now and then with another score or time."""
         reports = [r for r in self.ever_stored[name] if not r.untimed and self.can_send(name, r.sent)]
         if not reports:
             return self.new_report(name)
@@ -172,10 +175,33 @@ class Simulation:
     def retry(self, name):
         self.submit(name, self.old_report(name))
 
-    def batch(self, name):
+    def several_reports(self, name):
         reports = [self.new_report(name) for _ in range(self.random.choice([2, 5, 20]))]
         reports += [self.old_report(name), self.random.choice(reports)][: self.random.randint(0, 2)]
         self.random.shuffle(reports)
+        return reports
+
+    def group_commit(self, name):
+        """Separate requests that share a commit, as under load. Each reply shows the whole commit."""
+        engine, reports = self.deployment.engine, self.several_reports(name)
+        self.note("group_commit", name, reports)
+        jobs = [engine.enqueue(checked(Submit, {"board": name, **sent})) for sent in reports]
+        engine.flush()
+        outcomes = []
+        for sent in reports:
+            try:
+                outcomes.append(self.model_submit(name, sent))
+            except Refused as refusal:
+                outcomes.append(refusal)
+
+        def expected(outcome):
+            return outcome if isinstance(outcome, Refused) else submitted(self.model, name, *outcome)
+
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            agree(f"Grouped {job.request}", partial(engine.reply, job), partial(expected, outcome))
+
+    def batch(self, name):
+        reports = self.several_reports(name)
         got = self.call(SubmitBatch, board=name, scores=reports)
         counts, refusals = self.model_submit_each(name, reports)
         same_refusals(got.refused, refusals)

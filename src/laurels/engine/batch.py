@@ -57,6 +57,8 @@ def batch_of(reports: list[Report], rules: Rules) -> Batch:
         try:
             if report.at is not None:
                 kinds[row], times[row] = parse_time(report.at)
+            if rules.weights and report.score is not None:  # Refused, unless it is a retry from before them.
+                scores[row] = to_units(report.score, rules.decimals)
             scores[row] = _score_of(report, rules)
             _check_fields(report, rules)
         except Error as error:

@@ -10,12 +10,12 @@ import numpy as np
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.values import Score
+from laurels.api.values import Score, decode_json
 from laurels.engine.batch import Batch
 from laurels.engine.board import Board
 from laurels.engine.draft import Draft
 from laurels.engine.finishing import note_revised
-from laurels.engine.history import rescale
+from laurels.engine.history import no_texts, rescale
 from laurels.engine.quotas import Quotas
 from laurels.ledger.reports import Texts
 from laurels.rules.kernels import entry
@@ -88,6 +88,8 @@ def decide(draft: Draft, board: Board, batch: Batch, quotas: Quotas, *, imported
     # Being a repeat overrides every other rule, so that a retry is answered as the first attempt was.
     rows, originals = state.history.with_ids(board, players, batch.ids, hashes)
     if len(rows):
+        if batch.faults and batch.metrics:
+            _score_as_originals(draft, board, batch, reports, rows, originals)
         _mark_repeats(decision, batch, rows, originals, imported)
     limited = quotas.apply_to(draft, batch, reports)
     if limited or (len(batch) > 1 and not imported and len(set(batch.ids)) < len(batch)):
@@ -189,6 +191,17 @@ def _past_attribute_limit(draft: Draft, batch: Batch) -> dict[int, Error]:
         except Error as error:
             refusals.update(dict.fromkeys(_given(column)[0].tolist(), error))
     return refusals
+
+
+def _score_as_originals(
+    draft: Draft, board: Board, batch: Batch, reports: Records, rows: Numbers, originals: Records
+) -> None:
+    """Metrics that today's weights cannot score are still a retry, if they are the ones stored."""
+    for place, row in enumerate(rows.tolist()):
+        if row in batch.faults and batch.metrics and (sent := batch.metrics[row]):
+            draft.state.history.at(board, originals["address"][place : place + 1], texts := no_texts())
+            if texts.metrics[0] and decode_json(texts.metrics[0]) == decode_json(sent):
+                reports["score"][row] = originals["score"][place]
 
 
 def _mark_repeats(
