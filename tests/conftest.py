@@ -3,6 +3,7 @@
 import pytest
 
 from tests.clock import Clock
+from tests.databases import databases, postgres  # noqa: F401
 
 
 @pytest.fixture

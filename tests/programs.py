@@ -64,30 +64,59 @@ def running(command, is_ready, *, stop=signal.SIGTERM, seconds=120, **popen_opti
                 process.kill()
 
 
+class Postgres:
+    """A PostgreSQL's folder and port, on which a server can be started more than once."""
+
+    def __init__(self, programs, folder):
+        self.folder, self.port = Path(folder), free_port()
+        self.url = f"postgresql://postgres@{HOST}:{self.port}/postgres"
+        self._programs = programs
+        self._as_owner = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(folder, "postgres", "postgres")
+            self._as_owner |= {"user": "postgres", "group": "postgres", "extra_groups": []}
+
+    def run(self, program, *arguments):
+        command = [self._programs / program, *arguments]
+        subprocess.run(command, check=True, stdout=subprocess.PIPE, **self._as_owner)
+
+    @contextmanager
+    def serving(self, *options):
+        address = ["-h", HOST, "-p", str(self.port)]
+
+        def is_ready():
+            command = [self._programs / "pg_isready", "-q", "-U", "postgres", *address]
+            return subprocess.run(command).returncode == 0
+
+        command = [self._programs / "postgres", "-D", self.folder, "-k", "", *address, *options]
+        # SIGINT is the shutdown that does not wait for clients to leave.
+        with running(command, is_ready, stop=signal.SIGINT, **self._as_owner) as process:
+            yield Program(self.url, self.port, process)
+
+
 @contextmanager
-def running_postgres():
-    """An empty PostgreSQL with its default durability, which trusts the user `postgres` on loopback."""
+def new_postgres(standby_of=None):
+    """Not yet started. It has the default durability, and trusts the user `postgres` on loopback."""
     programs = postgres_programs()
     if programs is None:
         raise FileNotFoundError("PostgreSQL is not installed. On Debian: apt-get install postgresql")
-    port = free_port()
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
-        as_owner = {"cwd": folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(folder, "postgres", "postgres")
-            as_owner |= {"user": "postgres", "group": "postgres", "extra_groups": []}
-        # --no-sync only spares initdb from flushing the empty catalogue; the server syncs every commit.
-        layout = ["--no-sync", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
-        subprocess.run([programs / "initdb", *layout, folder], check=True, stdout=subprocess.PIPE, **as_owner)
-        address = ["-h", HOST, "-p", str(port)]
+        postgres = Postgres(programs, folder)
+        # --no-sync only spares these from flushing the first files; the server syncs every commit.
+        if standby_of:
+            copy = ["--no-sync", "--checkpoint=fast", "--write-recovery-conf", f"--dbname={standby_of.url}"]
+            postgres.run("pg_basebackup", *copy, "-D", folder)
+        else:
+            layout = ["--no-sync", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
+            postgres.run("initdb", *layout, folder)
+        yield postgres
 
-        def is_ready():
-            return subprocess.run([programs / "pg_isready", "-q", "-U", "postgres", *address]).returncode == 0
 
-        command = [programs / "postgres", "-D", folder, "-k", "", *address]
-        # SIGINT is the shutdown that does not wait for clients to leave.
-        with running(command, is_ready, stop=signal.SIGINT, **as_owner) as process:
-            yield Program(f"postgresql://postgres@{HOST}:{port}/postgres", port, process)
+@contextmanager
+def running_postgres():
+    """An empty PostgreSQL."""
+    with new_postgres() as postgres, postgres.serving() as program:
+        yield program
 
 
 @contextmanager

@@ -14,8 +14,10 @@ from laurels.engine import Engine
 class Service:
     """What `laurels.open` and `laurels serve` both run."""
 
-    def __init__(self, folder: Path, clock: Callable[[], datetime] | None = None) -> None:
-        self.engine = Engine(folder, clock)
+    def __init__(
+        self, folder: Path, clock: Callable[[], datetime] | None = None, *, ledger: str | None = None
+    ) -> None:
+        self.engine = Engine(folder, clock, ledger=ledger)
         self.engine.handlers.update(
             {request: partial(handler, self.engine) for request, handler in files.HANDLERS.items()}
         )

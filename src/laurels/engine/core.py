@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from laurels.api.errors import Error
 from laurels.engine.draft import Draft
 from laurels.engine.state import State
-from laurels.ledger.interface import Ledger
-from laurels.rules.records import Mark
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, News
 
 _ROUNDS_ASIDE = 8
 _POSITIONS_UNDER_LOCK = 64
@@ -29,7 +30,7 @@ class Core:
         self.closed = False
         self.writable = True
         self.state = State(ledger, saved_in, folder)
-        self.state.catch_up(ledger.head().position)
+        self.state.catch_up_to_head()
 
     def now_micros(self) -> int:
         """Never before the last report, so that `current` holds it even if the clock has stepped back."""
@@ -40,25 +41,40 @@ class Core:
     def writing(self) -> Iterator[Draft]:
         """Decide within the block. When it ends, the draft is durable and every read sees it."""
         with self.write_lock:
-            with self.ledger.appending() as head:
-                self._reach(head)
-                draft = Draft(self.state, self.clock())
-                yield draft
-                if not draft.changes:
-                    return
-                # Commit first: replay repairs an index that lags, but nothing takes back a rank once shown.
-                self.writable = False
-                self.ledger.commit(draft.changes)
-                self.writable = True
+            for rounds_left in reversed(range(_ROUNDS_ASIDE)):
+                self._check_open()
+                with self.ledger.appending(self.state.mark) as news:
+                    if not rounds_left or (self.sound and _is_little(news)):
+                        self._follow(news)
+                        draft = Draft(self.state, self.clock())
+                        yield draft
+                        if not draft.changes:
+                            return
+                        # Commit first: replay mends an index that lags, but nothing takes back a rank shown.
+                        self.writable = False
+                        self.ledger.commit(draft.changes)
+                        self.writable = True
+                        break
+                self._follow(news)  # With the head unlocked, so that other servers need not wait for it.
             if draft.changes.appended:
                 self._change_state(lambda: self.state.apply(draft.changes.appended))
 
     def reach_head(self) -> None:
         """Apply whatever others have committed."""
-        if self.closed or not self.sound or self.ledger.head() != self.state.mark:
-            with self.write_lock:
-                self._check_open()
-                self._reach(self.ledger.head())
+        self._check_open()
+        mark = self.state.mark
+        news = self.ledger.news(mark)
+        if news == [] and self.sound:
+            return
+        with self.write_lock:
+            self._check_open()
+            if self.state.mark != mark:  # Another thread has applied some of it meanwhile, or more.
+                done = self.state.mark.position - mark.position
+                if news and 0 < done <= len(news) < NEWS_ENTRIES and news[done - 1][:2] == self.state.mark:
+                    news = news[done:]
+                else:
+                    news = self.ledger.news(self.state.mark)
+            self._follow(news)
 
     @contextmanager
     def caught_up(self, advance: Callable[[int], None]) -> Iterator[None]:
@@ -72,16 +88,22 @@ class Core:
             advance(self.state.mark.position)
             yield
 
-    def _reach(self, head: Mark) -> None:
-        self._check_open()
+    def _follow(self, news: News) -> None:
+        """Apply the news since the state's mark, and any more that there is."""
         state = self.state
-        if self.sound and head == state.mark:
-            return
-        if not self.sound or not self.ledger.holds(state.mark):
-            self.sound = False
-            state.receipts.stop_saving()
-            self.state = State(self.ledger, state.saved_in, state.folder)
-        self._change_state(lambda: self.state.catch_up(head.position))
+        while self.sound and news is not None:
+            if news:
+                self._change_state(partial(state.apply, news))
+            if len(news) < NEWS_ENTRIES:
+                return
+            state.receipts.compact()
+            news = self.ledger.news(state.mark)
+        # The state is damaged, or a restore or a failover has put the ledger back before it.
+        self.sound = False
+        state.receipts.stop_saving()
+        state = State(self.ledger, state.saved_in, state.folder)
+        state.catch_up_to_head()
+        self.state, self.sound = state, True
 
     def _change_state(self, change: Callable[[], None]) -> None:
         try:
@@ -90,8 +112,16 @@ class Core:
             # Half applied, perhaps by Ctrl-C or a lack of memory. The next call starts again from the ledger.
             self.sound = False
             raise
-        self.sound = True
 
     def _check_open(self) -> None:
         if self.closed:
             raise Error("unavailable", "This database has been closed. Open it again.")
+
+
+def _is_little(news: News) -> bool:
+    """New rules may call for a recount."""
+    if news is None or len(news) == NEWS_ENTRIES:
+        return False
+    return not any(
+        each.stream == EVENTS and type(events.decode(each.body)) is events.RulesSet for each in news
+    )

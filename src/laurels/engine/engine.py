@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -24,12 +24,13 @@ from laurels.engine.core import Core
 from laurels.engine.handlers import OTHERS, QUICK
 from laurels.engine.housekeeping import Housekeeper
 from laurels.engine.loading import Batches, Load, Loaded
-from laurels.engine.rankings import NotReady, Rankings, WouldBlock
+from laurels.engine.rankings import NotReady, Rankings
 from laurels.engine.submitting import Committer, Job, reply_to
 from laurels.engine.views import TRUSTED
 from laurels.index.memory import invariants
 from laurels.index.players import ERASED
-from laurels.ledger.opening import open_ledger
+from laurels.ledger.interface import WouldBlock
+from laurels.ledger.opening import address_of, open_ledger
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
 
@@ -61,7 +62,7 @@ class Engine(Core):
         A `follower` reads a folder that another process holds, and keeps no house in it.
         """
         self.folder = folder = Path(folder).absolute()
-        address, index = ledger or str(folder / "ledger.db"), folder / "index"
+        address, index = address_of(folder, ledger), folder / "index"
         with ExitStack() as resources:
             read_clock = microsecond_clock(clock)
             if follower:
@@ -91,10 +92,12 @@ class Engine(Core):
         return self.when_ready(self.handlers[type(request)], request, viewer)  # type: ignore[no-any-return]
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
-        """As `call`, but raises WouldBlock rather than wait."""
+        """As `call`, but raises WouldBlock rather than wait. On a shared ledger, `reach_head` first."""
         handler = QUICK.get(type(request))
-        if handler is None or request.details or self.ledger.shared or not self.sound:  # type: ignore[attr-defined]
+        if handler is None or request.details or not self.sound:  # type: ignore[attr-defined]
             raise WouldBlock
+        if self.ledger.shared:
+            return self.ledger.without_waiting(handler, self, request, viewer)  # type: ignore[no-any-return]
         return handler(self, request, viewer)  # type: ignore[no-any-return]
 
     def when_ready(self, read: Callable[..., Result], *arguments: Any) -> Result:
@@ -104,9 +107,11 @@ class Engine(Core):
                 return read(*arguments)
             except NotReady as needed:
                 self.rankings.make_ready(needed.board, needed.period)
+                if self.ledger.shared:  # Another server may have dropped the board, and purged what was read.
+                    self.reach_head()
 
     def reply_now(self, job: Job) -> Submitted | BatchResult:
-        return reply_to(self, job)
+        return self.ledger.without_waiting(reply_to, self, job)
 
     def reply(self, job: Job) -> Submitted | BatchResult:
         return self.when_ready(reply_to, self, job)
@@ -192,6 +197,9 @@ class Engine(Core):
 
     def close(self) -> None:
         self.housekeeper.stop()
+        if self.ledger.shared and self.sound:
+            with suppress(Error):
+                self.reach_head()  # So that an erasure on another server reaches what is saved here.
         with self.long_work, self.write_lock, self.state.lock, self._resources:
             if not self.closed:
                 try:

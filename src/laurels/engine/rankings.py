@@ -18,6 +18,7 @@ from laurels.engine.core import Core
 from laurels.engine.state import State
 from laurels.index import files, tuning
 from laurels.index.memory.ranking import Ranking
+from laurels.ledger.interface import WouldBlock
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period, rolling_days
 from laurels.rules.records import Mark
@@ -29,10 +30,6 @@ _FOLDED_AT_ONCE = 8192
 _REFOLDED_AT_ONCE = 256
 
 _uses = itertools.count(1)
-
-
-class WouldBlock(Exception):
-    """The answer needs the disk or long work, which is not for an event loop."""
 
 
 class NotReady(WouldBlock):

@@ -55,7 +55,7 @@ def take(order: Order) -> None:
     Path(order.folder).mkdir(mode=0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=order.folder, suffix=".partial") as scratch:
         state = State(ledger, Path(order.folder), Path(scratch))
-        state.catch_up(ledger.head().position)
+        state.catch_up_to_head()
         for number, period in order.rankings:
             if (board := state.facts.boards.get(number)) and board.has(period):
                 build = rankings.Build(state, board, period)

@@ -98,6 +98,12 @@ class State:
             if self.mark.position < through:  # A long replay must not keep every receipt in memory.
                 self.receipts.compact()
 
+    def catch_up_to_head(self) -> None:
+        head = self.ledger.head()
+        self.catch_up(head.position)
+        if self.mark != head:
+            raise Error("unavailable", "The ledger was put back while it was being read. Try again.", 1)
+
     def apply(self, entries: list[LogEntry]) -> None:
         """`entries` are the next in the log. Each board's reports are gathered, to be folded together."""
         waiting: dict[int, list[LogEntry]] = defaultdict(list)

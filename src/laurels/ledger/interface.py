@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from laurels.api.backups import Table
 from laurels.rules.records import Mark
 
+Result = TypeVar("Result")
+
 FORMAT_VERSION = 1
+NEWS_ENTRIES = 128
 
 EVENTS = 0
 JOINS = -1
@@ -22,6 +26,14 @@ class LogEntry(NamedTuple):
     token: int
     stream: int
     body: bytes
+
+
+News = list[LogEntry] | None
+"""The entries after a mark: all, or the first NEWS_ENTRIES. None if the log does not hold the mark."""
+
+
+class WouldBlock(Exception):
+    """The answer needs the network, the disk or long work, which is not for an event loop."""
 
 
 class Item(IntEnum):
@@ -48,6 +60,13 @@ Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
 """Runs one statement with `?` for its parameters, and returns its rows."""
 
 
+class Restoring(NamedTuple):
+    """A ledger that is being filled from a backup."""
+
+    execute: Execute
+    insert: Callable[[Table], None]
+
+
 class Ledger(Protocol):
     """Safe to share between threads. Failures are `Error`s: `unavailable`, or `corrupt_ledger`."""
 
@@ -62,6 +81,9 @@ class Ledger(Protocol):
     def holds(self, mark: Mark) -> bool:
         """Whether the log that led to `mark` is this one."""
 
+    def news(self, mark: Mark) -> News:
+        """One query."""
+
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         """In order, in pages of a few megabytes. No transaction stays open between pages."""
 
@@ -70,16 +92,22 @@ class Ledger(Protocol):
 
     def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]: ...
 
-    def appending(self) -> AbstractContextManager[Mark]:
-        """Keeps other appenders out, and gives the head."""
+    def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
+        """Run `read`, raising WouldBlock if it asks this ledger for anything that takes the network."""
+
+    def appending(self, mark: Mark) -> AbstractContextManager[News]:
+        """Keeps other appenders out, and gives what they have added since `mark`."""
 
     def commit(self, changes: Changes) -> None:
         """Once, as the last step within `appending`. Atomic, and synced before it returns.
 
-        After a failure the outcome is unknown until the next `appending` shows the head.
+        After a failure the outcome is unknown until the next `appending` shows what is there.
         """
 
     def transaction(self) -> AbstractContextManager[Execute]:
         """A short, durable transaction on tables other than the log, one at a time across all processes."""
+
+    def tables(self) -> Iterator[Table]:
+        """Every row of every table as of one instant, in the order of their keys. Writers go on."""
 
     def close(self) -> None: ...

@@ -1,11 +1,51 @@
-"""Choosing a ledger by its address."""
+"""Choosing a ledger by its address: the path of a SQLite file, or a PostgreSQL URL."""
 
+from contextlib import AbstractContextManager
+from importlib.util import find_spec
 from pathlib import Path
 
-from laurels.ledger.interface import Ledger
-from laurels.ledger.sqlite import SqliteLedger
+from laurels.api.errors import Error
+from laurels.ledger import sqlite
+from laurels.ledger.interface import Ledger, Restoring
+
+_SCHEMES = ("postgresql://", "postgres://")
+_FILE = "ledger.db"
+
+
+def address_of(folder: Path, url: str | None) -> str:
+    """The ledger at `url`, or else the folder's own."""
+    file = folder.absolute() / _FILE
+    if url is None:
+        return str(file)
+    if not url.startswith(_SCHEMES):
+        raise Error(
+            "invalid", "A ledger's address starts with postgresql://. For SQLite, give only a folder."
+        )
+    if find_spec("psycopg") is None:
+        raise Error("invalid", "A PostgreSQL ledger needs its driver. Run: pip install 'laurels[cluster]'")
+    # No erasure would reach the file, and a command that forgot the address would read it as current.
+    if file.exists():
+        raise Error(
+            "conflict",
+            f"The folder {folder} holds a ledger of its own. With PostgreSQL, give another as the cache; "
+            "`laurels backup` and `laurels restore` move the data.",
+        )
+    return url
 
 
 def open_ledger(address: str, *, follower: bool = False) -> Ledger:
-    """`address` is the path of a SQLite file. A follower reads a log that another process writes."""
-    return SqliteLedger(Path(address), shared=follower)
+    """A follower reads a log that another process has made."""
+    if address.startswith(_SCHEMES):
+        from laurels.ledger.postgres import PostgresLedger
+
+        return PostgresLedger(address, create=not follower)
+    return sqlite.SqliteLedger(Path(address), shared=follower)
+
+
+def restoring(address: str) -> AbstractContextManager[Restoring]:
+    """A ledger with empty tables, which comes to exist only if the block ends well. None may be there."""
+    if address.startswith(_SCHEMES):
+        from laurels.ledger import postgres
+
+        return postgres.restoring(address)
+    return sqlite.restoring(Path(address))

@@ -5,8 +5,10 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
+from laurels.api.backups import Table
 from laurels.api.errors import Error
-from laurels.ledger.interface import FORMAT_VERSION, Item, LogEntry
+from laurels.ledger.interface import FORMAT_VERSION, Changes, Item, LogEntry, News
+from laurels.rules.records import START, Mark
 
 _ITEM_BITS = 56
 _PAGE_BYTES = 4 << 20
@@ -28,7 +30,7 @@ def check_format(version: int) -> None:
     if version > FORMAT_VERSION:
         raise Error(
             "newer_format",
-            f"The ledger has format {version}, and this Laurels reads up to {FORMAT_VERSION}. Upgrade Laurels.",
+            f"The ledger has format {version}, and this Laurels reads up to {FORMAT_VERSION}. Upgrade it.",
         )
 
 
@@ -63,6 +65,39 @@ def items_of(rows: list[tuple[Any, ...]]) -> dict[int, bytes]:
     return items
 
 
+def of_changes(changes: Changes) -> dict[str, list[Any]]:
+    """The parameters of each statement that a commit runs."""
+    items = changes.items.items()
+    return {
+        "append": list(map(entry_row, changes.appended)),
+        "redact": list(map(entry_row, changes.redacted)),
+        "put_item": [item_row(*item, body) for item, body in items if body is not None],
+        "delete_item": [(item_key(*item),) for item, body in items if body is None],
+    }
+
+
+def news(mark: Mark, rows: list[tuple[Any, ...]]) -> News:
+    """`rows` start with the one at `mark`, if there is one."""
+    if mark != START and (not rows or rows[0][:2] != mark):
+        return None
+    entries = list(map(entry_of, rows[mark != START :]))
+    if entries and entries[-1].position != mark.position + len(entries):
+        raise corrupt(f"its log lacks an entry between {mark.position} and {entries[-1].position}")
+    return entries
+
+
+def in_parts(name: str, columns: list[str], fetch: Callable[[int], list[tuple[Any, ...]]]) -> Iterator[Table]:
+    """`fetch(limit)` gives a table's next rows."""
+    limit = 16
+    while part := fetch(limit):
+        yield Table(name, columns, part)
+        limit = _next_limit(limit, sum(len(cell) for row in part for cell in row if type(cell) is bytes))
+
+
+def _next_limit(limit: int, size: int) -> int:
+    return max(16, min(_PAGE_ENTRIES, 4 * limit, limit * _PAGE_BYTES // (size + 1)))
+
+
 def pages(
     fetch: Callable[[int, int], list[tuple[Any, ...]]], after: int, through: int, *, gapless: bool
 ) -> Iterator[list[LogEntry]]:
@@ -75,6 +110,5 @@ def pages(
             raise corrupt(f"its log lacks an entry between {after} and {last + 1}")
         if page:
             yield page
-            size = sum(len(entry.body) for entry in page)
-            limit = max(16, min(_PAGE_ENTRIES, 4 * limit, limit * _PAGE_BYTES // (size + 1)))
+            limit = _next_limit(limit, sum(len(entry.body) for entry in page))
         after = last

@@ -1,20 +1,34 @@
 """The ledger as one SQLite file."""
 
+import os
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import apsw
 import msgspec
 
+from laurels.api.backups import Table, sync_folder
 from laurels.api.errors import Error
 from laurels.ledger import rows
-from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, Item, LogEntry
+from laurels.ledger.interface import (
+    FORMAT_VERSION,
+    NEWS_ENTRIES,
+    Changes,
+    Execute,
+    Item,
+    LogEntry,
+    News,
+    Restoring,
+)
 from laurels.ledger.statements import named_statements
 from laurels.rules.records import START, Mark
+
+Result = TypeVar("Result")
 
 SQL = named_statements("sqlite.sql")
 # Before this, two connections that write or checkpoint at the same moment can corrupt a WAL database.
@@ -52,6 +66,9 @@ class SqliteLedger:
     def holds(self, mark: Mark) -> bool:
         return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
 
+    def news(self, mark: Mark) -> News:
+        return rows.news(mark, self._query("news", mark.position, mark.position + NEWS_ENTRIES))
+
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         name, rest = ("entries", (through,)) if stream is None else ("stream_entries", (through, stream))
         return rows.pages(
@@ -67,14 +84,17 @@ class SqliteLedger:
             return rows.items_of(self._query("item", *keys))
         return rows.items_of(self._query("items", msgspec.json.encode(keys).decode()))
 
+    def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
+        return read(*arguments)
+
     @contextmanager
-    def appending(self) -> Iterator[Mark]:
+    def appending(self, mark: Mark) -> Iterator[News]:
         if self.shared:
             raise Error(
                 "unavailable", "Only the process that holds the data folder can write. Use its server."
             )
         self._head = self._head or self.head()
-        yield self._head
+        yield [] if self._head == mark else self.news(mark)
 
     def commit(self, changes: Changes) -> None:
         head, self._head = self._head, None
@@ -83,14 +103,8 @@ class SqliteLedger:
             with self._lock:
                 self._execute(SQL["append"], rows.entry_row(changes.appended[0]))
         else:
-            items = changes.items.items()
             with self.transaction():
-                for name, parameters in {
-                    "append": list(map(rows.entry_row, changes.appended)),
-                    "redact": list(map(rows.entry_row, changes.redacted)),
-                    "put_item": [rows.item_row(*item, body) for item, body in items if body is not None],
-                    "delete_item": [(rows.item_key(*item),) for item, body in items if body is None],
-                }.items():
+                for name, parameters in rows.of_changes(changes).items():
                     if parameters:
                         self._writer.executemany(SQL[name], parameters)
         self._head = Mark(*changes.appended[-1][:2]) if changes.appended else head
@@ -107,6 +121,21 @@ class SqliteLedger:
             finally:
                 if not self._closed and self._writer.in_transaction:
                     self._execute("ROLLBACK", ())
+
+    def tables(self) -> Iterator[Table]:
+        try:
+            connection = self._connect()
+            try:
+                connection.execute("BEGIN")
+                for (name,) in connection.execute(SQL["tables"]).fetchall():
+                    columns = [column[1] for column in connection.execute(f'PRAGMA table_info("{name}")')]
+                    found = connection.execute(f'SELECT * FROM "{name}" ORDER BY 1')
+                    yield from rows.in_parts(str(name), columns, lambda limit: list(islice(found, limit)))  # noqa: B023
+            finally:
+                self._connections.remove(connection)
+                connection.close()
+        except apsw.Error as error:
+            raise _translated(error) from error
 
     def close(self) -> None:
         """The last connection to close folds the write-ahead log into the file, and deletes it."""
@@ -154,6 +183,40 @@ class SqliteLedger:
                 self._idle.append(connection)
         except apsw.Error as error:
             raise _translated(error) from error
+
+
+@contextmanager
+def restoring(path: Path) -> Iterator[Restoring]:
+    """Under another name until it is whole and synced. The caller holds the folder."""
+    # A write-ahead log that was left behind would be applied to the new file.
+    if found := [each.name for each in (path, Path(f"{path}-wal")) if each.exists()]:
+        raise Error("conflict", f"{path.parent} already holds {found[0]}. Restore to a new folder.")
+    draft = Path(f"{path}.partial")
+    draft.unlink(missing_ok=True)
+    try:
+        draft.touch(0o600)
+        with closing(apsw.Connection(str(draft))) as connection:
+
+            def execute(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+                return connection.execute(sql, parameters).fetchall()
+
+            def insert(table: Table) -> None:
+                columns, marks = '", "'.join(table.columns), ", ".join("?" * len(table.columns))
+                connection.executemany(
+                    f'INSERT INTO "{table.name}" ("{columns}") VALUES ({marks})', table.rows
+                )
+
+            execute(f"{SQL['connection_settings']}; PRAGMA journal_mode = MEMORY; BEGIN", ())
+            for step in range(1, FORMAT_VERSION + 1):
+                execute(SQL[f"migration_{step}"], ())
+            yield Restoring(execute, insert)
+            execute(f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL", ())
+        os.replace(draft, path)
+        sync_folder(path.parent)
+    except apsw.Error as error:
+        raise _translated(error) from error
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _translated(error: apsw.Error) -> Error:

@@ -29,6 +29,13 @@ SELECT position, token FROM log ORDER BY position DESC LIMIT 1;
 -- name: token_at
 SELECT token FROM log WHERE position = ?;
 
+-- name: news
+SELECT position, token, stream, CASE WHEN position > ?1 THEN body END, checksum FROM log
+WHERE position BETWEEN ?1 AND ?2 ORDER BY position;
+
+-- name: tables
+SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name;
+
 -- name: entries
 SELECT position, token, stream, body, checksum FROM log
 WHERE position > ?1 AND position <= ?3 ORDER BY position LIMIT ?2;

@@ -1,0 +1,152 @@
+"""Connections to PostgreSQL: reused, bounded in time, and failing with one line that has no password."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import count
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from laurels.api.errors import Error
+from laurels.ledger import rows
+
+Result = TypeVar("Result")
+Rows = list[tuple[Any, ...]]
+
+ANSWER_SECONDS = 15.0
+_READERS = 8
+# The address may set any of these otherwise.
+_DEFAULTS = {
+    "application_name": "laurels",
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+}
+# A standby lags, so it must not be asked for the head. Of several hosts, this finds the primary.
+_REQUIRED = {"target_session_attrs": "read-write", "client_encoding": "UTF8"}
+
+
+class _NoAnswer(psycopg.OperationalError):
+    pass
+
+
+@lru_cache(maxsize=512)
+def numbered(sql: str) -> bytes:
+    """With PostgreSQL's $1, $2, ... for each `?`."""
+    numbers = count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql).encode()
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    patient = False
+    """Whether a statement may take as long as it needs."""
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        # The server's own timeouts do not cover a commit that waits for a standby, or a server that hangs.
+        try:
+            return super().wait(gen, interval, timeout or (None if self.patient else ANSWER_SECONDS))
+        except psycopg.errors._WaitTimeout:
+            self.pgconn.finish()
+            raise _NoAnswer(f"no answer in {ANSWER_SECONDS:g} seconds") from None
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
+        """Without parameters it may be several statements, in one round trip. The rows are the last one's."""
+        if parameters:
+            cursor = self.execute(numbered(sql), parameters, binary=True)
+        else:
+            cursor = self.execute(sql.encode(), prepare=False)
+            while cursor.nextset():
+                pass
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+class Connections:
+    def __init__(self, address: str) -> None:
+        try:
+            self._settings: dict[str, Any] = _DEFAULTS | conninfo_to_dict(address) | _REQUIRED
+        except (psycopg.Error, UnicodeError):
+            raise _unreadable() from None  # libpq's message quotes the address.
+        # With a bare @ or / in a password, libpq takes part of it for the host, which errors would show.
+        where = [str(self._settings.get(part, "")) for part in ("host", "port", "dbname")]
+        if "@" in "".join(where) or not re.fullmatch(r"[\d,]*", where[1]):
+            raise _unreadable()
+        self._idle: list[Connection] = []
+        self._readers = threading.BoundedSemaphore(_READERS)
+        self._closed = False
+
+    def read(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
+        with self._readers, self.using(lambda connection: connection.run(sql, parameters)) as (_, found):
+            return found
+
+    @contextmanager
+    def using(self, first: Callable[[Connection], Result]) -> Iterator[tuple[Connection, Result]]:
+        """A connection that has done `first`, which must be safe to repeat. Only a COMMIT commits."""
+        connection = None
+        try:
+            try:
+                connection = self._idle.pop()
+                result = first(connection)
+            except (IndexError, psycopg.Error) as error:
+                if connection and (isinstance(error, _NoAnswer) or not connection.closed):
+                    raise
+                if connection:  # It died while idle, so the others will have too.
+                    self._drop_idle()
+                connection = self._connect()
+                result = first(connection)
+            yield connection, result
+        except psycopg.Error as error:
+            raise self._translated(error) from None
+        finally:
+            if connection:
+                self._take_back(connection)
+
+    def close(self) -> None:
+        self._closed = True
+        self._drop_idle()
+
+    def _connect(self) -> Connection:
+        if self._closed:
+            raise Error("unavailable", "This database has been closed. Open it again.")
+        return Connection.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._settings)
+
+    def _take_back(self, connection: Connection) -> None:
+        status = psycopg.pq.TransactionStatus
+        if connection.pgconn.transaction_status in (status.INTRANS, status.INERROR):
+            with suppress(psycopg.Error):
+                connection.rollback()
+        if connection.pgconn.transaction_status != status.IDLE or connection.patient or self._closed:
+            connection.close()
+        else:
+            self._idle.append(connection)
+
+    def _drop_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def _translated(self, error: psycopg.Error) -> Error:
+        # A server's details can quote rows, and libpq's further lines are hints.
+        cause = error.diag.message_primary or str(error).partition("\n")[0].removeprefix(
+            "connection failed: "
+        )
+        cause = " ".join(cause.split()).rstrip(".")
+        if isinstance(error, psycopg.errors.DataCorrupted | psycopg.errors.IndexCorrupted):
+            return rows.corrupt(cause)
+        return Error(
+            "unavailable",
+            f"The PostgreSQL ledger cannot be used: {cause}. Check its address and server, and try again.",
+            1,
+        )
+
+
+def _unreadable() -> Error:
+    return Error(
+        "invalid",
+        "The ledger's address cannot be read. Its form is postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+        "with any @ / : or % in the password percent-encoded.",
+    )
