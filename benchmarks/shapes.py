@@ -1,7 +1,8 @@
 """Boards of unusual shapes, each made from the same plain rows."""
 
+import itertools
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +21,15 @@ class Shape:
     change: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     days: int = 1
     boards: int = 1
+    rising: bool = False
 
     @property
     def windows(self) -> list[str]:
         return ["daily", "all"] if self.days > 1 else ["all"]
+
+    def next_scores(self, rows: pl.DataFrame) -> Iterator[int]:
+        """Scores to submit that keep the shape."""
+        return itertools.count(len(rows)) if self.rising else itertools.cycle(rows["score"].head(10_000))
 
     def rows(self, size: int) -> pl.DataFrame:
         """Columns player, score, at, id and guild."""
@@ -51,7 +57,7 @@ SHAPES = {
     "plain": Shape(),
     # One time for all as well, so that only the ids can break the tie.
     "equal-scores": Shape(with_columns(score=pl.lit(7), at=pl.col("at").first())),
-    "rising-scores": Shape(with_columns(score=pl.int_range(pl.len()))),
+    "rising-scores": Shape(with_columns(score=pl.int_range(pl.len())), rising=True),
     "uuid-ids": Shape(with_uuids),
     "long-ids": Shape(with_columns(player=pl.col("player").str.pad_start(200, "x"))),
     "one-player": Shape(with_columns(player=pl.col("player").first(), guild=pl.col("guild").first())),

@@ -37,6 +37,7 @@ class Case:
     total: int
     others: list[str]
     file: Path
+    next_scores: Iterator[int]
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,12 @@ OPERATIONS = {
         once=True,
     ),
     "submit": Operation(
-        lambda _, board, case: board.submit(case.player, case.score + 1),
-        lambda case: ["submit", BOARD, case.player, case.score + 1],
+        lambda _, board, case: board.submit(case.player, next(case.next_scores)),
+        lambda case: ["submit", BOARD, case.player, next(case.next_scores)],
     ),
     "1,000 submits": Operation(
         lambda _, board, case: board.submit_many(
-            {"player": other, "score": case.score} for other in case.others
+            {"player": other, "score": next(case.next_scores)} for other in case.others
         )
     ),
     "rebuild": Operation(lambda db, *_: db.rebuild(), lambda _: ["rebuild"], once=True),
@@ -139,11 +140,13 @@ class Trial:
         period = pl.col("at").dt.date().cast(pl.String) if shape.days > 1 else pl.lit("all")
         rows = rows.with_columns(period=period).with_columns(total=pl.col("player").n_unique().over("period"))
         chosen = rows.sample(min(CASES, len(rows)), seed=8).select("player", "id", "score", "period", "total")
+        next_scores = shape.next_scores(rows)
         self.cases = [
             Case(
                 *row,
                 rows["player"].sample(BATCH, with_replacement=True, seed=seed).to_list(),
                 self.file.with_suffix(".csv"),
+                next_scores,
             )
             for seed, row in enumerate(chosen.rows())
         ]
@@ -209,7 +212,8 @@ def measure(run: Run) -> Iterator[Timings]:
         Trial(run, SHAPES["plain"], size=BATCH).exercise("Python", database)
     plain = {}
     for name in names:
-        timings = Trial(run, SHAPES[name], run.settings.players).measure()
+        with Run(run.settings) as own_scratch:
+            timings = Trial(own_scratch, SHAPES[name], run.settings.players).measure()
         yield from (
             Timings(name, operation, times, plain.get(operation)) for operation, times in timings.items()
         )
