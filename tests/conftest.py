@@ -12,16 +12,23 @@ def clock():
     return Clock()
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def back_end(request):
+    """A test that is about only one of them names it with `parametrize`."""
+    return request.param
+
+
 @pytest.fixture
-def deploy(tmp_path):
-    """Opens empty deployments. Another back end becomes a parameter of this fixture."""
+def deploy(tmp_path, back_end, request):
+    """Opens empty deployments."""
     # Imported late, so that tests which need no engine do not wait for Numba.
     from tests.engine.deployment import Deployment
 
-    opened = []
+    opened, new_database = [], back_end != "sqlite" and request.getfixturevalue("databases")
 
     def deploy(clock):
-        opened.append(Deployment(tmp_path / f"data-{len(opened)}", clock))
+        ledger = new_database() if new_database else None
+        opened.append(Deployment(tmp_path / f"data-{len(opened)}", clock, ledger))
         return opened[-1]
 
     yield deploy

@@ -1,7 +1,7 @@
 """Empty PostgreSQL databases for tests, on one server that the first of them starts."""
 
 import os
-import secrets
+from itertools import count
 
 import pytest
 
@@ -33,14 +33,15 @@ def postgres():
 
 @pytest.fixture
 def databases(postgres):
-    """Each call makes a database, and returns its address."""
-    names = []
+    """Each call returns the address of another empty database. Emptying one is quicker than making one."""
+    numbers = count()
 
     def make():
-        names.append(f"test_{secrets.token_hex(6)}")
-        sql(postgres.url, f"CREATE DATABASE {names[-1]}")
-        return f"{postgres.url.removesuffix('postgres')}{names[-1]}"
+        name = f"test_{next(numbers)}"
+        url = postgres.url.removesuffix("postgres") + name
+        if not sql(postgres.url, f"SELECT 1 FROM pg_database WHERE datname = '{name}'"):
+            sql(postgres.url, f"CREATE DATABASE {name}")
+        sql(url, f"DROP SCHEMA IF EXISTS laurels CASCADE; ALTER DATABASE {name} RESET ALL")
+        return url
 
-    yield make
-    for name in names:
-        sql(postgres.url, f"DROP DATABASE {name} WITH (FORCE)")
+    return make

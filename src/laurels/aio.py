@@ -84,9 +84,15 @@ def _close_unwanted(started: Future[client.Database]) -> None:
         started.result().close()
 
 
-def open(folder: str | os.PathLike[str], *, clock: Callable[[], datetime] | None = None) -> Opening:
+def open(
+    folder: str | os.PathLike[str],
+    *,
+    clock: Callable[[], datetime] | None = None,
+    ledger: str | None = None,
+    schedule: bool = False,
+) -> Opening:
     """As `laurels.open`."""
-    return Opening(partial(client.open, folder, clock=clock))
+    return Opening(partial(client.open, folder, clock=clock, ledger=ledger, schedule=schedule))
 
 
 def connect(url: str, key: str | None = None, *, timeout_seconds: float = 30, retries: int = 4) -> Opening:

@@ -8,6 +8,9 @@ from pathlib import Path
 from laurels import files
 from laurels.api.operations import Reply
 from laurels.api.transfer import Progress, Upload
+from laurels.digests.dispatch import Dispatcher
+from laurels.digests.handlers import Handlers
+from laurels.digests.targets import create_tables
 from laurels.engine import Engine
 
 
@@ -15,17 +18,34 @@ class Service:
     """What `laurels.open` and `laurels serve` both run."""
 
     def __init__(
-        self, folder: Path, clock: Callable[[], datetime] | None = None, *, ledger: str | None = None
+        self,
+        folder: Path,
+        clock: Callable[[], datetime] | None = None,
+        *,
+        ledger: str | None = None,
+        index: str | None = None,
+        follower: bool = False,
     ) -> None:
-        self.engine = Engine(folder, clock, ledger=ledger)
+        """Nothing is scheduled, and only the runs asked of it are sent, until `dispatcher.start`."""
+        self.engine = Engine(folder, clock, ledger=ledger, index=index, follower=follower)
+        try:
+            with self.engine.ledger.transaction() as execute:
+                create_tables(execute)
+        except BaseException:
+            self.engine.close()
+            raise
+        self.dispatcher = Dispatcher(self.engine, follower=follower)
+        self.engine.handlers.update(Handlers(self.engine, self.dispatcher).by_request())
         self.engine.handlers.update(
             {request: partial(handler, self.engine) for request, handler in files.HANDLERS.items()}
         )
 
     def upload(self, request: Upload[Reply], file: Path, progress: Progress) -> Reply:
         """Run an operation that reads a file."""
+        self.engine.reach_head()
         reply: Reply = files.UPLOADS[type(request)](self.engine, request, file, progress)
         return reply
 
     def close(self) -> None:
+        self.dispatcher.close()
         self.engine.close()

@@ -50,15 +50,16 @@ def refused(code, mentioning=""):
 
 
 class Deployment:
-    def __init__(self, folder, clock):
+    def __init__(self, folder, clock, ledger=None):
         self.folder = folder
+        self.ledger = ledger
         self.clock = clock
         self._index = folder / "index"
         self._older_index = folder.with_name(f"{folder.name}-older-index")
         self.open()
 
     def open(self):
-        self.service = Service(self.folder, self.clock)
+        self.service = Service(self.folder, self.clock, ledger=self.ledger)
         self.engine = self.service.engine
 
     def close(self):

@@ -12,7 +12,7 @@ from laurels.api.standings import Friends, Segments
 from laurels.engine import Engine
 from tests.engine.deployment import Board, refused
 
-pytestmark = pytest.mark.usefixtures("tiny")
+pytestmark = [pytest.mark.usefixtures("tiny"), pytest.mark.parametrize("back_end", ["sqlite"])]
 
 
 def play(deployment, days, seed=0):

@@ -51,6 +51,7 @@ def live_a_full_life(deployment, clock):
 
 @pytest.mark.parametrize("sizes", ["real", "tiny"])
 @pytest.mark.parametrize("then", ["close", "crash"])
+@pytest.mark.parametrize("back_end", ["sqlite"])
 def test_nothing_of_an_erased_player_is_in_any_file(deploy, clock, request, sizes, then):
     if sizes == "tiny":
         request.getfixturevalue("tiny")

@@ -4,6 +4,8 @@ import gc
 import os
 import tracemalloc
 
+import pytest
+
 from laurels.api.boards import ListBoards
 from tests.engine.deployment import Board
 
@@ -15,6 +17,7 @@ def scores_of(contest):
     return {f"p{5 * contest + place}": 100 * contest - place for place in range(10)}
 
 
+@pytest.mark.parametrize("back_end", ["sqlite"])
 def test_small_boards_do_not_mix_and_cost_nothing_for_players_who_are_not_on_them(deployment):
     crowd = 100_000
     deployment.board("crowd").load(

@@ -29,6 +29,7 @@ BUGS = {
 }
 
 
+@pytest.mark.parametrize("back_end", ["sqlite"])
 @pytest.mark.parametrize("bug", BUGS)
 def test_the_simulation_finds_a_planted_bug(bug, deploy, tiny, monkeypatch):
     monkeypatch.setattr(*BUGS[bug])

@@ -15,6 +15,7 @@ GRAPH = Path(__file__).parents[3] / "shared/data/friends/facebook_combined.txt"
 
 
 @pytest.mark.skipif(not GRAPH.exists(), reason=f"{GRAPH} is missing")
+@pytest.mark.parametrize("back_end", ["sqlite"])
 def test_all_4039_friend_boards_agree_with_the_model(deployment, clock):
     lists = {}
     for line in GRAPH.read_text().splitlines():

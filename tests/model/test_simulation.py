@@ -11,7 +11,10 @@ from tests.model.simulation import simulate
 SEEDS = range(*map(int, os.environ.get("LAURELS_TEST_SEEDS", "0:40").split(":")))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("back_end", "seed"),
+    [("sqlite", seed) for seed in SEEDS] + [("postgres", seed) for seed in SEEDS if seed % 16 == 1],
+)
 def test_every_answer_agrees_with_the_model(seed, deploy, monkeypatch):
     # One seed in five keeps the real sizes, under which nothing is saved or evicted early.
     monkeypatch.setattr(tuning, "HOUSEKEEPING_SECONDS", 3600)  # It is one of the seeded steps.

@@ -1,5 +1,6 @@
 """Where a command finds the data: a folder, the server that holds it, or a server elsewhere."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ class Holder(msgspec.Struct):
 
     url: str
     key: str
+    ledger: str | None = None  # a hash of its address
 
 
 @Parameter(name="*", group=Group("Where the data is", sort_key=9))
@@ -35,23 +37,43 @@ class Place:
     key: Annotated[str | None, Parameter(metavar="KEY", allow_leading_hyphen=True)] = None
     "The server's key. [env var: LAURELS_KEY]"
 
+    ledger: Annotated[str | None, Parameter(metavar="URL")] = None
+    "A PostgreSQL ledger, of which the folder is a cache. [env var: LAURELS_LEDGER]"
+
+    def folder(self) -> Path:
+        return self.data or Path(os.environ.get("LAURELS_DATA") or DEFAULT_FOLDER)
+
+    def ledger_url(self) -> str | None:
+        return os.environ.get("LAURELS_LEDGER") or None if self.ledger is None else self.ledger
+
     def open(self, *, create: bool = False) -> client.Database:
         """Only with `create` is a missing folder made."""
-        if self.data is not None and self.url is not None:
-            raise Error("invalid", "--data and --url name two places. Give one of them.")
+        if server := self.server():
+            return server
+        if not create:
+            self.check_exists()
+        return client.open(self.folder(), ledger=self.ledger_url())
+
+    def server(self) -> client.Database | None:
+        """The one that was named, or the one that holds the folder."""
+        here = "--data" if self.data is not None else "--ledger" if self.ledger is not None else None
+        if here and self.url is not None:
+            raise Error("invalid", f"{here} and --url name two places. Give one of them.")
         url = os.environ.get("LAURELS_URL") or None if self.url is None else self.url
-        if url is not None and self.data is None:
+        if url is not None and not here:
             return client.connect(url, self.key or os.environ.get("LAURELS_KEY"), retries=2)
-        folder = self.data or Path(os.environ.get("LAURELS_DATA") or DEFAULT_FOLDER)
-        if holder := _holder_of(folder):
+        holder, ledger = _holder_of(self.folder()), self.ledger_url()
+        if holder and (ledger is None or holder.ledger == hashlib.sha256(os.fsencode(ledger)).hexdigest()):
             return client.connect(holder.url, self.key or holder.key)
-        if not create and not (folder / LEDGER_FILE).exists():
+        return None
+
+    def check_exists(self) -> None:
+        if self.ledger_url() is None and not (self.folder() / LEDGER_FILE).exists():
             raise Error(
                 "not_found",
-                f"There is no Laurels data in {folder}. Say where it is with --data or --url, "
+                f"There is no Laurels data in {self.folder()}. Say where it is with --data or --url, "
                 "or start with `laurels board set` or `laurels import`.",
             )
-        return client.open(folder)
 
 
 HERE = Place()

@@ -15,6 +15,8 @@ def serve(
     host: Annotated[str, Parameter(env_var="LAURELS_HOST")] = "127.0.0.1",
     port: Annotated[int, Parameter(env_var="LAURELS_PORT", validator=Number(gte=1, lte=65535))] = 8750,
     admin_key: Annotated[str | None, Parameter(env_var="LAURELS_ADMIN_KEY")] = None,
+    ledger: Annotated[str | None, Parameter(env_var="LAURELS_LEDGER", metavar="URL")] = None,
+    workers: Annotated[int, Parameter(env_var="LAURELS_WORKERS", validator=Number(gte=1, lte=256))] = 1,
     demo: Annotated[bool, Parameter(env_var="LAURELS_DEMO")] = False,
     demo_players: Annotated[
         int, Parameter(env_var="LAURELS_DEMO_PLAYERS", validator=Number(gte=1))
@@ -32,6 +34,10 @@ def serve(
         The port to listen on.
     admin_key
         The first admin key. Without one, a key is made and kept in the folder's admin.key.
+    ledger
+        A postgresql:// address that other servers may share. The folder is then only a cache.
+    workers
+        Processes on the port, each with its own copy of the index. More than one needs --ledger.
     demo
         Serve a board of generated players, with matches streaming in.
     demo_players
@@ -39,4 +45,13 @@ def serve(
     """
     from laurels.server import serve as run
 
-    run(data, host=host, port=port, admin_key=admin_key, demo=demo, demo_players=demo_players)
+    run(
+        data,
+        host=host,
+        port=port,
+        admin_key=admin_key,
+        demo=demo,
+        demo_players=demo_players,
+        ledger=ledger,
+        workers=workers,
+    )

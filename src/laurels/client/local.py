@@ -18,9 +18,13 @@ SHARED_REPLIES = frozenset({GetBoard, ListBoards, CreateKey, ListKeys})
 
 
 class LocalTransport:
-    def __init__(self, folder: Path, clock: Callable[[], datetime] | None) -> None:
-        self._service = Service(folder, clock)
+    def __init__(
+        self, folder: Path, clock: Callable[[], datetime] | None, ledger: str | None, schedule: bool
+    ) -> None:
+        self._service = Service(folder, clock, ledger=ledger)
         self._engine = self._service.engine
+        if schedule:
+            self._service.dispatcher.start(schedule=True)
 
     def call(self, request: Request[Reply], /) -> Reply:
         if type(request) is MakeToken:

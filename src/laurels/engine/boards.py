@@ -1,6 +1,7 @@
 """Making, changing and deleting boards."""
 
 from collections import defaultdict
+from contextlib import ExitStack
 from typing import Any
 
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
@@ -79,8 +80,10 @@ def set_board(core: Core, request: SetBoard, viewer: int) -> BoardRules:
 def _change_rules(core: Core, state: State, board: Board, request: SetBoard, rules: Rules) -> bool:
     """Returns False, having changed nothing, if something else changed the board meanwhile."""
     recount = _Recount(state, board, rules, core.now_micros())
-    try:
-        with core.caught_up(recount.advance), core.writing() as draft:
+    with core.caught_up(recount.advance), ExitStack() as undo:
+        # Before the lock is let go: after a failed commit, the board's next rules may be another server's.
+        undo.callback(state.successors.clear)
+        with core.writing() as draft:
             if draft.state.named.get(board.name) is not board:
                 return False
             recount.advance(state.mark.position)
@@ -89,8 +92,6 @@ def _change_rules(core: Core, state: State, board: Board, request: SetBoard, rul
             note_finished(draft, board)
             state.successors[board.number] = recount.successor()
             draft.add(events.RulesSet(board.number, board.name, rules, board.cutoff_at(draft.now)))
-    finally:
-        state.successors.pop(board.number, None)
     return True
 
 
@@ -101,7 +102,8 @@ class _Recount:
         self._recounts = self._board.tally is not board.tally
         self._position = 0
         # A small board's rankings are left to be built when they are read.
-        periods = self._board.current_periods(now) if board.tally.reports >= tuning.SAVED_REPORTS else []
+        busy = board.tally.reports >= tuning.SAVED_REPORTS and not state.sharded
+        periods = self._board.current_periods(now) if busy else []
         self._builds: dict[Period, Build] = {
             period: Build(state, self._board, period)
             for period in periods

@@ -29,6 +29,8 @@ class Core:
         """False once closed, or while the state cannot be trusted; `reach_head` then mends it."""
         self.closed = False
         self.writable = True
+        self.fresh_starts = 0
+        """How often the state has been given up. Nothing learned from one state need be true of the next."""
         self.state = State(ledger, saved_in, folder)
         self.state.catch_up_to_head()
 
@@ -102,8 +104,9 @@ class Core:
         self.sound = False
         state.receipts.stop_saving()
         state = State(self.ledger, state.saved_in, state.folder)
+        state.sharded = self.state.sharded
         state.catch_up_to_head()
-        self.state, self.sound = state, True
+        self.state, self.sound, self.fresh_starts = state, True, self.fresh_starts + 1
 
     def _change_state(self, change: Callable[[], None]) -> None:
         try:

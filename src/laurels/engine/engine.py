@@ -11,14 +11,15 @@ from types import MethodType
 from typing import Any, TypeVar
 
 import filelock
+import numpy as np
 
 from laurels.api.boards import BoardRules, Rebuild, Rebuilt
 from laurels.api.errors import Error
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import BatchResult, StoredReport, Submit, SubmitBatch, Submitted
-from laurels.api.standings import Entry, Heading, Read
+from laurels.api.standings import Entry, Heading, Rank, Read, Standing
 from laurels.api.transfer import Progress
-from laurels.engine import friends, keys, moderation, queries, warming
+from laurels.engine import friends, keys, moderation, queries, together, warming
 from laurels.engine.clock import Clock, microsecond_clock
 from laurels.engine.core import Core
 from laurels.engine.handlers import OTHERS, QUICK
@@ -27,14 +28,17 @@ from laurels.engine.loading import Batches, Load, Loaded
 from laurels.engine.rankings import NotReady, Rankings
 from laurels.engine.submitting import Committer, Job, reply_to
 from laurels.engine.views import TRUSTED
+from laurels.index.interface import Unpinned
 from laurels.index.memory import invariants
 from laurels.index.players import ERASED
 from laurels.ledger.interface import WouldBlock
-from laurels.ledger.opening import address_of, open_ledger
+from laurels.ledger.opening import CACHE_FILE, address_of, open_ledger
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
 
 Result = TypeVar("Result")
+
+_ATTEMPTS_TO_PIN = 10
 
 log = logging.getLogger("laurels")
 
@@ -55,14 +59,22 @@ class Engine(Core):
     """Safe to share between threads. It shows each viewer what they may see, but checks no roles."""
 
     def __init__(
-        self, folder: Path, clock: Clock | None = None, *, ledger: str | None = None, follower: bool = False
+        self,
+        folder: Path,
+        clock: Clock | None = None,
+        *,
+        ledger: str | None = None,
+        index: str | None = None,
+        follower: bool = False,
     ) -> None:
         """With the address of a `ledger`, the folder holds only what is derived from that.
+
+        With the address of an `index`, the rankings are kept there and not in memory.
 
         A `follower` reads a folder that another process holds, and keeps no house in it.
         """
         self.folder = folder = Path(folder).absolute()
-        address, index = address_of(folder, ledger), folder / "index"
+        address, derived = address_of(folder, ledger), folder / "index"
         with ExitStack() as resources:
             read_clock = microsecond_clock(clock)
             if follower:
@@ -71,10 +83,12 @@ class Engine(Core):
                 resources.callback(_hold(folder).release)
             opened = open_ledger(address, follower=follower)
             resources.callback(opened.close)
-            super().__init__(opened, index, scratch if follower else index, read_clock)
+            if ledger and not follower:
+                (folder / CACHE_FILE).touch(0o600)
+            super().__init__(opened, derived, scratch if follower else derived, read_clock)
+            self.rankings = _sharded_rankings(self, index) if index else Rankings(self)
             self._resources = resources.pop_all()
         self.secret = opened.secret
-        self.rankings = Rankings(self)
         self.housekeeper = Housekeeper(self, self.rankings, address, follower=follower)
         self._committer = Committer(self)
         self.enqueue, self.flush = self._committer.enqueue, self._committer.flush
@@ -94,7 +108,7 @@ class Engine(Core):
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
         """As `call`, but raises WouldBlock rather than wait. On a shared ledger, `reach_head` first."""
         handler = QUICK.get(type(request))
-        if handler is None or request.details or not self.sound:  # type: ignore[attr-defined]
+        if handler is None or request.details or not self.sound or self.state.sharded:  # type: ignore[attr-defined]
             raise WouldBlock
         if self.ledger.shared:
             return self.ledger.without_waiting(handler, self, request, viewer)  # type: ignore[no-any-return]
@@ -102,19 +116,38 @@ class Engine(Core):
 
     def when_ready(self, read: Callable[..., Result], *arguments: Any) -> Result:
         """Run a read, loading the rankings that it turns out to need."""
+        attempts = 0
         while True:
             try:
                 return read(*arguments)
+            except Unpinned:
+                if (attempts := attempts + 1) == _ATTEMPTS_TO_PIN:
+                    detail = "The index changed under every attempt to read it. Ask again shortly."
+                    raise Error("unavailable", detail, 1) from None
+                self.reach_head()
             except NotReady as needed:
                 self.rankings.make_ready(needed.board, needed.period)
                 if self.ledger.shared:  # Another server may have dropped the board, and purged what was read.
                     self.reach_head()
 
     def reply_now(self, job: Job) -> Submitted | BatchResult:
+        if self.state.sharded:
+            raise WouldBlock
         return self.ledger.without_waiting(reply_to, self, job)
 
     def reply(self, job: Job) -> Submitted | BatchResult:
+        if self.state.sharded:
+            together.read_standings(self, self.when_ready, [job])
         return self.when_ready(reply_to, self, job)
+
+    def replies_together(self, jobs: list[Job]) -> list[Submitted | BatchResult | Error]:
+        """As `reply` for each, but it asks a sharded index once for all."""
+        together.read_standings(self, self.when_ready, jobs)
+        return [job.error or reply_to(self, job) for job in jobs]
+
+    def ranks_together(self, asked: list[tuple[Rank, int]]) -> list[Standing | Error]:
+        """As `call_now` for each request and viewer, but it waits, and asks a sharded index once for all."""
+        return together.ranks(self, self.when_ready, asked)
 
     def standings(self, request: Read[Any], viewer: int = TRUSTED) -> tuple[Heading, Iterator[list[Entry]]]:
         return queries.standings(self, self.rankings, request, viewer)
@@ -161,6 +194,12 @@ class Engine(Core):
             player = self.state.players.table.find(id)
         return None if player == NONE else player
 
+    def player_id(self, player: int) -> bytes:
+        """Empty if nobody has the number."""
+        table = self.state.players.table
+        with self.state.lock:
+            return table.lines(np.array([player]))[:-1] if 0 <= player < table.count else b""
+
     def player_is_live(self, player: int) -> bool:
         players = self.state.players
         return 0 <= player < players.table.count and not players.flags(player) & ERASED
@@ -197,6 +236,7 @@ class Engine(Core):
 
     def close(self) -> None:
         self.housekeeper.stop()
+        self.rankings.close()
         if self.ledger.shared and self.sound:
             with suppress(Error):
                 self.reach_head()  # So that an erasure on another server reaches what is saved here.
@@ -219,6 +259,14 @@ class Engine(Core):
     def _rebuild(self, request: Rebuild, viewer: int) -> Rebuilt:
         rebuilt = list(self.housekeeper.rebuild().named.values())
         return Rebuilt(len(rebuilt), sum(board.tally.reports for board in rebuilt))
+
+
+def _sharded_rankings(core: Core, address: str) -> Rankings:
+    try:
+        from laurels.engine.sharded.rankings import ShardedRankings
+    except ModuleNotFoundError as error:
+        raise Error("invalid", f"A sharded index needs {error.name}. Install laurels[cluster].") from None
+    return ShardedRankings(core, address)
 
 
 def _hold(folder: Path) -> filelock.BaseFileLock:

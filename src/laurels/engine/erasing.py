@@ -41,12 +41,23 @@ def purge_dropped(core: Core) -> None:
     for board in list(core.state.facts.dropped):
         for entries in core.ledger.entries(0, core.state.mark.position, board):
             with core.writing() as draft:
+                if board not in draft.state.facts.dropped:
+                    break  # Another server has done it, or a restore has brought the board back.
                 _delete_metas(draft, unpack(entries))
                 draft.changes.redacted += [entry._replace(body=b"") for entry in entries if entry.body]
         with core.writing() as draft:
             if board in draft.state.facts.dropped:
                 draft.add(events.Purged(board))
-        shutil.rmtree(core.state.folder / "rankings" / str(board), ignore_errors=True)
+    _remove_rankings(core.state)
+
+
+def _remove_rankings(state: State) -> None:
+    """The files of dropped boards, whichever server purged them."""
+    if state.holds_dropped:
+        state.holds_dropped = False
+        for folder in state.folder.glob("rankings/*"):
+            if folder.name.isdigit() and int(folder.name) not in state.facts.boards:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _entries_about(state: State, player: int) -> Iterator[LogEntry]:

@@ -4,6 +4,7 @@ import logging
 import shutil
 import threading
 
+from laurels.api.errors import Error
 from laurels.engine import rankings as ranking_files
 from laurels.engine.core import Core
 from laurels.engine.erasing import purge_dropped
@@ -83,15 +84,17 @@ class Housekeeper:
             old.receipts.stop_saving()
             shutil.rmtree(old.folder, ignore_errors=True)
             state = State(core.ledger, old.folder, old.folder)
+            state.sharded = old.sharded
             state.catch_up(old.mark.position)
             for board in state.named.values():
-                busy = board.tally.reports >= tuning.SAVED_REPORTS
+                busy = board.tally.reports >= tuning.SAVED_REPORTS and not state.sharded
                 for period in board.current_periods(core.now_micros()) if busy else ():
                     build = ranking_files.Build(state, board, period)
                     build.advance(state.mark.position)
                     board.rankings[period] = build.ranking
             with core.caught_up(state.catch_up):
                 core.state = state
+            self._rankings.rebuilt()
             return state
 
     def stop(self) -> None:
@@ -125,6 +128,8 @@ class Housekeeper:
         while not self._stopping.wait(tuning.HOUSEKEEPING_SECONDS):
             try:
                 self.keep_house()
+            except Error as error:
+                log.warning("Housekeeping will be tried again. %s", error)
             except Exception:
                 log.exception("Housekeeping failed, and will be tried again.")
 
@@ -141,13 +146,18 @@ class Housekeeper:
     def _drop_abandoned(self) -> None:
         """An import here would hold `long_work`; but on a shared ledger another server's may be running."""
         core = self._core
-        for number in list(core.state.facts.staged):
+
+        def is_abandoned(number: int) -> bool:
+            board = core.state.facts.boards.get(number)
+            if board is None or number not in core.state.facts.staged:
+                return False
+            last_active = max(board.cutoff + board.grace, board.tally.received)
+            return not core.ledger.shared or core.now_micros() - last_active > DAY
+
+        for number in filter(is_abandoned, list(core.state.facts.staged)):
             with core.writing() as draft:
-                board = draft.state.facts.boards.get(number)
-                if board and number in draft.state.facts.staged:
-                    last_active = max(board.cutoff + board.grace, board.tally.received)
-                    if not core.ledger.shared or draft.now - last_active > DAY:
-                        draft.add(events.Dropped(number))
+                if is_abandoned(number):
+                    draft.add(events.Dropped(number))
 
     def _see_to_snapshot(self) -> None:
         state = self._core.state

@@ -100,12 +100,12 @@ class Load:
         loaded = Loaded()
         for batch in self._steps("Storing"):
             with self.core.writing() as draft:
-                if (board := draft.state.facts.boards.get(number)) is None:
-                    raise Error("board_not_found", f"The board {self.name!r} was deleted during the import.")
+                board = self._board(number)
                 decision = deciding.decide(draft, board, batch, Quotas(board), imported=True)
                 deciding.store(draft, board, batch, decision, imported=True)
             loaded.add(decision)
             draft.state.receipts.compact()
+            self.rankings.keep_up(board)
         return loaded
 
     def _store_aside(self, rules: Rules, replace: bool) -> Loaded:
@@ -117,6 +117,7 @@ class Load:
             loaded = self._store(number)
             self._rank(number)
             with core.writing() as draft:
+                self._board(number)
                 if not replace and self.name in draft.state.named:
                     raise Error(
                         "conflict", f"The board {self.name!r} was made during the import. Import again."
@@ -124,14 +125,22 @@ class Load:
                 draft.add(events.Published(number))
         finally:
             with core.writing() as draft:
-                if number in draft.state.facts.staged:
+                facts = draft.state.facts
+                if number in facts.staged and facts.boards[number].name == self.name:
                     draft.add(events.Dropped(number))
             purge_dropped(core)
         return loaded
 
+    def _board(self, number: int) -> Board:
+        """If the ledger has been put back meanwhile, the number may even be another board's."""
+        board = self.core.state.facts.boards.get(number)
+        if board is None or board.name != self.name:
+            raise Error("board_not_found", f"The board {self.name!r} was deleted during the import.")
+        return board
+
     def _rank(self, number: int) -> None:
         """So that the first reader does not wait."""
-        board = self.core.state.facts.boards[number]
+        board = self._board(number)
         periods = board.current_periods(self.core.now_micros())
         for done, period in enumerate(periods if board.tally.reports >= tuning.SAVED_REPORTS else []):
             self.progress("Ranking", done, len(periods))

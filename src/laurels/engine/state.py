@@ -7,6 +7,7 @@ the clock: whatever depends on either was decided on the way in, and is in the e
 import struct
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,14 @@ from laurels.api.keys import Key
 from laurels.engine.board import Board, Correction
 from laurels.engine.history import History
 from laurels.index import files, tuning
+from laurels.index.interface import Readable
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import Players
 from laurels.index.receipts import Receipts
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, JOINS, Ledger, LogEntry
 from laurels.ledger.reports import unpack
+from laurels.rules.periods import Period
 from laurels.rules.records import EARLIEST, HELD, ROW_BITS, START, Mark, Numbers, Records
 from laurels.rules.times import DAY, HOUR
 
@@ -42,6 +45,7 @@ class Facts(Struct):
     mark: Mark = START
     stamp: int = EARLIEST  # of the last report received
     attributes_since: int = EARLIEST  # the latest time from which an attribute was set
+    last_erasure: int = 0  # its position
     boards_made: int = 0
     boards: dict[int, Board] = {}
     staged: set[int] = set()
@@ -75,10 +79,14 @@ class State:
         """About how many reports a restart would replay."""
         self.holds_erased = False
         """Whether the snapshot on disk may still name someone who has been erased."""
+        self.holds_dropped = True
+        """Whether the folder may hold rankings of a board that is gone."""
         self.last_event = 0
         """The position of the last entry applied that was neither reports nor new players."""
         self.successors: dict[int, Board] = {}
         """Boards recounted ahead of their RulesSet event, by number."""
+        self.sharded: Callable[[State, Board, Period], tuple[Readable, int]] | None = None
+        """With a sharded index, gives a period's ranking and the position that it holds. Boards have none."""
         for entries in ledger.entries(self.receipts.sorted_through, self.mark.position):
             self._recover_receipts(entries)
 
@@ -210,7 +218,7 @@ class State:
                 players.set_zone(player, zone)
             case events.Erased(player):
                 players.erase(player)
-                self.holds_erased = True
+                self.holds_erased, facts.last_erasure = True, position
                 for board in facts.boards.values():
                     for address in [address for address, held in board.held.items() if held == player]:
                         del board.held[address]
@@ -238,6 +246,7 @@ class State:
         del self.facts.boards[number]
         self.facts.staged.discard(number)
         self.facts.dropped.add(number)
+        self.holds_dropped = True
 
     def _set_rules(self, event: events.RulesSet, position: int) -> None:
         facts = self.facts

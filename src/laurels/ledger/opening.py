@@ -10,12 +10,19 @@ from laurels.ledger.interface import Ledger, Restoring
 
 _SCHEMES = ("postgresql://", "postgres://")
 _FILE = "ledger.db"
+CACHE_FILE = "cache-only"
+"""Marks a folder whose ledger is elsewhere, so that forgetting the address does not start an empty one."""
 
 
 def address_of(folder: Path, url: str | None) -> str:
     """The ledger at `url`, or else the folder's own."""
     file = folder.absolute() / _FILE
     if url is None:
+        if (folder / CACHE_FILE).exists():
+            raise Error(
+                "conflict",
+                f"The folder {folder} is the cache of a PostgreSQL ledger. Give that ledger's address.",
+            )
         return str(file)
     if not url.startswith(_SCHEMES):
         raise Error(

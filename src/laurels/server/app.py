@@ -13,6 +13,7 @@ from laurels.server.calls import Call, Disconnected, Message, Receive, Send
 from laurels.server.credentials import Credentials
 from laurels.server.docs import docs_routes
 from laurels.server.handlers import Handlers
+from laurels.server.head import Head
 from laurels.server.logs import as_error, log
 from laurels.server.routes import Route, Router, path_fields
 from laurels.service import Service
@@ -40,6 +41,7 @@ class App:
         )
         self.in_flight = 0
         self._unrouted = Route("other", "other", None, self._answer_unrouted)
+        self._head: Head | None = None
         self._opened = False
         self._stopping = False
 
@@ -52,6 +54,8 @@ class App:
         self.router = Router([*self.router.routes, *self._handlers.routes(), metrics_route])
         tallies = [route.tally for route in (*self.router.routes, self._unrouted)]
         self._metrics = metrics.Metrics(self._engine, tallies, self._readings)
+        if self._engine.ledger.shared:
+            self._head = Head(self._engine, lambda: self._handlers.streams.open > 0)
         self._opened = True
 
     def begin_stopping(self) -> None:
@@ -63,6 +67,8 @@ class App:
     def close(self) -> None:
         if self._opened:
             self._handlers.close()
+        if self._head:
+            self._head.close()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         began = perf_counter()
@@ -73,6 +79,8 @@ class App:
         try:
             call.fields = path_fields(route, parts)
             if route.access is not None:
+                if self._head:
+                    await self._head.reached()
                 caller = self._credentials.caller(call.header(b"authorization"))
                 call.caller = admitted(self._engine, caller, route.access, call.fields)
             await route.handler(call)
@@ -114,6 +122,8 @@ class App:
             raise Error("unavailable", "The server is stopping. Use another, or wait for it to return.", 1)
         if not self._opened:
             raise _starting()
+        if self._head:
+            await self._head.reached()
         await call.reply_with({"status": "ready"})
 
     async def _send_metrics(self, call: Call) -> None:

@@ -24,10 +24,13 @@ class Credentials:
         self._engine = engine
         self._unstored_ids = {self._unstored_id(secret) for secret in admin_keys}
         self._remembered: dict[bytes, Caller] = {}
+        self._fresh_starts = engine.fresh_starts
 
     def caller(self, authorization: bytes | None) -> Caller:
         if authorization is None:
             return KEYLESS
+        if self._fresh_starts != self._engine.fresh_starts:
+            self._remembered, self._fresh_starts = {}, self._engine.fresh_starts
         caller = self._remembered.get(authorization)
         if caller is None:
             caller = self._identify(authorization)
@@ -50,6 +53,7 @@ class Credentials:
     def token(self, maker: Caller, player_number: int) -> Token:
         expires = int(self._engine.now().timestamp()) + limits.TOKEN_SECONDS
         claims = {"sub": str(player_number), "key": maker.key_id, "exp": expires}
+        claims["who"] = self._who(player_number)
         return Token(
             jwt.encode(claims, self._engine.secret, _ALGORITHM), datetime.fromtimestamp(expires, UTC)
         )
@@ -78,9 +82,16 @@ class Credentials:
             claims = jwt.decode(token, self._engine.secret, [_ALGORITHM], options={"verify_exp": False})
         except jwt.InvalidTokenError:
             raise _unknown() from None
+        if claims.get("who") != self._who(int(claims["sub"])):
+            raise _unknown()
         key = self._engine.key_with_id(claims["key"])
         boards = _reach(key.boards) if key else None
         return Caller("token", claims["key"], boards, int(claims["sub"]), claims["exp"])
+
+    def _who(self, player_number: int) -> str:
+        # A ledger that is put back to a backup gives its lost numbers to other players.
+        player = self._engine.player_id(player_number)
+        return hmac.digest(self._engine.secret, b"who\0" + player, "sha256")[:8].hex()
 
     def _unstored_id(self, secret: str) -> str:
         # Keyed, so that neither a token nor the time of a comparison says anything about the secret.

@@ -1,5 +1,6 @@
 """The files in the data folder through which its owner reaches the server."""
 
+import hashlib
 import os
 import secrets
 import tempfile
@@ -32,10 +33,11 @@ def ensure_admin_key(engine: Engine) -> None:
 
 
 @contextmanager
-def announced(folder: Path, url: str) -> Iterator[str]:
+def announced(folder: Path, url: str, ledger: str | None) -> Iterator[str]:
     """Tell commands on this machine where the server is. Yields their key, which no ledger holds."""
     secret, file = _new_secret(), folder / _SERVER_FILE
-    _write_private(file, encode_json({"url": url, "key": secret}))
+    which = {"ledger": hashlib.sha256(os.fsencode(ledger)).hexdigest()} if ledger else {}
+    _write_private(file, encode_json({"url": url, "key": secret, **which}))
     try:
         yield secret
     finally:

@@ -3,10 +3,12 @@
 import asyncio
 import gc
 import signal
+import socket
 import sys
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_ma
 from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
 from laurels.server.listener import HttpServer, listen, url_of
 from laurels.server.logs import log
+from laurels.server.workers import READY, Order, check_workers, more_workers, take_order
 from laurels.service import Service
 
 if sys.platform == "win32":
@@ -44,33 +47,51 @@ def serve(
     demo: bool = False,
     demo_players: int = 1_000_000,
     clock: Clock | None = None,
+    ledger: str | None = None,
+    workers: int = 1,
 ) -> None:
     """Serve a data folder until SIGTERM or SIGINT. Call it from the main thread.
 
+    With a PostgreSQL `ledger` the folder is only a cache, and `workers` processes share the port.
     Raises `port_in_use` or `folder_in_use`. A second signal ends the process at once.
     """
     if admin_key:
         check_given_key(admin_key)
+    check_workers(workers, ledger)
     _allow_many_connections()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    process = _Process(folder, admin_key, demo_players if demo else None, clock)
-    run(process.run(host, port))
+    listener = listen(host, port)
+    with listener.dup() if workers > 1 else nullcontext(listener) as shared:
+        order = Order(str(folder.absolute()), ledger, [], shared.fileno())
+        _First(folder, admin_key, demo_players if demo else None, clock, order, workers).run(listener)
 
 
-class _Process:
-    def __init__(
-        self, folder: Path, admin_key: str | None, demo_players: int | None, clock: Clock | None
-    ) -> None:
-        self._folder = folder
-        self._admin_key = admin_key
-        self._demo_players = demo_players
-        self._clock = clock
+def work() -> None:
+    """The life of a further worker. It takes no connection until it can answer."""
+    order = take_order()
+    with closing(Service(Path(order.folder), ledger=order.ledger)) as service:
+        service.engine.warm_up()
+        service.dispatcher.start(schedule=True)
+        _Further(service, order.admin_keys).run(socket.socket(fileno=order.socket))
+
+
+class _Process(ABC):
+    def __init__(self) -> None:
         self._app = App()
         self._stopping = threading.Event()
         self._cleanup = ExitStack()
 
-    async def run(self, host: str, port: int) -> None:
-        listener = listen(host, port)
+    def run(self, listener: socket.socket) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        run(self._run(listener))
+
+    @abstractmethod
+    def _load(self, url: str) -> tuple[Service, list[str]]:
+        """Also returns the admin keys that the ledger does not hold."""
+
+    @abstractmethod
+    def _greeting(self, url: str) -> str: ...
+
+    async def _run(self, listener: socket.socket) -> None:
         url = url_of(listener)
         http = HttpServer(self._app, listener)
         serving = asyncio.create_task(http.serve())
@@ -104,35 +125,6 @@ class _Process:
             self._cleanup.callback(signal.signal, number, signal.signal(number, on_signal))
         return signalled
 
-    def _load(self, url: str) -> tuple[Service, list[str]]:
-        service = Service(self._folder, self._clock)
-        self._cleanup.callback(service.close)
-        engine = service.engine
-        try:
-            admin_keys = [self._cleanup.enter_context(announced(engine.folder, url))]
-            if self._admin_key:
-                admin_keys.append(self._admin_key)
-            else:
-                ensure_admin_key(engine)
-        except OSError as error:
-            detail = f"Cannot write in {self._folder}: {error.strerror}. Check its disk and its owner."
-            raise Error("unavailable", detail) from error
-        if self._demo_players is not None:
-            make_demo(engine, self._demo_players, self._stopping)
-        engine.warm_up()
-        if self._demo_players is not None:
-            self._cleanup.enter_context(playing_matches(engine))
-        return service, admin_keys
-
-    def _greeting(self, url: str) -> str:
-        key_file = None if self._admin_key else self._folder / ADMIN_KEY_FILE
-        lines = [f"Laurels is serving {self._folder} at {url}. Its routes are listed at {url}/docs."]
-        if key_file:
-            lines.append(f"The admin key is in {key_file}.")
-        if self._demo_players is not None:
-            lines.append(calls_to_try(url, key_file))
-        return "\n".join(lines)
-
     async def _finish_requests(self, http: HttpServer, serving: asyncio.Task[None]) -> None:
         self._app.begin_stopping()
         http.stop()
@@ -145,6 +137,71 @@ class _Process:
                 await asyncio.sleep(0.02)
         if serving.done():
             serving.result()
+
+
+class _First(_Process):
+    """It holds the folder, and keeps any further workers running."""
+
+    def __init__(
+        self,
+        folder: Path,
+        admin_key: str | None,
+        demo_players: int | None,
+        clock: Clock | None,
+        order: Order,
+        workers: int,
+    ) -> None:
+        super().__init__()
+        self._folder = folder
+        self._admin_key = admin_key
+        self._demo_players = demo_players
+        self._clock = clock
+        self._order = order
+        self._workers = workers
+
+    def _load(self, url: str) -> tuple[Service, list[str]]:
+        service = Service(self._folder, self._clock, ledger=self._order.ledger)
+        self._cleanup.callback(service.close)
+        engine = service.engine
+        try:
+            admin_keys = [self._cleanup.enter_context(announced(engine.folder, url, self._order.ledger))]
+            if self._admin_key:
+                admin_keys.append(self._admin_key)
+            else:
+                ensure_admin_key(engine)
+        except OSError as error:
+            detail = f"Cannot write in {self._folder}: {error.strerror}. Check its disk and its owner."
+            raise Error("unavailable", detail) from error
+        if self._demo_players is not None:
+            make_demo(engine, self._demo_players, self._stopping)
+        engine.warm_up()
+        service.dispatcher.start(schedule=True)
+        if self._demo_players is not None:
+            self._cleanup.enter_context(playing_matches(engine))
+        self._order.admin_keys = admin_keys
+        self._cleanup.enter_context(more_workers(self._workers - 1, self._order, self._stopping))
+        return service, admin_keys
+
+    def _greeting(self, url: str) -> str:
+        key_file = None if self._admin_key else self._folder / ADMIN_KEY_FILE
+        lines = [f"Laurels is serving {self._folder} at {url}. Its routes are listed at {url}/docs."]
+        if key_file:
+            lines.append(f"The admin key is in {key_file}.")
+        if self._demo_players is not None:
+            lines.append(calls_to_try(url, key_file))
+        return "\n".join(lines)
+
+
+class _Further(_Process):
+    def __init__(self, service: Service, admin_keys: list[str]) -> None:
+        super().__init__()
+        self._loaded = service, admin_keys
+
+    def _load(self, url: str) -> tuple[Service, list[str]]:
+        return self._loaded
+
+    def _greeting(self, url: str) -> str:
+        return READY
 
 
 def _allow_many_connections() -> None:

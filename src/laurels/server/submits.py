@@ -1,7 +1,5 @@
 """Reports sent over HTTP, gathered into group commits."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from laurels.api.errors import Error
@@ -9,6 +7,7 @@ from laurels.api.reports import BatchResult, Refusal, Submit, SubmitBatch, Submi
 from laurels.engine import Engine, Job, WouldBlock
 from laurels.server.access import Caller
 from laurels.server.overload import Threads
+from laurels.server.rounds import Rounds
 
 
 class Submits:
@@ -17,9 +16,7 @@ class Submits:
     def __init__(self, engine: Engine, threads: Threads) -> None:
         self._engine = engine
         self._threads = threads
-        self._committer = ThreadPoolExecutor(1, "laurels-commit")
-        self._waiting: list[asyncio.Future[None]] = []
-        self._committing: asyncio.Task[None] | None = None
+        self._commits = Rounds("commit", engine.flush)
 
     async def one(self, request: Submit, caller: Caller) -> Submitted:
         if request.backfill and caller.role != "admin":
@@ -57,31 +54,14 @@ class Submits:
         return rules is not None and rules.keep == "sum"
 
     async def _reply(self, job: Job) -> Any:
-        committed = asyncio.get_running_loop().create_future()
-        self._waiting.append(committed)
-        if self._committing is None:
-            self._committing = asyncio.create_task(self._commit_while_any_wait())
-        await committed
+        await self._commits.next()
         try:
             return self._engine.reply_now(job)
         except WouldBlock:
             return await self._threads.run(self._engine.reply, job)
 
-    async def _commit_while_any_wait(self) -> None:
-        try:
-            while self._waiting:
-                group, self._waiting = self._waiting, []
-                await asyncio.get_running_loop().run_in_executor(self._committer, self._engine.flush)
-                for committed in group:
-                    if not committed.cancelled():
-                        committed.set_result(None)
-                # Let the replies go out before the next commit competes with them for the index.
-                await asyncio.sleep(0)
-        finally:
-            self._committing = None
-
     def close(self) -> None:
-        self._committer.shutdown()
+        self._commits.close()
 
 
 def _id_required() -> Error:

@@ -1,0 +1,40 @@
+"""Keeping up with the other servers of a shared ledger.
+
+Before its key is checked, a request waits for a look at the head that began after it arrived. So it sees
+every report, key and revocation that any server had acknowledged, and can then be answered from memory.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from laurels.engine import Engine
+from laurels.server.overload import overloaded
+from laurels.server.rounds import Rounds
+
+_WAITING_REQUESTS = 8192
+_WATCH_SECONDS = 0.1
+
+
+class Head:
+    """While `is_watched()`, as by a live stream, it looks without being asked."""
+
+    def __init__(self, engine: Engine, is_watched: Callable[[], bool]) -> None:
+        self._looks = Rounds("head", engine.reach_head)
+        self._watching = asyncio.create_task(self._watch(is_watched))
+
+    def reached(self) -> asyncio.Future[None]:
+        if self._looks.waiting >= _WAITING_REQUESTS:
+            raise overloaded()
+        return self._looks.next()
+
+    async def _watch(self, is_watched: Callable[[], bool]) -> None:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            if is_watched():
+                with suppress(Exception):  # Requests and housekeeping meet the same fault, and report it.
+                    await self.reached()
+
+    def close(self) -> None:
+        self._watching.cancel()
+        self._looks.close()

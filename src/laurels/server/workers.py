@@ -1,0 +1,113 @@
+"""More processes on the server's socket. Each is a server in full, with an index and a cache of its own."""
+
+import logging
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from laurels.api.errors import Error
+from laurels.server.logs import log
+
+READY = "ready"
+_CHECK_SECONDS = 0.2
+_RESTART_SECONDS = 1
+
+
+class Order(Struct):
+    """It goes through a pipe, since anyone can read a process's arguments."""
+
+    folder: str
+    ledger: str | None
+    admin_keys: list[str]
+    socket: int
+
+
+def check_workers(workers: int, ledger: str | None) -> None:
+    if workers > 1 and ledger is None:
+        raise Error(
+            "invalid", "One process owns a SQLite ledger. More workers need --ledger postgresql://..."
+        )
+    if workers > 1 and os.name != "posix":
+        raise Error("invalid", "Workers cannot share a socket on this system. Run several servers instead.")
+
+
+@contextmanager
+def more_workers(count: int, order: Order, stopping: threading.Event) -> Iterator[None]:
+    """Enters once all are serving. Any that ends is replaced, until `stopping` is set."""
+    parent = Path(order.folder, "workers")
+    folders = [parent / str(number + 2) for number in range(count)]
+    # No erasure would reach a cache that is no longer used.
+    for unused in set(parent.glob("*")) - set(folders):
+        shutil.rmtree(unused, ignore_errors=True)
+    workers = [_Worker(msgspec.structs.replace(order, folder=str(folder))) for folder in folders]
+    with ThreadPoolExecutor(count or 1, "laurels-worker") as threads:
+        for worker in workers:
+            threads.submit(worker.keep_running, stopping)
+        try:
+            for worker in workers:
+                while not worker.serving.wait(_CHECK_SECONDS) and not stopping.is_set():
+                    if worker.has_ended:
+                        raise Error("unavailable", "A worker could not start. The log above says why.")
+            yield
+        finally:
+            stopping.set()
+
+
+class _Worker:
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self.serving = threading.Event()
+        self.has_ended = False
+
+    def keep_running(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            try:
+                self._run(stopping)
+            except OSError as error:
+                log("worker failed", logging.ERROR, cause=error.strerror)
+            self.has_ended = True
+            stopping.wait(_RESTART_SECONDS)
+
+    def _run(self, stopping: threading.Event) -> None:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-c", "from laurels.server.process import work; work()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            pass_fds=[self._order.socket],
+            start_new_session=True,
+        ) as process:
+            assert process.stdin and process.stdout
+            process.stdin.write(msgspec.json.encode(self._order) + b"\n")
+            process.stdin.flush()
+            os.set_blocking(process.stdout.fileno(), False)
+            while process.poll() is None and not stopping.wait(_CHECK_SECONDS):
+                if process.stdout.read():
+                    self.serving.set()
+            if process.returncode is not None:
+                log("worker ended", logging.ERROR, status=process.returncode)
+            process.stdin.close()
+            process.wait()
+
+
+def take_order() -> Order:
+    """In a worker. From now on, the end of the pipe is taken as SIGTERM."""
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+
+    def end_with_parent() -> None:
+        with suppress(OSError):
+            os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    return order
