@@ -5,7 +5,6 @@ restart would, and saves the result. So the server copies nothing and holds no l
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from laurels.engine import rankings
+from laurels.engine.spawning import spawn
 from laurels.engine.state import State
 from laurels.ledger.opening import open_ledger
 from laurels.rules.periods import Period
@@ -30,12 +30,7 @@ class Snapshot:
     """One being taken."""
 
     def __init__(self, order: Order) -> None:
-        # -P keeps files in the working directory from being imported in the place of ours.
-        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, env=environment, start_new_session=True
-        )
+        self._process = spawn(main)
         assert self._process.stdin
         self._process.stdin.write(msgspec.json.encode(order) + b"\n")
         self._process.stdin.flush()

@@ -1,18 +1,17 @@
 """Import and export. Polars is slow to load, so a module is imported only when its operation is called."""
 
 from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from laurels.api.transfer import Export, Import, ImportFriends
+from laurels.files import apart
 
-
-def _on_demand(function: str) -> Callable[..., Any]:
-    return lambda *arguments: resolve_name(f"{__name__}.{function}")(*arguments)
-
-
-HANDLERS: dict[type[Any], Callable[..., Any]] = {Export: _on_demand("exporting:export")}
+HANDLERS: dict[type[Any], Callable[..., Any]] = {
+    Export: lambda *arguments: resolve_name(f"{__name__}.exporting:export")(*arguments)
+}
 UPLOADS: dict[type[Any], Callable[..., Any]] = {
-    Import: _on_demand("importing:import_scores"),
-    ImportFriends: _on_demand("friends:import_friends"),
+    Import: partial(apart.read, f"{__name__}.importing:import_scores"),
+    ImportFriends: partial(apart.read, f"{__name__}.friends:import_friends"),
 }

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
+from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
+from laurels.api.values import check_count
 from laurels.engine import Engine
 from laurels.files.bad_rows import BadRows, shown
 from laurels.files.opening import open_table
 from laurels.files.tables import Layout, Rows, Table, lines_from, numbered, plain, used_width, usual_width
 from laurels.files.text_cells import checked_players, drop_malformed, picked
 
+_FRIENDS_A_COMMIT = 10_000
 _WHO = "player|user|member|person|account|node|name|id"
 _SEES = "source|src|from|follower"
 _IS_SEEN = "friend|target|dst|to|followee|following"
@@ -104,7 +107,7 @@ def _read_pairs(table: Table, request: ImportFriends, progress: Progress, choice
 
 
 def import_friends(engine: Engine, request: ImportFriends, path: Path, progress: Progress) -> FriendsImported:
-    """Add every pair in one commit, or none. Repeats, and a player paired with themself, add nothing."""
+    """Nothing is stored until every row is checked. Repeats, and pairs of one player, add nothing."""
     choices: list[str] = []
     with open_table(path, request, Layout(_is_name, _find_start), engine.folder, choices) as table:
         pairs = _read_pairs(table, request, progress, choices)
@@ -117,7 +120,14 @@ def import_friends(engine: Engine, request: ImportFriends, path: Path, progress:
     pairs = pairs.unique(maintain_order=True)
     count = pairs.height if request.one_way else pairs.height // 2
     lists = pairs.group_by("player", maintain_order=True).agg("friend")
-    progress("Storing", 0, count)
-    engine.add_friends(lists["player"].to_list(), lists["friend"].to_list())
-    progress("Storing", count, count)
+    sizes = lists["friend"].list.len().cast(pl.Int64)
+    for player, friends in lists.filter(sizes > limits.FRIENDS).head(1).iter_rows():
+        check_count(friends, f"{player}'s friends", limits.FRIENDS)
+    # In many commits, so that reports are not held up. If it is cut short, importing again finishes it.
+    start = 0
+    for players in (sizes.cum_sum() // _FRIENDS_A_COMMIT).rle().struct.field("len"):
+        some = lists.slice(start, players)
+        engine.add_friends(some["player"].to_list(), some["friend"].to_list())
+        start += players
+        progress("Storing", count * start // lists.height, count)
     return FriendsImported(count, pl.concat([pairs["player"], pairs["friend"]]).n_unique(), choices)
