@@ -33,11 +33,12 @@ class Entry(Struct, omit_defaults=True, gc=False):
 
 
 class Standing(Entry, kw_only=True):
-    """A player's kept score and rank in one period."""
+    """A player's kept score and rank in one period. With `approx`, the rank may be out by `error`."""
 
     period: str
     total: int
     percentile: float | None
+    error: int | None = None
 
 
 class Heading(Struct, omit_defaults=True):
@@ -202,6 +203,9 @@ class Rank(Read[Standing], kw_only=True):
     """One player's standing."""
 
     player: Id
+    approx: Annotated[
+        bool, Meta(description="On a sharded index, estimate the rank from one shard. Adds `error`.")
+    ] = False
 
 
 @operation("GET", "/v1/boards/{board}/players/{player}/around", "public")

@@ -81,7 +81,7 @@ def _has_extras(view: View) -> bool:
         or rules.tiebreak
         or rules.tiers
         or view.details
-        or len(view.ranking.standings.sources)
+        or view.ranking.may_have_meta
     )
 
 
@@ -97,7 +97,7 @@ def _add_extras(view: View, entries: Sequence[Entry], rows: Records) -> None:
             entry.tiebreak = tiebreak
     if rules.tiers:
         _add_tiers(rules, view.scope.total, entries, rows["rank"].tolist())
-    if len(view.ranking.standings.sources) and any(addresses := rows["meta"].tolist()):
+    if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
         metas = state.ledger.items(Item.META, list(filter(None, addresses)))
         for entry, address in zip(entries, addresses, strict=True):
             if address in metas:

@@ -1,6 +1,7 @@
 """The reads of a ranking. Each takes its rows under the index lock, and makes its entries after."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,11 +60,16 @@ def rank(core: Core, request: Rank, viewer: int) -> Standing:
     with state.lock:
         player = visible_player(state, id, viewer)
         view = view_of(core, state, request, viewer, player)
-        row = view.scope.row(player)
+        if request.approx:
+            row, error = view.scope.rough_row(player)
+        else:
+            row = view.scope.row(player)
         if not row[1] and request.segment and not view.in_segment(player, request.segment):
             raise not_ranked(view, id)
     if (standing := standing_of(view, row, id)) is None:
         raise not_ranked(view, id)
+    if request.approx:
+        standing.error = error
     return standing
 
 
@@ -112,13 +118,16 @@ def histogram(core: Core, request: GetHistogram, viewer: int) -> Histogram:
         if scope.total:
             least, most = sorted(scope.page(position, 1)["score"].item() for position in (0, scope.total - 1))
             width = (most - least) // request.buckets + 1
-            for low in range(least, most + 1, width):
-                high = min(low + width - 1, most)
-                best, worst = (high, low) if rules.order == "desc" else (low, high)
-                players = scope.count_better(worst, or_equal=True) - scope.count_better(best)
-                buckets.append(
-                    Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), players)
-                )
+            lows = list(range(least, most + 1, width))
+            highs = [min(low + width - 1, most) for low in lows]
+            if rules.order == "desc":
+                reached = [*scope.counts_reaching(lows), 0]
+            else:
+                reached = [0, *scope.counts_reaching(highs)]
+            buckets = [
+                Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), abs(one - other))
+                for low, high, (one, other) in zip(lows, highs, pairwise(reached), strict=True)
+            ]
     return Histogram(*view.heading(core.now_micros()), buckets)
 
 

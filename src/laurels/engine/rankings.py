@@ -59,7 +59,7 @@ def ready(board: Board, period: Period) -> Ranking:
     return ranking
 
 
-def _in_use(board: Board, period: Period, now: int) -> bool:
+def in_use(board: Board, period: Period, now: int) -> bool:
     """Whether it is open, and is current or will be within a day."""
     current_from = period.ends - 2 * DAY if rolling_days(period.window) else period.starts
     return current_from <= now + DAY and period.ends > board.cutoff_at(now)
@@ -163,6 +163,15 @@ class Rankings:
         if build.ranking.members.count >= tuning.SAVED_REPORTS or self._loads * 16 > tuning.CACHED_RANKINGS:
             self.evict()
 
+    def keep_up(self, board: Board) -> None:
+        """Called between an import's commits. A ranking in memory has already folded each."""
+
+    def rebuilt(self) -> None:
+        """Called once a rebuilt state is in place. It brings its own rankings in memory."""
+
+    def close(self) -> None:
+        """Called once housekeeping has stopped."""
+
     def private(self, board: Board, period: Period) -> tuple[Ranking, Mark]:
         """A copy that stays as the period was at this instant."""
         state = self._core.state
@@ -184,7 +193,7 @@ class Rankings:
         idle = [
             (board, period, ranking)
             for board, period, ranking in self.loaded()
-            if not _in_use(board, period, now)
+            if not in_use(board, period, now)
         ]
         idle.sort(key=lambda each: -each[2].last_used)
         members = itertools.accumulate(ranking.members.count for _, _, ranking in idle)

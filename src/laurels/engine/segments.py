@@ -21,9 +21,7 @@ def segments(core: Core, request: Segments, viewer: int) -> SegmentsPage:
     with state.lock:
         check_attribute(state.board(request.board), request.attr)
         view = view_of(core, state, request, viewer)
-        order = view.ranking.orders[request.attr]
-        in_use = np.flatnonzero(order.totals["players"][: order.segments.count])
-        totals, values = order.totals.take(in_use), order.segments.keys_of(in_use)
+        totals, values = view.ranking.totals(request.attr)
     count, mean, last = len(totals), request.combine == "mean", request.offset + request.limit
     if last < count:
         # Floats only rule out those who are clearly past the page; the order itself is exact.

@@ -17,6 +17,7 @@ from laurels.engine.core import Core
 from laurels.engine.draft import Draft
 from laurels.engine.entries import standing_of
 from laurels.engine.quotas import Quotas
+from laurels.engine.state import State
 from laurels.engine.views import TRUSTED, View
 from laurels.rules.periods import Period
 
@@ -165,6 +166,17 @@ def _is_late(draft: Draft, board: Board, placing: Placing) -> bool:
     _, _, at, cutoff, _, _ = placing
     zones = draft.state.players.zone_names
     return at < cutoff and any(period.ends <= cutoff for period in _own_periods(board, placing, zones))
+
+
+def awaited_standings(state: State, job: Job) -> Iterator[tuple[Board, Period, int]]:
+    """The rankings that the job's reply has yet to read, each with the player to look for."""
+    if not job.error and isinstance(job.request, Submit) and isinstance(job.outcome, tuple):
+        number, outcome, _, placing = job.outcome
+        if outcome != deciding.HELD_FOR_REVIEW and (board := state.facts.boards.get(number)):
+            player = state.players.table.find(str(job.request.player)) if placing[0] < 0 else placing[0]
+            for place, period in enumerate(_own_periods(board, placing, state.players.zone_names)):
+                if period.ends > placing[3] and place >= job.windows_read:
+                    yield board, period, player
 
 
 def reply_to(core: Core, job: Job) -> Submitted | BatchResult:

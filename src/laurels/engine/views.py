@@ -11,6 +11,7 @@ from laurels.engine.board import Board
 from laurels.engine.core import Core
 from laurels.engine.rankings import ready
 from laurels.engine.state import State
+from laurels.index.interface import Readable
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import ANONYMOUS, PRIVATE
 from laurels.rules.periods import ALL, Period
@@ -44,7 +45,12 @@ class View:
         # The ranking holds no report past this stamp or this position, so its details must not either.
         self.received, self.through = board.tally.received, LATEST
         attribute, value = (None, NONE) if segment is None else segment_of(state, board, segment)
-        self.ranking = ranking or ready(board, period)
+        self.ranking: Readable
+        if ranking or not state.sharded:
+            self.ranking = ranking or ready(board, period)
+        else:
+            self.ranking, self.through = state.sharded(state, board, period)
+            self.received = LATEST
         self.scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
 
     def in_segment(self, player: int, segment: str) -> bool:

@@ -2,6 +2,8 @@
 
 import threading
 from array import array
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +21,8 @@ PRIVATE = 4
 ANONYMOUS = 8
 MUTED = 16
 UNRANKED = ERASED | BANNED | PRIVATE
+
+Result = TypeVar("Result")
 
 
 class Players:
@@ -40,6 +44,14 @@ class Players:
                 self.attributes[name] = Attribute(key, _part(saved, f"attribute{place}"))
             self.zone_names += from_lines(saved["zone_names"].tobytes())
             self._zones = with_spare_rows(saved["zones"])
+
+    def without_lock(self, wait: Callable[..., Result], *arguments: Any) -> Result:
+        """For a caller who holds the index lock once, and must wait for a shard."""
+        self.lock.release()
+        try:
+            return wait(*arguments)
+        finally:
+            self.lock.acquire()
 
     def flags(self, player: int) -> int:
         flags: int = self.table.ids.flags.item(player)

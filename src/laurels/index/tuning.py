@@ -22,3 +22,13 @@ GIL_STEP = 16_384
 # A snapshot is taken once a restart would replay this many reports, or a tenth as many commits.
 SNAPSHOT_REPORTS = 2_000_000
 HOUSEKEEPING_SECONDS = 1.0
+
+# Of a sharded index. The reports or players in one script, during which a shard answers no one else.
+SHARD_STEP = 4096
+# A deep page is read once its place in every shard is known to within this many members.
+SHARD_SLACK = 64
+# The rankings whose place in the log a server remembers. It asks the shards about any other.
+FOLLOWED_RANKINGS = 20_000
+# How long reads wait for a refill before they are refused, and how long a silent filler keeps its claim.
+REFILL_PATIENCE_SECONDS = 2.0
+ABANDONED_REFILL_SECONDS = 5.0

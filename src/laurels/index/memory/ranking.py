@@ -144,6 +144,23 @@ class Ranking:
             self._whole, self._whole_is_shared = scope, shared
         return scope
 
+    def totals(self, attribute: str) -> tuple[Records, Numbers]:
+        """A TOTAL for each segment that has players, and the numbers of the segments' values."""
+        order = self.orders[attribute]
+        in_use = np.flatnonzero(order.totals["players"][: order.segments.count])
+        return order.totals.take(in_use), order.segments.keys_of(in_use)
+
+    @property
+    def may_have_meta(self) -> bool:
+        return len(self.standings.sources) > 0
+
+    def players_in_order(self) -> Numbers:
+        """Everyone who has reported here: the ranked in their order, then the rest."""
+        whole, others = self.orders[None], self.standings.marks[: self.members.count] != 0
+        ranked = whole.members(0, whole.size) if whole.size else NOBODY
+        others[ranked] = False
+        return self.members.keys_of(np.concatenate([ranked, np.flatnonzero(others)]))
+
     def players_with_standing(self) -> Numbers:
         """Everyone who has a score here, whether or not they are ranked."""
         marks = self.standings.marks[: self.members.count]

@@ -208,6 +208,10 @@ class Scope:
         """O(log n)."""
         return _one(*self._arrays(), player)
 
+    def rough_row(self, player: int) -> tuple[Row, int]:
+        """Here nothing is quicker than the exact rank."""
+        return self.row(player), 0
+
     def rows(self, players: Numbers) -> Records:
         rows = np.empty(len(players), ROW)
         _many(*self._arrays(), players, rows)
@@ -230,6 +234,9 @@ class Scope:
             second = tiebreak * within.tiebreak_sign
         ahead = self._count_before(score * within.score_sign, second, LATEST if or_equal else EARLIEST)
         return ahead - self._start()
+
+    def counts_reaching(self, scores: list[int]) -> list[int]:
+        return [self.count_better(score, or_equal=True) for score in scores]
 
     def among(self, me: int, friends: Ints, first: int) -> tuple[Records, int, Records, int]:
         """A friend board: at least its `first` rows in order, its size, my row if any, and those ahead of me.

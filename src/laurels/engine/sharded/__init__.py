@@ -1,0 +1,1 @@
+"""Keeping the rankings in a sharded index that any number of servers share. Needs the `cluster` extra."""

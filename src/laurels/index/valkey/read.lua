@@ -1,0 +1,41 @@
+-- ARGV: the stamp that the reader is pinned to, a question, and its arguments.
+-- Returns the stamp alone if the shard cannot be read as it was then; or else the stamp, the steps since
+-- the reader's, and the answers as of now.
+local pinned, question = ARGV[1], ARGV[2]
+
+local steps, changed_keys = {}, 0
+if stamp == '' or question == 'stamp' then
+    return {stamp}
+elseif stamp ~= pinned then
+    repeat
+        local step = redis.call('LINDEX', undo, #steps)
+        if not step then
+            return {stamp}
+        end
+        local keys, records = struct.unpack('>I4', step, #pinned + 1)
+        steps[#steps + 1], changed_keys = step:sub(records), changed_keys + keys
+    until step:sub(1, #pinned) == pinned
+end
+
+local answers = {}
+if question == 'records' then
+    for first = 3, #ARGV, AT_ONCE do
+        local found = redis.call('HMGET', standings, unpack(ARGV, first, math.min(first + AT_ONCE - 1, #ARGV)))
+        for _, record in ipairs(found) do
+            answers[#answers + 1] = record
+        end
+    end
+elseif question == 'counts' then
+    for place = 3, #ARGV do
+        answers[place - 2] = redis.call('ZLEXCOUNT', order, '-', '(' .. ARGV[place])
+    end
+elseif question == 'keys' then
+    -- Each range is widened by as far as the steps can have moved a key.
+    for place = 3, #ARGV, 2 do
+        local first = math.max(0, ARGV[place] - changed_keys)
+        answers[#answers + 1] = {first, redis.call('ZRANGE', order, first, ARGV[place + 1] - 1 + changed_keys)}
+    end
+elseif question == 'totals' then
+    answers = redis.call('HGETALL', totals)
+end
+return {stamp, steps, answers}

@@ -1,0 +1,228 @@
+"""Reading a ranking that is spread over shards: a rank is a sum of their counts, and a page is a merge.
+
+A *cut* is a place in the order, given as how many of each shard's members come before it.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.index import tuning
+from laurels.index.memory.order import TOTAL
+from laurels.index.memory.scope import ROW, Row
+from laurels.index.players import ANONYMOUS, ERASED, PRIVATE, Players
+from laurels.index.valkey.pinned import Pinned
+from laurels.index.valkey.records import NUMBER_BYTES, PAST_ALL, WHOLE, Record, key_start, parsed, prefix_of
+from laurels.rules.fold import MISSED_DAYS, SCORED, Fold
+from laurels.rules.records import NONE, Numbers, Records
+
+_NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
+_TIED_BYTES = 2 * NUMBER_BYTES
+# An estimate's error is this many standard deviations: wrong about 3 times in 1,000.
+_DEVIATIONS = 3
+
+
+class ShardedRanking:
+    """A period as it was at one `position` of the log. Any number of threads may read it."""
+
+    may_have_meta = True
+
+    def __init__(
+        self, directory: Players, fold: Fold, attributes: list[str], pinned: Pinned, position: int
+    ) -> None:
+        self.directory = directory
+        self.unlocked = directory.without_lock
+        self.fold = fold
+        self.pinned = pinned
+        self.position = position
+        self._attributes = attributes
+        self._whole: list[list[int]] | None = None
+
+    def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> "ShardedScope":
+        if attribute is None:
+            self._whole = self._whole or self._edges(WHOLE)
+            return ShardedScope(self, WHOLE, self._whole, shared)
+        text = (
+            self.directory.attributes[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
+        )
+        prefix = prefix_of(self._attributes.index(attribute), text.encode())
+        return ShardedScope(self, prefix, self._edges(prefix), shared)
+
+    def totals(self, attribute: str) -> tuple[Records, Numbers]:
+        opening = prefix_of(self._attributes.index(attribute), b"")[0]
+        totals = {
+            prefix[1:-1].decode(): tuple(total)
+            for prefix, total in self.unlocked(self.pinned.totals).items()
+            if prefix[0] == opening and total[0]
+        }
+        if not totals:
+            return np.zeros(0, TOTAL), np.zeros(0, np.int64)
+        values = self.directory.attributes[attribute].values.find_all(list(totals))
+        return np.array(list(totals.values()), TOTAL)[values != NONE], values[values != NONE]
+
+    def _edges(self, prefix: bytes) -> list[list[int]]:
+        return self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL])
+
+
+class ShardedScope:
+    """For one thread. `edges` are where the scope starts and stops in each shard."""
+
+    def __init__(self, ranking: ShardedRanking, prefix: bytes, edges: list[list[int]], shared: bool) -> None:
+        self._ranking = ranking
+        self._pinned = ranking.pinned
+        self._prefix = prefix
+        self._shared = shared
+        self._starts = [start for start, _ in edges]
+        self._sizes = [stop - start for start, stop in edges]
+        self._last_cut = self._sizes
+        self.total = sum(self._sizes)
+
+    def row(self, player: int) -> Row:
+        """Two rounds: to the player's shard, then to all."""
+        return self._rows([self._record(player)])[0]
+
+    def rough_row(self, player: int) -> tuple[Row, int]:
+        """Scales the rank within the player's own shard, whose members are a fair sample of everyone."""
+        record = self._record(player)
+        if not record or self._prefix not in record.prefixes:
+            return self._rows([record])[0], 0
+        shard, bound = self._pinned.shards.shard_of(player), self._prefix + self._ranked_as(record.key)
+        counts = self._ranking.unlocked(self._pinned.counts, [bound], range(shard, shard + 1))
+        ahead, sample = counts[0][0] - self._starts[shard], self._sizes[shard] - 1
+        others = self.total - self._sizes[shard]
+        rank = 1 + ahead + round(others * (ahead / sample if sample else 0.5))
+        # Agresti and Coull's interval, which stays honest near the top, where few of the sample are ahead.
+        padded = sample + _DEVIATIONS**2
+        share = (ahead + _DEVIATIONS**2 / 2) / padded
+        spread = math.sqrt(share * (1 - share) * others * (1 + others / padded))
+        error = _DEVIATIONS * spread + abs(1 + ahead + others * share - rank)
+        return self._row(record.key, rank, rank - 1), min(others, math.ceil(error))
+
+    def rows(self, players: Numbers) -> Records:
+        return np.array(self._rows(self._records(players)), ROW)
+
+    def page(self, position: int, limit: int) -> Records:
+        """One round near the top, and a few more at any depth."""
+        count = min(limit, self.total - position)
+        if count <= 0:
+            return np.zeros(0, ROW)
+        lows, highs = self._close_to(position)
+        ranges = {
+            shard: [(start + low, start + min(high + count, size))]
+            for shard, (start, low, high, size) in enumerate(
+                zip(self._starts, lows, highs, self._sizes, strict=True)
+            )
+            if low < size
+        }
+        keys = sorted(self._keys(ranges))[position - sum(lows) :][:count]
+        rank = 1 + (sum(self._cuts([self._ranked_as(keys[0])])[0]) if self._shared and position else position)
+        rows = []
+        for place, key in enumerate(keys):
+            if place and self._ranked_as(key) != self._ranked_as(keys[place - 1]):
+                rank = position + place + 1
+            rows.append(self._row(key, rank, position + place))
+        return np.array(rows, ROW)
+
+    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
+        fold = self._ranking.fold
+        bound = key_start(
+            score * fold.score_sign, *([] if tiebreak is None else [tiebreak * fold.tiebreak_sign])
+        )
+        return sum(self._cuts([bound + PAST_ALL if or_equal else bound])[0])
+
+    def counts_reaching(self, scores: list[int]) -> list[int]:
+        sign = self._ranking.fold.score_sign
+        return list(map(sum, self._cuts([key_start(score * sign) + PAST_ALL for score in scores])))
+
+    def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
+        friends = friends[friends != me]
+        own, *others = self._records(np.array([me, *friends.tolist()]))
+        # A list is read after the directory, and may name someone who has only just joined.
+        flags = self._ranking.directory.table.ids.flags
+        listed = [
+            record
+            for friend, record in zip(friends.tolist(), others, strict=True)
+            if record and self._prefix in record.prefixes and not flags[friend] & ANONYMOUS
+        ]
+        mine = [own] if own and self._prefix in own.prefixes else []
+        ahead = sum(each.key < self._ranked_as(mine[0].key) for each in listed) if mine else NONE
+        rows = np.array(self._rows([*mine, *sorted(listed + mine, key=lambda each: each.key)[:first]]), ROW)
+        return rows[len(mine) :], len(listed) + len(mine), rows[: len(mine)], ahead
+
+    def _record(self, player: int) -> Record | None:
+        if player == NONE:
+            return None
+        return self._ranking.unlocked(self._pinned.records, [player], [self._pinned.shards.shard_of(player)])[
+            0
+        ]
+
+    def _records(self, players: Numbers) -> list[Record | None]:
+        known = players[players != NONE]
+        shards = self._pinned.shards.shards_of(known).tolist()
+        found = iter(self._ranking.unlocked(self._pinned.records, known.tolist(), shards))
+        return [None if player == NONE else next(found) for player in players.tolist()]
+
+    def _rows(self, records: list[Record | None]) -> list[Row]:
+        keys = [record.key for record in records if record and self._prefix in record.prefixes]
+        bounds = list(dict.fromkeys([*keys, *map(self._ranked_as, keys)]))
+        ahead = dict(zip(bounds, map(sum, self._cuts(bounds)), strict=True))
+        rows = []
+        for record in records:
+            if not record or record.marks & (SCORED | MISSED_DAYS) != SCORED:
+                rows.append(_NO_ROW)
+            elif self._prefix in record.prefixes:
+                rows.append(self._row(record.key, ahead[self._ranked_as(record.key)] + 1, ahead[record.key]))
+            else:
+                rows.append(self._row(record.key, 0, NONE))
+        return rows
+
+    def _row(self, key: bytes, rank: int, position: int) -> Row:
+        (player, score, tiebreak, at, meta), fold = parsed(key), self._ranking.fold
+        flags = self._ranking.directory.flags(player)
+        if rank and flags & (PRIVATE | ERASED):  # Hidden since the pin; they may have been anonymous then.
+            flags |= ANONYMOUS
+        return player, rank, position, score * fold.score_sign, tiebreak * fold.tiebreak_sign, at, meta, flags
+
+    def _ranked_as(self, key: bytes) -> bytes:
+        """As much of the key as decides its rank."""
+        return key[:_TIED_BYTES] if self._shared else key
+
+    def _cuts(self, bounds: list[bytes]) -> list[list[int]]:
+        if not bounds:
+            return []
+        counts = self._ranking.unlocked(self._pinned.counts, [self._prefix + bound for bound in bounds])
+        cuts = [
+            [count - start for count, start in zip(each, self._starts, strict=True)]
+            for each in zip(*counts, strict=True)
+        ]
+        self._last_cut = cuts[0]
+        return cuts
+
+    def _keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
+        length = len(self._prefix)
+        return [key[length:] for key in self._ranking.unlocked(self._pinned.keys, ranges)]
+
+    def _close_to(self, position: int) -> tuple[list[int], list[int]]:
+        """For each shard, narrow bounds on how many of its members come before `position`."""
+        lows, highs, cuts = [0] * len(self._sizes), self._sizes, [self._last_cut]
+        while True:
+            for cut in cuts:
+                if sum(cut) <= position:
+                    lows = list(map(max, lows, cut))
+                if sum(cut) >= position:
+                    highs = list(map(min, highs, cut))
+            short, over = position - sum(lows), sum(highs) - position
+            lows, highs = (
+                [max(low, high - over) for low, high in zip(lows, highs, strict=True)],
+                [min(high, low + short) for low, high in zip(lows, highs, strict=True)],
+            )
+            width, shard = max((highs[shard] - lows[shard], shard) for shard in range(len(lows)))
+            if width <= tuning.SHARD_SLACK:
+                return lows, highs
+            # Shards are alike, so a guess by proportion is out by about the root of the width.
+            # The middle is asked too, so that each round at least halves it whatever the scores are.
+            guess, margin = width * (position - sum(lows)) // (sum(highs) - sum(lows)), math.isqrt(width)
+            places = {width // 2, max(0, guess - margin), min(width - 1, guess + margin)}
+            first = self._starts[shard] + lows[shard]
+            cuts = self._cuts(self._keys({shard: [(first + place, first + place + 1) for place in places]}))

@@ -1,0 +1,43 @@
+-- ARGV: the stamp expected, the next stamp, what the ranking is (only to empty the shard first), the time,
+-- the step for readers to undo (if any), four counts, and then that many arguments for each change.
+-- Returns the stamp that the shard is left with. Run twice, it finds its own stamp and does nothing.
+local expected, following, about, now, step = unpack(ARGV, 1, 5)
+local UNDO_STEPS, UNDO_MILLISECONDS = 64, 10000
+if stamp ~= expected then
+    return stamp
+end
+
+-- A script that fails is not rolled back, so the shard is without a stamp until the last line.
+redis.call('HDEL', head, 'stamp')
+if about ~= '' then
+    redis.call('UNLINK', standings, order, totals)
+    redis.call('HSET', head, 'about', about, 'read', now)
+end
+
+local first = 10
+for place, change in ipairs({{'ZREM', order}, {'ZADD', order}, {'HSET', standings}}) do
+    local last = first + ARGV[5 + place] - 1
+    for start = first, last, AT_ONCE do
+        redis.call(change[1], change[2], unpack(ARGV, start, math.min(start + AT_ONCE - 1, last)))
+    end
+    first = last + 1
+end
+for place = first, first + ARGV[9] - 1, 4 do
+    local segment, players, high, low = unpack(ARGV, place, place + 3)
+    if redis.call('HINCRBY', totals, segment .. 'p', players) == 0 then
+        redis.call('HDEL', totals, segment .. 'p', segment .. 'h', segment .. 'l')
+    else
+        redis.call('HINCRBY', totals, segment .. 'h', high)
+        redis.call('HINCRBY', totals, segment .. 'l', low)
+    end
+end
+
+if step == '' then
+    redis.call('UNLINK', undo)
+else
+    redis.call('LPUSH', undo, expected .. step)
+    redis.call('LTRIM', undo, 0, UNDO_STEPS - 1)
+    redis.call('PEXPIRE', undo, UNDO_MILLISECONDS)
+end
+redis.call('HSET', head, 'stamp', following, 'sizes', sizes())
+return following
