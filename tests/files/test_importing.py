@@ -30,6 +30,7 @@ def test_columns_are_found_by_their_usual_names(files, header, name):
         ("id,name,score", {}, "--player"),
         ("player,points,pts", {}, "--score"),
         ("player,kills,deaths", {}, "--count"),
+        ("player,kills,deaths", {}, "--weights"),
         ("player,score,score", {"score": "score"}, "Rename"),
         ("player,score,x", {"at": "when"}, "no column 'when'"),
         ("player,score,x", {"tiebreak_col": "x"}, "--tiebreak asc"),
@@ -139,3 +140,19 @@ def test_replace_makes_the_board_the_file_unless_the_file_is_bad(files):
 def test_progress_ends_each_stage_at_its_total(files):
     files.load("player,score\nada,1\nbo,2\n")
     assert ("Reading", 2, 2) in files.progress and ("Converting", 2, 2) in files.progress
+
+
+def test_parts_are_refused_by_a_board_that_would_not_add_them_up(files):
+    rounds = "player,round,score\nada,1,5\nada,2,7\n"
+    files.load(rounds)
+    assert "--sum-over part" in files.refusal(rounds, part="round", replace=True).detail
+    files.load(rounds, part="round", replace=True, rules={"sum_over": "part"})
+    assert files.top() == [("ada", 12)]
+
+
+@pytest.mark.parametrize(
+    ("options", "told"), [({}, True), ({"rules": {"keep": "best"}}, False), ({"part": "round"}, False)]
+)
+def test_a_new_board_says_that_only_the_best_row_counts_unless_that_was_settled(files, options, told):
+    result = files.load("player,round,score\nada,1,5\nada,2,7\n", **options)
+    assert any("--keep sum" in choice for choice in result.choices) == told

@@ -29,6 +29,7 @@ USUAL_NAMES = {
 }
 _FLAGS = {"tiebreak": "--tiebreak-col"}
 _LABELS = {"at": "time", "id": "report id"}
+_OTHER_WAYS_TO_SCORE = ", add up columns with --weights 'A=1,B=1', or pass --count to score each row 1"
 
 
 @dataclass
@@ -118,11 +119,11 @@ def choose_columns(names: list[str], request: Import, rules: Rules) -> Columns:
     }
     for role, is_needed in needed.items():
         if is_needed and role not in roles:
-            count = ", or pass --count to score each row 1" if role == "score" else ""
+            other_ways = _OTHER_WAYS_TO_SCORE if role == "score" else ""
             raise Error(
                 "invalid_file",
                 f"No column has a usual name for the {role}. "
-                f"Name it with {_FLAGS.get(role, f'--{role}')}{count}. {_listing(names)}",
+                f"Name it with {_FLAGS.get(role, f'--{role}')}{other_ways}. {_listing(names)}",
             )
     guessed = "at" in roles and not request.at and plain(names[roles["at"]]) in USUAL_NAMES["at"][-1].split()
     return Columns({"player": roles["player"], **roles}, export, guessed)

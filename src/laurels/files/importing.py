@@ -48,6 +48,14 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
             "The file has tiebreaks, but the board has no rule for them. "
             "Pass --tiebreak asc or --tiebreak desc, or --tiebreak-col '' to leave them out.",
         )
+    if request.part and rules.sum_over != "part":
+        raise Error(
+            "invalid",
+            "The board does not add up parts, so --part would change no score. "
+            "Pass --sum-over part (and --replace, if it has reports), or drop --part.",
+        )
+    if not existing and "keep" not in changes and not adds_up(rules):
+        choices.append("Each player's best row counts (--keep sum adds their rows up).")
     _check_untimed(rows, rules, choices)
 
     rows, repeats = report_ids.identified(rows, bad)
