@@ -158,6 +158,12 @@ def test_an_export_goes_to_a_stream_or_a_path_whose_suffix_names_the_format(aren
     assert [json.loads(line)["player"] for line in lines] == ["bo", "cy"]
 
 
+@pytest.mark.parametrize("name", ["top.xlsx", "top.parquet", "top.csv.gz"])
+def test_csv_is_not_written_under_another_kinds_suffix(arena, tmp_path, name):
+    assert refusal(arena.export, tmp_path / name) == "invalid"
+    assert not (tmp_path / name).exists()
+
+
 def test_a_refused_export_leaves_the_old_file(arena, tmp_path):
     (folder := tmp_path / "out").mkdir()
     (folder / "top.csv").write_text("old")

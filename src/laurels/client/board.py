@@ -53,6 +53,9 @@ from laurels.client.inputs import (
 from laurels.client.transfer import File, save, upload
 from laurels.client.transport import Transport
 
+# CSV under one of these names would not open.
+_UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "parquet", "gz", "zip")
+
 
 class BoardCalls:
     """Reads take `window`, `period`, `segment` and `details`. Refusals are raised as `laurels.Error`."""
@@ -244,4 +247,8 @@ class Board(BoardCalls):
 
 def _format_of(file: File) -> str:
     suffix = Path(file).suffix[1:].lower() if isinstance(file, str | os.PathLike) else ""
+    if suffix in _UNWRITTEN_SUFFIXES:
+        raise Error(
+            "invalid", f"An export cannot be a .{suffix} file. Name it .csv, which spreadsheets open."
+        )
     return suffix if suffix in get_args(get_type_hints(Export)["format"]) else "csv"
