@@ -6,6 +6,7 @@ from pathlib import Path
 from laurels.api.operations import OPERATIONS
 from laurels.client import http
 from tests.cli.reference import command_paths
+from tests.digests.doubles.receiver import Receiver
 
 TOUR = """
 board set arena --segments country --review-beyond 1000
@@ -37,6 +38,22 @@ player friends ada
 player friends ada --add cy
 player friends ada --set bo
 player token ada
+digest set nightly --board arena --webhook {hook} --secret {secret}
+digest list
+digest show nightly
+digest preview nightly
+digest run nightly
+digest status
+digest status nightly
+digest pause
+digest resume
+digest replay nightly {run}
+digest delete nightly --yes
+webhook set prizes {hook} --secret {secret}
+webhook list
+webhook show prizes
+webhook replay prizes
+webhook delete prizes --yes
 key list
 key create read
 key revoke {key} --yes
@@ -54,8 +71,12 @@ def test_every_operation_is_reached_by_a_command_through_the_facade(served, remo
     key = remote.create_key("read").id
     sent, encode = set(), http.target_and_body
     monkeypatch.setattr(http, "target_and_body", lambda request: sent.add(type(request)) or encode(request))
-    for line in TOUR.strip().splitlines():
-        assert served(line.replace("{key}", key), piped=b'{"player": "bo", "score": 3}').out, line
+    with Receiver() as receiver:
+        for line in TOUR.strip().splitlines():
+            line = line.replace("{hook}", receiver.url).replace("{secret}", receiver.secret)
+            if "{run}" in line:
+                line = line.replace("{run}", receiver.accepted[0].event["data"]["run"])
+            assert served(line.replace("{key}", key), piped=b'{"player": "bo", "score": 3}').out, line
     assert sent == set(OPERATIONS)
 
 

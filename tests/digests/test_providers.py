@@ -10,7 +10,7 @@ from laurels.api.channels import Channel
 from laurels.api.digests import Message
 from laurels.api.operations import checked
 from laurels.api.players import Device
-from laurels.digests import channels
+from laurels.digests.channels import kinds
 from laurels.digests.channels.apns import Apns
 from laurels.digests.channels.fcm import Fcm
 from laurels.digests.channels.outcomes import Fate
@@ -46,7 +46,7 @@ class Bench:
         if self.client:
             self.client.close()
         settings = checked(Channel, self.double.channel | changes)
-        channels.check(settings)
+        kinds.check(settings)
         self.client = self.kind(settings, Token(), lambda: self.now)
 
     def push(self, *addresses, text="You walked 900.", kind="token", most=100):

@@ -81,7 +81,7 @@ class Message(Struct, omit_defaults=True):
 
 
 class Run(Struct, omit_defaults=True):
-    """`total` is an upper estimate until the run is done; then it is `sent` plus `dead`.
+    """`total` is an estimate until the run is done; then it is `sent` plus `dead`.
 
     `error` is the latest failure. A dry run has no `id`, and shows its first `messages`.
     """

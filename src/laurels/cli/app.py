@@ -5,7 +5,19 @@ from typing import Literal
 
 from cyclopts import App, Group, Parameter
 
-from laurels.cli import boards, keys, players, reports, serve, standings, transfer, upkeep
+from laurels.cli import (
+    boards,
+    digests,
+    keys,
+    players,
+    reports,
+    serve,
+    standings,
+    transfer,
+    upkeep,
+    webhooks,
+    worker,
+)
 
 
 def _version() -> str:
@@ -47,6 +59,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         transfer.export,
     ],
     "Moderate": [reports.reports, reports.held, reports.approve, reports.void],
+    "Notify": [digests.app, webhooks.app, worker.worker],
     "Run": [serve.serve, keys.app, upkeep.rebuild, completion],
 }
 

@@ -133,7 +133,7 @@ def run(
 
 @app.command
 def status(
-    name: Name,
+    name: Annotated[str | None, Parameter(help="One digest. Default: the whole queue.")] = None,
     id: Annotated[str | None, Parameter(help="One run. Default: the latest twenty.")] = None,
     /,
     *,
@@ -142,11 +142,13 @@ def status(
 ) -> None:
     """Show how far a digest's runs have got."""
     with place.open() as db:
-        if id is not None:
+        if name is None:
+            show_record(db.deliveries(), format)
+        elif id is not None:
             show_record(db.digest_run(name, id), format)
-            return
-        reply = db.digest_runs(name)
-    show(reply, format, columns_of(Run, reply.runs), counted(len(reply.runs), "run"))
+        else:
+            reply = db.digest_runs(name)
+            show(reply, format, columns_of(Run, reply.runs), counted(len(reply.runs), "run"))
 
 
 @app.command

@@ -23,6 +23,7 @@ from laurels.api.players import (
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
+from laurels.client.digests import DigestCalls
 from laurels.client.frames import id_chunks
 from laurels.client.inputs import AnyId, id_text, request_from
 from laurels.client.transfer import File, upload
@@ -41,7 +42,7 @@ class PlayerChanges(TypedDict, total=False):
     visibility: Visibility
 
 
-class DatabaseCalls(Generic[AnyBoard]):
+class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     """Each result is the HTTP reply, as a typed object. Refusals are raised as `laurels.Error`."""
 
     _board_type: type[AnyBoard]

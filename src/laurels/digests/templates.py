@@ -12,6 +12,8 @@ ALWAYS = ("score", "player", "period", "title")
 
 SOMETIMES = ("name", "rank", "total", "friend_rank", "movement")
 
+FIELDS = ALWAYS + SOMETIMES
+
 _NUMBERS = ("score", "rank", "total", "friend_rank", "movement")
 _STYLES = ("", ",", "+", "+,")
 
@@ -24,7 +26,7 @@ class Field(NamedTuple):
 Template = list[str | Field]
 
 
-def parse(text: str, setting: str, allowed: Collection[str] = ALWAYS + SOMETIMES) -> Template:
+def parse(text: str, setting: str, allowed: Collection[str] = FIELDS) -> Template:
     """Raises `invalid`, naming `setting`, unless each field is a plain name in `allowed`."""
     try:
         text.encode()

@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from laurels.api.digests import GetDeliveries
 from laurels.engine import Engine
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -55,6 +56,7 @@ class Metrics(Collector):
         """The state of the service. A part that has something to be watched adds its row here."""
         health = self._engine.health()
         disk = shutil.disk_usage(self._engine.folder)
+        deliveries = self._engine.call(GetDeliveries())
         return [
             ("ledger_position", "Events in the ledger.", health.position),
             ("ledger_writable", "1 while the ledger takes writes.", health.writable),
@@ -64,6 +66,9 @@ class Metrics(Collector):
             ("boards", "Boards.", health.boards),
             ("reports", "Stored reports.", health.reports),
             ("loaded_rankings", "Rankings in memory.", health.loaded_rankings),
+            ("dead_letters", "Messages and events that wait to be replayed.", deliveries.dead),
+            ("deliveries_running", "Runs and events that are being sent.", deliveries.running),
+            ("deliveries_paused", "1 while deliveries are held.", deliveries.paused),
             ("disk_free_bytes", "Free space on the data folder's disk.", disk.free),
             ("disk_size_bytes", "Size of the data folder's disk.", disk.total),
         ]

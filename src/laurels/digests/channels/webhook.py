@@ -52,13 +52,13 @@ class Endpoint:
     def post(self, event_id: str, body: bytes, pace: Callable[[], None]) -> Verdict:
         connection = self._connection
         try:
-            pace()
             if not connection.is_connected:
                 connection.close()
                 connection.connect()
                 if is_forbidden(connection.sock.getpeername()[0]):
                     connection.close()
                     return Verdict(Fate.HALTED, "The URL's host resolves to a forbidden address.")
+            pace()
             # The receiver compares this with its own clock, so it is the real time.
             timestamp = int(time.time())
             headers = {

@@ -1,0 +1,159 @@
+"""Who gets a run's messages, and what each is told."""
+
+import threading
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from laurels.api.channels import Channel, WechatChannel
+from laurels.api.digests import DigestRules, Message
+from laurels.api.values import decode_json
+from laurels.digests import templates
+from laurels.digests.plans import DigestPlan
+from laurels.digests.rendering import ABSENT, NUMBERS, Columns, Layout
+from laurels.digests.standings import Ints, Standings, friend_ranks, friends_of
+from laurels.engine import Engine
+from laurels.index.players import BANNED, ERASED, MUTED
+from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.records import Flags, Numbers
+
+_RANKED = frozenset({"rank", "friend_rank", "movement"})
+
+
+def fields_of(rules: DigestRules, channel: Channel) -> set[str]:
+    """The fields that cost something to find, and so are found only if they are named."""
+    fields = templates.named(templates.parse(rules.text, "text")).union(rules.include)
+    for name, text in channel.data.items() if isinstance(channel, WechatChannel) else ():
+        fields |= templates.named(templates.parse(text, f"data.{name}", (*templates.FIELDS, "text")))
+    fields.intersection_update(templates.SOMETIMES)
+    return fields | {"rank", "total"} if fields & {"rank", "total"} else fields
+
+
+class Snapshot:
+    """A run's period at one instant, with its players grouped by slice."""
+
+    def __init__(self, engine: Engine, plan: DigestPlan) -> None:
+        state = engine.state
+        board = state.board(plan.rules.board)
+        self.decimals = board.rules.decimals
+        self.before = None
+        if plan.previous is not None:
+            period = board.calendar.named(plan.window, plan.previous)
+            self.before, _ = Standings.of_everyone(engine, board, period, ranked=True)
+        period, ranked = board.calendar.named(plan.window, plan.period), not _RANKED.isdisjoint(plan.fields)
+        self.standings, players = Standings.of_everyone(engine, board, period, ranked=ranked)
+        if plan.zones is not None:
+            zones = state.players.zones(players)
+            due = [(name or board.rules.timezone) in plan.zones for name in state.players.zone_names]
+            players = players[np.array(due)[zones]]
+        self._ends, self.players = np.zeros(plan.slices + 1, np.int64), np.empty(len(players), np.int32)
+        _group(players, self._ends, self.players)
+
+    def slice(self, number: int) -> Numbers:
+        return self.players[self._ends[number - 1] if number else 0 : self._ends[number]].astype(np.int64)
+
+
+class Audience:
+    """One for each run that a process is sending, shared by its senders."""
+
+    def __init__(self, engine: Engine, plan: DigestPlan) -> None:
+        self._engine = engine
+        self._plan = plan
+        self._lock = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._layouts = threading.local()
+
+    def snapshot(self) -> Snapshot:
+        with self._lock:
+            self._snapshot = self._snapshot or Snapshot(self._engine, self._plan)
+            return self._snapshot
+
+    @property
+    def is_loading(self) -> bool:
+        return self._lock.locked()
+
+    @cached_property
+    def title(self) -> str:
+        board = self._engine.state.board(self._plan.rules.board)
+        return board.rules.title or board.name
+
+    def willing(self, players: Numbers) -> Flags:
+        """Asked again for each batch, since it must be true when the message is sent."""
+        willing: Flags = self._engine.state.players.table.ids.flags[players] & (ERASED | BANNED | MUTED) == 0
+        return willing
+
+    def render(self, players: Numbers, before: bytes = b"", after: bytes = b"") -> tuple[Numbers, bytes]:
+        """Those of `players` who are to be told, and a JSON array of their messages."""
+        engine, fields = self._engine, self._plan.fields
+        players = players[self.willing(players)]
+        standings, earlier, decimals = self._standings_for(players)
+        scores = standings.scores_of(players)
+        players, scores = players[scores != ABSENT], scores[scores != ABSENT]
+        numbers = np.full((len(NUMBERS), len(players)), ABSENT)
+        columns = dict(zip(NUMBERS, numbers, strict=True))
+        columns["number"][:], columns["score"][:] = players, scores
+        if "rank" in fields:
+            columns["rank"][:] = standings.ranks_of(players)
+            columns["total"][columns["rank"] != ABSENT] = standings.total
+        if "friend_rank" in fields:
+            columns["friend_rank"][:] = friend_ranks(engine, standings, players)
+        if earlier:
+            then, now = earlier.ranks_of(players), standings.ranks_of(players)
+            columns["movement"][:] = np.where((then == ABSENT) | (now == ABSENT), ABSENT, then - now)
+        state = engine.state
+        with state.lock:
+            ids = state.players.table.lines(players)
+            names = state.players.names.lines(players) if "name" in fields else b"\n" * len(players)
+        return players, self._layout(decimals).render(Columns(numbers, ids, names), before, after)
+
+    def messages(self, players: Numbers) -> tuple[Numbers, list[Message]]:
+        players, rendered = self.render(players)
+        return players, msgspec.convert(decode_json(rendered), list[Message])
+
+    def _standings_for(self, players: Numbers) -> tuple[Standings, Standings | None, int]:
+        engine, plan = self._engine, self._plan
+        if not plan.listed:
+            snapshot = self.snapshot()
+            # Another worker may have fixed the slice's members from a later snapshot than this one.
+            if ABSENT not in snapshot.standings.scores_of(players):
+                return snapshot.standings, snapshot.before, snapshot.decimals
+        board = engine.state.board(plan.rules.board)
+
+        def now(period: str, some: Numbers) -> Standings:
+            return Standings.of_some(engine, board.name, board.calendar.named(plan.window, period), some)
+
+        friends = friends_of(engine, players)[0] if "friend_rank" in plan.fields else players
+        earlier = None if plan.previous is None else now(plan.previous, players)
+        return now(plan.period, np.concatenate([players, friends])), earlier, board.rules.decimals
+
+    def _layout(self, decimals: int) -> Layout:
+        plan, layouts = self._plan, self._layouts.__dict__.setdefault("by_decimals", {})
+        if decimals not in layouts:
+            text, fallback = (
+                templates.parse(each, "text") for each in (plan.rules.text, plan.rules.fallback_text)
+            )
+            constants = {"period": plan.period, "title": self.title}
+            layouts[decimals] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, decimals)
+        layout: Layout = layouts[decimals]
+        return layout
+
+
+@kernel
+def _slice_of(player: int, slices: int) -> int:
+    """Multiplying by the golden ratio spreads any run of numbers evenly, and the same way every night."""
+    return (player * 0x9E3779B1 & 0xFFFFFFFF) * slices >> 32
+
+
+@long_entry
+def _group(players: Numbers, ends: Numbers, grouped: Ints) -> None:
+    """A counting sort by slice. `ends` comes as zeros, with one to spare."""
+    slices = len(ends) - 1
+    for player in players:
+        ends[_slice_of(player, slices) + 1] += 1
+    for number in range(slices):
+        ends[number + 1] += ends[number]
+    for player in players:
+        number = _slice_of(player, slices)
+        grouped[ends[number]] = player
+        ends[number] += 1

@@ -1,0 +1,33 @@
+"""Checks and opens a channel of any kind. Import it late: it brings HTTP and cryptography libraries."""
+
+from laurels.api.channels import ApnsChannel, Channel, FcmChannel, WebhookChannel
+from laurels.digests.channels.addresses import checked_url
+from laurels.digests.channels.apns import Apns, provider_token
+from laurels.digests.channels.fcm import Fcm, assertion
+from laurels.digests.channels.push import Provider, Token
+from laurels.digests.channels.webhook import Endpoint, signing_key
+from laurels.digests.channels.wechat import Wechat, data_templates
+
+
+def check(settings: Channel) -> None:
+    """Raise `invalid` for settings that could never send. Connects to nothing."""
+    checked_url(settings.url, "url")
+    if isinstance(settings, WebhookChannel):
+        signing_key(settings.secret)
+    elif isinstance(settings, FcmChannel):
+        checked_url(settings.token_url, "token_url")
+        assertion(settings, 0)
+    elif isinstance(settings, ApnsChannel):
+        provider_token(settings, 0)
+    else:
+        data_templates(settings)
+
+
+def connect(settings: Channel, token: Token) -> Endpoint | Provider:
+    if isinstance(settings, WebhookChannel):
+        return Endpoint(settings.url, settings.secret)
+    if isinstance(settings, FcmChannel):
+        return Fcm(settings, token)
+    if isinstance(settings, ApnsChannel):
+        return Apns(settings, token)
+    return Wechat(settings, token)

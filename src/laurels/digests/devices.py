@@ -1,0 +1,39 @@
+"""Drops the push addresses that a provider says are dead. A worker notes them, and a server drops them."""
+
+from xxhash import xxh3_128_hexdigest
+
+from laurels.api.players import Device
+from laurels.engine import Engine
+from laurels.engine.profiles import registrations, set_registrations
+from laurels.rules.times import SECOND
+
+_AT_ONCE = 1000
+
+
+def _hashed(device: Device) -> str:
+    return xxh3_128_hexdigest(f"{device.channel} {device.address}".encode())
+
+
+def note_dead(engine: Engine, dead: list[tuple[int, Device, float]]) -> None:
+    with engine.ledger.transaction() as execute:
+        for player, device, since in dead:
+            execute(
+                "INSERT INTO dead_devices VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                (player, _hashed(device), int(since * SECOND)),
+            )
+
+
+def drop_noted(engine: Engine) -> None:
+    """An address that was registered again after it died is kept."""
+    with engine.ledger.transaction() as execute:
+        noted = execute("SELECT player, address_hash, dead_since FROM dead_devices LIMIT ?", (_AT_ONCE,))
+    if not noted:
+        return
+    died = {(player, address): since for player, address, since in sorted(noted)}
+    with engine.writing() as draft:
+        for player, owned in registrations(draft.state, list({player for player, _ in died})).items():
+            alive = [each for each in owned if each.since > died.get((player, _hashed(each.device)), -1)]
+            set_registrations(draft, player, alive)
+    with engine.ledger.transaction() as execute:
+        for row in noted:
+            execute("DELETE FROM dead_devices WHERE player = ? AND address_hash = ? AND dead_since = ?", row)

@@ -1,0 +1,138 @@
+"""The threads that work through the queue: senders, and one that watches the clock and wakes them."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from laurels.api.errors import Error
+from laurels.digests import devices, leases, runs
+from laurels.digests.audience import Audience
+from laurels.digests.plans import DigestPlan
+from laurels.digests.scheduler import Scheduler
+from laurels.engine import Engine
+
+if TYPE_CHECKING:
+    from laurels.digests.channels.push import Token
+    from laurels.digests.sender import Sender
+
+SENDERS = 4
+TICK_SECONDS = 0.2
+# A snapshot is large, and by then stale.
+_IDLE_SNAPSHOT_SECONDS = 120
+_IDLE_CONNECTION_SECONDS = 600
+# A sender that a receiver keeps waiting longer is left behind. Its lease runs out.
+_STOP_SECONDS = 3
+
+log = logging.getLogger("laurels")
+
+
+class Dispatcher:
+    """No thread runs until `send_run` or `start`. A `follower` cannot write to the log."""
+
+    def __init__(self, engine: Engine, *, follower: bool = False) -> None:
+        self._engine = engine
+        self._follower = follower
+        self._scheduler: Scheduler | None = None
+        self._among: frozenset[str] | None = frozenset()
+        self._audiences: dict[str, tuple[Audience, float]] = {}
+        self._tokens: dict[bytes, Token] = {}
+        self._threads: list[threading.Thread] = []
+        self._stopping = threading.Event()
+        self._changed = threading.Condition()
+
+    def start(self, *, schedule: bool, senders: int = SENDERS) -> None:
+        """Send whatever is queued, from now on."""
+        with self._changed:
+            self._scheduler = Scheduler(self._engine) if schedule else None
+            self._among = None
+            self._start_threads(senders)
+
+    def send_run(self, run: str) -> None:
+        """Send this run, even if `start` has not been called."""
+        with self._changed:
+            if self._among is not None:
+                self._among |= {run}
+            self._start_threads(SENDERS)
+            self._changed.notify_all()
+
+    def forget(self, run: str) -> None:
+        """Make its next turn here read the board afresh."""
+        with self._changed:
+            self._audiences.pop(run, None)
+
+    def new_sender(self) -> "Sender":
+        # Imported late, since most processes never send.
+        from laurels.digests.sender import Sender
+
+        return Sender(self._engine, self._audience_of, self._tokens, self._stopping, follower=self._follower)
+
+    def close(self) -> None:
+        with self._changed:
+            self._stopping.set()
+            self._changed.notify_all()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _start_threads(self, senders: int) -> None:
+        if not self._threads and not self._stopping.is_set():
+            work = [self._watch, *[self._send] * senders]
+            self._threads = [
+                threading.Thread(target=each, name="laurels-delivery", daemon=True) for each in work
+            ]
+            for thread in self._threads:
+                thread.start()
+
+    def _audience_of(self, run: str, plan: DigestPlan) -> Audience:
+        with self._changed:
+            audience = self._audiences[run][0] if run in self._audiences else Audience(self._engine, plan)
+            self._audiences[run] = audience, time.monotonic()
+        return audience
+
+    def _watch(self) -> None:
+        while not self._stopping.is_set():
+            if self._scheduler:
+                self._guarded(self._scheduler.enqueue_due)
+            self._guarded(self._tick)
+            self._stopping.wait(TICK_SECONDS)
+
+    def _tick(self) -> None:
+        engine = self._engine
+        if not self._follower:
+            devices.drop_noted(engine)
+        with engine.ledger.transaction() as execute:
+            is_due = leases.ready(execute, engine.now_micros(), self._among)
+            under_way = runs.under_way(execute) if self._audiences else set()
+        with self._changed:
+            since = time.monotonic() - _IDLE_SNAPSHOT_SECONDS
+            for run, (audience, used) in list(self._audiences.items()):
+                if run not in under_way or (used < since and not audience.is_loading):
+                    del self._audiences[run]
+            if is_due:
+                self._changed.notify_all()
+
+    def _send(self) -> None:
+        sender = None
+        while not self._stopping.is_set():
+            with self._changed:
+                is_wanted = self._stopping.is_set() or self._changed.wait(_IDLE_CONNECTION_SECONDS)
+            if is_wanted and not self._stopping.is_set():
+                sender = sender or self.new_sender()
+                while not self._stopping.is_set() and self._guarded(sender.take_turn, self._among):
+                    pass
+            elif sender:
+                sender.close()
+        if sender:
+            sender.close()
+
+    def _guarded(self, work: Callable[..., bool | None], *arguments: object) -> bool | None:
+        """A thread outlasts any failure, such as a ledger that is away for a while."""
+        try:
+            return work(*arguments)
+        except Exception as error:
+            if not self._stopping.is_set():
+                log.warning("Deliveries are held up. %s", error, exc_info=not isinstance(error, Error))
+                self._stopping.wait(1)
+            return None

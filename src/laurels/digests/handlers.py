@@ -1,0 +1,264 @@
+"""Answers the operations on digests, runs, webhooks and the queue."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from laurels.api import digests as api
+from laurels.api.channels import Channel, WebhookChannel
+from laurels.api.digests import DigestSettings, WebhookSettings
+from laurels.api.errors import Error
+from laurels.api.operations import Request
+from laurels.digests import runs, targets, templates
+from laurels.digests.audience import Audience, fields_of
+from laurels.digests.dispatch import Dispatcher
+from laurels.digests.planning import plan_run, rules_of
+from laurels.digests.plans import DigestPlan
+from laurels.digests.rendering import ABSENT
+from laurels.digests.runs import StoredRun
+from laurels.digests.schedule import next_instant
+from laurels.digests.scheduler import zones_of
+from laurels.digests.standings import Standings
+from laurels.digests.targets import Settings, Target
+from laurels.engine import Engine
+from laurels.ledger.interface import Execute
+from laurels.rules.periods import Period
+from laurels.rules.records import NONE, Numbers
+from laurels.rules.times import moment
+
+_PREVIEWED = 10
+_TIMING = ("board", "at", "on")
+
+
+class Handlers:
+    def __init__(self, engine: Engine, dispatcher: Dispatcher) -> None:
+        self._engine = engine
+        self._dispatcher = dispatcher
+        self._transaction = engine.ledger.transaction
+
+    def by_request(self) -> dict[type, Callable[[Any, int], Any]]:
+        def without_viewer(handler: Callable[[Any], Any]) -> Callable[[Any, int], Any]:
+            return lambda request, viewer: handler(request)
+
+        handlers: dict[type, Callable[[Any], Any]] = {
+            api.SetDigest: self.set_digest,
+            api.GetDigest: lambda request: self._digest(self._named(DigestSettings, request.name)),
+            api.DeleteDigest: lambda request: self._delete(DigestSettings, request.name),
+            api.ListDigests: self.list_digests,
+            api.StartRun: self.start_run,
+            api.ListRuns: self.list_runs,
+            api.GetRun: self.get_run,
+            api.ReplayRun: self.replay_run,
+            api.SetWebhook: self.set_webhook,
+            api.GetWebhook: self.get_webhook,
+            api.DeleteWebhook: lambda request: self._delete(WebhookSettings, request.name),
+            api.ListWebhooks: self.list_webhooks,
+            api.ReplayWebhook: self.replay_webhook,
+            api.GetDeliveries: lambda request: self._deliveries(),
+            api.PauseDeliveries: lambda request: self._deliveries(paused=True),
+            api.ResumeDeliveries: lambda request: self._deliveries(paused=False),
+        }
+        return {request: without_viewer(handler) for request, handler in handlers.items()}
+
+    def set_digest(self, request: api.SetDigest) -> api.Digest:
+        if "channel" in (sent := request.sent()):
+            _check_channel(sent["channel"])
+        with self._transaction() as execute:
+            old = targets.find(execute, DigestSettings, request.name)
+            settings = _merged(DigestSettings, old, request)
+            self._check(settings)
+            # A new time counts from now, so setting one that has just passed sends nothing.
+            covered = self._engine.now_micros()
+            if old and all(getattr(old.settings, name) == getattr(settings, name) for name in _TIMING):
+                covered = old.covered
+            return self._digest(targets.save(execute, request.name, settings, covered))
+
+    def list_digests(self, request: api.ListDigests) -> api.Digests:
+        with self._transaction() as execute:
+            paused, found = targets.is_paused(execute), targets.every(execute, DigestSettings)
+        return api.Digests(paused, list(map(self._digest, found)))
+
+    def start_run(self, request: api.StartRun) -> api.Run:
+        engine, digest = self._engine, self._named(DigestSettings, request.name)
+        settings, id = digest.settings, secrets.token_hex(10)
+        board = engine.state.board(settings.board)
+        window = board.window(settings.window)
+        period = board.calendar.find(window, request.period or settings.period, engine.now_micros())
+        members = None if request.players is None else self._scored(board.name, period, request.players)
+        plan = plan_run(engine, settings, period, id, listed=None if members is None else len(members))
+        if request.dry_run:
+            return self._preview(digest, plan, members)
+        with self._transaction() as execute:
+            digest = targets.named(execute, DigestSettings, request.name)
+            runs.enqueue(execute, digest.id, id, plan, engine.now_micros(), members)
+            run = _run(execute, digest, _find_run(execute, digest, id))
+        self._dispatcher.send_run(id)
+        return run
+
+    def list_runs(self, request: api.ListRuns) -> api.Runs:
+        with self._transaction() as execute:
+            digest = targets.named(execute, DigestSettings, request.name)
+            return api.Runs(
+                [_run(execute, digest, run) for run in runs.latest(execute, digest.id, request.limit)]
+            )
+
+    def get_run(self, request: api.GetRun) -> api.Run:
+        with self._transaction() as execute:
+            digest = targets.named(execute, DigestSettings, request.name)
+            return _run(execute, digest, _find_run(execute, digest, request.id))
+
+    def replay_run(self, request: api.ReplayRun) -> api.Run:
+        self._dispatcher.forget(request.id)
+        with self._transaction() as execute:
+            digest = targets.named(execute, DigestSettings, request.name)
+            runs.replay(
+                execute, digest.id, _find_run(execute, digest, request.id).id, self._engine.now_micros()
+            )
+            run = _run(execute, digest, _find_run(execute, digest, request.id))
+        self._dispatcher.send_run(request.id)
+        return run
+
+    def set_webhook(self, request: api.SetWebhook) -> api.Webhook:
+        position = self._engine.state.mark.position
+        with self._transaction() as execute:
+            old = targets.find(execute, WebhookSettings, request.name)
+        settings = _merged(WebhookSettings, old, request)
+        _check_channel(WebhookChannel(settings.url, settings.secret))
+        with self._transaction() as execute:
+            old = targets.find(execute, WebhookSettings, request.name)
+            settings = _merged(WebhookSettings, old, request)
+            return _webhook(
+                execute, targets.save(execute, request.name, settings, old.covered if old else position)
+            )
+
+    def get_webhook(self, request: api.GetWebhook | api.ReplayWebhook) -> api.Webhook:
+        with self._transaction() as execute:
+            return _webhook(execute, targets.named(execute, WebhookSettings, request.name))
+
+    def list_webhooks(self, request: api.ListWebhooks) -> api.Webhooks:
+        with self._transaction() as execute:
+            return api.Webhooks([_webhook(execute, each) for each in targets.every(execute, WebhookSettings)])
+
+    def replay_webhook(self, request: api.ReplayWebhook) -> api.Webhook:
+        with self._transaction() as execute:
+            webhook = targets.named(execute, WebhookSettings, request.name)
+            for run in runs.unsent(execute, webhook.id):
+                runs.replay(execute, webhook.id, run.id, self._engine.now_micros())
+        return self.get_webhook(request)
+
+    def _named(self, kind: type[Settings], name: str) -> Target[Settings]:
+        with self._transaction() as execute:
+            return targets.named(execute, kind, name)
+
+    def _delete(self, kind: type[Settings], name: str) -> None:
+        with self._transaction() as execute:
+            target = targets.named(execute, kind, name)
+            runs.delete_all(execute, target.id)
+            targets.delete(execute, target)
+
+    def _deliveries(self, paused: bool | None = None) -> api.Deliveries:
+        with self._transaction() as execute:
+            if paused is not None:
+                targets.set_paused(execute, paused)
+            return api.Deliveries(
+                targets.is_paused(execute), len(runs.under_way(execute)), runs.dead_letters(execute)
+            )
+
+    def _check(self, settings: DigestSettings) -> None:
+        window = self._engine.state.board(settings.board).window(settings.window)
+        templates.parse(settings.fallback_text, "fallback_text", templates.ALWAYS)
+        looks_back = "movement" in fields_of(settings, settings.channel) or settings.period == "previous"
+        if looks_back and window == "all":
+            raise Error(
+                "invalid",
+                "`movement` and `period: previous` need an earlier period, which the window `all` lacks. "
+                "Choose another `window`.",
+            )
+
+    def _digest(self, digest: Target[DigestSettings]) -> api.Digest:
+        engine, settings = self._engine, digest.settings
+        board = engine.state.named.get(settings.board)
+        return api.Digest(
+            **msgspec.structs.asdict(rules_of(settings)),
+            name=digest.name,
+            channel=settings.channel.shown(),
+            next_run=next_instant(settings, zones_of(engine, board), engine.now()) if board else None,
+            disabled=digest.disabled if board else f"There is no board {settings.board!r}.",
+        )
+
+    def _scored(self, board: str, period: Period, ids: list[Any]) -> Numbers:
+        state = self._engine.state
+        with state.lock:
+            players = state.players.table.find_all(list(dict.fromkeys(ids)))
+        players = players[players != NONE]
+        scores = Standings.of_some(self._engine, board, period, players).scores_of(players)
+        return np.extract(scores != ABSENT, players)
+
+    def _preview(self, digest: Target[DigestSettings], plan: DigestPlan, listed: Numbers | None) -> api.Run:
+        audience = Audience(self._engine, plan)
+        scored = audience.snapshot().players if listed is None else listed
+        members = scored[audience.willing(scored)]  # type: ignore[arg-type]
+        _, messages = audience.messages(members[:_PREVIEWED].astype(np.int64) if listed is None else members)  # type: ignore[arg-type]
+        counts = len(members), 0, 0, len(scored) - len(members)
+        return api.Run(
+            None, digest.name, plan.period, "done", *counts, self._engine.now(), False, messages=messages
+        )
+
+
+def _check_channel(channel: Channel) -> None:
+    from laurels.digests.channels import kinds
+
+    kinds.check(channel)
+
+
+def _merged(kind: type[Settings], old: Target[Settings] | None, request: Request[Any]) -> Settings:
+    fields = (msgspec.structs.asdict(old.settings) if old else {}) | request.sent()
+    del fields["name"]
+    if missing := [
+        each.name for each in msgspec.structs.fields(kind) if each.required and each.name not in fields
+    ]:
+        raise Error("invalid", f"There is none of that name yet, so send `{'` and `'.join(missing)}` too.")
+    return kind(**fields)
+
+
+def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> StoredRun:
+    if (run := runs.find(execute, digest.id, id) if id.isalnum() else None) is None:
+        raise Error("run_not_found", f"The digest {digest.name!r} has no run {id!r:.60}. List its runs.")
+    return run
+
+
+def _run(execute: Execute, digest: Target[DigestSettings], run: StoredRun) -> api.Run:
+    assert isinstance(run.plan, DigestPlan)
+    settled = run.sent + run.dead
+    return api.Run(
+        id=run.id,
+        digest=digest.name,
+        period=run.plan.period,
+        state="running" if run.pending else "done",
+        total=max(settled, run.plan.estimate - run.skipped) if run.pending else settled,
+        sent=run.sent,
+        dead=run.dead,
+        skipped=run.skipped,
+        started=moment(run.started),
+        scheduled=run.plan.scheduled,
+        paused=bool(run.pending) and targets.is_paused(execute),
+        error=run.error,
+    )
+
+
+def _webhook(execute: Execute, webhook: Target[WebhookSettings]) -> api.Webhook:
+    settings, unsent = webhook.settings, runs.unsent(execute, webhook.id)
+    return api.Webhook(
+        name=webhook.name,
+        url=settings.url,
+        events=settings.events,
+        boards=settings.boards,
+        attempts=settings.attempts,
+        pending=sum(run.pending > 0 for run in unsent),
+        dead=sum(run.dead for run in unsent),
+        error=next((run.error for run in reversed(unsent) if run.error), None),
+        disabled=webhook.disabled,
+    )

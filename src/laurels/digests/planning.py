@@ -1,0 +1,82 @@
+"""Decides what a run sends, and in how many slices, without reading a single player."""
+
+import math
+
+import msgspec
+
+from laurels.api.channels import WebhookChannel
+from laurels.api.digests import DigestRules, DigestSettings
+from laurels.digests.audience import fields_of
+from laurels.digests.pacing import largest_turn
+from laurels.digests.plans import DigestPlan
+from laurels.engine import TRUSTED, Engine
+from laurels.engine.board import Board
+from laurels.engine.views import View
+from laurels.rules.periods import Period, rolling_days
+
+# A slice costs three commits, so it should be a fair share of a second's work.
+_SLICE_BATCHES = 50
+_SLICE_PLAYERS = 100_000
+_PUSH_BATCH = 100
+_PUSH_SLICE_PLAYERS = 1000
+_MOST_SLICES = 16_384
+_MOST_SPREAD_STEPS = 3600
+
+
+def rules_of(settings: DigestSettings) -> DigestRules:
+    return DigestRules(**{name: getattr(settings, name) for name in DigestRules.__struct_fields__})
+
+
+def slices_for(settings: DigestSettings, players: int) -> int:
+    """The same number falls due in each second of the spread."""
+    size = _PUSH_SLICE_PLAYERS
+    if isinstance(settings.channel, WebhookChannel):
+        size = min(_SLICE_BATCHES * settings.channel.batch, _SLICE_PLAYERS)
+    steps = max(1, min(settings.spread, _MOST_SPREAD_STEPS))
+    return steps * max(1, min(math.ceil(players / size / steps), _MOST_SLICES // steps))
+
+
+def plan_run(
+    engine: Engine,
+    settings: DigestSettings,
+    period: Period,
+    id: str,
+    *,
+    scheduled: bool = False,
+    zones: list[str] | None = None,
+    listed: int | None = None,
+) -> DigestPlan:
+    """The messages' ids start with `id`. `listed` counts the players of a run that names them."""
+
+    def ranked() -> int:
+        state = engine.state
+        with state.lock:
+            return View(state, state.board(settings.board), period, TRUSTED).scope.total
+
+    estimate = engine.when_ready(ranked) if listed is None else listed
+    batch = settings.channel.batch if isinstance(settings.channel, WebhookChannel) else _PUSH_BATCH
+    fields = fields_of(settings, settings.channel)
+    previous = _before(engine.state.board(settings.board), period) if "movement" in fields else None
+    return DigestPlan(
+        rules=rules_of(settings if listed is None else msgspec.structs.replace(settings, spread=0)),
+        window=period.window,
+        period=period.name,
+        previous=previous and previous.name,
+        fields=sorted(fields),
+        zones=zones,
+        scheduled=scheduled,
+        id_prefix=f"{id}-",
+        estimate=estimate,
+        slices=slices_for(settings, estimate) if listed is None else 1,
+        batch=min(batch, largest_turn(settings.rate)) if settings.rate else batch,
+        listed=listed is not None,
+    )
+
+
+def _before(board: Board, period: Period) -> Period | None:
+    if period.window == "all":
+        return None
+    if period.window == "season":
+        return next((each for each in reversed(board.calendar.seasons) if each.starts < period.starts), None)
+    last = period.last_day if rolling_days(period.window) else period.first_day
+    return board.calendar.period_on(period.window, last - 1)

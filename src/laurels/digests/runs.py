@@ -1,0 +1,115 @@
+"""Puts runs on the queue, and tells how they stand. Each function is a step of its caller's transaction."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from laurels.digests import targets
+from laurels.digests.plans import DigestPlan, Plan, decode_plan, encoded
+from laurels.ledger.interface import Execute
+from laurels.rules.records import Numbers
+from laurels.rules.times import DAY, SECOND
+
+KEPT_DAYS = 30
+"""For so long a run that is done can be read, and its dead letters replayed."""
+
+_MEMBER = np.dtype("<u4")
+_SELECT = "SELECT run, plan, started, pending, sent, dead, skipped, error FROM runs"
+
+
+class StoredRun(NamedTuple):
+    id: str
+    plan: Plan
+    started: int
+    pending: int
+    sent: int
+    dead: int
+    skipped: int
+    error: str | None
+
+
+def enqueue(
+    execute: Execute, target: str, run: str, plan: Plan, now: int, members: Numbers | None = None
+) -> None:
+    """Costs a row for each slice, whatever the number of players. With `members` there is one slice."""
+    slices, spread = (plan.slices, plan.rules.spread) if isinstance(plan, DigestPlan) else (1, 0)
+    if not execute(
+        """INSERT INTO runs (run, target, plan, started, served, pending) VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO NOTHING RETURNING 1""",
+        (run, target, encoded(plan), now, now, slices),
+    ):
+        return
+    execute(
+        """INSERT INTO slices (run, slice, due)
+        WITH RECURSIVE counter (slice) AS (
+            SELECT CAST(0 AS BIGINT) UNION ALL SELECT slice + 1 FROM counter WHERE slice + 1 < ?
+        )
+        SELECT ?, slice, ? + slice * ? / ? FROM counter""",
+        (slices, run, now, spread * SECOND, slices),
+    )
+    if members is not None:
+        put_members(execute, (run, 0, ""), members)
+    _delete(execute, "target = ? AND pending = 0 AND served < ?", (target, now - KEPT_DAYS * DAY))
+
+
+def put_members(execute: Execute, key: tuple[str, int, str], members: Numbers) -> None:
+    execute("INSERT INTO slice_members VALUES (?, ?, ?, ?)", (*key, members.astype(_MEMBER).tobytes()))
+
+
+def members_of(execute: Execute, key: tuple[str, int, str]) -> Numbers | None:
+    found = execute("SELECT members FROM slice_members WHERE run = ? AND slice = ? AND part = ?", key)
+    return np.frombuffer(found[0][0], _MEMBER).astype(np.int64) if found else None
+
+
+def delete_all(execute: Execute, target: str) -> None:
+    _delete(execute, "target = ?", (target,))
+
+
+def _delete(execute: Execute, condition: str, parameters: tuple[Any, ...]) -> None:
+    for table in ("slice_members", "slices", "runs"):
+        execute(f"DELETE FROM {table} WHERE run IN (SELECT run FROM runs WHERE {condition})", parameters)
+
+
+def _stored(row: tuple[Any, ...]) -> StoredRun:
+    return StoredRun(row[0], decode_plan(row[1]), *row[2:])
+
+
+def find(execute: Execute, target: str, run: str) -> StoredRun | None:
+    return next(map(_stored, execute(f"{_SELECT} WHERE target = ? AND run = ?", (target, run))), None)
+
+
+def latest(execute: Execute, target: str, limit: int) -> list[StoredRun]:
+    return list(
+        map(_stored, execute(f"{_SELECT} WHERE target = ? ORDER BY started DESC LIMIT ?", (target, limit)))
+    )
+
+
+def under_way(execute: Execute) -> set[str]:
+    return {run for (run,) in execute("SELECT run FROM runs WHERE pending > 0", ())}
+
+
+def dead_letters(execute: Execute) -> int:
+    return int(execute("SELECT COALESCE(SUM(dead), 0) FROM runs WHERE dead > 0", ())[0][0])
+
+
+def unsent(execute: Execute, target: str) -> list[StoredRun]:
+    """The runs that are under way or have dead letters, oldest first."""
+    found = execute(f"{_SELECT} WHERE target = ? AND (pending > 0 OR dead > 0) ORDER BY started", (target,))
+    return list(map(_stored, found))
+
+
+def replay(execute: Execute, target: str, run: str, now: int) -> None:
+    revived = execute(
+        "UPDATE slices SET due = ?, attempts = 0 WHERE run = ? AND due IS NULL RETURNING 1", (now, run)
+    )
+    execute(
+        """UPDATE runs SET pending = pending + ?, dead = 0, halted = NULL, error = NULL, served = ?
+        WHERE run = ?""",
+        (len(revived), now, run),
+    )
+    targets.set_disabled(execute, target, None)
+
+
+def never_claimed(execute: Execute, target: str) -> set[Plan]:
+    found = execute("SELECT plan FROM runs WHERE target = ? AND pending > 0 AND turn = 0", (target,))
+    return {decode_plan(plan) for (plan,) in found}

@@ -1,0 +1,120 @@
+"""Enqueues the digests that have come due, and the events that the log holds for webhooks.
+
+Any number may run at once. A target's `covered` mark moves in the transaction that enqueues up to it,
+and a run's id follows from what it is for, so each is made once.
+"""
+
+import hmac
+import logging
+from datetime import timedelta
+from itertools import chain
+
+from laurels.api.digests import DigestSettings, Event, WebhookSettings
+from laurels.api.errors import Error
+from laurels.digests import runs, targets
+from laurels.digests.planning import plan_run
+from laurels.digests.plans import DigestPlan, EventPlan
+from laurels.digests.schedule import Occurrence, occurrences
+from laurels.digests.targets import Target
+from laurels.engine import Engine
+from laurels.engine.board import Board
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS
+from laurels.rules.times import SECOND, micros, moment
+
+# Even with `expires: 0`, a run is not missed for being noticed a moment late.
+_ON_TIME = timedelta(seconds=10)
+_LOOK_BACK = timedelta(days=8)
+# How much of the log a restart may have to search again for a webhook that has had no event.
+_POSITIONS_UNSAVED = 100_000
+_EVENTS: dict[type, Event] = {events.Finished: "period.finished", events.Revised: "period.revised"}
+
+log = logging.getLogger("laurels")
+
+
+def zones_of(engine: Engine, board: Board) -> list[str]:
+    players = engine.state.players.zone_names if board.rules.local_days else []
+    return [board.rules.timezone, *filter(None, players)]
+
+
+class Scheduler:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._minute_checked: int | None = None
+        self._searched: dict[str, int] = {}
+
+    def enqueue_due(self) -> None:
+        engine = self._engine
+        now = engine.now_micros()
+        # Digests are due on whole minutes.
+        minute = now // (60 * SECOND)
+        with engine.ledger.transaction() as execute:
+            if targets.is_paused(execute):
+                return
+            digests = targets.every(execute, DigestSettings) if minute != self._minute_checked else []
+            webhooks = targets.every(execute, WebhookSettings)
+        for digest in digests:
+            self._enqueue_runs(digest, now)
+        self._minute_checked = minute
+        self._searched = {webhook.id: self._enqueue_events(webhook, now) for webhook in webhooks}
+
+    def _id(self, *parts: object) -> str:
+        """The same in every process that shares the ledger."""
+        return hmac.digest(self._engine.secret, repr(parts).encode(), "sha256")[:10].hex()
+
+    def _enqueue_runs(self, digest: Target[DigestSettings], now: int) -> None:
+        engine, settings = self._engine, digest.settings
+        if (board := engine.state.named.get(settings.board)) is None:
+            return
+        since = max(moment(digest.covered), moment(now) - _LOOK_BACK)
+        if not (due := occurrences(settings, zones_of(engine, board), since, moment(now))):
+            return
+        plans = {}
+        for each in due:
+            try:
+                plans[self._id(digest.id, each.instant, each.wall)] = self._plan(digest, board, each, now)
+            except Error as error:
+                if error.status >= 500:
+                    raise
+                log.warning("The digest %r did not run at %s. %s", digest.name, each.instant, error)
+        with engine.ledger.transaction() as execute:
+            if targets.advance(execute, digest, now):
+                for run, plan in plans.items():
+                    runs.enqueue(execute, digest.id, run, plan, now)
+
+    def _plan(self, digest: Target[DigestSettings], board: Board, due: Occurrence, now: int) -> DigestPlan:
+        settings = digest.settings
+        if moment(now) - due.instant > max(timedelta(seconds=settings.expires), _ON_TIME):
+            raise Error("conflict", "It is now later than `expires` allows.")
+        window = board.window(settings.window)
+        period = board.calendar.find(window, settings.period, micros(due.instant), due.zones[0])
+        # By the time on the clock, so that someone who travels west into a second run gets the same id.
+        id = self._id(digest.id, due.wall)
+        zones = list(due.zones) if board.rules.local_days else None
+        return plan_run(self._engine, settings, period, id, scheduled=True, zones=zones)
+
+    def _enqueue_events(self, webhook: Target[WebhookSettings], now: int) -> int:
+        """Returns the position through which the log has been searched."""
+        engine, settings, state = self._engine, webhook.settings, self._engine.state
+        after, through = max(webhook.covered, self._searched.get(webhook.id, 0)), state.mark.position
+        plans: dict[EventPlan, str] = {}
+        for entry in chain.from_iterable(engine.ledger.entries(after, through, EVENTS)):
+            event = events.decode(entry.body)
+            if (kind := _EVENTS.get(type(event))) not in settings.events:
+                continue
+            board = state.facts.boards.get(event.board)
+            if board and (settings.boards is None or board.name in settings.boards):
+                for period in event.periods:
+                    plans.setdefault(
+                        EventPlan(kind, board.name, *period), self._id(webhook.id, entry[:2], period)
+                    )
+        if plans or through - webhook.covered > _POSITIONS_UNSAVED:
+            with engine.ledger.transaction() as execute:
+                if not targets.advance(execute, webhook, through):
+                    return 0
+                # An event is written when it is sent, so one that still waits will tell of this change too.
+                waiting = runs.never_claimed(execute, webhook.id)
+                for place, (plan, run) in enumerate(plans.items()):
+                    if plan not in waiting:
+                        runs.enqueue(execute, webhook.id, run, plan, now - len(plans) + place)
+        return through

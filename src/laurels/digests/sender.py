@@ -1,0 +1,209 @@
+"""One thread's work: claim a slice, send from it for a moment, and record how that went."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from laurels.api.channels import Channel, WebhookChannel
+from laurels.api.digests import DigestSettings
+from laurels.api.errors import Error
+from laurels.api.standings import Top
+from laurels.api.values import encode_json
+from laurels.digests import devices, leases, targets
+from laurels.digests.audience import Audience
+from laurels.digests.channels import kinds
+from laurels.digests.channels.outcomes import Fate, Pace, Verdict
+from laurels.digests.channels.push import Notice, Provider, Token
+from laurels.digests.channels.webhook import Endpoint
+from laurels.digests.leases import Lease, LeaseLost
+from laurels.digests.pacing import Pacer, largest_turn
+from laurels.digests.plans import DigestPlan, EventPlan
+from laurels.engine import Engine
+from laurels.engine.profiles import registrations
+from laurels.rules.records import Numbers
+from laurels.rules.times import SECOND, moment
+
+# Then the slice goes back, which saves its progress and lets other runs, and a pause, have their say.
+TURN_SECONDS = 1.0
+_EVENT_ENTRIES = 100
+_OPEN_CHANNELS = 8
+# A digest that waits for an offline device is still news for at least this long.
+_LEAST_LIFETIME_SECONDS = 3600
+
+log = logging.getLogger("laurels")
+
+
+class _Stopping(Exception):
+    pass
+
+
+class Sender:
+    """`audience_of` and `tokens` are shared with the other senders of the process."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        audience_of: Callable[[str, DigestPlan], Audience],
+        tokens: dict[bytes, Token],
+        stopping: threading.Event,
+        *,
+        follower: bool,
+    ) -> None:
+        self._engine = engine
+        self._audience_of = audience_of
+        self._tokens = tokens
+        self._stopping = stopping
+        self._follower = follower
+        self._open: dict[bytes, Endpoint | Provider] = {}
+
+    def take_turn(self, among: Collection[str] | None) -> bool:
+        """Whether there was a slice to take, of any run or of one `among` these."""
+        engine = self._engine
+        with engine.ledger.transaction() as execute:
+            lease = leases.claim(execute, engine.now_micros(), among)
+        if lease is None:
+            return False
+        with suppress(LeaseLost):
+            try:
+                self._send(lease)
+            except _Stopping:
+                pass
+            except Error as error:
+                lease.setback = Verdict(Fate.RETRY if error.status >= 500 else Fate.HALTED, error.detail)
+            except LeaseLost:
+                raise
+            except Exception as error:
+                log.exception("A sender failed.")
+                lease.setback = Verdict(Fate.RETRY, f"Laurels failed ({type(error).__name__}). See its log.")
+            with engine.ledger.transaction() as execute:
+                leases.settle(execute, lease, engine.now_micros())
+            if lease.setback and not lease.doomed:
+                log.warning("A delivery for %r failed. %s", lease.target.name, lease.setback.reason)
+        return True
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def _send(self, lease: Lease) -> None:
+        plan = lease.plan
+        self._catch_up()
+        members = self._fix_members(lease) if lease.members is None else lease.members
+        if lease.doomed:
+            lease.setback = Verdict(Fate.HALTED, lease.doomed)
+        elif isinstance(plan, EventPlan):
+            self._post(lease, lease.run, self._event(lease, plan), members, members, self._pace_for(lease))
+        else:
+            pace, ends = self._pace_for(lease), time.monotonic() + TURN_SECONDS
+            while len(batch := members[lease.done : lease.done + plan.batch]):
+                self._send_batch(lease, plan, batch, pace)
+                if lease.setback or time.monotonic() > ends:
+                    break
+                self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._engine.ledger.shared or not self._engine.sound:
+            self._engine.reach_head()
+
+    def _fix_members(self, lease: Lease) -> Numbers:
+        members = scored = np.zeros(1, np.int64)  # An event counts as one message.
+        if isinstance(lease.plan, DigestPlan):
+            audience = self._audience_of(lease.run, lease.plan)
+            scored = audience.snapshot().slice(lease.key[1])
+            members = scored[audience.willing(scored)]
+        with self._engine.ledger.transaction() as execute:
+            leases.fix_members(execute, lease, members, len(scored) - len(members), self._engine.now_micros())
+        return members
+
+    def _event(self, lease: Lease, plan: EventPlan) -> bytes:
+        page = self._engine.call(Top(plan.board, plan.window, plan.period, limit=_EVENT_ENTRIES))
+        data = msgspec.structs.asdict(page) | {"held": len(self._engine.state.board(plan.board).held)}
+        return encode_json({"type": plan.event, "timestamp": moment(lease.started), "data": data})
+
+    def _send_batch(self, lease: Lease, plan: DigestPlan, batch: Numbers, pace: Pace) -> None:
+        audience, channel = self._audience_of(lease.run, plan), self._channel(lease)
+        if isinstance(channel, Provider):
+            self._push(lease, plan, channel, batch, pace)
+            return
+        data = {"digest": lease.target.name, "period": plan.period, "run": lease.run, "messages": None}
+        event = encode_json({"type": "digest.batch", "timestamp": moment(lease.started), "data": data})
+        told, body = audience.render(batch, event.removesuffix(b"null}}"), b"}}")
+        self._post(lease, f"{lease.run}-{lease.key[1]}-{lease.origin + lease.done}", body, batch, told, pace)
+
+    def _post(self, lease: Lease, id: str, body: bytes, batch: Numbers, told: Numbers, pace: Pace) -> None:
+        endpoint = self._channel(lease)
+        assert isinstance(endpoint, Endpoint)
+        if len(told) and (verdict := endpoint.post(id, body, partial(pace, len(told)))).fate != Fate.SENT:
+            lease.fail(batch, verdict)
+            lease.setback = verdict
+        else:
+            lease.sent += len(told)
+            lease.skipped += len(batch) - len(told)
+        lease.done += len(batch)
+
+    def _push(self, lease: Lease, plan: DigestPlan, provider: Provider, batch: Numbers, pace: Pace) -> None:
+        engine, audience, rate = self._engine, self._audience_of(lease.run, plan), lease.target.settings.rate
+        owned = registrations(engine.state, batch.tolist())
+        told, messages = audience.messages(batch[np.isin(batch, list(owned))])
+        addresses = [[each.device for each in owned[player]] for player in told.tolist()]
+        lifetime = max(plan.rules.expires, _LEAST_LIFETIME_SECONDS)
+        notice = Notice(lease.target.name, plan.period, audience.title, lifetime)
+        pushed = provider.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
+        if pushed.dead_devices:
+            devices.note_dead(engine, [(told.item(index), *dead) for index, *dead in pushed.dead_devices])  # type: ignore[misc]
+            if not self._follower:
+                devices.drop_noted(engine)
+        fates = [verdict.fate for verdict in pushed.verdicts]
+        for index, verdict in enumerate(pushed.verdicts):
+            if verdict.fate not in (Fate.SENT, Fate.SKIPPED):
+                lease.fail(told[index : index + 1], verdict)
+            got_nowhere = verdict.fate == Fate.RETRY and Fate.SENT not in fates
+            if verdict.fate == Fate.HALTED or verdict.slow_down or (got_nowhere and not lease.setback):
+                lease.setback = verdict
+        lease.sent += fates.count(Fate.SENT)
+        lease.skipped += len(batch) - len(told) + fates.count(Fate.SKIPPED)
+        lease.done += len(batch)
+
+    def _channel(self, lease: Lease) -> Endpoint | Provider:
+        settings = lease.target.settings
+        is_digest = isinstance(settings, DigestSettings)
+        channel: Channel = settings.channel if is_digest else WebhookChannel(settings.url, settings.secret)
+        key = msgspec.json.encode(channel)
+        if key not in self._open:
+            if len(self._open) >= _OPEN_CHANNELS:
+                self.close()
+            self._open[key] = kinds.connect(channel, self._tokens.setdefault(key, Token()))
+        return self._open[key]
+
+    def _pace_for(self, lease: Lease) -> Pace:
+        engine, settings = self._engine, lease.target.settings
+
+        def wait(seconds: float) -> None:
+            if self._stopping.wait(min(seconds, TURN_SECONDS)):
+                raise _Stopping
+            # This is also where a sender that stalled learns that the slice is no longer its own.
+            if (now := engine.now_micros()) - lease.renewed > leases.LEASE_SECONDS * SECOND // 3:
+                with engine.ledger.transaction() as execute:
+                    leases.renew(execute, lease, now)
+
+        def reserve(earliest: int, length: int) -> int:
+            with engine.ledger.transaction() as execute:
+                if (starts := targets.take_turn(execute, lease.target.id, earliest, length)) is None:
+                    raise LeaseLost
+            return starts
+
+        rate = settings.rate if isinstance(settings, DigestSettings) else None
+        pacer = Pacer(rate, reserve, wait) if rate else None
+
+        def pace(count: int) -> None:
+            wait(0)
+            if pacer:
+                pacer.take(count)
+
+        return pace

@@ -1,0 +1,108 @@
+"""The stored digests and webhooks. Each function is a step of its caller's transaction."""
+
+import secrets
+from importlib.resources import files
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from laurels.api.digests import DigestSettings, WebhookSettings
+from laurels.api.errors import Error
+from laurels.digests.plans import encoded
+from laurels.ledger.interface import Execute
+
+Settings = TypeVar("Settings", bound=DigestSettings | WebhookSettings)
+
+_NAMES: dict[type, str] = {DigestSettings: "digest", WebhookSettings: "webhook"}
+_TYPES = {name: kind for kind, name in _NAMES.items()}
+_SELECT = "SELECT target, kind, name, settings, covered, disabled FROM targets"
+
+
+class Target(NamedTuple, Generic[Settings]):
+    id: str
+    name: str
+    settings: Settings
+    covered: int
+    disabled: str | None
+
+
+def create_tables(execute: Execute) -> None:
+    execute(files("laurels.digests").joinpath("schema.sql").read_text(), ())
+
+
+def _target(row: tuple[Any, ...]) -> Target[Any]:
+    id, kind, name, settings, covered, disabled = row
+    return Target(id, name, msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
+
+
+def every(execute: Execute, kind: type[Settings]) -> list[Target[Settings]]:
+    found = map(_target, execute(f"{_SELECT} WHERE kind = ?", (_NAMES[kind],)))
+    return sorted(found, key=lambda target: target.name)
+
+
+def with_id(execute: Execute, id: str) -> Target[Any]:
+    return _target(execute(f"{_SELECT} WHERE target = ?", (id,))[0])
+
+
+def find(execute: Execute, kind: type[Settings], name: str) -> Target[Settings] | None:
+    found = execute(f"{_SELECT} WHERE kind = ? AND name = ?", (_NAMES[kind], name))
+    return _target(found[0]) if found else None
+
+
+def named(execute: Execute, kind: type[Settings], name: str) -> Target[Settings]:
+    if (target := find(execute, kind, name)) is None:
+        word = _NAMES[kind]
+        raise Error(f"{word}_not_found", f"There is no {word} {name!r}. List the {word}s, or set this one.")
+    return target
+
+
+def save(execute: Execute, name: str, settings: Settings, covered: int) -> Target[Settings]:
+    """Also ends a rest or a stop that the receiver asked for, since it may now be another receiver."""
+    ((id,),) = execute(
+        """INSERT INTO targets (target, kind, name, settings, covered) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (kind, name) DO UPDATE
+        SET settings = excluded.settings, covered = excluded.covered, held_until = 0, disabled = NULL
+        RETURNING target""",
+        (secrets.token_hex(8), _NAMES[type(settings)], name, encoded(settings), covered),
+    )
+    return Target(id, name, settings, covered, None)
+
+
+def advance(execute: Execute, target: Target[Any], covered: int) -> bool:
+    """Whether the caller is the one to enqueue up to `covered`: nobody else has, and nothing has changed."""
+    if execute(f"{_SELECT} WHERE target = ?", (target.id,)) and with_id(execute, target.id) == target:
+        execute("UPDATE targets SET covered = ? WHERE target = ?", (covered, target.id))
+        return True
+    return False
+
+
+def delete(execute: Execute, target: Target[Any]) -> None:
+    execute("DELETE FROM targets WHERE target = ?", (target.id,))
+
+
+def take_turn(execute: Execute, id: str, earliest: int, length: int) -> int | None:
+    """Reserve `length` microseconds of the target's rate, and return when they begin."""
+    found = execute(
+        """UPDATE targets SET free_at = CASE WHEN free_at > ? THEN free_at ELSE ? END + ?
+        WHERE target = ? RETURNING free_at""",
+        (earliest, earliest, length, id),
+    )
+    return int(found[0][0]) - length if found else None
+
+
+def hold(execute: Execute, id: str, until: int) -> None:
+    execute("UPDATE targets SET held_until = ? WHERE target = ? AND held_until < ?", (until, id, until))
+
+
+def set_disabled(execute: Execute, id: str, reason: str | None) -> None:
+    execute("UPDATE targets SET disabled = ? WHERE target = ?", (reason, id))
+
+
+def is_paused(execute: Execute) -> bool:
+    return bool(execute("SELECT 1 FROM delivery_pause", ()))
+
+
+def set_paused(execute: Execute, paused: bool) -> None:
+    execute("DELETE FROM delivery_pause", ())
+    if paused:
+        execute("INSERT INTO delivery_pause VALUES (1)", ())
