@@ -4,6 +4,7 @@ import pytest
 
 from tests.clock import Clock
 from tests.databases import databases, postgres  # noqa: F401
+from tests.indexes import redis_cluster, sharded_index  # noqa: F401
 
 
 @pytest.fixture
@@ -12,9 +13,9 @@ def clock():
     return Clock()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres", "sqlite+valkey"])
 def back_end(request):
-    """A test that is about only one of them names it with `parametrize`."""
+    """A ledger, and after a + a sharded index. A test about only some names them with `parametrize`."""
     return request.param
 
 
@@ -24,11 +25,12 @@ def deploy(tmp_path, back_end, request):
     # Imported late, so that tests which need no engine do not wait for Numba.
     from tests.engine.deployment import Deployment
 
-    opened, new_database = [], back_end != "sqlite" and request.getfixturevalue("databases")
+    opened, new_database = [], "postgres" in back_end and request.getfixturevalue("databases")
+    index = request.getfixturevalue("sharded_index") if "valkey" in back_end else None
 
     def deploy(clock):
         ledger = new_database() if new_database else None
-        opened.append(Deployment(tmp_path / f"data-{len(opened)}", clock, ledger))
+        opened.append(Deployment(tmp_path / f"data-{len(opened)}", clock, ledger, index))
         return opened[-1]
 
     yield deploy

@@ -89,10 +89,11 @@ def open(
     *,
     clock: Callable[[], datetime] | None = None,
     ledger: str | None = None,
+    index: str | None = None,
     schedule: bool = False,
 ) -> Opening:
     """As `laurels.open`."""
-    return Opening(partial(client.open, folder, clock=clock, ledger=ledger, schedule=schedule))
+    return Opening(partial(client.open, folder, clock=clock, ledger=ledger, index=index, schedule=schedule))
 
 
 def connect(url: str, key: str | None = None, *, timeout_seconds: float = 30, retries: int = 4) -> Opening:

@@ -31,6 +31,9 @@ TINY = {
     "CACHED_MEMBERS": 50,
     "LISTED_CHANGES": 6,
     "STEP": 7,
+    "SHARD_STEP": 5,
+    "SHARD_SLACK": 1,
+    "FOLLOWED_RANKINGS": 6,
     "HOUSEKEEPING_SECONDS": 3600,
 }
 
@@ -50,16 +53,17 @@ def refused(code, mentioning=""):
 
 
 class Deployment:
-    def __init__(self, folder, clock, ledger=None):
+    def __init__(self, folder, clock, ledger=None, index=None):
         self.folder = folder
         self.ledger = ledger
+        self.index = index
         self.clock = clock
         self._index = folder / "index"
         self._older_index = folder.with_name(f"{folder.name}-older-index")
         self.open()
 
     def open(self):
-        self.service = Service(self.folder, self.clock, ledger=self.ledger)
+        self.service = Service(self.folder, self.clock, ledger=self.ledger, index=self.index)
         self.engine = self.service.engine
 
     def close(self):

@@ -13,7 +13,10 @@ SEEDS = range(*map(int, os.environ.get("LAURELS_TEST_SEEDS", "0:40").split(":"))
 
 @pytest.mark.parametrize(
     ("back_end", "seed"),
-    [("sqlite", seed) for seed in SEEDS] + [("postgres", seed) for seed in SEEDS if seed % 16 == 1],
+    [("sqlite", seed) for seed in SEEDS]
+    + [("postgres", seed) for seed in SEEDS if seed % 16 == 1]
+    + [("sqlite+valkey", seed) for seed in SEEDS if seed % 20 in (2, 5)]
+    + [("postgres+valkey", seed) for seed in SEEDS if seed % 40 == 8],
 )
 def test_every_answer_agrees_with_the_model(seed, deploy, monkeypatch):
     # One seed in five keeps the real sizes, under which nothing is saved or evicted early.

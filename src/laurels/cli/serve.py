@@ -16,6 +16,7 @@ def serve(
     port: Annotated[int, Parameter(env_var="LAURELS_PORT", validator=Number(gte=1, lte=65535))] = 8750,
     admin_key: Annotated[str | None, Parameter(env_var="LAURELS_ADMIN_KEY")] = None,
     ledger: Annotated[str | None, Parameter(env_var="LAURELS_LEDGER", metavar="URL")] = None,
+    index: Annotated[str | None, Parameter(env_var="LAURELS_INDEX", metavar="URL")] = None,
     workers: Annotated[int, Parameter(env_var="LAURELS_WORKERS", validator=Number(gte=1, lte=256))] = 1,
     demo: Annotated[bool, Parameter(env_var="LAURELS_DEMO")] = False,
     demo_players: Annotated[
@@ -36,6 +37,8 @@ def serve(
         The first admin key. Without one, a key is made and kept in the folder's admin.key.
     ledger
         A postgresql:// address that other servers may share. The folder is then only a cache.
+    index
+        A redis:// address of Valkey or Redis, or of any node of a Cluster, to keep the rankings in.
     workers
         Processes on the port, each with its own copy of the index. More than one needs --ledger.
     demo
@@ -53,5 +56,6 @@ def serve(
         demo=demo,
         demo_players=demo_players,
         ledger=ledger,
+        index=index,
         workers=workers,
     )

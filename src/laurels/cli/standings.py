@@ -40,13 +40,20 @@ def rank(
     player: PlayerId,
     /,
     *,
+    approx: Annotated[bool, Parameter(negative=())] = False,
     scope: ScopeFlags = CURRENT,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Show one player's standing."""
+    """Show one player's standing.
+
+    Parameters
+    ----------
+    approx
+        On a sharded index, estimate the rank from one shard, and show how far out it may be.
+    """
     with place.open() as db:
-        standing = db.board(board).rank(player, **given(scope))
+        standing = db.board(board).rank(player, approx=approx, **given(scope))
     if standing is None:
         raise Error(
             "not_ranked",

@@ -16,19 +16,21 @@ def open(
     *,
     clock: Callable[[], datetime] | None = None,
     ledger: str | None = None,
+    index: str | None = None,
     schedule: bool = False,
 ) -> Database:
     """Run Laurels in this process, on a data folder that is made if need be and held until `close`.
 
     `clock` returns an aware `datetime`. Pass one to test your own resets. With a `ledger`, which is
-    a postgresql:// address that others may share, the folder is only this process's cache.
+    a postgresql:// address that others may share, the folder is only this process's cache. With
+    an `index`, which is a redis:// address, the rankings are kept there and not in memory.
 
     With `schedule`, digests and webhooks go out by themselves, as they do from a server.
     """
     # Imported here, since the engine brings NumPy and Numba with it.
     from laurels.client.local import LocalTransport
 
-    return Database(LocalTransport(Path(folder), clock, ledger, schedule))
+    return Database(LocalTransport(Path(folder), clock, ledger, index, schedule))
 
 
 def connect(url: str, key: str | None = None, *, timeout_seconds: float = 30, retries: int = 4) -> Database:

@@ -42,6 +42,7 @@ from laurels.client.calls import call
 from laurels.client.inputs import (
     AnyId,
     Number,
+    RankScope,
     Scope,
     Time,
     id_text,
@@ -119,8 +120,8 @@ class BoardCalls:
         return self._transport.call(request_from(Top, board=self.name, limit=limit, offset=offset, **scope))
 
     @call
-    def rank(self, player: AnyId, **scope: Unpack[Scope]) -> Standing | None:
-        """One player's standing, or None if they have none."""
+    def rank(self, player: AnyId, **scope: Unpack[RankScope]) -> Standing | None:
+        """One player's standing, or None if they have none. `approx` lets a sharded index estimate."""
         player = id_text(player, "player")
         # This is the busiest call, so it does no more checking than its arguments need.
         if scope:

@@ -35,6 +35,10 @@ class Scope(TypedDict, total=False):
     details: bool
 
 
+class RankScope(Scope, total=False):
+    approx: bool
+
+
 def plain(value: Any) -> Any:
     """`value` in the types that JSON has, with decimals kept exact."""
     try:

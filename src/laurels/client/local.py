@@ -19,9 +19,14 @@ SHARED_REPLIES = frozenset({GetBoard, ListBoards, CreateKey, ListKeys})
 
 class LocalTransport:
     def __init__(
-        self, folder: Path, clock: Callable[[], datetime] | None, ledger: str | None, schedule: bool
+        self,
+        folder: Path,
+        clock: Callable[[], datetime] | None,
+        ledger: str | None,
+        index: str | None,
+        schedule: bool,
     ) -> None:
-        self._service = Service(folder, clock, ledger=ledger)
+        self._service = Service(folder, clock, ledger=ledger, index=index)
         self._engine = self._service.engine
         if schedule:
             self._service.dispatcher.start(schedule=True)

@@ -49,10 +49,12 @@ def serve(
     clock: Clock | None = None,
     ledger: str | None = None,
     workers: int = 1,
+    index: str | None = None,
 ) -> None:
     """Serve a data folder until SIGTERM or SIGINT. Call it from the main thread.
 
     With a PostgreSQL `ledger` the folder is only a cache, and `workers` processes share the port.
+    With a Valkey or Redis `index` the rankings are kept there.
     Raises `port_in_use` or `folder_in_use`. A second signal ends the process at once.
     """
     if admin_key:
@@ -61,14 +63,14 @@ def serve(
     _allow_many_connections()
     listener = listen(host, port)
     with listener.dup() if workers > 1 else nullcontext(listener) as shared:
-        order = Order(str(folder.absolute()), ledger, [], shared.fileno())
+        order = Order(str(folder.absolute()), ledger, index, [], shared.fileno())
         _First(folder, admin_key, demo_players if demo else None, clock, order, workers).run(listener)
 
 
 def work() -> None:
     """The life of a further worker. It takes no connection until it can answer."""
     order = take_order()
-    with closing(Service(Path(order.folder), ledger=order.ledger)) as service:
+    with closing(Service(Path(order.folder), ledger=order.ledger, index=order.index)) as service:
         service.engine.warm_up()
         service.dispatcher.start(schedule=True)
         _Further(service, order.admin_keys).run(socket.socket(fileno=order.socket))
@@ -160,7 +162,7 @@ class _First(_Process):
         self._workers = workers
 
     def _load(self, url: str) -> tuple[Service, list[str]]:
-        service = Service(self._folder, self._clock, ledger=self._order.ledger)
+        service = Service(self._folder, self._clock, ledger=self._order.ledger, index=self._order.index)
         self._cleanup.callback(service.close)
         engine = service.engine
         try:

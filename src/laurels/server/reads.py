@@ -12,8 +12,10 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from laurels.api.operations import Reply, Request
+from laurels.api.standings import Rank
 from laurels.api.values import encode_json
 from laurels.engine import Engine, WouldBlock
+from laurels.server.gathering import Gathering
 from laurels.server.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
 
 _SLICE_SECONDS = 0.002
@@ -44,12 +46,15 @@ class Reads:
         self._following: dict[Hashable, asyncio.Task[bytes]] = {}
         # Essential reads have threads of their own, which a rush of other reads cannot fill.
         self._essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
+        self._ranks = Gathering("ranks", engine.ranks_together)
 
     async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
         """An essential read: it passes the queue."""
         try:
             return self._engine.call_now(request, viewer)
         except WouldBlock:
+            if isinstance(request, Rank) and not request.details and self._engine.state.sharded:
+                return await self._ranks.ask((request, viewer))  # type: ignore[no-any-return]
             return await self._essential_threads.run(self._engine.call, request, viewer)
 
     async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
@@ -110,3 +115,4 @@ class Reads:
     def close(self) -> None:
         self._threads.close()
         self._essential_threads.close()
+        self._ranks.close()

@@ -6,6 +6,7 @@ from laurels.api.errors import Error
 from laurels.api.reports import BatchResult, Refusal, Submit, SubmitBatch, Submitted
 from laurels.engine import Engine, Job, WouldBlock
 from laurels.server.access import Caller
+from laurels.server.gathering import Gathering
 from laurels.server.overload import Threads
 from laurels.server.rounds import Rounds
 
@@ -17,6 +18,7 @@ class Submits:
         self._engine = engine
         self._threads = threads
         self._commits = Rounds("commit", engine.flush)
+        self._replies = Gathering("replies", engine.replies_together)
 
     async def one(self, request: Submit, caller: Caller) -> Submitted:
         if request.backfill and caller.role != "admin":
@@ -58,10 +60,13 @@ class Submits:
         try:
             return self._engine.reply_now(job)
         except WouldBlock:
+            if self._engine.state.sharded:
+                return await self._replies.ask(job)
             return await self._threads.run(self._engine.reply, job)
 
     def close(self) -> None:
         self._commits.close()
+        self._replies.close()
 
 
 def _id_required() -> Error:

@@ -28,6 +28,7 @@ class Order(Struct):
 
     folder: str
     ledger: str | None
+    index: str | None
     admin_keys: list[str]
     socket: int
 
