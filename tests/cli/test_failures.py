@@ -23,6 +23,8 @@ from laurels.client.local import LocalTransport
         ("top arena --limit 0", 1, "Invalid limit"),
         ("top arena --window weekly", 1, "weekly"),
         ("top nowhere", 1, "nowhere"),
+        ("top Arena", 1, "laurels board list"),
+        ("board set arena --windows all daily", 2, "commas"),
         ("submit arena ada NaN", 1, "finite"),
         ("submit arena ada 1 --meta {", 1, "--meta"),
         ("submit arena ada 1 --attr country", 1, "NAME=VALUE"),

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,15 @@ print(*sorted({"numpy", "numba", "polars", "httpx"} & set(sys.modules)), file=sy
 def test_a_command_through_a_server_imports_no_heavy_library(served):
     served("board set arena")
     assert subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True).stderr == "\n"
+
+
+@pytest.mark.parametrize("on_a_terminal", [True, False])
+def test_a_person_is_told_once_that_they_wait_for_the_compiler(cli, capsys, monkeypatch, on_a_terminal):
+    import numba
+
+    monkeypatch.setattr(numba.core.event, "_registered", defaultdict(list))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: on_a_terminal)
+    said = cli("board set arena").err
+    for number in (1, 1.5):
+        numba.njit(lambda value: value)(number)
+    assert (said + capsys.readouterr().err).count("Compiling") == on_a_terminal

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, UnusedCliTokensError
 
 from laurels.api.errors import Error
 from laurels.cli.app import app
@@ -20,6 +20,7 @@ PIPE_CLOSED = 141
 
 # Remedies that are spelled differently here than over HTTP.
 HINTS = {
+    "board_not_found": "`laurels board list` shows the boards, and `laurels board set` makes one.",
     "rewrite_required": "Here, that is --rewrite on `laurels board set`.",
     "unauthorized": "Here, the key goes in --key or LAURELS_KEY.",
 }
@@ -35,8 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except CycloptsError as error:
         command = " ".join(["laurels", *app.parse_commands(tokens)[0]])
-        misplaced = "Options go after the command." if tokens[0].startswith("--") else ""
-        return _fail(MISUSED, f"{misplaced or error} See `{command} --help`.")
+        return _fail(MISUSED, f"{_misuse(error, tokens)} See `{command} --help`.")
     except Error as error:
         return _fail(REFUSED, f"{_in_plain_words(error.detail)} {HINTS.get(error.code, '')}")
     except KeyboardInterrupt:
@@ -56,6 +56,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _fail(status: int, message: str) -> int:
     note(f"Error: {message}".rstrip())
     return status
+
+
+def _misuse(error: CycloptsError, tokens: list[str]) -> str:
+    if tokens[0].startswith("--"):
+        return "Options go after the command."
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return (
+            f"{error.unused_tokens[0]!r} is one argument too many. "
+            "It may need a flag; lists take commas, and text with spaces needs quotes."
+        )
+    return str(error)
 
 
 def _in_plain_words(detail: str) -> str:

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from laurels.cli.place import DEFAULT_FOLDER
+from laurels.cli.terminal import mention_compiling
 
 
 def serve(
@@ -48,6 +49,7 @@ def serve(
     """
     from laurels.server import serve as run
 
+    mention_compiling()
     run(
         data,
         host=host,

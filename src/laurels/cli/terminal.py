@@ -53,6 +53,26 @@ def confirm(action: str, yes: bool) -> None:
         raise Error("invalid", "Not confirmed, so nothing was changed.")
 
 
+def mention_compiling() -> None:
+    """Tell a person why they wait, if Numba has to compile something from here on."""
+    if not sys.stderr.isatty():
+        return
+    from numba.core import event
+
+    class Mention(event.Listener):
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                self.said = True
+                note("Compiling for this machine. Later runs will not wait for it.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Mention())
+
+
 @contextmanager
 def progress_bar(first_stage: str, *, wanted: bool = True) -> Iterator[Progress]:
     """A bar on standard error, if that is a terminal. It pulses until it is told a total."""
