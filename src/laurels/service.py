@@ -5,9 +5,10 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from laurels import files
+from laurels import backups, files
 from laurels.api.operations import Reply
 from laurels.api.transfer import Progress, Upload
+from laurels.api.upkeep import Backup
 from laurels.digests.dispatch import Dispatcher
 from laurels.digests.handlers import Handlers
 from laurels.digests.targets import create_tables
@@ -36,6 +37,7 @@ class Service:
             raise
         self.dispatcher = Dispatcher(self.engine, follower=follower)
         self.engine.handlers.update(Handlers(self.engine, self.dispatcher).by_request())
+        self.engine.handlers[Backup] = lambda request, viewer: backups.backup(self.engine.ledger)
         self.engine.handlers.update(
             {request: partial(handler, self.engine) for request, handler in files.HANDLERS.items()}
         )

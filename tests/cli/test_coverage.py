@@ -58,6 +58,9 @@ key list
 key create read
 key revoke {key} --yes
 rebuild
+verify
+backup copy.backup
+restore copy.backup --data restored
 player erase ada --yes
 board delete arena --yes
 completion bash

@@ -27,6 +27,8 @@ MAY_CALL = {
     "GET /metrics": READERS | ELSEWHERE,
     "GET /v1/boards": READERS | ELSEWHERE,
     "POST /v1/rebuild": ADMINS,
+    "POST /v1/verify": ADMINS,
+    "GET /v1/backup": ADMINS,
     f"PUT {BOARD}": BOARD_ADMINS,
     f"GET {BOARD}": READERS,
     f"DELETE {BOARD}": BOARD_ADMINS,

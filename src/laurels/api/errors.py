@@ -33,6 +33,7 @@ STATUS_OF_CODE = {
     "rate_limited": 429,
     "internal": 500,
     "corrupt_ledger": 500,
+    "corrupt_index": 500,
     "newer_format": 500,
     "overloaded": 503,
     "unavailable": 503,

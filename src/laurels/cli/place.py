@@ -11,6 +11,7 @@ from cyclopts import Group, Parameter
 
 from laurels import client
 from laurels.api.errors import Error
+from laurels.cli.terminal import mention_compiling
 
 DEFAULT_FOLDER = Path("laurels-data")
 LEDGER_FILE = "ledger.db"
@@ -52,15 +53,18 @@ class Place:
             return server
         if not create:
             self.check_exists()
+        mention_compiling()
         return client.open(self.folder(), ledger=self.ledger_url())
 
-    def server(self) -> client.Database | None:
-        """The one that was named, or the one that holds the folder."""
+    def server_url(self) -> str | None:
         here = "--data" if self.data is not None else "--ledger" if self.ledger is not None else None
         if here and self.url is not None:
             raise Error("invalid", f"{here} and --url name two places. Give one of them.")
-        url = os.environ.get("LAURELS_URL") or None if self.url is None else self.url
-        if url is not None and not here:
+        return os.environ.get("LAURELS_URL") or None if self.url is None and not here else self.url
+
+    def server(self) -> client.Database | None:
+        """The one that was named, or the one that holds the folder."""
+        if (url := self.server_url()) is not None:
             return client.connect(url, self.key or os.environ.get("LAURELS_KEY"), retries=2)
         holder, ledger = _holder_of(self.folder()), self.ledger_url()
         if holder and (ledger is None or holder.ledger == hashlib.sha256(os.fsencode(ledger)).hexdigest()):

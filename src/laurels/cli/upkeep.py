@@ -1,8 +1,74 @@
 """The commands that look after the stored data."""
 
+import sys
+from pathlib import Path
+
+from laurels.api.errors import Error
 from laurels.cli.output import Format, show_record
 from laurels.cli.place import HERE, Place
-from laurels.cli.terminal import counted, progress_bar, say
+from laurels.cli.terminal import counted, piped_input, progress_bar, say
+from laurels.client import backups
+
+
+def backup(file: str, /, *, place: Place = HERE) -> None:
+    """Write the whole ledger as of one instant, while it goes on serving.
+
+    Parameters
+    ----------
+    file
+        The file to write; - for standard output. It holds secrets, so only its owner can read it.
+    """
+    if file == "-" and sys.stdout.isatty():
+        raise Error("invalid", "A backup is not for a terminal. Name a file, or pipe it to a program.")
+    target = sys.stdout.buffer if file == "-" else file
+    with progress_bar("Backing up", wanted=file != "-"):
+        if server := place.server():
+            with server:
+                server.backup(target)
+        else:
+            place.check_exists()
+            from laurels.backups import backup_without_index
+
+            backups.save_backup(backup_without_index(place.folder(), place.ledger_url()), target)
+    if file != "-":
+        say(f"Wrote {counted(Path(file).stat().st_size, 'byte')} to {file}.")
+
+
+def restore(file: str, /, *, format: Format = "table", place: Place = HERE) -> None:
+    """Make a new data folder, or with --ledger a new PostgreSQL ledger, from a backup.
+
+    Digests and webhooks are held until `laurels digest resume`.
+
+    Parameters
+    ----------
+    file
+        What `laurels backup` wrote, from either kind of ledger; - for standard input.
+    """
+    if place.server_url() is not None:
+        raise Error(
+            "invalid", "A restore does not go through a server. Name its target with --data or --ledger."
+        )
+    # A folder that is named here must not lose to a ledger that is only in the environment.
+    ledger = place.ledger if place.data is not None else place.ledger_url()
+    with progress_bar("Restoring"):
+        source = piped_input() if file == "-" else file
+        reply = backups.restore(source, place.folder() if ledger is None else None, ledger=ledger)
+    if format == "table":
+        target = place.folder() if ledger is None else "PostgreSQL"
+        say(f"Restored the ledger to {target}. Digests and webhooks are held until `laurels digest resume`.")
+    else:
+        show_record(reply, format)
+
+
+def verify(*, format: Format = "table", place: Place = HERE) -> None:
+    """Check the ledger's checksums, and the index against a fresh one."""
+    with place.open() as db, progress_bar("Verifying"):
+        reply = db.verify()
+    if format == "table":
+        rankings, boards = counted(reply.rankings, "ranking"), counted(reply.boards, "board")
+        say(f"No fault in the ledger, {counted(reply.players, 'player')}, or {rankings} of {boards}.")
+    else:
+        show_record(reply, format)
 
 
 def rebuild(*, format: Format = "table", place: Place = HERE) -> None:

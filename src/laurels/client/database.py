@@ -21,6 +21,8 @@ from laurels.api.players import (
     Visibility,
 )
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
+from laurels.api.upkeep import Backup, Verified, Verify
+from laurels.client.backups import save_backup
 from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
 from laurels.client.digests import DigestCalls
@@ -141,6 +143,16 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     def rebuild(self) -> Rebuilt:
         """Derive everything again from the ledger alone, serving meanwhile."""
         return self._transport.call(Rebuild())
+
+    @call
+    def verify(self) -> Verified:
+        """Check the ledger's checksums, and the index against a fresh one. A fault is raised."""
+        return self._transport.call(Verify())
+
+    @call
+    def backup(self, file: File) -> None:
+        """Write the whole ledger as of one instant, for `laurels.restore`. Reads and writes go on."""
+        save_backup(self._transport.call(Backup()), file)
 
     @call
     def close(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from types import MethodType
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from laurels.api.operations import Reply, Request
 from laurels.api.reports import BatchResult, StoredReport, Submit, SubmitBatch, Submitted
 from laurels.api.standings import Entry, Heading, Rank, Read, Standing
 from laurels.api.transfer import Progress
+from laurels.api.upkeep import Verify
 from laurels.engine import friends, keys, moderation, queries, together, warming
 from laurels.engine.clock import Clock, microsecond_clock
 from laurels.engine.core import Core
@@ -27,6 +29,7 @@ from laurels.engine.housekeeping import Housekeeper
 from laurels.engine.loading import Batches, Load, Loaded
 from laurels.engine.rankings import NotReady, Rankings
 from laurels.engine.submitting import Committer, Job, reply_to
+from laurels.engine.verifying import verify
 from laurels.engine.views import TRUSTED
 from laurels.index.interface import Unpinned
 from laurels.index.memory import invariants
@@ -80,7 +83,7 @@ class Engine(Core):
             if follower:
                 scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="laurels-")))
             else:
-                resources.callback(_hold(folder).release)
+                resources.callback(hold_folder(folder).release)
             opened = open_ledger(address, follower=follower)
             resources.callback(opened.close)
             if ledger and not follower:
@@ -96,6 +99,7 @@ class Engine(Core):
             Submit: self._submit,
             SubmitBatch: self._submit,
             Rebuild: self._rebuild,
+            Verify: partial(verify, self, self.rankings),
         }
         """Layers above add theirs. Each takes the request and the viewer."""
         self.handlers |= {request: MethodType(handler, self) for request, handler in (QUICK | OTHERS).items()}
@@ -269,7 +273,7 @@ def _sharded_rankings(core: Core, address: str) -> Rankings:
     return ShardedRankings(core, address)
 
 
-def _hold(folder: Path) -> filelock.BaseFileLock:
+def hold_folder(folder: Path) -> filelock.BaseFileLock:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)

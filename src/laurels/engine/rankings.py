@@ -70,6 +70,12 @@ def _path(state: State, board: Board, period: Period) -> Path:
     return state.saved_in / "rankings" / str(board.number) / f"{name}.ranking"
 
 
+def saved_periods(state: State, board: Board) -> Iterator[Period]:
+    for path in state.saved_in.glob(f"rankings/{board.number}/*.ranking"):
+        if (saved := files.load(path, _Saved)) and board.has(saved[0].period):
+            yield saved[0].period
+
+
 def save(state: State, board: Board, period: Period, ranking: Ranking, mark: Mark) -> None:
     """`ranking` holds the log through `mark`, and no other thread can change it."""
     if ranking.unsaved >= tuning.SAVED_REPORTS and ranking.members.count:

@@ -110,4 +110,7 @@ class Ledger(Protocol):
     def tables(self) -> Iterator[Table]:
         """Every row of every table as of one instant, in the order of their keys. Writers go on."""
 
+    def check_structure(self) -> None:
+        """Whatever the database can check of its own pages and indexes."""
+
     def close(self) -> None: ...

@@ -15,7 +15,7 @@ CACHE_FILE = "cache-only"
 
 
 def address_of(folder: Path, url: str | None) -> str:
-    """The ledger at `url`, or else the folder's own."""
+    """The ledger at `url`, of which the folder is then a cache; or else the folder's own."""
     file = folder.absolute() / _FILE
     if url is None:
         if (folder / CACHE_FILE).exists():
@@ -24,12 +24,6 @@ def address_of(folder: Path, url: str | None) -> str:
                 f"The folder {folder} is the cache of a PostgreSQL ledger. Give that ledger's address.",
             )
         return str(file)
-    if not url.startswith(_SCHEMES):
-        raise Error(
-            "invalid", "A ledger's address starts with postgresql://. For SQLite, give only a folder."
-        )
-    if find_spec("psycopg") is None:
-        raise Error("invalid", "A PostgreSQL ledger needs its driver. Run: pip install 'laurels[cluster]'")
     # No erasure would reach the file, and a command that forgot the address would read it as current.
     if file.exists():
         raise Error(
@@ -37,6 +31,16 @@ def address_of(folder: Path, url: str | None) -> str:
             f"The folder {folder} holds a ledger of its own. With PostgreSQL, give another as the cache; "
             "`laurels backup` and `laurels restore` move the data.",
         )
+    return checked_url(url)
+
+
+def checked_url(url: str) -> str:
+    if not url.startswith(_SCHEMES):
+        raise Error(
+            "invalid", "A ledger's address starts with postgresql://. For SQLite, give only a folder."
+        )
+    if find_spec("psycopg") is None:
+        raise Error("invalid", "A PostgreSQL ledger needs its driver. Run: pip install 'laurels[cluster]'")
     return url
 
 

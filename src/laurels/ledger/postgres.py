@@ -130,6 +130,9 @@ class PostgresLedger:
                     columns = [column.name for column in cursor.description or ()]
                     yield from rows.in_parts(name, columns, cursor.fetchmany)
 
+    def check_structure(self) -> None:
+        """That takes `pg_amcheck`, and rights that a ledger's user should not have."""
+
     def close(self) -> None:
         self._connections.close()
 

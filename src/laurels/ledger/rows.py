@@ -1,6 +1,7 @@
 """Entries and items as database rows. Each has a checksum, since a database checks only its structure."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -92,6 +93,23 @@ def in_parts(name: str, columns: list[str], fetch: Callable[[int], list[tuple[An
     while part := fetch(limit):
         yield Table(name, columns, part)
         limit = _next_limit(limit, sum(len(cell) for row in part for cell in row if type(cell) is bytes))
+
+
+def checked_tables(tables: Iterable[Table]) -> Iterator[Table]:
+    """Passes each on once its entries and items have met their checksums."""
+    position = 0
+    for table in tables:
+        if table.name == "log":
+            for entry in map(entry_of, _columns(table, "position", "token", "stream", "body", "checksum")):
+                if entry.position != (position := position + 1):
+                    raise corrupt(f"its log lacks entry {position}")
+        elif table.name == "items":
+            items_of(_columns(table, "key", "body", "checksum"))
+        yield table
+
+
+def _columns(table: Table, *names: str) -> list[tuple[Any, ...]]:
+    return list(map(itemgetter(*map(table.columns.index, names)), table.rows))
 
 
 def _next_limit(limit: int, size: int) -> int:

@@ -137,6 +137,10 @@ class SqliteLedger:
         except apsw.Error as error:
             raise _translated(error) from error
 
+    def check_structure(self) -> None:
+        if (finding := self._query("integrity")[0][0]) != "ok":
+            raise rows.corrupt(" ".join(finding.split()))
+
     def close(self) -> None:
         """The last connection to close folds the write-ahead log into the file, and deletes it."""
         with self._lock:

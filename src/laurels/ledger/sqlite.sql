@@ -36,6 +36,9 @@ WHERE position BETWEEN ?1 AND ?2 ORDER BY position;
 -- name: tables
 SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name;
 
+-- name: integrity
+PRAGMA integrity_check(1);
+
 -- name: entries
 SELECT position, token, stream, body, checksum FROM log
 WHERE position > ?1 AND position <= ?3 ORDER BY position LIMIT ?2;

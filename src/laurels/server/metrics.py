@@ -11,6 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from laurels.api.digests import GetDeliveries
+from laurels.backups import last_backup
 from laurels.engine import Engine
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -57,6 +58,7 @@ class Metrics(Collector):
         health = self._engine.health()
         disk = shutil.disk_usage(self._engine.folder)
         deliveries = self._engine.call(GetDeliveries())
+        backed_up = last_backup(self._engine.ledger)
         return [
             ("ledger_position", "Events in the ledger.", health.position),
             ("ledger_writable", "1 while the ledger takes writes.", health.writable),
@@ -69,6 +71,7 @@ class Metrics(Collector):
             ("dead_letters", "Messages and events that wait to be replayed.", deliveries.dead),
             ("deliveries_running", "Runs and events that are being sent.", deliveries.running),
             ("deliveries_paused", "1 while deliveries are held.", deliveries.paused),
+            ("last_backup_timestamp_seconds", "When the last whole backup began, or 0.", backed_up),
             ("disk_free_bytes", "Free space on the data folder's disk.", disk.free),
             ("disk_size_bytes", "Size of the data folder's disk.", disk.total),
         ]

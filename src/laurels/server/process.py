@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import socket
 import sys
@@ -19,7 +20,7 @@ from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_ma
 from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
 from laurels.server.listener import HttpServer, listen, url_of
 from laurels.server.logs import log
-from laurels.server.workers import READY, Order, check_workers, more_workers, take_order
+from laurels.server.workers import Order, check_workers, more_workers, take_order
 from laurels.service import Service
 
 if sys.platform == "win32":
@@ -69,16 +70,18 @@ def serve(
 
 def work() -> None:
     """The life of a further worker. It takes no connection until it can answer."""
-    order = take_order()
+    order, wait_to_serve = take_order()
     with closing(Service(Path(order.folder), ledger=order.ledger, index=order.index)) as service:
         service.engine.warm_up()
         service.dispatcher.start(schedule=True)
+        wait_to_serve()
         _Further(service, order.admin_keys).run(socket.socket(fileno=order.socket))
 
 
 class _Process(ABC):
     def __init__(self) -> None:
         self._app = App()
+        self._opened = threading.Event()
         self._stopping = threading.Event()
         self._cleanup = ExitStack()
 
@@ -87,11 +90,11 @@ class _Process(ABC):
         run(self._run(listener))
 
     @abstractmethod
-    def _load(self, url: str) -> tuple[Service, list[str]]:
-        """Also returns the admin keys that the ledger does not hold."""
+    async def _service(self, url: str) -> tuple[Service, list[str]]:
+        """With the admin keys that the ledger does not hold. Requests get a 503 for as long as this waits."""
 
     @abstractmethod
-    def _greeting(self, url: str) -> str: ...
+    def _announce(self, url: str) -> None: ...
 
     async def _run(self, listener: socket.socket) -> None:
         url = url_of(listener)
@@ -101,13 +104,13 @@ class _Process(ABC):
             signalled = self._catch_signals()
             try:
                 with suppress(Interrupted):
-                    service, admin_keys = await asyncio.to_thread(self._load, url)
+                    service, admin_keys = await self._service(url)
                     self._app.open(service, admin_keys)
                     self._cleanup.callback(self._app.close)
                     # What is alive now lives for good, so no later collection need walk it.
                     gc.freeze()
-                    log("ready", url=url)
-                    print(self._greeting(url), flush=True)
+                    self._opened.set()
+                    self._announce(url)
                     await asyncio.wait([serving, signalled], return_when=asyncio.FIRST_COMPLETED)
             finally:
                 await self._finish_requests(http, serving)
@@ -161,6 +164,9 @@ class _First(_Process):
         self._order = order
         self._workers = workers
 
+    async def _service(self, url: str) -> tuple[Service, list[str]]:
+        return await asyncio.to_thread(self._load, url)
+
     def _load(self, url: str) -> tuple[Service, list[str]]:
         service = Service(self._folder, self._clock, ledger=self._order.ledger, index=self._order.index)
         self._cleanup.callback(service.close)
@@ -181,17 +187,20 @@ class _First(_Process):
         if self._demo_players is not None:
             self._cleanup.enter_context(playing_matches(engine))
         self._order.admin_keys = admin_keys
-        self._cleanup.enter_context(more_workers(self._workers - 1, self._order, self._stopping))
+        self._cleanup.enter_context(
+            more_workers(self._workers - 1, self._order, self._opened, self._stopping)
+        )
         return service, admin_keys
 
-    def _greeting(self, url: str) -> str:
+    def _announce(self, url: str) -> None:
+        log("ready", url=url)
         key_file = None if self._admin_key else self._folder / ADMIN_KEY_FILE
         lines = [f"Laurels is serving {self._folder} at {url}. Its routes are listed at {url}/docs."]
         if key_file:
             lines.append(f"The admin key is in {key_file}.")
         if self._demo_players is not None:
             lines.append(calls_to_try(url, key_file))
-        return "\n".join(lines)
+        print("\n".join(lines), flush=True)
 
 
 class _Further(_Process):
@@ -199,11 +208,11 @@ class _Further(_Process):
         super().__init__()
         self._loaded = service, admin_keys
 
-    def _load(self, url: str) -> tuple[Service, list[str]]:
+    async def _service(self, url: str) -> tuple[Service, list[str]]:
         return self._loaded
 
-    def _greeting(self, url: str) -> str:
-        return READY
+    def _announce(self, url: str) -> None:
+        log("worker ready", process=os.getpid())
 
 
 def _allow_many_connections() -> None:

@@ -7,9 +7,9 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -18,8 +18,7 @@ from msgspec import Struct
 from laurels.api.errors import Error
 from laurels.server.logs import log
 
-READY = "ready"
-_CHECK_SECONDS = 0.2
+_CHECK_SECONDS = 0.05
 _RESTART_SECONDS = 1
 
 
@@ -43,8 +42,13 @@ def check_workers(workers: int, ledger: str | None) -> None:
 
 
 @contextmanager
-def more_workers(count: int, order: Order, stopping: threading.Event) -> Iterator[None]:
-    """Enters once all are serving. Any that ends is replaced, until `stopping` is set."""
+def more_workers(
+    count: int, order: Order, opened: threading.Event, stopping: threading.Event
+) -> Iterator[None]:
+    """Enters once all have loaded, and they serve once `opened` is set, so that callers spread over them all.
+
+    Any that ends is replaced, until `stopping` is set.
+    """
     parent = Path(order.folder, "workers")
     folders = [parent / str(number + 2) for number in range(count)]
     # No erasure would reach a cache that is no longer used.
@@ -53,10 +57,10 @@ def more_workers(count: int, order: Order, stopping: threading.Event) -> Iterato
     workers = [_Worker(msgspec.structs.replace(order, folder=str(folder))) for folder in folders]
     with ThreadPoolExecutor(count or 1, "laurels-worker") as threads:
         for worker in workers:
-            threads.submit(worker.keep_running, stopping)
+            threads.submit(worker.keep_running, opened, stopping)
         try:
             for worker in workers:
-                while not worker.serving.wait(_CHECK_SECONDS) and not stopping.is_set():
+                while not worker.loaded.wait(_CHECK_SECONDS) and not stopping.is_set():
                     if worker.has_ended:
                         raise Error("unavailable", "A worker could not start. The log above says why.")
             yield
@@ -67,19 +71,19 @@ def more_workers(count: int, order: Order, stopping: threading.Event) -> Iterato
 class _Worker:
     def __init__(self, order: Order) -> None:
         self._order = order
-        self.serving = threading.Event()
+        self.loaded = threading.Event()
         self.has_ended = False
 
-    def keep_running(self, stopping: threading.Event) -> None:
+    def keep_running(self, opened: threading.Event, stopping: threading.Event) -> None:
         while not stopping.is_set():
             try:
-                self._run(stopping)
+                self._run(opened, stopping)
             except OSError as error:
                 log("worker failed", logging.ERROR, cause=error.strerror)
             self.has_ended = True
             stopping.wait(_RESTART_SECONDS)
 
-    def _run(self, stopping: threading.Event) -> None:
+    def _run(self, opened: threading.Event, stopping: threading.Event) -> None:
         with subprocess.Popen(
             [sys.executable, "-P", "-c", "from laurels.server.process import work; work()"],
             stdin=subprocess.PIPE,
@@ -92,23 +96,33 @@ class _Worker:
             process.stdin.write(msgspec.json.encode(self._order) + b"\n")
             process.stdin.flush()
             os.set_blocking(process.stdout.fileno(), False)
+            waits = False
             while process.poll() is None and not stopping.wait(_CHECK_SECONDS):
                 if process.stdout.read():
-                    self.serving.set()
+                    self.loaded.set()
+                    waits = True
+                if waits and opened.is_set():
+                    os.write(process.stdin.fileno(), b"\n")
+                    waits = False
             if process.returncode is not None:
                 log("worker ended", logging.ERROR, status=process.returncode)
             process.stdin.close()
             process.wait()
 
 
-def take_order() -> Order:
-    """In a worker. From now on, the end of the pipe is taken as SIGTERM."""
+def take_order() -> tuple[Order, Callable[[], None]]:
+    """In a worker, with what to call once it has loaded. From now on, the pipe's end is taken as SIGTERM."""
     order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    may_serve = threading.Event()
 
-    def end_with_parent() -> None:
-        with suppress(OSError):
-            os.read(0, 1)
+    def obey_parent() -> None:
+        while os.read(0, 1):
+            may_serve.set()
         os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    return order
+    def wait_to_serve() -> None:
+        os.write(1, b"\n")
+        may_serve.wait()
+
+    threading.Thread(target=obey_parent, daemon=True).start()
+    return order, wait_to_serve
