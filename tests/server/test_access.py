@@ -24,6 +24,9 @@ MAY_CALL = {
     "GET /readyz": EVERYONE,
     "GET /openapi.json": EVERYONE,
     "GET /docs": EVERYONE,
+    "GET /": EVERYONE,
+    "GET /b/{board}": EVERYONE,
+    "GET /assets/{folder}/{file}": EVERYONE,
     "GET /metrics": READERS | ELSEWHERE,
     "GET /v1/boards": READERS | ELSEWHERE,
     "POST /v1/rebuild": ADMINS,
@@ -113,7 +116,8 @@ def test_every_route_admits_exactly_the_callers_in_the_table(local, keys):
         admitted = set()
         for caller in EVERYONE:
             who, _, board = caller.partition(", ")
-            path = re.sub("{.*?}", "ada", route.path.replace("{board}", board or "closed"))
+            template = route.path.replace("{folder}/{file}", "shared/look.css")
+            path = re.sub("{.*?}", "ada", template.replace("{board}", board or "closed"))
             # The unknown parameter stops an admitted call before it changes anything.
             reply = local(route.method, f"{path}?unknown=1", keys[who])
             if reply.status_code in (200, 422):

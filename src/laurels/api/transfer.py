@@ -93,5 +93,5 @@ class ImportFriends(Upload[FriendsImported]):
 class Export(Read[Stream]):
     """Every standing of a period at one instant, best first; or every report."""
 
-    format: Literal["csv", "json", "jsonl"] = "csv"
+    format: Literal["csv", "json", "jsonl", "html"] = "csv"
     reports: Annotated[bool, Meta(description="Write the reports, in a form that import reads.")] = False

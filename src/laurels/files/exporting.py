@@ -15,6 +15,7 @@ from laurels.api.cells import safe_cell
 from laurels.api.transfer import Export, Stream
 from laurels.api.values import encode_json
 from laurels.engine import Engine
+from laurels.files.html import export_page
 
 STANDING_FIELDS = ("rank", "player", "score", "at", "name", "meta")
 DETAIL_FIELDS = ("last_score", "last_at", "count", "parts")
@@ -33,6 +34,8 @@ class Listing:
 
 def export(engine: Engine, request: Export, viewer: int) -> Stream:
     """Not a generator, so that a bad request is refused before the reply begins."""
+    if request.format == "html":
+        return export_page(engine, request)
     rules = engine.call(GetBoard(request.board))
     if request.reports:
         listing = Listing({"board": request.board}, "scores", REPORT_FIELDS, engine.reports(request.board))

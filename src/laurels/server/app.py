@@ -15,6 +15,7 @@ from laurels.server.docs import docs_routes
 from laurels.server.handlers import Handlers
 from laurels.server.head import Head
 from laurels.server.logs import as_error, log
+from laurels.server.pages import page_routes
 from laurels.server.routes import Route, Router, path_fields
 from laurels.service import Service
 
@@ -37,6 +38,7 @@ class App:
                 Route("GET", "/healthz", None, _alive),
                 Route("GET", "/readyz", None, self._ready),
                 *docs_routes(),
+                *page_routes(),
             ]
         )
         self.in_flight = 0

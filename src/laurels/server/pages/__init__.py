@@ -1,0 +1,62 @@
+"""The routes of the public page, the console, and the files that they load."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePath
+
+from laurels.api.errors import Error
+from laurels.files.html import LOOK
+from laurels.server.calls import Call
+from laurels.server.routes import Handler, Route
+
+_HTML = "text/html; charset=utf-8"
+_ASSET_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+# Trusted Types make the browser refuse to parse any string as markup.
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    b"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+)
+_EMBEDDABLE = [(b"content-security-policy", _POLICY), (b"referrer-policy", b"no-referrer")]
+_UNFRAMED = [
+    (b"content-security-policy", _POLICY + b"; frame-ancestors 'none'"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cross-origin-opener-policy", b"same-origin"),
+]
+# A sandboxed frame has no origin, so its modules are fetched as if from another.
+_ANY_ORIGIN = [(b"access-control-allow-origin", b"*")]
+
+
+def page_routes() -> list[Route]:
+    """Each page is the same for every caller and every board. What it shows comes from the API."""
+    return [
+        Route("GET", "/", None, _page("console"), _HTML, _UNFRAMED),
+        Route("GET", "/b/{board}", None, _page("board"), _HTML, _EMBEDDABLE),
+        Route("GET", "/assets/{folder}/{file}", None, _send_asset, headers=_ANY_ORIGIN),
+    ]
+
+
+def _page(folder: str) -> Handler:
+    page = (files(__name__) / folder / "index.html").read_bytes()
+    return lambda call: call.reply(page)
+
+
+async def _send_asset(call: Call) -> None:
+    folder, file = call.fields["folder"], call.fields["file"]
+    if (content := _assets().get((folder, file))) is None:
+        raise Error("not_found", "The pages have no such file. Load the page again.")
+    await call.reply(content, call.route.start(200, _ASSET_TYPES[PurePath(file).suffix]))
+
+
+@cache
+def _assets() -> dict[tuple[str, str], bytes]:
+    """Held in memory by name, so that no path from a caller ever reaches the disk."""
+    return {("shared", LOOK.name): LOOK.read_bytes()} | {
+        (folder, file.name): file.read_bytes()
+        for folder in ("shared", "board", "console")
+        for file in (files(__name__) / folder).iterdir()
+        if PurePath(file.name).suffix in _ASSET_TYPES
+    }

@@ -1,0 +1,25 @@
+// What the page shows, which is all in its address so that a link shows the same.
+
+import { call, queryOf } from "../shared/api.js";
+
+export const board = decodeURIComponent(location.pathname.split("/").at(-1));
+
+export const read = (route, query) => call("GET", route, { query });
+
+export const place = () => Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
+
+const addressWith = (changes) => Object.assign(new URL(location), { search: queryOf({ ...place(), ...changes }) });
+
+export function go(changes) {
+  history.pushState(null, "", addressWith(changes));
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+export const linkTo = (changes) => ({
+  href: addressWith(changes),
+  onclick(event) {
+    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes);
+  },
+});

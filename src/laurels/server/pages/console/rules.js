@@ -1,0 +1,88 @@
+// Making a board, changing its rules and deleting it.
+
+import { noneIf, path } from "../shared/api.js";
+import { bdi, h } from "../shared/dom.js";
+import { boardFrame } from "./boards.js";
+import { Fields, folded, openApi } from "./fields.js";
+import { change, read, reload } from "./session.js";
+import { action, confirmed, form, go, heading, toast } from "./widgets.js";
+
+const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "public"];
+const GROUPS = [
+  ["Scoring", "Ties, parts, weights and tiers", ["ties", "tiebreak", "sum_over", "weights", "tiers"]],
+  ["Calendar", "When periods begin and end", ["timezone", "day_start", "week_start", "grace", "local_days", "seasons"]],
+  ["Fair play", "What is refused or held for review", ["min_score", "max_score", "review_beyond", "max_per_hour"]],
+];
+const LABELS = {
+  board: "Name",
+  timezone: "Time zone",
+  min_score: "Lowest score",
+  max_score: "Highest score",
+  max_per_hour: "Reports an hour",
+};
+
+async function ruleFields(rules, first = []) {
+  const schema = structuredClone((await openApi()).components.schemas.BoardRules);
+  schema.properties.board.description = "What addresses and commands call it. It cannot be changed.";
+  const fields = new Fields(schema, rules, LABELS);
+  const cards = [
+    h("div.card", fields.grid(first, BASICS)),
+    GROUPS.map(([title, note, names]) => folded(title, note, false, fields.grid(names))),
+  ];
+  const rest = fields.rest("board");
+  return [fields, [cards, rest.length > 0 && folded("More", "The remaining rules", false, fields.grid(rest))]];
+}
+
+export async function newBoardView() {
+  const [fields, cards] = await ruleFields({ windows: ["all"] }, ["board"]);
+
+  async function create() {
+    const { board, ...rules } = fields.changes();
+    if (!board) throw new Error("Give the board a name.");
+    const route = path`v1/boards/${board}`;
+    // The same request changes a board that exists.
+    if (await read(route).catch(noneIf("board_not_found"))) {
+      throw new Error("There is a board with this name already. Choose another.");
+    }
+    await change("PUT", route, rules);
+    go({ view: "standings", board });
+  }
+
+  return [heading("New board", "Only the name is needed. The rules can be changed later."), form("Create board", create, cards)];
+}
+
+export async function rulesView({ board }) {
+  const [rules, frame] = await boardFrame(board, "rules");
+  const [fields, cards] = await ruleFields(rules);
+  const route = path`v1/boards/${board}`;
+
+  async function save() {
+    const changes = fields.changes();
+    if (changes.seasons) changes.seasons.push(...removedSeasons(rules.seasons, changes.seasons));
+    try {
+      await change("PUT", route, changes);
+    } catch (problem) {
+      if (problem.code !== "rewrite_required") throw problem;
+      const cause = problem.message.replace(/ Send it with .*/, "");
+      const consequence = `${cause} Every stored report will be counted again, in finished periods too.`;
+      if (!(await confirmed("Rewrite past rankings?", consequence, "Rewrite"))) return;
+      await change("PUT", route, { ...changes, rewrite: true });
+    }
+    toast("The rules are saved.");
+    reload();
+  }
+
+  async function remove() {
+    if (!(await confirmed(["Delete ", bdi(board), "?"], "All its reports go with it, for good.", "Delete"))) return;
+    await change("DELETE", route);
+    go({ view: "boards" });
+  }
+
+  const editor = form("Save rules", save, cards);
+  editor.querySelector(".submit").append(action("button.quiet.red", "Delete board", remove));
+  return [frame, editor];
+}
+
+/** The server merges seasons by name, and removes one that has neither bound. */
+const removedSeasons = (before, after) =>
+  before.filter(({ name }) => !after.some((each) => each.name === name)).map(({ name }) => ({ name, start: null, end: null }));

@@ -1,0 +1,100 @@
+// A board's standings, with the spread of its scores.
+
+import { address, path, repeat, send } from "../shared/api.js";
+import { empty, fill, h } from "../shared/dom.js";
+import { pickers } from "../shared/pickers.js";
+import { Standings } from "../shared/standings.js";
+import { counted, number } from "../shared/words.js";
+import { boardFrame, playerLink } from "./boards.js";
+import { BUCKETS, distribution } from "./charts.js";
+import { Fields } from "./fields.js";
+import { change, key, read, reload } from "./session.js";
+import { action, card, figures, form, go, pager, toast } from "./widgets.js";
+
+const ROWS = 20;
+const REFRESH_SECONDS = 2;
+
+export async function standingsView(chosen, signal) {
+  const { board, window, period, segment, offset } = chosen;
+  const route = path`v1/boards/${board}`;
+  const ranking = { window, period, segment };
+  const readBoth = () =>
+    Promise.all([
+      read(`${route}/top`, { ...ranking, limit: ROWS, offset }),
+      read(`${route}/histogram`, { ...ranking, buckets: BUCKETS }),
+    ]);
+  const [[rules, frame], outline] = await Promise.all([boardFrame(board, "standings"), read(`${route}/periods`, { window })]);
+
+  const table = new Standings("Standings", playerLink(board, ranking));
+  const [leaders, spread, foot] = [h("section.card"), h("div"), h("div.foot")];
+  let shownTotal;
+  function show([{ entries, total, state }, { buckets }]) {
+    table.show(entries);
+    if (!total) fill(leaders, noScores(route));
+    else if (!leaders.contains(table.element)) fill(leaders, table.element, foot);
+    if (total !== shownTotal) fill(foot, pager((shownTotal = total), ROWS));
+    const facts = figures([["Players", number(total)], ["Period", state === "open" ? "Open" : "Finished"]]);
+    fill(spread, facts, total > 0 && distribution(buckets));
+  }
+  const showProblem = ({ message }) => fill(leaders, empty("No standings to show", h("p", message)));
+  const refresh = () => readBoth().then(show, showProblem);
+  await refresh();
+  setTimeout(() => repeat(REFRESH_SECONDS, signal, refresh), REFRESH_SECONDS * 1000);
+
+  const choose = (changes) => go({ ...chosen, ...changes, offset: "" });
+  const downloads = ["csv", "html"].map((format) =>
+    action("button.quiet", format.toUpperCase(), () => download(board, { ...ranking, format })),
+  );
+  return [
+    frame,
+    h("div.toolbar.spread", h("div.toolbar", pickers(outline, chosen, read, choose)), search(board, ranking)),
+    h(
+      "div.split",
+      leaders,
+      h("div.stack", card("Scores", [h("small", "Download"), downloads], spread), !rules.weights && scoreForm(rules)),
+    ),
+  ];
+}
+
+function search(board, ranking) {
+  const input = h("input", { type: "search", required: true, placeholder: "Player id", ariaLabel: "Player id" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go({ view: "player", board, player: input.value, ...ranking });
+  };
+  return h("form.search", { onsubmit, role: "search" }, input, h("button", "Find"));
+}
+
+function noScores(route) {
+  const command = `curl -H "Authorization: Bearer $KEY" \\\n  "${address(`${route}/scores`)}" \\\n  -d '{"player": "ada", "score": 120, "id": "match-1"}'`;
+  return empty("No scores here yet", h("p", "Add one here, import a file, or send one from your back end."), h("pre", command));
+}
+
+function scoreForm({ board, sum_over, tiebreak }) {
+  const properties = {
+    player: { type: "string" },
+    score: { type: "number" },
+    ...(sum_over === "part" && { part: { type: "string" } }),
+    ...(tiebreak && { tiebreak: { type: "integer" } }),
+  };
+  const fields = new Fields({ properties, required: Object.keys(properties) });
+  // Made with the form, so that sending it again after a lost reply counts once.
+  const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+
+  async function add() {
+    const { status, standings } = await change("POST", path`v1/boards/${board}/scores`, { ...fields.filled(), id });
+    const [{ rank, total } = {}] = Object.values(standings);
+    if (status === "held") toast("The score is held for review.");
+    else toast(rank ? `Added: number ${number(rank)} of ${counted(total, "player")}.` : "Added.");
+    reload();
+  }
+
+  return card("Add a score", null, form("Add score", add, fields.grid(fields.rest())));
+}
+
+async function download(board, query) {
+  const reply = await send("GET", path`v1/boards/${board}/export`, { query, key: key() });
+  const href = URL.createObjectURL(await reply.blob());
+  h("a", { href, download: `${board}.${query.format}` }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,102 @@
+// The pieces that the console's views are built from.
+
+import { queryOf } from "../shared/api.js";
+import { bdi, fill, h } from "../shared/dom.js";
+import { number } from "../shared/words.js";
+
+const TOAST_MS = 6000;
+
+export const place = () =>
+  Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(([, value]) => value));
+export const hrefOf = (fields) => `#${queryOf(fields)}`;
+export const go = (fields) => void (location.hash = hrefOf(fields));
+export const link = (selector, fields, ...children) => h(selector, { href: hrefOf(fields) }, children);
+
+/** The server writes the names of fields between backticks. */
+export const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+
+export const heading = (title, note, ...actions) =>
+  h("header.heading", h("hgroup", h("h1", bdi(title)), note && h("p.faint", note)), h("div.toolbar", actions));
+
+export const card = (title, actions, ...content) =>
+  h("section.card", { ariaLabel: title }, h("header.toolbar", h("h2", title), actions), content);
+
+export const figures = (pairs) =>
+  h("dl.figures", pairs.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+
+/** Each row is a list of cells, under `columns`. */
+export function table(columns, rows) {
+  const head = h("thead", h("tr", columns.map((column) => h("th", column))));
+  const body = h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))));
+  return h("div.scroller", h("table.listing", head, body));
+}
+
+/** Moves the view's `offset` through `total` rows. */
+export function pager(total, limit) {
+  const offset = Number(place().offset ?? 0);
+  const step = (text, enabled, to) =>
+    h("button.quiet", { disabled: !enabled, onclick: () => go({ ...place(), offset: Math.max(0, to) || "" }) }, text);
+  const range = `${number(Math.min(total, offset + 1))} to ${number(Math.min(total, offset + limit))}`;
+  return (
+    (offset > 0 || total > limit) &&
+    h(
+      "footer.toolbar",
+      step("← Previous", offset > 0, offset - limit),
+      h("small", `${range} of ${number(total)}`),
+      step("Next →", offset + limit < total, offset + limit),
+    )
+  );
+}
+
+let toastTimer;
+
+export function toast(words, tone = "") {
+  const element = Object.assign(fill(document.getElementById("toast"), words), { className: tone });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element.replaceChildren(), TOAST_MS);
+}
+
+/** A button that waits for its work, and says why if that fails. */
+export function action(selector, label, work) {
+  const button = h(selector, { type: "button" }, label);
+  button.onclick = async () => {
+    button.disabled = true;
+    await work().catch((problem) => toast(withCode(problem.message), "red"));
+    button.disabled = false;
+  };
+  return button;
+}
+
+/** A form that waits for its work, and shows a refusal beside its button. */
+export function form(label, work, ...content) {
+  const refusal = h("p.notice.red", { role: "alert", hidden: true });
+  const button = h("button.primary", label);
+  const element = h("form.stack", content, h("div.submit", button, refusal));
+  element.onsubmit = async (event) => {
+    event.preventDefault();
+    refusal.hidden = button.disabled = true;
+    await work().catch((problem) => (fill(refusal, withCode(problem.message)).hidden = false));
+    button.disabled = false;
+  };
+  // A browser cannot point at a field that is folded away.
+  element.addEventListener("invalid", ({ target }) => target.closest("details")?.toggleAttribute("open", true), true);
+  return element;
+}
+
+/** Resolves to whether the person pressed the button named `verb`. */
+export function confirmed(question, consequence, verb) {
+  const answer = (value) => ({ onclick: () => dialog.close(value) });
+  const dialog = h(
+    "dialog.card",
+    h("h2", question),
+    h("p", consequence),
+    h("div.toolbar", h("button", answer(""), "Cancel"), h("button.danger", answer("yes"), verb)),
+  );
+  document.body.appendChild(dialog).showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+  });
+}
