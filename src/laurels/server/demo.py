@@ -13,6 +13,8 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
+from laurels.api.channels import ApnsChannel
+from laurels.api.digests import ListDigests, SetDigest
 from laurels.api.errors import Error
 from laurels.api.players import GetFriends
 from laurels.api.reports import SubmitBatch
@@ -28,6 +30,11 @@ _RULES = {
     "windows": ["all", "daily", "weekly"],
     "segments": ["country"],
     "public": True,
+}
+_DIGEST = "demo-recap"
+_DIGEST_TEXTS = {
+    "text": "{name}, your {score:,} points make you number {rank:,}, and number {friend_rank} among friends.",
+    "fallback_text": "You have {score:,} points in {title}.",
 }
 _MOODS = (
     "Amber Brisk Cosmic Dizzy Electric Frosty Golden Hasty Iron Jolly Lunar Mellow Neon Plucky Quiet Rusty"
@@ -55,7 +62,7 @@ def _player(number: int) -> str:
 
 
 def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
-    """Make the board and the friend lists, unless an earlier start has."""
+    """Make the board, the friend lists and the digest, unless an earlier start has."""
     rules = engine.rules_of(BOARD)
     if rules is None:
         _load_board(engine, players, stopping)
@@ -65,9 +72,25 @@ def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
     first = _player(1)
     if engine.player_number(first) is not None and not engine.call(GetFriends(first)).friends:
         numbers, draw = range(1, engine.call(Top(BOARD)).total + 1), random.Random(0)
-        owners = [_player(number) for number in numbers[:_PLAYERS_WITH_FRIENDS]]
+        # The leaders too, since they are whom a visitor clicks on.
+        leaders = [
+            str(entry.player) for entry in engine.call(Top(BOARD, limit=_PLAYERS_WITH_FRIENDS)).entries
+        ]
+        owners = list(dict.fromkeys([*map(_player, numbers[:_PLAYERS_WITH_FRIENDS]), *leaders]))
         size = min(_FRIENDS_EACH, len(numbers))
         engine.add_friends(owners, [[_player(each) for each in draw.sample(numbers, size)] for _ in owners])
+    if all(digest.name != _DIGEST for digest in engine.call(ListDigests()).digests):
+        engine.call(SetDigest(name=_DIGEST, board=BOARD, channel=_dead_end(), **_DIGEST_TEXTS))
+
+
+def _dead_end() -> ApnsChannel:
+    """A push channel sends only to devices, which no generated player has; and `.invalid` names no host."""
+    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+    key = ec.generate_private_key(ec.SECP256R1())
+    pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+    return ApnsChannel("DEMO", "DEMO", pem, "demo.arena", url="https://push.invalid")
 
 
 def _load_board(engine: Engine, players: int, stopping: threading.Event) -> None:
@@ -157,4 +180,7 @@ The board {BOARD!r} is public, and matches are streaming in. Try:
   curl -N '{board}/live?limit=3'
   curl {with_key} '{board}/players/{_player(1)}/friends?limit=5'
   curl {with_key} '{board}/scores' -d '{{"player": "you", "score": 30000, "id": "match-1"}}'
+
+Watch it live:  {url}/b/{BOARD}
+The console:    {url}/  (sign in with the key in {key_file or "LAURELS_ADMIN_KEY"})
 """
