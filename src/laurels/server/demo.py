@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from rich.console import Console
 from rich.progress import Progress
@@ -16,6 +17,7 @@ from rich.progress import Progress
 from laurels.api.channels import ApnsChannel
 from laurels.api.digests import ListDigests, SetDigest
 from laurels.api.errors import Error
+from laurels.api.operations import checked
 from laurels.api.players import GetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.standings import Top
@@ -80,7 +82,10 @@ def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
         size = min(_FRIENDS_EACH, len(numbers))
         engine.add_friends(owners, [[_player(each) for each in draw.sample(numbers, size)] for _ in owners])
     if all(digest.name != _DIGEST for digest in engine.call(ListDigests()).digests):
-        engine.call(SetDigest(name=_DIGEST, board=BOARD, channel=_dead_end(), **_DIGEST_TEXTS))
+        channel = msgspec.to_builtins(_dead_end())
+        engine.call(
+            checked(SetDigest, {"name": _DIGEST, "board": BOARD, "channel": channel, **_DIGEST_TEXTS})
+        )
 
 
 def _dead_end() -> ApnsChannel:
