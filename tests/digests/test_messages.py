@@ -146,6 +146,7 @@ def test_bad_settings_are_refused_and_change_nothing(rig, receiver):
         rig.db.set_digest("nightly", at="22:00")
     good = rig.digest(receiver.channel)
     apns = {"type": "apns", "team_id": "T", "key_id": "K", "topic": "a.b", "private_key": "not a key"}
+    wechat = {"type": "wechat", "app_id": "a", "template_id": "\ud800", "data": {"thing1": "{text}"}}
     for code, mention, change in [
         ("board_not_found", "other", {"board": "other"}),
         ("unknown_window", "daily", {"window": "daily"}),
@@ -154,6 +155,7 @@ def test_bad_settings_are_refused_and_change_nothing(rig, receiver):
         ("invalid", "fallback_text", {"fallback_text": "{rank}"}),
         ("invalid", "earlier period", {"include": ["movement"]}),
         ("invalid", "24 to 64", {"channel": receiver.channel | {"secret": "short"}}),
+        ("invalid", "surrogate", {"channel": receiver.channel | wechat}),
         ("invalid", "ES256", {"channel": apns}),
     ]:
         with refused(code, mention):

@@ -125,8 +125,10 @@ def run(
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Send a digest now. This never replaces a scheduled run."""
+    """Send a digest now, over its spread. This never replaces a scheduled run."""
     with place.open() as db, progress_bar("sending") as progress:
+        if players is None and (spread := db.digest(name).spread):
+            note(f"Its players are spread over {counted(spread, 'second')}.")
         reply = db.run_digest(name, period=period, players=players, wait=wait, progress=progress)
     _report(reply, format)
 

@@ -54,6 +54,21 @@ class Snapshot:
         return self.players[self._ends[number - 1] if number else 0 : self._ends[number]].astype(np.int64)
 
 
+class Live:
+    """Like a snapshot, but of only some players and their friends, as they stand now."""
+
+    def __init__(self, engine: Engine, plan: DigestPlan, players: Numbers) -> None:
+        board = engine.state.board(plan.rules.board)
+
+        def now(period: str, some: Numbers) -> Standings:
+            return Standings.of_some(engine, board.name, board.calendar.named(plan.window, period), some)
+
+        friends = friends_of(engine, players)[0] if "friend_rank" in plan.fields else players
+        self.decimals = board.rules.decimals
+        self.before = None if plan.previous is None else now(plan.previous, players)
+        self.standings = now(plan.period, np.concatenate([players, friends]))
+
+
 class Audience:
     """One for each run that a process is sending, shared by its senders."""
 
@@ -87,9 +102,13 @@ class Audience:
         """Those of `players` who are to be told, and a JSON array of their messages."""
         engine, fields = self._engine, self._plan.fields
         players = players[self.willing(players)]
-        standings, earlier, decimals = self._standings_for(players)
-        scores = standings.scores_of(players)
-        players, scores = players[scores != ABSENT], scores[scores != ABSENT]
+        source: Snapshot | Live | None = None if self._plan.listed else self.snapshot()
+        # Another worker may have fixed the slice's members from a later snapshot than this one.
+        if source is None or ABSENT in (scores := source.standings.scores_of(players)):
+            source = Live(engine, self._plan, players)
+            scores = source.standings.scores_of(players)
+            players, scores = players[scores != ABSENT], scores[scores != ABSENT]
+        standings, earlier = source.standings, source.before
         numbers = np.full((len(NUMBERS), len(players)), ABSENT)
         columns = dict(zip(NUMBERS, numbers, strict=True))
         columns["number"][:], columns["score"][:] = players, scores
@@ -105,27 +124,11 @@ class Audience:
         with state.lock:
             ids = state.players.table.lines(players)
             names = state.players.names.lines(players) if "name" in fields else b"\n" * len(players)
-        return players, self._layout(decimals).render(Columns(numbers, ids, names), before, after)
+        return players, self._layout(source.decimals).render(Columns(numbers, ids, names), before, after)
 
     def messages(self, players: Numbers) -> tuple[Numbers, list[Message]]:
         players, rendered = self.render(players)
         return players, msgspec.convert(decode_json(rendered), list[Message])
-
-    def _standings_for(self, players: Numbers) -> tuple[Standings, Standings | None, int]:
-        engine, plan = self._engine, self._plan
-        if not plan.listed:
-            snapshot = self.snapshot()
-            # Another worker may have fixed the slice's members from a later snapshot than this one.
-            if ABSENT not in snapshot.standings.scores_of(players):
-                return snapshot.standings, snapshot.before, snapshot.decimals
-        board = engine.state.board(plan.rules.board)
-
-        def now(period: str, some: Numbers) -> Standings:
-            return Standings.of_some(engine, board.name, board.calendar.named(plan.window, period), some)
-
-        friends = friends_of(engine, players)[0] if "friend_rank" in plan.fields else players
-        earlier = None if plan.previous is None else now(plan.previous, players)
-        return now(plan.period, np.concatenate([players, friends])), earlier, board.rules.decimals
 
     def _layout(self, decimals: int) -> Layout:
         plan, layouts = self._plan, self._layouts.__dict__.setdefault("by_decimals", {})

@@ -74,7 +74,8 @@ class Handlers:
             covered = self._engine.now_micros()
             if old and all(getattr(old.settings, name) == getattr(settings, name) for name in _TIMING):
                 covered = old.covered
-            return self._digest(targets.save(execute, request.name, settings, covered))
+            saved = targets.save(execute, request.name, settings, covered)
+        return self._digest(saved)
 
     def list_digests(self, request: api.ListDigests) -> api.Digests:
         with self._transaction() as execute:
@@ -202,6 +203,7 @@ class Handlers:
         scored = audience.snapshot().players if listed is None else listed
         members = scored[audience.willing(scored)]  # type: ignore[arg-type]
         _, messages = audience.messages(members[:_PREVIEWED].astype(np.int64) if listed is None else members)  # type: ignore[arg-type]
+        messages.sort(key=lambda message: message.player)
         counts = len(members), 0, 0, len(scored) - len(members)
         return api.Run(
             None, digest.name, plan.period, "done", *counts, self._engine.now(), False, messages=messages

@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from laurels.api.digests import DigestRules, Event
+from laurels.api.errors import Error
 
 
 class DigestPlan(Struct, tag=True):
@@ -36,4 +37,9 @@ decode_plan = msgspec.json.Decoder(Plan).decode
 
 
 def encoded(value: Struct) -> str:
-    return msgspec.json.encode(value).decode()
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:
+        raise Error(
+            "invalid", "A setting holds half of a surrogate pair, which is not text. Remove it."
+        ) from None

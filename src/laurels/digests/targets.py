@@ -8,6 +8,7 @@ import msgspec
 
 from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
+from laurels.api.values import checked_text
 from laurels.digests.plans import encoded
 from laurels.ledger.interface import Execute
 
@@ -45,7 +46,7 @@ def with_id(execute: Execute, id: str) -> Target[Any]:
 
 
 def find(execute: Execute, kind: type[Settings], name: str) -> Target[Settings] | None:
-    found = execute(f"{_SELECT} WHERE kind = ? AND name = ?", (_NAMES[kind], name))
+    found = execute(f"{_SELECT} WHERE kind = ? AND name = ?", (_NAMES[kind], checked_text(name, "name")))
     return _target(found[0]) if found else None
 
 

@@ -4,10 +4,9 @@ import base64
 import hmac
 import time
 from collections.abc import Callable
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
-from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError
+from urllib3.util import wait_for_read
 
 from laurels.api.errors import Error
 from laurels.digests.channels import outcomes
@@ -52,7 +51,8 @@ class Endpoint:
     def post(self, event_id: str, body: bytes, pace: Callable[[], None]) -> Verdict:
         connection = self._connection
         try:
-            if not connection.is_connected:
+            # An idle connection has something to read only when the receiver has closed it.
+            if connection.sock is None or wait_for_read(connection.sock, 0):
                 connection.close()
                 connection.connect()
                 if is_forbidden(connection.sock.getpeername()[0]):
@@ -68,12 +68,12 @@ class Endpoint:
                 "webhook-timestamp": str(timestamp),
                 "webhook-signature": signature(self._key, event_id, timestamp, body),
             }
-            connection.request("POST", self._path, body, headers, preload_content=False, decode_content=False)
+            connection.request("POST", self._path, body, headers)
             reply = connection.getresponse()
             reply.read(_REPLY_BYTES)
             if not reply.isclosed():
                 connection.close()
-        except (OSError, HTTPError, HTTPException) as error:
+        except (OSError, HTTPException) as error:
             connection.close()
             return Verdict(Fate.RETRY, f"No reply from the receiver ({type(error).__name__}).")
         return _verdict(reply.status, retry_after(reply.headers.get("retry-after"), time.time()))
