@@ -48,6 +48,7 @@ class Report:
     zone: str | None
     status: str
     untimed: bool
+    was_held: bool = False
 
     def __post_init__(self):
         for name in (
@@ -133,9 +134,9 @@ class Model:
         board.rules = rules
         self.boards[name] = board
 
-    def submit(self, name, sent, imported=False):
-        """The status, and the stored report."""
-        board = self.boards[name]
+    def submit(self, name, sent, imported=False, now=None):
+        """The status, and the stored report. Reports of one commit share a `now`, but not a stamp."""
+        board, now = self.boards[name], now or self.now()
         if original := board.find(sent["player"], sent["id"]):
             if any(original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at")):
                 raise Refused("conflict")
@@ -158,12 +159,12 @@ class Model:
 
         beyond = rules["review_beyond"]
         if beyond is not None and board.signed(report.score) < board.signed(beyond):
-            report.status = "held"
+            report.status, report.was_held = "held", True
         board.reports.append(report)
         self.last_stamp, board.last_cutoff = stamp, report.cutoff
         player = self.player(report.player)
         player.name = report.name or player.name
-        player.set_attrs(report.attrs, min(board.time_of(report)[0], stamp) if imported else stamp, imported)
+        player.set_attrs(report.attrs, min(board.time_of(report)[0], stamp) if imported else now, imported)
         return report.status, report
 
     def _faults(self, board, report, exact):
@@ -187,7 +188,8 @@ class Model:
         report = self.boards[name].find(player, report_id)
         if report is None:
             raise Refused("report_not_found", "player_not_found")
-        if status == "counted" and report.status != "held":
+        # Approving twice is a retry.
+        if status == "counted" and (report.status == "void" or not report.was_held):
             raise Refused("not_held")
         report.status = status
         return report

@@ -14,7 +14,7 @@ from laurels.api.reports import Approve, Submit, SubmitBatch, Void
 from laurels.api.standings import Around, Friends, Rank, RankOfScore, Ranks, Segments, Top
 from tests.clock import Clock
 from tests.engine.deployment import Board
-from tests.model import choices
+from tests.model import choices, naive
 from tests.model.answers import KEY, NO_KEY, stored, submitted
 from tests.model.choices import some
 from tests.model.compare import Comparison, agree, same
@@ -143,17 +143,18 @@ class Simulation:
         fits = [bool(need) for need in needs] == [field in sent for field in ("metrics", "tiebreak", "part")]
         return fits or board.find(sent["player"], sent["id"])
 
-    def model_submit(self, name, sent, imported=False):
-        status, report = self.model.submit(name, sent, imported)
+    def model_submit(self, name, sent, imported=False, now=None):
+        status, report = self.model.submit(name, sent, imported, now)
         if status != "duplicate":
             self.ever_stored[name].append(report)
         return status, report
 
     def model_submit_each(self, name, reports, imported=False):
         counts, refusals = Counter(counted=0, duplicate=0, held=0, late=0), {}
+        now = self.model.now()
         for index, sent in enumerate(reports):
             try:
-                status, report = self.model_submit(name, sent, imported)
+                status, report = self.model_submit(name, sent, imported, now)
             except Refused as refusal:
                 refusals[index] = refusal.args
                 continue
@@ -187,10 +188,10 @@ class Simulation:
         self.note("group_commit", name, reports)
         jobs = [engine.enqueue(checked(Submit, {"board": name, **sent})) for sent in reports]
         engine.flush()
-        outcomes = []
+        outcomes, now = [], self.model.now()
         for sent in reports:
             try:
-                outcomes.append(self.model_submit(name, sent))
+                outcomes.append(self.model_submit(name, sent, now=now))
             except Refused as refusal:
                 outcomes.append(refusal)
 
@@ -223,7 +224,7 @@ class Simulation:
 
         before = deepcopy((self.model.boards, self.model.players, self.model.last_stamp, self.ever_stored))
         if options["replace"]:
-            board.reports, self.ever_stored[name] = [], []
+            self.model.boards[name], self.ever_stored[name] = naive.Board(board.rules), []
         counts, refusals = self.model_submit_each(name, rows, imported=True)
         same_refusals(got.refusals, refusals)
         same("load: stored", got.stored, options["skip_bad"] or not refusals)
