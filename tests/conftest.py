@@ -13,7 +13,7 @@ def clock():
     return Clock()
 
 
-@pytest.fixture(params=["sqlite", "postgres", "sqlite+valkey"])
+@pytest.fixture(params=["sqlite", "postgres"])
 def back_end(request):
     """A ledger, and after a + a sharded index. A test about only some names them with `parametrize`."""
     return request.param

@@ -120,14 +120,14 @@ def running_postgres():
 
 
 @contextmanager
-def running_redis(*options):
+def running_redis(*options, port=None):
     """An empty Valkey or Redis that saves nothing, unless `options` such as "--appendonly", "yes" say so."""
     server = redis_program()
     if server is None:
         raise FileNotFoundError(
             "Neither Valkey nor Redis is installed. On Debian: apt-get install redis-server"
         )
-    port = free_port()
+    port = port or free_port()
 
     def is_ready():
         try:

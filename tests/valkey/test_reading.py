@@ -1,0 +1,148 @@
+"""What only a sharded index has to get right while it is read: pins, estimates and gathered questions."""
+
+import threading
+from random import Random
+
+import numpy as np
+import pytest
+
+from laurels.api.errors import Error
+from laurels.api.operations import checked
+from laurels.api.reports import Submit
+from laurels.api.standings import Rank, Top
+from laurels.engine import STRANGER, TRUSTED, WouldBlock
+from laurels.engine.views import View
+from laurels.index.interface import Unpinned
+from laurels.index.valkey.nodes import Nodes
+from laurels.rules.periods import ALL
+from tests.valkey.shards import keys, scripts_run
+
+
+def pinned_view(deployment, segment=None):
+    state = deployment.engine.state
+    with state.lock:
+        return View(state, state.board("arena"), ALL, TRUSTED, segment)
+
+
+def everything_in(view):
+    with view.state.lock:
+        scope = view.ranking.scope(True)
+        totals, values = view.ranking.totals("team")
+        return (
+            [scope.page(position, 2).tolist() for position in range(scope.total)],
+            scope.rows(np.arange(40)).tolist(),
+            view.ranking.scope(False, "team", 0).page(0, 100).tolist(),
+            sorted(zip(values.tolist(), totals.tolist(), strict=True)),
+        )
+
+
+def test_a_pinned_read_sees_none_of_the_writes_that_follow(tiny, deployment):
+    random, arena = Random(0), deployment.board(keep="latest", segments=["team"])
+
+    def write(players):
+        team = {"team": random.choice("abc")}
+        arena.submit(f"p{random.randrange(players)}", random.randrange(6), attrs=team)
+
+    for _ in range(40):
+        write(25)
+    view = pinned_view(deployment)
+    before = everything_in(view)
+    for _ in range(8):
+        for _ in range(5):
+            write(40)
+        assert everything_in(view) == before
+    assert everything_in(pinned_view(deployment)) != before
+
+
+def test_a_read_that_falls_too_far_behind_starts_again(deployment):
+    arena = deployment.board()
+    arena.submit("ada", 0)
+    view = pinned_view(deployment)
+    for score in range(1, 70):
+        arena.submit("ada", score)
+    with view.state.lock, pytest.raises(Unpinned):
+        view.scope.page(0, 1)
+    assert arena.rows() == [(1, "ada", 69)]
+
+
+def test_the_index_lock_is_free_while_a_shard_is_waited_for(deployment, monkeypatch):
+    arena, run, was_free = deployment.board(), Nodes.run, []
+
+    def try_lock():
+        was_free.append(deployment.engine.state.lock.acquire(timeout=5))
+        deployment.engine.state.lock.release()
+
+    def watched(nodes, commands):
+        (other := threading.Thread(target=try_lock)).start()
+        other.join()
+        return run(nodes, commands)
+
+    monkeypatch.setattr(Nodes, "run", watched)
+    arena.submit("ada", 1)
+    assert arena.rows() == [(1, "ada", 1)]
+    assert len(was_free) > 3 and all(was_free)
+    with pytest.raises(WouldBlock):
+        deployment.engine.call_now(Top("arena"))
+
+
+def test_a_write_that_is_sent_twice_counts_once(deployment, monkeypatch):
+    arena, run = deployment.board(keep="sum", segments=["team"]), Nodes.run
+    monkeypatch.setattr(Nodes, "run", lambda nodes, commands: (run(nodes, commands), run(nodes, commands))[1])
+    for _ in range(3):
+        arena.submit("ada", 5, attrs={"team": "red"})
+    view = pinned_view(deployment)
+    with view.state.lock:
+        assert view.ranking.totals("team")[0].tolist() == [(1, -1, 2**32 - 15)]
+
+
+def test_an_estimate_asks_one_shard_and_states_a_useful_error(deployment, redis_cluster):
+    arena, size = deployment.board(), 6000
+    # Every third to join is strong, which would mislead shards that were dealt out in turn.
+    order = sorted(range(size), key=lambda number: (number % 3, number))
+    scores = {number: -place for place, number in enumerate(order)}
+    arena.load([{"player": f"p{number}", "id": "1", "score": scores[number]} for number in range(size)])
+    assert (arena.rank("p0").rank, arena.rank("p0").error) == (1, None)
+    before = scripts_run(redis_cluster)
+    arena.rank("p7", approx=True)
+    assert sum(now != then for now, then in zip(scripts_run(redis_cluster), before, strict=True)) == 1
+    for rank in [*range(1, 30), *range(30, size, 37), size]:
+        standing = arena.rank(f"p{order[rank - 1]}", approx=True)
+        assert abs(standing.rank - rank) <= standing.error < 200
+        assert (standing.total, standing.score) == (size, 1 - rank)
+
+
+def test_questions_asked_together_get_the_answers_of_each_alone(deployment, redis_cluster):
+    engine, arena = deployment.engine, deployment.board(windows=["all", "daily"], segments=["team"])
+    reports = [{"player": f"p{n}", "score": n % 7, "attrs": {"team": "ab"[n % 2]}} for n in range(60)]
+    jobs = [engine.enqueue(checked(Submit, {"board": "arena", **each})) for each in reports]
+    jobs.append(engine.enqueue(checked(Submit, {"board": "missing", **reports[0]})))
+    engine.flush()
+    before = sum(scripts_run(redis_cluster))
+    *replies, refusal = engine.replies_together(jobs)
+    assert sum(scripts_run(redis_cluster)) - before < len(jobs)
+    assert refusal.code == "board_not_found"
+    for report, reply in zip(reports, replies, strict=True):
+        assert reply.standings == {
+            each: arena.rank(report["player"], window=each) for each in ("all", "daily")
+        }
+
+    deployment.set_player("p1", visibility="anonymous")
+    deployment.set_player("p2", visibility="private")
+    ways = [{}, {"window": "daily"}, {"window": "weekly"}, {"segment": "team:a"}, {"approx": True}]
+    asked = [
+        (Rank("arena", player=player, **way), viewer)
+        for player in ("p0", "p1", "p2", "p3", "nobody")
+        for way in ways
+        for viewer in (TRUSTED, STRANGER, deployment.token_of("p2"))
+    ]
+    for (request, viewer), answer in zip(asked, engine.ranks_together(asked), strict=True):
+        try:
+            assert answer == engine.call(request, viewer)
+        except Error as error:
+            assert answer.args == error.args
+
+
+def test_asking_about_an_empty_period_stores_nothing(deployment, redis_cluster):
+    arena = deployment.board(windows=["daily"])
+    assert arena.rows(period="1999-01-01") == arena.rows() == []
+    assert keys(redis_cluster) == []
