@@ -176,3 +176,9 @@ def test_completion_knows_the_commands_and_rules(cli, shell):
     script = cli("completion", shell).out
     assert "import-friends" in script
     assert "review-beyond" in script
+
+
+def test_a_report_outside_every_season_says_that_it_ranks_nowhere(cli):
+    cli("board set league --windows season --seasons name=S1,start=2020-01-01,end=2020-02-01")
+    assert "no standing" in cli("submit league ada 1").out
+    assert "no standing" not in cli("submit league ada 1 --at 2020-01-05 --backfill").out

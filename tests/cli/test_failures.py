@@ -29,6 +29,8 @@ from laurels.client.local import LocalTransport
         ("submit arena ada 1 --meta {", 1, "--meta"),
         ("submit arena ada 1 --attr country", 1, "NAME=VALUE"),
         ("submit arena \udcff 1", 1, "player"),
+        ("board set arena --day-start 4am", 1, "HH:MM"),
+        ("digest set nightly --board arena --at 10pm", 1, "HH:MM"),
         ("board set arena --tiers gold", 1, "--tiers"),
         ("board set arena --tiers [1]", 1, "--tiers"),
         ("board set arena --seasons name=S1", 1, "start"),

@@ -72,7 +72,9 @@ def _misuse(error: CycloptsError, tokens: list[str]) -> str:
 def _in_plain_words(detail: str) -> str:
     """Name a field as its flag does, where a check has given its place in the JSON."""
     if found := re.fullmatch(r"(.*) - at `\$\.(.+)`\.", detail):
-        return f"Invalid {found[2].replace('_', '-')}. {found[1]}."
+        is_time_of_day = "regex" in found[1] and found[2] in ("at", "day_start")
+        expected = "Write it as HH:MM, from 00:00 to 23:59" if is_time_of_day else found[1]
+        return f"Invalid {found[2].replace('_', '-')}. {expected}."
     return detail
 
 

@@ -78,7 +78,9 @@ def submit(
     }
     outcome = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
     late = f" Too late for: {', '.join(reply.late)}." if reply.late else ""
-    show(reply, format, columns, f"{outcome}: report {reply.id}.{late}")
+    unplaced = reply.status == "counted" and not (reply.standings or reply.late)
+    why = " It gives no standing: check the board's seasons, and whether the player is banned." * unplaced
+    show(reply, format, columns, f"{outcome}: report {reply.id}.{late}{why}")
 
 
 def submit_many(board: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:
