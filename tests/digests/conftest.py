@@ -13,8 +13,8 @@ def receiver():
 def rig(tmp_path, clock, back_end, request):
     from tests.digests.rig import Rig
 
-    opened = Rig(
-        tmp_path / "data", clock, None if back_end == "sqlite" else request.getfixturevalue("databases")()
-    )
+    ledger = request.getfixturevalue("databases")() if "postgres" in back_end else None
+    index = request.getfixturevalue("sharded_index") if "valkey" in back_end else None
+    opened = Rig(tmp_path / "data", clock, ledger, index)
     yield opened
     opened.close()

@@ -8,12 +8,12 @@ from laurels.service import Service
 
 
 class Rig:
-    def __init__(self, folder, clock, ledger):
-        self.folder, self.clock, self.ledger = folder, clock, ledger
+    def __init__(self, folder, clock, ledger, index):
+        self.folder, self.clock, self.ledger, self.index = folder, clock, ledger, index
         self.open()
 
     def open(self):
-        self.db = laurels.open(self.folder, clock=self.clock, ledger=self.ledger)
+        self.db = laurels.open(self.folder, clock=self.clock, ledger=self.ledger, index=self.index)
         service = self.db._transport._service
         self.engine, self.dispatcher = service.engine, service.dispatcher
         self.dispatcher.send_run = lambda run: None

@@ -17,6 +17,7 @@ TEXT = "{score} steps: number {friend_rank} among your friends."
 
 @pytest.mark.parametrize("rules", [{"ties": "first"}, {"ties": "shared", "order": "asc", "keep": "latest"}])
 @pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("back_end", ["sqlite", "postgres", "sqlite+valkey"])
 def test_every_message_agrees_with_the_model(rig, receiver, clock, rules, listed):
     chance, model, names = random.Random(4), Model(clock), [f"p{number}" for number in range(60)]
     board = rig.db.set_board("steps", **rules)
