@@ -8,7 +8,7 @@ import { counted, periodName, segmentName, segmentParts } from "../shared/words.
 import { countDown } from "./countdown.js";
 import { follow } from "./live.js";
 import { showNeighbours } from "./neighbours.js";
-import { board, go, linkTo, place, read } from "./place.js";
+import { board, go, place, playerLink, read } from "./place.js";
 import { showRivals } from "./rivals.js";
 
 const ROWS = 10;
@@ -16,7 +16,7 @@ const RETRY_MS = 3000;
 const part = (id) => document.getElementById(id);
 
 let showing = new AbortController();
-let shownEntries = [];
+let leaders = { entries: [] };
 
 function restart() {
   showing.abort();
@@ -42,25 +42,33 @@ async function show(chosen, signal) {
   const ranking = { window, period, segment };
   const known = period ? outline.periods.find((each) => each.period === period) : outline.current;
   document.title = part("title").textContent = outline.title;
-  part("aside").hidden = false;
-  refill(part("pickers"), pickers(outline, chosen, read, (changes) => go({ ...changes, offset: "" })));
+  refill(
+    part("pickers"),
+    pickers(outline, chosen, read, (changes) => go({ ...changes, offset: "" })),
+  );
   countDown(part("countdown"), outline.window, known, signal);
   showNeighbours(part("neighbours"), player, ranking, signal);
   showRivals(part("rivals"), outline, chosen, signal);
 
-  const table = new Standings("Standings", (player) => linkTo({ player }));
   let followed;
   await follow({ ...ranking, limit, offset }, signal, (page) => {
     // The board has reset, so the pickers and the countdown are out of date.
     if ((followed ??= page.period) !== page.period) return restart();
     showHeading(page, segment);
     showPager(page.total, Number(offset ?? 0), Number(limit));
-    shownEntries = page.entries;
-    if (!page.entries.length) return fill(part("top"), nobody(page));
-    if (!table.element.isConnected) fill(part("top"), table.element);
-    table.show(page.entries);
-    table.mark(player);
+    showLeaders(page, JSON.stringify([page.window, page.period, segment, limit, offset]), player);
+    part("aside").hidden = false;
   });
+}
+
+/** A table lasts as long as its `subject`, since only moves within one ranking mean anything. */
+function showLeaders(page, subject, player) {
+  const table = subject === leaders.subject ? leaders.table : new Standings("Standings", playerLink);
+  leaders = { subject, table, entries: page.entries };
+  if (!page.entries.length) fill(part("top"), nobody(page));
+  else if (!table.element.isConnected) fill(part("top"), table.element);
+  table.show(page.entries);
+  table.mark(player);
 }
 
 function showStatus(text) {
@@ -94,7 +102,8 @@ function nobody({ total, state }) {
 function showProblem(problem) {
   if (!problem.status || problem.status >= 500) {
     showStatus("Reconnecting");
-    if (!part("top").querySelector("table")) fill(part("top"), empty("No connection", h("p", problem.message)));
+    if (!part("top").querySelector("table"))
+      fill(part("top"), empty("No connection", h("p", problem.message)));
     return;
   }
   showStatus("");
@@ -104,10 +113,13 @@ function showProblem(problem) {
   if (problem.code === "unauthorized" || problem.code === "board_not_found") {
     document.title = part("title").textContent = "Leaderboard";
     part("pickers").replaceChildren();
-    fill(part("top"), empty("No public board here", h("p", "Check the address, or ask its owner to make it public.")));
+    fill(
+      part("top"),
+      empty("No public board here", h("p", "Check the address, or ask its owner to make it public.")),
+    );
   } else {
-    const home = h("a.button", { href: location.pathname }, "Show the board");
-    fill(part("top"), empty("There is no such ranking", h("p", problem.message), home));
+    const home = location.search !== "" && h("a.button", { href: location.pathname }, "Show the board");
+    fill(part("top"), empty("No standings to show", h("p", problem.message), home));
   }
 }
 
@@ -115,8 +127,8 @@ part("search").onsubmit = (event) => {
   event.preventDefault();
   const wanted = part("wanted").value;
   // The server finds only ids, but a name that is on the screen will be typed too.
-  const named = shownEntries.find((entry) => entry.name?.toLowerCase() === wanted.toLowerCase());
-  const isId = shownEntries.some((entry) => entry.player === wanted);
+  const named = leaders.entries.find((entry) => entry.name?.toLowerCase() === wanted.toLowerCase());
+  const isId = leaders.entries.some((entry) => entry.player === wanted);
   go({ player: isId || !named ? wanted : named.player });
 };
 part("hall").onclick = () => go({ view: place().view === "hall" ? "" : "hall" });

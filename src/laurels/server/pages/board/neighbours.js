@@ -4,7 +4,7 @@ import { noneIf, path, repeat } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
 import { nameOf, number, topShare } from "../shared/words.js";
-import { board, linkTo, read } from "./place.js";
+import { board, playerLink, read } from "./place.js";
 
 const SPAN = 2;
 const REFRESH_SECONDS = 2;
@@ -13,14 +13,15 @@ export function showNeighbours(element, player, ranking, signal) {
   element.replaceChildren();
   if (!player) return;
   const summary = h("p.summary");
-  const table = new Standings("Neighbours", (other) => linkTo({ player: other }));
+  const table = new Standings("Neighbours", playerLink);
   const say = (...words) => fill(element, h("p.summary.faint", { role: "status" }, words));
 
   async function refresh() {
     const route = path`v1/boards/${board}/players/${player}/around`;
     const page = await read(route, { ...ranking, span: SPAN }).catch(noneIf("not_ranked"));
     if (signal.aborted) return;
-    if (!page) return say("Nobody with the id “", bdi(player), "” is ranked here. Check the id and the period.");
+    if (!page)
+      return say("Nobody with the id “", bdi(player), "” is ranked here. Check the id and the period.");
     const own = page.entries.find((entry) => entry.player === player);
     fill(
       summary,

@@ -7,7 +7,10 @@ import { board, go, linkTo, read } from "./place.js";
 
 const SHOWN = 8;
 const REFRESH_SECONDS = 5;
-const COMBINES = [["sum", "Total"], ["mean", "Average"]];
+const COMBINES = [
+  ["sum", "Total"],
+  ["mean", "Average"],
+];
 
 export function showRivals(element, { window, segments }, { period, segment, by, combine = "sum" }, signal) {
   if (!segments.length) return void (element.hidden = true);
@@ -47,7 +50,10 @@ export function showRivals(element, { window, segments }, { period, segment, by,
           : h("h2", "By ", bdi(attribute)),
         switcher("Combine", COMBINES, combine, (combine) => go({ combine })),
       ),
-      h("ol", entries.map((entry) => row(entry, longest))),
+      h(
+        "ol",
+        entries.map((entry) => row(entry, longest)),
+      ),
     );
   }
 

@@ -11,11 +11,16 @@ import { heading, hrefOf, link } from "./widgets.js";
 const CARDS = 24;
 const LEADERS = 3;
 
-export const playerLink = (board, ranking) => (player) => ({ href: hrefOf({ view: "player", board, player, ...ranking }) });
+export const playerLink = (board, ranking) => (player) => ({
+  href: hrefOf({ view: "player", board, player, ...ranking }),
+});
 
 export async function boardsView() {
   const { boards } = await read("v1/boards");
-  const actions = [link("a.button", { view: "import" }, "Import a file"), link("a.button.primary", { view: "new" }, "New board")];
+  const actions = [
+    link("a.button", { view: "import" }, "Import a file"),
+    link("a.button.primary", { view: "new" }, "New board"),
+  ];
   if (!boards.length) {
     const advice = h("p", "Make one and send it scores, or start from a spreadsheet that you already have.");
     return [heading("Boards"), h("div.card", empty("No boards yet", advice, h("div.toolbar", actions)))];
@@ -24,14 +29,27 @@ export async function boardsView() {
   const grid = h("div.cards");
   const more = h("p.faint");
   const list = (wanted) => {
-    const found = boards.filter(({ board, title }) => `${board}\n${title ?? ""}`.toLowerCase().includes(wanted));
-    fill(grid, found.slice(0, CARDS).map((rules) => cards.get(rules) ?? cards.set(rules, boardCard(rules)).get(rules)));
-    fill(more, found.length > CARDS && `${number(found.length - CARDS)} more. Type to narrow the list.`, !found.length && "No board matches.");
+    const found = boards.filter(({ board, title }) =>
+      `${board}\n${title ?? ""}`.toLowerCase().includes(wanted),
+    );
+    fill(
+      grid,
+      found.slice(0, CARDS).map((rules) => cards.get(rules) ?? cards.set(rules, boardCard(rules)).get(rules)),
+    );
+    fill(
+      more,
+      found.length > CARDS && `${number(found.length - CARDS)} more. Type to narrow the list.`,
+      !found.length && "No board matches.",
+    );
   };
   list("");
   const oninput = ({ target }) => list(target.value.toLowerCase());
   const filter = h("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter boards", oninput });
-  return [heading("Boards", counted(boards.length, "board"), boards.length > 1 && filter, actions), grid, more];
+  return [
+    heading("Boards", counted(boards.length, "board"), boards.length > 1 && filter, actions),
+    grid,
+    more,
+  ];
 }
 
 function boardCard(rules) {
@@ -44,15 +62,25 @@ function boardCard(rules) {
     note.append(` · ${counted(total, "player")}`);
     fill(leaders, total ? table.element : h("p.faint", "No scores yet"));
   };
-  read(path`v1/boards/${board}/top`, { limit: LEADERS }).then(showLeaders, ({ message }) => fill(leaders, h("p.faint", message)));
-  const title = h("div.toolbar", h("h2", bdi(rules.title ?? board)), rules.public && h("span.tag.green", "Public"));
+  read(path`v1/boards/${board}/top`, { limit: LEADERS }).then(showLeaders, ({ message }) =>
+    fill(leaders, h("p.faint", message)),
+  );
+  const title = h(
+    "div.toolbar",
+    h("h2", bdi(rules.title ?? board)),
+    rules.public && h("span.tag.green", "Public"),
+  );
   return h("section.card.compact", link("a", { view: "standings", board }, title, note), leaders);
 }
 
 /** Returns the board's rules, and its heading with the tab `current` marked. */
 export async function boardFrame(board, current) {
-  const [rules, held] = await Promise.all([read(path`v1/boards/${board}`), read(path`v1/boards/${board}/held`, { limit: 1 })]);
-  const tab = (view, ...label) => h("a", { href: hrefOf({ view, board }), ariaCurrent: view === current ? "page" : null }, label);
+  const [rules, held] = await Promise.all([
+    read(path`v1/boards/${board}`),
+    read(path`v1/boards/${board}/held`, { limit: 1 }),
+  ]);
+  const tab = (view, ...label) =>
+    h("a", { href: hrefOf({ view, board }), ariaCurrent: view === current ? "page" : null }, label);
   const tabs = h(
     "nav.tabs",
     { ariaLabel: "Board" },
@@ -60,7 +88,11 @@ export async function boardFrame(board, current) {
     tab("review", "Review", held.total > 0 && h("span.tag.gold", number(held.total))),
     tab("rules", "Rules"),
   );
-  const note = [h("code", bdi(board)), ` keeps the ${rules.keep === "sum" ? "sum of scores" : `${rules.keep} score`}`, rules.order === "asc" && ", lowest first"];
+  const note = [
+    h("code", bdi(board)),
+    ` keeps the ${rules.keep === "sum" ? "sum of scores" : `${rules.keep} score`}`,
+    rules.order === "asc" && ", lowest first",
+  ];
   const actions = [
     link("a.button", { view: "import", board }, "Import a file"),
     rules.public && h("a.button", { href: address(path`b/${board}`), target: "_blank" }, "Public page"),

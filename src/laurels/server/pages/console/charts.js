@@ -32,7 +32,12 @@ export function distribution(buckets, standing) {
     const bar = styled(h("i"), { height: players ? `max(2px, ${percent(players, 0, most)})` : 0 });
     if (index !== own) return h("div", { title }, bar);
     const side = index < buckets.length / 2 ? "after" : "before";
-    return h("div.marked", { title }, bar, h(`span.${side}`, bdi(nameOf(standing)), h("b", number(standing.score))));
+    return h(
+      "div.marked",
+      { title },
+      bar,
+      h(`span.${side}`, bdi(nameOf(standing)), h("b", number(standing.score))),
+    );
   });
   const label = `Players by score, from ${number(low)} to ${number(high)}`;
   return chart(label, ["0", number(most)], [number(low), number(high)], h("div.plot.bars", bars));
@@ -51,5 +56,10 @@ export function timeline(reports) {
       bottom: percent(score, ...scores.map(Number)),
     }),
   );
-  return chart("Reports over time", scores.map(number), times.map(moment), h("div.plot.dots", h("div", dots)));
+  return chart(
+    "Reports over time",
+    scores.map(number),
+    times.map(moment),
+    h("div.plot.dots", h("div", dots)),
+  );
 }

@@ -22,7 +22,11 @@ export async function digestFormView({ name }) {
     const schema = Object.values(schemas).find((each) => each.properties?.type?.enum?.[0] === type);
     const kept = digest?.channel.type === type;
     // Secrets are never read back, so a channel that is left alone cannot require them.
-    channel = new Fields({ ...schema, required: kept ? [] : schema.required }, kept ? digest.channel : {}, LABELS);
+    channel = new Fields(
+      { ...schema, required: kept ? [] : schema.required },
+      kept ? digest.channel : {},
+      LABELS,
+    );
     const note = kept && h("p.padded.faint", "To change any of these, give the secret again.");
     const choices = switcher("Channel", Object.entries(CHANNELS), type, chooseChannel);
     fill(channelPart, card("Channel", choices, note, channel.grid(channel.rest("type"))));
@@ -40,7 +44,14 @@ export async function digestFormView({ name }) {
   }
 
   async function remove() {
-    if (!(await confirmed(["Delete ", bdi(name), "?"], "Its runs go with it, and whatever they have not sent.", "Delete"))) return;
+    if (
+      !(await confirmed(
+        ["Delete ", bdi(name), "?"],
+        "Its runs go with it, and whatever they have not sent.",
+        "Delete",
+      ))
+    )
+      return;
     await change("DELETE", path`v1/digests/${name}`);
     go({ view: "digests" });
   }
@@ -51,9 +62,15 @@ export async function digestFormView({ name }) {
     save,
     h("div.card", fields.grid(digest ? [] : "name", BASICS)),
     channelPart,
-    folded("Delivery", "Pace, retries and extra fields", false, fields.grid(fields.rest("name", "channel", "next_run", "disabled"))),
+    folded(
+      "Delivery",
+      "Pace, retries and extra fields",
+      false,
+      fields.grid(fields.rest("name", "channel", "next_run", "disabled")),
+    ),
   );
   if (digest) editor.querySelector(".submit").append(action("button.quiet.red", "Delete digest", remove));
-  const note = "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {title} and {period}.";
+  const note =
+    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {title} and {period}.";
   return [heading(name ?? "New digest", note), editor];
 }

@@ -13,10 +13,14 @@ const schedule = ({ at, on }) =>
   at ? `${on ? on.map(capitalized).join(", ") : "Every day"} at ${at}` : "Only when asked";
 
 export async function digestsView() {
-  const [{ digests }, { paused, running, dead }] = await Promise.all([read("v1/digests"), read("v1/deliveries")]);
+  const [{ digests }, { paused, running, dead }] = await Promise.all([
+    read("v1/digests"),
+    read("v1/deliveries"),
+  ]);
   const create = link("a.button.primary", { view: "digest-form" }, "New digest");
   const about = "A digest tells every player their score and rank, by push or webhook.";
-  if (!digests.length) return [heading("Digests"), h("div.card", empty("No digests yet", h("p", about), create))];
+  if (!digests.length)
+    return [heading("Digests"), h("div.card", empty("No digests yet", h("p", about), create))];
 
   const toggle = action("button", paused ? "Resume deliveries" : "Pause deliveries", async () => {
     await change("POST", `v1/deliveries/${paused ? "resume" : "pause"}`);
@@ -27,9 +31,17 @@ export async function digestsView() {
     bdi(digest.board),
     schedule(digest),
     h("span.tag", digest.channel.type),
-    digest.disabled ? h("span.tag.red", "Disabled") : digest.next_run ? h("time", moment(digest.next_run)) : "—",
+    digest.disabled
+      ? h("span.tag.red", "Disabled")
+      : digest.next_run
+        ? h("time", moment(digest.next_run))
+        : "—",
   ];
-  const queue = [["Deliveries", paused ? "Paused" : "On"], ["Under way", number(running)], ["Dead letters", number(dead)]];
+  const queue = [
+    ["Deliveries", paused ? "Paused" : "On"],
+    ["Under way", number(running)],
+    ["Dead letters", number(dead)],
+  ];
   return [
     heading("Digests", about, toggle, create),
     h("section.card.tally", figures(queue)),
@@ -40,12 +52,18 @@ export async function digestsView() {
 export async function digestView({ name }, signal) {
   const route = path`v1/digests/${name}`;
   const digest = await read(route);
-  const [messages, runs] = [h("div.messages", h("p.faint", "See the first messages as they would be now. Nothing is sent.")), h("div")];
+  const [messages, runs] = [
+    h("div.messages", h("p.faint", "See the first messages as they would be now. Nothing is sent.")),
+    h("div"),
+  ];
 
   async function preview() {
     const run = await change("POST", `${route}/runs`, { dry_run: true });
-    const bubble = (message) => h("blockquote", h("small", "To ", bdi(nameOf(message))), h("p", { dir: "auto" }, message.text));
-    const count = run.total ? `Up to ${counted(run.total, "player")} would get one.` : "Nobody has a score in this period.";
+    const bubble = (message) =>
+      h("blockquote", h("small", "To ", bdi(nameOf(message))), h("p", { dir: "auto" }, message.text));
+    const count = run.total
+      ? `Up to ${counted(run.total, "player")} would get one.`
+      : "Nobody has a score in this period.";
     fill(messages, run.messages?.slice(0, PREVIEWED).map(bubble), h("p.faint", `${count} Nothing was sent.`));
   }
 
@@ -67,16 +85,38 @@ export async function digestView({ name }, signal) {
     const reply = await read(`${route}/runs`);
     if (shown === (shown = JSON.stringify(reply))) return;
     const rows = reply.runs.map((run) => runRow(run, replay));
-    refill(runs, rows.length ? table(["Started", "Progress", "Sent", "Dead letters", ""], rows) : h("p.padded.faint", "It has not run yet."));
+    refill(
+      runs,
+      rows.length
+        ? table(["Started", "Progress", "Sent", "Dead letters", ""], rows)
+        : h("p.padded.faint", "It has not run yet."),
+    );
   }
 
   await listRuns();
-  repeat(REFRESH_SECONDS, signal, () => listRuns().catch(({ message }) => signal.aborted || toast(message, "red")));
-  const note = [schedule(digest), ", to the players of ", link("a", { view: "standings", board: digest.board }, bdi(digest.board)), `, by ${digest.channel.type}`];
+  repeat(REFRESH_SECONDS, signal, () =>
+    listRuns().catch(({ message }) => signal.aborted || toast(message, "red")),
+  );
+  const note = [
+    schedule(digest),
+    ", to the players of ",
+    link("a", { view: "standings", board: digest.board }, bdi(digest.board)),
+    `, by ${digest.channel.type}`,
+  ];
   return [
-    heading(name, note, link("a.button", { view: "digest-form", name }, "Edit"), action("button", "Send now", start)),
+    heading(
+      name,
+      note,
+      link("a.button", { view: "digest-form", name }, "Edit"),
+      action("button", "Send now", start),
+    ),
     digest.disabled && h("p.notice.red", withCode(digest.disabled)),
-    card("Message", action("button.primary", "Preview", preview), h("pre.template", { dir: "auto" }, digest.text), messages),
+    card(
+      "Message",
+      action("button.primary", "Preview", preview),
+      h("pre.template", { dir: "auto" }, digest.text),
+      messages,
+    ),
     card("Runs", null, runs),
   ];
 }
@@ -87,7 +127,9 @@ function runRow({ id, started, period, state, paused, total, sent, dead, error }
   return [
     [h("time", moment(started)), h("small.clipped", bdi(period))],
     [
-      done ? h(dead ? "span.tag.gold" : "span.tag.green", "Done") : [bar, paused && h("span.tag.gold", "Paused")],
+      done
+        ? h(dead ? "span.tag.gold" : "span.tag.green", "Done")
+        : [bar, paused && h("span.tag.gold", "Paused")],
       error && h("small.failure", error),
     ],
     done ? number(sent) : `${number(sent)} of ${number(total)}`,

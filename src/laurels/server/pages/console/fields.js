@@ -5,6 +5,13 @@ import { h } from "../shared/dom.js";
 import { capitalized } from "../shared/words.js";
 import { withCode } from "./widgets.js";
 
+const CHOICES = {
+  desc: "desc: highest first",
+  asc: "asc: lowest first",
+  first: "first to get there wins",
+  shared: "shared rank",
+};
+
 let api;
 
 export async function openApi() {
@@ -30,11 +37,16 @@ export class Fields {
 
   /** The names that are not on the page yet. */
   rest(...except) {
-    return Object.keys(this.schema.properties).filter((name) => !this.#controls.has(name) && !except.includes(name));
+    return Object.keys(this.schema.properties).filter(
+      (name) => !this.#controls.has(name) && !except.includes(name),
+    );
   }
 
   grid(...names) {
-    return h("div.fields", names.flat().map((name) => this.#field(name)));
+    return h(
+      "div.fields",
+      names.flat().map((name) => this.#field(name)),
+    );
   }
 
   #field(name) {
@@ -43,8 +55,19 @@ export class Fields {
     const control = controlFor(name, schema, this.values[name] ?? schema.default ?? null);
     this.#controls.set(name, { ...control, before: JSON.stringify(control.value()) });
     const help = h("small", withCode(schema.description ?? ""), control.hint);
-    if (control.isGroup) return h("div.field.wide", { role: "group", ariaLabel: label }, h("span", label), help, control.element);
-    Object.assign(control.element, { name, ariaLabel: label, required: this.schema.required?.includes(name) });
+    if (control.isGroup)
+      return h(
+        "div.field.wide",
+        { role: "group", ariaLabel: label },
+        h("span", label),
+        help,
+        control.element,
+      );
+    Object.assign(control.element, {
+      name,
+      ariaLabel: label,
+      required: this.schema.required?.includes(name),
+    });
     if (schema.type === "boolean") return h("label.field.switch", control.element, h("span", label), help);
     return h("label.field", h("span", label), control.element, help);
   }
@@ -69,32 +92,53 @@ function controlFor(name, schema, value) {
   }
   if (schema.enum) {
     const blank = (schema.nullable || value == null) && h("option", { value: "" }, "—");
-    const element = h("select", { value: value ?? "" }, blank, schema.enum.map((each) => h("option", { value: each }, each)));
+    const element = h(
+      "select",
+      { value: value ?? "" },
+      blank,
+      schema.enum.map((each) => h("option", { value: each }, CHOICES[each] ?? each)),
+    );
     return { element, value: () => element.value || null };
   }
   if (schema.type === "object") return mapControl(schema, value);
   if (schema.type === "array") {
     const item = plain(schema.items);
-    return item.properties ? rowsControl(item.properties, value ?? []) : listControl(schema, item, value ?? []);
+    return item.properties
+      ? rowsControl(item.properties, value ?? [])
+      : listControl(schema, item, value ?? []);
   }
   if (schema.type === "integer") {
     const { minimum: min = "", maximum: max = "" } = schema;
     const element = h("input", { type: "number", min, max, value: value ?? "" });
     return { element, value: () => (element.value === "" ? null : element.valueAsNumber) };
   }
-  const element = h(/text$|private_key/.test(name) ? "textarea" : "input", { value: value ?? "", dir: "auto" });
+  const element = h(/text$|private_key/.test(name) ? "textarea" : "input", {
+    value: value ?? "",
+    dir: "auto",
+  });
   Object.assign(element, { autocomplete: "off", spellcheck: false });
-  if (schema.type === "number") Object.assign(element, { pattern: String.raw`-?\d+(\.\d+)?([eE][+\-]?\d+)?`, title: "A number, such as 12.5" });
+  if (schema.type === "number")
+    Object.assign(element, {
+      pattern: String.raw`-?\d+(\.\d+)?([eE][+\-]?\d+)?`,
+      title: "A number, such as 12.5",
+    });
   return { element, value: () => element.value.trim() || null };
 }
 
 function listControl(schema, item, values) {
   const element = h("input", { value: values.join(", "), autocomplete: "off", spellcheck: false });
   const value = () => {
-    const items = element.value.split(",").map((each) => each.trim()).filter(Boolean);
+    const items = element.value
+      .split(",")
+      .map((each) => each.trim())
+      .filter(Boolean);
     return items.length || !schema.nullable ? items : null;
   };
-  return { element, value, hint: item.enum ? ` Any of: ${item.enum.join(", ")}.` : " Separate them with commas." };
+  return {
+    element,
+    value,
+    hint: item.enum ? ` Any of: ${item.enum.join(", ")}.` : " Separate them with commas.",
+  };
 }
 
 function rowsControl(properties, values) {
@@ -108,7 +152,11 @@ function rowsControl(properties, values) {
       return [name, control];
     });
     const remove = () => rows.delete(cells) && row.remove();
-    const row = h("div", cells.map(([, { element }]) => element), h("button.quiet", { type: "button", onclick: remove }, "Remove"));
+    const row = h(
+      "div",
+      cells.map(([, { element }]) => element),
+      h("button.quiet", { type: "button", onclick: remove }, "Remove"),
+    );
     rows.add(cells);
     return list.appendChild(row);
   }

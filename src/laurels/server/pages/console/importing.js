@@ -18,18 +18,29 @@ const LABELS = {
   skip_bad: "Skip bad rows",
   replace: "Replace the board",
 };
-const bytes = new Intl.NumberFormat([], { notation: "compact", style: "unit", unit: "byte", unitDisplay: "narrow" });
+const bytes = new Intl.NumberFormat([], {
+  notation: "compact",
+  style: "unit",
+  unit: "byte",
+  unitDisplay: "narrow",
+});
 
 export async function importView({ board }) {
   const [api, { boards }] = await Promise.all([openApi(), read("v1/boards")]);
   const parameters = api.paths["/v1/boards/{board}/import"].post.parameters.filter((each) => each.schema);
-  const properties = Object.fromEntries(parameters.map(({ name, schema, description }) => [name, { ...schema, description }]));
+  const properties = Object.fromEntries(
+    parameters.map(({ name, schema, description }) => [name, { ...schema, description }]),
+  );
   properties.board.description = "One that exists, or a name for a new one.";
   const fields = new Fields({ properties, required: ["board"] }, { board }, LABELS);
   const basics = fields.grid("board", "skip_bad", "replace");
   const name = basics.querySelector("input");
   name.setAttribute("list", "known-boards");
-  const known = h("datalist", { id: "known-boards" }, boards.map((each) => h("option", { value: each.board })));
+  const known = h(
+    "datalist",
+    { id: "known-boards" },
+    boards.map((each) => h("option", { value: each.board })),
+  );
 
   const outcome = h("div", { role: "status" });
   const [zone, picker] = dropZone((file) => {
@@ -40,7 +51,8 @@ export async function importView({ board }) {
   async function run() {
     const { board, ...options } = fields.filled();
     const question = ["Replace every report on ", bdi(board), "?"];
-    if (options.replace && !(await confirmed(question, "The board becomes this file, for good.", "Replace"))) return;
+    if (options.replace && !(await confirmed(question, "The board becomes this file, for good.", "Replace")))
+      return;
     const [label, bar] = [h("span", "Sending"), h("progress", { ariaLabel: "Import" })];
     fill(outcome, h("div.card.padded.stack", label, bar));
     const progress = ({ stage, done, total }) => {
@@ -49,7 +61,10 @@ export async function importView({ board }) {
       else bar.removeAttribute("value");
     };
     try {
-      fill(outcome, summary(await upload(path`v1/boards/${board}/import`, options, picker.files[0], progress)));
+      fill(
+        outcome,
+        summary(await upload(path`v1/boards/${board}/import`, options, picker.files[0], progress)),
+      );
       outcome.scrollIntoView({ block: "nearest" });
     } catch (problem) {
       outcome.replaceChildren();
@@ -58,7 +73,10 @@ export async function importView({ board }) {
   }
 
   return [
-    heading("Import a file", "Columns are found by their usual names. Importing a file again counts nothing twice."),
+    heading(
+      "Import a file",
+      "Columns are found by their usual names. Importing a file again counts nothing twice.",
+    ),
     form(
       "Import",
       run,
@@ -74,11 +92,16 @@ export async function importView({ board }) {
 const withLabels = (text, properties) =>
   text.replace(/--([a-z][a-z-]*)/g, (flag, spelled) => {
     const name = spelled.replaceAll("-", "_");
-    return Object.hasOwn(properties, name) ? `“${LABELS[name] ?? capitalized(spelled.replaceAll("-", " "))}”` : flag;
+    return Object.hasOwn(properties, name)
+      ? `“${LABELS[name] ?? capitalized(spelled.replaceAll("-", " "))}”`
+      : flag;
   });
 
 function dropZone(chosen) {
-  const [title, note] = [h("b", "Drop a file here, or choose one"), h("small", "CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not")];
+  const [title, note] = [
+    h("b", "Drop a file here, or choose one"),
+    h("small", "CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not"),
+  ];
   // The input covers the zone unseen, so that the browser handles drops, clicks and the keyboard.
   const picker = h("input", { type: "file", required: true, ariaLabel: "File" });
   const zone = h("div.drop", title, note, picker);
@@ -94,13 +117,22 @@ function dropZone(chosen) {
 }
 
 function summary({ board, created, rows, counted: stored, duplicate, held, skipped, skipped_rows, choices }) {
-  const counts = { Rows: rows, Counted: stored, "Already there": duplicate, "Held for review": held, Skipped: skipped };
+  const counts = {
+    Rows: rows,
+    Counted: stored,
+    "Already there": duplicate,
+    "Held for review": held,
+    Skipped: skipped,
+  };
   const bad = skipped_rows.map(({ line, detail }) => [number(line), withCode(detail)]);
   return card(
     created ? "Imported into a new board" : "Imported",
     link("a.button.primary", { view: "standings", board }, "See the standings"),
     figures(Object.entries(counts).map(([label, count]) => [label, number(count)])),
-    h("ul.choices", choices.map((choice) => h("li", withCode(choice)))),
+    h(
+      "ul.choices",
+      choices.map((choice) => h("li", withCode(choice))),
+    ),
     skipped > 0 && table(["Line", "Why it was skipped"], bad),
     skipped > bad.length && h("p.padded.faint", `And ${counted(skipped - bad.length, "more row")}.`),
   );

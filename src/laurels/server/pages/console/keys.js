@@ -10,7 +10,11 @@ import { action, card, confirmed, form, heading, table, toast } from "./widgets.
 const NEW_KEY = {
   properties: {
     name: { type: "string", description: "What will use it." },
-    role: { enum: ["read", "write", "admin"], default: "read", description: "`write` sends scores; `admin` does all." },
+    role: {
+      enum: ["read", "write", "admin"],
+      default: "read",
+      description: "`write` sends scores; `admin` does all.",
+    },
     boards: { type: "array", items: {}, nullable: true, description: "Empty for all boards." },
   },
 };
@@ -26,7 +30,10 @@ export async function keysView() {
       h(role === "admin" ? "span.tag.gold" : "span.tag", role),
       boards?.map((board, index) => [index > 0 && ", ", bdi(board)]) ?? "All",
       h("time", moment(created)),
-      h("div.actions", action("button.quiet.red", "Revoke", () => revoke(id, name ?? id))),
+      h(
+        "div.actions",
+        action("button.quiet.red", "Revoke", () => revoke(id, name ?? id)),
+      ),
     ];
     fill(listing, table(["Name", "Role", "Boards", "Made", ""], keys.map(row))).hidden = !keys.length;
   }
@@ -43,7 +50,10 @@ export async function keysView() {
   async function create() {
     const { key } = await change("POST", "v1/keys", fields.filled());
     const shown = h("input", { readOnly: true, value: key, ariaLabel: "The new key" });
-    fill(secret, h("label.field.notice", h("span", "Copy this key now. It is not shown again."), shown)).hidden = false;
+    fill(
+      secret,
+      h("label.field.notice", h("span", "Copy this key now. It is not shown again."), shown),
+    ).hidden = false;
     shown.focus();
     shown.select();
     await list();
@@ -51,7 +61,11 @@ export async function keysView() {
 
   await list();
   return [
-    heading("Keys", ["A caller sends one as ", h("code", "Authorization: Bearer KEY"), ". Keep them out of game clients."]),
+    heading("Keys", [
+      "A caller sends one as ",
+      h("code", "Authorization: Bearer KEY"),
+      ". Keep them out of game clients.",
+    ]),
     listing,
     card("New key", null, form("Create key", create, fields.grid(fields.rest())), secret),
   ];

@@ -60,7 +60,10 @@ async function show() {
 
 function failure(problem) {
   const title = { 403: "This key cannot do that", 404: "Not found" }[problem.status] ?? "That did not work";
-  return h("div.card", empty(title, h("p", withCode(problem.message)), h("button", { onclick: show }, "Try again")));
+  return h(
+    "div.card",
+    empty(title, h("p", withCode(problem.message)), h("button", { onclick: show }, "Try again")),
+  );
 }
 
 part("sign-in").onsubmit = async (event) => {
@@ -71,7 +74,8 @@ part("sign-in").onsubmit = async (event) => {
     part("refusal").hidden = true;
     show();
   } catch (problem) {
-    const reason = problem.status === 401 ? "This server does not know that key. Copy it again." : problem.message;
+    const reason =
+      problem.status === 401 ? "This server does not know that key. Copy it again." : problem.message;
     fill(part("refusal"), withCode(reason)).hidden = false;
   }
 };

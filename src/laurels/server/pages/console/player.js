@@ -19,7 +19,8 @@ export async function playerView({ board, player, window, period, segment, offse
     boardFrame(board, "standings"),
     read(path`v1/players/${player}`).catch(noneIf("player_not_found")),
   ]);
-  if (!profile) return [frame, h("div.card", empty("No such player", h("p", "Nobody has the id “", bdi(player), "”.")))];
+  if (!profile)
+    return [frame, h("div.card", empty("No such player", h("p", "Nobody has the id “", bdi(player), "”.")))];
 
   // A season may not have begun, and the reports are worth showing even so.
   const unranked = noneIf("not_ranked", "period_not_found");
@@ -53,7 +54,8 @@ function profileRow(profile, board) {
   const name = () => bdi(nameOf(profile));
 
   async function toggleBan() {
-    const consequence = "They leave every board, past and present, until you lift the ban. Their reports are kept.";
+    const consequence =
+      "They leave every board, past and present, until you lift the ban. Their reports are kept.";
     if (!banned && !(await confirmed(["Ban ", name(), "?"], consequence, "Ban"))) return;
     await change("PUT", route, { banned: !banned });
     toast(banned ? "The ban is lifted." : "The player is banned.");
@@ -61,7 +63,8 @@ function profileRow(profile, board) {
   }
 
   async function erase() {
-    const consequence = "Their id, name, devices and friends are removed from storage and from every board, for good.";
+    const consequence =
+      "Their id, name, devices and friends are removed from storage and from every board, for good.";
     if (!(await confirmed(["Erase ", name(), "?"], consequence, "Erase"))) return;
     await change("DELETE", route);
     toast("The player is erased.");
@@ -69,7 +72,11 @@ function profileRow(profile, board) {
   }
 
   const tags = [
-    ...Object.entries(attrs).map(([attribute, value]) => [bdi(attribute), ": ", bdi(segmentName(attribute, value))]),
+    ...Object.entries(attrs).map(([attribute, value]) => [
+      bdi(attribute),
+      ": ",
+      bdi(segmentName(attribute, value)),
+    ]),
     visibility !== "public" && capitalized(visibility),
     timezone,
     devices.length > 0 && counted(devices.length, "device"),
@@ -86,7 +93,11 @@ function profileRow(profile, board) {
     { ariaLabel: "Profile" },
     avatar(profile),
     h("hgroup", h("h2", name()), facts),
-    h("div.toolbar", action("button", banned ? "Lift ban" : "Ban", toggleBan), action("button.quiet.red", "Erase", erase)),
+    h(
+      "div.toolbar",
+      action("button", banned ? "Lift ban" : "Ban", toggleBan),
+      action("button.quiet.red", "Erase", erase),
+    ),
   );
 }
 
@@ -107,12 +118,17 @@ function standingCard(standing, histogram) {
 }
 
 function friendsCard(page, player, link) {
-  if (page?.partial) return card("Friends", null, h("p.padded.faint", "The server is busy. Load this page again."));
+  if (page?.partial)
+    return card("Friends", null, h("p.padded.faint", "The server is busy. Load this page again."));
   if (!page?.entries.some((entry) => entry.player !== player)) {
     return card("Friends", null, h("p.padded.faint", "No friend of theirs is ranked in this period."));
   }
   const table = new Standings("Friends", link);
-  table.show(page.me?.rank && !page.entries.some((entry) => entry.player === player) ? [...page.entries, page.me] : page.entries);
+  table.show(
+    page.me?.rank && !page.entries.some((entry) => entry.player === player)
+      ? [...page.entries, page.me]
+      : page.entries,
+  );
   table.mark(player);
   return card("Friends", h("small", counted(page.total, "player")), h("div.compact", table.element));
 }

@@ -17,10 +17,20 @@ export async function reviewView({ board, offset }) {
   ]);
   const rule =
     rules.review_beyond == null
-      ? ["To hold suspicious scores until you approve them, set “Review beyond” in the ", link("a", { view: "rules", board }, "rules"), "."]
+      ? [
+          "To hold suspicious scores until you approve them, set “Review beyond” in the ",
+          link("a", { view: "rules", board }, "rules"),
+          ".",
+        ]
       : `A score better than ${number(rules.review_beyond)} waits here until you approve it.`;
-  const row = (report) => [link("a", { view: "player", board, player: report.player }, bdi(report.player)), ...cellsOf(board, report)];
-  const listing = () => [table(["Player", "Score", "When", "Report", ""], held.scores.map(row)), pager(held.total, REPORT_ROWS)];
+  const row = (report) => [
+    link("a", { view: "player", board, player: report.player }, bdi(report.player)),
+    ...cellsOf(board, report),
+  ];
+  const listing = () => [
+    table(["Player", "Score", "When", "Report", ""], held.scores.map(row)),
+    pager(held.total, REPORT_ROWS),
+  ];
   return [frame, h("section.card", held.total ? listing() : empty("Nothing to review", h("p", rule)))];
 }
 
@@ -39,7 +49,13 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
   }
 
   async function discard() {
-    const consequence = ["The standings become what they would be without this ", number(score), " by ", bdi(player), ". It cannot be undone."];
+    const consequence = [
+      "The standings become what they would be without this ",
+      number(score),
+      " by ",
+      bdi(player),
+      ". It cannot be undone.",
+    ];
     if (!(await confirmed("Void this report?", consequence, "Void"))) return;
     await change("DELETE", route());
     toast("The report is void.");
@@ -49,7 +65,16 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
   return [
     h(status === "void" ? "s" : "b", number(score)),
     at ? h("time", moment(at)) : h("span.faint", "No time"),
-    h("small.clipped", bdi(id), part && [" · ", bdi(part)], meta != null && [" · ", bdi(JSON.stringify(meta))]),
-    h("div.actions", status === "held" && action("button", "Approve", approve), status !== "void" && action("button.quiet.red", "Void", discard)),
+    h(
+      "small.clipped",
+      bdi(id),
+      part && [" · ", bdi(part)],
+      meta != null && [" · ", bdi(JSON.stringify(meta))],
+    ),
+    h(
+      "div.actions",
+      status === "held" && action("button", "Approve", approve),
+      status !== "void" && action("button.quiet.red", "Void", discard),
+    ),
   ];
 }

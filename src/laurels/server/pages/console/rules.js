@@ -10,8 +10,16 @@ import { action, confirmed, form, go, heading, toast } from "./widgets.js";
 const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "public"];
 const GROUPS = [
   ["Scoring", "Ties, parts, weights and tiers", ["ties", "tiebreak", "sum_over", "weights", "tiers"]],
-  ["Calendar", "When periods begin and end", ["timezone", "day_start", "week_start", "grace", "local_days", "seasons"]],
-  ["Fair play", "What is refused or held for review", ["min_score", "max_score", "review_beyond", "max_per_hour"]],
+  [
+    "Calendar",
+    "When periods begin and end",
+    ["timezone", "day_start", "week_start", "grace", "local_days", "seasons"],
+  ],
+  [
+    "Fair play",
+    "What is refused or held for review",
+    ["min_score", "max_score", "review_beyond", "max_per_hour"],
+  ],
 ];
 const LABELS = {
   board: "Name",
@@ -30,7 +38,10 @@ async function ruleFields(rules, first = []) {
     GROUPS.map(([title, note, names]) => folded(title, note, false, fields.grid(names))),
   ];
   const rest = fields.rest("board");
-  return [fields, [cards, rest.length > 0 && folded("More", "The remaining rules", false, fields.grid(rest))]];
+  return [
+    fields,
+    [cards, rest.length > 0 && folded("More", "The remaining rules", false, fields.grid(rest))],
+  ];
 }
 
 export async function newBoardView() {
@@ -48,7 +59,10 @@ export async function newBoardView() {
     go({ view: "standings", board });
   }
 
-  return [heading("New board", "Only the name is needed. The rules can be changed later."), form("Create board", create, cards)];
+  return [
+    heading("New board", "Only the name is needed. The rules can be changed later."),
+    form("Create board", create, cards),
+  ];
 }
 
 export async function rulesView({ board }) {
@@ -73,7 +87,8 @@ export async function rulesView({ board }) {
   }
 
   async function remove() {
-    if (!(await confirmed(["Delete ", bdi(board), "?"], "All its reports go with it, for good.", "Delete"))) return;
+    if (!(await confirmed(["Delete ", bdi(board), "?"], "All its reports go with it, for good.", "Delete")))
+      return;
     await change("DELETE", route);
     go({ view: "boards" });
   }
@@ -85,4 +100,6 @@ export async function rulesView({ board }) {
 
 /** The server merges seasons by name, and removes one that has neither bound. */
 const removedSeasons = (before, after) =>
-  before.filter(({ name }) => !after.some((each) => each.name === name)).map(({ name }) => ({ name, start: null, end: null }));
+  before
+    .filter(({ name }) => !after.some((each) => each.name === name))
+    .map(({ name }) => ({ name, start: null, end: null }));

@@ -23,7 +23,10 @@ export async function standingsView(chosen, signal) {
       read(`${route}/top`, { ...ranking, limit: ROWS, offset }),
       read(`${route}/histogram`, { ...ranking, buckets: BUCKETS }),
     ]);
-  const [[rules, frame], outline] = await Promise.all([boardFrame(board, "standings"), read(`${route}/periods`, { window })]);
+  const [[rules, frame], outline] = await Promise.all([
+    boardFrame(board, "standings"),
+    read(`${route}/periods`, { window }),
+  ]);
 
   const table = new Standings("Standings", playerLink(board, ranking));
   const [leaders, spread, foot] = [h("section.card"), h("div"), h("div.foot")];
@@ -33,7 +36,10 @@ export async function standingsView(chosen, signal) {
     if (!total) fill(leaders, noScores(route));
     else if (!leaders.contains(table.element)) fill(leaders, table.element, foot);
     if (total !== shownTotal) fill(foot, pager((shownTotal = total), ROWS));
-    const facts = figures([["Players", number(total)], ["Period", state === "open" ? "Open" : "Finished"]]);
+    const facts = figures([
+      ["Players", number(total)],
+      ["Period", state === "open" ? "Open" : "Finished"],
+    ]);
     fill(spread, facts, total > 0 && distribution(buckets));
   }
   const showProblem = ({ message }) => fill(leaders, empty("No standings to show", h("p", message)));
@@ -51,13 +57,22 @@ export async function standingsView(chosen, signal) {
     h(
       "div.split",
       leaders,
-      h("div.stack", card("Scores", [h("small", "Download"), downloads], spread), !rules.weights && scoreForm(rules)),
+      h(
+        "div.stack",
+        card("Scores", [h("small", "Download"), downloads], spread),
+        !rules.weights && scoreForm(rules),
+      ),
     ),
   ];
 }
 
 function search(board, ranking) {
-  const input = h("input", { type: "search", required: true, placeholder: "Player id", ariaLabel: "Player id" });
+  const input = h("input", {
+    type: "search",
+    required: true,
+    placeholder: "Player id",
+    ariaLabel: "Player id",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     go({ view: "player", board, player: input.value, ...ranking });
@@ -67,7 +82,11 @@ function search(board, ranking) {
 
 function noScores(route) {
   const command = `curl -H "Authorization: Bearer $KEY" \\\n  "${address(`${route}/scores`)}" \\\n  -d '{"player": "ada", "score": 120, "id": "match-1"}'`;
-  return empty("No scores here yet", h("p", "Add one here, import a file, or send one from your back end."), h("pre", command));
+  return empty(
+    "No scores here yet",
+    h("p", "Add one here, import a file, or send one from your back end."),
+    h("pre", command),
+  );
 }
 
 function scoreForm({ board, sum_over, tiebreak }) {
@@ -82,7 +101,10 @@ function scoreForm({ board, sum_over, tiebreak }) {
   const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 
   async function add() {
-    const { status, standings } = await change("POST", path`v1/boards/${board}/scores`, { ...fields.filled(), id });
+    const { status, standings } = await change("POST", path`v1/boards/${board}/scores`, {
+      ...fields.filled(),
+      id,
+    });
     const [{ rank, total } = {}] = Object.values(standings);
     if (status === "held") toast("The score is held for review.");
     else toast(rank ? `Added: number ${number(rank)} of ${counted(total, "player")}.` : "Added.");

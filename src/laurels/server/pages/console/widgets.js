@@ -13,21 +13,43 @@ export const go = (fields) => void (location.hash = hrefOf(fields));
 export const link = (selector, fields, ...children) => h(selector, { href: hrefOf(fields) }, children);
 
 /** The server writes the names of fields between backticks. */
-export const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+export const withCode = (text) =>
+  text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 export const heading = (title, note, ...actions) =>
-  h("header.heading", h("hgroup", h("h1", bdi(title)), note && h("p.faint", note)), h("div.toolbar", actions));
+  h(
+    "header.heading",
+    h("hgroup", h("h1", bdi(title)), note && h("p.faint", note)),
+    h("div.toolbar", actions),
+  );
 
 export const card = (title, actions, ...content) =>
   h("section.card", { ariaLabel: title }, h("header.toolbar", h("h2", title), actions), content);
 
 export const figures = (pairs) =>
-  h("dl.figures", pairs.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  h(
+    "dl.figures",
+    pairs.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 
 /** Each row is a list of cells, under `columns`. */
 export function table(columns, rows) {
-  const head = h("thead", h("tr", columns.map((column) => h("th", column))));
-  const body = h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((column) => h("th", column)),
+    ),
+  );
+  const body = h(
+    "tbody",
+    rows.map((cells) =>
+      h(
+        "tr",
+        cells.map((cell) => h("td", cell)),
+      ),
+    ),
+  );
   return h("div.scroller", h("table.listing", head, body));
 }
 
@@ -35,7 +57,11 @@ export function table(columns, rows) {
 export function pager(total, limit) {
   const offset = Number(place().offset ?? 0);
   const step = (text, enabled, to) =>
-    h("button.quiet", { disabled: !enabled, onclick: () => go({ ...place(), offset: Math.max(0, to) || "" }) }, text);
+    h(
+      "button.quiet",
+      { disabled: !enabled, onclick: () => go({ ...place(), offset: Math.max(0, to) || "" }) },
+      text,
+    );
   const range = `${number(Math.min(total, offset + 1))} to ${number(Math.min(total, offset + limit))}`;
   return (
     (offset > 0 || total > limit) &&
@@ -79,7 +105,11 @@ export function form(label, work, ...content) {
     button.disabled = false;
   };
   // A browser cannot point at a field that is folded away.
-  element.addEventListener("invalid", ({ target }) => target.closest("details")?.toggleAttribute("open", true), true);
+  element.addEventListener(
+    "invalid",
+    ({ target }) => target.closest("details")?.toggleAttribute("open", true),
+    true,
+  );
   return element;
 }
 

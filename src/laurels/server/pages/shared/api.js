@@ -27,14 +27,19 @@ export function path(words, ...values) {
   // A browser resolves these even when encoded, and the request would reach another route.
   const dots = values.find((value) => value === "." || value === "..");
   if (dots) {
-    throw new Problem({ code: "invalid", detail: `A browser cannot ask for “${dots}”. Use the command line.` });
+    throw new Problem({
+      code: "invalid",
+      detail: `A browser cannot ask for “${dots}”. Use the command line.`,
+    });
   }
   return String.raw(words, ...values.map(encodeURIComponent));
 }
 
 /** Empty fields are left out, and a list repeats its name. */
 export function queryOf(fields) {
-  const pairs = Object.entries(fields).flatMap(([name, values]) => [values].flat().map((each) => [name, each]));
+  const pairs = Object.entries(fields).flatMap(([name, values]) =>
+    [values].flat().map((each) => [name, each]),
+  );
   return new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
 }
 
@@ -49,9 +54,11 @@ export function problemIn(body, status) {
 export async function send(method, route, { query, body, key } = {}) {
   const headers = key ? { authorization: `Bearer ${key}` } : {};
   if (body) headers["content-type"] = "application/json";
-  const reply = await fetch(address(route, query), { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw unreachable();
-  });
+  const reply = await fetch(address(route, query), { method, headers, body: JSON.stringify(body) }).catch(
+    () => {
+      throw unreachable();
+    },
+  );
   if (!reply.ok) throw problemIn(await reply.text(), reply.status);
   return reply;
 }
@@ -62,10 +69,12 @@ export async function call(method, route, options) {
 }
 
 /** For `.catch`: these refusals mean "there is none". */
-export const noneIf = (...codes) => (problem) => {
-  if (!codes.includes(problem.code)) throw problem;
-  return null;
-};
+export const noneIf =
+  (...codes) =>
+  (problem) => {
+    if (!codes.includes(problem.code)) throw problem;
+    return null;
+  };
 
 /** Run `work` now and then every few seconds while the tab is in view, until `signal` aborts. */
 export async function repeat(seconds, signal, work) {

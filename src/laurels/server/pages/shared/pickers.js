@@ -10,7 +10,8 @@ const option = (value, label) => h("option", { value }, isolated(label));
 export function pickers(outline, chosen, read, choose) {
   const windows = outline.windows.map((window) => [window, windowName(window)]);
   return [
-    windows.length > 1 && switcher("Window", windows, outline.window, (window) => choose({ window, period: "" })),
+    windows.length > 1 &&
+      switcher("Window", windows, outline.window, (window) => choose({ window, period: "" })),
     outline.window !== "all" && periodPicker(outline, chosen.period ?? "", choose),
     outline.segments.length > 0 && segmentPicker(outline, chosen, read, choose),
   ];
@@ -21,7 +22,7 @@ function periodPicker({ window, current, periods }, period, choose) {
   return h(
     "select",
     { ariaLabel: "Period", value: period, onchange: ({ target }) => choose({ period: target.value }) },
-    option("", current ? `${periodName(window, current.period)} (now)` : "Now"),
+    option("", current ? periodName(window, current.period) : "Now"),
     period && !others.includes(period) && option(period, period),
     others.map((name) => option(name, periodName(window, name))),
   );

@@ -10,7 +10,10 @@ const letters = new Intl.Segmenter();
 export function avatar(entry) {
   const [first] = letters.segment(entry.player == null ? "?" : nameOf(entry));
   const element = h("span.avatar", { ariaHidden: true }, first.segment.toUpperCase());
-  const hue = [...(entry.player ?? "")].reduce((sum, each) => (sum * 131 + each.codePointAt(0) * 47) % 360, 0);
+  const hue = [...(entry.player ?? "")].reduce(
+    (sum, each) => (sum * 131 + each.codePointAt(0) * 47) % 360,
+    0,
+  );
   element.style.setProperty("--hue", hue);
   return element;
 }

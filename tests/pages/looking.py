@@ -1,0 +1,30 @@
+"""Finding things on a page as a person would."""
+
+HOSTILE_NAMES = [
+    "<img src=x onerror=alert(1)>",
+    "</bdi><script>alert(1)</script>",
+    "👩‍👩‍👧 Zoë",
+    "ليلى 7",
+    "\u202egnirts",
+    "a/b?c#d&amp;%2F",
+]
+
+
+def names(page, table="Standings"):
+    return page.get_by_role("table", name=table).locator("td .name")
+
+
+def scores(page, table="Standings"):
+    return page.get_by_role("table", name=table).locator("td.score")
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, verb):
+    press(page.get_by_role("dialog"), verb)
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)

@@ -1,0 +1,175 @@
+"""The public page."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.pages.looking import HOSTILE_NAMES, field, names, press, scores
+from tests.servers import running_server
+
+
+@pytest.fixture
+def visit(page, site):
+    return lambda board, query="": page.goto(f"{site.url}/b/{quote(board.name, safe='')}?{query}")
+
+
+def test_a_submitted_score_moves_the_open_page(page, visit, new_board):
+    board = new_board(title="Spring cup")
+    visit(board)
+    expect(page.get_by_text("No scores yet")).to_be_visible()
+    expect(page).to_have_title("Spring cup")
+    board.submit_many(
+        [{"player": player, "score": score} for player, score in [("a", 3), ("b", 2), ("c", 1)]]
+    )
+    expect(names(page)).to_have_text(["a", "b", "c"])
+    page.get_by_role("link", name="c", exact=True).focus()
+    board.submit("c", 1234)
+    expect(names(page)).to_have_text(["c", "a", "b"])
+    expect(scores(page)).to_have_text(["1,234", "3", "2"])
+    expect(page.locator(".move")).to_have_text(["▲ 2", "▼ 1", "▼ 1"])
+    expect(names(page).first).to_be_focused()
+
+
+def test_scores_are_shown_digit_for_digit(page, visit, new_board):
+    visit(new_board({"a": 2**63 - 1, "b": 2**53 + 1, "c": -(2**53) - 3}))
+    expected = ["9,223,372,036,854,775,807", "9,007,199,254,740,993", "-9,007,199,254,740,995"]
+    expect(scores(page)).to_have_text(expected)
+    fractions = ["9007199254.740993001", "1.500000000", "0.000000001", "0.000000000"]
+    visit(new_board({text: Decimal(text) for text in fractions}, decimals=9))
+    expect(scores(page)).to_have_text(["9,007,199,254.740993001", *fractions[1:]])
+    expect(names(page)).to_have_text(fractions)
+
+
+def test_whatever_people_wrote_is_shown_as_isolated_text(page, visit, db):
+    markup = HOSTILE_NAMES[0]
+    board = db.set_board(
+        "a/b <i>", title=markup, public=True, segments=["team"], tiers=[{"name": markup, "top_rank": 1}]
+    )
+    for place, name in enumerate(HOSTILE_NAMES):
+        board.submit(name, -place, name=name, attrs={"team": name})
+    visit(board, f"player={quote(HOSTILE_NAMES[-1], safe='')}")
+    expect(names(page).locator("bdi")).to_have_text(HOSTILE_NAMES)
+    expect(names(page, "Neighbours")).to_have_text(HOSTILE_NAMES[-3:])
+    expect(page.locator("#rivals li bdi")).to_have_text(HOSTILE_NAMES)
+    expect(page.locator("h1")).to_have_text(markup)
+    assert page.locator("body img, body script, body i").count() == 0
+
+
+def test_the_choice_of_window_period_and_segment_is_in_the_address(page, visit, new_board):
+    board = new_board(windows=["all", "monthly"], segments=["country"])
+    for player, score, country in [("fr1", 5, "FR"), ("fr2", 4, "FR"), ("jp1", 7, "JP")]:
+        board.submit(player, score, at="2020-02-02", backfill=True, attrs={"country": country})
+    board.submit("today", 1)
+    visit(board)
+    expect(page.locator("#rivals li")).to_have_text([re.compile("France9$"), re.compile("Japan7$")])
+    press(page, "Average")
+    expect(page.locator("#rivals li")).to_have_text([re.compile("Japan7.00$"), re.compile("France4.50$")])
+    press(page, "Monthly")
+    expect(names(page)).to_have_text(["today"])
+    field(page, "Period").select_option("2020-02")
+    expect(names(page)).to_have_text(["jp1", "fr1", "fr2"])
+    field(page, "Segment").select_option("country:FR")
+    expect(names(page)).to_have_text(["fr1", "fr2"])
+    page.reload()
+    expect(names(page)).to_have_text(["fr1", "fr2"])
+    expect(page.locator("hgroup p")).to_have_text(re.compile("Final February 2020 · .*France · 2 players"))
+    page.go_back()
+    expect(names(page)).to_have_text(["jp1", "fr1", "fr2"])
+
+
+def test_a_search_by_keyboard_finds_a_player_among_their_neighbours(page, visit, new_board, db, refusals):
+    board = new_board()
+    board.submit_many([{"player": f"p{place}", "score": -place} for place in range(1, 201)])
+    db.set_player("p2", name="Hidden", visibility="anonymous")
+    visit(board)
+    expect(names(page).nth(1)).to_have_text("Anonymous")
+    field(page, "Player id").fill("p50")
+    page.keyboard.press("Enter")
+    expect(names(page, "Neighbours")).to_have_text(["p48", "p49", "p50", "p51", "p52"])
+    expect(page.locator(".summary")).to_contain_text("#50 of 200 top 25%")
+    press(page, "Lower →")
+    expect(names(page).first).to_have_text("p11")
+    refusals.add(404)
+    field(page, "Player id").fill("p2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nobody with the id “p2” is ranked here")).to_be_visible()
+    assert "Hidden" not in page.content()
+
+
+def test_the_countdown_runs_to_the_end_of_the_period(page, visit, new_board):
+    end = datetime.now(UTC).replace(microsecond=0) + timedelta(days=30)
+    board = new_board(windows=["season"], seasons=[{"name": "One", "start": "2020-01-01", "end": end}])
+    page.clock.set_fixed_time(end - timedelta(days=2, hours=3, minutes=4, seconds=5))
+    visit(board)
+    expect(page.get_by_role("timer")).to_have_text("Ends in2d 03:04:05")
+    page.clock.set_fixed_time(end - timedelta(seconds=9))
+    expect(page.get_by_role("timer")).to_have_text("Ends in00:00:09")
+
+
+def test_a_closed_board_looks_like_a_missing_one_even_on_an_open_page(page, visit, new_board, db, refusals):
+    refusals.add(401)
+    board = new_board({"ada": 1}, title="Secret plans")
+    visit(board)
+    expect(names(page)).to_have_text(["ada"])
+    db.set_board(board.name, public=False)
+    expect(page.get_by_text("No public board here")).to_be_visible()
+    assert "Secret plans" not in page.content()
+    seen = []
+    for each in (board, db.board("missing")):
+        status = visit(each).status
+        expect(page.get_by_text("No public board here")).to_be_visible()
+        seen.append((status, page.content()))
+    assert seen[0] == seen[1]
+
+
+def test_a_wrong_address_says_what_is_wrong(page, visit, new_board, refusals):
+    refusals.add(422)
+    visit(new_board({"ada": 1}), "segment=guild:x")
+    expect(page.get_by_text("is not ranked by 'guild'")).to_be_visible()
+    page.get_by_role("link", name="Show the board").click()
+    expect(names(page)).to_have_text(["ada"])
+
+
+def test_long_names_and_scores_fit_a_phone_and_the_top_fits_a_halls_screen(page, visit, new_board):
+    board = new_board({f"{place}{'W' * 200}": 10**12 - place for place in range(12)}, title="W" * 100)
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(board)
+    expect(scores(page).first).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    press(page, "Big screen")
+    expect(field(page, "Player id")).to_be_hidden()
+    expect(scores(page).nth(9)).to_be_in_viewport(ratio=1)
+
+
+def test_the_board_can_be_framed_and_the_console_cannot(page, site, new_board, tmp_path, refusals):
+    refusals.add("frame-ancestors")
+    board = new_board({"ada": 1})
+    host = tmp_path / "host.html"
+    host.write_text(f'<iframe src="{site.url}/b/{board.name}"></iframe><iframe src="{site.url}/"></iframe>')
+    page.goto(host.as_uri())
+    expect(names(page.locator("iframe").first.content_frame)).to_have_text(["ada"])
+    assert not [url for url in page.requested if "/assets/console/" in url]
+
+
+def test_the_demo_is_alive_previews_its_digest_and_outlasts_a_restart(page, tmp_path, refusals):
+    refusals.update({"net::ERR_", 503})
+    options = (tmp_path / "data", "--demo", "--demo-players", "300")
+    with running_server(*options) as server:
+        page.goto(f"{server.url}/#view=digest&name=demo-recap")
+        field(page, "Key").fill(server.key)
+        page.keyboard.press("Enter")
+        press(page, "Preview")
+        expect(page.locator("blockquote").first).to_contain_text("among friends")
+        page.goto(re.search(r"Watch it live: +(\S+)", server.output())[1])
+        expect(page.locator(".move.up").first).to_be_visible()
+        expect(page.locator("#rivals")).to_contain_text("United States")
+        assert server.key not in server.output()
+    expect(page.locator("#status")).to_have_text("Reconnecting")
+    expect(names(page)).to_have_count(10)
+    with running_server(*options, port=server.port):
+        expect(page.locator("#status")).to_have_text("Live")

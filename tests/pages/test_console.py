@@ -1,0 +1,221 @@
+"""Each task of the console."""
+
+import re
+from decimal import Decimal
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+import laurels
+from tests.digests.doubles.receiver import Receiver
+from tests.pages.looking import HOSTILE_NAMES, confirm, field, names, press, scores
+
+
+def rules_of(site, board):
+    with httpx.Client(headers={"authorization": f"Bearer {site.key}"}, trust_env=False) as client:
+        return client.get(f"{site.url}/v1/boards/{board}").json(parse_float=Decimal)
+
+
+def unfold(page, title):
+    page.locator("summary", has_text=title).click()
+
+
+def test_the_console_needs_a_key_and_keeps_it_out_of_addresses(page, console, site, refusals):
+    refusals.add(401)
+    console(key="wrong")
+    expect(page.get_by_role("alert")).to_contain_text("does not know that key")
+    field(page, "Key").fill(site.key)
+    press(page, "Open the console")
+    expect(page).to_have_title("Boards · Laurels")
+    page.reload()
+    press(page, "Sign out")
+    expect(field(page, "Key")).to_have_value("")
+    assert page.evaluate("sessionStorage.length + localStorage.length + document.cookie.length") == 0
+    assert site.key not in "".join([*page.requested, page.url, site.output()])
+
+
+def test_a_board_is_made_given_a_score_and_deleted(page, console, site, refusals):
+    refusals.update({404, 422})
+    console(view="new")
+    field(page, "Name").fill("laps")
+    field(page, "Order").select_option("asc")
+    field(page, "Decimals").fill("2")
+    field(page, "Windows").fill("all, hourly")
+    press(page, "Create board")
+    expect(page.get_by_role("alert")).to_contain_text("hourly")
+    field(page, "Windows").fill("all, daily")
+    press(page, "Create board")
+    field(page, "Player").fill("ada")
+    field(page, "Score").fill("90071992547409.93")
+    press(page, "Add score")
+    expect(scores(page)).to_have_text(["90,071,992,547,409.93"])
+    assert rules_of(site, "laps").items() >= {"order": "asc", "public": False}.items()
+
+    page.goto(f"{site.url}/#view=new")
+    field(page, "Name").fill("laps")
+    field(page, "Public").check()
+    press(page, "Create board")
+    expect(page.get_by_role("alert")).to_contain_text("already")
+    assert rules_of(site, "laps")["public"] is False
+
+    page.goto(f"{site.url}/#view=rules&board=laps")
+    press(page, "Delete board")
+    confirm(page, "Delete")
+    expect(page).to_have_title("Boards · Laurels")
+    assert rules_of(site, "laps")["code"] == "board_not_found"
+
+
+def test_every_rule_has_a_field_and_a_save_changes_only_what_was_edited(page, console, site, new_board, db):
+    seasons = [
+        {"name": f"S{year}", "start": f"{year}-01-01", "end": f"{year}-06-01"} for year in (2091, 2092)
+    ]
+    board = new_board(seasons=seasons, max_score=2**63 - 1, weights={"likes": Decimal("1.50")})
+    before = rules_of(site, board.name)
+    console(view="rules", board=board.name)
+    for title in ("Scoring", "Calendar", "Fair play"):
+        unfold(page, title)
+    expect(page.locator("main .field")).to_have_count(len(before) - 1)
+    db.set_board(board.name, title="Changed meanwhile")
+    field(page, "Lowest score").fill("-9007199254740993")
+    field(page, "Seasons").get_by_role("button", name="Remove").first.click()
+    press(field(page, "Tiers"), "Add")
+    page.keyboard.type("Gold")
+    field(page, "Top rank").fill("3")
+    press(page, "Save rules")
+    expect(page.get_by_text("The rules are saved.")).to_be_visible()
+    assert rules_of(site, board.name) == before | {
+        "title": "Changed meanwhile",
+        "min_score": -9007199254740993,
+        "seasons": seasons[1:],
+        "tiers": [{"name": "Gold", "top_rank": 3}],
+    }
+
+
+def test_a_change_that_rewrites_the_past_is_made_only_when_confirmed(page, console, new_board, refusals):
+    refusals.add(409)
+    board = new_board({"fast": 1, "slow": 2})
+    console(view="rules", board=board.name)
+    field(page, "Order").select_option("asc")
+    press(page, "Save rules")
+    confirm(page, "Cancel")
+    expect(page.get_by_role("button", name="Save rules")).to_be_enabled()
+    assert board.rank("slow").rank == 1
+    press(page, "Save rules")
+    confirm(page, "Rewrite")
+    page.get_by_text("The rules are saved.").wait_for()
+    assert board.rank("fast").rank == 1
+
+
+def test_a_file_is_imported_with_its_choices_and_bad_rows_shown(page, console, tmp_path):
+    file = tmp_path / "quiz.csv"
+    file.write_text(f"Player;Points\nada;12,5\nbo;{HOSTILE_NAMES[0]}\ncy;7\n")
+    console(view="import")
+    field(page, "File").set_input_files(file)
+    expect(field(page, "Board")).to_have_value("quiz")
+    press(page, "Import")
+    expect(page.get_by_role("alert")).to_contain_text("“Skip bad rows”")
+    field(page, "Skip bad rows").check()
+    press(page, "Import")
+    expect(page.locator(".figures dd")).to_have_text(["3", "2", "0", "0", "1"])
+    expect(page.locator(".choices")).to_contain_text("Points")
+    expect(page.locator(".listing td")).to_contain_text(["3", HOSTILE_NAMES[0]])
+    page.get_by_role("link", name="See the standings").click()
+    expect(scores(page)).to_have_text(["12.5", "7.0"])
+    with page.expect_download() as download:
+        press(page, "CSV")
+    assert download.value.path().read_text().splitlines()[1].startswith("1,ada,12.5,")
+
+
+def test_a_player_is_found_with_their_place_in_the_spread_friends_and_reports(page, console, new_board, db):
+    board = new_board({name: 100 * place for place, name in enumerate(HOSTILE_NAMES)})
+    player = HOSTILE_NAMES[-1]
+    board.submit(player, 50, at="2020-01-01", backfill=True, name=HOSTILE_NAMES[0])
+    db.set_friends(player, HOSTILE_NAMES[2:4])
+    console(view="standings", board=board.name)
+    field(page, "Player id").fill(player)
+    page.keyboard.press("Enter")
+    expect(field(page, "Profile").locator("h2")).to_have_text(HOSTILE_NAMES[0])
+    expect(page.locator(".figures dd").first).to_have_text("1 of 6")
+    expect(page.locator(".bars > div").last).to_have_class("marked")
+    expect(names(page, "Friends")).to_have_text([HOSTILE_NAMES[0], HOSTILE_NAMES[3], HOSTILE_NAMES[2]])
+    expect(page.locator(".dots i")).to_have_count(2)
+    expect(page.locator(".listing b")).to_have_text(["500", "50"])
+    assert page.locator("body img, body script").count() == 0
+
+
+def test_held_reports_are_approved_or_voided_and_a_cheat_is_banned(page, console, new_board, refusals):
+    refusals.add(404)
+    board = new_board({"honest": 10, "lucky": 200, "cheat": 999}, review_beyond=100)
+    board.submit("cheat", 50)
+    console(view="review", board=board.name)
+    press(page.get_by_role("row", name="lucky"), "Approve")
+    expect(page.get_by_role("row", name="lucky")).to_have_count(0)
+    press(page.get_by_role("row", name="cheat"), "Void")
+    confirm(page, "Void")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    page.get_by_role("link", name="Standings").click()
+    expect(scores(page)).to_have_text(["200", "50", "10"])
+    page.get_by_role("link", name="cheat").click()
+    press(page, "Ban")
+    confirm(page, "Ban")
+    expect(page.get_by_text("Banned", exact=True)).to_be_visible()
+    assert board.rank("cheat") is None
+    press(page, "Lift ban")
+    expect(page.locator(".figures dd").first).to_have_text("2 of 3")
+    press(page, "Erase")
+    confirm(page, "Erase")
+    expect(names(page)).to_have_text(["lucky", "honest"])
+
+
+def test_a_key_is_shown_once_and_works_until_it_is_revoked(page, console, site):
+    console(view="keys")
+    field(page, "Name").fill("kiosk")
+    press(page, "Create key")
+    secret = field(page, "The new key").input_value()
+    with laurels.connect(site.url, secret) as kiosk:
+        kiosk.boards()
+        with pytest.raises(laurels.Error, match="cannot use this route"):
+            kiosk.set_board("not-allowed")
+        press(page.get_by_role("row", name="kiosk"), "Revoke")
+        confirm(page, "Revoke")
+        expect(page.get_by_role("row", name="kiosk")).to_have_count(0)
+        with pytest.raises(laurels.Error) as refusal:
+            kiosk.boards()
+    assert refusal.value.code == "unauthorized"
+
+
+def test_a_digest_is_made_previewed_and_sent_and_its_dead_letters_replayed(
+    page, console, new_board, refusals
+):
+    refusals.add(404)
+    board = new_board({"ada": 1200, "bo": 5})
+    with Receiver() as receiver:
+        console(view="digest-form")
+        unfold(page, "Delivery")
+        for label, text in {
+            "Name": "recap",
+            "Board": board.name,
+            "Text": "<b>{score:,}</b> is number {rank}",
+            "URL": receiver.url,
+            "Secret": receiver.secret,
+            "Attempts": "1",
+        }.items():
+            field(page, label).fill(text)
+        press(page, "Save digest")
+        press(page, "Preview")
+        expect(page.locator("blockquote", has_text="To ada")).to_contain_text("<b>1,200</b> is number 1")
+        assert not receiver.attempts
+
+        page.get_by_role("link", name="Edit").click()
+        field(page, "Text").fill("Number {rank}")
+        press(page, "Save digest")
+        receiver.behave = lambda attempt: 500
+        press(page, "Send now")
+        confirm(page, "Send")
+        run = page.locator(".listing td")
+        expect(run).to_contain_text([re.compile("Done.*500"), "0", "2", "Replay"])
+        receiver.behave = lambda attempt: 200
+        press(page, "Replay")
+        expect(run).to_have_text([re.compile("all"), "Done", "2", "0", ""])
+        assert sorted(message["text"] for message in receiver.messages) == ["Number 1", "Number 2"]

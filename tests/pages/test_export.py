@@ -1,0 +1,43 @@
+"""The exported page."""
+
+from decimal import Decimal
+
+import pytest
+from playwright.sync_api import expect
+
+import laurels
+from tests.pages.looking import HOSTILE_NAMES
+
+
+def test_the_exported_page_stands_alone_and_shows_text_as_text(page, new_board, tmp_path):
+    markup, file = HOSTILE_NAMES[0], tmp_path / "board.html"
+    board = new_board(title=f"</title>{markup}", decimals=2, tiers=[{"name": markup, "top_rank": 1}])
+    for place, name in enumerate(HOSTILE_NAMES):
+        board.submit(f"exported-{place}", Decimal("90071992547409.90") - place, name=name)
+    board.export(file)
+    page.goto(file.as_uri())
+    expect(page).to_have_title(f"</title>{markup}")
+    expect(page.locator("bdi.name")).to_have_text(HOSTILE_NAMES)
+    expect(page.locator("td.score").first).to_have_text("90,071,992,547,409.90")
+    expect(page.locator("td.score").first).to_have_css("text-align", "end")
+    assert page.locator("img, script").count() == 0
+    assert page.requested == [file.as_uri()]
+
+
+def test_the_exported_page_has_every_rank_and_names_no_hidden_player(new_board, db, tmp_path):
+    board, file = new_board({"shy-one": 2, "unlisted-one": 1}), tmp_path / "board.html"
+    board.submit_many([{"player": f"many-{number}", "score": 0} for number in range(5000)])
+    db.set_player("shy-one", name="Shy Name", visibility="anonymous")
+    db.set_player("unlisted-one", visibility="private")
+    board.export(file)
+    text = file.read_text()
+    assert text.count('<td class="score">') == 5001 and "5,001 players" in text and "Anonymous" in text
+    assert not [secret for secret in ("shy-one", "Shy Name", "unlisted-one") if secret in text]
+
+
+def test_an_empty_board_makes_a_page_and_reports_do_not(new_board, tmp_path):
+    board, file = new_board(), tmp_path / "board.html"
+    board.export(file)
+    assert "No scores in this period" in file.read_text()
+    with pytest.raises(laurels.Error, match="Export reports as csv"):
+        board.export(file, reports=True)
