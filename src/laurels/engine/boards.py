@@ -1,7 +1,6 @@
 """Making, changing and deleting boards."""
 
-from collections import defaultdict
-from contextlib import ExitStack
+import time
 from typing import Any
 
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
@@ -12,14 +11,11 @@ from laurels.engine.core import Core
 from laurels.engine.draft import Draft
 from laurels.engine.erasing import purge_dropped
 from laurels.engine.finishing import note_finished
-from laurels.engine.quotas import SAFE_SIZE, Sums
-from laurels.engine.rankings import Build
+from laurels.engine.recounting import Recount
 from laurels.engine.state import State
 from laurels.index import tuning
 from laurels.ledger import events
-from laurels.rules.changes import adds_up, grace_seconds, merged, rewritten
-from laurels.rules.periods import Period
-from laurels.rules.records import LATEST
+from laurels.rules.changes import grace_seconds, merged, rewritten
 from laurels.rules.times import SECOND
 
 
@@ -79,56 +75,27 @@ def set_board(core: Core, request: SetBoard, viewer: int) -> BoardRules:
 
 def _change_rules(core: Core, state: State, board: Board, request: SetBoard, rules: Rules) -> bool:
     """Returns False, having changed nothing, if something else changed the board meanwhile."""
-    recount = _Recount(state, board, rules, core.now_micros())
-    with core.caught_up(recount.advance), ExitStack() as undo:
-        # Before the lock is let go: after a failed commit, the board's next rules may be another server's.
-        undo.callback(state.successors.clear)
-        with core.writing() as draft:
+    recount, began = Recount(state, board, rules, core.now_micros()), time.monotonic()
+    try:
+        with core.write_lock:
+            state.recounts[board.number] = recount
+            if told_others := core.ledger.shared and recount.is_long:
+                with core.writing() as draft:
+                    draft.add(events.Recounting(board.number, rules, draft.now))
+        if told_others:
+            recount.advance(state.mark.position)
+            # They began up to a round of housekeeping later, and may be slower.
+            time.sleep(tuning.RECOUNT_LEAD_SECONDS + (time.monotonic() - began) / 4)
+        with core.caught_up(recount.advance), core.writing() as draft:
             if draft.state.named.get(board.name) is not board:
                 return False
             recount.advance(state.mark.position)
             wanted_rules(board, request, draft.now)  # Its first report may have come meanwhile.
             recount.check_sums()
             note_finished(draft, board)
-            state.successors[board.number] = recount.successor()
+            state.recounts[board.number] = recount
             draft.add(events.RulesSet(board.number, board.name, rules, board.cutoff_at(draft.now)))
+    finally:
+        if state.recounts.get(board.number) is recount:
+            state.recounts.pop(board.number, None)
     return True
-
-
-class _Recount:
-    def __init__(self, state: State, board: Board, rules: Rules, now: int) -> None:
-        self._state = state
-        self._board = board.successor(rules, LATEST)
-        self._recounts = self._board.tally is not board.tally
-        self._position = 0
-        # A small board's rankings are left to be built when they are read.
-        busy = board.tally.reports >= tuning.SAVED_REPORTS and not state.sharded
-        periods = self._board.current_periods(now) if busy else []
-        self._builds: dict[Period, Build] = {
-            period: Build(state, self._board, period)
-            for period in periods
-            if period not in self._board.rankings
-        }
-
-    def advance(self, through: int) -> None:
-        through = min(through, self._state.mark.position)
-        if self._recounts:
-            self._state.recount(self._board, self._position, through)
-        self._position = through
-        for build in self._builds.values():
-            build.advance(through)
-
-    def check_sums(self) -> None:
-        if self._recounts and adds_up(self._board.rules) and self._board.tally.size > SAFE_SIZE:
-            sums = defaultdict[int, Sums](Sums)
-            for reports in self._state.history.scan(self._board, 0, self._position):
-                for player, score, tiebreak in reports[["player", "score", "tiebreak"]].tolist():
-                    if not sums[player].add(score, tiebreak):
-                        raise Error(
-                            "overflow", "Under these rules a player's sum could pass 64 bits. Keep the old."
-                        )
-
-    def successor(self) -> Board:
-        self._board.rankings.clear()  # The others may have been evicted since, and left behind.
-        self._board.rankings.update({period: build.ranking for period, build in self._builds.items()})
-        return self._board

@@ -10,6 +10,7 @@ from laurels.engine.core import Core
 from laurels.engine.erasing import purge_dropped
 from laurels.engine.finishing import newly_finished, note_finished
 from laurels.engine.rankings import Rankings
+from laurels.engine.recounting import recount_for_others
 from laurels.engine.snapshots import Order, Snapshot
 from laurels.engine.state import State
 from laurels.index import tuning
@@ -43,6 +44,7 @@ class Housekeeper:
         core = self._core
         with self._turn:
             core.reach_head()
+            recount_for_others(core)
             core.state.receipts.compact()
             # Periods end on whole minutes, but for seasons and odd graces; and a pass visits every board.
             minute = core.now_micros() // (HOUR // 60), len(core.state.facts.boards)

@@ -9,10 +9,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
 
+from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.keys import Key
 from laurels.engine.board import Board, Correction
@@ -56,6 +58,16 @@ class Facts(Struct):
     minutes: list[tuple[int, int]] = []  # (stamp, position) each minute for the last hour of reports
 
 
+class Prepared(Protocol):
+    """See `Recount`."""
+
+    def is_for(self, board: Board, rules: Rules) -> bool: ...
+
+    def advance(self, through: int) -> None: ...
+
+    def finish(self, board: Board, rules: Rules, through: int) -> Board | None: ...
+
+
 class State:
     def __init__(self, ledger: Ledger, saved_in: Path, folder: Path) -> None:
         """Starts from what is sound in `saved_in`, and writes to `folder`. Call `catch_up` next."""
@@ -83,8 +95,10 @@ class State:
         """Whether the folder may hold rankings of a board that is gone."""
         self.last_event = 0
         """The position of the last entry applied that was neither reports nor new players."""
-        self.successors: dict[int, Board] = {}
-        """Boards recounted ahead of their RulesSet event, by number."""
+        self.proposals: dict[int, events.Recounting] = {}
+        """Changes of rules that some server is preparing, by board."""
+        self.recounts: dict[int, Prepared] = {}
+        """Boards being counted ahead of their RulesSet event, by number."""
         self.sharded: Callable[[State, Board, Period], tuple[Readable, int]] | None = None
         """With a sharded index, gives a period's ranking and the position that it holds. Boards have none."""
         for entries in ledger.entries(self.receipts.sorted_through, self.mark.position):
@@ -222,6 +236,8 @@ class State:
                 for board in facts.boards.values():
                     for address in [address for address, held in board.held.items() if held == player]:
                         del board.held[address]
+            case events.Recounting(number):
+                self.proposals[number] = event
             case events.Published(number):
                 facts.staged.discard(number)
                 if replaced := self.named.get(facts.boards[number].name):
@@ -256,7 +272,9 @@ class State:
         else:
             board = old.successor(event.rules, position)
             board.cutoff = event.cutoff
-            if ready := self.successors.pop(event.board, None):
+            self.proposals.pop(event.board, None)
+            prepared = self.recounts.pop(event.board, None)
+            if ready := prepared and prepared.finish(old, event.rules, position - 1):
                 board.tally = ready.tally
                 board.rankings.update(ready.rankings)
             elif board.tally is not old.tally:

@@ -22,6 +22,8 @@ GIL_STEP = 16_384
 # A snapshot is taken once a restart would replay this many reports, or a tenth as many commits.
 SNAPSHOT_REPORTS = 2_000_000
 HOUSEKEEPING_SECONDS = 1.0
+# The extra time that other servers get to count a large board under its new rules.
+RECOUNT_LEAD_SECONDS = 1.5
 
 # Of a sharded index. The reports or players in one script, during which a shard answers no one else.
 SHARD_STEP = 4096

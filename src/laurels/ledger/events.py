@@ -56,6 +56,14 @@ class RulesSet(Event):
     staged: bool = False
 
 
+class Recounting(Event):
+    """A server began to count a large board under these rules. It changes nothing; a RulesSet may follow."""
+
+    board: int
+    rules: Rules
+    began: int
+
+
 class Published(Event):
     """A staged board takes its name, and any board that had the name is dropped."""
 
@@ -114,6 +122,7 @@ decode = msgspec.msgpack.Decoder(
     | PlayerSet
     | Erased
     | RulesSet
+    | Recounting
     | Published
     | Dropped
     | Purged

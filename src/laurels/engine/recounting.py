@@ -1,0 +1,101 @@
+"""Counting a board under new rules, aside, while it goes on serving under the old.
+
+On a shared ledger every server has to. So the one that was asked first logs a Recounting event, and the
+others count at the same time; when the rules change, none has more than the last few entries to do.
+"""
+
+import threading
+from collections import defaultdict
+from contextlib import suppress
+
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.engine.board import Board
+from laurels.engine.core import Core
+from laurels.engine.quotas import SAFE_SIZE, Sums
+from laurels.engine.rankings import Build
+from laurels.engine.state import State
+from laurels.index import tuning
+from laurels.rules.changes import adds_up
+from laurels.rules.periods import Period
+from laurels.rules.records import LATEST
+from laurels.rules.times import HOUR
+
+
+class Recount:
+    """Safe to share between threads."""
+
+    def __init__(self, state: State, board: Board, rules: Rules, now: int) -> None:
+        self._state = state
+        self._old = board
+        self._board = board.successor(rules, LATEST)
+        self._recounts = self._board.tally is not board.tally
+        self._position = 0
+        self._lock = threading.RLock()
+        self._in_use = self._failed = False
+        # A small board's rankings are left to be built when they are read.
+        busy = board.tally.reports >= tuning.SAVED_REPORTS
+        periods = self._board.current_periods(now) if busy and not state.sharded else []
+        self._periods = [period for period in periods if period not in self._board.rankings]
+        self._builds: dict[Period, Build] = {}
+        self.is_long = busy and (self._recounts or bool(self._periods))
+
+    def is_for(self, board: Board, rules: Rules) -> bool:
+        return board is self._old and rules == self._board.rules
+
+    def advance(self, through: int) -> None:
+        self._advance(min(through, self._state.mark.position))
+
+    def check_sums(self) -> None:
+        if self._recounts and adds_up(self._board.rules) and self._board.tally.size > SAFE_SIZE:
+            sums = defaultdict[int, Sums](Sums)
+            for reports in self._state.history.scan(self._board, 0, self._position):
+                for player, score, tiebreak in reports[["player", "score", "tiebreak"]].tolist():
+                    if not sums[player].add(score, tiebreak):
+                        raise Error(
+                            "overflow", "Under these rules a player's sum could pass 64 bits. Keep the old."
+                        )
+
+    def finish(self, board: Board, rules: Rules, through: int) -> Board | None:
+        """The tally and rankings that `board` has under `rules`; or None if this was counting for others."""
+        with self._lock:
+            if not self.is_for(board, rules) or self._failed:
+                return None
+            self._advance(through)
+            self._in_use = True
+        self._board.rankings.clear()  # The others may have been evicted since, and left behind.
+        self._board.rankings.update({period: build.ranking for period, build in self._builds.items()})
+        return self._board
+
+    def _advance(self, through: int) -> None:
+        with self._lock:
+            if self._failed:
+                raise Error("unavailable", "The recount failed part of the way through. Try again.", 1)
+            if self._in_use or through <= self._position:
+                return
+            self._failed = True  # Until it has not.
+            if self._recounts:
+                self._state.recount(self._board, self._position, through)
+            for period in self._periods:
+                if period not in self._builds:
+                    self._builds[period] = Build(self._state, self._board, period)
+                self._builds[period].advance(through)
+            self._position, self._failed = through, False
+
+
+def recount_for_others(core: Core) -> None:
+    """Keep up with the changes of rules that other servers are preparing."""
+    state = core.state
+    for number, proposal in list(state.proposals.items()):
+        with core.write_lock:
+            board, recount = state.facts.boards.get(number), state.recounts.get(number)
+            if state.proposals.get(number) is not proposal:
+                continue
+            if board is None or core.now_micros() - proposal.began > HOUR:  # Its server gave up, or died.
+                del state.proposals[number]
+                state.recounts.pop(number, None)
+                continue
+            if not (recount and recount.is_for(board, proposal.rules)):
+                recount = state.recounts[number] = Recount(state, board, proposal.rules, core.now_micros())
+        with suppress(Error):  # If the rules cannot be counted, the server that was asked says so.
+            recount.advance(state.mark.position)
