@@ -136,7 +136,8 @@ def test_friends_come_in_the_order_of_the_board(case):
 
 def test_a_rough_rank_is_within_its_error(case, back_end):
     with case.view() as view:
-        for player, rank, _, score, _ in case.expected():
-            row, error = view.scope.rough_row(player)
+        expected = case.expected()
+        rough = view.scope.rough_rows(np.array([row[0] for row in expected]))
+        for (_, rank, _, score, _), (row, error) in zip(expected, rough, strict=True):
             assert abs(row[1] - rank) <= error and 1 <= row[1] <= view.scope.total and row[3] == score
             assert error == 0 or "valkey" in back_end

@@ -61,7 +61,7 @@ def rank(core: Core, request: Rank, viewer: int) -> Standing:
         player = visible_player(state, id, viewer)
         view = view_of(core, state, request, viewer, player)
         if request.approx:
-            row, error = view.scope.rough_row(player)
+            row, error = view.scope.rough_rows(np.array([player]))[0]
         else:
             row = view.scope.row(player)
         if not row[1] and request.segment and not view.in_segment(player, request.segment):

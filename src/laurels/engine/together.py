@@ -38,8 +38,10 @@ def ranks(core: Core, when_ready: WhenReady, asked: list[tuple[Rank, int]]) -> l
     alike = defaultdict(list)
     for place, (request, _) in enumerate(asked):
         board = core.state.named.get(request.board)
-        plain = board and not (board.rules.local_days or request.segment or request.details or request.approx)
-        alike[(request.board, request.window, request.period) if plain else place].append(place)
+        plain = board and not (board.rules.local_days or request.segment or request.details)
+        alike[(request.board, request.window, request.period, request.approx) if plain else place].append(
+            place
+        )
     answers: dict[int, Standing | Error] = {}
     for places in alike.values():
         try:
@@ -72,6 +74,13 @@ def _ranks(core: Core, asked: list[tuple[Rank, int]]) -> list[Standing | Error]:
     with state.lock:
         players = [visible_player(state, id, viewer) for id, (_, viewer) in zip(ids, asked, strict=True)]
         view = view_of(core, state, *asked[0])
-        rows = view.scope.rows(np.array(players, np.int64))
-    pairs = zip(rows.tolist(), ids, strict=True)
-    return [standing_of(view, row, id) or queries.not_ranked(view, id) for row, id in pairs]
+        if asked[0][0].approx:
+            rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
+        else:
+            rows, errors = view.scope.rows(np.array(players)).tolist(), (None,) * len(ids)
+    answers: list[Standing | Error] = []
+    for row, id, error in zip(rows, ids, errors, strict=True):
+        if standing := standing_of(view, row, id):
+            standing.error = error
+        answers.append(standing or queries.not_ranked(view, id))
+    return answers

@@ -22,10 +22,10 @@ class Scope(Protocol):
 
     def row(self, player: int) -> Row: ...
 
-    def rough_row(self, player: int) -> tuple[Row, int]:
-        """A row whose rank may be an estimate, and how far that may be from the truth."""
-
     def rows(self, players: Numbers) -> Records: ...
+
+    def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
+        """Rows whose ranks may be estimates, each with how far that may be from the truth."""
 
     def page(self, position: int, limit: int) -> Records: ...
 

@@ -53,7 +53,11 @@ class Reads:
         try:
             return self._engine.call_now(request, viewer)
         except WouldBlock:
-            if isinstance(request, Rank) and not request.details and self._engine.state.sharded:
+            if (
+                self._engine.state.sharded
+                and type(request) is Rank
+                and not (request.details or request.segment)
+            ):
                 return await self._ranks.ask((request, viewer))  # type: ignore[no-any-return]
             return await self._essential_threads.run(self._engine.call, request, viewer)
 

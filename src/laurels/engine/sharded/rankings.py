@@ -93,7 +93,7 @@ class ShardedRankings(Rankings):
         if due_for != self._swept_for or facts.last_erasure != self._swept_erasure:
             with self._if_possible():
                 self._sweep()
-                self._swept_for = due_for
+                self._swept_for, self._complaint = due_for, ""
 
     def rebuilt(self) -> None:
         self._keyspace.start_again()

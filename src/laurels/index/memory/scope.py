@@ -208,9 +208,9 @@ class Scope:
         """O(log n)."""
         return _one(*self._arrays(), player)
 
-    def rough_row(self, player: int) -> tuple[Row, int]:
+    def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         """Here nothing is quicker than the exact rank."""
-        return self.row(player), 0
+        return [(row, 0) for row in self.rows(players).tolist()]
 
     def rows(self, players: Numbers) -> Records:
         rows = np.empty(len(players), ROW)

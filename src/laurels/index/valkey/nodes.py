@@ -31,7 +31,7 @@ class Nodes:
     """Safe to share between threads. A command may be sent twice, so each must be safe to repeat."""
 
     def __init__(self, address: str) -> None:
-        options = _options(address)
+        options = connection_options(address, "The index's")
         self._connection_class = options.pop("connection_class", Connection)
         self._seed: Node = options.pop("host"), options.pop("port", 6379)
         self._options = options
@@ -166,7 +166,7 @@ def _taken(connections: list[Connection]) -> Connection | None:
         return None
 
 
-def _options(address: str) -> dict[str, Any]:
+def connection_options(address: str, whose: str) -> dict[str, Any]:
     try:
         parts, options = urlsplit(address), parse_url(address)
         # An @ further on means that a / ? or # in the password was taken for the end of the host.
@@ -176,7 +176,7 @@ def _options(address: str) -> dict[str, Any]:
     if not is_sound:
         raise Error(
             "invalid",
-            "The index's address is not like redis://user:password@host:6379, or rediss:// for TLS. "
+            f"{whose} address is not like redis://user:password@host:6379, or rediss:// for TLS. "
             "Percent-encode any special characters in the password.",
         )
     timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}

@@ -51,17 +51,20 @@ class Pinned:
                 records[row] = since.olds.get(players[row], decode(found) if found else None)
         return records
 
-    def counts(self, bounds: list[bytes], shards: range | None = None) -> list[list[int]]:
+    def counts(self, bounds: list[bytes]) -> list[list[int]]:
         """How many of each shard's keys sort before each bound."""
-        asked = self._ask(b"counts", dict.fromkeys(shards or range(len(self.shards)), tuple(bounds)))
+        return self.counts_in(dict.fromkeys(range(len(self.shards)), bounds))
+
+    def counts_in(self, bounds: dict[int, list[bytes]]) -> list[list[int]]:
+        asked = self._ask(b"counts", {shard: tuple(its) for shard, its in bounds.items()})
         return [
             answers
             if since is _NOTHING
             else [
                 count + bisect_left(since.removed, bound) - bisect_left(since.added, bound)
-                for count, bound in zip(answers, bounds, strict=True)
+                for count, bound in zip(answers, bounds[shard], strict=True)
             ]
-            for since, answers in asked.values()
+            for shard, (since, answers) in asked.items()
         ]
 
     def keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:

@@ -4,6 +4,7 @@ A *cut* is a place in the order, given as how many of each shard's members come 
 """
 
 import math
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,25 +83,28 @@ class ShardedScope:
         """Two rounds: to the player's shard, then to all."""
         return self._rows([self._record(player)])[0]
 
-    def rough_row(self, player: int) -> tuple[Row, int]:
-        """Scales the rank within the player's own shard, whose members are a fair sample of everyone."""
-        record = self._record(player)
-        if not record or self._prefix not in record.prefixes:
-            return self._rows([record])[0], 0
-        shard, bound = self._pinned.shards.shard_of(player), self._prefix + self._ranked_as(record.key)
-        counts = self._ranking.unlocked(self._pinned.counts, [bound], range(shard, shard + 1))
-        ahead, sample = counts[0][0] - self._starts[shard], self._sizes[shard] - 1
-        others = self.total - self._sizes[shard]
-        rank = 1 + ahead + round(others * (ahead / sample if sample else 0.5))
-        # Agresti and Coull's interval, which stays honest near the top, where few of the sample are ahead.
-        padded = sample + _DEVIATIONS**2
-        share = (ahead + _DEVIATIONS**2 / 2) / padded
-        spread = math.sqrt(share * (1 - share) * others * (1 + others / padded))
-        error = _DEVIATIONS * spread + abs(1 + ahead + others * share - rank)
-        return self._row(record.key, rank, rank - 1), min(others, math.ceil(error))
-
     def rows(self, players: Numbers) -> Records:
         return np.array(self._rows(self._records(players)), ROW)
+
+    def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
+        """Scales each rank within the player's own shard, whose members are a fair sample of everyone."""
+        records, homes = self._records(players), list(map(self._pinned.shards.shard_of, players.tolist()))
+        bounds = defaultdict(list)
+        for record, shard in zip(records, homes, strict=True):
+            if record and self._prefix in record.prefixes:
+                bounds[shard].append(self._prefix + self._ranked_as(record.key))
+        counts = dict(
+            zip(bounds, map(iter, self._ranking.unlocked(self._pinned.counts_in, bounds)), strict=True)
+        )
+        rough = []
+        for record, shard in zip(records, homes, strict=True):
+            if record and self._prefix in record.prefixes:
+                ahead, size = next(counts[shard]) - self._starts[shard], self._sizes[shard]
+                rank, error = _estimate(ahead, size - 1, self.total - size)
+                rough.append((self._row(record.key, rank, rank - 1), error))
+            else:
+                rough.append((self._rows([record])[0], 0))
+        return rough
 
     def page(self, position: int, limit: int) -> Records:
         """One round near the top, and a few more at any depth."""
@@ -138,7 +142,6 @@ class ShardedScope:
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         friends = friends[friends != me]
         own, *others = self._records(np.array([me, *friends.tolist()]))
-        # A list is read after the directory, and may name someone who has only just joined.
         flags = self._ranking.directory.table.ids.flags
         listed = [
             record
@@ -226,3 +229,14 @@ class ShardedScope:
             places = {width // 2, max(0, guess - margin), min(width - 1, guess + margin)}
             first = self._starts[shard] + lows[shard]
             cuts = self._cuts(self._keys({shard: [(first + place, first + place + 1) for place in places]}))
+
+
+def _estimate(ahead: int, sample: int, others: int) -> tuple[int, int]:
+    """The rank and its error, where `ahead` of a `sample` are ahead, and `others` were not asked."""
+    rank = 1 + ahead + round(others * (ahead / sample if sample else 0.5))
+    # Agresti and Coull's interval, which stays honest near the top, where few of the sample are ahead.
+    padded = sample + _DEVIATIONS**2
+    share = (ahead + _DEVIATIONS**2 / 2) / padded
+    spread = math.sqrt(share * (1 - share) * others * (1 + others / padded))
+    error = _DEVIATIONS * spread + abs(1 + ahead + others * share - rank)
+    return rank, min(others, math.ceil(error))
