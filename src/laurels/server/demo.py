@@ -35,7 +35,7 @@ _RULES = {
 }
 _DIGEST = "demo-recap"
 _DIGEST_TEXTS = {
-    "text": "{name}, your {score:,} points make you number {rank:,}, and number {friend_rank} among friends.",
+    "text": "{name}, your {score:,} points make you number {rank:,} of {total:,}.",
     "fallback_text": "You have {score:,} points in {title}.",
 }
 _MOODS = (

@@ -195,7 +195,9 @@ class _First(_Process):
     def _announce(self, url: str) -> None:
         log("ready", url=url)
         key_file = None if self._admin_key else self._folder / ADMIN_KEY_FILE
-        lines = [f"Laurels is serving {self._folder} at {url}. Its routes are listed at {url}/docs."]
+        lines = [
+            f"Laurels is serving {self._folder} at {url}. Open that for the console, or /docs for the API."
+        ]
         if key_file:
             lines.append(f"The admin key is in {key_file}.")
         if self._demo_players is not None:
