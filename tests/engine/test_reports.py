@@ -224,3 +224,11 @@ def test_a_reply_may_need_more_finished_periods_than_stay_in_memory(tiny, deploy
     windows = ["daily", "weekly", "monthly", "yearly", "last3d", "last7d"]
     reply = deployment.board(windows=windows).submit("a", 1, at="2020-01-01", backfill=True)
     assert list(reply.standings) == windows
+
+
+@pytest.mark.parametrize("unreadable", [{"score": 0.5}, {"score": 0, "at": "noon"}])
+def test_a_retry_that_cannot_be_read_is_no_duplicate_of_a_zero(deployment, unreadable):
+    arena = deployment.board(decimals=0)
+    arena.submit("a", 0, id="match")
+    with refused("conflict", "match"):
+        arena.submit("a", id="match", **unreadable)

@@ -16,6 +16,9 @@ from laurels.rules.records import Flags, Numbers, TimeKind
 from laurels.rules.scores import exact, to_units, weighted
 from laurels.rules.times import parse_time
 
+# No report is stored with this score, so one whose score or time cannot be read repeats none.
+_UNREADABLE = -limits.SCORE_UNITS - 1
+
 
 @dataclass
 class Batch:
@@ -52,7 +55,7 @@ class Batch:
 def batch_of(reports: list[Report], rules: Rules) -> Batch:
     """Reports that have no id are given one."""
     count = len(reports)
-    scores, times, kinds, faults = [0] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
+    scores, times, kinds, faults = [_UNREADABLE] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
     for row, report in enumerate(reports):
         try:
             if report.at is not None:

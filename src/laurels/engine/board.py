@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from laurels.api.boards import BoardRules, Rules
@@ -12,7 +11,6 @@ from laurels.engine.tally import Tally
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
 from laurels.rules.periods import Calendar, Period
-from laurels.rules.records import Numbers
 from laurels.rules.times import SECOND
 
 
@@ -76,17 +74,6 @@ class Board(Struct, dict=True):
                 "or add it to the board's `windows`.",
             )
         return name
-
-    def reviewed(self) -> tuple[Numbers, Numbers]:
-        """The addresses of the void reports and of the approved ones, sorted. Call under the index lock."""
-        if self.__dict__.get("_reviews") != len(self.corrections):
-            addresses = np.array(sorted(self.verdicts), np.int64)
-            void = np.array([self.verdicts[address] for address in addresses.tolist()], np.bool_)
-            self.__dict__.update(
-                _reviews=len(self.corrections), _reviewed=(addresses[void], addresses[~void])
-            )
-        reviewed: tuple[Numbers, Numbers] = self.__dict__["_reviewed"]
-        return reviewed
 
     def successor(self, rules: Rules, position: int) -> "Board":
         """This board as it is after new rules at `position`, sharing all that they leave true.

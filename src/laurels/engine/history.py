@@ -119,10 +119,10 @@ class History:
         if rules.decimals:
             rescale(reports, rules.decimals)
         if board.verdicts:
-            with self._players.lock:
-                void, approved = board.reviewed()
-            reports["flags"][_among(reports["address"], void)] |= VOID
-            reports["flags"][_among(reports["address"], approved)] &= ~HELD
+            addresses, flags = np.ascontiguousarray(reports["address"]), reports["flags"]
+            for address in list(filter(board.verdicts.__contains__, addresses.tolist())):
+                row = addresses.searchsorted(address)
+                flags[row] = flags[row] | VOID if board.verdicts[address] else flags[row] & ~HELD
         board.calendar.place(reports, self._players.zone_names)
         return reports
 
