@@ -110,6 +110,20 @@ def test_the_countdown_runs_to_the_end_of_the_period(page, visit, new_board):
     expect(page.get_by_role("timer")).to_have_text("Ends in00:00:09")
 
 
+def test_an_open_page_moves_on_to_a_new_period_by_itself(page, visit, new_board, db):
+    board = new_board(
+        windows=["season"], seasons=[{"name": "One", "start": "2020-01-01", "end": "2021-01-01"}]
+    )
+    board.submit("ada", 1, at="2020-06-01", backfill=True)
+    visit(board)
+    expect(page.get_by_role("timer")).to_contain_text("Ended")
+    expect(names(page)).to_have_text(["ada"])
+    db.set_board(board.name, seasons=[{"name": "Two", "start": "2021-01-01", "end": "2100-01-01"}])
+    expect(page.get_by_text("No scores yet")).to_be_visible()
+    expect(page.get_by_role("timer")).to_contain_text("Ends in")
+    expect(field(page, "Period").locator("option")).to_contain_text(["Two", "One"])
+
+
 def test_a_closed_board_looks_like_a_missing_one_even_on_an_open_page(page, visit, new_board, db, refusals):
     refusals.add(401)
     board = new_board({"ada": 1}, title="Secret plans")
@@ -164,7 +178,7 @@ def test_the_demo_is_alive_previews_its_digest_and_outlasts_a_restart(page, tmp_
         field(page, "Key").fill(server.key)
         page.keyboard.press("Enter")
         press(page, "Preview")
-        expect(page.locator("blockquote").first).to_contain_text("among friends")
+        expect(page.locator("blockquote").first).to_contain_text("of 300.")
         page.goto(re.search(r"Watch it live: +(\S+)", server.output())[1])
         expect(page.locator(".move.up").first).to_be_visible()
         expect(page.locator("#rivals")).to_contain_text("United States")

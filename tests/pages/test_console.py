@@ -109,15 +109,16 @@ def test_a_change_that_rewrites_the_past_is_made_only_when_confirmed(page, conso
 
 def test_a_file_is_imported_with_its_choices_and_bad_rows_shown(page, console, tmp_path):
     file = tmp_path / "quiz.csv"
-    file.write_text(f"Player;Points\nada;12,5\nbo;{HOSTILE_NAMES[0]}\ncy;7\n")
+    file.write_text(f"Player;Points\nada;12,5\nbo;{HOSTILE_NAMES[0]}\ncy;3\ncy;4\n")
     console(view="import")
     field(page, "File").set_input_files(file)
     expect(field(page, "Board")).to_have_value("quiz")
     press(page, "Import")
     expect(page.get_by_role("alert")).to_contain_text("“Skip bad rows”")
     field(page, "Skip bad rows").check()
+    field(page, "Keep").select_option("sum")
     press(page, "Import")
-    expect(page.locator(".figures dd")).to_have_text(["3", "2", "0", "0", "1"])
+    expect(page.locator(".figures dd")).to_have_text(["4", "3", "0", "0", "1"])
     expect(page.locator(".choices")).to_contain_text("Points")
     expect(page.locator(".listing td")).to_contain_text(["3", HOSTILE_NAMES[0]])
     page.get_by_role("link", name="See the standings").click()
@@ -214,8 +215,29 @@ def test_a_digest_is_made_previewed_and_sent_and_its_dead_letters_replayed(
         press(page, "Send now")
         confirm(page, "Send")
         run = page.locator(".listing td")
-        expect(run).to_contain_text([re.compile("Done.*500"), "0", "2", "Replay"])
+        expect(run).to_contain_text([re.compile("Done.*500"), "0", "0", "2", "Replay"])
         receiver.behave = lambda attempt: 200
         press(page, "Replay")
-        expect(run).to_have_text([re.compile("all"), "Done", "2", "0", ""])
+        expect(run).to_have_text([re.compile("all"), "Done", "2", "0", "0", ""])
         assert sorted(message["text"] for message in receiver.messages) == ["Number 1", "Number 2"]
+
+
+def test_a_webhooks_dead_letters_are_replayed_and_deliveries_paused(page, console, new_board, db):
+    board = new_board(windows=["daily"])
+    with Receiver() as receiver:
+        receiver.behave = lambda attempt: 500
+        db.set_webhook("prizes", url=receiver.url, secret=receiver.secret, boards=[board.name], attempts=1)
+        board.submit("ada", 1, at="2020-01-01", backfill=True)
+        console(view="digests")
+        while not db.webhook("prizes").dead:
+            page.wait_for_timeout(50)
+        page.get_by_role("button", name="Pause deliveries").wait_for()
+        page.reload()
+        press(page, "Pause deliveries")
+        receiver.behave = lambda attempt: 200
+        press(page.get_by_role("row", name="prizes"), "Replay")
+        expect(page.locator(".figures dd")).to_have_text(["Paused", "1", "0"])
+        press(page, "Resume deliveries")
+        while not receiver.accepted:
+            page.wait_for_timeout(50)
+        assert receiver.accepted[0].id == receiver.attempts[0].id

@@ -13,13 +13,12 @@ const schedule = ({ at, on }) =>
   at ? `${on ? on.map(capitalized).join(", ") : "Every day"} at ${at}` : "Only when asked";
 
 export async function digestsView() {
-  const [{ digests }, { paused, running, dead }] = await Promise.all([
-    read("v1/digests"),
-    read("v1/deliveries"),
-  ]);
+  const [{ digests }, { webhooks }, { paused, running, dead }] = await Promise.all(
+    ["v1/digests", "v1/webhooks", "v1/deliveries"].map((route) => read(route)),
+  );
   const create = link("a.button.primary", { view: "digest-form" }, "New digest");
   const about = "A digest tells every player their score and rank, by push or webhook.";
-  if (!digests.length)
+  if (!digests.length && !webhooks.length && !paused)
     return [heading("Digests"), h("div.card", empty("No digests yet", h("p", about), create))];
 
   const toggle = action("button", paused ? "Resume deliveries" : "Pause deliveries", async () => {
@@ -45,7 +44,30 @@ export async function digestsView() {
   return [
     heading("Digests", about, toggle, create),
     h("section.card.tally", figures(queue)),
-    h("section.card", table(["Name", "Board", "When", "Channel", "Next run"], digests.map(row))),
+    digests.length > 0 &&
+      h("section.card", table(["Name", "Board", "When", "Channel", "Next run"], digests.map(row))),
+    webhooks.length > 0 &&
+      card(
+        "Webhooks",
+        null,
+        table(["Name", "Address", "Waiting", "Dead letters", ""], webhooks.map(webhookRow)),
+      ),
+  ];
+}
+
+function webhookRow({ name, url, pending, dead, error, disabled }) {
+  async function replay() {
+    await change("POST", path`v1/webhooks/${name}/replay`);
+    toast("The dead letters are being sent again.");
+    reload();
+  }
+
+  return [
+    h("b", bdi(name)),
+    [h("small.clipped", url), h("small.failure", disabled ?? error)],
+    number(pending),
+    dead ? h("span.tag.red", number(dead)) : "0",
+    h("div.actions", dead > 0 && action("button", "Replay", replay)),
   ];
 }
 
@@ -88,7 +110,7 @@ export async function digestView({ name }, signal) {
     refill(
       runs,
       rows.length
-        ? table(["Started", "Progress", "Sent", "Dead letters", ""], rows)
+        ? table(["Started", "Progress", "Sent", "Skipped", "Dead letters", ""], rows)
         : h("p.padded.faint", "It has not run yet."),
     );
   }
@@ -121,7 +143,7 @@ export async function digestView({ name }, signal) {
   ];
 }
 
-function runRow({ id, started, period, state, paused, total, sent, dead, error }, replay) {
+function runRow({ id, started, period, state, paused, total, sent, skipped, dead, error }, replay) {
   const done = state === "done";
   const bar = h("progress", { max: total || 1, value: sent + dead, ariaLabel: "Sent" });
   return [
@@ -133,6 +155,7 @@ function runRow({ id, started, period, state, paused, total, sent, dead, error }
       error && h("small.failure", error),
     ],
     done ? number(sent) : `${number(sent)} of ${number(total)}`,
+    number(skipped),
     dead ? h("span.tag.red", number(dead)) : "0",
     h("div.actions", dead > 0 && action("button", "Replay", () => replay(id))),
   ];

@@ -12,6 +12,10 @@ const CHOICES = {
   shared: "shared rank",
 };
 
+// The document lists choices by the alphabet.
+const WEEK = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const inOrder = (choices) => choices.toSorted((one, other) => WEEK.indexOf(one) - WEEK.indexOf(other));
+
 let api;
 
 export async function openApi() {
@@ -96,7 +100,7 @@ function controlFor(name, schema, value) {
       "select",
       { value: value ?? "" },
       blank,
-      schema.enum.map((each) => h("option", { value: each }, CHOICES[each] ?? each)),
+      inOrder(schema.enum).map((each) => h("option", { value: each }, CHOICES[each] ?? each)),
     );
     return { element, value: () => element.value || null };
   }
@@ -137,7 +141,7 @@ function listControl(schema, item, values) {
   return {
     element,
     value,
-    hint: item.enum ? ` Any of: ${item.enum.join(", ")}.` : " Separate them with commas.",
+    hint: item.enum ? ` Any of: ${inOrder(item.enum).join(", ")}.` : " Separate them with commas.",
   };
 }
 

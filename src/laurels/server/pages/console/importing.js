@@ -18,12 +18,6 @@ const LABELS = {
   skip_bad: "Skip bad rows",
   replace: "Replace the board",
 };
-const bytes = new Intl.NumberFormat([], {
-  notation: "compact",
-  style: "unit",
-  unit: "byte",
-  unitDisplay: "narrow",
-});
 
 export async function importView({ board }) {
   const [api, { boards }] = await Promise.all([openApi(), read("v1/boards")]);
@@ -32,8 +26,12 @@ export async function importView({ board }) {
     parameters.map(({ name, schema, description }) => [name, { ...schema, description }]),
   );
   properties.board.description = "One that exists, or a name for a new one.";
+  for (const rule of ["keep", "order"]) {
+    // Without its default, a rule is sent only when chosen.
+    properties[rule] = { ...api.components.schemas.BoardRules.properties[rule], default: null };
+  }
   const fields = new Fields({ properties, required: ["board"] }, { board }, LABELS);
-  const basics = fields.grid("board", "skip_bad", "replace");
+  const basics = fields.grid("board", "keep", "order", "skip_bad", "replace");
   const name = basics.querySelector("input");
   name.setAttribute("list", "known-boards");
   const known = h(
@@ -49,21 +47,23 @@ export async function importView({ board }) {
   });
 
   async function run() {
-    const { board, ...options } = fields.filled();
+    const { board, keep, order, ...options } = fields.filled();
+    options.rules = JSON.stringify({ keep, order });
     const question = ["Replace every report on ", bdi(board), "?"];
     if (options.replace && !(await confirmed(question, "The board becomes this file, for good.", "Replace")))
       return;
     const [label, bar] = [h("span", "Sending"), h("progress", { ariaLabel: "Import" })];
-    fill(outcome, h("div.card.padded.stack", label, bar));
+    fill(outcome, h("div.card.padded.stack", label, bar)).scrollIntoView({ block: "nearest" });
     const progress = ({ stage, done, total }) => {
       fill(label, capitalized(stage));
       if (total) Object.assign(bar, { max: total, value: done });
       else bar.removeAttribute("value");
     };
     try {
+      const result = await upload(path`v1/boards/${board}/import`, options, picker.files[0], progress);
       fill(
         outcome,
-        summary(await upload(path`v1/boards/${board}/import`, options, picker.files[0], progress)),
+        summary({ ...result, choices: result.choices.map((each) => withLabels(each, properties)) }),
       );
       outcome.scrollIntoView({ block: "nearest" });
     } catch (problem) {
@@ -110,7 +110,7 @@ function dropZone(chosen) {
   picker.onchange = () => {
     const [file] = picker.files;
     fill(title, file ? bdi(file.name) : "Drop a file here, or choose one");
-    fill(note, file && bytes.format(file.size));
+    fill(note, file && `${number(Math.ceil(file.size / 1000))} kB`);
     if (file) chosen(file);
   };
   return [zone, picker];

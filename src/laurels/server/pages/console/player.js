@@ -10,7 +10,7 @@ import { REPORT_ROWS, reportsTable } from "./reports.js";
 import { change, read, reload } from "./session.js";
 import { action, card, confirmed, figures, go, pager, toast } from "./widgets.js";
 
-const FRIEND_ROWS = 10;
+const FRIEND_ROWS = 7;
 
 export async function playerView({ board, player, window, period, segment, offset }) {
   const ranking = { window, period, segment };
@@ -37,14 +37,11 @@ export async function playerView({ board, player, window, period, segment, offse
     frame,
     profileRow(profile, board),
     h(
-      "div.split",
-      h(
-        "div.stack",
-        standingCard(standing, histogram),
-        card("Reports", h("small", number(reports.total)), history, pager(reports.total, REPORT_ROWS)),
-      ),
+      "div.split.level",
+      standingCard(standing, histogram),
       friendsCard(friends, player, playerLink(board, ranking)),
     ),
+    card("Reports", h("small", number(reports.total)), history, pager(reports.total, REPORT_ROWS)),
   ];
 }
 

@@ -7,7 +7,7 @@ import { boardFrame } from "./boards.js";
 import { change, read, reload } from "./session.js";
 import { action, confirmed, link, pager, table, toast } from "./widgets.js";
 
-export const REPORT_ROWS = 50;
+export const REPORT_ROWS = 25;
 const TONES = { counted: "green", held: "gold", void: "red" };
 
 export async function reviewView({ board, offset }) {
