@@ -9,7 +9,7 @@ from cyclopts import CycloptsError, UnusedCliTokensError
 
 from laurels.api.errors import Error
 from laurels.cli.app import app
-from laurels.cli.passwords import hide_secrets
+from laurels.cli.passwords import own_arguments
 from laurels.cli.terminal import note
 
 REFUSED = 1
@@ -27,10 +27,8 @@ HINTS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    tokens = own_arguments() if arguments is None else list(arguments)
     try:
-        if arguments is None and tokens[:1] in (["serve"], ["worker"]):
-            hide_secrets()
         app(tokens)
         # A closed pipe or a full disk must show here, not as the interpreter exits.
         sys.stdout.flush()

@@ -1,21 +1,24 @@
-"""Keeping secrets out of the process list, which every user of a machine can read."""
+"""Keeping passwords out of the process list, which every user of a machine can read."""
 
+import json
 import os
+import re
 import sys
 
-_VARIABLES = {"--ledger": "LAURELS_LEDGER", "--index": "LAURELS_INDEX", "--admin-key": "LAURELS_ADMIN_KEY"}
+_VARIABLE = "LAURELS_HIDDEN_ARGUMENTS"
+_SECRET = re.compile(r"(://[^:/]*:).+(?=@)|([?&]password=)[^&]+|^(--admin-key=).+", re.DOTALL)
 
 
-def hide_secrets() -> None:
-    """If this process was given any as arguments, start it again with those in its environment instead."""
-    start, kept, variables = len(sys.orig_argv) - len(sys.argv) + 1, [], {}
-    tokens = iter(sys.argv[1:])
-    for token in tokens:
-        flag, _, value = token.partition("=")
-        if flag in _VARIABLES:
-            variables[_VARIABLES[flag]] = value or next(tokens, "")
-        else:
-            kept.append(token)
-    # A flag that lacks its value is left for the parser to report.
-    if variables and all(value[:1] not in "-" for value in variables.values()) and os.name == "posix":
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:start], *kept], os.environ | variables)
+def own_arguments() -> list[str]:
+    """If any holds a password, the process starts again with that masked, and them in its environment."""
+    shown = sys.argv[1:]
+    if hidden := os.environ.pop(_VARIABLE, None):
+        return list(json.loads(hidden))
+    masked = [
+        "***" if before == "--admin-key" else _SECRET.sub(r"\1\2\3***", token)
+        for before, token in zip(["", *shown], shown, strict=False)
+    ]
+    if masked != shown and os.name == "posix":
+        command = [sys.executable, *sys.orig_argv[1 : -len(shown)], *masked]
+        os.execve(sys.executable, command, os.environ | {_VARIABLE: json.dumps(shown)})
+    return shown

@@ -2,12 +2,14 @@
 
 import sys
 from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
 from laurels.api.boards import Rules
+from laurels.api.errors import Error
 from laurels.api.transfer import Export, Import, Imported, ImportFriends
 from laurels.cli.arguments import BoardName
 from laurels.cli.boards import NO_RULES, RuleFlags
@@ -35,6 +37,7 @@ def import_(
     *,
     options: ImportFlags = FOUND_IN_FILE,
     rules: RuleFlags = NO_RULES,
+    zset: Annotated[str | None, Parameter(metavar="KEY")] = None,
     yes: Annotated[Yes, Parameter(help="Do not ask before --replace.")] = False,
     format: Format = "table",
     place: Place = HERE,
@@ -47,15 +50,23 @@ def import_(
     ----------
     file
         CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not; - for standard input.
+    zset
+        A sorted set to import. FILE is then its server's address: redis://HOST:PORT.
     """
     changes = values_of(Rules, rules)
+    if zset is None and file.startswith(("redis://", "rediss://")):
+        raise Error("invalid", "Name the sorted set to import from that server, with --zset KEY.")
     # The file comes first: its writer may be a command that still holds the folder.
-    with on_disk(_source(file)) as path, place.open(create=True) as db:
+    with on_disk(_source(file)) if zset is None else nullcontext(file) as path, place.open(create=True) as db:
         # A script that says --replace has said what it means; a person is asked.
         if options.replace and sys.stdin.isatty() and board in (each.board for each in db.boards().boards):
             confirm(f"replace every report on {board}", yes)
         with progress_bar("Reading") as progress:
-            reply = db.board(board).import_file(path, progress=progress, rules=changes, **given(options))
+            chosen: dict[str, Any] = given(options) | {"progress": progress, "rules": changes}
+            if zset is None:
+                reply = db.board(board).import_file(path, **chosen)
+            else:
+                reply = db.board(board).import_sorted_set(file, zset, **chosen)
     if format == "table":
         _say_imported(reply)
     else:

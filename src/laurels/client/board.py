@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, Unpack, get_args, get_type_hints
 
+from laurels.api import limits
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
 from laurels.api.operations import checked
@@ -224,9 +227,43 @@ class BoardCalls:
 
         `options` are those of `laurels import`, such as `player="Id"` or `skip_bad=True`, and any rules.
         """
+        return upload(self._transport, self._import(options), file, progress)
+
+    @call
+    def import_sorted_set(
+        self, /, address: str, key: str, *, progress: Progress | None = None, **options: Any
+    ) -> Imported:
+        """Store the members of a Redis or Valkey sorted set, as `import_file` does a file's rows.
+
+        A score that would have to be rounded is refused, unless `options` has `decimals`.
+        """
+        if find_spec("redis") is None:
+            raise Error("invalid", "Reading a sorted set needs a driver. Run: pip install 'laurels[cluster]'")
+        from laurels.client.sorted_sets import Copy
+
+        rounds = "decimals" in options or "decimals" in options.get("rules", {})
+        copy = Copy(None if rounds else self._most_decimals(), bool(options.get("skip_bad")))
+        with TemporaryDirectory(prefix="laurels-") as folder:
+            copy.write(address, key, file := Path(folder, "set.parquet"), progress or (lambda *_: None))
+            options |= {"verbatim": True, "decimal_mark": "point"}
+            reply = upload(self._transport, self._import(options), file, progress)
+        reply.rows += copy.skipped
+        reply.skipped += copy.skipped
+        reply.skipped_rows[:0] = copy.skipped_rows
+        return reply
+
+    def _most_decimals(self) -> int:
+        try:
+            return self._transport.call(GetBoard(self.name)).decimals
+        except Error as error:
+            if error.code != "board_not_found":
+                raise
+            return limits.DECIMALS
+
+    def _import(self, options: dict[str, Any]) -> Import:
         own = {name: options.pop(name) for name in Import.__struct_fields__ if name in options}
         own["rules"] = {**own.get("rules", {}), **options}
-        return upload(self._transport, request_from(Import, board=self.name, **own), file, progress)
+        return request_from(Import, board=self.name, **own)
 
     @call
     def export(
