@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready .venv/kernels
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint bench cluster lock
 
 demo: $(READY)
 	$(BIN)/laurels serve --demo
@@ -18,6 +18,10 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Needs PostgreSQL, and Valkey or Redis.
+cluster: $(READY)
+	$(BIN)/python -m scripts.cluster
 
 # Run after changing the dependencies in pyproject.toml. Needs uv.
 lock:
