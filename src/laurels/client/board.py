@@ -247,6 +247,8 @@ class BoardCalls:
             copy.write(address, key, file := Path(folder, "set.parquet"), progress or (lambda *_: None))
             options |= {"verbatim": True, "decimal_mark": "point"}
             reply = upload(self._transport, self._import(options), file, progress)
+        # The caller gave no file, so how the copy was read is no news to them.
+        reply.choices = [each for each in reply.choices if not each.startswith(("The file ", "Columns"))]
         reply.rows += copy.skipped
         reply.skipped += copy.skipped
         reply.skipped_rows[:0] = copy.skipped_rows
