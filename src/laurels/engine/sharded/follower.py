@@ -23,7 +23,7 @@ from laurels.index import tuning
 from laurels.index.interface import Unpinned
 from laurels.index.valkey.keyspace import Keyspace
 from laurels.index.valkey.pinned import Pinned
-from laurels.index.valkey.records import records_of
+from laurels.index.valkey.records import Record, records_of
 from laurels.index.valkey.scope import ShardedRanking
 from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
 from laurels.rules.changes import RECOUNTING_RULES
@@ -33,6 +33,7 @@ from laurels.rules.records import START, Mark
 
 _ROUNDS_IN_A_READ = 6
 _POLL_SECONDS = 0.05
+_REMEMBERED = 256
 
 
 class Shared(NamedTuple):
@@ -66,6 +67,7 @@ class Follower:
         self._turn = threading.Lock()
         self._aside: Future[ShardedRanking] | None = None
         self._aside_began = 0.0
+        self._is_alone = False
 
     @property
     def is_current(self) -> bool:
@@ -115,21 +117,26 @@ class Follower:
             self.ranking = None
 
     def _catch_up(self, needed: int, in_a_read: bool) -> ShardedRanking:
-        state, stamps, rounds = self._state, self.shards.stamps(), 0
-        trusted = set(self.ranking.pinned.stamps if self.ranking else ())
+        state, last, rounds = self._state, self.ranking and self.ranking.pinned, 0
+        trusted = set(last.stamps if last else ())
+        # While no other server writes, the stamps need not be asked for. A wrong guess only fails a write.
+        stamps = list(last.stamps) if last and self._is_alone and not last.is_broken else self.shards.stamps()
+        self._is_alone = True
+        recent: dict[int, Record | None] = {}
         first_seen: dict[bytes, float] = {}
         while True:
             self._check()
+            self._is_alone &= trusted.issuperset(stamps)
             positions = self._positions(stamps, trusted, first_seen)
             # A refill may have read an id just before it was erased, and written it after the sweep.
             needed = max(needed, min(state.facts.last_erasure, state.mark.position))
             known = [position for position in positions if position is not None]
             if len(known) == len(positions) and min(known) == max(known) >= needed:
-                pinned, segments = Pinned(self.shards, stamps), self.board.rules.segments
+                pinned, segments = Pinned(self.shards, stamps, recent), self.board.rules.segments
                 self.ranking = ShardedRanking(state.players, self._fold, segments, pinned, known[0])
                 return self.ranking
             lost = [shard for shard, position in enumerate(positions) if position is None]
-            rounds += 1
+            rounds, recent = rounds + 1, {}
             if in_a_read and (rounds > _ROUNDS_IN_A_READ or FILLING in known or (lost and self._is_large())):
                 raise _TooLong
             if FILLING in known:
@@ -141,7 +148,7 @@ class Follower:
                 after, through = min(known), state.mark.position if min(known) == max(known) else max(known)
                 behind = [shard for shard, position in enumerate(known) if position == after]
                 try:
-                    self._step(behind, stamps, trusted, after, through)
+                    recent = self._step(behind, stamps, trusted, after, through)
                 except Unpinned:
                     stamps = self.shards.stamps()
 
@@ -152,7 +159,7 @@ class Follower:
         state, holds = self._state, dict[Mark, bool]()
         positions: list[int | None] = []
         for stamp in stamps:
-            position, seen = (None, START) if stamp == LOST else unpacked(stamp)
+            position, seen = (None, START) if stamp == LOST else unpacked(stamp)[:2]
             if position == FILLING:
                 waited = time.monotonic() - first_seen.setdefault(stamp, time.monotonic())
                 position = None if waited > tuning.ABANDONED_REFILL_SECONDS else FILLING
@@ -171,7 +178,8 @@ class Follower:
 
     def _step(
         self, group: list[int], stamps: list[bytes], trusted: set[bytes], after: int, through: int
-    ) -> None:
+    ) -> dict[int, Record | None]:
+        """Returns records that the shards now hold, which the replies to these reports will ask for."""
         state, board = self._state, self.board
         has_events = after < max(state.last_event, self._began_at)
         step = next_step(state, board, self.period, self._fold, after, through, has_events=has_events)
@@ -179,25 +187,21 @@ class Follower:
         homes = self.shards.shards_of(players)
         if len(group) < len(self.shards):
             players, homes = players[np.isin(homes, group)], homes[np.isin(homes, group)]
-        olds = Pinned(self.shards, stamps).records(players.tolist(), homes.tolist())
+        olds = Pinned(self.shards, stamps, {}).records(players.tolist(), homes.tolist())
         news = take_step(state, board, self._fold, step, players, olds)
         changed = np.array([old != new for old, new in zip(olds, news, strict=True)], np.bool_)
         stamp, writes = Stamp(step.through, self._seen()), []
         for shard in group:
             rows = np.flatnonzero(changed & (homes == shard)).tolist()
             its_news, its_olds = [new for row in rows if (new := news[row])], [olds[row] for row in rows]
+            following = stamp.following(stamps[shard], its_olds, its_news)
             writes.append(
-                Write(
-                    shard,
-                    stamps[shard],
-                    stamp.packed(),
-                    players[rows],
-                    its_news,
-                    its_olds,
-                    forgets=step.erases,
-                )
+                Write(shard, stamps[shard], following, players[rows], its_news, its_olds, forgets=step.erases)
             )
-        self._write(writes, stamps, trusted)
+        is_written = self._write(writes, stamps, trusted) == group
+        return (
+            dict(zip(players.tolist(), news, strict=True)) if is_written and len(news) <= _REMEMBERED else {}
+        )
 
     def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
         """Fold the whole period here, as the built-in index would, and send each shard its share."""
@@ -224,7 +228,14 @@ class Follower:
                 is_last = start + tuning.SHARD_STEP >= longest
                 stamp = Stamp(position, self._seen()) if is_last else Stamp(FILLING, START)
                 writes = [
-                    Write(shard, stamps[shard], stamp.packed(), part, news[shard], about=about)
+                    Write(
+                        shard,
+                        stamps[shard],
+                        stamp.following(LOST if about else stamps[shard], [], news[shard]),
+                        part,
+                        news[shard],
+                        about=about,
+                    )
                     for shard, part in parts.items()
                 ]
                 written = self._write(writes, stamps, trusted, first_alone=not start)

@@ -45,11 +45,11 @@ class Keyspace:
             self.tags = msgspec.json.decode(stored, type=list[int])
 
     def start_again(self) -> None:
-        """Remove every ranking, and lay out one shard for each primary that there now is."""
-        for stored in self.stored():
-            self.remove(stored)
+        """Lay out one shard for each primary that there now is, and remove every ranking."""
         self._on(self._layout_key, b"SET", self._layout_key, msgspec.json.encode(self._nodes.primaries()))
         self.agree_on_layout()
+        for stored in self.stored():
+            self.remove(stored)
 
     def shards(self, identity: bytes) -> Shards:
         """`identity` holds all that the ranking's contents depend on, but for the log."""

@@ -33,7 +33,9 @@ _NOTHING = _Since({}, [], [], {})
 class Pinned:
     """Arguments and answers are by shard. Every call is one round trip, and may raise Unpinned."""
 
-    def __init__(self, shards: Shards, stamps: list[bytes]) -> None:
+    def __init__(self, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]) -> None:
+        """`known` are some players' records at these stamps, which then need not be fetched."""
+        self._known = known
         self.shards = shards
         self.stamps = stamps
         self.is_broken = False
@@ -43,8 +45,9 @@ class Pinned:
         """For players who are in these shards."""
         rows = defaultdict(list)
         for row, shard in enumerate(shards):
-            rows[shard].append(row)
-        records: list[Record | None] = [None] * len(players)
+            if players[row] not in self._known:
+                rows[shard].append(row)
+        records = list(map(self._known.get, players))
         fields = {shard: tuple(field_of(players[row]) for row in its) for shard, its in rows.items()}
         for shard, (since, answers) in self._ask(b"records", fields).items():
             for row, found in zip(rows[shard], answers, strict=True):

@@ -15,6 +15,7 @@ from laurels.index.memory.scope import ROW, Row
 from laurels.index.players import ANONYMOUS, ERASED, PRIVATE, Players
 from laurels.index.valkey.pinned import Pinned
 from laurels.index.valkey.records import NUMBER_BYTES, PAST_ALL, WHOLE, Record, key_start, parsed, prefix_of
+from laurels.index.valkey.shards import unpacked
 from laurels.rules.fold import MISSED_DAYS, SCORED, Fold
 from laurels.rules.records import NONE, Numbers, Records
 
@@ -38,17 +39,17 @@ class ShardedRanking:
         self.pinned = pinned
         self.position = position
         self._attributes = attributes
-        self._whole: list[list[int]] | None = None
+        self._whole = [[0, unpacked(stamp).ranked] for stamp in pinned.stamps]
 
     def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> "ShardedScope":
         if attribute is None:
-            self._whole = self._whole or self._edges(WHOLE)
             return ShardedScope(self, WHOLE, self._whole, shared)
         text = (
             self.directory.attributes[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
         )
         prefix = prefix_of(self._attributes.index(attribute), text.encode())
-        return ShardedScope(self, prefix, self._edges(prefix), shared)
+        edges = self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL])
+        return ShardedScope(self, prefix, edges, shared)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         opening = prefix_of(self._attributes.index(attribute), b"")[0]
@@ -61,9 +62,6 @@ class ShardedRanking:
             return np.zeros(0, TOTAL), np.zeros(0, np.int64)
         values = self.directory.attributes[attribute].values.find_all(list(totals))
         return np.array(list(totals.values()), TOTAL)[values != NONE], values[values != NONE]
-
-    def _edges(self, prefix: bytes) -> list[list[int]]:
-        return self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL])
 
 
 class ShardedScope:

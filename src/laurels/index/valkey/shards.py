@@ -22,7 +22,7 @@ FILLING = -1
 
 # A larger step is not kept for readers to undo; they start again instead.
 _UNDONE_RECORDS = 2048
-_STAMP = struct.Struct(">qqqq")
+_STAMP = struct.Struct(">qqqqq")
 _editions = random.SystemRandom()
 
 
@@ -41,15 +41,18 @@ class Stamp(NamedTuple):
 
     position: int
     seen: Mark
+    ranked: int = 0  # how many of its players are
 
-    def packed(self) -> bytes:
-        """Never the same twice, so that equal stamps mean the very same contents."""
-        return _STAMP.pack(self.position, *self.seen, _editions.getrandbits(63))
+    def following(self, before: bytes, olds: list[Record | None], news: list[Record]) -> bytes:
+        """Packed, for once `news` replace `olds`. It is unique, so equal stamps mean equal contents."""
+        ranked = unpacked(before).ranked if before != LOST else 0
+        ranked += sum(1 for new in news if new.prefixes) - sum(1 for old in olds if old and old.prefixes)
+        return _STAMP.pack(self.position, *self.seen, ranked, _editions.getrandbits(63))
 
 
 def unpacked(stamp: bytes) -> Stamp:
-    position, seen, token, _ = _STAMP.unpack(stamp)
-    return Stamp(position, Mark(seen, token))
+    position, seen, token, ranked, _ = _STAMP.unpack(stamp)
+    return Stamp(position, Mark(seen, token), ranked)
 
 
 class Write(NamedTuple):
