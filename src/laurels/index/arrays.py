@@ -3,7 +3,7 @@
 import math
 import mmap
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,8 +11,6 @@ from numpy.typing import DTypeLike, NDArray
 _MAPPED_BYTES = 2 << 20
 # Address space, not memory: only the pages that are written cost anything.
 _RESERVED_BYTES = 2 << 30
-
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -37,10 +35,10 @@ def roomy(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return zeros((2 * rows, *row_shape), dtype)
 
 
-def with_room(array: Array, rows: int) -> Array:
+def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
     """`array` if it has that many rows, else a longer copy whose new rows are zero."""
     if rows <= len(array):
         return array
     longer = roomy((rows, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
-    return longer  # type: ignore[return-value]
+    return longer

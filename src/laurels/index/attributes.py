@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from laurels.index.arrays import with_room
 from laurels.index.files import Arrays, with_spare_rows
 from laurels.index.ids import RETIRED, HashKey, IdTable, as_lines
-from laurels.rules.kernels import entry
+from laurels.rules.kernels import entry, int64
 from laurels.rules.records import NONE, Numbers, Records
 
 # A player's changes are a chain, latest first. Change 0 is not used, so that zero can end a chain.
@@ -19,9 +19,9 @@ def _record(
 ) -> int:
     for index in range(len(players)):
         player = players[index]
-        later, change = 0, np.int64(latest[player])
+        later, change = 0, int64(latest[player])
         while change and changes[change]["since"] > since[index]:
-            later, change = change, np.int64(changes[change]["earlier"])
+            later, change = change, int64(changes[change]["earlier"])
         if change and changes[change]["since"] == since[index] and changes[change]["value"] == values[index]:
             continue
         made = changes[count]
@@ -39,9 +39,9 @@ def _look_up(
     latest: NDArray[np.int32], changes: Records, players: Numbers, end: int, values: Numbers
 ) -> None:
     for index in range(len(players)):
-        change = np.int64(latest[players[index]]) if 0 <= players[index] < len(latest) else 0
+        change = int64(latest[players[index]]) if 0 <= players[index] < len(latest) else 0
         while change and changes[change]["since"] >= end and changes[change]["earlier"]:
-            change = np.int64(changes[change]["earlier"])
+            change = int64(changes[change]["earlier"])
         values[index] = changes[change]["value"] if change else NONE
 
 

@@ -53,7 +53,7 @@ def save(path: Path, header: Any, arrays: Mapping[str, NDArray[Any] | Iterable[N
                     file.write(raw)
                     checksum.update(raw)
                     rows += len(piece)
-                dtype = np.lib.format.dtype_to_descr(piece.dtype)
+                dtype: Any = np.lib.format.dtype_to_descr(piece.dtype)
                 sections.append(_Section(name, dtype, (rows, *piece.shape[1:])))
             footer = msgspec.msgpack.encode(_Footer(header, sections))
             checksum.update(footer)

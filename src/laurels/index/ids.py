@@ -6,7 +6,7 @@ Many texts at once travel as *lines*: UTF-8, each ending in a newline, which no 
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from laurels.api import limits
 from laurels.index.arrays import with_room
 from laurels.index.files import Arrays, with_spare_rows
 from laurels.index.slots import EMPTY, Slots, Table, following, home, put_all
-from laurels.rules.kernels import entry, kernel, prefetch
+from laurels.rules.kernels import entry, int64, kernel, prefetch
 from laurels.rules.records import NONE, Bytes, Numbers
 
 BLOCK_BITS = 7
@@ -50,7 +50,7 @@ def _rotated(word: np.uint64, bits: np.uint64) -> np.uint64:
 @kernel
 def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
     """SipHash-1-3. It is keyed, so that ids cannot be chosen to collide."""
-    k0, k1 = np.uint64(np.int64(key[0])), np.uint64(np.int64(key[1]))
+    k0, k1 = np.uint64(int64(key[0])), np.uint64(int64(key[1]))
     v0, v1 = k0 ^ np.uint64(0x736F6D6570736575), k1 ^ np.uint64(0x646F72616E646F6D)
     v2, v3 = k0 ^ np.uint64(0x6C7967656E657261), k1 ^ np.uint64(0x7465646279746573)
     words = (stop - start) // 8 + 1
@@ -71,7 +71,7 @@ def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
         v1, v3 = _rotated(v1, np.uint64(17)) ^ v2, _rotated(v3, np.uint64(21)) ^ v0
         v2 = _rotated(v2, np.uint64(32))
         v0 ^= word
-    return np.int64(v0 ^ v1 ^ v2 ^ v3)
+    return int64(v0 ^ v1 ^ v2 ^ v3)
 
 
 @kernel
@@ -85,8 +85,8 @@ def line_end(lines: bytes, start: int) -> int:
 def _hash_lines(key: HashKey, lines: bytes, hashes: Numbers) -> None:
     start = 0
     for index in range(len(hashes)):
-        stop = line_end(lines, np.int64(start))
-        hashes[index] = siphash(key, lines, np.int64(start), stop) if stop > start else 0
+        stop = line_end(lines, int64(start))
+        hashes[index] = siphash(key, lines, int64(start), stop) if stop > start else 0
         start = stop + 1
 
 
@@ -99,7 +99,7 @@ def hash_lines(key: HashKey, lines: bytes) -> Numbers:
 
 @kernel
 def start_of(ids: Ids, number: int) -> int:
-    return ids.bases[number >> BLOCK_BITS] + np.int64(ids.offsets[number])
+    return int64(ids.bases[number >> BLOCK_BITS]) + int64(ids.offsets[number])
 
 
 @kernel
@@ -117,12 +117,12 @@ def sorts_before(ids: Ids, one: int, other: int) -> bool:
 def _find(ids: Ids, table: Table, hashed: int, text: bytes, start: int, stop: int) -> int:
     slot, tag = home(table, hashed)
     while table.slots[slot] != EMPTY:
-        number = (np.int64(table.slots[slot]) ^ tag) - 1
+        number = (int64(table.slots[slot]) ^ tag) - 1
         if number < table.number_mask and not ids.flags[number] & RETIRED:
             stored = start_of(ids, number)
             difference = start_of(ids, number + 1) - stored ^ stop - start
             for index in range(0 if difference else stop - start):
-                difference |= np.int64(ids.arena[np.uint64(stored + index)] ^ text[np.uint64(start + index)])
+                difference |= int64(ids.arena[np.uint64(stored + index)] ^ text[np.uint64(start + index)])
             if not difference:
                 return number
         slot = following(table, slot)
@@ -133,7 +133,7 @@ def _find(ids: Ids, table: Table, hashed: int, text: bytes, start: int, stop: in
 def _first_candidate(table: Table, hashed: int) -> int:
     slot, tag = home(table, hashed)
     while table.slots[slot] != EMPTY:
-        number = (np.int64(table.slots[slot]) ^ tag) - 1
+        number = (int64(table.slots[slot]) ^ tag) - 1
         if number < table.number_mask:
             return number
         slot = following(table, slot)
@@ -142,7 +142,7 @@ def _first_candidate(table: Table, hashed: int) -> int:
 
 @entry
 def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
-    start, stop = np.int64(0), len(text)
+    start, stop = int64(0), len(text)
     return _find(ids, table, siphash(key, text, start, stop), text, start, stop)
 
 
@@ -163,8 +163,8 @@ def _find_lines(ids: Ids, table: Table, lines: bytes, hashes: Numbers) -> None:
             if number != NONE:
                 prefetch(ids.arena, start_of(ids, number))
         for index in range(len(some)):
-            stop = line_end(lines, np.int64(start))
-            some[index] = _find(ids, table, some[index], lines, np.int64(start), stop)
+            stop = line_end(lines, int64(start))
+            some[index] = _find(ids, table, some[index], lines, int64(start), stop)
             start = stop + 1
 
 
@@ -220,7 +220,7 @@ class IdTable:
         self._key = key
         if saved is None:
             self.count = 0
-            self.ids = Ids(*(np.zeros(2, kind) for kind in (np.uint8, np.int64, np.uint16, np.uint8)))
+            self.ids = Ids._make(np.zeros(2, kind) for kind in (np.uint8, np.int64, np.uint16, np.uint8))
             self._slots = Slots()
         else:
             self.count = len(saved["flags"])
@@ -245,7 +245,7 @@ class IdTable:
         count = self.count + len(hashes)
         self._slots.make_room(self.count, len(hashes), self._hashes)
         needed = self._arena_bytes() + len(lines), (count >> BLOCK_BITS) + 1, count + 1, count
-        self.ids = Ids(*map(with_room, self.ids, needed))
+        self.ids = Ids._make(map(with_room, cast(Any, self.ids), needed))
         _append(self.ids, self.count, lines)
         put_all(self._slots.table, hashes, self.count)
         self.count = count

@@ -6,7 +6,7 @@ from laurels.api import limits
 from laurels.index.arrays import with_room
 from laurels.index.files import Arrays, with_spare_rows
 from laurels.index.ids import NEWLINE, as_lines, from_lines, line_end
-from laurels.rules.kernels import entry
+from laurels.rules.kernels import entry, int64
 from laurels.rules.records import Bytes, Numbers
 
 LENGTH_BITS = 9
@@ -17,7 +17,7 @@ LENGTH_MASK = (1 << LENGTH_BITS) - 1
 def _set(places: Numbers, arena: Bytes, end: int, players: Numbers, lines: bytes) -> int:
     start = 0
     for player in players:
-        length = line_end(lines, np.int64(start)) - start
+        length = line_end(lines, int64(start)) - start
         offset, old_length = places[player] >> LENGTH_BITS, places[player] & LENGTH_MASK
         for index in range(old_length):  # A former name must not outlive its owner's erasure.
             arena[offset + index] = 0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from laurels.index.arrays import with_room
 from laurels.index.slots import EMPTY, Slots, Table, following, home, put
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, int64, kernel
 from laurels.rules.records import NONE, Numbers
 
 # These tables are never saved, so each process may mix in its own way; no caller can aim at collisions.
@@ -25,13 +25,13 @@ class Numbering(NamedTuple):
 
 @kernel
 def _mixed(numbering: Numbering, key: int) -> int:
-    mixed = (np.int64(key) + 1) * numbering.multiplier
+    mixed = (int64(key) + 1) * numbering.multiplier
     return (mixed ^ mixed >> 29) * numbering.multiplier | 1
 
 
 @kernel
 def key_of(numbering: Numbering, number: int) -> int:
-    return np.int64(numbering.keys[number]) if len(numbering.keys) else np.int64(number)
+    return int64(numbering.keys[number]) if len(numbering.keys) else int64(number)
 
 
 @kernel
@@ -41,7 +41,7 @@ def number_of(numbering: Numbering, key: int) -> int:
     table = numbering.table
     slot, tag = home(table, _mixed(numbering, key))
     while table.slots[slot] != EMPTY:
-        entry_plus_one = np.int64(table.slots[slot]) ^ tag
+        entry_plus_one = int64(table.slots[slot]) ^ tag
         if entry_plus_one <= table.number_mask and numbering.keys[entry_plus_one - 1] == key:
             return entry_plus_one - 1
         slot = following(table, slot)
@@ -71,7 +71,7 @@ def _number_one(numbering: Numbering, key: int) -> int:
 @entry
 def _hash_all(numbering: Numbering, start: int, hashes: Numbers) -> None:
     for index in range(len(hashes)):
-        hashes[index] = _mixed(numbering, np.int64(numbering.keys[start + index]))
+        hashes[index] = _mixed(numbering, int64(numbering.keys[start + index]))
 
 
 class NumberTable:

@@ -11,14 +11,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index import files, tuning
 from laurels.index.arrays import with_room
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, int64, kernel
 from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records
 
 RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
@@ -84,7 +84,7 @@ def _note(search: Search, count: int, index: int, place: int) -> int:
 
 @entry
 def _search_tail(tail: Tail, search: Search) -> int:
-    count, chain = np.int64(0), 0 if search.key_mask == _WHOLE_KEY else 1
+    count, chain = int64(0), 0 if search.key_mask == _WHOLE_KEY else 1
     for index in range(len(search.keys)):
         link = tail.latest[_bucket(search.keys[index]), chain]
         while link:
@@ -114,6 +114,10 @@ def _search_run(receipts: Records, search: Search, count: int) -> int:
 
 class Receipts:
     """One thread adds; any may search."""
+
+    _tail: Tail
+    _count: int  # of receipts in the tail
+    _after: int  # the position where the tail starts
 
     def __init__(self, saved_in: Path, folder: Path, in_ledger: Callable[[Mark], bool]) -> None:
         """Reads the runs in `saved_in` that belong to this ledger, and writes new ones to `folder`."""
@@ -215,8 +219,8 @@ class Receipts:
             room = int(count) + 64
 
 
-def _sorted(receipts: Records, kind: str) -> Records:
-    order = np.ascontiguousarray(receipts["key"]).argsort(kind=kind)  # type: ignore[call-overload]
+def _sorted(receipts: Records, kind: Literal["quicksort", "stable"]) -> Records:
+    order = np.ascontiguousarray(receipts["key"]).argsort(kind=kind)
     return receipts.take(order)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from laurels.ledger.interface import LogEntry
-from laurels.rules.kernels import entry, kernel
+from laurels.rules.kernels import entry, int64, kernel
 from laurels.rules.records import REPORT, ROW_BITS, STORED_FIELDS, Bytes, Numbers, Records
 
 _FIELDS = REPORT.itemsize // 8
@@ -46,15 +46,15 @@ def _put(body: Bytes, end: int, value: int, width: int) -> int:
 
 @kernel
 def _get(body: bytes, start: int, width: int) -> int:
-    value = np.int64(0)
+    value = int64(0)
     for byte in range(width):
-        value |= np.int64(body[np.uint64(start + byte)]) << 8 * byte
+        value |= int64(body[np.uint64(start + byte)]) << 8 * byte
     return value
 
 
 @entry
 def _pack(table: Numbers, body: Bytes) -> int:
-    end = _put(body, np.int64(0), len(table), np.int64(2))
+    end = _put(body, int64(0), len(table), int64(2))
     for field in range(STORED_FIELDS):
         least = most = table[0, field]
         for row in range(len(table)):
@@ -70,9 +70,9 @@ def _pack(table: Numbers, body: Bytes) -> int:
 @entry
 def _unpack(body: bytes, position: int, table: Numbers, first: int) -> tuple[int, int]:
     """Returns the row after its last, and where the texts start."""
-    count, start = _get(body, np.int64(0), np.int64(2)), 2
+    count, start = _get(body, int64(0), int64(2)), 2
     for field in range(STORED_FIELDS):
-        least_width, width = np.int64(body[start]) >> 4, np.int64(body[start]) & 0xF
+        least_width, width = int64(body[start]) >> 4, int64(body[start]) & 0xF
         least = _get(body, start + 1, least_width)
         start += 1 + least_width
         for row in range(count):

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.api.boards import Rules
-from laurels.rules.kernels import entry, kernel, prefetch
+from laurels.rules.kernels import entry, int64, kernel, prefetch
 from laurels.rules.periods import Period, rolling_days
 from laurels.rules.records import HAS_META, HELD, NONE, VOID, Bytes, Numbers, Records
 
@@ -159,7 +159,7 @@ def forget(standings: Standings, members: Numbers) -> None:
         if len(standings.days):
             standings.days[member, 0] = standings.days[member, 1] = 0
         if len(standings.first_cells):
-            _free_chain(standings.cells, np.int64(standings.first_cells[member]))
+            _free_chain(standings.cells, int64(standings.first_cells[member]))
             standings.first_cells[member] = NO_CELL
 
 
@@ -185,7 +185,7 @@ def _standing(standings: Standings, member: int) -> Value:
     kept = standings.kept[member]
     tiebreak = standings.tiebreaks[member] if len(standings.tiebreaks) else 0
     source = standings.sources[member] if len(standings.sources) else 0
-    return kept["score"], tiebreak, kept["at"], source, np.int64(standings.marks[member]) & NON_ZERO
+    return kept["score"], tiebreak, kept["at"], source, int64(standings.marks[member]) & NON_ZERO
 
 
 @kernel
@@ -196,7 +196,7 @@ def _set_standing(standings: Standings, member: int, value: Value) -> None:
         standings.tiebreaks[member] = value[1]
     if len(standings.sources):
         standings.sources[member] = value[3]
-    standings.marks[member] = np.int64(standings.marks[member]) & ~NON_ZERO | SCORED | value[4]
+    standings.marks[member] = int64(standings.marks[member]) & ~NON_ZERO | SCORED | value[4]
 
 
 @kernel
@@ -205,13 +205,13 @@ def _note_day(fold: Fold, standings: Standings, member: int, day: int) -> None:
     days[day // DAYS_A_WORD] |= 1 << day % DAYS_A_WORD
     in_first_word = min(fold.streak_days, DAYS_A_WORD)
     whole = days[0] == (1 << in_first_word) - 1 and days[1] == (1 << fold.streak_days - in_first_word) - 1
-    standings.marks[member] = np.int64(standings.marks[member]) & ~MISSED_DAYS | (0 if whole else MISSED_DAYS)
+    standings.marks[member] = int64(standings.marks[member]) & ~MISSED_DAYS | (0 if whole else MISSED_DAYS)
 
 
 @kernel
 def _cell_value(cells: Records, index: int) -> Value:
     cell = cells[index]
-    return cell["score"], cell["tiebreak"], cell["at"], cell["source"], np.int64(cell["marks"]) & NON_ZERO
+    return cell["score"], cell["tiebreak"], cell["at"], cell["source"], int64(cell["marks"]) & NON_ZERO
 
 
 @kernel
@@ -223,9 +223,9 @@ def _set_cell(cells: Records, index: int, value: Value) -> None:
 @kernel
 def _fold_into_cell(fold: Fold, standings: Standings, member: int, key: int, value: Value) -> None:
     cells = standings.cells
-    previous, index = NONE, np.int64(standings.first_cells[member])
+    previous, index = NONE, int64(standings.first_cells[member])
     while index != NO_CELL and cells[index]["key"] > key and not cells[index]["marks"] & SETTLED:
-        previous, index = index, np.int64(cells[index]["next"])
+        previous, index = index, int64(cells[index]["next"])
     if index != NO_CELL and cells[index]["key"] >= key:
         if cells[index]["marks"] & SETTLED:
             standings.marks[member] |= STALE
@@ -233,7 +233,7 @@ def _fold_into_cell(fold: Fold, standings: Standings, member: int, key: int, val
             _set_cell(cells, index, _combine(fold.keep, _cell_value(cells, index), value))
         return
     pool = cells[NO_CELL]
-    made = np.int64(pool["next"])
+    made = int64(pool["next"])
     if made == NO_CELL:
         pool["key"] += 1
         made = pool["key"]
@@ -251,23 +251,23 @@ def _fold_into_cell(fold: Fold, standings: Standings, member: int, key: int, val
 def _sum_of_chain(cells: Records, index: int) -> Value:
     total = _cell_value(cells, index)
     while cells[index]["next"] != NO_CELL:
-        index = np.int64(cells[index]["next"])
-        total = _combine(np.int64(SUM), total, _cell_value(cells, index))
+        index = int64(cells[index]["next"])
+        total = _combine(int64(SUM), total, _cell_value(cells, index))
     return total
 
 
 @kernel
 def _add_up_cells(fold: Fold, standings: Standings, member: int, settle_before_day: int) -> None:
     cells = standings.cells
-    first = np.int64(standings.first_cells[member])
+    first = int64(standings.first_cells[member])
     if fold.cells == CELL_PER_DAY:
         # The newest day stays open however old it is, so that an import in time order meets no settled day.
-        old = np.int64(cells[first]["next"])
+        old = int64(cells[first]["next"])
         while old != NO_CELL and cells[old]["key"] >= settle_before_day:
-            old = np.int64(cells[old]["next"])
+            old = int64(cells[old]["next"])
         if old != NO_CELL and cells[old]["next"] != NO_CELL:
             _set_cell(cells, old, _sum_of_chain(cells, old))
-            _free_chain(cells, np.int64(cells[old]["next"]))
+            _free_chain(cells, int64(cells[old]["next"]))
             cells[old]["next"] = NO_CELL
             cells[old]["marks"] |= SETTLED
     _set_standing(standings, member, _sum_of_chain(cells, first))
@@ -276,6 +276,6 @@ def _add_up_cells(fold: Fold, standings: Standings, member: int, settle_before_d
 @kernel
 def _free_chain(cells: Records, index: int) -> None:
     while index != NO_CELL:
-        following = np.int64(cells[index]["next"])
+        following = int64(cells[index]["next"])
         cells[index]["next"], cells[NO_CELL]["next"] = cells[NO_CELL]["next"], index
         index = following

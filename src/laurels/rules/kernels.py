@@ -9,18 +9,27 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+int64 = cast(Callable[[Any], int], np.int64)
+"""Widens a narrow integer or a constant, so that a kernel it is passed to is compiled for one type only."""
+
+# Their declared types leave out the ways in which they are used here.
+_njit: Any = numba.njit
+_intrinsic: Callable[[Any], Any] = intrinsic
+_NO_COUNTING: Any = {"_nrt": False}
+
 
 def _compiled(function: Function, **options: bool) -> Any:
     try:
-        return numba.njit(cache=True, _nrt=False, **options)(function)
+        return _njit(cache=True, **_NO_COUNTING, **options)(function)
     except RuntimeError:  # Nowhere to write the cache, as in a read-only container.
-        return numba.njit(_nrt=False, **options)(function)
+        return _njit(**_NO_COUNTING, **options)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -61,7 +70,7 @@ def prefetch(array: Any, row: int, skip_bytes: int = 0) -> None:
     """
 
 
-@intrinsic
+@_intrinsic
 def _prefetch_address(_: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -73,7 +82,7 @@ def _prefetch_address(_: Any, address: Any) -> Any:
     return numba.types.void(numba.types.int64), generate
 
 
-@overload(prefetch, jit_options={"_nrt": False})
+@overload(prefetch, jit_options=_NO_COUNTING)
 def _compiled_prefetch(array, row, skip_bytes=0):  # type: ignore[no-untyped-def]
     return lambda array, row, skip_bytes=0: _prefetch_address(
         numba.int64(array.ctypes.data) + row * array.strides[0] + skip_bytes

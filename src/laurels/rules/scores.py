@@ -23,9 +23,8 @@ def exact(number: Score, field: str) -> Fraction:
 
 def to_units(score: Score | Fraction, decimals: int, field: str = "score") -> int:
     """Extra digits round half to even; but a board without decimals takes no fraction."""
-    units: int
     if type(score) is int:
-        units = score * 10**decimals
+        units = int(score * 10**decimals)
     else:
         fraction = score if isinstance(score, Fraction) else exact(score, field)
         if decimals == 0 and fraction.denominator != 1:

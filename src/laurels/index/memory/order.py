@@ -9,7 +9,7 @@ from laurels.index.memory import tree as trees
 from laurels.index.memory.sorting import sorted_by
 from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Keys, Tree
 from laurels.index.numbers import NumberTable
-from laurels.rules.kernels import entry, kernel, long_entry, prefetch
+from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 
 # A segment's sum is `high * 2**32 + low`, since it need not fit in 64 bits.
@@ -30,7 +30,7 @@ def _tally(totals: Records, keys: Keys, member: int, score: int, sign: int) -> N
 @long_entry
 def _tally_all(totals: Records, keys: Keys, members: Numbers) -> None:
     for member in members:
-        _tally(totals, keys, member, keys.kept[member]["score"], np.int64(1))
+        _tally(totals, keys, member, keys.kept[member]["score"], int64(1))
 
 
 @entry
@@ -38,10 +38,10 @@ def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_sco
     for member in members:
         prefetch(tree.leaf_of, member)
     for index in range(len(members)):
-        trees.prefetch_leaf(tree, np.int64(tree.leaf_of[members[min(index + 4, len(members) - 1)]]) - 1)
+        trees.prefetch_leaf(tree, int64(tree.leaf_of[members[min(index + 4, len(members) - 1)]]) - 1)
         if tree.leaf_of[members[index]] != NOT_IN_TREE:
             trees.remove(tree, members[index])
-            _tally(totals, keys, members[index], old_scores[index], np.int64(-1))
+            _tally(totals, keys, members[index], old_scores[index], int64(-1))
 
 
 @entry
@@ -55,7 +55,7 @@ def _put_in(
             if len(keys.segments):
                 keys.segments[member] = segments[start]
             trees.insert(tree, keys, ids, member)
-            _tally(totals, keys, member, keys.kept[member]["score"], np.int64(1))
+            _tally(totals, keys, member, keys.kept[member]["score"], int64(1))
         start += 1
     return start, tree.top[0]["size"]
 
@@ -103,7 +103,7 @@ class Order:
         placed = self.tree.leaf_of[members] != NOT_IN_TREE
         if not len(self.keys.segments):
             return np.where(placed, 0, NONE)
-        return np.where(placed, self.segments.keys_of(self.keys.segments[members]), NONE)
+        return np.where(placed, self.segments.keys_of(self.keys.segments[members].astype(np.int64)), NONE)
 
     def members(self, position: int, count: int) -> Numbers:
         members = np.empty(count, np.int64)

@@ -44,6 +44,7 @@ class Ranking:
         self._players = players
         self._followed = 0
         self._whole: Scope | None = None
+        self._whole_is_shared = False
         self.members = NumberTable()
         cells = int(fold.cells != folding.NO_CELLS)
         self.standings = Standings(
@@ -201,7 +202,9 @@ class Ranking:
             )
         if rows > before:
             *columns, cells = standings
-            standings = Standings(*(with_room(each, rows) if len(each) else each for each in columns), cells)
+            standings = Standings._make(
+                [*(with_room(each, rows) if len(each) else each for each in columns), cells]
+            )
         self.standings, self._whole = standings, None
         if rows > before or numbering is not self.members.numbering:
             keys = self._keys()
@@ -246,7 +249,7 @@ class Ranking:
             if len(column):
                 columns[place] = roomy((table.count + 1, *column.shape[1:]), column.dtype)
                 columns[place][numbers] = column[members]
-        self.members, self.standings = table, Standings(*columns, cells)  # type: ignore[call-arg]
+        self.members, self.standings = table, Standings._make([*columns, cells])
 
 
 def _steps(items: Numbers) -> list[Numbers]:

@@ -20,7 +20,7 @@ from laurels.index.memory.tree import (
 from laurels.index.numbers import key_of, number_of
 from laurels.index.players import ANONYMOUS, Players
 from laurels.rules.fold import MISSED_DAYS, SCORED, Standings
-from laurels.rules.kernels import entry, kernel, prefetch
+from laurels.rules.kernels import entry, int64, kernel, prefetch
 from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
 
 ROW = np.dtype(
@@ -62,7 +62,7 @@ def _row(
 ) -> Row:
     _, score, tiebreak, at, player = key_of_member(keys, member)
     source = standings.sources[member] if len(standings.sources) else 0
-    meta, flags = source >> 1 if source & 1 else 0, np.int64(ids.flags[player])
+    meta, flags = source >> 1 if source & 1 else 0, int64(ids.flags[player])
     return player, rank, position, score * within.score_sign, tiebreak * within.tiebreak_sign, at, meta, flags
 
 
@@ -83,7 +83,7 @@ def _row_of_player(
         rank = _shared_rank(tree, keys, ids, member, start) if within.shared else position + 1
     elif not 0 <= member < within.members or standings.marks[member] & (SCORED | MISSED_DAYS) != SCORED:
         return NONE, 0, NONE, 0, 0, 0, 0, 0
-    return _row(keys, standings, ids, within, member, np.int64(rank), np.int64(position))
+    return _row(keys, standings, ids, within, member, int64(rank), int64(position))
 
 
 @kernel
@@ -117,7 +117,7 @@ def _many(
         for player in some:
             member = number_of(keys.players, player)
             if 0 <= member < within.members:
-                prefetch_leaf(tree, np.int64(tree.leaf_of[member]) - 1)
+                prefetch_leaf(tree, int64(tree.leaf_of[member]) - 1)
         for index in range(len(some)):
             _write(
                 rows[first + index], _row_of_player(tree, keys, standings, ids, within, start, some[index])
@@ -168,9 +168,9 @@ def _among(
     count = 1 if _is_within(tree, keys, within, own) else 0
     members[0], ahead = own, 0 if count else NONE
     for friend in friends:
-        _prefetch_player(tree, keys, ids, np.int64(friend))
+        _prefetch_player(tree, keys, ids, int64(friend))
     for friend in friends:
-        member = number_of(keys.players, np.int64(friend))
+        member = number_of(keys.players, int64(friend))
         members[count] = member
         if member != own and _is_within(tree, keys, within, member) and not ids.flags[friend] & ANONYMOUS:
             count += 1

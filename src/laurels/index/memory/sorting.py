@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from laurels.index.ids import Ids, sorts_before
 from laurels.index.memory.tree import Keys, key_of_member
 from laurels.index.numbers import key_of
-from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.kernels import int64, kernel, long_entry
 from laurels.rules.records import Numbers
 
 
@@ -25,11 +25,12 @@ def sorted_by(items: Numbers, values: Numbers) -> Numbers:
         packed |= np.arange(len(items), dtype=np.uint64)
         packed.sort()
         packed &= np.uint64((1 << place_bits) - 1)
-        items = items[packed.view(np.int64)]
+        order: Numbers = packed.view(np.int64)
+        items = items[order]
         digits >>= np.uint64(64 - place_bits)
         if not digits.any():
             return items
-        digits = digits[packed.view(np.int64)]
+        digits = digits[order]
 
 
 def in_rank_order(keys: Keys, ids: Ids, members: Numbers) -> Numbers:
@@ -51,7 +52,7 @@ def _order_ties_by_id(keys: Keys, ids: Ids, members: Numbers, spare: NDArray[np.
         width = 1
         while width < stop - start:
             for left in range(start, stop - width, 2 * width):
-                _merge(keys, ids, members[left : min(left + 2 * width, stop)], np.int64(width), spare)
+                _merge(keys, ids, members[left : min(left + 2 * width, stop)], int64(width), spare)
             width *= 2
         start = stop
 
@@ -62,7 +63,7 @@ def _merge(keys: Keys, ids: Ids, members: Numbers, middle: int, spare: NDArray[n
         spare[index] = members[index]
     left, right = 0, middle
     while left < middle:
-        target, waiting = left + right - middle, np.int64(spare[left])
+        target, waiting = left + right - middle, int64(spare[left])
         if right < len(members) and sorts_before(
             ids, key_of(keys.players, members[right]), key_of(keys.players, waiting)
         ):

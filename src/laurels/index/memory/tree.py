@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before
 from laurels.index.numbers import Numbering, key_of
-from laurels.rules.kernels import entry, kernel, long_entry, prefetch
+from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 
 Ints = NDArray[np.int32]
@@ -55,7 +55,7 @@ class Keys(NamedTuple):
 
 @kernel
 def key_of_member(keys: Keys, member: int) -> Key:
-    segment = np.int64(keys.segments[member]) if len(keys.segments) else 0
+    segment = int64(keys.segments[member]) if len(keys.segments) else 0
     tiebreak = keys.tiebreaks[member] if len(keys.tiebreaks) else 0
     return (
         segment,
@@ -89,7 +89,7 @@ def _set_child(tree: Tree, branch: int, slot: int, child: int, count: int, low: 
 
 @kernel
 def _move_child(tree: Tree, branch: int, slot: int, to_branch: int, to_slot: int) -> None:
-    child, count = np.int64(tree.children[branch, slot]), np.int64(tree.counts[branch, slot])
+    child, count = int64(tree.children[branch, slot]), int64(tree.counts[branch, slot])
     _set_child(tree, to_branch, to_slot, child, count, _low(tree, branch, slot))
 
 
@@ -113,7 +113,7 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
     """The leaf and slot where `key` belongs, and how many members come before it."""
     node, ahead = tree.top[0]["root"], 0
     for _ in range(tree.top[0]["height"]):
-        slot, beyond = 0, np.int64(tree.branches[node]["size"])
+        slot, beyond = 0, int64(tree.branches[node]["size"])
         while beyond - slot > 1:
             middle = (slot + beyond) // 2
             low = _low(tree, node, middle)
@@ -123,17 +123,17 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
             else:
                 beyond = middle
         for earlier in range(slot):
-            ahead += np.int64(tree.counts[node, earlier])
-        node = np.int64(tree.children[node, slot])
+            ahead += int64(tree.counts[node, earlier])
+        node = int64(tree.children[node, slot])
     prefetch_leaf(tree, node)
-    slot, beyond, steps = 0, np.int64(tree.leaves[node]["size"]), 0
+    slot, beyond, steps = 0, int64(tree.leaves[node]["size"]), 0
     while slot < beyond:
         if steps % 3 == 0:  # The keys that the next three halvings may look at.
             for eighth in range(1, 8):
-                prefetch(keys.kept, np.int64(tree.members[node, slot + (beyond - slot) * eighth // 8]))
+                prefetch(keys.kept, int64(tree.members[node, slot + (beyond - slot) * eighth // 8]))
         steps += 1
         middle = (slot + beyond) // 2
-        if precedes(ids, key_of_member(keys, np.int64(tree.members[node, middle])), key):
+        if precedes(ids, key_of_member(keys, int64(tree.members[node, middle])), key):
             slot = middle + 1
         else:
             beyond = middle
@@ -147,15 +147,15 @@ def count_before(tree: Tree, keys: Keys, ids: Ids, key: Key) -> int:
 
 @kernel
 def position_of(tree: Tree, member: int) -> int:
-    node = np.int64(tree.leaf_of[member]) - 1
+    node = int64(tree.leaf_of[member]) - 1
     prefetch_leaf(tree, node)
-    ahead, branch = _slot_of(tree.members[node], member), np.int64(tree.leaves[node]["parent"])
+    ahead, branch = _slot_of(tree.members[node], member), int64(tree.leaves[node]["parent"])
     while branch != NONE:
         slot = 0
         while tree.children[branch, slot] != node:
-            ahead += np.int64(tree.counts[branch, slot])
+            ahead += int64(tree.counts[branch, slot])
             slot += 1
-        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+        node, branch = branch, int64(tree.branches[branch]["parent"])
     return ahead
 
 
@@ -168,9 +168,9 @@ def select(tree: Tree, position: int, members: Numbers) -> None:
         for _ in range(tree.top[0]["height"]):
             slot = 0
             while skip >= tree.counts[node, slot]:
-                skip -= np.int64(tree.counts[node, slot])
+                skip -= int64(tree.counts[node, slot])
                 slot += 1
-            node = np.int64(tree.children[node, slot])
+            node = int64(tree.children[node, slot])
         for slot in range(skip, min(tree.leaves[node]["size"], skip + len(members) - filled)):
             members[filled] = tree.members[node, slot]
             filled += 1
@@ -194,17 +194,17 @@ def _give_back(pool: np.void, nodes: Records, node: int) -> None:
 
 @kernel
 def _count_upward(tree: Tree, leaf: int, change: int) -> None:
-    node, branch = leaf, np.int64(tree.leaves[leaf]["parent"])
+    node, branch = leaf, int64(tree.leaves[leaf]["parent"])
     while branch != NONE:
         tree.counts[branch, _slot_of(tree.children[branch], node)] += change
-        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+        node, branch = branch, int64(tree.branches[branch]["parent"])
     tree.top[0]["size"] += change
 
 
 @kernel
 def _move_members(tree: Tree, leaf: int, first: int, to_leaf: int) -> int:
     """Append the leaf's members from slot `first` on to another leaf. Returns how many."""
-    count, end = np.int64(tree.leaves[leaf]["size"]) - first, np.int64(tree.leaves[to_leaf]["size"])
+    count, end = int64(tree.leaves[leaf]["size"]) - first, int64(tree.leaves[to_leaf]["size"])
     for index in range(count):
         member = tree.members[leaf, first + index]
         tree.members[to_leaf, end + index], tree.leaf_of[member] = member, to_leaf + 1
@@ -226,16 +226,16 @@ def has_room(tree: Tree) -> bool:
 @kernel
 def insert(tree: Tree, keys: Keys, ids: Ids, member: int) -> None:
     leaf, slot, _ = _descend(tree, keys, ids, key_of_member(keys, member))
-    size = np.int64(tree.leaves[leaf]["size"])
+    size = int64(tree.leaves[leaf]["size"])
     for moved in range(size, slot, -1):
         tree.members[leaf, moved] = tree.members[leaf, moved - 1]
     tree.members[leaf, slot], tree.leaf_of[member], tree.leaves[leaf]["size"] = member, leaf + 1, size + 1
-    _count_upward(tree, leaf, np.int64(1))
+    _count_upward(tree, leaf, int64(1))
     if size + 1 == tree.members.shape[1]:
         right = _take(tree.pools[LEAVES], tree.leaves)
         tree.leaves[right]["size"] = 0
         count = _move_members(tree, leaf, (size + 1) // 2, right)
-        _add_sibling(tree, leaf, right, count, key_of_member(keys, np.int64(tree.members[right, 0])))
+        _add_sibling(tree, leaf, right, count, key_of_member(keys, int64(tree.members[right, 0])))
 
 
 @kernel
@@ -243,14 +243,14 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
     """Link a leaf that took `count` members from the one on its left, splitting branches as they fill."""
     top, nodes = tree.top[0], tree.leaves
     while True:
-        branch = np.int64(nodes[left]["parent"])
+        branch = int64(nodes[left]["parent"])
         if branch == NONE:
             branch = top["root"] = _take(tree.pools[BRANCHES], tree.branches)
             top["height"] += 1
             tree.branches[branch]["size"], tree.branches[branch]["parent"] = 1, NONE
-            _set_child(tree, branch, np.int64(0), left, top["size"], low)
+            _set_child(tree, branch, int64(0), left, top["size"], low)
             nodes[left]["parent"] = branch
-        slot, size = _slot_of(tree.children[branch], left), np.int64(tree.branches[branch]["size"]) + 1
+        slot, size = _slot_of(tree.children[branch], left), int64(tree.branches[branch]["size"]) + 1
         for moved in range(size - 1, slot + 1, -1):
             _move_child(tree, branch, moved - 1, branch, moved)
         _set_child(tree, branch, slot + 1, right, count, low)
@@ -262,43 +262,43 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
         for moved in range(half, size):
             _move_child(tree, left, moved, right, moved - half)
             nodes[tree.children[left, moved]]["parent"] = right
-            count += np.int64(tree.counts[left, moved])
+            count += int64(tree.counts[left, moved])
         tree.branches[left]["size"], tree.branches[right]["size"] = half, size - half
         low, nodes = _low(tree, left, half), tree.branches
 
 
 @kernel
 def remove(tree: Tree, member: int) -> None:
-    leaf = np.int64(tree.leaf_of[member]) - 1
+    leaf = int64(tree.leaf_of[member]) - 1
     prefetch_leaf(tree, leaf)
-    size, slots = np.int64(tree.leaves[leaf]["size"]) - 1, tree.members.shape[1]
+    size, slots = int64(tree.leaves[leaf]["size"]) - 1, tree.members.shape[1]
     for moved in range(_slot_of(tree.members[leaf], member), size):
         tree.members[leaf, moved] = tree.members[leaf, moved + 1]
     tree.leaves[leaf]["size"], tree.leaf_of[member] = size, NOT_IN_TREE
-    _count_upward(tree, leaf, np.int64(-1))
+    _count_upward(tree, leaf, int64(-1))
     if size > slots // 3 or tree.top[0]["size"] == 0:
         return
     if size == 0:
         _unlink(tree, leaf)
         return
-    branch = np.int64(tree.leaves[leaf]["parent"])
+    branch = int64(tree.leaves[leaf]["parent"])
     slot = max(_slot_of(tree.children[branch], leaf), 1)
     if (
         slot < tree.branches[branch]["size"]
         and tree.counts[branch, slot - 1] + tree.counts[branch, slot] < slots
     ):
-        left, right = np.int64(tree.children[branch, slot - 1]), np.int64(tree.children[branch, slot])
-        tree.counts[branch, slot - 1] += _move_members(tree, right, np.int64(0), left)
+        left, right = int64(tree.children[branch, slot - 1]), int64(tree.children[branch, slot])
+        tree.counts[branch, slot - 1] += _move_members(tree, right, int64(0), left)
         _unlink(tree, right)
 
 
 @kernel
 def _unlink(tree: Tree, leaf: int) -> None:
     """Free an empty leaf, and the branches that had nothing else."""
-    node, branch = leaf, np.int64(tree.leaves[leaf]["parent"])
+    node, branch = leaf, int64(tree.leaves[leaf]["parent"])
     _give_back(tree.pools[LEAVES], tree.leaves, leaf)
     while tree.branches[branch]["size"] == 1:
-        node, branch = branch, np.int64(tree.branches[branch]["parent"])
+        node, branch = branch, int64(tree.branches[branch]["parent"])
         _give_back(tree.pools[BRANCHES], tree.branches, node)
     tree.branches[branch]["size"] -= 1
     for moved in range(_slot_of(tree.children[branch], node), tree.branches[branch]["size"]):
@@ -319,11 +319,11 @@ def build(tree: Tree, keys: Keys, members: Numbers, per_leaf: int, per_branch: i
         for index in range(count):
             child, branch, slot = first + index, made + index // per_branch, index % per_branch
             if top["height"] == 0:
-                beneath, tree.leaves[child]["parent"] = np.int64(tree.leaves[child]["size"]), branch
+                beneath, tree.leaves[child]["parent"] = int64(tree.leaves[child]["size"]), branch
                 low = key_of_member(keys, members[child * per_leaf]) if beneath else (0, 0, 0, 0, 0)
             else:
-                beneath, tree.branches[child]["parent"] = np.int64(tree.counts[child].sum()), branch
-                low = _low(tree, child, np.int64(0))
+                beneath, tree.branches[child]["parent"] = int64(tree.counts[child].sum()), branch
+                low = _low(tree, child, int64(0))
             _set_child(tree, branch, slot, child, beneath, low)
             tree.branches[branch]["size"] += 1
         first, count = made, -(-count // per_branch)
