@@ -126,7 +126,7 @@ def _spelling(kind: types.Type) -> tuple[Any, str | None, str]:
         case types.IntType():
             return int, "N", ""
         case types.LiteralType(values=values):
-            return Literal[tuple(sorted(values))], None, ""
+            return Literal[tuple(sorted(values, key=str))], None, ""
         case types.UnionType(types=(types.IntType(), types.DecimalType())):
             return Decimal, "SCORE", ""
         case types.ListType(item_type=types.StructType(fields=fields)):
