@@ -1,11 +1,12 @@
 """Empty PostgreSQL databases for tests, on one server that the first of them starts."""
 
 import os
+import signal
 from itertools import count
 
 import pytest
 
-from tests.programs import postgres_programs, running_postgres
+from tests.programs import new_postgres, postgres_programs
 
 
 def require(found, what):
@@ -27,7 +28,7 @@ def sql(url, statement):
 @pytest.fixture(scope="session")
 def postgres():
     require(postgres_programs(), "PostgreSQL")
-    with running_postgres() as program:
+    with new_postgres() as postgres, postgres.serving(stop=signal.SIGQUIT) as program:
         yield program
 
 
@@ -41,7 +42,8 @@ def databases(postgres):
         url = postgres.url.removesuffix("postgres") + name
         if not sql(postgres.url, f"SELECT 1 FROM pg_database WHERE datname = '{name}'"):
             sql(postgres.url, f"CREATE DATABASE {name}")
-        sql(url, f"DROP SCHEMA IF EXISTS laurels CASCADE; ALTER DATABASE {name} RESET ALL")
+        empty = f"DROP SCHEMA IF EXISTS laurels CASCADE; ALTER DATABASE {name} RESET ALL"
+        sql(url, f"SET lock_timeout = '20s'; {empty}")
         return url
 
     return make

@@ -81,16 +81,16 @@ class Postgres:
         subprocess.run(command, check=True, stdout=subprocess.PIPE, **self._as_owner)
 
     @contextmanager
-    def serving(self, *options):
+    def serving(self, stop=signal.SIGINT):
+        """SIGINT is the shutdown that does not wait for clients to leave. SIGQUIT also saves nothing."""
         address = ["-h", HOST, "-p", str(self.port)]
 
         def is_ready():
             command = [self._programs / "pg_isready", "-q", "-U", "postgres", *address]
             return subprocess.run(command).returncode == 0
 
-        command = [self._programs / "postgres", "-D", self.folder, "-k", "", *address, *options]
-        # SIGINT is the shutdown that does not wait for clients to leave.
-        with running(command, is_ready, stop=signal.SIGINT, **self._as_owner) as process:
+        command = [self._programs / "postgres", "-D", self.folder, "-k", "", *address]
+        with running(command, is_ready, stop=stop, **self._as_owner) as process:
             yield Program(self.url, self.port, process)
 
 

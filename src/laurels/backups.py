@@ -25,7 +25,8 @@ log = logging.getLogger("laurels")
 def backup(ledger: Ledger) -> Stream:
     """Raises `corrupt_ledger` rather than copy damage."""
     began = int(time.time())
-    yield from backups.encoded(FORMAT_VERSION, rows.checked_tables(ledger.tables()))
+    with closing(ledger.tables()) as tables:
+        yield from backups.encoded(FORMAT_VERSION, rows.checked_tables(tables))
     try:
         with ledger.transaction() as execute:
             execute("DELETE FROM settings WHERE name = 'last_backup'", ())

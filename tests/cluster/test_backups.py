@@ -14,6 +14,7 @@ import laurels
 from laurels.api import backups
 from laurels.cli import main
 from laurels.ledger.interface import FORMAT_VERSION
+from tests.databases import sql
 from tests.engine.deployment import refused
 from tests.programs import HOST, free_port
 from tests.servers import running_server
@@ -160,6 +161,20 @@ def test_a_backup_of_a_damaged_ledger_fails_and_spares_the_last_one(backup, tmp_
             db.backup(tmp_path / "backup")
     assert (tmp_path / "backup").read_bytes() == backup
     assert {path.name for path in tmp_path.iterdir()} == {"backup", "original"}
+
+
+def test_a_backup_that_fails_half_way_keeps_no_snapshot_open(place):
+    class FullDisk:
+        def writelines(self, chunks):
+            next(chunks), next(chunks)
+            raise OSError("full")
+
+    source = place("postgres", "source")
+    with source.open() as db:
+        fill(db)
+        with pytest.raises(OSError, match="full") as held:  # noqa: F841
+            db.backup(FullDisk())
+        assert sql(source.ledger, "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'FETCH%'") == []
 
 
 def test_a_backup_replaces_nothing_but_a_backup(backup, tmp_path):

@@ -4,16 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import redis
 
 from laurels.api.boards import Rebuild
 from laurels.api.players import ErasePlayer, SetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.upkeep import Verify
 from laurels.index.players import BANNED
+from laurels.index.valkey.records import HEAD_BYTES, WHOLE
 from laurels.rules.periods import ALL
 from tests.engine.deployment import refused
 
-pytestmark = [pytest.mark.usefixtures("tiny"), pytest.mark.parametrize("back_end", ["sqlite"])]
+pytestmark = pytest.mark.usefixtures("tiny")
+in_one_process = pytest.mark.parametrize("back_end", ["sqlite"])
 
 
 @pytest.fixture
@@ -63,6 +66,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("named", FAULTS)
+@in_one_process
 def test_a_fault_in_the_index_is_named_and_a_rebuild_mends_it(deployment, board, named):
     state, rows = deployment.engine.state, board.rows()
     FAULTS[named](state, state.board("arena").rankings[ALL])
@@ -72,6 +76,7 @@ def test_a_fault_in_the_index_is_named_and_a_rebuild_mends_it(deployment, board,
     assert (deployment.call(Verify).rankings, board.rows()) == (2, rows)
 
 
+@in_one_process
 def test_a_wrong_ranking_that_was_saved_is_found_though_nobody_reads_it(deployment, board, clock):
     board.rows(window="daily")
     today = next(
@@ -92,6 +97,7 @@ def test_a_wrong_ranking_that_was_saved_is_found_though_nobody_reads_it(deployme
         ("UPDATE items SET checksum = 0", "friends item 1"),
     ],
 )
+@pytest.mark.parametrize("back_end", ["sqlite", "postgres"])
 def test_damage_to_the_ledger_is_found_though_no_read_meets_it(deployment, board, damage, named):
     with deployment.engine.ledger.transaction() as execute:
         execute(damage, ())
@@ -112,3 +118,17 @@ def test_writes_rule_changes_and_erasures_meanwhile_raise_no_false_alarm(deploym
         while not writing.done():
             assert deployment.call(Verify).boards == 1
         writing.result()
+
+
+@pytest.mark.parametrize("back_end", ["sqlite+valkey"])
+def test_a_standing_that_was_changed_in_a_shard_is_found(deployment, board, redis_cluster):
+    with redis.Redis.from_url(redis_cluster.url) as shard:
+        (order,) = shard.keys("*:order")
+        member = next(each for each in shard.zrange(order, 0, -1) if each.startswith(WHOLE))
+        changed = bytearray(member)
+        changed[HEAD_BYTES] ^= 1  # The last byte of its time.
+        shard.pipeline().zrem(order, member).zadd(order, {bytes(changed): 0}).execute()
+    with refused("corrupt_index", "a standing differs"):
+        deployment.call(Verify)
+    deployment.call(Rebuild)
+    assert deployment.call(Verify).rankings == 2

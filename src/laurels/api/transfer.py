@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -13,6 +13,12 @@ Progress = Callable[[str, int, int], None]
 
 Stream = Iterator[bytes]
 """A reply that is sent as it is made."""
+
+
+def abandon(stream: Stream) -> None:
+    """Let go now of what it holds, such as a snapshot of the ledger, rather than when it is collected."""
+    if isinstance(stream, Generator):
+        stream.close()
 
 
 class Upload(Request[Reply]):

@@ -6,16 +6,23 @@ from pathlib import Path
 
 from laurels.api.backups import FIRST_LINE, sync_folder
 from laurels.api.errors import Error
-from laurels.api.transfer import Stream
+from laurels.api.transfer import Stream, abandon
 from laurels.api.upkeep import Restored
 from laurels.client.transfer import File
 
 
 def save_backup(stream: Stream, file: File) -> None:
     """A path keeps what it had until the whole backup is on disk. Only its owner can read the new file."""
-    if not isinstance(file, str | os.PathLike):
-        file.writelines(stream)
-        return
+    try:
+        if isinstance(file, str | os.PathLike):
+            _save_as(stream, file)
+        else:
+            file.writelines(stream)
+    finally:
+        abandon(stream)
+
+
+def _save_as(stream: Stream, file: str | os.PathLike[str]) -> None:
     path = Path(file).resolve()
     try:
         if path.exists() and not _is_replaceable(path):

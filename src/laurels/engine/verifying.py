@@ -6,6 +6,7 @@ one position. So writers are held for milliseconds, however large the board.
 
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,16 @@ from laurels.engine.core import Core
 from laurels.engine.rankings import Build, NotReady, Rankings, ready, saved_periods
 from laurels.engine.state import State
 from laurels.index import tuning
+from laurels.index.interface import Unpinned
 from laurels.index.memory.auditing import fault_in
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import ERASED
 from laurels.ledger.rows import checked_tables
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, Numbers
+
+_ATTEMPTS_TO_PIN = 20
+_SHOWN = ["player", "rank", "score", "tiebreak", "at", "meta"]
 
 
 class _Differs(Exception):
@@ -33,7 +38,8 @@ class _Differs(Exception):
 def verify(core: Core, rankings: Rankings, request: Verify, viewer: int) -> Verified:
     """Raises `corrupt_ledger` or `corrupt_index`. It takes as much memory again as the largest ranking."""
     core.ledger.check_structure()
-    entries = sum(len(part.rows) for part in checked_tables(core.ledger.tables()) if part.name == "log")
+    with closing(core.ledger.tables()) as tables:
+        entries = sum(len(part.rows) for part in checked_tables(tables) if part.name == "log")
     with core.long_work:
         live = core.state
         live.folder.mkdir(mode=0o700, exist_ok=True)
@@ -43,7 +49,7 @@ def verify(core: Core, rankings: Rankings, request: Verify, viewer: int) -> Veri
             boards = list(live.named.values())
             periods = [
                 (board.number, period)
-                for board in (boards if live.sharded is None else ())
+                for board in boards
                 for period in dict.fromkeys(
                     [
                         *list(board.rankings),
@@ -75,21 +81,26 @@ class _Audit:
     def ranking(self, number: int, period: Period) -> None:
         board, start = self._live.facts.boards.get(number), 0
         what = f"the {period.window} ranking {period.name} of {board.name!r}" if board else ""
-        while self._step(what, partial(self._compare_rankings, number, period, start)):
+        in_memory = self._live.sharded is None
+        compare = self._compare_rankings if in_memory else self._compare_with_shards
+        while self._step(what, partial(compare, number, period, start), holding_writers=in_memory):
             start += tuning.STEP
         if board := self._fresh.facts.boards.get(number):
             board.rankings.clear()
 
-    def _step(self, what: str, compare: Callable[[], Any]) -> Any:
-        core, doubted = self._core, False
-        while True:
+    def _step(self, what: str, compare: Callable[[], Any], *, holding_writers: bool = True) -> Any:
+        core, doubted, moves = self._core, False, 0
+        while core.state is self._live and moves < _ATTEMPTS_TO_PIN:
             try:
-                with core.caught_up(self._fresh.catch_up), self._live.lock:
-                    if core.state is not self._live:
-                        raise Error(
-                            "unavailable", "The index was replaced while it was checked. Try again.", 1
-                        )
+                if not holding_writers:
                     return compare()
+                with core.caught_up(self._fresh.catch_up), self._live.lock:
+                    if core.state is self._live and self._fresh.mark == self._live.mark:
+                        return compare()
+                raise Unpinned
+            except Unpinned:
+                moves += 1
+                core.reach_head()
             except NotReady as needed:
                 if needed.board is self._fresh.facts.boards.get(needed.board.number):
                     build = Build(self._fresh, needed.board, needed.period)
@@ -106,6 +117,7 @@ class _Audit:
                 # The second index may have read what another server has only just erased or purged.
                 doubted = True
                 core.reach_head()
+        raise Error("unavailable", "The index was replaced while it was checked. Try again.", 1)
 
     def _same(self, fault: str, read: Callable[[State], Any]) -> None:
         if read(self._live) != read(self._fresh):
@@ -124,10 +136,7 @@ class _Audit:
         board = self._live.facts.boards.get(number)
         if board is None or not board.has(period):
             return False
-        second = self._fresh.facts.boards[number]
-        if period in second.rankings:
-            second.rankings[period].follow_players()
-        live, fresh, stop = ready(board, period), ready(second, period), start + tuning.STEP
+        live, fresh, stop = ready(board, period), self._fresh_ranking(number, period), start + tuning.STEP
         for order in live.orders.values():
             if fault := fault_in(order, self._live.players.table.ids, start, stop):
                 raise _Differs(fault)
@@ -144,6 +153,31 @@ class _Audit:
             if found[0] != found[1]:
                 raise _Differs(f"a segment of {attribute!r} differs")
         return stop < max(live.members.count, fresh.members.count)
+
+    def _compare_with_shards(self, number: int, period: Period, start: int) -> bool:
+        """One page of the whole ranking, as of whatever position the shards are at."""
+        live = self._live
+        with live.lock:
+            board = live.facts.boards.get(number)
+            if board is None or not board.has(period) or live.sharded is None:
+                return False
+            ranking, position = live.sharded(live, board, period)
+            scope = ranking.scope(shared := board.rules.ties == "shared")
+            total, rows = scope.total, scope.page(start, tuning.STEP)
+        self._fresh.catch_up(position)
+        second = self._fresh.facts.boards.get(number)
+        if self._fresh.mark.position != position or second is None or second.rules != board.rules:
+            raise Unpinned
+        fresh = self._fresh_ranking(number, period).scope(shared)
+        if total != fresh.total or rows[_SHOWN].tolist() != fresh.page(start, tuning.STEP)[_SHOWN].tolist():
+            raise _Differs("a standing differs")
+        return start + tuning.STEP < total
+
+    def _fresh_ranking(self, number: int, period: Period) -> Ranking:
+        board = self._fresh.facts.boards[number]
+        if period in board.rankings:
+            board.rankings[period].follow_players()
+        return ready(board, period)
 
 
 def _facts(state: State) -> object:

@@ -1,6 +1,6 @@
 """What every ledger offers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -107,8 +107,8 @@ class Ledger(Protocol):
     def transaction(self) -> AbstractContextManager[Execute]:
         """A short, durable transaction on tables other than the log, one at a time across all processes."""
 
-    def tables(self) -> Iterator[Table]:
-        """Every row of every table as of one instant, in the order of their keys. Writers go on."""
+    def tables(self) -> Generator[Table, None, None]:
+        """Every row of every table as of one instant, by key. Close it, to let that instant go."""
 
     def check_structure(self) -> None:
         """Whatever the database can check of its own pages and indexes."""

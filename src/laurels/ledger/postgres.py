@@ -6,7 +6,7 @@ A commit is two round trips: one locks the head and fetches what others have add
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -35,6 +35,7 @@ from laurels.rules.records import START, Mark
 Result = TypeVar("Result")
 
 SQL = named_statements("postgres.sql")
+_NEWS = SQL["news"].format(after="$1", through="$2")
 _BEGIN_APPENDING = f"{SQL['begin']};\n{SQL['lock_head']};\n"
 _BEGIN_ON_TABLES = f"{SQL['begin']};\n{SQL['lock_tables']}"
 # These serve PostgreSQL itself, so a backup has no need of them.
@@ -74,7 +75,7 @@ class PostgresLedger:
         return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
 
     def news(self, mark: Mark) -> News:
-        return self._news(mark, self._connections.read(_news_after(mark)))
+        return self._news(mark, self._connections.read(_NEWS, (mark.position, mark.position + NEWS_ENTRIES)))
 
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         def fetch(after: int, limit: int) -> Rows:
@@ -121,7 +122,7 @@ class PostgresLedger:
         with self._in_transaction, _transaction(self._connections) as connection:
             yield connection.run
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Generator[Table, None, None]:
         begin = f"{SQL['begin_snapshot']};\n{SQL['take_time']};\n{SQL['tables']}"
         with self._connections.using(lambda each: each.run(begin)) as (connection, names):
             for name in [name for (name,) in names if name not in _OWN_TABLES]:

@@ -3,7 +3,7 @@
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -122,7 +122,7 @@ class SqliteLedger:
                 if not self._closed and self._writer.in_transaction:
                     self._execute("ROLLBACK", ())
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Generator[Table, None, None]:
         try:
             connection = self._connect()
             try:

@@ -11,7 +11,7 @@ from typing import Any
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import Request
-from laurels.api.transfer import Stream, Upload
+from laurels.api.transfer import Stream, Upload, abandon
 from laurels.api.values import encode_json
 from laurels.server.calls import Call, problem, too_large
 from laurels.server.logs import as_error
@@ -70,6 +70,7 @@ class Transfers:
                 await call.end()
             finally:
                 gone.cancel()
+                await self._threads.run(abandon, chunks)
 
     async def upload(self, call: Call, request: Upload[Any]) -> None:
         with self._place(), self._spooled() as file:
