@@ -33,6 +33,8 @@ class Outcome:
 def cli(capsys, monkeypatch, tmp_path):
     """Runs a line, in an empty directory. It must end with `status`; `typed` is what a person answers."""
     monkeypatch.chdir(tmp_path)
+    # Other tests import it. The real command never does, and Cyclopts parses numbers with it if it is there.
+    monkeypatch.delitem(sys.modules, "pydantic", raising=False)
     for name in [name for name in os.environ if name.startswith(("LAURELS_", "FORCE_COLOR"))]:
         monkeypatch.delenv(name)
 

@@ -282,7 +282,7 @@ def hold_folder(folder: Path) -> filelock.BaseFileLock:
     except filelock.Timeout:
         raise Error(
             "folder_in_use",
-            f"The folder {folder} is open elsewhere. To share it, run `laurels serve` and use `laurels.connect`.",
+            f"The folder {folder} is open elsewhere. To share it, use `laurels serve` and `laurels.connect`.",
         ) from None
     except OSError as error:
         raise Error("invalid", f"{folder} cannot be used as a data folder: {error.strerror}.") from error
