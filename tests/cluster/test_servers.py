@@ -116,6 +116,9 @@ def test_workers_share_the_port_are_replaced_and_show_no_password(databases, tmp
         def submit_while_stopped(process, score):
             process.suspend()
             try:
+                # Until the signal has reached every thread, one of them could still take the connection.
+                threads = [psutil.Process(thread.id) for thread in process.threads()]
+                wait_until(lambda: {each.status() for each in threads} == {psutil.STATUS_STOPPED}, "the stop")
                 with laurels.connect(server.url, server.key, retries=0) as db:
                     return db.set_board("arena", keep="sum").submit("ada", score).standings["all"].score
             finally:

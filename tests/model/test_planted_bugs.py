@@ -16,7 +16,7 @@ BUGS = {
         "laurels.index.receipts.Receipts.of_reports",
         lambda *_: NOTHING.reshape(0, 2),
     ),
-    "reviews are forgotten": ("laurels.engine.board.Board.reviewed", lambda _: (NOTHING, NOTHING)),
+    "voids are forgotten": ("laurels.engine.history.VOID", 0),
     "grace is ignored": ("laurels.engine.board.Board.cutoff_at", lambda _, now: now),
     "rankings miss bans and moves": ("laurels.index.players.Players._note_changes", lambda *_: None),
     "past periods take today's segments": (
