@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Meta, Struct
 
 from laurels.api import limits
-from laurels.api.operations import Request, operation
+from laurels.api.operations import Request, changes_to, operation
 from laurels.api.values import Moment, Score
 
 Direction = Literal["asc", "desc"]
@@ -105,12 +105,7 @@ if TYPE_CHECKING:
     class RuleChanges(Struct): ...
 
 else:
-    # Every rule, made optional, so that the list of rules stands once.
-    RuleChanges = msgspec.defstruct(
-        "RuleChanges",
-        [(field.name, field.type | UnsetType, UNSET) for field in msgspec.structs.fields(Rules)],
-        bases=(Request,),
-    )
+    RuleChanges = changes_to(Rules)
 
 
 @operation("PUT", "/v1/boards/{board}", "admin")

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from laurels.api import limits
 from laurels.api.boards import Positive, Weekday
 from laurels.api.channels import Channel, Secret, Text, Url
-from laurels.api.operations import Request, operation
+from laurels.api.operations import Request, changes_to, operation
 from laurels.api.values import Id, Limit, Score, check_count, checked_text
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
@@ -118,11 +118,7 @@ if TYPE_CHECKING:
     class DigestChanges(Struct): ...
 
 else:
-    DigestChanges = msgspec.defstruct(
-        "DigestChanges",
-        [(field.name, field.type | UnsetType, UNSET) for field in msgspec.structs.fields(DigestSettings)],
-        bases=(Request,),
-    )
+    DigestChanges = changes_to(DigestSettings)
 
 
 @operation("PUT", "/v1/digests/{name}", "admin")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from laurels.api.errors import Error
 
@@ -21,7 +22,13 @@ class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
     def sent(self) -> dict[str, Any]:
         """The fields that the caller gave, for requests that change only those."""
         fields = msgspec.structs.asdict(self)
-        return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
+        return {name: value for name, value in fields.items() if value is not UNSET}
+
+
+def changes_to(settings: type[msgspec.Struct]) -> Any:
+    """A base for a request that may send any of these fields, so that the list of them stands once."""
+    fields = [(each.name, each.type | UnsetType, UNSET) for each in msgspec.structs.fields(settings)]
+    return msgspec.defstruct(f"{settings.__name__}Changes", fields, bases=(Request,))
 
 
 @dataclass(frozen=True)
