@@ -64,11 +64,6 @@ def _number_all(numbering: Numbering, count: int, keys: Numbers, add: bool, numb
 
 
 @entry
-def _number_one(numbering: Numbering, key: int) -> int:
-    return number_of(numbering, key)
-
-
-@entry
 def _hash_all(numbering: Numbering, start: int, hashes: Numbers) -> None:
     for index in range(len(hashes)):
         hashes[index] = _mixed(numbering, int64(numbering.keys[start + index]))
@@ -87,10 +82,6 @@ class NumberTable:
         numbers = np.empty(len(keys), np.int64)
         _number_all(self.numbering, self.count, keys, False, numbers)
         return numbers
-
-    def find_one(self, key: int) -> int:
-        number = _number_one(self.numbering, key)
-        return number if number < self.count else NONE
 
     def add(self, keys: Numbers) -> Numbers:
         """The numbers of these keys, giving the next to each that is new."""

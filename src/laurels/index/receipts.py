@@ -221,7 +221,8 @@ class Receipts:
 
 def _sorted(receipts: Records, kind: Literal["quicksort", "stable"]) -> Records:
     order = np.ascontiguousarray(receipts["key"]).argsort(kind=kind)
-    return receipts.take(order)
+    # As plain numbers, since NumPy keeps the GIL while it copies records.
+    return receipts.view(np.int64).reshape(-1, 2).take(order, axis=0).reshape(-1).view(RECEIPT)
 
 
 def _merged(runs: list[Records]) -> Iterator[Records]:

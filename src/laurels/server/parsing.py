@@ -36,6 +36,7 @@ class Parser:
         self._operation = operation
         self._types = {field.name: field.type for field in query_fields(operation)}
         self._shapes = {name: query_shape(kind) for name, kind in self._types.items()}
+        self._texts = {name for name, kind in self._types.items() if _takes_any_text(kind)}
         self._remembered_query = lru_cache(_REMEMBERED_QUERIES)(self._query)
 
     def request(self, call: Call, body: bytes = b"") -> Any:
@@ -78,18 +79,28 @@ class Parser:
         return {name: self._converted(name, value) for name, value in given.items()}
 
     def _converted(self, name: str, value: Any) -> Any:
+        if name in self._texts:
+            return value
         try:
             return msgspec.convert(value, self._types[name], strict=False)
         except msgspec.ValidationError as error:
             raise Error("invalid", f"`{name}` in the query cannot be {value!r:.80}: {error}.") from error
 
 
-def query_shape(kind: Any) -> type:
-    """Whether a query spells this type by repeating its name, as JSON, or as plain text."""
+def _bare(kind: Any) -> msgspec.inspect.Type:
     info = msgspec.inspect.type_info(kind)
     while isinstance(info, msgspec.inspect.Metadata):
         info = info.type
-    return {msgspec.inspect.ListType: list, msgspec.inspect.DictType: dict}.get(type(info), str)
+    return info
+
+
+def query_shape(kind: Any) -> type:
+    """Whether a query spells this type by repeating its name, as JSON, or as plain text."""
+    return {msgspec.inspect.ListType: list, msgspec.inspect.DictType: dict}.get(type(_bare(kind)), str)
+
+
+def _takes_any_text(kind: Any) -> bool:
+    return _bare(kind) in (_bare(str), _bare(str | None))
 
 
 def _json(text: bytes | str, what: str) -> Any:

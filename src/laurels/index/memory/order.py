@@ -8,7 +8,7 @@ from laurels.index.ids import Ids
 from laurels.index.memory import tree as trees
 from laurels.index.memory.sorting import sorted_by
 from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Keys, Tree
-from laurels.index.numbers import NumberTable
+from laurels.index.numbers import Numbering, NumberTable, number_of
 from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 
@@ -60,6 +60,12 @@ def _put_in(
     return start, tree.top[0]["size"]
 
 
+@entry
+def _find_segment(segments: Numbering, totals: Records, value: int) -> tuple[int, int]:
+    segment = number_of(segments, value)
+    return segment, 0 if segment == NONE else totals[segment]["players"]
+
+
 class Order:
     """In the calls below `values` gives each member's value of the attribute, or NONE to leave them out.
 
@@ -97,6 +103,10 @@ class Order:
         while done < len(members):
             self._add_nodes()
             done, self.size = _put_in(self.tree, self.keys, self.totals, ids, members, segments, done)
+
+    def segment(self, value: int) -> tuple[int, int]:
+        """The number that this tree gives a value, or NONE, and how many members have it."""
+        return _find_segment(self.segments.numbering, self.totals, value)
 
     def values_of(self, members: Numbers) -> Numbers:
         """The values under which members are now placed."""

@@ -134,11 +134,8 @@ class Ranking:
         """Everyone, or those with one value of an attribute."""
         if attribute is None and self._whole and self._whole_is_shared == shared:
             return self._whole
-        order, segment = self.orders[attribute], 0
-        total = order.size
-        if attribute is not None:
-            segment = order.segments.find_one(value)
-            total = order.totals.item(segment)[0] if segment != NONE else 0
+        order = self.orders[attribute]
+        segment, total = (0, order.size) if attribute is None else order.segment(value)
         within = Range(segment, self.members.count, shared, self.fold.score_sign, self.fold.tiebreak_sign)
         scope = Scope(self._players, self.standings, order, within, total)
         if attribute is None:
@@ -248,7 +245,9 @@ class Ranking:
         for place, column in enumerate(columns):
             if len(column):
                 columns[place] = roomy((table.count + 1, *column.shape[1:]), column.dtype)
-                columns[place][numbers] = column[members]
+                # NumPy keeps the GIL while it copies records.
+                for targets, sources in zip(_steps(numbers), _steps(members), strict=True):
+                    columns[place][targets] = column[sources]
         self.members, self.standings = table, Standings._make([*columns, cells])
 
 

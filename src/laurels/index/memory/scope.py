@@ -16,6 +16,7 @@ from laurels.index.memory.tree import (
     position_of,
     precedes,
     prefetch_leaf,
+    slot_of,
 )
 from laurels.index.numbers import key_of, number_of
 from laurels.index.players import ANONYMOUS, Players
@@ -47,6 +48,20 @@ def _start(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
     if not len(keys.segments):
         return 0
     return count_before(tree, keys, ids, (within.segment, _LOWEST, 0, 0, NONE))
+
+
+@kernel
+def _start_near(tree: Tree, keys: Keys, ids: Ids, within: Range, member: int) -> int:
+    """A small segment mostly starts in the leaf of any one member, which saves a search from the root."""
+    members = tree.members[tree.leaf_of[member] - 1]
+    if keys.segments[members[0]] == within.segment:
+        return _start(tree, keys, ids, within)
+    first = slot_of(members, member)
+    for slot in range(max(0, first - 8), first):
+        prefetch(keys.segments, int64(members[slot]))
+    while keys.segments[members[first - 1]] == within.segment:
+        first -= 1
+    return position_of(tree, int64(members[first]))
 
 
 @kernel
@@ -102,7 +117,11 @@ def _write(row: np.void, values: Row) -> None:
 
 @entry
 def _one(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, player: int) -> Row:
-    return _row_of_player(tree, keys, standings, ids, within, _start(tree, keys, ids, within), player)
+    member = number_of(keys.players, player)
+    _prefetch_player(tree, keys, ids, player)
+    inside = len(keys.segments) > 0 and _is_within(tree, keys, within, member)
+    start = _start_near(tree, keys, ids, within, member) if inside else 0
+    return _row_of_player(tree, keys, standings, ids, within, int64(start), player)
 
 
 @entry

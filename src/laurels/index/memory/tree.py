@@ -94,9 +94,9 @@ def _move_child(tree: Tree, branch: int, slot: int, to_branch: int, to_slot: int
 
 
 @kernel
-def _slot_of(row: Ints, item: int) -> int:
+def slot_of(row: Ints, item: int) -> int:
     slot = 0
-    while row[slot] != item:
+    while row[np.uint64(slot)] != item:
         slot += 1
     return slot
 
@@ -149,11 +149,12 @@ def count_before(tree: Tree, keys: Keys, ids: Ids, key: Key) -> int:
 def position_of(tree: Tree, member: int) -> int:
     node = int64(tree.leaf_of[member]) - 1
     prefetch_leaf(tree, node)
-    ahead, branch = _slot_of(tree.members[node], member), int64(tree.leaves[node]["parent"])
+    ahead, branch = slot_of(tree.members[node], member), int64(tree.leaves[node]["parent"])
     while branch != NONE:
-        slot = 0
-        while tree.children[branch, slot] != node:
-            ahead += int64(tree.counts[branch, slot])
+        children, counts, slot = tree.children[branch], tree.counts[branch], 0
+        # An unsigned index needs no check for being negative.
+        while children[np.uint64(slot)] != node:
+            ahead += int64(counts[np.uint64(slot)])
             slot += 1
         node, branch = branch, int64(tree.branches[branch]["parent"])
     return ahead
@@ -196,7 +197,7 @@ def _give_back(pool: np.void, nodes: Records, node: int) -> None:
 def _count_upward(tree: Tree, leaf: int, change: int) -> None:
     node, branch = leaf, int64(tree.leaves[leaf]["parent"])
     while branch != NONE:
-        tree.counts[branch, _slot_of(tree.children[branch], node)] += change
+        tree.counts[branch, slot_of(tree.children[branch], node)] += change
         node, branch = branch, int64(tree.branches[branch]["parent"])
     tree.top[0]["size"] += change
 
@@ -250,7 +251,7 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
             tree.branches[branch]["size"], tree.branches[branch]["parent"] = 1, NONE
             _set_child(tree, branch, int64(0), left, top["size"], low)
             nodes[left]["parent"] = branch
-        slot, size = _slot_of(tree.children[branch], left), int64(tree.branches[branch]["size"]) + 1
+        slot, size = slot_of(tree.children[branch], left), int64(tree.branches[branch]["size"]) + 1
         for moved in range(size - 1, slot + 1, -1):
             _move_child(tree, branch, moved - 1, branch, moved)
         _set_child(tree, branch, slot + 1, right, count, low)
@@ -272,7 +273,7 @@ def remove(tree: Tree, member: int) -> None:
     leaf = int64(tree.leaf_of[member]) - 1
     prefetch_leaf(tree, leaf)
     size, slots = int64(tree.leaves[leaf]["size"]) - 1, tree.members.shape[1]
-    for moved in range(_slot_of(tree.members[leaf], member), size):
+    for moved in range(slot_of(tree.members[leaf], member), size):
         tree.members[leaf, moved] = tree.members[leaf, moved + 1]
     tree.leaves[leaf]["size"], tree.leaf_of[member] = size, NOT_IN_TREE
     _count_upward(tree, leaf, int64(-1))
@@ -282,7 +283,7 @@ def remove(tree: Tree, member: int) -> None:
         _unlink(tree, leaf)
         return
     branch = int64(tree.leaves[leaf]["parent"])
-    slot = max(_slot_of(tree.children[branch], leaf), 1)
+    slot = max(slot_of(tree.children[branch], leaf), 1)
     if (
         slot < tree.branches[branch]["size"]
         and tree.counts[branch, slot - 1] + tree.counts[branch, slot] < slots
@@ -301,7 +302,7 @@ def _unlink(tree: Tree, leaf: int) -> None:
         node, branch = branch, int64(tree.branches[branch]["parent"])
         _give_back(tree.pools[BRANCHES], tree.branches, node)
     tree.branches[branch]["size"] -= 1
-    for moved in range(_slot_of(tree.children[branch], node), tree.branches[branch]["size"]):
+    for moved in range(slot_of(tree.children[branch], node), tree.branches[branch]["size"]):
         _move_child(tree, branch, moved + 1, branch, moved)
 
 
