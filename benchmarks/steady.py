@@ -30,9 +30,9 @@ class Schedule:
         self.headers = f"HTTP/1.1\r\nHost: {self.address.netloc}\r\nAuthorization: Bearer {server.key}\r\n"
         self.make_call, self.rate = make_call, rate
         self.latencies_ms = np.zeros(count)
+        self.statuses = np.zeros(count, int)
         self.idle: deque[Connection] = deque()
         self.sent = self.answered = 0
-        self.refusals: Counter[int] = Counter()
         self.started = 0.0
         self.failure: str | None = None
 
@@ -53,8 +53,7 @@ class Schedule:
     def record(self, connection: "Connection", status: int) -> None:
         elapsed = time.perf_counter() - self.started
         self.latencies_ms[connection.number] = 1000 * (elapsed - connection.number / self.rate)
-        if not 200 <= status < 300:
-            self.refusals[status] += 1
+        self.statuses[connection.number] = status
         self.answered += 1
         self.idle.append(connection)
         self.send_due()
@@ -98,17 +97,23 @@ class Connection(asyncio.Protocol):
         self.schedule.failure = f"the server closed a connection: {error}"
 
 
-def steady_load(server: Server, make_call: Callable[[int], Call], rate: int, seconds: int) -> np.ndarray:
-    """Send `make_call(0)`, `make_call(1)` and so on, and return each one's latency in milliseconds."""
+def offered_load(server: Server, make_call: Callable[[int], Call], rate: int, seconds: int) -> Schedule:
+    """Send `make_call(0)`, `make_call(1)` and so on, whatever the replies."""
     schedule = Schedule(server, make_call, rate, rate * seconds)
     gc.disable()  # A collection here would be charged to the server.
     try:
         uvloop.run(schedule.run())
     finally:
         gc.enable()
-    if schedule.refusals:
+    return schedule
+
+
+def steady_load(server: Server, make_call: Callable[[int], Call], rate: int, seconds: int) -> np.ndarray:
+    """Each request's latency in milliseconds. None may be refused."""
+    schedule = offered_load(server, make_call, rate, seconds)
+    if refusals := Counter(schedule.statuses[schedule.statuses >= 300].tolist()):
         p99, slowest = np.percentile(schedule.latencies_ms, [99, 100])
         raise LoadFailed(
-            f"refusals by status: {dict(schedule.refusals)}; p99 {p99:,.1f} ms, slowest {slowest:,.0f} ms"
+            f"refusals by status: {dict(refusals)}; p99 {p99:,.1f} ms, slowest {slowest:,.0f} ms"
         )
     return schedule.latencies_ms
