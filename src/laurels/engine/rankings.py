@@ -17,6 +17,7 @@ from laurels.engine.board import Board
 from laurels.engine.core import Core
 from laurels.engine.state import State
 from laurels.index import files, tuning
+from laurels.index.arrays import release_freed_memory
 from laurels.index.memory.ranking import Ranking
 from laurels.ledger.interface import WouldBlock
 from laurels.rules.fold import fold_for
@@ -168,6 +169,7 @@ class Rankings:
         # Counting what is in memory takes a pass over every board, so a run of small loads shares one.
         if build.ranking.members.count >= tuning.SAVED_REPORTS or self._loads * 16 > tuning.CACHED_RANKINGS:
             self.evict()
+            release_freed_memory()
 
     def keep_up(self, board: Board) -> None:
         """Called between an import's commits. A ranking in memory has already folded each."""

@@ -1,7 +1,9 @@
 """Arrays that grow without a pause."""
 
+import ctypes
 import math
 import mmap
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -33,6 +35,12 @@ def roomy(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         with suppress(OSError):  # A small machine may not promise that much.
             return zeros((max(2 * rows, _RESERVED_BYTES // row_bytes), *row_shape), dtype)
     return zeros((2 * rows, *row_shape), dtype)
+
+
+def release_freed_memory() -> None:
+    """After long work. glibc otherwise keeps tens of megabytes of what each thread has freed."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
