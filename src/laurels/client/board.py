@@ -10,7 +10,6 @@ from typing import Any, Literal, Unpack, get_args, get_type_hints
 from laurels.api import limits
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
-from laurels.api.operations import checked
 from laurels.api.reports import (
     Approve,
     BatchResult,
@@ -50,7 +49,6 @@ from laurels.client.inputs import (
     Time,
     id_text,
     new_id,
-    plain,
     report_from,
     request_from,
 )
@@ -126,12 +124,13 @@ class BoardCalls:
     def rank(self, player: AnyId, **scope: Unpack[RankScope]) -> Standing | None:
         """One player's standing, or None if they have none. `approx` lets a sharded index estimate."""
         player = id_text(player, "player")
-        # This is the busiest call, so it does no more checking than its arguments need.
-        if scope:
-            fields = {"board": self.name, "player": player, **scope}
-            request = checked(Rank, fields if type(scope.get("period", "")) is str else plain(fields))
+        # This is the busiest call, and text where text belongs needs no checking.
+        for name, value in scope.items():
+            if type(value) is not str or name not in ("window", "period", "segment"):
+                request = request_from(Rank, board=self.name, player=player, **scope)
+                break
         else:
-            request = Rank(self.name, player=player)
+            request = Rank(self.name, player=player, **scope)  # type: ignore[arg-type]
         try:
             return self._transport.call(request)
         except Error as error:

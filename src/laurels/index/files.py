@@ -10,7 +10,7 @@ import struct
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import IO, Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 import numpy as np
@@ -22,7 +22,7 @@ from laurels.index.arrays import roomy
 # Raise this when anything that is saved changes its layout or meaning; older files are then rebuilt.
 LAYOUT_VERSION = 1
 _TRAILER = struct.Struct("<qQ")
-_READ_BYTES = 8 << 20
+_STEP_BYTES = 8 << 20
 
 Arrays = dict[str, NDArray[Any]]
 Header = TypeVar("Header")
@@ -50,7 +50,7 @@ def save(path: Path, header: Any, arrays: Mapping[str, NDArray[Any] | Iterable[N
                 rows = 0
                 for piece in [pieces] if isinstance(pieces, np.ndarray) else pieces:
                     raw = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
-                    file.write(raw)
+                    _write(file, raw)
                     checksum.update(raw)
                     rows += len(piece)
                 dtype: Any = np.lib.format.dtype_to_descr(piece.dtype)
@@ -62,6 +62,14 @@ def save(path: Path, header: Any, arrays: Mapping[str, NDArray[Any] | Iterable[N
             os.replace(file.name, path)
         finally:
             Path(file.name).unlink(missing_ok=True)
+
+
+def _write(file: IO[bytes], raw: memoryview) -> None:
+    """Syncs as it goes. The ledger's next sync could otherwise wait for the whole file to be written out."""
+    for start in range(0, len(raw), _STEP_BYTES):
+        before = file.tell()
+        if before // _STEP_BYTES != (before + file.write(raw[start : start + _STEP_BYTES])) // _STEP_BYTES:
+            os.fsync(file.fileno())
 
 
 def load(path: Path, kind: type[Header], *, mapped: bool = False) -> tuple[Header, Arrays] | None:
@@ -80,9 +88,9 @@ def _read(file: BinaryIO, kind: type[Header], mapped: bool) -> tuple[Header, Arr
     end = file.seek(-_TRAILER.size, os.SEEK_END)
     footer_bytes, expected = _TRAILER.unpack(file.read())
     # The checksum comes first, so that nothing is allocated on the word of a damaged footer.
-    checksum, buffer = xxhash.xxh3_64(seed=LAYOUT_VERSION), memoryview(bytearray(min(end, _READ_BYTES)))
+    checksum, buffer = xxhash.xxh3_64(seed=LAYOUT_VERSION), memoryview(bytearray(min(end, _STEP_BYTES)))
     file.seek(0)
-    for start in range(0, end, _READ_BYTES):
+    for start in range(0, end, _STEP_BYTES):
         checksum.update(buffer[: file.readinto(buffer[: end - start])])  # type: ignore[attr-defined]
     if checksum.intdigest() != expected:
         raise ValueError("wrong checksum")

@@ -18,7 +18,7 @@ from laurels.rules.records import Numbers
 EMPTY = 0
 _NEW_LOAD, _GROWING_LOAD, _FULL_LOAD = 0.55, 0.75, 0.85
 _MOVES_AN_ADDITION = 16
-_FETCHED_AHEAD = 16
+_FETCHED_TOGETHER = 32
 
 
 class Table(NamedTuple):
@@ -53,7 +53,9 @@ def put(table: Table, hashed: int, number: int) -> None:
 def put_all(table: Table, hashes: Numbers, first_number: int) -> None:
     """A hash of zero stands for something that is no longer to be found."""
     for index in range(len(hashes)):
-        prefetch(table.slots, home(table, hashes[min(index + _FETCHED_AHEAD, len(hashes) - 1)])[0])
+        if index % _FETCHED_TOGETHER == 0:
+            for hashed in hashes[index : index + _FETCHED_TOGETHER]:
+                prefetch(table.slots, home(table, hashed)[0])
         if hashes[index]:
             put(table, hashes[index], first_number + index)
 

@@ -11,7 +11,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,8 +32,9 @@ def _compiled(function: Function, **options: bool) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """For calling from other kernels."""
-    return cast(Function, _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True))
+    """For calling from other kernels. It is inlined, since passing a tuple of arrays copies every field."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, _compiled(function, **options))
 
 
 def entry(function: Function, *, nogil: bool = False) -> Function:
@@ -64,29 +64,29 @@ def long_entry(function: Function) -> Function:
 
 
 def prefetch(array: Any, row: int, skip_bytes: int = 0) -> None:
-    """Start loading part of a row, which need not exist, into the processor's cache.
+    """Bring part of a row, if there is such a row, into the processor's cache.
 
-    Look-ups in large arrays spend their time waiting for memory; asking early lets many wait at once.
+    Look-ups in large arrays spend their time waiting for memory; a tight loop of these waits for many at
+    once. It is a real load, since a processor may drop a prefetch instruction that misses its TLB.
     """
 
 
 @_intrinsic
-def _prefetch_address(_: Any, address: Any) -> Any:
+def _load_byte(_: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
-        builder.call(instruction, [builder.inttoptr(arguments[0], pointer), for_reading, keep_close, is_data])
+        # Atomic only so that the compiler keeps it although its value is not used.
+        builder.load_atomic(builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()), "monotonic", 1)
 
     return numba.types.void(numba.types.int64), generate
 
 
 @overload(prefetch, jit_options=_NO_COUNTING)
 def _compiled_prefetch(array, row, skip_bytes=0):  # type: ignore[no-untyped-def]
-    return lambda array, row, skip_bytes=0: _prefetch_address(
-        numba.int64(array.ctypes.data) + row * array.strides[0] + skip_bytes
-    )
+    def load(array, row, skip_bytes=0):  # type: ignore[no-untyped-def]
+        if 0 <= row < len(array):
+            _load_byte(numba.int64(array.ctypes.data) + row * array.strides[0] + skip_bytes)
+
+    return load
 
 
 def _type_of(argument: Any) -> Any:

@@ -81,6 +81,7 @@ class Calendar:
         self._last = days_in(_LAST_ZONE, rules.day_start) if rules.local_days else self.days
         self.seasons = sorted(map(self._season, rules.seasons), key=lambda season: season.starts)
         self.period_on = lru_cache(256)(self._period_on)
+        self._before = lru_cache(64)(self._period_before)
         self.named = lru_cache(256)(self._named)
 
     def days_for(self, zone: str | None) -> Days:
@@ -142,9 +143,10 @@ class Calendar:
             if len(begun) < back:
                 raise Error("period_not_found", f"There is no {period} season. Name one, or add `seasons`.")
             return begun[-back]
+        return self.period_on(window, today) if period == "current" else self._before(window, today)
+
+    def _period_before(self, window: str, today: int) -> Period:
         current = self.period_on(window, today)
-        if period == "current":
-            return current
         if window == "all":
             raise Error("period_not_found", "The window `all` has no previous period. Choose another window.")
         return self.period_on(window, today - 1 if rolling_days(window) else current.first_day - 1)

@@ -37,8 +37,9 @@ def _tally_all(totals: Records, keys: Keys, members: Numbers) -> None:
 def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
     for member in members:
         prefetch(tree.leaf_of, member)
+    for member in members:
+        trees.prefetch_leaf(tree, int64(tree.leaf_of[member]) - 1)
     for index in range(len(members)):
-        trees.prefetch_leaf(tree, int64(tree.leaf_of[members[min(index + 4, len(members) - 1)]]) - 1)
         if tree.leaf_of[members[index]] != NOT_IN_TREE:
             trees.remove(tree, members[index])
             _tally(totals, keys, members[index], old_scores[index], int64(-1))

@@ -158,6 +158,7 @@ def _run(
     rank = position + 1
     for member in members:
         prefetch(keys.kept, member)
+        prefetch(ids.flags, key_of(keys.players, member))
     for index in range(len(members)):
         member = members[index]
         if within.shared and index == 0:
@@ -186,8 +187,6 @@ def _among(
     own = number_of(keys.players, me)
     count = 1 if _is_within(tree, keys, within, own) else 0
     members[0], ahead = own, 0 if count else NONE
-    for friend in friends:
-        _prefetch_player(tree, keys, ids, int64(friend))
     for friend in friends:
         member = number_of(keys.players, int64(friend))
         members[count] = member
