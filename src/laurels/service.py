@@ -13,6 +13,7 @@ from laurels.digests.dispatch import Dispatcher
 from laurels.digests.handlers import Handlers
 from laurels.digests.targets import create_tables
 from laurels.engine import Engine
+from laurels.index.arrays import release_freed_memory
 
 
 class Service:
@@ -46,6 +47,7 @@ class Service:
         """Run an operation that reads a file."""
         self.engine.reach_head()
         reply: Reply = files.UPLOADS[type(request)](self.engine, request, file, progress)
+        release_freed_memory()
         return reply
 
     def close(self) -> None:

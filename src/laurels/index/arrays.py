@@ -37,6 +37,11 @@ def roomy(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return zeros((2 * rows, *row_shape), dtype)
 
 
+def claim_pages(array: NDArray[Any]) -> None:
+    """For zeros about to be written at random. This releases the GIL; a kernel's page faults would not."""
+    array.reshape(-1).view(np.uint8).fill(0)
+
+
 def release_freed_memory() -> None:
     """After long work. glibc otherwise keeps tens of megabytes of what each thread has freed."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index import tuning
-from laurels.index.arrays import zeros
+from laurels.index.arrays import claim_pages, zeros
 from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import Numbers
 
@@ -75,6 +75,8 @@ class Slots:
             return
         if self._larger is None or needed > _GROWING_LOAD * len(self._larger.slots):
             self._larger, self._moved = table_of(zeros((int(needed / _NEW_LOAD),), np.uint32)), 0
+            if adding >= tuning.STEP:  # Smaller steps spread the faults out by themselves.
+                claim_pages(self._larger.slots)
         stop = count if needed > _FULL_LOAD * size else min(count, self._moved + _MOVES_AN_ADDITION * adding)
         for start in range(self._moved, stop, tuning.GIL_STEP):
             put_all(self._larger, hashes(start, min(stop, start + tuning.GIL_STEP)), start)

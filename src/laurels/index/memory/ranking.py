@@ -3,7 +3,7 @@
 import numpy as np
 
 from laurels.index import tuning
-from laurels.index.arrays import roomy, with_room
+from laurels.index.arrays import claim_pages, roomy, with_room
 from laurels.index.files import Arrays, with_spare_rows
 from laurels.index.ids import Ids
 from laurels.index.memory.order import Order
@@ -245,6 +245,7 @@ class Ranking:
         for place, column in enumerate(columns):
             if len(column):
                 columns[place] = roomy((table.count + 1, *column.shape[1:]), column.dtype)
+                claim_pages(columns[place][: table.count])
                 # NumPy keeps the GIL while it copies records.
                 for targets, sources in zip(_steps(numbers), _steps(members), strict=True):
                     columns[place][targets] = column[sources]
