@@ -188,7 +188,7 @@ class _First(_Process):
             self._cleanup.enter_context(playing_matches(engine))
         self._order.admin_keys = admin_keys
         self._cleanup.enter_context(
-            more_workers(self._workers - 1, self._order, self._opened, self._stopping)
+            more_workers(work, self._workers - 1, self._order, self._opened, self._stopping)
         )
         return service, admin_keys
 

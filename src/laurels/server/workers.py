@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from laurels.api.errors import Error
+from laurels.engine.spawning import spawn
 from laurels.server.logs import log
 
 _CHECK_SECONDS = 0.05
@@ -43,7 +43,7 @@ def check_workers(workers: int, ledger: str | None) -> None:
 
 @contextmanager
 def more_workers(
-    count: int, order: Order, opened: threading.Event, stopping: threading.Event
+    work: Callable[[], None], count: int, order: Order, opened: threading.Event, stopping: threading.Event
 ) -> Iterator[None]:
     """Enters once all have loaded, and they serve once `opened` is set, so that callers spread over them all.
 
@@ -54,7 +54,7 @@ def more_workers(
     # No erasure would reach a cache that is no longer used.
     for unused in set(parent.glob("*")) - set(folders):
         shutil.rmtree(unused, ignore_errors=True)
-    workers = [_Worker(msgspec.structs.replace(order, folder=str(folder))) for folder in folders]
+    workers = [_Worker(work, msgspec.structs.replace(order, folder=str(folder))) for folder in folders]
     with ThreadPoolExecutor(count or 1, "laurels-worker") as threads:
         for worker in workers:
             threads.submit(worker.keep_running, opened, stopping)
@@ -69,7 +69,8 @@ def more_workers(
 
 
 class _Worker:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, work: Callable[[], None], order: Order) -> None:
+        self._work = work
         self._order = order
         self.loaded = threading.Event()
         self.has_ended = False
@@ -84,14 +85,7 @@ class _Worker:
             stopping.wait(_RESTART_SECONDS)
 
     def _run(self, opened: threading.Event, stopping: threading.Event) -> None:
-        with subprocess.Popen(
-            [sys.executable, "-P", "-c", "from laurels.server.process import work; work()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            pass_fds=[self._order.socket],
-            start_new_session=True,
-        ) as process:
+        with spawn(self._work, pass_fds=[self._order.socket]) as process:
             assert process.stdin and process.stdout
             process.stdin.write(msgspec.json.encode(self._order) + b"\n")
             process.stdin.flush()
