@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import laurels
 from laurels.api.errors import Error
+from tests.files.formats.test_saved_forms import FORMS
 from tests.files.test_friends import FORMS as FRIENDS
-from tests.files.test_saved_forms import FORMS
 from tests.fuzz.fuzzing import bytes_like, fuzzed, texts_like
 
 EXPORTS = [

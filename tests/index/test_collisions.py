@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from laurels.index.hash_slots import EMPTY
 from laurels.index.ids import as_lines, hash_lines
-from laurels.index.slots import EMPTY
 from laurels.service import Service
 
 IDS = 1000

@@ -7,7 +7,7 @@ import pytest
 
 from laurels.index import files, tuning
 from laurels.index.ids import RETIRED, IdTable, as_lines, hash_lines
-from laurels.index.numbers import NumberTable
+from laurels.index.number_table import NumberTable
 from laurels.rules.records import NONE
 
 KEY = (3, -4)

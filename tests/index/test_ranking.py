@@ -9,8 +9,8 @@ from laurels.api.boards import Rules
 from laurels.index import tuning
 from laurels.index.ids import as_lines
 from laurels.index.memory import invariants
+from laurels.index.memory.bulk_sort import sorted_by
 from laurels.index.memory.ranking import Ranking
-from laurels.index.memory.sorting import sorted_by
 from laurels.index.memory.tree import LEAVES
 from laurels.index.players import BANNED, Players
 from laurels.rules.fold import fold_for

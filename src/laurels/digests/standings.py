@@ -11,12 +11,12 @@ from laurels.engine import TRUSTED, Engine
 from laurels.engine.board import Board
 from laurels.engine.friends import friend_lists
 from laurels.engine.views import View
-from laurels.index.numbers import Numbering, NumberTable, number_of
+from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.index.players import ANONYMOUS, UNRANKED
 from laurels.rules.kernels import long_entry
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, Bytes, Numbers, Records
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 Ints = NDArray[np.int32]
 

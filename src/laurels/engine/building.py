@@ -10,9 +10,9 @@ from laurels.engine.board import Board
 from laurels.engine.state import State
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
-from laurels.rules.carrying import as_reports
+from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 # A correction's day was worked out under the calendar of its time, which can differ by this much.
 _CALENDAR_SLACK_DAYS = 3

@@ -28,7 +28,7 @@ from laurels.index import tuning
 from laurels.ledger import events
 from laurels.ledger.chunks import CHUNK_BITS, Chunk, pack_chunk
 from laurels.ledger.interface import EVENTS, Item
-from laurels.rules.carrying import by_cell, by_player, carried_of
+from laurels.rules.carried_rows import by_cell, by_player, carried_of
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period, days_before, rolling_days
 from laurels.rules.records import HAS_META, NO_DAY, Records

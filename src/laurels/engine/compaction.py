@@ -13,7 +13,7 @@ from laurels.ledger.events import Carried
 from laurels.ledger.interface import Item, Ledger
 from laurels.rules.periods import Period
 from laurels.rules.records import NO_DAY, Flags, Numbers
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 CHUNKS_AT_ONCE = 16
 

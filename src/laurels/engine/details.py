@@ -12,7 +12,7 @@ from laurels.engine.summaries import Summary
 from laurels.engine.views import View
 from laurels.ledger.chunks import Chunk
 from laurels.ledger.reports import Texts
-from laurels.rules.carrying import CARRIED, by_cell, by_player, carried_of
+from laurels.rules.carried_rows import CARRIED, by_cell, by_player, carried_of
 from laurels.rules.records import NO_DAY, Numbers, Records, joined
 from laurels.rules.scores import from_units
 from laurels.rules.times import date_of, moment

@@ -14,7 +14,7 @@ from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, JOINS, Changes, Item, LogEntry
 from laurels.ledger.reports import Texts, pack
 from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 _tokens = random.SystemRandom()
 

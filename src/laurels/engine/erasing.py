@@ -23,7 +23,7 @@ from laurels.ledger.interface import EVENTS, JOINS, Item, LogEntry
 from laurels.ledger.reports import pack, unpack
 from laurels.ledger.rows import corrupt
 from laurels.rules.records import HAS_META, NONE, ROW_BITS, Numbers, Records, each_once
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 
 def erase_player(core: Core, request: ErasePlayer, viewer: int) -> None:

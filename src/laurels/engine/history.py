@@ -18,11 +18,11 @@ from laurels.ledger.chunks import Chunk
 from laurels.ledger.interface import REMOVED, Item, Ledger, LogEntry
 from laurels.ledger.reports import Texts, unpack
 from laurels.ledger.rows import corrupt
-from laurels.rules.carrying import as_reports
+from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
 from laurels.rules.records import HELD, ROW_BITS, VOID, Numbers, Records, each_once, joined
 from laurels.rules.scores import to_units, weighted
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 ENTRIES_AT_ONCE = 128
 

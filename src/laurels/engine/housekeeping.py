@@ -20,7 +20,7 @@ from laurels.engine.state import State
 from laurels.index import tuning
 from laurels.ledger import events
 from laurels.rules.periods import Period
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 from laurels.rules.times import DAY, HOUR, MINUTE
 
 _BOARDS_A_COMMIT = 256

@@ -22,7 +22,7 @@ from laurels.ledger.interface import Item
 from laurels.ledger.reports import Texts
 from laurels.rules.records import BACKFILL, HAS_META, HELD, NO_DAY, VOID, Numbers, Records, TimeKind, joined
 from laurels.rules.scores import from_units
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 from laurels.rules.times import moments
 
 _PLAYERS_AT_ONCE = 65_536

@@ -9,9 +9,9 @@ import numpy as np
 
 from laurels.index import tuning
 from laurels.ledger.chunks import Chunk, pack_chunk, unpack_chunk
-from laurels.rules.carrying import CARRIED
+from laurels.rules.carried_rows import CARRIED
 from laurels.rules.records import Records, joined
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 _KEPT_IN_MEMORY = 8 << 20
 

@@ -27,10 +27,10 @@ from laurels.index.receipts import Receipts
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, JOINS, REMOVED, Ledger, LogEntry
 from laurels.ledger.reports import unpack
-from laurels.rules.amending import amendment
+from laurels.rules.amendments import amendment
 from laurels.rules.periods import Period
 from laurels.rules.records import EARLIEST, HELD, ROW_BITS, Mark, Numbers, Records
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 from laurels.rules.times import DAY, HOUR, MINUTE
 
 PROFILES = 0

@@ -15,7 +15,7 @@ from laurels.ledger.chunks import CHUNK_BITS, Chunk
 from laurels.ledger.interface import REMOVED, Item, Ledger, LogEntry
 from laurels.ledger.reports import unpack
 from laurels.rules.records import HAS_META, LATEST, NO_DAY, ROW_BITS, Numbers, Records
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 _LISTED_AT_ONCE = 16_384
 _BYTES_A_COMMIT = 512 << 10

@@ -10,7 +10,7 @@ from laurels.index.players import ERASED
 from laurels.rules.fold import Fold, fold_for
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, Numbers, Records
-from laurels.rules.steps import in_steps
+from laurels.rules.slices import in_steps
 
 
 def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None, int]:

@@ -22,8 +22,8 @@ from laurels.engine.rankings import NotReady, Rankings, ready
 from laurels.engine.state import State
 from laurels.index import tuning
 from laurels.index.interface import Unpinned
-from laurels.index.memory.auditing import fault_in
 from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.tree_check import fault_in
 from laurels.index.players import ERASED
 from laurels.ledger.rows import checked_tables
 from laurels.rules.periods import Period

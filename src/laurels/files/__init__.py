@@ -9,7 +9,7 @@ from laurels.api.transfer import Export, Import, ImportFriends
 from laurels.files import apart
 
 HANDLERS: dict[type[Any], Callable[..., Any]] = {
-    Export: lambda *arguments: resolve_name(f"{__name__}.exporting:export")(*arguments)
+    Export: lambda *arguments: resolve_name(f"{__name__}.exports:export")(*arguments)
 }
 UPLOADS: dict[type[Any], Callable[..., Any]] = {
     Import: partial(apart.read, f"{__name__}.importing:import_scores"),

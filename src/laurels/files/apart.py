@@ -18,7 +18,7 @@ from laurels.api.errors import Error
 from laurels.api.transfer import Progress, Upload
 from laurels.engine import Batch, Engine, Loaded
 from laurels.engine.spawning import spawn
-from laurels.files.unpacking import is_packed
+from laurels.files.formats.streams import is_packed
 
 # A smaller file of plain text is read in less time than a process takes to start.
 APART_BYTES = 4 << 20

@@ -11,9 +11,18 @@ from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.api.values import check_count
 from laurels.engine import Engine
 from laurels.files.bad_rows import BadRows, shown
-from laurels.files.opening import open_table
-from laurels.files.tables import Layout, Rows, Table, lines_from, numbered, plain, used_width, usual_width
-from laurels.files.text_cells import checked_players, drop_malformed, picked, without_repeated_header
+from laurels.files.cells.texts import checked_players, drop_malformed, picked, without_repeated_header
+from laurels.files.formats.detection import open_table
+from laurels.files.formats.tables import (
+    Layout,
+    Rows,
+    Table,
+    lines_from,
+    numbered,
+    plain,
+    used_width,
+    usual_width,
+)
 
 _FRIENDS_A_COMMIT = 10_000
 _WHO = "player|user|member|person|account|node|name|id"

@@ -13,12 +13,12 @@ from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.transfer import Import, Imported, Progress, SkippedRow
 from laurels.engine import Batch, Engine, Loaded
-from laurels.files import report_ids
 from laurels.files.bad_rows import BadRows
-from laurels.files.columns import Columns, choose_columns, score_layout
-from laurels.files.opening import open_table
-from laurels.files.rows import RowReader
-from laurels.files.tables import CHUNK_ROWS
+from laurels.files.formats.detection import open_table
+from laurels.files.formats.tables import CHUNK_ROWS
+from laurels.files.scores import report_ids
+from laurels.files.scores.columns import Columns, choose_columns, score_layout
+from laurels.files.scores.rows import RowReader
 from laurels.rules.changes import adds_up, merged
 from laurels.rules.records import TimeKind
 

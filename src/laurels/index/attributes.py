@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index.arrays import with_room
+from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.frozen import Freezer, chained
 from laurels.index.ids import HashKey, IdTable, as_lines
 from laurels.rules.kernels import entry, int64
 from laurels.rules.records import NONE, Numbers, Records, each_once

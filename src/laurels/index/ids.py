@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from laurels.api import limits
 from laurels.index import tuning
 from laurels.index.arrays import with_room
+from laurels.index.bucket_sort import roughly_sorted, scratch_for
+from laurels.index.copy_on_write import Freezer, Frozen
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.frozen import Freezer, Frozen
-from laurels.index.locality import roughly_sorted, scratch_for
-from laurels.index.slots import EMPTY, Slots, Table, following, home, put_all, slots_before
+from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put_all, slots_before
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 

@@ -10,8 +10,8 @@ import numpy as np
 from laurels.index import tuning
 from laurels.index.arrays import with_room
 from laurels.index.attributes import Attribute
+from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.frozen import Freezer
 from laurels.index.ids import RETIRED, HashKey, IdTable, as_lines, from_lines
 from laurels.index.names import Names
 from laurels.rules.records import LATEST, NONE, Numbers

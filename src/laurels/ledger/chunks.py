@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from laurels.ledger.reports import pack_columns, unpack_columns
-from laurels.rules.carrying import CARRIED
+from laurels.rules.carried_rows import CARRIED
 from laurels.rules.records import Records
 
 CHUNK_BITS = 20

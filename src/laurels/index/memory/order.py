@@ -8,9 +8,9 @@ from laurels.index import tuning
 from laurels.index.arrays import roomy, with_room, zeros
 from laurels.index.ids import Ids
 from laurels.index.memory import tree as trees
-from laurels.index.memory.sorting import sorted_by
+from laurels.index.memory.bulk_sort import sorted_by
 from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Ints, Key, Keys, Tree
-from laurels.index.numbers import Numbering, NumberTable, number_of
+from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import score_of
 from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from laurels.index import tuning
 from laurels.index.arrays import claim_pages, roomy, with_room
+from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.frozen import Freezer, chained
 from laurels.index.ids import Ids
+from laurels.index.memory.bulk_sort import in_rank_order
 from laurels.index.memory.order import Order
 from laurels.index.memory.scope import Range, Scope
-from laurels.index.memory.sorting import in_rank_order
 from laurels.index.memory.tree import Ints, Keys
-from laurels.index.numbers import NumberTable, key_of
+from laurels.index.number_table import NumberTable, key_of
 from laurels.index.players import UNRANKED, Players
 from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, SCORED, STALE, Fold, Standings

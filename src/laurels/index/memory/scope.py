@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from laurels.index.bucket_sort import roughly_sorted, scratch_for
 from laurels.index.ids import Ids
-from laurels.index.locality import roughly_sorted, scratch_for
 from laurels.index.memory.order import Order
 from laurels.index.memory.tree import (
     NOT_IN_TREE,
@@ -20,7 +20,7 @@ from laurels.index.memory.tree import (
     precedes,
     slot_of,
 )
-from laurels.index.numbers import key_of, number_of
+from laurels.index.number_table import key_of, number_of
 from laurels.index.players import ANONYMOUS, Players
 from laurels.rules.fold import MISSED_DAYS, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel, prefetch

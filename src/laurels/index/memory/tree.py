@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before
-from laurels.index.numbers import Numbering, key_of
+from laurels.index.number_table import Numbering, key_of
 from laurels.rules.fold import score_of
 from laurels.rules.kernels import entry, hint, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records

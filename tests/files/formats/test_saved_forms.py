@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from laurels.api import limits
-from laurels.files import delimited
+from laurels.files.formats import delimited
 
 CLEAN = "player,score,date\n007,1234.5,2026-03-14\nJosé Müller,80.25,2026-03-01\n7,-3,2026-03-02\n"
 EXPECTED = [

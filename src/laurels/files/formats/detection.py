@@ -15,11 +15,19 @@ import polars as pl
 
 from laurels.api.errors import Error
 from laurels.api.transfer import Import, ImportFriends
-from laurels.files.delimited import read_delimited
-from laurels.files.json_rows import JSON_START, read_json
-from laurels.files.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
-from laurels.files.unpacking import BOM, PARQUET, ZIP, as_text, check_unpacked_size, first_bytes, unpacked
-from laurels.files.workbooks import read_workbook
+from laurels.files.formats.delimited import read_delimited
+from laurels.files.formats.json_rows import JSON_START, read_json
+from laurels.files.formats.streams import (
+    BOM,
+    PARQUET,
+    ZIP,
+    as_text,
+    check_unpacked_size,
+    first_bytes,
+    unpacked,
+)
+from laurels.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
+from laurels.files.formats.workbooks import read_workbook
 
 _DAMAGED = (
     pl.exceptions.PolarsError,

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from laurels.files.tables import Rows, plain, used_width, usual_width
+from laurels.files.formats.tables import Rows, plain, used_width, usual_width
 
 # A number, a date or a time.
 _VALUE = re.compile(r"\W*\d[\d\WTZ]*")

@@ -9,7 +9,8 @@ import polars as pl
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.files.tables import (
+from laurels.files.formats.streams import check_unpacked_size, first_bytes
+from laurels.files.formats.tables import (
     CHUNK_ROWS,
     HEAD_ROWS,
     Layout,
@@ -19,7 +20,6 @@ from laurels.files.tables import (
     lines_from,
     numbered,
 )
-from laurels.files.unpacking import check_unpacked_size, first_bytes
 
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from laurels.files import numbers
 from laurels.files.bad_rows import BadRows, shown
+from laurels.files.cells import numbers
 
 _TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|averages?|avg|mean|median)( \(.*\))?[ .:]*", re.I)
 # These count only under a total, since Max and Min are also people.

@@ -20,7 +20,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from laurels.api.reports import StoredReport
 from laurels.engine import Engine
 from laurels.files.bad_rows import BadRows, shown
-from laurels.files.tables import CHUNK_ROWS
+from laurels.files.formats.tables import CHUNK_ROWS
 from laurels.rules.records import Numbers, TimeKind
 from laurels.rules.times import DAY, SECOND
 

@@ -10,11 +10,11 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.reports import encoded_meta
 from laurels.api.values import Score, checked_text, decode_json, encode_json
-from laurels.files import numbers
 from laurels.files.bad_rows import BadRows, shown
-from laurels.files.json_rows import NOT_JSON
-from laurels.files.report_ids import digest
-from laurels.files.text_cells import refusal, without_missing
+from laurels.files.cells import numbers
+from laurels.files.cells.texts import refusal, without_missing
+from laurels.files.formats.json_rows import NOT_JSON
+from laurels.files.scores.report_ids import digest
 from laurels.rules.scores import exact, to_units, weighted
 
 

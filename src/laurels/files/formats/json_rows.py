@@ -10,8 +10,8 @@ import polars as pl
 
 from laurels.api.errors import Error
 from laurels.api.values import decode_json, encode_json
-from laurels.files.tables import CHUNK_ROWS, Table, check_width
-from laurels.files.unpacking import BOM, read_line
+from laurels.files.formats.streams import BOM, read_line
+from laurels.files.formats.tables import CHUNK_ROWS, Table, check_width
 
 # Past any comments, which are then bad rows: split at its commas, JSON would give nonsense for ids.
 JSON_START = re.compile(r'(?:\s*+(?://|#|```).*\n)*+\s*(\{\s*["}]|\[\s*[{\]])')

@@ -8,9 +8,9 @@ from functools import cache, partial
 import polars as pl
 
 from laurels.api.errors import Error
-from laurels.files import dates
 from laurels.files.bad_rows import shown
-from laurels.files.text_cells import without_missing
+from laurels.files.cells import dates
+from laurels.files.cells.texts import without_missing
 from laurels.rules.records import TimeKind
 from laurels.rules.times import DAY, LAST_DAY, SECOND, day_number
 

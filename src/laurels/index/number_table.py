@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from laurels.index import tuning
 from laurels.index.arrays import with_room
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.slots import EMPTY, Slots, Table, following, home, put, slots_before
+from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put, slots_before
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
 from laurels.rules.records import NONE, Numbers
 

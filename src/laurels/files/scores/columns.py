@@ -9,9 +9,9 @@ from laurels.api.errors import Error
 from laurels.api.transfer import Import
 from laurels.api.values import check_attribute_name
 from laurels.files.bad_rows import shown
-from laurels.files.exporting import REPORT_FIELDS, STANDING_FIELDS
-from laurels.files.headers import Vocabulary
-from laurels.files.tables import Layout, Table, plain
+from laurels.files.exports import REPORT_FIELDS, STANDING_FIELDS
+from laurels.files.formats.tables import Layout, Table, plain
+from laurels.files.scores.headers import Vocabulary
 
 # For each role, groups of names. The first group with a match decides, and two matches in it are ambiguous.
 USUAL_NAMES = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.files.test_saved_forms import workbook
+from tests.files.formats.test_saved_forms import workbook
 
 GOALS = "a,10\nb,20\na,30\n"
 

@@ -12,7 +12,8 @@ from typing import TextIO
 import polars as pl
 
 from laurels.api.errors import Error
-from laurels.files.tables import (
+from laurels.files.formats.streams import BOM, read_line, read_lines
+from laurels.files.formats.tables import (
     HEAD_ROWS,
     Layout,
     Rows,
@@ -22,7 +23,6 @@ from laurels.files.tables import (
     numbered,
     usual_width,
 )
-from laurels.files.unpacking import BOM, read_line, read_lines
 
 # In order of preference: the later ones are likelier to turn up inside a cell.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}

@@ -7,12 +7,9 @@ import polars as pl
 from laurels.api import limits
 from laurels.api.boards import Rules
 from laurels.api.transfer import Import, Progress
-from laurels.files import documents, numbers
 from laurels.files.bad_rows import BadRows, shown
-from laurels.files.columns import Columns, describe
-from laurels.files.summaries import drop_summary
-from laurels.files.tables import Table
-from laurels.files.text_cells import (
+from laurels.files.cells import numbers
+from laurels.files.cells.texts import (
     checked_players,
     checked_texts,
     drop_malformed,
@@ -20,7 +17,11 @@ from laurels.files.text_cells import (
     without_missing,
     without_repeated_header,
 )
-from laurels.files.times import TimeReader
+from laurels.files.cells.times import TimeReader
+from laurels.files.formats.tables import Table
+from laurels.files.scores import json_columns
+from laurels.files.scores.columns import Columns, describe
+from laurels.files.scores.total_rows import drop_summary
 from laurels.rules.records import TimeKind
 from laurels.rules.times import parse_time
 
@@ -96,7 +97,7 @@ class RowReader:
         self._chunks.reverse()
         while self._chunks:
             rows = self._with_tiebreaks(self._with_scores(self._with_times(self._chunks.pop()), decimals))
-            done.append(documents.with_meta(rows, self._columns.under("meta"), self._bad))
+            done.append(json_columns.with_meta(rows, self._columns.under("meta"), self._bad))
             count += rows.height
             progress("Converting", count, self.total)
         self._bad.check()
@@ -155,9 +156,9 @@ class RowReader:
                 rows = rows.with_columns(written=numbers.canonical(plain))
             rows = self._with_units(rows, "score", plain, decimals)
         if metrics := self._columns.under("metrics"):
-            rows = documents.with_metrics_joined(rows, metrics, self._mark, self._bad)
+            rows = json_columns.with_metrics_joined(rows, metrics, self._mark, self._bad)
         if "metrics" in rows:
-            rows = documents.with_metrics(rows, self._rules.weights, decimals, self._bad)
+            rows = json_columns.with_metrics(rows, self._rules.weights, decimals, self._bad)
         return rows
 
     def _with_tiebreaks(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from laurels.index import tuning
 from laurels.index.arrays import claim_pages, zeros
-from laurels.index.frozen import Frozen
+from laurels.index.copy_on_write import Frozen
 from laurels.rules.kernels import entry, kernel, prefetch
 from laurels.rules.records import Numbers
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before, start_of
 from laurels.index.memory.tree import Keys, key_of_member
-from laurels.index.numbers import key_of
+from laurels.index.number_table import key_of
 from laurels.rules.fold import scores_of
 from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_entry
 from laurels.rules.records import Numbers

@@ -11,8 +11,8 @@ from laurels.api.cells import FORMULA
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
 from laurels.files.bad_rows import BadRows, shown
-from laurels.files.tables import Table, text_of
-from laurels.files.unpacking import BOM
+from laurels.files.formats.streams import BOM
+from laurels.files.formats.tables import Table, text_of
 
 # How R, pandas, SQL and spreadsheets write "no value". Case matters: Na and Nan are people's names.
 MISSING = [

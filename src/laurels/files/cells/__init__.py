@@ -1,0 +1,1 @@
+"""Parsers for the text, numbers and times in a table's cells."""
