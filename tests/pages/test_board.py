@@ -1,6 +1,7 @@
 """The public page."""
 
 import re
+import sys
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from urllib.parse import quote
@@ -8,6 +9,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+import laurels
 from tests.pages.looking import HOSTILE_NAMES, field, names, press, scores
 from tests.servers import running_server
 
@@ -187,3 +189,24 @@ def test_the_demo_is_alive_previews_its_digest_and_outlasts_a_restart(page, tmp_
     expect(names(page)).to_have_count(10)
     with running_server(*options, port=server.port):
         expect(page.locator("#status")).to_have_text("Live")
+
+
+def test_a_plain_event_source_comes_back_by_itself_from_a_full_server(page, tmp_path):
+    one_stream = "from laurels.api import limits; limits.STREAMS = 1"
+    follow = "id => { (window[id] = new EventSource('/v1/boards/b/live')).onmessage = () => seen.push(id) }"
+    program = (
+        sys.executable,
+        "-c",
+        f"{one_stream}; import runpy; runpy.run_module('laurels', run_name='__main__')",
+    )
+    with running_server(tmp_path, program=program) as server, laurels.connect(server.url, server.key) as db:
+        db.set_board("b", public=True)
+        page.goto(f"{server.url}/")
+        page.evaluate("window.seen = []")
+        with page.expect_response("**/live"):
+            page.evaluate(follow, "first")
+        with page.expect_response("**/live"):
+            page.evaluate(follow, "second")
+        assert "second" not in page.evaluate("seen")
+        page.evaluate("first.close(), new Promise((go) => second.addEventListener('message', () => go()))")
+        assert page.evaluate("seen") == ["first", "second"]

@@ -83,7 +83,7 @@ class App:
             call.fields = path_fields(route, parts)
             if route.access is not None:
                 if self._head:
-                    await self._head.reached()
+                    await (self._head.tried() if route.path == "/metrics" else self._head.reached())
                 caller = self._credentials.caller(call.header(b"authorization"))
                 call.caller = admitted(self._engine, caller, route.access, call.fields)
             await route.handler(call)

@@ -9,11 +9,13 @@ from laurels.api.errors import Error
 from laurels.api.values import encode_json
 from laurels.server.access import KEYLESS
 from laurels.server.patience import Patience
-from laurels.server.routes import Headers, Route
+from laurels.server.routes import ANY_ORIGIN, Headers, Route
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+
+EVENT_STREAM = "text/event-stream"
 
 
 class Disconnected(Exception):
@@ -30,6 +32,11 @@ def problem(error: Error) -> dict[str, Any]:
         # A detail may quote the caller, and text that was not UTF-8 cannot be sent back as it came.
         "detail": error.detail.encode(errors="backslashreplace").decode(),
     }
+
+
+def end_event(reason: Error) -> bytes:
+    """The last event of a stream."""
+    return b"event: end\ndata: %b\n\n" % encode_json(problem(reason))
 
 
 class Call:
@@ -98,6 +105,12 @@ class Call:
             await self.reply(encode_json(reply))
 
     async def refuse(self, error: Error, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        is_for_stream = self.header(b"accept") == EVENT_STREAM.encode() and self.scope["method"] == "GET"
+        if error.status == 503 and is_for_stream:
+            # An EventSource reconnects after a stream that ends, but never after a status other than 200.
+            start = self.route.start(200, EVENT_STREAM, () if self.route.any_origin else ANY_ORIGIN)
+            retry = b"retry: %d\n" % (1000 * (error.retry_after_seconds or 1))
+            return await self.reply(retry + end_event(error), start)
         headers = list(more)
         has_body = self.header(b"content-length") not in (None, b"0") or self.header(b"transfer-encoding")
         if has_body and not self.body_read:

@@ -8,12 +8,14 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from laurels.api.errors import Error
 from laurels.engine import Engine
 from laurels.server.overload import overloaded
 from laurels.server.rounds import Rounds
 
 _WAITING_REQUESTS = 8192
 _WATCH_SECONDS = 0.1
+_TRY_SECONDS = 1
 
 
 class Head:
@@ -27,6 +29,11 @@ class Head:
         if self._looks.waiting >= _WAITING_REQUESTS:
             raise overloaded()
         return self._looks.next()
+
+    async def tried(self) -> None:
+        """For a request that must be answered while the ledger is down, by the keys as last seen."""
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.reached(), _TRY_SECONDS)
 
     async def _watch(self, is_watched: Callable[[], bool]) -> None:
         while True:

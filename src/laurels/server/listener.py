@@ -19,6 +19,8 @@ from laurels.server.logs import LOGGING
 _BACKLOG = 4096
 # Bounds a request's head, and what is held for a reader who has stopped reading.
 _BUFFER_BYTES = 128 * 1024
+# From linux/tcp.h. Whether the socket module has these names depends on how Python was built.
+_TCP_USER_TIMEOUT, _TCP_NOTSENT_LOWAT = 18, 25
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,8 +39,8 @@ def listen(host: str, port: int) -> socket.socket:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if sys.platform == "linux":
         # ASGI has no way to close a connection, so the kernel closes those that take no more data.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, limits.BODY_SECONDS * 1000)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _BUFFER_BYTES)
+        listener.setsockopt(socket.IPPROTO_TCP, _TCP_USER_TIMEOUT, limits.BODY_SECONDS * 1000)
+        listener.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _BUFFER_BYTES)
     listener.setblocking(False)
     return listener
 

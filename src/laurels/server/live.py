@@ -23,12 +23,11 @@ from laurels.api.standings import Page, Rank, Read, Standing, Top
 from laurels.api.values import Offset, encode_json
 from laurels.engine import Engine, WouldBlock
 from laurels.server.access import admitted
-from laurels.server.calls import Call, problem
+from laurels.server.calls import EVENT_STREAM, Call, end_event
 from laurels.server.credentials import Credentials
 from laurels.server.logs import as_error
 from laurels.server.reads import Reads
 
-EVENT_STREAM = "text/event-stream"
 _ROUND_SECONDS = 0.8
 _STEP_SECONDS = 0.025
 # With few streams, a round takes one step. With very costly ones, rounds get longer instead of steps.
@@ -101,7 +100,7 @@ class _Stream:
             self.hand(self.shown, now)
 
     def end(self, reason: Error) -> None:
-        self.hand(b"event: end\ndata: %b\n\n" % encode_json(problem(reason)), monotonic())
+        self.hand(end_event(reason), monotonic())
         self.ending = True
 
     async def write_events(self) -> None:
@@ -168,7 +167,7 @@ class Streams:
             if error.code == "not_ranked":
                 return _NOT_RANKED
             if error.code == "overloaded":
-                # A browser never reconnects after a 503, so the event is left to the first visit.
+                # Waiting for the first visit costs less than connecting again.
                 return _HEARTBEAT
             raise
 

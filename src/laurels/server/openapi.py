@@ -10,8 +10,9 @@ from laurels.api.errors import STATUS_OF_CODE
 from laurels.api.operations import Access, Operation
 from laurels.api.reports import Report
 from laurels.api.transfer import Stream, Upload
+from laurels.server.calls import EVENT_STREAM
 from laurels.server.handlers import served_operations
-from laurels.server.live import EVENT_STREAM, LIVE
+from laurels.server.live import LIVE
 from laurels.server.parsing import query_fields, query_shape
 from laurels.server.transfers import CONTENT_TYPES, JSON_LINES
 

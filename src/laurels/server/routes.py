@@ -17,7 +17,7 @@ Handler = Callable[["Call"], Awaitable[None]]
 
 _ALWAYS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 # Callers are known by a header, never by a cookie, so another origin gains nothing that it did not bring.
-_ANY_ORIGIN = [(b"access-control-allow-origin", b"*")]
+ANY_ORIGIN = [(b"access-control-allow-origin", b"*")]
 
 
 class Route:
@@ -37,7 +37,7 @@ class Route:
         self.access = access
         self.handler = handler
         self.any_origin = access in ("public", "own")
-        self.headers: Headers = [*_ALWAYS, *(_ANY_ORIGIN if self.any_origin else ()), *headers]
+        self.headers: Headers = [*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers]
         self.ok = self.start(200, content_type)
         self.places = [(part[1:-1], place) for place, part in enumerate(path.split("/")) if "{" in part]
         self.tally = Tally(method, path)
