@@ -7,11 +7,12 @@ from msgspec import Meta, Struct
 
 from laurels.api import limits
 from laurels.api.operations import Request, changes_to, operation
-from laurels.api.values import Moment, Score
+from laurels.api.values import Moment, Score, matching
 
 Direction = Literal["asc", "desc"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
+TimeOfDay = Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]$", "a time such as 04:00")]
 
 
 class Season(Struct, forbid_unknown_fields=True):
@@ -62,9 +63,7 @@ class Rules(Struct, forbid_unknown_fields=True):
     ] = msgspec.field(default_factory=lambda: ["all"])
     seasons: Annotated[list[Season], Meta(description="Named periods, merged by name.")] = []
     timezone: Annotated[str, Meta(description="The IANA zone in which periods begin.")] = "UTC"
-    day_start: Annotated[
-        str, Meta(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$", description="When a day begins, as HH:MM.")
-    ] = "00:00"
+    day_start: Annotated[TimeOfDay, Meta(description="When a day begins, as HH:MM.")] = "00:00"
     week_start: Annotated[Weekday, Meta(description="The first day of a week.")] = "monday"
     local_days: Annotated[bool, Meta(description="Each player's own time zone decides their day.")] = False
     grace: Annotated[

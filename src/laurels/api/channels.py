@@ -6,9 +6,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from laurels.api import limits
+from laurels.api.values import matching
 
-Url = Annotated[str, Meta(pattern=r"^[!-~]+\Z", max_length=2048)]
-Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:@-]*\Z", max_length=limits.TEXT_BYTES)]
+_IDENTIFIER = "a letter or digit, then letters, digits or any of . _ : @ -"
+Url = Annotated[str, matching(r"^[!-~]+\Z", "a URL in ASCII without spaces", 2048)]
+Identifier = Annotated[str, matching(r"^[A-Za-z0-9][A-Za-z0-9._:@-]*\Z", _IDENTIFIER, limits.TEXT_BYTES)]
 Secret = Annotated[str, Meta(min_length=1, max_length=16_384, description="Never read back.")]
 Text = Annotated[str, Meta(min_length=1, max_length=limits.TEMPLATE_CHARACTERS)]
 

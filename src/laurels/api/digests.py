@@ -10,7 +10,7 @@ from laurels.api import limits
 from laurels.api.boards import Positive, Weekday
 from laurels.api.channels import Channel, Secret, Text, Url
 from laurels.api.operations import Request, changes_to, operation
-from laurels.api.values import Id, Limit, Score, check_count, checked_text
+from laurels.api.values import Id, Limit, Score, check_count, checked_text, matching
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
 Event = Literal["period.finished", "period.revised"]
@@ -23,7 +23,7 @@ class DigestRules(Struct, forbid_unknown_fields=True):
     board: Annotated[str, Meta(description="The board whose players get it.")]
     window: Annotated[str | None, Meta(description="Default: the board's first window.")] = None
     at: Annotated[
-        Annotated[str, Meta(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z")] | None,
+        Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z", "a time such as 22:00")] | None,
         Meta(description="HH:MM in the board's zone, or each player's. Without it, runs only when asked."),
     ] = None
     on: Annotated[

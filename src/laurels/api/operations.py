@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from laurels.api.errors import Error
+from laurels.api.type_errors import REFUSED, explain
 
 Reply = TypeVar("Reply")
 
@@ -67,9 +68,12 @@ def operation(
 Checked = TypeVar("Checked")
 
 
-def checked(kind: type[Checked], fields: Any, *, strict: bool = True) -> Checked:
-    """Build a request from plain values. With `strict=False`, text may stand for numbers and flags."""
+def checked(kind: type[Checked], value: Any, name: str = "", *, strict: bool = True) -> Checked:
+    """Convert plain values to `kind`, or raise `invalid`. `name` is what the error calls the value.
+
+    With `strict=False`, text is accepted for numbers and booleans.
+    """
     try:
-        return msgspec.convert(fields, kind, strict=strict)
-    except (msgspec.ValidationError, UnicodeEncodeError) as error:
-        raise Error("invalid", f"{error}.") from error
+        return msgspec.convert(value, kind, strict=strict)
+    except REFUSED as error:
+        raise Error("invalid", explain(kind, value, name, strict)) from error

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
 from laurels.api.operations import Request, operation
-from laurels.api.values import Id, check_attrs, check_count, checked_text
+from laurels.api.values import Id, check_attrs, check_count, checked_text, matching
 
 Visibility = Literal["public", "anonymous", "private"]
 
@@ -16,7 +16,7 @@ class Device(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A push address. FCM has two kinds: a registration `token`, or an installation id (`fid`)."""
 
     channel: Literal["fcm", "apns", "wechat"]
-    address: Annotated[str, Meta(pattern=r"^[!-~]+\Z", max_length=4096)]
+    address: Annotated[str, matching(r"^[!-~]+\Z", "ASCII text without spaces", 4096)]
     kind: Literal["token", "fid"] = "token"
 
 

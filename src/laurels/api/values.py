@@ -48,6 +48,27 @@ def float_if_exact(text: str) -> float | Decimal:
 decode_meta = msgspec.json.Decoder(float_hook=float_if_exact).decode
 
 
+def parsed_json(text: bytes | str, what: str) -> Any:
+    """Decode a caller's JSON, or raise `invalid`. `what` is what the error calls the text."""
+    try:
+        return decode_json(text)
+    except RecursionError:
+        raise Error("invalid", f"{what} is nested too deeply. Flatten it.") from None
+    except ArithmeticError as error:
+        raise Error("invalid", f"{what} holds a number that is out of range.") from error
+    except UnicodeError as error:
+        raise Error("invalid", f"{what} is not valid JSON in UTF-8. Encode it as UTF-8.") from error
+    except ValueError as error:
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise Error("invalid", f"{what} is not valid JSON: {cause}.") from error
+
+
+def matching(pattern: str, expected: str, max_length: int | None = None) -> Meta:
+    """A constraint on text. An error shows the phrase `expected` in place of the pattern."""
+    limit = f", up to {max_length:,} characters" if max_length else ""
+    return Meta(pattern=pattern, max_length=max_length, extra={"expected": expected + limit})
+
+
 def checked_text(value: Id, field: str) -> str:
     """`value` as an id or a name: 1 to 256 bytes without control characters."""
     text = value if type(value) is str else str(value)

@@ -1,7 +1,6 @@
 """The command line, whose every failure is one message and an exit status."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 
@@ -36,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = " ".join(["laurels", *app.parse_commands(tokens)[0]])
         return _fail(MISUSED, f"{_misuse(error, tokens)} See `{command} --help`.")
     except Error as error:
-        return _fail(REFUSED, f"{_in_plain_words(error.detail)} {HINTS.get(error.code, '')}")
+        return _fail(REFUSED, f"{error.detail} {HINTS.get(error.code, '')}")
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:
@@ -65,15 +64,6 @@ def _misuse(error: CycloptsError, tokens: list[str]) -> str:
             "It may need a flag; lists take commas, and text with spaces needs quotes."
         )
     return str(error)
-
-
-def _in_plain_words(detail: str) -> str:
-    """Name a field as its flag does, where a check has given its place in the JSON."""
-    if found := re.fullmatch(r"(.*) - at `\$\.(.+)`\.", detail):
-        is_time_of_day = "regex" in found[1] and found[2] in ("at", "day_start")
-        expected = "Write it as HH:MM, from 00:00 to 23:59" if is_time_of_day else found[1]
-        return f"Invalid {found[2].replace('_', '-')}. {expected}."
-    return detail
 
 
 def _drop_output() -> None:

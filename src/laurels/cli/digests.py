@@ -8,7 +8,8 @@ from cyclopts import App, Group, Parameter
 from laurels.api.digests import Digest, DigestRules, Message, Run
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
-from laurels.cli.flags import flags_of, json_of, split_at_commas, values_of
+from laurels.api.values import parsed_json
+from laurels.cli.flags import flags_of, split_at_commas, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, note, progress_bar, say
@@ -63,7 +64,7 @@ def set_digest(
         changes["channel"] = {"type": "webhook", "url": webhook, "secret": secret}
     elif channel is not None:
         text = channel if channel.lstrip().startswith("{") else Path(channel).read_text("utf-8")
-        changes["channel"] = json_of(text, "--channel")
+        changes["channel"] = parsed_json(text, "--channel")
     with place.open() as db:
         show_record(db.set_digest(name, **changes), format)
 

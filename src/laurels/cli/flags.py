@@ -11,7 +11,8 @@ from msgspec import Struct
 from msgspec import inspect as types
 
 from laurels.api.errors import Error
-from laurels.api.values import decode_json
+from laurels.api.operations import checked
+from laurels.api.values import parsed_json
 
 
 def flags_of(kind: type[Struct], group: Group, *, without: Iterable[str] = (), changes: bool = False) -> Any:
@@ -62,10 +63,7 @@ def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
                 value = {k: v for text in texts for each in _records(text, flag) for k, v in each.items()}
             case _:
                 continue
-        try:
-            values[described.name] = msgspec.convert(value, annotations[described.name], strict=False)
-        except msgspec.ValidationError as error:
-            raise Error("invalid", f"{flag}: {error}.") from error
+        values[described.name] = checked(annotations[described.name], value, described.name, strict=False)
     return values
 
 
@@ -84,20 +82,11 @@ def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
     return found
 
 
-def json_of(text: str | bytes, flag: str) -> Any:
-    try:
-        return decode_json(text)
-    except ArithmeticError as error:
-        raise Error("invalid", f"{flag} holds a number that is out of range.") from error
-    except (ValueError, RecursionError) as error:
-        raise Error("invalid", f"{flag} is not JSON: {error}.") from error
-
-
 def _records(text: str, flag: str) -> list[dict[str, Any]]:
     """From `a=1,b=2`, a JSON object, or a JSON list of objects."""
     if not text.lstrip().startswith(("[", "{")):
         return [pairs(split_at_commas([text]), flag)]
-    value = json_of(text, flag)
+    value = parsed_json(text, flag)
     records = value if isinstance(value, list) else [value]
     if not all(isinstance(record, dict) for record in records):
         raise Error("invalid", f"{flag} takes JSON objects, not {text}.")

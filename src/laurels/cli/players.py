@@ -6,8 +6,8 @@ from cyclopts import App, Parameter
 
 from laurels.api.errors import Error
 from laurels.api.players import Visibility
+from laurels.api.values import parsed_json
 from laurels.cli.arguments import PlayerId
-from laurels.cli.flags import json_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.reports import Pairs, Text, attribute_changes
@@ -55,7 +55,7 @@ def set_player(
         "timezone": timezone,
         "visibility": visibility,
         "notify": notify,
-        "devices": None if devices is None else json_of(devices, "--devices"),
+        "devices": None if devices is None else parsed_json(devices, "--devices"),
     }
     changes: dict[str, Any] = {
         field: None if value == "" else value for field, value in flags.items() if value is not None

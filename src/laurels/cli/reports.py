@@ -8,8 +8,9 @@ from cyclopts import Parameter
 from laurels.api.errors import Error
 from laurels.api.reports import Refusal, StoredReport, StoredReports
 from laurels.api.standings import Standing, columns_of
+from laurels.api.values import parsed_json
 from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
-from laurels.cli.flags import json_of, pairs, split_at_commas
+from laurels.cli.flags import pairs, split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar
@@ -64,7 +65,7 @@ def submit(
     """
     fields: dict[str, Any] = {
         "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
-        "meta": None if meta is None else json_of(meta, "--meta"),
+        "meta": None if meta is None else parsed_json(meta, "--meta"),
         "attrs": attribute_changes(attr) if attr else None,
     }
     with place.open() as db:
@@ -90,7 +91,7 @@ def submit_many(board: BoardName, /, *, format: Format = "table", place: Place =
     """
     # Read whole first, so that a broken line stores nothing.
     lines = {number: line for number, line in enumerate(piped_input(), 1) if line.strip()}
-    rows = [json_of(line, f"Line {number}") for number, line in lines.items()]
+    rows = [parsed_json(line, f"Line {number}") for number, line in lines.items()]
     with place.open() as db, progress_bar("Submitting"):
         reply = db.board(board).submit_many(rows)
     numbers = list(lines)

@@ -13,6 +13,7 @@ import msgspec
 from laurels.api.errors import Error
 from laurels.api.operations import Checked, checked
 from laurels.api.reports import Report
+from laurels.api.type_errors import shown
 from laurels.api.values import checked_text
 
 AnyId = str | int | UUID
@@ -95,5 +96,5 @@ def id_text(value: AnyId, field: str) -> str:
     if type(value) is not str:
         value = plain(value)
         if type(value) not in (str, int):
-            raise Error("invalid", f"`{field}` is {value!r}. Send text or a whole number.")
+            raise Error("invalid", f"`{field}` is {shown(value)}. Send text or a whole number.")
     return checked_text(value, field)

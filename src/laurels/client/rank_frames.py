@@ -51,7 +51,9 @@ def rank_frame(transport: Transport, board: str, players: Any, scope: Ranking) -
 def _as_text(ids: Any) -> pl.Series:
     if holds_plain_ids(ids):
         return pl.Series("player", ids).cast(pl.String)
-    texts = [None if id is None else str(id) for id in checked(list[Id | None], plain(listed(ids)))]
+    texts = [
+        None if id is None else str(id) for id in checked(list[Id | None], plain(listed(ids)), "players")
+    ]
     try:
         return pl.Series("player", texts, pl.String)
     except UnicodeEncodeError as error:

@@ -91,6 +91,5 @@ def _text_of(member: bytes) -> str:
     try:
         return member.decode()
     except UnicodeError:
-        raise Error(
-            "invalid", f"The member {member!r:.100} is not UTF-8, as a player's id must be."
-        ) from None
+        text = member.decode(errors="replace")
+        raise Error("invalid", f"The member {text!r:.100} is not UTF-8, as a player's id must be.") from None

@@ -9,6 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from laurels.api.errors import Error
+from laurels.api.type_errors import shown
 from laurels.rules.records import Numbers, TimeKind
 
 SECOND = 1_000_000
@@ -66,7 +67,7 @@ def parse_time(sent: Any, field: str = "at") -> tuple[TimeKind, int]:
     else:
         raise Error(
             "invalid_time",
-            f"`{field}` is {sent!r:.60}. Send a time like 2026-03-01T20:15:00Z, or a date like 2026-03-01.",
+            f"`{field}` is {shown(sent)}. Send a time like 2026-03-01T20:15:00Z, or a date like 2026-03-01.",
         )
     if not FIRST_DAY <= time // DAY <= LAST_DAY:
         raise Error("invalid_time", f"`{field}` is {sent!s:.60}. Send a time in the years 2 to 9997.")

@@ -1,7 +1,6 @@
 """Building an operation's request from a path, a query and a JSON body."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from time import monotonic
@@ -14,7 +13,8 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import Operation, checked
 from laurels.api.reports import SubmitBatch
-from laurels.api.values import decode_json
+from laurels.api.type_errors import unknown
+from laurels.api.values import parsed_json
 from laurels.server.calls import Call, too_large
 from laurels.server.overload import overloaded
 
@@ -56,12 +56,12 @@ class Parser:
     def _body(self, body: bytes) -> dict[str, Any]:
         if len(body) > limits.BODY_VALUES and self._operation.request is not SubmitBatch:
             _check_values(body)
-        fields = _json(body, "The body")
+        fields = parsed_json(body, "The body")
         if type(fields) is not dict:
             raise Error("invalid", "The body is not a JSON object. Send its fields between braces.")
         if not self._operation.body.issuperset(fields):
-            unknown = next(name for name in fields if name not in self._operation.body)
-            raise _unknown("field", unknown, self._operation.body)
+            extra = next(name for name in fields if name not in self._operation.body)
+            raise Error("invalid", unknown("field", extra, self._operation.body))
         return fields
 
     def _query(self, query: bytes) -> dict[str, Any]:
@@ -76,22 +76,17 @@ class Parser:
         given: dict[str, Any] = {}
         for name, text in pairs:
             if name not in self._types:
-                raise _unknown("query parameter", name, self._types)
+                raise Error("invalid", unknown("query parameter", name, self._types))
             if self._shapes[name] is list:
                 given.setdefault(name, []).append(text)
             elif name in given:
                 raise Error("invalid", f"The query has `{name}` twice. Send it once.")
             else:
-                given[name] = _json(text, f"`{name}`") if self._shapes[name] is dict else text
+                given[name] = parsed_json(text, f"`{name}`") if self._shapes[name] is dict else text
         return {name: self._converted(name, value) for name, value in given.items()}
 
     def _converted(self, name: str, value: Any) -> Any:
-        if name in self._texts:
-            return value
-        try:
-            return msgspec.convert(value, self._types[name], strict=False)
-        except msgspec.ValidationError as error:
-            raise Error("invalid", f"`{name}` in the query cannot be {value!r:.80}: {error}.") from error
+        return value if name in self._texts else checked(self._types[name], value, name, strict=False)
 
 
 def _bare(kind: Any) -> msgspec.inspect.Type:
@@ -114,22 +109,6 @@ def _check_values(body: bytes) -> None:
     """Counted before they are parsed, since even a caller without a key may send a body."""
     if next(islice(_JSON_VALUE.finditer(body), limits.BODY_VALUES, None), None):
         raise Error("too_large", f"The body has over {limits.BODY_VALUES:,} values. Send it in parts.")
-
-
-def _json(text: bytes | str, what: str) -> Any:
-    try:
-        return decode_json(text)
-    except RecursionError:
-        raise Error("invalid", f"{what} is nested too deeply. Flatten it.") from None
-    except ArithmeticError as error:
-        raise Error("invalid", f"{what} holds a number that is out of range.") from error
-    except ValueError as error:
-        raise Error("invalid", f"{what} is not valid JSON in UTF-8: {error}.") from error
-
-
-def _unknown(what: str, name: str, known: Iterable[str]) -> Error:
-    choices = ", ".join(sorted(known)) or "none"
-    return Error("invalid", f"Unknown {what} {name!r:.80}. This route takes: {choices}.")
 
 
 class Bodies:

@@ -96,7 +96,7 @@ def _read(file: BinaryIO, sent_bytes: int, request: Import | ImportFriends, layo
         raise Error("invalid_file", "The file is empty. Check that it was saved or sent in full.")
     # U+FFFE is a byte-order mark read in the wrong order.
     if "\0" in start[:16] or start[0] == "\ufffe":
-        raise _wrong_encoding(request, f"it starts with {start[:16]!r}")
+        raise _wrong_encoding(request, "its first characters are unreadable")
     if start[0] == BOM:
         remedy = "Name its encoding without a byte order, such as --encoding utf-16."
         raise Error("invalid_file", f"The file's text starts with a byte-order mark. {remedy}")
@@ -114,7 +114,8 @@ def _wrong_encoding(request: Import | ImportFriends, sign: str) -> Error:
 
 def _where(error: UnicodeError) -> str:
     if isinstance(error, UnicodeDecodeError):
-        return f"it holds {error.object[max(0, error.start - 20) : error.start + 20]!r}"
+        nearby = error.object[max(0, error.start - 20) : error.start + 20].decode(errors="replace")
+        return f"the byte 0x{error.object[error.start]:02X} cannot be read, in {nearby!r}"
     return str(error)[:200]
 
 
