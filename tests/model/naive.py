@@ -306,6 +306,8 @@ class Model:
         return report
 
     def set_player(self, name, /, attrs=None, **fields):
+        if name not in self.players and attrs is None and fields.keys() == {"banned"}:
+            raise Refused("player_not_found")
         player = self.player(name)
         vars(player).update(fields)
         self.zones |= {player.timezone} - {None}

@@ -241,3 +241,30 @@ def test_a_webhooks_dead_letters_are_replayed_and_deliveries_paused(page, consol
         while not receiver.accepted:
             page.wait_for_timeout(50)
         assert receiver.accepted[0].id == receiver.attempts[0].id
+
+
+@pytest.mark.parametrize("kind", ["player", "board", "digest"])
+def test_an_open_page_does_not_bring_back_what_was_deleted(page, console, new_board, db, refusals, kind):
+    refusals.add(404)
+    board = new_board({"leaver": 1})
+    if kind == "player":
+        console(view="player", board=board.name, player="leaver")
+        press(page, "Ban")
+        db.erase_player("leaver")
+        confirm(page, "Ban")
+    elif kind == "board":
+        console(view="rules", board=board.name)
+        field(page, "Title").fill("Back again")
+        db.delete_board(board.name)
+        press(page, "Save rules")
+    else:
+        with Receiver() as receiver:
+            channel = {"type": "webhook", "url": receiver.url, "secret": receiver.secret}
+            db.set_digest("leaver", board=board.name, channel=channel)
+        console(view="digest-form", name="leaver")
+        field(page, "Text").fill("Back again")
+        db.delete_digest("leaver")
+        press(page, "Save digest")
+    expect(page.get_by_text(f"There is no {kind}")).to_be_visible()
+    with pytest.raises(laurels.Error, match=f"There is no {kind}"):
+        board.rules() if kind == "board" else getattr(db, kind)("leaver")

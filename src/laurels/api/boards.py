@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
-from laurels.api.operations import Request, changes_to, operation
+from laurels.api.operations import MustExist, Request, changes_to, operation
 from laurels.api.values import Moment, Score, matching
 
 Direction = Literal["asc", "desc"]
@@ -120,6 +120,7 @@ class SetBoard(RuleChanges, Request[BoardRules], kw_only=True):
 
     board: str
     rewrite: Annotated[bool, Meta(description="Allow a change that could alter a past ranking.")] = False
+    must_exist: MustExist | UnsetType = UNSET
 
 
 @operation("GET", "/v1/boards/{board}", "read")

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from laurels.api import limits
 from laurels.api.boards import Positive, Weekday
 from laurels.api.channels import Channel, Secret, Text, Url
-from laurels.api.operations import Request, changes_to, operation
+from laurels.api.operations import MustExist, Request, changes_to, operation
 from laurels.api.values import Id, Limit, Score, check_count, checked_text, matching
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
@@ -126,6 +126,7 @@ class SetDigest(DigestChanges, Request[Digest], kw_only=True):
     """Make a digest, or change the fields sent. A new one needs `board` and `channel`."""
 
     name: str
+    must_exist: MustExist | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         checked_text(self.name, "name")
@@ -225,6 +226,7 @@ class SetWebhook(Request[Webhook]):
     events: Annotated[list[Event], Meta(min_length=1, max_length=2)] | UnsetType = UNSET
     boards: Annotated[list[str], Meta(min_length=1, max_length=limits.BATCH_ITEMS)] | UnsetType | None = UNSET
     attempts: Attempts | UnsetType = UNSET
+    must_exist: MustExist | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         checked_text(self.name, "name")

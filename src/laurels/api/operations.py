@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import UNSET, UnsetType
@@ -15,6 +15,10 @@ Reply = TypeVar("Reply")
 Access = Literal["public", "own", "read", "write", "admin"]
 """The least that a caller needs. `public`: a player token, or no key on a public board.
 `own`: the token of the player in the path. A key's role also grants everything before it."""
+
+MustExist = Annotated[
+    bool, msgspec.Meta(description="Answer 404 rather than make it. The header `If-Match: *` says the same.")
+]
 
 
 class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):

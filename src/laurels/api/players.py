@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
-from laurels.api.operations import Request, operation
+from laurels.api.operations import MustExist, Request, operation
 from laurels.api.values import Id, check_attrs, check_count, checked_text, matching
 
 Visibility = Literal["public", "anonymous", "private"]
@@ -53,6 +53,7 @@ class SetPlayer(Request[Player]):
     devices: Annotated[list[Device], Meta(max_length=limits.DEVICES)] | UnsetType = UNSET
     banned: bool | UnsetType = UNSET
     visibility: Visibility | UnsetType = UNSET
+    must_exist: MustExist | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         self.player = checked_text(self.player, "player")
@@ -60,6 +61,11 @@ class SetPlayer(Request[Player]):
             checked_text(self.name, "name")
         if self.attrs is not UNSET:
             check_attrs(self.attrs)
+
+    @property
+    def may_make(self) -> bool:
+        """A ban or unban alone does not, unless asked to: its id may be mistyped, or have been erased."""
+        return self.sent().keys() != {"player", "banned"} and not self.must_exist
 
 
 @operation("GET", "/v1/players/{player}", "read")

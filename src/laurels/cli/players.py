@@ -143,6 +143,4 @@ def token(player: PlayerId, /, *, format: Format = "table", place: Place = HERE)
 
 def _set_banned(player: str, banned: bool, place: Place) -> None:
     with place.open() as db:
-        # Otherwise a mistyped id would make a new player, and seem to have worked.
-        db.player(player)
         db.set_player(player, banned=banned)

@@ -42,6 +42,7 @@ class PlayerChanges(TypedDict, total=False):
     devices: Sequence[Device | Mapping[str, str]]
     banned: bool
     visibility: Visibility
+    must_exist: bool
 
 
 class DatabaseCalls(DigestCalls, Generic[AnyBoard]):

@@ -67,7 +67,7 @@ class Handlers:
         if "channel" in (sent := request.sent()):
             _check_channel(sent["channel"])
         with self._transaction() as execute:
-            old = targets.find(execute, DigestSettings, request.name)
+            old = _finder(request)(execute, DigestSettings, request.name)
             settings = _merged(DigestSettings, old, request)
             self._check(settings)
             # A new time counts from now, so setting one that has just passed sends nothing.
@@ -125,11 +125,11 @@ class Handlers:
     def set_webhook(self, request: api.SetWebhook) -> api.Webhook:
         position = self._engine.state.mark.position
         with self._transaction() as execute:
-            old = targets.find(execute, WebhookSettings, request.name)
+            old = _finder(request)(execute, WebhookSettings, request.name)
         settings = _merged(WebhookSettings, old, request)
         _check_channel(WebhookChannel(settings.url, settings.secret))
         with self._transaction() as execute:
-            old = targets.find(execute, WebhookSettings, request.name)
+            old = _finder(request)(execute, WebhookSettings, request.name)
             settings = _merged(WebhookSettings, old, request)
             return _webhook(
                 execute, targets.save(execute, request.name, settings, old.covered if old else position)
@@ -216,9 +216,14 @@ def _check_channel(channel: Channel) -> None:
     kinds.check(channel)
 
 
+def _finder(request: api.SetDigest | api.SetWebhook) -> Callable[..., Target[Any] | None]:
+    return targets.named if request.must_exist else targets.find
+
+
 def _merged(kind: type[Settings], old: Target[Settings] | None, request: Request[Any]) -> Settings:
     fields = (msgspec.structs.asdict(old.settings) if old else {}) | request.sent()
     del fields["name"]
+    fields.pop("must_exist", None)
     if missing := [
         each.name for each in msgspec.structs.fields(kind) if each.required and each.name not in fields
     ]:

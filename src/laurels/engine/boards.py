@@ -76,7 +76,7 @@ def set_board(core: Core, request: SetBoard, viewer: int) -> BoardRules:
     """Any recount is done aside, while the board goes on serving under its old rules."""
     while True:
         with core.writing() as draft:
-            board = draft.state.named.get(request.board)
+            board = (draft.state.board if request.must_exist else draft.state.named.get)(request.board)
             rules = wanted_rules(board, request, draft.now)
             if board is None:
                 add_board(draft, request.board, rules)

@@ -28,7 +28,7 @@ class Registration(Struct, array_like=True):
 
 def known_player(state: State, id: str) -> int:
     if (player := state.players.table.find(id)) == NONE:
-        raise Error("player_not_found", f"There is no player {id!r:.300}. A report or a PUT makes one.")
+        raise Error("player_not_found", f"There is no player {id!r:.300}. Check the id, or make them first.")
     return player
 
 
@@ -59,6 +59,9 @@ def set_player(core: Core, request: SetPlayer, viewer: int) -> Player:
         checked_zone(request.timezone)
     with core.write_lock:
         with core.writing() as draft:
+            if not request.may_make:
+                with draft.state.lock:
+                    known_player(draft.state, str(request.player))
             alone = draft.make_players([str(request.player)])
             _set_flags_and_zone(draft, alone.item(), request)
             if request.name is not UNSET:

@@ -51,6 +51,10 @@ class Parser:
             fields = fields | parse(query)
         if body:
             fields = self._body(body) | fields
+        if "must_exist" in self._operation.body and (condition := call.header(b"if-match")):
+            if condition != b"*":
+                raise Error("invalid", "Replies carry no ETag for `If-Match` to name. Send `If-Match: *`.")
+            fields = fields | {"must_exist": True}
         return checked(self._operation.request, fields)
 
     def _body(self, body: bytes) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import { noneIf, path } from "../shared/api.js";
 import { bdi, fill, h, switcher } from "../shared/dom.js";
 import { Fields, folded, openApi } from "./fields.js";
-import { change, read } from "./session.js";
+import { change, edit, read } from "./session.js";
 import { action, card, confirmed, form, go, heading } from "./widgets.js";
 
 const CHANNELS = { webhook: "Webhook", fcm: "FCM", apns: "APNs", wechat: "WeChat" };
@@ -39,7 +39,7 @@ export async function digestFormView({ name }) {
       throw new Error("There is a digest with this name already. Choose another.");
     }
     if (Object.keys(channel.changes()).length) changes.channel = { ...channel.filled(), type };
-    await change("PUT", route, changes);
+    await (digest ? edit(route, changes) : change("PUT", route, changes));
     go({ view: "digest", name: chosen });
   }
 

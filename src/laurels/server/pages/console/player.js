@@ -7,7 +7,7 @@ import { capitalized, counted, nameOf, number, periodName, segmentName, topShare
 import { boardFrame, playerLink } from "./boards.js";
 import { BUCKETS, distribution, timeline } from "./charts.js";
 import { REPORT_ROWS, reportsTable } from "./reports.js";
-import { change, read, reload } from "./session.js";
+import { change, edit, read, reload } from "./session.js";
 import { action, card, confirmed, figures, go, pager, toast } from "./widgets.js";
 
 const FRIEND_ROWS = 7;
@@ -54,7 +54,7 @@ function profileRow(profile, board) {
     const consequence =
       "They leave every board, past and present, until you lift the ban. Their reports are kept.";
     if (!banned && !(await confirmed(["Ban ", name(), "?"], consequence, "Ban"))) return;
-    await change("PUT", route, { banned: !banned });
+    await edit(route, { banned: !banned });
     toast(banned ? "The ban is lifted." : "The player is banned.");
     reload();
   }

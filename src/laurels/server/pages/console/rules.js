@@ -4,7 +4,7 @@ import { noneIf, path } from "../shared/api.js";
 import { bdi, h } from "../shared/dom.js";
 import { boardFrame } from "./boards.js";
 import { Fields, folded, openApi } from "./fields.js";
-import { change, read, reload } from "./session.js";
+import { change, edit, read, reload } from "./session.js";
 import { action, confirmed, form, go, heading, toast } from "./widgets.js";
 
 const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "public"];
@@ -77,13 +77,13 @@ export async function rulesView({ board }) {
     const changes = fields.changes();
     if (changes.seasons) changes.seasons.push(...removedSeasons(rules.seasons, changes.seasons));
     try {
-      await change("PUT", route, changes);
+      await edit(route, changes);
     } catch (problem) {
       if (problem.code !== "rewrite_required") throw problem;
       const cause = problem.message.replace(/ Send it with .*/, "");
       const consequence = `${cause} Every stored report will be counted again, in finished periods too.`;
       if (!(await confirmed("Rewrite past rankings?", consequence, "Rewrite"))) return;
-      await change("PUT", route, { ...changes, rewrite: true });
+      await edit(route, { ...changes, rewrite: true });
     }
     toast("The rules are saved.");
     reload();

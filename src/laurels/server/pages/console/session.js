@@ -28,3 +28,5 @@ const keyed = (method, route, options) =>
 
 export const read = (route, query) => keyed("GET", route, { query });
 export const change = (method, route, body) => keyed(method, route, { body });
+/** A PUT that does not bring back what was deleted while the page was open. */
+export const edit = (route, body) => keyed("PUT", route, { body, mustExist: true });

@@ -51,8 +51,9 @@ export function problemIn(body, status) {
   return new Problem({ code: "unavailable", status, detail: `The server answered ${status}. Try again.` });
 }
 
-export async function send(method, route, { query, body, key } = {}) {
+export async function send(method, route, { query, body, key, mustExist } = {}) {
   const headers = key ? { authorization: `Bearer ${key}` } : {};
+  if (mustExist) headers["if-match"] = "*";
   if (body) headers["content-type"] = "application/json";
   const reply = await fetch(address(route, query), { method, headers, body: JSON.stringify(body) }).catch(
     () => {
