@@ -1,8 +1,12 @@
 """Looking into a test's own shards, and damaging them."""
 
+import time
+
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+from tests.programs import HOST, ask_redis
 
 
 def client(program):
@@ -44,3 +48,16 @@ def copy_of(program):
 def scripts_run(cluster):
     stats = (client(primary).info("commandstats") for primary in cluster.primaries)
     return [each.get("cmdstat_eval", {"calls": 0})["calls"] for each in stats]
+
+
+def move_slot(cluster, slot, source, target, pause=lambda: time.sleep(0.05)):
+    """The steps of `redis-cli --cluster reshard`, a key at a time, with a pause after each."""
+    source_id, target_id = (ask_redis(node, "CLUSTER", "MYID") for node in (source, target))
+    assert ask_redis(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", source_id) == "OK"
+    assert ask_redis(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", target_id) == "OK"
+    pause()
+    while key := ask_redis(source, "CLUSTER", "GETKEYSINSLOT", slot, 1):
+        assert ask_redis(source, "MIGRATE", HOST, target.port, "", 0, 5000, "KEYS", key) in ("OK", "NOKEY")
+        pause()
+    for node in (target, source, *cluster.primaries):
+        assert ask_redis(node, "CLUSTER", "SETSLOT", slot, "NODE", target_id) == "OK"

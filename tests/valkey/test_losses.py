@@ -2,18 +2,22 @@
 
 import shutil
 import threading
+from contextlib import closing
 
 import pytest
+from redis.crc import key_slot
 
 from laurels.api.boards import Rebuild
+from laurels.api.errors import Error
 from laurels.api.reports import SubmitBatch
 from laurels.api.standings import Segments
 from laurels.engine.building import Build
 from laurels.index import tuning
+from laurels.index.valkey.nodes import Nodes
 from laurels.index.valkey.shards import Shards
 from tests.engine.deployment import Board, Deployment, refused
-from tests.programs import running_redis, wait_until
-from tests.valkey.shards import client, copy_of, keys, rankings
+from tests.programs import running_redis, running_redis_cluster, wait_until
+from tests.valkey.shards import client, copy_of, keys, move_slot, rankings
 
 SCORES = {f"p{number}": number for number in range(30)}
 
@@ -155,3 +159,22 @@ def test_a_full_or_silent_server_refuses_reads_but_no_report(tmp_path, clock):
             assert arena.rows(limit=100) == ranked(SCORES | {"p0": 50, "p1": 60})
         finally:
             deployment.close()
+
+
+def test_commands_follow_a_slot_that_is_half_moved_and_give_up_on_one_that_stays_split():
+    with running_redis_cluster() as cluster, closing(Nodes(f"{cluster.url}?socket_timeout=0.3")) as nodes:
+        slot, (source, target, _) = key_slot(b"b"), cluster.primaries
+        nodes.run([(slot, (b"MSET", b"{b}1", 1, b"{b}2", 2))])
+        both = []
+
+        def read():
+            assert nodes.run([(slot, (b"GET", b"{b}1")), (slot, (b"GET", b"{b}2"))]) == [b"1", b"2"]
+            with closing(Nodes(f"{cluster.url}?socket_timeout=0.3")) as other:
+                try:
+                    both.append(other.run([(slot, (b"MGET", b"{b}1", b"{b}2"))])[0])
+                except Error as error:
+                    both.append(error.code if "still being moved" in error.detail else error)
+
+        move_slot(cluster, slot, source, target, pause=read)
+        read()
+        assert both == [[b"1", b"2"], "unavailable", [b"1", b"2"], [b"1", b"2"]]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from random import Random
 
+from redis.crc import key_slot
+
 import laurels
 from laurels.api.errors import Error
 from laurels.api.reports import SubmitBatch
@@ -13,7 +15,7 @@ from laurels.api.standings import Around, Top
 from tests.engine.deployment import Board
 from tests.programs import ask_redis, running_redis, running_redis_cluster, wait_until
 from tests.servers import running_server
-from tests.valkey.shards import client
+from tests.valkey.shards import client, move_slot
 
 PLAYERS = [f"p{number}" for number in range(24)]
 
@@ -134,6 +136,22 @@ def test_a_replica_that_lags_takes_over_from_the_killed_node_whose_address_was_g
         wait_until(lambda: load.refused, "a refusal")
         ask_redis(replica, "CLUSTER", "FAILOVER", "TAKEOVER")
         load.goes_on()
+
+
+def test_no_read_is_refused_while_every_shard_moves_to_another_node(servers):
+    with (
+        running_redis_cluster() as cluster,
+        under_load([servers(cluster.url), servers(cluster.url)]) as load,
+    ):
+        nodes = list(map(client, cluster.primaries))
+        slots = [key_slot(node.keys("*:head")[0]) for node in nodes]
+        for place, slot in enumerate(slots):
+            move_slot(cluster, slot, cluster.primaries[place], cluster.primaries[(place + 1) % 3])
+            load.goes_on()
+        assert [key_slot(node.keys("*:head")[0]) for node in nodes] == [slots[2], slots[0], slots[1]]
+        errors = {name for node in nodes for name in node.info("errorstats")}
+        assert {"errorstat_TRYAGAIN", "errorstat_MOVED"} <= errors
+        assert load.refused == 0
 
 
 def test_workers_share_the_index_over_http(tmp_path, databases, sharded_index, redis_cluster):

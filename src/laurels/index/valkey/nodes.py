@@ -1,7 +1,7 @@
-"""Talking to one Valkey or Redis server, or to a Cluster found from one address.
+"""Sends commands to one Valkey or Redis server, or to a Cluster discovered from one address.
 
-redis-py supplies the connections. Its Cluster client is not used: it spends longer on routing a command
-than a shard does on answering it, and it sleeps through a failure that the caller should be told of.
+redis-py supplies the connections. Its Cluster client is not used: it takes more than twice the CPU time
+for a read of every shard, and it sleeps and retries through failures that the caller should be told of.
 """
 
 import time
@@ -15,20 +15,25 @@ from redis import Connection, RedisError, exceptions
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
+from redis.exceptions import AskError, MovedError, TryAgainError
 from redis.retry import Retry
 
 from laurels.api.errors import Error
 
 Node = tuple[str, int]
+"""A host and a port."""
 Command = tuple[Any, ...]
-"""Its parts are bytes or ints."""
+"""A command's name and arguments, as bytes or ints."""
 
 _OLDEST_VERSION = 7
 _TIMEOUT_SECONDS = 3
+_LONGEST_PAUSE_SECONDS = 0.05
+_REDIRECTS = AskError, MovedError, TryAgainError
+_ASKING = hiredis.pack_command((b"ASKING",))
 
 
 class Nodes:
-    """Safe to share between threads. A command may be sent twice, so each must be safe to repeat."""
+    """Thread-safe. A command may be sent twice, so each must be idempotent."""
 
     def __init__(self, address: str) -> None:
         options = connection_options(address, "The index's")
@@ -38,17 +43,17 @@ class Nodes:
         self._idle: dict[Node, list[Connection]] = defaultdict(list)
         self._known = [self._seed]
         self._owners = [self._seed] * REDIS_CLUSTER_HASH_SLOTS
-        self._lost_track = False
-        self._failure, self._resting_until = "", 0.0
+        self._is_cluster = self._owners_are_stale = False
+        self._failure, self._refusing_until = "", 0.0
         try:
-            self._check()
+            self._check_servers()
         except BaseException:
             self.close()
             raise
 
     def primaries(self) -> list[int]:
-        """For each primary, a number that as a hash tag leads to it."""
-        self._lost_track = self._is_cluster
+        """A hash tag for each primary: a key that contains `{tag}` is stored on it."""
+        self._owners_are_stale = self._is_cluster
         self.run([])
         owners, tags = self._owners, dict[Node, int]()
         wanted = len(set(owners))
@@ -59,35 +64,58 @@ class Nodes:
         return list(tags.values())
 
     def run(self, commands: list[tuple[int, Command]]) -> list[Any]:
-        """Send each command to the owner of its slot, all at once, and return the replies."""
+        """Send each command to the owner of its hash slot, in parallel, and return the replies."""
         started = time.monotonic()
-        if started < self._resting_until:
+        if started < self._refusing_until:
             raise Error("unavailable", self._failure, 1)
-        # The first failure may only mean that a connection went stale, or that a slot has moved.
+        # The first failure may only mean that an idle connection was closed, or that a replica took over.
         for _ in range(2):
             try:
-                if self._lost_track:
+                if self._owners_are_stale:
                     self._find_owners()
-                owners = self._owners
-                return self._exchange([(owners[slot], command) for slot, command in commands])
+                replies = self._exchange([(self._owners[slot], command) for slot, command in commands])
+                for place, reply in enumerate(replies):
+                    if isinstance(reply, _REDIRECTS):
+                        replies[place] = self._redirected(*commands[place], reply, started)
+                return replies
             except RedisError as error:
-                self._lost_track, self._failure = self._is_cluster, self._described(error)
+                self._owners_are_stale, self._failure = self._is_cluster, self._described(error)
                 self.close()
                 if isinstance(error, exceptions.TimeoutError):
-                    # Refuse at once for as long as this took, or a silent node would hold every thread.
-                    self._resting_until = 2 * time.monotonic() - started
+                    # Fail fast for as long as this took, or an unresponsive node would block every thread.
+                    self._refusing_until = 2 * time.monotonic() - started
                     break
         raise Error("unavailable", self._failure, 1)
 
     def close(self) -> None:
-        """Drop the idle connections."""
+        """Close the idle connections."""
         idle, self._idle = self._idle, defaultdict(list)
         for connections in list(idle.values()):
-            while connection := _taken(connections):
+            while connection := _pop(connections):
                 connection.disconnect()
 
-    def _check(self) -> None:
-        self._is_cluster = False
+    def _redirected(self, slot: int, command: Command, reply: Any, started: float) -> Any:
+        """Follow a slot that is being moved to another node, until its command has a real reply.
+
+        MOVED names the slot's new owner. ASK names the node to use for this command only.
+        TRYAGAIN means that neither node has all of the command's keys, so it must wait for the move.
+        """
+        pause = 0.0
+        while isinstance(reply, _REDIRECTS):
+            if time.monotonic() > started + self._options["socket_timeout"]:
+                raise exceptions.TimeoutError(f"slot {slot} is still being moved to another node")
+            node = self._owners[slot]
+            if isinstance(reply, AskError):  # MovedError is a subclass.
+                node = reply.host or node[0], reply.port
+            if isinstance(reply, MovedError):
+                self._owners[slot] = node
+            if type(reply) is not AskError:
+                time.sleep(pause)
+                pause = min(2 * pause + 0.001, _LONGEST_PAUSE_SECONDS)
+            (reply,) = self._exchange([(node, command)], asking=type(reply) is AskError)
+        return reply
+
+    def _check_servers(self) -> None:
         self._is_cluster = self._info(0)["cluster_enabled"] == "1"
         for tag in self.primaries():
             info = self._info(key_slot(b"%d" % tag))
@@ -105,6 +133,7 @@ class Nodes:
         return dict(line.partition(":")[::2] for line in lines)
 
     def _find_owners(self) -> None:
+        """Read the map of slots from the first known node that answers."""
         known = self._known
         for place, asked in enumerate(known):
             try:
@@ -120,19 +149,23 @@ class Nodes:
             nodes = [(host.decode() if host else asked[0], port) for host, port, *_ in holders]
             owners[first : last + 1] = nodes[:1] * (last + 1 - first)
             found |= dict.fromkeys(nodes)
-        self._owners, self._known, self._lost_track = owners, [*(found | {self._seed: None})], False
+        self._owners, self._known = owners, [*(found | {self._seed: None})]
+        self._owners_are_stale = False
 
-    def _exchange(self, commands: list[tuple[Node, Command]]) -> list[Any]:
+    def _exchange(self, commands: list[tuple[Node, Command]], *, asking: bool = False) -> list[Any]:
+        """Write every command, then read every reply. A redirect is returned, not raised."""
         idle, used = self._idle, []
         try:
             for node, command in commands:
-                used.append(connection := _taken(idle[node]) or self._connection(node))
+                used.append(connection := _pop(idle[node]) or self._connection(node))
+                if asking:
+                    connection.send_packed_command([_ASKING], check_health=False)
+                    connection.read_response()
                 connection.send_packed_command([hiredis.pack_command(command)], check_health=False)
-            replies = [connection.read_response() for connection in used]
+            replies = list(map(_reply, used))
         except BaseException:
-            for (
-                connection
-            ) in used:  # Each may have a reply on its way, which the next user would take for theirs.
+            # A reply may still be on its way, and the connection's next user would take it for their own.
+            for connection in used:
                 connection.disconnect()
             raise
         for (node, _), connection in zip(commands, used, strict=True):
@@ -155,11 +188,18 @@ class Nodes:
             cause = "it is out of memory. Raise its maxmemory, or add shards"
         else:
             said = str(error).replace(self._options.get("password") or "\0", "***")
-            cause = f"{' '.join(said.split()).rstrip('.'):.200}. Try again once that is put right"
+            cause = f"{' '.join(said.split()).rstrip('.'):.200}. Try again once that is fixed"
         return f"The index at {self._seed[0]}:{self._seed[1]} cannot be used: {cause}."
 
 
-def _taken(connections: list[Connection]) -> Connection | None:
+def _reply(connection: Connection) -> Any:
+    try:
+        return connection.read_response()
+    except _REDIRECTS as redirect:
+        return redirect
+
+
+def _pop(connections: list[Connection]) -> Connection | None:
     try:
         return connections.pop()
     except IndexError:
@@ -167,13 +207,14 @@ def _taken(connections: list[Connection]) -> Connection | None:
 
 
 def connection_options(address: str, whose: str) -> dict[str, Any]:
+    """redis-py's options for a redis:// URL. `whose` starts the error message, as in "The index's"."""
     try:
         parts, options = urlsplit(address), parse_url(address)
-        # An @ further on means that a / ? or # in the password was taken for the end of the host.
-        is_sound = parts.scheme != "unix" and parts.hostname and address.count("@") == parts.netloc.count("@")
+        # An @ after the host means that a / ? or # in the password ended the host too early.
+        is_valid = parts.scheme != "unix" and parts.hostname and address.count("@") == parts.netloc.count("@")
     except ValueError:
-        is_sound = False
-    if not is_sound:
+        is_valid = False
+    if not is_valid:
         raise Error(
             "invalid",
             f"{whose} address is not like redis://user:password@host:6379, or rediss:// for TLS. "
