@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import laurels
+from laurels.cli.app import app
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,7 @@ def test_a_folder_held_by_a_program_is_refused(cli):
 
 PROGRAM = """
 import sys
+from laurels.cli.app import app
 from laurels.cli import main
 assert main(["top", "arena"]) == main(["--help"]) == 0
 print(*sorted({"numpy", "numba", "polars", "httpx"} & set(sys.modules)), file=sys.stderr)
@@ -65,3 +67,18 @@ def test_a_person_is_told_once_that_they_wait_for_the_compiler(cli, capsys, monk
     for number in (1, 1.5):
         numba.njit(lambda value: value)(number)
     assert (said + capsys.readouterr().err).count("Compiling") == on_a_terminal
+
+
+def test_the_variables_of_a_kubernetes_service_called_laurels_change_nothing(monkeypatch):
+    def arguments():
+        return app.parse_args(["serve"])[1].arguments
+
+    address = "tcp://10.96.0.7:80"
+    port = {"": address, "_PROTO": "tcp", "_PORT": "80", "_ADDR": "10.96.0.7"}
+    service = {"SERVICE_HOST": "10.96.0.7", "SERVICE_PORT": "80", "SERVICE_PORT_HTTP": "80", "PORT": address}
+    for name, value in (service | {f"PORT_80_TCP{end}": value for end, value in port.items()}).items():
+        for prefix in ("LAURELS", "LAURELS_LEDGER", "LAURELS_INDEX", "LAURELS_DEMO"):
+            monkeypatch.setenv(f"{prefix}_{name}", value)
+    assert arguments() == {"port": 8750}
+    monkeypatch.setenv("LAURELS_PORT", "9000")
+    assert arguments() == {"port": 9000}

@@ -1,4 +1,4 @@
-"""Where a command finds the data: a folder, the server that holds it, or a server elsewhere."""
+"""Where a command finds the data: a folder, the server that has it open, or a server elsewhere."""
 
 import hashlib
 import os
@@ -17,18 +17,18 @@ DEFAULT_FOLDER = Path("laurels-data")
 LEDGER_FILE = "ledger.db"
 
 
-class Holder(msgspec.Struct):
-    """What a server leaves in the folder that it holds."""
+class ServerFile(msgspec.Struct):
+    """`server.json`, which tells commands how to reach the server that has a data folder open."""
 
     url: str
     key: str
-    ledger: str | None = None  # a hash of its address
+    ledger: str | None = None  # the SHA-256 of its PostgreSQL address
 
 
 @Parameter(name="*", group=Group("Where the data is", sort_key=9))
 @dataclass(frozen=True, kw_only=True)
 class Place:
-    # The variables are read in `open`, so that either flag wins over the other's variable.
+    # Variables are read late, so that --data overrides LAURELS_URL and --url overrides LAURELS_DATA.
     data: Annotated[Path | None, Parameter(metavar="DIR")] = None
     "The data folder. [env var: LAURELS_DATA] [default: laurels-data]"
 
@@ -48,7 +48,7 @@ class Place:
         return os.environ.get("LAURELS_LEDGER") or None if self.ledger is None else self.ledger
 
     def open(self, *, create: bool = False) -> client.Database:
-        """Only with `create` is a missing folder made."""
+        """Connect to the server if there is one, or else open the folder. `create` makes a missing folder."""
         if server := self.server():
             return server
         if not create:
@@ -63,12 +63,12 @@ class Place:
         return os.environ.get("LAURELS_URL") or None if self.url is None and not here else self.url
 
     def server(self) -> client.Database | None:
-        """The one that was named, or the one that holds the folder."""
+        """A client for the server that --url names, or for the one that has the folder open."""
         if (url := self.server_url()) is not None:
             return client.connect(url, self.key or os.environ.get("LAURELS_KEY"), retries=2)
-        holder, ledger = _holder_of(self.folder()), self.ledger_url()
-        if holder and (ledger is None or holder.ledger == hashlib.sha256(os.fsencode(ledger)).hexdigest()):
-            return client.connect(holder.url, self.key or holder.key)
+        running, ledger = _server_using(self.folder()), self.ledger_url()
+        if running and (ledger is None or running.ledger == hashlib.sha256(os.fsencode(ledger)).hexdigest()):
+            return client.connect(running.url, self.key or running.key)
         return None
 
     def check_exists(self) -> None:
@@ -83,9 +83,9 @@ class Place:
 HERE = Place()
 
 
-def _holder_of(folder: Path) -> Holder | None:
+def _server_using(folder: Path) -> ServerFile | None:
     try:
-        holder = msgspec.json.decode((folder / "server.json").read_bytes(), type=Holder)
+        running = msgspec.json.decode((folder / "server.json").read_bytes(), type=ServerFile)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     import filelock
@@ -95,4 +95,4 @@ def _holder_of(folder: Path) -> Holder | None:
         with filelock.FileLock(folder / "lock", mode=0o600, blocking=False):
             return None
     except filelock.Timeout:
-        return holder
+        return running

@@ -1,20 +1,34 @@
 """The command that runs the server."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 from cyclopts.validators import Number
 
 from laurels.cli.place import DEFAULT_FOLDER
 from laurels.cli.terminal import mention_compiling
+
+DEFAULT_PORT = 8750
+
+
+def _port(_: type, tokens: Sequence[Token]) -> int:
+    # Kubernetes sets LAURELS_PORT=tcp://10.0.0.1:80 in every pod, once there is a Service called `laurels`.
+    # That is where the Service listens, and says nothing about where this server should.
+    (token,) = tokens
+    if token.source == "env" and token.value.startswith(("tcp://", "udp://", "sctp://")):
+        return DEFAULT_PORT
+    if not (token.value.strip().isdecimal() and 1 <= int(token.value) <= 65535):
+        raise ValueError("A port is a number from 1 to 65535.")
+    return int(token.value)
 
 
 def serve(
     *,
     data: Annotated[Path, Parameter(env_var="LAURELS_DATA", metavar="DIR")] = DEFAULT_FOLDER,
     host: Annotated[str, Parameter(env_var="LAURELS_HOST")] = "127.0.0.1",
-    port: Annotated[int, Parameter(env_var="LAURELS_PORT", validator=Number(gte=1, lte=65535))] = 8750,
+    port: Annotated[int, Parameter(env_var="LAURELS_PORT", converter=_port)] = DEFAULT_PORT,
     admin_key: Annotated[str | None, Parameter(env_var="LAURELS_ADMIN_KEY")] = None,
     ledger: Annotated[str | None, Parameter(env_var="LAURELS_LEDGER", metavar="URL")] = None,
     index: Annotated[str | None, Parameter(env_var="LAURELS_INDEX", metavar="URL")] = None,
