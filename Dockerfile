@@ -4,18 +4,21 @@ COPY pyproject.toml requirements.lock README.md ./
 COPY src src
 RUN python -m venv /opt/laurels \
     && /opt/laurels/bin/pip install --no-cache-dir --constraint requirements.lock '.[cluster]'
+# Compile the kernels into the install, where they are read even if the file system is read-only.
+RUN /opt/laurels/bin/python -c "import pathlib, tempfile; from laurels.engine import Engine; \
+folder = tempfile.TemporaryDirectory(); engine = Engine(pathlib.Path(folder.name)); engine.warm_up(); engine.close()"
 
 FROM python:3.12-slim
-RUN useradd --system --uid 8750 laurels && install -d -o laurels -m 700 /data /var/cache/laurels
+RUN useradd --system --uid 8750 laurels && install -d -o laurels -m 700 /data
 COPY --from=build /opt/laurels /opt/laurels
+# Kernels that the image lacks, as on another kind of processor, are compiled once and kept in /data/cache.
 ENV PATH=/opt/laurels/bin:$PATH \
     LAURELS_DATA=/data \
     LAURELS_HOST=0.0.0.0 \
-    NUMBA_CACHE_DIR=/var/cache/laurels
+    XDG_CACHE_HOME=/data/cache
 USER laurels
-# Compile the kernels now, not at each start. On another kind of processor they are compiled again.
-RUN python -c "import pathlib, tempfile; from laurels.engine import Engine; \
-folder = tempfile.TemporaryDirectory(); engine = Engine(pathlib.Path(folder.name)); engine.warm_up(); engine.close()"
+# Python puts temporary files in the working folder if /tmp is read-only.
+WORKDIR /data
 VOLUME /data
 EXPOSE 8750
 HEALTHCHECK --interval=10s --start-period=5m \

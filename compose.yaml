@@ -4,7 +4,7 @@ x-server: &server
   build: .
   environment:
     LAURELS_LEDGER: postgresql://laurels@postgres/laurels
-    # Apart from the address, so that it needs no percent-encoding.
+    # Kept out of the address, so that it needs no percent-encoding.
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for PostgreSQL}
     LAURELS_ADMIN_KEY: ${LAURELS_ADMIN_KEY:?choose an admin key}
   depends_on:

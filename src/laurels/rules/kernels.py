@@ -1,7 +1,7 @@
-"""The ways in which a function is compiled.
+"""Decorators that compile a function with Numba, and two ways to prefetch memory.
 
-No kernel allocates: its caller passes every array. That lets Numba leave out reference counting,
-which would otherwise cost more than the work in a function that takes a tuple of arrays.
+A kernel is a compiled function. It never allocates: its caller passes every array. That lets Numba leave out
+reference counting, which would otherwise cost more than the work in a function that takes a tuple of arrays.
 """
 
 from collections.abc import Callable
@@ -13,25 +13,27 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
+from laurels.rules.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 HINT_LEAD = 4
-"""How many items before its use a `hint` is given: about as long as memory takes to answer."""
+"""How many loop iterations ahead to call `hint`: together they take about as long as a cache miss."""
 
 int64 = cast(Callable[[Any], int], np.int64)
 """Widens a narrow integer or a constant, so that a kernel it is passed to is compiled for one type only."""
 
-# Their declared types leave out the ways in which they are used here.
+# Typed as Any, since Numba's annotations lack the options that are used here.
 _njit: Any = numba.njit
 _intrinsic: Callable[[Any], Any] = intrinsic
 _NO_COUNTING: Any = {"_nrt": False}
 
 
 def _compiled(function: Function, **options: bool) -> Any:
-    try:
-        return _njit(cache=True, **_NO_COUNTING, **options)(function)
-    except RuntimeError:  # Nowhere to write the cache, as in a read-only container.
-        return _njit(**_NO_COUNTING, **options)(function)
+    dispatcher = _njit(**_NO_COUNTING, **options)(function)
+    if dispatcher is not function:  # It is with NUMBA_DISABLE_JIT.
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
@@ -41,7 +43,7 @@ def kernel(function: Function) -> Function:
 
 
 def entry(function: Function, *, nogil: bool = False) -> Function:
-    """For calling from Python. It keeps the GIL, so no other thread sees its work half done.
+    """For calling from Python. It holds the GIL, so no other thread sees a partial update.
 
     The first call fixes the argument types. Later calls skip Numba's type dispatch, which takes ten
     times as long as a rank does; so a caller must always pass the same kinds of value.
@@ -67,10 +69,10 @@ def long_entry(function: Function) -> Function:
 
 
 def prefetch(array: Any, row: int, skip_bytes: int = 0) -> None:
-    """Bring part of a row, if there is such a row, into the processor's cache.
+    """Load one byte of a row into the processor's cache. A row that is out of range is ignored.
 
-    Look-ups in large arrays spend their time waiting for memory; a tight loop of these waits for many at
-    once. It is a real load, since a processor may drop a prefetch instruction that misses its TLB.
+    Look-ups in large arrays spend their time on cache misses, and a tight loop of these overlaps many
+    misses. It is a real load, since a processor may drop a prefetch instruction that misses its TLB.
     """
 
 
@@ -93,9 +95,9 @@ def _compiled_prefetch(array, row, skip_bytes=0):  # type: ignore[no-untyped-def
 
 
 def hint(array: Any, row: int, skip_bytes: int = 0) -> None:
-    """As `prefetch`, but the processor works on while it fetches, and drops those of a burst.
+    """Like `prefetch`, but a prefetch instruction: it never stalls, and is dropped if many are in flight.
 
-    So it is for a loop that does one item's work between the hints for later ones. Any row may be named.
+    Use it in a loop that handles one item while it hints at a later one. The row may be out of range.
     """
 
 

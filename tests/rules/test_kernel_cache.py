@@ -1,0 +1,98 @@
+"""A kernel is compiled once, wherever Laurels is installed and whatever may be written there."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import laurels.rules
+
+PROGRAM = """
+from numba.core import event
+from laurels.outer import outer
+with event.install_recorder("numba:compile") as compilations:
+    print(outer(20), "compiled" if compilations.buffer else "cached")
+"""
+OUTER = """
+from laurels.inner import inner
+from laurels.rules.kernels import entry
+@entry
+def outer(number):
+    return inner(number)
+"""
+INNER = """
+from laurels.rules.kernels import kernel
+@kernel
+def inner(number):
+    return number + {}
+"""
+# Root may write anywhere, unless it gives up that capability.
+AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+
+class Install:
+    """A package with the real decorators and two small kernels, beside a home and a temporary folder."""
+
+    def __init__(self, folder):
+        self.folder, self.package = folder, folder / "packages" / "laurels"
+        self.home, self.temporary = folder / "home", folder / "tmp"
+        for each in (self.package / "rules", self.home, self.temporary):
+            each.mkdir(parents=True)
+        for name in ("kernels.py", "kernel_cache.py"):
+            shutil.copy(Path(laurels.rules.__file__).with_name(name), self.package / "rules")
+        (self.package / "__init__.py").touch()
+        (self.package / "outer.py").write_text(OUTER)
+        (self.package / "inner.py").write_text(INNER.format(1))
+
+    def make_read_only(self, *folders):
+        subprocess.run(["chmod", "-R", "a-w", *folders], check=True)
+
+    def run(self):
+        env = {"PATH": os.environ["PATH"], "HOME": self.home, "TMPDIR": self.temporary}
+        command = [*AS_A_USER, sys.executable, "-B", "-c", PROGRAM]
+        done = subprocess.run(command, cwd=self.package.parent, env=env, capture_output=True, text=True)
+        assert not done.stderr
+        return done.stdout.strip()
+
+
+@pytest.fixture
+def install(tmp_path):
+    return Install(tmp_path)
+
+
+def test_a_read_only_install_uses_what_was_compiled_when_it_was_built(install):
+    assert install.run() == "21 compiled"
+    install.make_read_only(install.package)
+    assert install.run() == "21 cached"
+    assert not list(install.home.rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_read_only_install_that_was_never_run_compiles_once(install, has_home):
+    install.make_read_only(install.package, *([] if has_home else [install.home]))
+    assert [install.run(), install.run()] == ["21 compiled", "21 cached"]
+    assert list((install.home if has_home else install.temporary).rglob("*.nbc"))
+
+
+def test_a_temporary_folder_that_others_can_write_to_is_not_used(install):
+    install.make_read_only(install.package, install.home)
+    (shared := install.temporary / f"laurels-kernels-{os.getuid()}").mkdir()
+    shared.chmod(0o777)
+    assert install.run() == "21 compiled"
+    assert not list(shared.iterdir())
+
+
+def test_an_upgrade_that_changes_only_a_called_kernel_takes_effect(install):
+    assert install.run() == "21 compiled"
+    (install.package / "inner.py").write_text(INNER.format(2))
+    assert install.run() == "22 compiled"
+
+
+def test_a_cache_that_cannot_be_unpickled_is_replaced(install):
+    install.run()
+    for index in install.package.rglob("*.nbi"):
+        index.write_bytes(b"claurels.moved\nArrays\n.")
+    assert [install.run(), install.run()] == ["21 compiled", "21 cached"]
