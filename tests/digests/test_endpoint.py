@@ -9,7 +9,8 @@ from laurels.digests.channels import outcomes, webhook
 from laurels.digests.channels.addresses import checked_url
 from laurels.digests.channels.outcomes import Fate, retry_after
 from laurels.digests.channels.webhook import Endpoint, signature, signing_key
-from tests.digests.doubles.receiver import HANG
+from tests.digests.doubles.apns import write_certificate
+from tests.digests.doubles.receiver import HANG, Receiver
 
 
 def post(receiver):
@@ -47,6 +48,16 @@ def test_each_status_has_its_remedy_and_no_redirect_is_followed(receiver, reply,
     verdict = post(receiver)
     assert (verdict.fate, verdict.wait_seconds, verdict.slow_down) == (fate, wait, slow_down)
     assert len(receiver.attempts) == 1
+
+
+def test_https_needs_a_trusted_certificate_and_keeps_its_connection(tmp_path, monkeypatch):
+    write_certificate(certificate := tmp_path / "receiver.pem")
+    (receiver := Receiver()).use_tls(certificate)
+    with receiver, closing(Endpoint(receiver.url, receiver.secret)) as endpoint:
+        assert endpoint.post("event-1", b"{}", lambda: None).fate == Fate.RETRY
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert [endpoint.post("event-1", b"{}", lambda: None).fate for _ in range(3)] == [Fate.SENT] * 3
+    assert (len(receiver.attempts), receiver.connections) == (3, 1)
 
 
 def test_a_receiver_that_hangs_is_given_up_on(receiver, monkeypatch):

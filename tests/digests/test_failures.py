@@ -4,6 +4,8 @@ import threading
 from collections import defaultdict
 from contextlib import closing
 
+import pytest
+
 from laurels.digests import leases, sender
 from laurels.digests.channels import outcomes
 from laurels.digests.devices import drop_noted
@@ -197,6 +199,19 @@ def test_a_worker_has_a_dead_apns_token_dropped_unless_it_was_registered_since(
         rig.worker_takes_a_turn()
     drop_noted(rig.engine)
     assert [len(rig.db.player(player).devices) for player in ("p0", "p1")] == [0, 1]
+
+
+@pytest.mark.parametrize(("expires", "tries"), [(3600, 4), (7200, 8)])
+def test_an_apns_outage_is_waited_out_for_no_longer_than_expires(rig, tmp_path, monkeypatch, expires, tries):
+    with ApnsDouble(tmp_path) as apns:
+        monkeypatch.setenv("SSL_CERT_FILE", str(apns.certificate))
+        rig.fill(1)
+        rig.db.set_player("p0", devices=[{"channel": "apns", "address": "aa"}])
+        rig.digest(apns.channel, expires=expires)
+        apns.scripted = [(503, "ServiceUnavailable")] * 20
+        rig.start()
+        assert counts(rig.finish(step_seconds=300)) == ("done", 1, 0, 1)
+        assert 20 - len(apns.scripted) == tries
 
 
 def test_a_wrong_setting_halts_the_run_and_a_replay_uses_the_corrected_one(rig):

@@ -6,17 +6,18 @@ import time
 import httpx
 import pytest
 
+from laurels import Error
 from laurels.api.channels import Channel
 from laurels.api.digests import Message
 from laurels.api.operations import checked
 from laurels.api.players import Device
-from laurels.digests.channels import kinds
+from laurels.digests.channels import kinds, outcomes
 from laurels.digests.channels.apns import Apns
 from laurels.digests.channels.fcm import Fcm
 from laurels.digests.channels.outcomes import Fate
 from laurels.digests.channels.push import Notice, Token
 from laurels.digests.channels.wechat import Wechat
-from tests.digests.doubles.apns import ApnsDouble
+from tests.digests.doubles.apns import GOAWAY, GOAWAY_IN_BODY, SILENCE, ApnsDouble
 from tests.digests.doubles.fcm import FcmDouble, failure
 from tests.digests.doubles.wechat import WechatDouble
 
@@ -192,6 +193,16 @@ def test_apns_keeps_one_connection_and_one_token(apns):
     assert apns.double.shown[0][2]["aps"] == {"alert": {"body": "You walked 900."}}
 
 
+@pytest.mark.parametrize("mishap", [SILENCE, GOAWAY, GOAWAY_IN_BODY])
+@pytest.mark.parametrize("at_once", [1, 20])
+def test_a_connection_that_failed_is_not_used_again(apns, monkeypatch, mishap, at_once):
+    with monkeypatch.context() as impatient:
+        impatient.setattr(outcomes, "TIMEOUT_SECONDS", 0.5)
+        apns.double.mishaps = [mishap]
+        assert Fate.RETRY in apns.fates(*["aa"] * at_once)
+    assert apns.fates(*["aa"] * 40) == [Fate.SENT] * 40
+
+
 def test_apns_says_since_when_a_token_is_dead(apns):
     apns.double.unregistered["bb"] = 1_700_000_000.5
     assert apns.push("aa", "bb").dead_devices == [(1, Device("apns", "bb"), 1_700_000_000.5)]
@@ -249,6 +260,35 @@ def test_a_repeated_template_message_is_shown_once(wechat):
     wechat.double.followers.add("aa")
     assert wechat.fates("aa") + wechat.fates("aa") == [Fate.SENT] * 2
     assert len(wechat.double.shown) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "link"),
+    [
+        ({"kind": "subscribe", "page": "pages/rank"}, {"page": "pages/rank"}),
+        ({"page": "https://steps.example/rank"}, {"url": "https://steps.example/rank"}),
+        (
+            {"page": "pages/rank", "miniprogram_app_id": "wx2"},
+            {"miniprogram": {"appid": "wx2", "pagepath": "pages/rank"}},
+        ),
+        ({"miniprogram_app_id": "wx2"}, {"miniprogram": {"appid": "wx2"}}),
+        ({}, {}),
+    ],
+)
+def test_a_wechat_message_links_to_its_page(wechat, settings, link):
+    wechat.configure(**{"kind": "template"} | settings)
+    wechat.double.followers.add("aa")
+    assert wechat.fates("aa") == [Fate.SENT]
+    (shown,) = wechat.double.shown
+    assert {name: shown[name] for name in ("page", "url", "miniprogram") if name in shown} == link
+
+
+@pytest.mark.parametrize(
+    "settings", [{"kind": "template", "page": "pages/rank"}, {"miniprogram_app_id": "wx2"}]
+)
+def test_a_link_that_wechat_would_ignore_is_refused(wechat, settings):
+    with pytest.raises(Error, match="miniprogram_app_id"):
+        kinds.check(checked(Channel, wechat.double.channel | settings))
 
 
 def test_wechat_fetches_a_cancelled_token_again_without_forcing_it(wechat):

@@ -69,7 +69,13 @@ class WechatChannel(_Channel, tag="wechat"):
         dict[Identifier, Text], Meta(description="A field's value for a player who lacks what it names.")
     ] = {}
     kind: Literal["subscribe", "template"] = "subscribe"
-    page: Text | None = None
+    page: Annotated[
+        Text | None,
+        Meta(description="What a tap opens: a Mini Program's page, or for `template` also a URL."),
+    ] = None
+    miniprogram_app_id: Annotated[
+        Identifier | None, Meta(description="For `template`: the Mini Program that `page` belongs to.")
+    ] = None
     miniprogram_state: Literal["formal", "trial", "developer"] = "formal"
     lang: Literal["zh_CN", "en_US", "zh_HK", "zh_TW"] = "zh_CN"
     url: Url = "https://api.weixin.qq.com"

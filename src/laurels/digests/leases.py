@@ -170,6 +170,9 @@ def _next_try(lease: Lease, attempts: int, verdict: Verdict, now: int) -> int | 
     """None when there is to be no other."""
     if verdict.fate != Fate.RETRY or attempts >= lease.target.settings.attempts:
         return None
+    # Waits that the receiver asks for, such as APNs' 15 minutes, must not delay a digest by hours.
+    if isinstance(lease.plan, DigestPlan) and attempts * verdict.wait_seconds >= lease.plan.lifetime_seconds:
+        return None
     backoff = min(3 ** (attempts - 1), _LONGEST_BACKOFF_SECONDS) * random.uniform(0.5, 1)
     return now + int((verdict.wait_seconds + backoff) * SECOND)
 

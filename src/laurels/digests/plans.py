@@ -23,6 +23,11 @@ class DigestPlan(Struct, tag=True):
     batch: int
     listed: bool = False  # its players were named, and are its one slice
 
+    @property
+    def lifetime_seconds(self) -> int:
+        """How long a message is still worth delivering: `expires`, but at least an hour."""
+        return max(self.rules.expires, 3600)
+
 
 class EventPlan(Struct, tag=True, frozen=True):
     event: Event

@@ -33,8 +33,6 @@ from laurels.rules.times import SECOND, moment
 TURN_SECONDS = 1.0
 _EVENT_ENTRIES = 100
 _OPEN_CHANNELS = 8
-# A digest that waits for an offline device is still news for at least this long.
-_LEAST_LIFETIME_SECONDS = 3600
 
 log = logging.getLogger("laurels")
 
@@ -152,8 +150,7 @@ class Sender:
         owned = registrations(engine.state, batch.tolist())
         told, messages = audience.messages(batch[np.isin(batch, list(owned))])
         addresses = [[each.device for each in owned[player]] for player in told.tolist()]
-        lifetime = max(plan.rules.expires, _LEAST_LIFETIME_SECONDS)
-        notice = Notice(lease.target.name, plan.period, audience.title, lifetime)
+        notice = Notice(lease.target.name, plan.period, audience.title, plan.lifetime_seconds)
         pushed = provider.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
         if pushed.dead_devices:
             devices.note_dead(engine, [(told.item(index), *dead) for index, *dead in pushed.dead_devices])  # type: ignore[misc]

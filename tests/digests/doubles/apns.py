@@ -19,10 +19,12 @@ import jwt
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from hyperframe.frame import GoAwayFrame
 
 from tests.digests.doubles.loopback import pem
 
 STREAMS = h2.settings.SettingCodes.MAX_CONCURRENT_STREAMS
+SILENCE, GOAWAY, GOAWAY_IN_BODY = "silence", "goaway", "goaway in body"
 UUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -51,6 +53,7 @@ class ApnsDouble:
         self.tokens = set()
         self.connections = 0
         self.scripted = []
+        self.mishaps = []  # SILENCE, GOAWAY or GOAWAY_IN_BODY, each for one request
         self.shown = []
         self.certificate = folder / "apns.pem"
         write_certificate(self.certificate)
@@ -96,6 +99,8 @@ class ApnsDouble:
                 elif isinstance(event, h2.events.DataReceived):
                     streams[event.stream_id][1].extend(event.data)
                     link.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+                elif isinstance(event, h2.events.StreamEnded) and self.mishaps:
+                    self._go_wrong(sock, link, event.stream_id, self.mishaps.pop(0))
                 elif isinstance(event, h2.events.StreamEnded):
                     was_known = bool(session)
                     status, body = self._answer(session, *streams.pop(event.stream_id))
@@ -106,6 +111,18 @@ class ApnsDouble:
                         event.stream_id, json.dumps(body).encode() if body else b"", end_stream=True
                     )
             sock.sendall(link.data_to_send())
+
+    def _go_wrong(self, sock, link, stream, mishap):
+        """The socket stays open, so only the client can end the connection."""
+        if mishap == GOAWAY_IN_BODY:
+            link.send_headers(stream, [(":status", "400")])
+            link.send_data(stream, b'{"reason":')
+            sock.sendall(link.data_to_send())
+            time.sleep(0.05)  # So that the client is already reading the body.
+            link.send_data(stream, b'"IdleTimeout"}', end_stream=True)
+            sock.sendall(GoAwayFrame(last_stream_id=stream).serialize() + link.data_to_send())
+        elif mishap == GOAWAY:
+            link.close_connection(additional_data=b'{"reason":"Shutdown"}')
 
     def _token_fault(self, session, token):
         try:

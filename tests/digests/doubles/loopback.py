@@ -1,6 +1,7 @@
 """A small HTTP/1.1 server on the loopback, for the doubles to answer through."""
 
 import json
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +26,7 @@ class Loopback:
             disable_nagle_algorithm = True
 
             def handle(self):
+                double.connections += 1
                 with suppress(ConnectionError):
                     super().handle()
 
@@ -47,9 +49,16 @@ class Loopback:
         class Server(ThreadingHTTPServer):
             request_queue_size = 128
 
+        self.connections = 0
         self.lock = threading.Lock()
         self._server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def use_tls(self, certificate):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

@@ -6,7 +6,7 @@ from laurels.digests.channels.apns import Apns, provider_token
 from laurels.digests.channels.fcm import Fcm, assertion
 from laurels.digests.channels.push import Provider, Token
 from laurels.digests.channels.webhook import Endpoint, signing_key
-from laurels.digests.channels.wechat import Wechat, data_templates
+from laurels.digests.channels.wechat import Wechat, check_link, data_templates
 
 
 def check(settings: Channel) -> None:
@@ -21,6 +21,7 @@ def check(settings: Channel) -> None:
         provider_token(settings, 0)
     else:
         data_templates(settings)
+        check_link(settings)
 
 
 def connect(settings: Channel, token: Token) -> Endpoint | Provider:

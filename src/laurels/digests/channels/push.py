@@ -67,9 +67,13 @@ class Provider(ABC):
         self._token = token
         self._clock = clock
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        # A bare transport follows no redirect and, unlike a client, logs no URL: these hold tokens.
+        self._transport = self._new_transport()
+        self._is_broken = False
+
+    def _new_transport(self) -> httpx.AsyncHTTPTransport:
+        # Unlike httpx's client, a transport follows no redirects and logs no URLs, which may hold tokens.
         limits = httpx.Limits(max_connections=AT_ONCE, keepalive_expiry=600)
-        self._transport = httpx.AsyncHTTPTransport(http1=self.http1, http2=True, limits=limits)
+        return httpx.AsyncHTTPTransport(http1=self.http1, http2=True, limits=limits)
 
     @abstractmethod
     async def _new_token(self) -> tuple[str, float]:
@@ -109,6 +113,10 @@ class Provider(ABC):
     async def _wave(
         self, notice: Notice, requests: list[tuple[Message, Device]], pace: Pace
     ) -> list[Verdict]:
+        # httpcore keeps an HTTP/2 connection whose stream timed out, and every later request on it fails.
+        if self._is_broken:
+            await self._transport.aclose()
+            self._transport, self._is_broken = self._new_transport(), False
         if self._clock() >= self._token.renew_at:
             try:
                 self._token.value, seconds = await self._new_token()
@@ -134,7 +142,10 @@ class Provider(ABC):
             async with asyncio.timeout(outcomes.TIMEOUT_SECONDS):
                 reply = await self._transport.handle_async_request(request)
                 await reply.aread()
-        except (httpx.HTTPError, OSError) as error:
+        except Refused:
+            raise
+        except Exception as error:  # httpx lets errors of h2 and anyio through, as after a GOAWAY.
+            self._is_broken = True
             reason = f"No reply from the provider ({type(error).__name__})."
             raise Refused(Verdict(Fate.RETRY, reason, self.least_wait_seconds, slow_down=True)) from None
         return reply

@@ -4,9 +4,9 @@ import base64
 import hmac
 import time
 from collections.abc import Callable
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
-from urllib3.util import wait_for_read
+from urllib3.connection import HTTPConnection, HTTPException, HTTPSConnection
+from urllib3.exceptions import HTTPError
 
 from laurels.api.errors import Error
 from laurels.digests.channels import outcomes
@@ -51,11 +51,11 @@ class Endpoint:
     def post(self, event_id: str, body: bytes, pace: Callable[[], None]) -> Verdict:
         connection = self._connection
         try:
-            # An idle connection has something to read only when the receiver has closed it.
-            if connection.sock is None or wait_for_read(connection.sock, 0):
+            # Not through a pool: the peer must be checked, and the handshake done, before `pace`.
+            if not connection.is_connected:
                 connection.close()
                 connection.connect()
-                if is_forbidden(connection.sock.getpeername()[0]):
+                if connection.sock and is_forbidden(connection.sock.getpeername()[0]):
                     connection.close()
                     return Verdict(Fate.HALTED, "The URL's host resolves to a forbidden address.")
             pace()
@@ -68,12 +68,12 @@ class Endpoint:
                 "webhook-timestamp": str(timestamp),
                 "webhook-signature": signature(self._key, event_id, timestamp, body),
             }
-            connection.request("POST", self._path, body, headers)
+            connection.request("POST", self._path, body, headers, preload_content=False)
             reply = connection.getresponse()
-            reply.read(_REPLY_BYTES)
+            reply.read(_REPLY_BYTES, decode_content=False)
             if not reply.isclosed():
                 connection.close()
-        except (OSError, HTTPException) as error:
+        except (OSError, HTTPException, HTTPError) as error:
             connection.close()
             return Verdict(Fate.RETRY, f"No reply from the receiver ({type(error).__name__}).")
         return _verdict(reply.status, retry_after(reply.headers.get("retry-after"), time.time()))

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from laurels.api.channels import WechatChannel
 from laurels.api.digests import Message
+from laurels.api.errors import Error
 from laurels.api.players import Device
 from laurels.digests import templates
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
@@ -39,6 +40,30 @@ def data_templates(settings: WechatChannel) -> dict[str, tuple[Template, Templat
         )
         for name, text in settings.data.items()
     }
+
+
+def check_link(settings: WechatChannel) -> None:
+    """WeChat would accept these settings, and show a message that opens nothing."""
+    if settings.kind == "subscribe" and settings.miniprogram_app_id:
+        raise Error("invalid", "`miniprogram_app_id` is only for `kind: template`. Remove it.")
+    if settings.page and not _link(settings):
+        raise Error(
+            "invalid",
+            "A template message's `page` must be an https:// URL, or a Mini Program's page "
+            "together with `miniprogram_app_id`.",
+        )
+
+
+def _link(settings: WechatChannel) -> dict[str, Any]:
+    """The fields of a message that say what a tap on it opens."""
+    page = settings.page
+    if settings.kind == "subscribe":
+        return {"page": page} if page else {}
+    if page and page.startswith(("https://", "http://")):
+        return {"url": page}
+    if app_id := settings.miniprogram_app_id:
+        return {"miniprogram": {"appid": app_id} | ({"pagepath": page} if page else {})}
+    return {}
 
 
 class Wechat(Provider):
@@ -85,7 +110,7 @@ class Wechat(Provider):
             body["client_msg_id"] = message.id
         else:
             body |= {"miniprogram_state": settings.miniprogram_state, "lang": settings.lang}
-            body |= {"page": settings.page} if settings.page else {}
+        body |= _link(settings)
         reply = await self._call(f"message/{settings.kind}/send", params={"access_token": token}, json=body)
         return self._verdict(reply.errcode)
 
