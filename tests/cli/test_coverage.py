@@ -60,6 +60,9 @@ key revoke {key} --yes
 rebuild
 compact
 verify
+clock
+clock accept
+clock reset --yes
 backup copy.backup
 restore copy.backup --data restored
 player erase ada --yes

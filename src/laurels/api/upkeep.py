@@ -1,5 +1,7 @@
 """Looking after the stored data."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from laurels.api.operations import Request, operation
@@ -26,6 +28,33 @@ class Compacted(Struct):
 
     reports: int
     periods: int
+
+
+class ClockStatus(Struct):
+    """`time` is the one in use. `leap_seconds` is how far the system clock is ahead of it, or else behind.
+
+    With `needs_reset`, the ledger holds reports or finished periods from later than the system's time.
+    """
+
+    time: datetime
+    system_time: datetime
+    leap_seconds: int
+    needs_reset: bool
+
+
+@operation("GET", "/v1/clock", "admin")
+class GetClock(Request[ClockStatus]):
+    """The time in use, and how this server's system clock differs from it."""
+
+
+@operation("POST", "/v1/clock/accept", "admin")
+class AcceptClock(Request[ClockStatus]):
+    """Believe a system clock that has leapt forward, without waiting an hour."""
+
+
+@operation("POST", "/v1/clock/reset", "admin")
+class ResetClock(Request[ClockStatus]):
+    """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
 
 
 @operation("POST", "/v1/compact", "admin")

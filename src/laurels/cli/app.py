@@ -68,6 +68,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         upkeep.verify,
         upkeep.rebuild,
         upkeep.compact,
+        upkeep.clock,
         completion,
     ],
 }

@@ -3,11 +3,16 @@
 import sys
 from pathlib import Path
 
+from cyclopts import App
+
 from laurels.api.errors import Error
+from laurels.api.upkeep import ClockStatus
 from laurels.cli.output import Format, show_record
 from laurels.cli.place import HERE, Place
-from laurels.cli.terminal import counted, piped_input, progress_bar, say
+from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar, say
 from laurels.client import backups
+
+clock = App(name="clock", help="Show the time in use, accept a leap of the system clock, or undo one.")
 
 
 def backup(file: str, /, *, place: Place = HERE) -> None:
@@ -90,3 +95,38 @@ def compact(*, format: Format = "table", place: Place = HERE) -> None:
         say(f"Removed {reports}, and kept the best of {periods}.")
     else:
         show_record(reply, format)
+
+
+@clock.default
+def status(*, format: Format = "table", place: Place = HERE) -> None:
+    with place.open() as db:
+        _show_clock(db.clock(), format)
+
+
+@clock.command
+def accept(*, format: Format = "table", place: Place = HERE) -> None:
+    """Believe a system clock that has leapt forward, without waiting an hour."""
+    with place.open() as db:
+        _show_clock(db.accept_clock(), format)
+
+
+@clock.command
+def reset(*, yes: Yes = False, format: Format = "table", place: Place = HERE) -> None:
+    """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
+    with place.open() as db:
+        before = db.clock()
+        confirm(f"put time back to {min(before.time, before.system_time):%F %T} UTC", yes)
+        _show_clock(db.reset_clock(), format)
+
+
+def _show_clock(reply: ClockStatus, format: Format) -> None:
+    if format != "table":
+        show_record(reply, format)
+        return
+    say(f"The time in use is {reply.time:%F %T} UTC.")
+    if reply.leap_seconds or reply.needs_reset:
+        remedy = "accept" if reply.leap_seconds > 0 else "reset"
+        say(f"The system clock says {reply.system_time:%F %T} UTC.")
+        if reply.needs_reset:
+            say("The ledger holds reports or finished periods from a later time.")
+        say(f"If the system clock is right, run `laurels clock {remedy}`.")

@@ -21,7 +21,17 @@ from laurels.api.players import (
     Visibility,
 )
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
-from laurels.api.upkeep import Backup, Compact, Compacted, Verified, Verify
+from laurels.api.upkeep import (
+    AcceptClock,
+    Backup,
+    ClockStatus,
+    Compact,
+    Compacted,
+    GetClock,
+    ResetClock,
+    Verified,
+    Verify,
+)
 from laurels.client.backups import save_backup
 from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
@@ -149,6 +159,21 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     def compact(self) -> Compacted:
         """Remove the reports that are past their boards' `retain_days` now, rather than in the background."""
         return self._transport.call(Compact())
+
+    @call
+    def clock(self) -> ClockStatus:
+        """The time in use, and how the system clock differs from it."""
+        return self._transport.call(GetClock())
+
+    @call
+    def accept_clock(self) -> ClockStatus:
+        """Believe a system clock that has leapt forward, without waiting an hour."""
+        return self._transport.call(AcceptClock())
+
+    @call
+    def reset_clock(self) -> ClockStatus:
+        """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
+        return self._transport.call(ResetClock())
 
     @call
     def verify(self) -> Verified:

@@ -36,16 +36,18 @@ class Pacer:
     def take(self, count: int) -> None:
         """Block until `count` messages may leave."""
         lead = 0.0
-        while self._left < count or time.time() > self._ends:
+        while self._left < count or time.monotonic() > self._ends:
             # A turn costs a commit, so a fast sender asks for several batches. A slow one would waste them.
             wanted = count + min(self._used, largest_turn(self._rate) - count) // count * count
             wanted = max(wanted, count)
             pace = max(self._rate - largest_turn(self._rate) + 1, 1) / (1 + _SLACK_SECONDS + _TRANSIT_SECONDS)
-            asked = time.time()
-            starts = self._reserve(int((asked + lead) * SECOND), int(wanted / pace * SECOND) + 1) / SECOND
+            # Senders share the system's time, but wait by the monotonic clock, which cannot leap.
+            now, asked = time.time(), time.monotonic()
+            turn = self._reserve(int((now + lead) * SECOND), int(wanted / pace * SECOND) + 1)
+            starts = asked + turn / SECOND - now
             # If the commit itself was slow enough to cost the turn, the next is booked that far ahead.
-            lead = time.time() - asked
-            while (seconds := starts - time.time()) > 0:
+            lead = time.monotonic() - asked
+            while (seconds := starts - time.monotonic()) > 0:
                 self._wait(seconds)
             self._left, self._used, self._ends = wanted, 0, starts + _SLACK_SECONDS
         self._left -= count

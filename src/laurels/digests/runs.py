@@ -61,6 +61,10 @@ def members_of(execute: Execute, key: tuple[str, int, str]) -> Numbers | None:
     return np.frombuffer(found[0][0], _MEMBER).astype(np.int64) if found else None
 
 
+def delete(execute: Execute, run: str) -> None:
+    _delete(execute, "run = ?", (run,))
+
+
 def delete_all(execute: Execute, target: str) -> None:
     _delete(execute, "target = ?", (target,))
 

@@ -14,6 +14,7 @@ from laurels.api.errors import Error
 from laurels.digests import runs, targets
 from laurels.digests.planning import plan_run
 from laurels.digests.plans import DigestPlan, EventPlan
+from laurels.digests.rewinding import rewind_queue
 from laurels.digests.schedule import Occurrence, occurrences
 from laurels.digests.targets import Target
 from laurels.engine import Engine
@@ -41,11 +42,16 @@ class Scheduler:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._minute_checked: int | None = None
+        self._resets = 0
         self._searched: dict[str, int] = {}
 
     def enqueue_due(self) -> None:
         engine = self._engine
-        now = engine.now_micros()
+        resets, now = engine.state.facts.clock_resets, engine.now_micros()
+        if resets != self._resets:  # Each scheduler does this, as it may have been the last to hear.
+            with engine.ledger.transaction() as execute:
+                rewind_queue(execute, now)
+            self._resets = resets
         # Digests are due on whole minutes.
         minute = now // MINUTE
         with engine.ledger.transaction() as execute:
@@ -60,6 +66,8 @@ class Scheduler:
 
     def _id(self, *parts: object) -> str:
         """The same in every process that shares the ledger."""
+        # A receiver must not take a run for a repeat of one that was sent while the clock was ahead.
+        parts += (self._resets,) if self._resets else ()
         return hmac.digest(self._engine.secret, repr(parts).encode(), "sha256")[:10].hex()
 
     def _enqueue_runs(self, digest: Target[DigestSettings], now: int) -> None:

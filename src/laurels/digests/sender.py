@@ -96,7 +96,10 @@ class Sender:
         if lease.doomed:
             lease.setback = Verdict(Fate.HALTED, lease.doomed)
         elif isinstance(plan, EventPlan):
-            self._post(lease, lease.run, self._event(lease, plan), members, members, self._pace_for(lease))
+            body = self._event(lease, plan)
+            self._post(
+                lease, lease.run, body, members, members if body else members[:0], self._pace_for(lease)
+            )
         else:
             pace, ends = self._pace_for(lease), time.monotonic() + TURN_SECONDS
             while len(batch := members[lease.done : lease.done + plan.batch]):
@@ -120,7 +123,10 @@ class Sender:
         return members
 
     def _event(self, lease: Lease, plan: EventPlan) -> bytes:
+        """Empty if a reset of the clock has reopened the period."""
         page = self._engine.call(Top(plan.board, plan.window, plan.period, limit=_EVENT_ENTRIES))
+        if page.state == "open" and self._engine.state.board(plan.board).rewinds:
+            return b""
         data = msgspec.structs.asdict(page) | {"held": len(self._engine.state.board(plan.board).held)}
         return encode_json({"type": plan.event, "timestamp": moment(lease.started), "data": data})
 

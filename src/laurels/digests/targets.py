@@ -11,6 +11,7 @@ from laurels.api.errors import Error
 from laurels.api.values import checked_text
 from laurels.digests.plans import encoded
 from laurels.ledger.interface import Execute
+from laurels.rules.times import MINUTE
 
 Settings = TypeVar("Settings", bound=DigestSettings | WebhookSettings)
 
@@ -84,9 +85,10 @@ def delete(execute: Execute, target: Target[Any]) -> None:
 def take_turn(execute: Execute, id: str, earliest: int, length: int) -> int | None:
     """Reserve `length` microseconds of the target's rate, and return when they begin."""
     found = execute(
-        """UPDATE targets SET free_at = CASE WHEN free_at > ? THEN free_at ELSE ? END + ?
+        """UPDATE targets SET free_at = CASE WHEN free_at BETWEEN ? AND ? THEN free_at ELSE ? END + ?
         WHERE target = ? RETURNING free_at""",
-        (earliest, earliest, length, id),
+        # No line of senders is this long, so a later turn was reserved while the system clock was ahead.
+        (earliest, earliest + 5 * MINUTE, earliest, length, id),
     )
     return int(found[0][0]) - length if found else None
 

@@ -55,6 +55,8 @@ class Board(Struct, dict=True):
     corrections: list[Correction] = []
     compaction: Compaction = msgspec.field(default_factory=Compaction)
     compacting: UnderWay | None = None
+    rewinds: list[events.Rewind] = []
+    """The resets of the clock that changed it, oldest first."""
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -172,6 +174,27 @@ class Board(Struct, dict=True):
             for period, ranking in list(self.rankings.items())
             if not board.compaction.is_frozen(period)
         )
+        return board
+
+    def rewound(self, rewind: events.Rewind) -> "Board":
+        """This board as it is after a reset of the clock. The caller must fill its tally."""
+        old, cutoff = self.compaction, rewind.time - rewind.grace
+        board = msgspec.structs.replace(
+            self,
+            cutoff=min(self.cutoff, cutoff),
+            announced=min(self.announced, cutoff),
+            counted_since=rewind.position,
+            tally=Tally(),
+            compaction=msgspec.structs.replace(old),  # Summaries are kept for as long as this object is.
+            compacting=None,
+            rewinds=[*self.rewinds, rewind],
+        )
+        if old.position:
+            tally, new = self.tally, board.compaction
+            received = min(tally.received, rewind.time)
+            board.tally = Tally(old.reports, tally.size, min(tally.cutoff, cutoff), received)
+            new.position, new.carried = rewind.position, rewind.carried
+            new.horizon, new.cut = rewind.horizon, min(old.cut, rewind.horizon)
         return board
 
     def _carried_over(self, position: int) -> Compaction:

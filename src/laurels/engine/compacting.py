@@ -68,11 +68,11 @@ def plan_for(state: State, board: Board, horizon: int) -> Plan | None:
     return Plan(horizon, cut, gone, frozen, losing) if gone or frozen else None
 
 
-def compact(core: Core, board: Board, check_running: Callable[[], None]) -> upkeep.Compacted:
+def compact(core: Core, board: Board, now: int, check_running: Callable[[], None]) -> upkeep.Compacted:
     with core.writing() as draft:
         if draft.state.facts.boards.get(board.number) is not board:
             raise _overtaken(board)
-        horizon = board.horizon_at(draft.now)
+        horizon = board.horizon_at(min(now, draft.now))
         if (plan := plan_for(draft.state, board, horizon)) is None:  # The clock has stepped back.
             return upkeep.Compacted(0, 0)
         note_finished(draft, board)

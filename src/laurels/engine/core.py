@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from laurels.api.errors import Error
+from laurels.engine.clock import Timekeeper
 from laurels.engine.draft import Draft
 from laurels.engine.state import State
 from laurels.ledger import events
@@ -19,9 +20,9 @@ _POSITIONS_UNDER_LOCK = 64
 class Core:
     """Locks are taken in this order: `long_work`, `write_lock`, then the state's index lock."""
 
-    def __init__(self, ledger: Ledger, saved_in: Path, folder: Path, clock: Callable[[], int]) -> None:
+    def __init__(self, ledger: Ledger, saved_in: Path, folder: Path, timekeeper: Timekeeper) -> None:
         self.ledger = ledger
-        self.clock = clock
+        self.timekeeper = timekeeper
         self.write_lock = threading.RLock()
         self.long_work = threading.RLock()
         """Held by what rewrites a board or the index as a whole, so that two never meet."""
@@ -34,10 +35,15 @@ class Core:
         """How often the state has been given up. Nothing learned from one state need be true of the next."""
         self.state = State(ledger, saved_in, folder)
         self.state.catch_up_to_head()
+        timekeeper.start(ledger, self.state.facts)
+
+    def clock(self) -> int:
+        return self.timekeeper.read(self.state.facts)
 
     def now_micros(self) -> int:
         """Never before the last report, so that `current` holds it even if the clock has stepped back."""
-        now, stamp = self.clock(), self.state.facts.stamp
+        facts = self.state.facts
+        now, stamp = self.timekeeper.read(facts), facts.stamp
         return now if now > stamp else stamp
 
     @contextmanager

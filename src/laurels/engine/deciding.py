@@ -192,7 +192,7 @@ def _screen(draft: Draft, board: Board, reports: Records) -> dict[int, Error]:
 
 def _why_not_earlier(board: Board, first_day: int, now: int) -> str:
     if first_day > board.calendar.last_day_begun(now):
-        return "It was compacted while the server's clock was ahead. Restore a backup, or make a new board."
+        return "It was compacted while the server's clock was ahead. Run `laurels clock reset`."
     if first_day == board.compaction.horizon:
         return "Earlier days passed its `retain_days`, and have been compacted."
     return "Earlier days are past its `retain_days`."

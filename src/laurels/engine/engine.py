@@ -22,7 +22,7 @@ from laurels.api.standings import Entry, Heading, Rank, Read, Standing
 from laurels.api.transfer import Progress
 from laurels.api.upkeep import Compact, Verify
 from laurels.engine import friends, keys, moderation, queries, together, warming
-from laurels.engine.clock import Clock, microsecond_clock
+from laurels.engine.clock import Clock, timekeeper_for
 from laurels.engine.core import Core
 from laurels.engine.finishing import FinishIsDue, record_finished
 from laurels.engine.handlers import OTHERS, QUICK
@@ -51,7 +51,6 @@ log = logging.getLogger("laurels")
 @dataclass(frozen=True)
 class Health:
     position: int
-    index_lag: int
     queued_reports: int
     players: int
     boards: int
@@ -81,7 +80,7 @@ class Engine(Core):
         self.folder = folder = Path(folder).absolute()
         address, derived = address_of(folder, ledger), folder / "index"
         with ExitStack() as resources:
-            read_clock = microsecond_clock(clock)
+            timekeeper = timekeeper_for(clock)
             if follower:
                 scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="laurels-")))
             else:
@@ -90,7 +89,7 @@ class Engine(Core):
             resources.callback(opened.close)
             if ledger and not follower:
                 (folder / CACHE_FILE).touch(0o600)
-            super().__init__(opened, derived, scratch if follower else derived, read_clock)
+            super().__init__(opened, derived, scratch if follower else derived, timekeeper)
             self.writable = not follower
             self.rankings = _sharded_rankings(self, index) if index else Rankings(self)
             self.housekeeper = Housekeeper(self, self.rankings, follower=follower)
@@ -224,7 +223,6 @@ class Engine(Core):
         boards_now = list(state.named.values())
         return Health(
             position=state.mark.position,
-            index_lag=max(0, self.ledger.head().position - state.mark.position),
             queued_reports=self._committer.queued_reports,
             players=state.players.table.count,
             boards=len(boards_now),

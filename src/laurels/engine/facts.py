@@ -11,6 +11,7 @@ class Facts(Struct):
     mark: Mark = START
     stamp: int = EARLIEST  # of the last report received
     attributes_since: int = EARLIEST  # the latest time from which an attribute was set
+    clock_resets: int = 0
     last_erasure: int = 0  # its position
     boards_made: int = 0
     boards: dict[int, Board] = {}

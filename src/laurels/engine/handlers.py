@@ -18,7 +18,18 @@ from laurels.api.standings import (
     Segments,
     Top,
 )
-from laurels.engine import boards, erasing, friends, keys, moderation, profiles, queries, segments
+from laurels.api.upkeep import AcceptClock, GetClock, ResetClock
+from laurels.engine import (
+    boards,
+    clock_commands,
+    erasing,
+    friends,
+    keys,
+    moderation,
+    profiles,
+    queries,
+    segments,
+)
 
 Handler = Callable[[Any, Any, int], Any]
 
@@ -52,4 +63,7 @@ OTHERS: dict[type, Handler] = {
     CreateKey: keys.create_key,
     ListKeys: keys.list_keys,
     RevokeKey: keys.revoke_key,
+    GetClock: clock_commands.get_clock,
+    AcceptClock: clock_commands.accept_clock,
+    ResetClock: clock_commands.reset_clock,
 }

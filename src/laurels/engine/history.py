@@ -20,9 +20,21 @@ from laurels.ledger.reports import Texts, unpack
 from laurels.ledger.rows import corrupt
 from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
-from laurels.rules.records import HELD, ROW_BITS, VOID, Numbers, Records, each_once, joined
+from laurels.rules.records import (
+    HELD,
+    NO_DAY,
+    ROW_BITS,
+    VOID,
+    Flags,
+    Numbers,
+    Records,
+    TimeKind,
+    each_once,
+    joined,
+)
 from laurels.rules.scores import to_units, weighted
 from laurels.rules.slices import in_steps
+from laurels.rules.times import SECOND
 
 ENTRIES_AT_ONCE = 128
 
@@ -151,6 +163,8 @@ class History:
             rescale(rows, board.rules.decimals)
             rescale(rows, board.rules.decimals, "last_score")
             rows["decimals"] = board.rules.decimals
+            if board.rewinds:
+                _rewind_carried(board, period, rows)
             yield chunk._replace(rows=rows)
 
     def with_carried(self, board: Board, period: Period, players: Numbers, reports: Records) -> Records:
@@ -171,10 +185,33 @@ class History:
     def _reweighs(self, board: Board, position: int) -> bool:
         return board.rules.weights is not None and position < board.reweighed
 
+    def _rewind(self, board: Board, reports: Records) -> Flags:
+        """Correct the times that a clock gave while it was ahead. Returns which were compacted meanwhile."""
+        gone, kinds = np.zeros(len(reports), np.bool_), reports["time_kind"].copy()
+        received, cutoff = reports["received"], reports["cutoff"]
+        for rewind in board.rewinds:
+            before = reports["address"] >> ROW_BITS < rewind.position
+            dated = before & (reports["day"] != NO_DAY)
+            gone |= dated & (reports["day"] < rewind.cut)
+            moved = before & (received > rewind.time)
+            if (wrong := moved | before & (cutoff > rewind.time - rewind.grace)).any():
+                received[moved] = np.maximum(received[moved] - rewind.shift, rewind.floor)
+                cutoff[wrong] = np.minimum(cutoff[wrong], received[wrong] - rewind.grace)
+                # The sender's clock had leapt too.
+                future = dated & (reports["at"] > rewind.time + limits.FUTURE_SECONDS * SECOND)
+                reports["time_kind"][future] = TimeKind.STAMPED
+                board.calendar.place(reports, self._players.zone_names)
+        reports["time_kind"] = kinds  # A retry is still compared with what was sent.
+        return gone
+
     def _interpreted(self, board: Board, reports: Records, texts: Texts | None) -> Records:
         rules = board.rules
         board.calendar.place(reports, self._players.zone_names)
-        if board.compaction.position and (gone := board.compaction.are_gone(reports["day"])).any():
+        rewound_gone = self._rewind(board, reports) if board.rewinds else False
+        if (
+            board.compaction.position
+            and (gone := board.compaction.are_gone(reports["day"]) | rewound_gone).any()
+        ):
             reports = reports.take(rows := np.flatnonzero(~gone))
             if texts:
                 texts.ids, texts.parts, texts.metrics = _taken(texts, rows)
@@ -191,6 +228,15 @@ class History:
         if board.verdicts:
             _apply_verdicts(board.verdicts, reports)
         return reports
+
+
+def _rewind_carried(board: Board, period: Period, rows: Records) -> None:
+    # A row may add up many days, so a new report for its own day must not replace it.
+    rows["day"] = np.minimum(rows["day"], max(period.first_day, board.compaction.cut - 1))
+    for rewind in board.rewinds:
+        before = rows["address"] >> ROW_BITS < rewind.position
+        for field in ("at", "last_at"):
+            rows[field][before] = np.minimum(rows[field][before], rewind.time)
 
 
 def _taken(texts: Texts, rows: Numbers) -> list[list[str]]:

@@ -36,7 +36,7 @@ class Retention:
     def keep_up(self) -> None:
         """One round."""
         core = self._core
-        state, now = core.state, core.now_micros()
+        state, now = core.state, min(core.now_micros(), core.timekeeper.latest_certain())
         boards = self._retaining()
         if len(boards) > _FEW_BOARDS and now // MINUTE == self._passed_in_minute:
             boards = []
@@ -47,7 +47,7 @@ class Retention:
                 with core.long_work:
                     core.reach_head()
                     if self._is_worthwhile(board, seen[0]):
-                        compact(core, board, self._check_running)
+                        compact(core, board, now, self._check_running)
                 self._looked_at[board.number] = seen
         if state.facts.litter > state.facts.swept or state.facts.swept != self._tidied:
             self._clear_up()
@@ -57,8 +57,8 @@ class Retention:
         with core.long_work:
             core.reach_head()
             for board in self._retaining():
-                if plan_for(core.state, board, board.horizon_at(core.now_micros())):
-                    done.append(compact(core, board, self._check_running))
+                if plan_for(core.state, board, board.horizon_at(now := core.now_micros())):
+                    done.append(compact(core, board, now, self._check_running))
             self._clear_up()
         return Compacted(sum(each.reports for each in done), sum(each.periods for each in done))
 

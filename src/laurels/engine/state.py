@@ -19,6 +19,7 @@ from laurels.engine.board import Board, Correction, UnderWay
 from laurels.engine.compaction import Outdated
 from laurels.engine.facts import Facts
 from laurels.engine.history import History
+from laurels.engine.rewinding import rewind
 from laurels.index import files, tuning
 from laurels.index.interface import Readable
 from laurels.index.memory.ranking import Ranking
@@ -224,6 +225,8 @@ class State:
                 self._set_rules(event, position)
             case events.Reviewed():
                 self._review(event, position)
+            case events.ClockReset():
+                rewind(self, event, position)
             case _:
                 self._list_profile(event, position)
                 with self.lock:
@@ -287,6 +290,8 @@ class State:
                 for board in facts.boards.values():
                     if board.compaction.position <= through:
                         board.compaction.unswept = []
+            case events.ClockAccepted(time):
+                facts.stamp = max(facts.stamp, time)
             case events.KeyAdded(key, digest):
                 facts.keys[key.id], facts.key_ids[digest] = key, key.id
             case events.KeyRevoked(id):

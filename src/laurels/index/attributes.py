@@ -80,6 +80,12 @@ class Attribute:
         _look_up(self._latest, self._changes, players, end, values)
         return values
 
+    def rewind(self, time: int) -> None:
+        """Changes that were dated later hold from `time`."""
+        since = self._changes["since"]
+        self._freezer.keep(later := np.flatnonzero(since[: self._count] > time), "changes")
+        since[later] = time
+
     def forget(self, player: int) -> None:
         if player >= self._players:
             return

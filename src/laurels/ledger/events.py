@@ -153,6 +153,34 @@ class Swept(Event):
     through: int
 
 
+class ClockAccepted(Event):
+    """An admin said that the time is this, so every server moves on to it."""
+
+    time: int
+
+
+class Rewind(Struct):
+    """What a ClockReset does to one board, and to its reports before `position`."""
+
+    board: int
+    position: int
+    time: int
+    shift: int  # a report that was received after `time` moves back by this much,
+    floor: int  # but no further than this
+    grace: int
+    first_wrong: int  # the position of the first report that changes
+    cut: int  # those of earlier days were compacted, and stay gone
+    horizon: int  # this and the next replace the compaction's
+    carried: list[Carried]
+
+
+class ClockReset(Event):
+    """The time is this, though the log has been further ahead."""
+
+    time: int
+    boards: list[Rewind]
+
+
 class KeyAdded(Event):
     key: Key
     digest: bytes
@@ -180,6 +208,8 @@ decode = msgspec.msgpack.Decoder(
     | Compacting
     | Compacted
     | Swept
+    | ClockAccepted
+    | ClockReset
     | KeyAdded
     | KeyRevoked
 ).decode

@@ -92,6 +92,9 @@ class Ledger(Protocol):
 
     def head(self) -> Mark: ...
 
+    def server_time(self) -> int | None:
+        """In microseconds, by the database server's clock, if there is a server."""
+
     def holds(self, mark: Mark) -> bool:
         """Whether the log that led to `mark` is this one."""
 

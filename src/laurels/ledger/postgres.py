@@ -70,6 +70,9 @@ class PostgresLedger:
         found = self._query("head")
         return Mark(*found[0]) if found else START
 
+    def server_time(self) -> int:
+        return int(self._query("server_time")[0][0])
+
     def holds(self, mark: Mark) -> bool:
         return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
 

@@ -78,6 +78,9 @@ SELECT value FROM laurels.settings WHERE name = 'secret';
 -- name: head
 SELECT position, token FROM laurels.log ORDER BY position DESC LIMIT 1;
 
+-- name: server_time
+SELECT CAST(EXTRACT(epoch FROM clock_timestamp()) * 1000000 AS bigint);
+
 -- name: token_at
 SELECT token FROM laurels.log WHERE position = ?;
 

@@ -69,6 +69,9 @@ class SqliteLedger:
         found = self._query("head")
         return Mark(*found[0]) if found else START
 
+    def server_time(self) -> None:
+        return None
+
     def holds(self, mark: Mark) -> bool:
         return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
 

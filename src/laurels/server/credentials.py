@@ -46,7 +46,12 @@ class Credentials:
         if engine.key_with_id(caller.key_id) is None and caller.key_id not in self._unstored_ids:
             raise _unknown()
         if caller.role == "token":
-            if engine.now().timestamp() >= caller.expires:
+            # One that has too long to live was made while the clock was ahead.
+            if (
+                not 0
+                < caller.expires - engine.now().timestamp()
+                <= limits.TOKEN_SECONDS + limits.FUTURE_SECONDS
+            ):
                 raise Error("unauthorized", "This token has expired. Ask your server for a new one.")
             if not engine.player_is_live(caller.viewer):
                 raise _unknown()

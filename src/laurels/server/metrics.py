@@ -11,11 +11,15 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from laurels.api.digests import GetDeliveries
+from laurels.api.errors import Error
 from laurels.backups import last_backup
 from laurels.engine import Engine
+from laurels.rules.times import SECOND
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _BOUNDS_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 10.0)
+
+Gauge = tuple[str, str, float]  # name, meaning, value
 
 
 class Tally:
@@ -50,30 +54,45 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
         yield from self._readings()
-        for name, meaning, value in self._gauges():
+        for name, meaning, value in self._ledger_gauges() + self._own_gauges():
             yield GaugeMetricFamily(f"laurels_{name}", meaning, value)
 
-    def _gauges(self) -> list[tuple[str, str, float]]:
-        """The state of the service. A part that has something to be watched adds its row here."""
-        health = self._engine.health()
-        disk = shutil.disk_usage(self._engine.folder)
-        deliveries = self._engine.call(GetDeliveries())
-        backed_up = last_backup(self._engine.ledger)
+    def _own_gauges(self) -> list[Gauge]:
+        """Those that this server can give while the ledger is down."""
+        engine = self._engine
+        health, disk = engine.health(), shutil.disk_usage(engine.folder)
+        leap = engine.timekeeper.leap(engine.state.facts) / SECOND
         return [
             ("ledger_position", "Events in the ledger.", health.position),
-            ("ledger_writable", "1 while the ledger takes writes.", health.writable),
-            ("index_lag", "Events in the ledger that the index has yet to apply.", health.index_lag),
             ("queued_reports", "Reports waiting for a commit.", health.queued_reports),
             ("players", "Players.", health.players),
             ("boards", "Boards.", health.boards),
             ("reports", "Stored reports.", health.reports),
             ("loaded_rankings", "Rankings in memory.", health.loaded_rankings),
-            ("dead_letters", "Messages and events that wait to be replayed.", deliveries.dead),
-            ("deliveries_running", "Runs and events that are being sent.", deliveries.running),
-            ("deliveries_paused", "1 while deliveries are held.", deliveries.paused),
-            ("last_backup_timestamp_seconds", "When the last whole backup began, or 0.", backed_up),
+            ("clock_leap_seconds", "How far the system clock is ahead of the time in use.", leap),
             ("disk_free_bytes", "Free space on the data folder's disk.", disk.free),
             ("disk_size_bytes", "Size of the data folder's disk.", disk.total),
+        ]
+
+    def _ledger_gauges(self) -> list[Gauge]:
+        engine = self._engine
+        try:
+            lag = max(0, engine.ledger.head().position - engine.state.mark.position)
+            deliveries, backed_up = engine.call(GetDeliveries()), last_backup(engine.ledger)
+        except Error:
+            gauges: list[Gauge] = []
+        else:
+            gauges = [
+                ("index_lag", "Events in the ledger that the index has yet to apply.", lag),
+                ("dead_letters", "Messages and events that wait to be replayed.", deliveries.dead),
+                ("deliveries_running", "Runs and events that are being sent.", deliveries.running),
+                ("deliveries_paused", "1 while deliveries are held.", deliveries.paused),
+                ("last_backup_timestamp_seconds", "When the last whole backup began, or 0.", backed_up),
+            ]
+        return [
+            ("ledger_up", "1 while the ledger answers.", bool(gauges)),
+            ("ledger_writable", "1 while the ledger takes writes.", bool(gauges) and engine.writable),
+            *gauges,
         ]
 
     def _requests(self) -> Iterator[Metric]:

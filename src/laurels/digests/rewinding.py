@@ -1,0 +1,22 @@
+"""Bringing the delivery queue back to the present after a reset of the clock."""
+
+from laurels.digests import runs
+from laurels.digests.plans import DigestPlan, decode_plan
+from laurels.engine.clock import TOLERANCE
+from laurels.ledger.interface import Execute
+
+
+def rewind_queue(execute: Execute, now: int) -> None:
+    """Changes only rows that are dated in the future, so it is safe to repeat."""
+    ahead = now + TOLERANCE
+    for run, encoded in execute("SELECT run, plan FROM runs WHERE started > ?", (ahead,)):
+        if isinstance(plan := decode_plan(encoded), DigestPlan) and plan.scheduled:  # Its day is yet to come.
+            runs.delete(execute, run)
+    for statement in (
+        "UPDATE targets SET covered = ? WHERE kind = 'digest' AND covered > ?",
+        "UPDATE targets SET held_until = ? WHERE held_until > ?",
+        "UPDATE slices SET due = ? WHERE due IS NOT NULL AND run IN (SELECT run FROM runs WHERE served > ?)",
+        "UPDATE runs SET started = ? WHERE started > ?",
+        "UPDATE runs SET served = ? WHERE served > ?",
+    ):
+        execute(statement, (now, ahead))
