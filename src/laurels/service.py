@@ -48,8 +48,8 @@ class Service:
 
     def upload(self, request: Upload[Reply], file: Path, progress: Progress) -> Reply:
         """Run an operation that reads a file."""
-        self.engine.reach_head()
-        reply: Reply = files.UPLOADS[type(request)](self.engine, request, file, progress)
+        with self.engine.importing(getattr(request, "board", None), progress) as importer:
+            reply: Reply = files.UPLOADS[type(request)](importer, request, file, self.engine.folder)
         release_freed_memory()
         return reply
 

@@ -144,23 +144,39 @@ def test_an_erasure_and_a_deletion_reach_the_other_servers_folder(servers):
     assert files_with(b"leaving-player") == files_with(b"Leaving Name") == []
 
 
-def test_an_import_that_stalls_is_left_alone_for_a_day_and_then_fails_cleanly(servers, clock):
+def test_an_import_that_stalls_before_it_is_accepted_is_left_for_an_hour_and_then_deleted(servers, clock):
     one, other = servers
 
     def stall(stage, done, total):
-        if stage == "Ranking":
+        if stage == "Committing":
             other.engine.housekeeper.keep_house()
-            assert other.engine.state.facts.staged
-            clock.advance(hours=25)
+            assert other.engine.state.facts.imports
+            clock.advance(minutes=61)
             other.engine.housekeeper.keep_house()
 
-    load = one.engine.load
-    one.engine.load = lambda *arguments, **options: load(*arguments, **options | {"progress": stall})
-    with refused("board_not_found", "during the import"):
-        Board(one, "arena").load([{"player": f"p{n}", "score": n, "id": "r"} for n in range(20)])
+    with refused("conflict", "nothing was stored"):
+        Board(one, "arena").load(
+            [{"player": f"p{n}", "score": n, "id": "r"} for n in range(20)], progress=stall
+        )
     for server in servers:
         crowd(board := server.board())
         assert len(board.rows(limit=100)) == 20
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_an_accepted_import_that_stalls_is_finished_by_another_server_and_counts_once(servers, replace):
+    one, other = servers
+    board, totals = one.board(keep="sum"), []
+
+    def stall(stage, done, total):
+        if stage == "Counting" and not totals:
+            other.engine.housekeeper.keep_house()
+            totals.append(len(Board(other, "arena").rows(limit=100)))
+
+    rows = [{"player": f"p{n}", "score": 1, "id": "r"} for n in range(50)]
+    assert board.load(rows, replace=replace, progress=stall).counted == 50
+    assert totals == [50]
+    assert [score for _, _, score in board.rows(limit=100)] == [1] * 50
 
 
 @pytest.mark.parametrize("writes_since", [0, 1, 40])

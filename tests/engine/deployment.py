@@ -39,6 +39,7 @@ TINY = {
     "SHARD_SLACK": 1,
     "FOLLOWED_RANKINGS": 6,
     "HOUSEKEEPING_SECONDS": 3600,
+    "STALLED_IMPORT_SECONDS": 0,
     "RECOUNT_LEAD_SECONDS": 0,
 }
 
@@ -55,6 +56,10 @@ def refused(code, mentioning=""):
         yield caught
     assert caught.value.code in (code if isinstance(code, tuple) else [code]), caught.value.detail
     assert mentioning in caught.value.detail
+
+
+def _unwatched(stage, done, total):
+    pass
 
 
 class Deployment:
@@ -110,6 +115,11 @@ class Deployment:
     def set_player(self, player, **fields):
         return self.call(SetPlayer, player=player, **fields)
 
+    def load_friends(self, lists, progress=_unwatched):
+        """Import friend lists, one player's to a part."""
+        with self.engine.importing(None, progress) as importer:
+            importer.load_friends(lambda: ({id: lists[id]} for id in lists), rows=len(lists))
+
     def token_of(self, player):
         """The viewer that this player's token stands for."""
         return self.engine.player_number(player)
@@ -146,22 +156,27 @@ class Board:
         heading, chunks = self.deployment.engine.standings(checked(Top, {"board": self.name, **fields}))
         return heading, [entry for chunk in chunks for entry in chunk]
 
-    def load(self, rows, *, decimals=0, rules=None, replace=False, skip_bad=False, batch_rows=1000):
+    def load(
+        self,
+        rows,
+        *,
+        decimals=0,
+        rules=None,
+        replace=False,
+        skip_bad=False,
+        batch_rows=1000,
+        progress=_unwatched,
+    ):
         """Import rows that are written as reports are."""
 
         def batches():
             for start in range(0, len(rows), batch_rows):
                 yield _columns(rows[start : start + batch_rows], decimals)
 
-        return self.deployment.engine.load(
-            self.name,
-            batches,
-            rows=len(rows),
-            rules=rules or {},
-            replace=replace,
-            skip_bad=skip_bad,
-            progress=lambda stage, done, total: None,
-        )
+        with self.deployment.engine.importing(self.name, progress) as importer:
+            return importer.load_scores(
+                batches, rows=len(rows), rules=rules or {}, replace=replace, skip_bad=skip_bad
+            )
 
 
 def _copy(source, target):

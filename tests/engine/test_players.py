@@ -140,7 +140,7 @@ def test_a_friend_list_holds_a_hundred_thousand(deployment, arena):
     with refused("too_large"):
         deployment.call(ChangeFriends, player="c", add=["shy"])
     with refused("too_large"):
-        deployment.engine.add_friends(["c"], [["shy"]])
+        deployment.load_friends({"c": ["shy"]})
     deployment.call(ChangeFriends, player="c", add=["shy"], remove=["b"])
     assert len(deployment.call(GetFriends, player="c").friends) == limits.FRIENDS
     assert arena.rows(Friends, player="c") == [(1, "shy", 30), (2, "c", 10)]

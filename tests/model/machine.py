@@ -69,6 +69,8 @@ class Machine:
                 self.start()
             else:
                 self.deployment.engine.reach_head()  # As housekeeping would, within a second.
+            with self.storage.sheltered():
+                self.deployment.engine.imports.recover()  # And this too.
             raise
 
     def persist(self, work):

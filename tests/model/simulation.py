@@ -1,7 +1,7 @@
 """One seed's worth of random life and faults, lived by the engine and the model side by side.
 
-A write that is answered must be kept. One that a fault cuts short must have happened wholly or not at all,
-but for an import, which may stop after any row. The model then follows whichever it was.
+A write that is answered must be kept. One that a fault cuts short must have happened wholly or not at all.
+The model then follows whichever it was.
 """
 
 from collections import Counter
@@ -171,15 +171,14 @@ class Simulation:
     def anyone(self):
         return self.random.choice(self.players)
 
-    def write(self, what, ask_engine, ask_model, *, stages=None, compare=None, persists=False):
-        """`stages` moves the model on through each state that a fault may leave."""
+    def write(self, what, ask_engine, ask_model, *, compare=None, persists=False):
         while True:
             self.note(*what)
             try:
                 with self.machine.at_risk():
                     reply = ask_engine()
             except Failed:
-                self.settle(what, stages() if stages else _all_at_once(ask_model))
+                self.settle(what, _all_at_once(ask_model))
                 if persists or self.random.random() < 0.6:
                     continue
                 return
@@ -341,43 +340,37 @@ class Simulation:
         ]
         options = {"replace": replace, "skip_bad": skip_bad, "batch_rows": self.random.choice([4, 100])}
 
-        def rows_stored(model, outcomes):
-            """A replacement is filled aside. Only its players, with their names and attributes, show."""
+        def store(model):
             target = model.boards[name]
             if replace:
                 target = naive.Board()
                 target.take_rules(board.rules, model.now())
+            outcomes = []
             for sent in rows:
                 try:
                     outcomes.append(model.submit(name, sent, imported=True, board=target))
                 except Refused as refusal:
                     outcomes.append(refusal)
-                yield
             if replace:
                 model.boards[name], target.revised = target, set()
-            yield
-
-        def stages(outcomes):
-            if not skip_bad:
-                list(rows_stored(deepcopy(model), outcomes))
-                if any(isinstance(each, Refused) for each in outcomes):
-                    return
-                outcomes.clear()
-            yield from rows_stored(model, outcomes)
-
-        def ask_model():
-            list(stages(outcomes := []))
             return outcomes
 
+        def is_stored(outcomes):
+            refused = [isinstance(each, Refused) for each in outcomes]
+            return not (all(refused) if skip_bad else any(refused))
+
+        def ask_model():
+            outcomes = store(deepcopy(model))
+            return store(model) if is_stored(outcomes) else outcomes
+
         def compare(got, outcomes):
-            same("stored", got.stored, skip_bad or not any(isinstance(each, Refused) for each in outcomes))
+            same("stored", got.stored, is_stored(outcomes))
             _same_counts("load", got, got.refusals, outcomes)
 
         self.write(
             ("load", name, options, rows),
             lambda: Board(self.deployment, name).load(scored, **options),
             ask_model,
-            stages=lambda: stages([]),
             compare=compare,
             persists=not board.reports,  # Nothing would show whether an empty board had been replaced.
         )

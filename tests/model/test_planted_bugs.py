@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from laurels.engine.loading import Load
 
 from laurels.api.boards import DeleteBoard
 from laurels.api.errors import Error
 from laurels.digests import targets
 from laurels.digests.rendering import Layout
 from laurels.engine.boards import delete_board
-from laurels.engine.loading import Load
 from laurels.engine.retention import Retention
 from laurels.index.players import Players
 from laurels.ledger.interface import Changes

@@ -27,7 +27,7 @@ def test_all_4039_friend_boards_agree_with_the_model(deployment, clock):
     random, model = Random(0), Model(clock)
     arena = deployment.board(ties="shared")
     model.set_board("arena", ties="shared")
-    deployment.engine.add_friends(list(lists), list(lists.values()))
+    deployment.load_friends(lists)
     reports = [
         {"player": p, "id": "1", "score": random.randrange(50)} for p in lists if random.random() < 0.9
     ]

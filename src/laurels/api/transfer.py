@@ -1,6 +1,7 @@
 """Files in and out."""
 
 from collections.abc import Callable, Generator, Iterator
+from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -9,7 +10,20 @@ from laurels.api.operations import Reply, Request, operation
 from laurels.api.standings import Read
 
 Progress = Callable[[str, int, int], None]
-"""Told how long work is going: its stage, the rows done, and the rows in that stage."""
+"""Told how long work is going: its stage, how much of that is done, and how much there is."""
+
+
+class Stage(StrEnum):
+    """Of an import whose file has been read, in order. COMMITTING is the moment when it is accepted."""
+
+    STORING = "Storing"
+    COMMITTING = "Committing"
+    COUNTING = "Counting"
+    RANKING = "Ranking"
+
+
+ACCEPTED_STAGES = (Stage.COUNTING, Stage.RANKING)
+
 
 Stream = Iterator[bytes]
 """A reply that is sent as it is made."""

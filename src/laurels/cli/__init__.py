@@ -36,8 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(MISUSED, f"{_misuse(error, tokens)} See `{command} --help`.")
     except Error as error:
         return _fail(REFUSED, f"{error.detail} {HINTS.get(error.code, '')}")
-    except KeyboardInterrupt:
-        return _fail(INTERRUPTED, "Interrupted.")
+    except KeyboardInterrupt as interrupt:
+        return _fail(INTERRUPTED, " ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]))
     except BrokenPipeError:
         _drop_output()
         return PIPE_CLOSED

@@ -10,7 +10,7 @@ from typing import IO
 
 from laurels.api.errors import Error
 from laurels.api.operations import Reply
-from laurels.api.transfer import Progress, Stream, Upload
+from laurels.api.transfer import ACCEPTED_STAGES, Progress, Stage, Stream, Upload
 from laurels.client.inputs import new_id
 from laurels.client.transport import Transport
 
@@ -18,8 +18,26 @@ File = str | os.PathLike[str] | IO[bytes]
 
 
 def upload(transport: Transport, request: Upload[Reply], file: File, progress: Progress | None) -> Reply:
-    with on_disk(file) as path:
-        return transport.upload(request, path, progress or (lambda stage, done, total: None))
+    """If it is interrupted, a note on the exception says what has become of the import."""
+    outcome = "Nothing was imported."
+
+    def follow(stage: str, done: int, total: int) -> None:
+        nonlocal outcome
+        if stage in ACCEPTED_STAGES:
+            outcome = "The import had been accepted. The server, or else the next command, will finish it."
+        if progress:
+            progress(stage, done, total)
+        if stage == Stage.COMMITTING:
+            outcome = (
+                "The import was just being accepted. It will be stored whole or not at all: check which."
+            )
+
+    try:
+        with on_disk(file) as path:
+            return transport.upload(request, path, follow)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(outcome)
+        raise
 
 
 @contextmanager

@@ -2,9 +2,10 @@
 
 from laurels.engine.batch import Batch
 from laurels.engine.engine import Engine, Health
-from laurels.engine.loading import Loaded
+from laurels.engine.imports.importer import Importer
+from laurels.engine.imports.scores import Loaded
 from laurels.engine.submitting import Job
 from laurels.engine.views import STRANGER, TRUSTED
 from laurels.ledger.interface import WouldBlock
 
-__all__ = ["STRANGER", "TRUSTED", "Batch", "Engine", "Health", "Job", "Loaded", "WouldBlock"]
+__all__ = ["STRANGER", "TRUSTED", "Batch", "Engine", "Health", "Importer", "Job", "Loaded", "WouldBlock"]

@@ -1,6 +1,8 @@
 """Making, changing and deleting boards."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
@@ -80,11 +82,26 @@ def set_board(core: Core, request: SetBoard, viewer: int) -> BoardRules:
             rules = wanted_rules(board, request, draft.now)
             if board is None:
                 add_board(draft, request.board, rules)
-        if board is None or rules == board.rules or _change_rules(core, draft.state, board, request, rules):
+        still_allowed = partial(_check_again, board, request)
+        if (
+            board is None
+            or rules == board.rules
+            or change_rules(core, draft.state, board, rules, still_allowed)
+        ):
             return core.state.board(request.board).described
 
 
-def _change_rules(core: Core, state: State, board: Board, request: SetBoard, rules: Rules) -> bool:
+def _check_again(board: Board | None, request: SetBoard, draft: Draft) -> None:
+    wanted_rules(board, request, draft.now)  # The board's first report may have come meanwhile.
+
+
+def change_rules(
+    core: Core,
+    state: State,
+    board: Board,
+    rules: Rules,
+    in_commit: Callable[[Draft], None] = lambda draft: None,
+) -> bool:
     """Returns False, having changed nothing, if something else changed the board meanwhile."""
     recount, began = Recount(state, board, rules, core.now_micros()), time.monotonic()
     try:
@@ -98,14 +115,15 @@ def _change_rules(core: Core, state: State, board: Board, request: SetBoard, rul
             # They began up to a round of housekeeping later, and may be slower.
             time.sleep(tuning.RECOUNT_LEAD_SECONDS + (time.monotonic() - began) / 4)
         with core.caught_up(recount.advance), core.writing() as draft:
-            if draft.state.named.get(board.name) is not board:
+            if draft.state.facts.boards.get(board.number) is not board:
                 return False
             recount.advance(state.mark.position)
-            wanted_rules(board, request, draft.now)  # Its first report may have come meanwhile.
+            in_commit(draft)
             recount.check_sums()
             note_finished(draft, board)
             state.recounts[board.number] = recount
-            draft.add(events.RulesSet(board.number, board.name, rules, board.cutoff_at(draft.now)))
+            staged = board.number in state.facts.staged
+            draft.add(events.RulesSet(board.number, board.name, rules, board.cutoff_at(draft.now), staged))
     finally:
         if state.recounts.get(board.number) is recount:
             state.recounts.pop(board.number, None)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from laurels.api import limits
+from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.values import Score, decode_json
 from laurels.engine.batch import Batch
@@ -69,17 +70,17 @@ def _fill(
         report["cutoff"], report["flags"] = (EARLIEST, BACKFILL) if backfill[row] else (cutoff, 0)
 
 
-def decide(draft: Draft, board: Board, batch: Batch, quotas: Quotas, *, imported: bool = False) -> Decision:
-    """Changes nothing but `quotas`."""
-    state = draft.state
+def decide(
+    draft: Draft, board: Board, batch: Batch, quotas: Quotas, *, imported: Rules | None = None
+) -> Decision:
+    """Changes nothing but `quotas`. An import passes the rules by which its scores were checked."""
+    state, bounds = draft.state, imported or board.rules
     players, hashes = draft.find_players(batch.players), state.history.id_hashes(board.number, batch.ids)
     reports = _as_records(draft, board, batch, players, hashes)
     decision = Decision(np.zeros(len(batch), np.int64), reports, {})
-    refusals = _screen(draft, board, reports) | batch.faults
-    if board.rules.review_beyond is not None:
-        beyond = _beyond(
-            reports, board.rules.review_beyond, board.rules.decimals, board.rules.order == "desc"
-        )
+    refusals = _screen(draft, board, bounds, reports) | batch.faults
+    if bounds.review_beyond is not None:
+        beyond = _beyond(reports, bounds.review_beyond, board.rules.decimals, bounds.order == "desc")
         reports["flags"][beyond] |= HELD
         decision.outcomes[beyond] = HELD_FOR_REVIEW
     if batch.attrs:
@@ -91,7 +92,7 @@ def decide(draft: Draft, board: Board, batch: Batch, quotas: Quotas, *, imported
     if len(rows):
         if batch.faults and batch.metrics:
             _score_as_originals(draft, board, batch, reports, rows, originals)
-        _mark_repeats(decision, batch, rows, originals, imported)
+        _mark_repeats(decision, batch, rows, originals, bool(imported))
     limited = quotas.apply_to(draft, batch, reports)
     if limited or (len(batch) > 1 and not imported and len(set(batch.ids)) < len(batch)):
         _decide_in_turn(decision, batch, quotas if limited else None)
@@ -114,7 +115,7 @@ def store(draft: Draft, board: Board, batch: Batch, decision: Decision, *, impor
     players = reports["player"] = draft.make_players(accepted(batch.players), reports["player"].copy())
     if batch.names and any(batch.names):
         named, names = _given(accepted(batch.names))
-        draft.set_names(players[named], names)
+        draft.set_names(players[named], names, imported=imported)
     for attribute, column in batch.attrs.items():
         given, values = _given(accepted(column))
         if len(given):
@@ -163,10 +164,10 @@ def _beyond(reports: Records, bound: Score, decimals: int, above: bool) -> Flags
     return beyond
 
 
-def _screen(draft: Draft, board: Board, reports: Records) -> dict[int, Error]:
+def _screen(draft: Draft, board: Board, bounds: Rules, reports: Records) -> dict[int, Error]:
     """The refusals that depend on nothing but the report itself."""
     rules, refusals = board.rules, {}
-    for bound, above in ((rules.min_score, False), (rules.max_score, True)):
+    for bound, above in ((bounds.min_score, False), (bounds.max_score, True)):
         if bound is not None:
             side = "above the board's `max_score`" if above else "below the board's `min_score`"
             for row in _beyond(reports, bound, rules.decimals, above).nonzero()[0].tolist():

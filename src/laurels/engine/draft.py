@@ -69,13 +69,13 @@ class Draft:
             players[rows] = [self._joined[id] for id in unknown]
         return players
 
-    def set_names(self, players: Numbers, names: list[str]) -> None:
+    def set_names(self, players: Numbers, names: list[str], *, imported: bool = False) -> None:
         """An empty name removes it. Only real changes are written."""
         with self.state.lock:
             stored = self.state.players.names.texts(players)
         rows = _changes(players.tolist(), names, stored, self._names)
         for step in in_steps(rows, tuning.STEP):
-            self.add(events.Named(players[step].tolist(), [names[row] for row in step]))
+            self.add(events.Named(players[step].tolist(), [names[row] for row in step], imported))
 
     def check_attributes(self, names: set[str]) -> None:
         if len(names.union(self.state.players.attributes, self._values)) > limits.ATTRIBUTE_NAMES:
@@ -88,8 +88,9 @@ class Draft:
     def set_values(
         self, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
     ) -> None:
-        """An empty value removes the attribute. They hold from now, or else from the times in `since`."""
+        """An empty value removes the attribute. They hold from now; an import's hold from `since`."""
         pending = self._values.setdefault(attribute, {})
+        imported = since is not None
         if since is None:
             rows = _changes(players.tolist(), values, self.state.players.values(attribute, players), pending)
             since = np.full(len(players), max(self.now, self.state.facts.attributes_since))
@@ -97,7 +98,9 @@ class Draft:
             rows = list(range(len(players)))
         for step in in_steps(rows, tuning.STEP):
             changed = [values[row] for row in step]
-            self.add(events.Attributed(attribute, players[step].tolist(), since[step].tolist(), changed))
+            self.add(
+                events.Attributed(attribute, players[step].tolist(), since[step].tolist(), changed, imported)
+            )
 
     def _append(self, stream: int, body: bytes) -> None:
         self.changes.appended.append(LogEntry(self.next_position, self._token, stream, body))

@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -21,13 +21,14 @@ from laurels.api.reports import BatchResult, StoredReport, Submit, SubmitBatch, 
 from laurels.api.standings import Entry, Heading, Rank, Read, Standing
 from laurels.api.transfer import Progress
 from laurels.api.upkeep import Compact, Verify
-from laurels.engine import friends, keys, moderation, queries, together, warming
+from laurels.engine import keys, moderation, queries, together, warming
 from laurels.engine.clock import Clock, timekeeper_for
 from laurels.engine.core import Core
 from laurels.engine.finishing import FinishIsDue, record_finished
 from laurels.engine.handlers import OTHERS, QUICK
 from laurels.engine.housekeeping import Housekeeper
-from laurels.engine.loading import Batches, Load, Loaded
+from laurels.engine.imports.importer import Importer, importing
+from laurels.engine.imports.runner import Runner
 from laurels.engine.rankings import NotReady, Rankings
 from laurels.engine.retention import Retention
 from laurels.engine.submitting import Committer, Job, reply_to
@@ -92,7 +93,10 @@ class Engine(Core):
             super().__init__(opened, derived, scratch if follower else derived, timekeeper)
             self.writable = not follower
             self.rankings = _sharded_rankings(self, index) if index else Rankings(self)
-            self.housekeeper = Housekeeper(self, self.rankings, follower=follower)
+            self.imports = Runner(self, self.rankings)
+            if not follower:
+                self.imports.recover()
+            self.housekeeper = Housekeeper(self, self.rankings, self.imports, follower=follower)
             self._resources = resources.pop_all()
         self.secret = opened.secret
         self.retention = Retention(self, follower=follower)
@@ -169,23 +173,11 @@ class Engine(Core):
     def reports(self, board: str, players: list[str] | None = None) -> Iterator[list[StoredReport]]:
         return moderation.all_reports(self, board, players)
 
-    def load(
-        self,
-        board: str,
-        batches: Batches,
-        *,
-        rows: int,
-        rules: dict[str, Any],
-        replace: bool = False,
-        skip_bad: bool = False,
-        progress: Progress = lambda stage, done, total: None,
-    ) -> Loaded:
-        """`batches` is called to check and again to store. No player's report id may repeat."""
-        return Load(self, self.rankings, board, batches, rows, progress).run(
-            rules, replace=replace, skip_bad=skip_bad
-        )
+    def importing(
+        self, board: str | None, progress: Progress = lambda stage, done, total: None
+    ) -> AbstractContextManager[Importer]:
+        return importing(self.imports, board, progress)
 
-    add_friends = friends.add_friends
     add_key = keys.add_key
     key_for = keys.key_for
     key_with_id = keys.key_with_id

@@ -13,6 +13,7 @@ from laurels.engine.compaction import chunk_numbers, read_chunks
 from laurels.engine.core import Core
 from laurels.engine.draft import Draft
 from laurels.engine.history import ENTRIES_AT_ONCE, no_texts
+from laurels.engine.imports.staging import note_erased
 from laurels.engine.profiles import known_player
 from laurels.engine.state import State
 from laurels.engine.sweeping import Sweep
@@ -39,6 +40,7 @@ def erase_player(core: Core, request: ErasePlayer, viewer: int) -> None:
         carried = [each for board in state.facts.boards.values() for each in board.compaction.carried]
         erase_from_chunks(draft, carried, np.array([player]))
         changes.items[Item.FRIENDS, player] = changes.items[Item.DEVICES, player] = None
+        note_erased(draft, str(request.player))
         draft.add(events.Erased(player))
 
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from laurels.api.keys import Key
 from laurels.engine.board import Board
+from laurels.engine.imports.jobs import ImportJob
 from laurels.rules.records import EARLIEST, START, Mark
 
 
@@ -19,6 +20,7 @@ class Facts(Struct):
     swept: int = 0  # the position through which that has been done
     staged: set[int] = set()
     dropped: set[int] = set()  # and not yet purged
+    imports: dict[int, ImportJob] = {}
     keys: dict[str, Key] = {}  # by id
     key_ids: dict[bytes, str] = {}  # by the digest of the secret
     joins: list[tuple[int, int]] = []  # (first player, position) of some Joined events

@@ -14,6 +14,7 @@ from laurels.engine.profiles import known_player
 from laurels.engine.state import State
 from laurels.engine.views import view_of, visible_player
 from laurels.index.players import ERASED
+from laurels.ledger import events
 from laurels.ledger.interface import Item
 from laurels.rules.records import NONE, Numbers
 
@@ -56,6 +57,7 @@ def set_friends(core: Core, request: SetFriends, viewer: int) -> FriendList:
     with core.writing() as draft:
         players = draft.make_players(ids)
         friends = _write(draft, players.item(0), players[1:], ids[0])
+        _note_removed(draft, players.item(0), friends)
     return _listed(draft.state, ids[0], friends)
 
 
@@ -66,20 +68,24 @@ def change_friends(core: Core, request: ChangeFriends, viewer: int) -> FriendLis
         friends = np.concatenate([friend_lists(draft.state, [players.item(0)])[0], players[1:]])
         removed = draft.find_players(list(map(str, request.remove)))
         friends = _write(draft, players.item(0), friends[~np.isin(friends, removed)], ids[0])
+        _note_removed(draft, players.item(0), friends)
     return _listed(draft.state, ids[0], friends)
 
 
-def add_friends(core: Core, ids: list[str], lists: list[list[str]]) -> None:
-    """Add to many lists, in one commit."""
-    with core.writing() as draft:
-        owners = draft.make_players(ids).tolist()
-        added = draft.make_players([friend for friends in lists for friend in friends])
-        merged = dict(zip(owners, friend_lists(draft.state, owners), strict=True))
-        start = 0
-        for id, owner, friends in zip(ids, owners, lists, strict=True):
-            both = np.concatenate([merged[owner], added[start : start + len(friends)]])
-            merged[owner] = _write(draft, owner, both, id)  # type: ignore[assignment]
-            start += len(friends)
+def add_friends(draft: Draft, lists: dict[str, list[str]]) -> None:
+    owners = draft.make_players(list(lists)).tolist()
+    added = draft.make_players([friend for friends in lists.values() for friend in friends])
+    start = 0
+    for id, owner, stored in zip(lists, owners, friend_lists(draft.state, owners), strict=True):
+        _write(draft, owner, np.concatenate([stored, added[start : start + len(lists[id])]]), id)
+        start += len(lists[id])
+
+
+def _note_removed(draft: Draft, player: int, friends: Numbers) -> None:
+    if any(job.begun.board is None for job in draft.state.facts.imports.values()):
+        removed = np.setdiff1d(friend_lists(draft.state, [player])[0], friends)
+        if len(removed):
+            draft.add(events.Unfriended(player, removed.tolist()))
 
 
 def _write(draft: Draft, player: int, friends: Numbers, id: str) -> Numbers:

@@ -6,12 +6,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from laurels.api.errors import Error
 from laurels.engine import ranking_files
 from laurels.engine.board import Board
 from laurels.engine.chores import Chore
 from laurels.engine.core import Core
 from laurels.engine.erasing import purge_dropped
 from laurels.engine.finishing import newly_finished, record_finished
+from laurels.engine.imports.runner import Runner
 from laurels.engine.rankings import Rankings
 from laurels.engine.rebuilding import swap_in_new_state
 from laurels.engine.recounting import recount_for_others
@@ -21,7 +23,7 @@ from laurels.index import tuning
 from laurels.ledger import events
 from laurels.rules.periods import Period
 from laurels.rules.slices import in_steps
-from laurels.rules.times import DAY, HOUR, MINUTE
+from laurels.rules.times import HOUR, MINUTE
 
 _BOARDS_A_COMMIT = 256
 _ROUNDS_BETWEEN_SNAPSHOTS = 30
@@ -31,9 +33,10 @@ _LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
 
 
 class Housekeeper:
-    def __init__(self, core: Core, rankings: Rankings, *, follower: bool) -> None:
+    def __init__(self, core: Core, rankings: Rankings, imports: Runner, *, follower: bool) -> None:
         self._core = core
         self._rankings = rankings
+        self._imports = imports
         self._follower = follower
         self._snapshot: Snapshot | None = None
         self._rounds_since_snapshot = 0
@@ -61,6 +64,7 @@ class Housekeeper:
                 self._checked_minute = minute
             if not self._follower and core.long_work.acquire(blocking=False):
                 try:
+                    self._imports.recover(self._check_running)
                     self._drop_abandoned()
                     purge_dropped(core)
                     for board, period in self._busy_periods():
@@ -140,20 +144,15 @@ class Housekeeper:
             record_finished(core, some)
 
     def _drop_abandoned(self) -> None:
-        """An import here would hold `long_work`; but on a shared ledger another server's may be running."""
-        core = self._core
-
-        def is_abandoned(number: int) -> bool:
-            board = core.state.facts.boards.get(number)
-            if board is None or number not in core.state.facts.staged:
-                return False
-            last_active = max(board.cutoff + board.grace, board.tally.received)
-            return not core.ledger.shared or core.now_micros() - last_active > DAY
-
-        for number in filter(is_abandoned, list(core.state.facts.staged)):
-            with core.writing() as draft:
-                if is_abandoned(number):
+        """Boards that imports left half filled under format 2, which had no way to finish them."""
+        if self._core.state.facts.staged and not self._core.state.facts.imports:
+            with self._core.writing() as draft:
+                for number in () if draft.state.facts.imports else draft.state.facts.staged:
                     draft.add(events.Dropped(number, draft.state.facts.stamp))
+
+    def _check_running(self, *_: object) -> None:
+        if self._chore.stopping.is_set():
+            raise Error("unavailable", "This database is being closed.")
 
     def _see_to_snapshot(self) -> None:
         state = self._core.state

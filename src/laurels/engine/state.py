@@ -19,6 +19,7 @@ from laurels.engine.board import Board, Correction, UnderWay
 from laurels.engine.compaction import Outdated
 from laurels.engine.facts import Facts
 from laurels.engine.history import History
+from laurels.engine.imports import jobs
 from laurels.engine.rewinding import rewind
 from laurels.index import files, tuning
 from laurels.index.interface import Readable
@@ -234,6 +235,7 @@ class State:
 
     def _apply_in_memory(self, event: events.Event, position: int) -> None:
         facts, players = self.facts, self.players
+        jobs.apply(facts.imports, event, position)
         match event:
             case events.Joined(ids):
                 if not facts.joins or players.table.count - facts.joins[-1][0] >= _PLAYERS_A_JOIN_MARK:
@@ -267,6 +269,7 @@ class State:
                 facts.stamp = max(facts.stamp, stamp)
                 if number not in facts.staged:
                     del self.named[facts.boards[number].name]
+                    jobs.cancel_for_board(facts.imports, facts.boards[number].name)
                 self._drop(number)
             case events.Purged(number):
                 facts.dropped.discard(number)

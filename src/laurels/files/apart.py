@@ -10,13 +10,14 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any
 
 from laurels.api.errors import Error
-from laurels.api.transfer import Progress, Upload
-from laurels.engine import Batch, Engine, Loaded
+from laurels.api.transfer import Upload
+from laurels.engine import Importer
 from laurels.engine.spawning import spawn
 from laurels.files.formats.streams import is_packed
 
@@ -49,16 +50,16 @@ class _Pipe:
             yield item
 
 
-def read(reader: str, engine: Engine, request: Upload[Any], path: Path, progress: Progress) -> Any:
+def read(reader: str, importer: Importer, request: Upload[Any], path: Path, scratch: Path) -> Any:
     """Run the function named `reader`, which takes the other four arguments."""
     if not path.is_file() or (path.stat().st_size < APART_BYTES and not is_packed(path)):
-        return resolve_name(reader)(engine, request, path, progress)
+        return resolve_name(reader)(importer, request, path, scratch)
     process = spawn(main)
     assert process.stdin and process.stdout
     try:
         pipe = _Pipe(process.stdout, process.stdin)
-        pipe.send((reader, engine.folder, request, path))
-        return _serve(pipe, engine, progress)
+        pipe.send((reader, request, path, scratch))
+        return _serve(pipe, importer)
     except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
         ended = error
     finally:
@@ -74,12 +75,12 @@ def read(reader: str, engine: Engine, request: Upload[Any], path: Path, progress
     raise Error("unavailable", detail) from ended
 
 
-def _serve(pipe: _Pipe, engine: Engine, progress: Progress) -> Any:
-    sending: Iterator[Batch] = iter(())
+def _serve(pipe: _Pipe, importer: Importer) -> Any:
+    sending: Iterator[Any] = iter(())
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[Any]:
         nonlocal sending
-        for _ in sending:  # The rest of a pass that the engine gave up.
+        for _ in sending:  # The rest of a pass that the importer gave up.
             pass
         pipe.send(_SEND_BATCHES)
         sending = pipe.receive_each()
@@ -92,22 +93,21 @@ def _serve(pipe: _Pipe, engine: Engine, progress: Progress) -> Any:
                 return arguments[0]
             case "error":
                 raise arguments[0]
-            case "progress":
-                progress(*arguments)
             case "reports":
-                pipe.send_each(engine.reports(*arguments))
-            case "load":
-                pipe.send(engine.load(arguments[0], batches, progress=progress, **keywords))
+                pipe.send_each(importer.reports(*arguments))
+            case "load_scores" | "load_friends":
+                pipe.send(getattr(importer, name)(batches, **keywords))
             case _:
-                pipe.send(getattr(engine, name)(*arguments))
+                pipe.send(getattr(importer, name)(*arguments))
 
 
-class _Relay:
-    """What a reader uses of the engine, done by the process that has it."""
+class _RemoteImporter:
+    """Passes each call to the `Importer` in the process that has the database."""
 
-    def __init__(self, pipe: _Pipe, folder: Path) -> None:
+    def __init__(self, pipe: _Pipe) -> None:
         self._pipe = pipe
-        self.folder = folder
+        self.load_scores = partial(self._load, "load_scores")
+        self.load_friends = partial(self._load, "load_friends")
 
     def tell(self, name: str, *arguments: Any, **keywords: Any) -> None:
         self._pipe.send((name, arguments, keywords))
@@ -123,14 +123,11 @@ class _Relay:
         self.tell("reports", *arguments)
         return self._pipe.receive_each()
 
-    def load(
-        self, board: str, batches: Callable[[], Iterator[Batch]], progress: Progress, **options: Any
-    ) -> Loaded:
-        self.tell("load", board, **options)
+    def _load(self, name: str, batches: Callable[[], Iterator[Any]], **options: Any) -> Any:
+        self.tell(name, **options)
         while (reply := self._pipe.receive()) == _SEND_BATCHES:
             self._pipe.send_each(batches())
-        loaded: Loaded = reply
-        return loaded
+        return reply
 
 
 def main() -> None:
@@ -139,11 +136,11 @@ def main() -> None:
     # This goes to the server's log, and an exception's message may quote the file.
     sys.excepthook = lambda kind, error, frames: print(*traceback.format_tb(frames), kind.__name__)
     with suppress(EOFError, BrokenPipeError):
-        reader, folder, request, path = pipe.receive()
-        relay = _Relay(pipe, folder)
+        reader, *arguments = pipe.receive()
+        importer = _RemoteImporter(pipe)
         try:
-            result = resolve_name(reader)(relay, request, path, lambda *step: relay.tell("progress", *step))
+            result = resolve_name(reader)(importer, *arguments)
         except Error as error:
-            relay.tell("error", error)
+            importer.tell("error", error)
         else:
-            relay.tell("result", result)
+            importer.tell("result", result)

@@ -1,6 +1,7 @@
 """Importing pairs of friends."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +10,7 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.api.values import check_count
-from laurels.engine import Engine
+from laurels.engine import Importer
 from laurels.files.bad_rows import BadRows, shown
 from laurels.files.cells.texts import checked_players, drop_malformed, picked, without_repeated_header
 from laurels.files.formats.detection import open_table
@@ -24,7 +25,7 @@ from laurels.files.formats.tables import (
     usual_width,
 )
 
-_FRIENDS_A_COMMIT = 10_000
+_FRIENDS_A_PART = 10_000
 _WHO = "player|user|member|person|account|node|name|id"
 _SEES = "source|src|from|follower"
 _IS_SEEN = "friend|target|dst|to|followee|following"
@@ -118,11 +119,11 @@ def _read_pairs(table: Table, request: ImportFriends, progress: Progress, choice
     return pl.concat(pairs)
 
 
-def import_friends(engine: Engine, request: ImportFriends, path: Path, progress: Progress) -> FriendsImported:
+def import_friends(importer: Importer, request: ImportFriends, path: Path, scratch: Path) -> FriendsImported:
     """Nothing is stored until every row is checked. Repeats, and pairs of one player, add nothing."""
     choices: list[str] = []
-    with open_table(path, request, Layout(_is_name, _find_start), engine.folder, choices) as table:
-        pairs = _read_pairs(table, request, progress, choices)
+    with open_table(path, request, Layout(_is_name, _find_start), scratch, choices) as table:
+        pairs = _read_pairs(table, request, importer.progress, choices)
     pairs = pairs.filter(pl.col("player") != pl.col("friend"))
     if request.one_way:
         choices.append("The first of each pair sees the second.")
@@ -135,11 +136,13 @@ def import_friends(engine: Engine, request: ImportFriends, path: Path, progress:
     sizes = lists["friend"].list.len().cast(pl.Int64)
     for player, friends in lists.filter(sizes > limits.FRIENDS).head(1).iter_rows():
         check_count(friends, f"{player}'s friends", limits.FRIENDS)
-    # In many commits, so that reports are not held up. If it is cut short, importing again finishes it.
-    start = 0
-    for players in (sizes.cum_sum() // _FRIENDS_A_COMMIT).rle().struct.field("len"):
-        some = lists.slice(start, players)
-        engine.add_friends(some["player"].to_list(), some["friend"].to_list())
-        start += players
-        progress("Storing", count * start // lists.height, count)
+
+    def batches() -> Iterator[dict[str, list[str]]]:
+        start = 0
+        for players in (sizes.cum_sum() // _FRIENDS_A_PART).rle().struct.field("len"):
+            some = lists.slice(start, players)
+            yield dict(zip(some["player"].to_list(), some["friend"].to_list(), strict=True))
+            start += players
+
+    importer.load_friends(batches, rows=lists.height)
     return FriendsImported(count, pl.concat([pairs["player"], pairs["friend"]]).n_unique(), choices)

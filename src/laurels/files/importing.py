@@ -11,8 +11,8 @@ import polars as pl
 from laurels.api.boards import Rules, SetBoard
 from laurels.api.errors import Error
 from laurels.api.operations import checked
-from laurels.api.transfer import Import, Imported, Progress, SkippedRow
-from laurels.engine import Batch, Engine, Loaded
+from laurels.api.transfer import Import, Imported, SkippedRow
+from laurels.engine import Batch, Importer
 from laurels.files.bad_rows import BadRows
 from laurels.files.formats.detection import open_table
 from laurels.files.formats.tables import CHUNK_ROWS
@@ -25,18 +25,18 @@ from laurels.rules.records import TimeKind
 _NO_GOOD_ROW = "No row of the file can be stored."
 
 
-def import_scores(engine: Engine, request: Import, path: Path, progress: Progress) -> Imported:
+def import_scores(importer: Importer, request: Import, path: Path, scratch: Path) -> Imported:
     """Nothing is stored until every row has been read and checked."""
-    existing = engine.rules_of(request.board)
+    existing, progress = importer.rules(), importer.progress
     changes = checked(SetBoard, {**request.rules, "board": request.board}).sent()
     del changes["board"], changes["rewrite"]
     rules = merged(existing or Rules(), changes)
     choices: list[str] = []
     bad = BadRows(request.skip_bad, "Pass --skip-bad to store the other rows.")
 
-    with open_table(path, request, score_layout(request, rules), engine.folder, choices) as table:
+    with open_table(path, request, score_layout(request, rules), scratch, choices) as table:
         columns = choose_columns(table, request, rules)
-        reader = RowReader(request, rules, columns, engine.now().year, bad, choices)
+        reader = RowReader(request, rules, columns, importer.year(), bad, choices)
         reader.read(table, progress)
     decimals = rules.decimals if existing or "decimals" in changes else reader.decimals()
     rows = reader.reports(decimals, progress)
@@ -60,7 +60,7 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
 
     rows, repeats = report_ids.identified(rows, bad)
     if existing and not request.replace and rules.keep == "sum" and report_ids.has_ids_made_from_times(rows):
-        rows = report_ids.without_conflicts(rows, engine, request.board, bad)
+        rows = report_ids.without_conflicts(rows, importer, bad)
     bad.check()
     if bad.count and rows.is_empty():
         bad.stop(_NO_GOOD_ROW)
@@ -70,7 +70,18 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
         for name in rows.columns:
             rows = rows.with_columns(rows[name].gather(order))
 
-    loaded = _load(engine, request, rows, decimals, request.rules | implied, bad, progress)
+    loaded = importer.load_scores(
+        partial(_batches, rows, decimals),
+        rows=rows.height,
+        rules=request.rules | implied,
+        replace=request.replace,
+        skip_bad=request.skip_bad,
+    )
+    refusals = (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals)
+    bad.add(refusals, loaded.refused)
+    if not loaded.stored:
+        bad.check()
+        bad.stop(_NO_GOOD_ROW)
     bad.add(reader.left_out.listed, reader.left_out.count)
     return Imported(
         board=request.board,
@@ -83,37 +94,6 @@ def import_scores(engine: Engine, request: Import, path: Path, progress: Progres
         skipped_rows=bad.listed,
         choices=choices,
     )
-
-
-def _load(
-    engine: Engine,
-    request: Import,
-    rows: pl.DataFrame,
-    decimals: int,
-    rules: dict[str, Any],
-    bad: BadRows,
-    progress: Progress,
-) -> Loaded:
-    batches = partial(_batches, rows, decimals)
-    load = partial(
-        engine.load,
-        request.board,
-        batches,
-        rows=rows.height,
-        rules=rules,
-        replace=request.replace,
-        progress=progress,
-    )
-    # Strictly at first, so that a file whose every row is refused changes nothing, even with --replace.
-    loaded = load(skip_bad=False)
-    if request.skip_bad and 0 < loaded.refused < rows.height:
-        loaded = load(skip_bad=True)
-    refusals = (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals)
-    bad.add(refusals, loaded.refused)
-    if not loaded.stored:
-        bad.check()
-        bad.stop(_NO_GOOD_ROW)
-    return loaded
 
 
 def _untimed(rows: pl.DataFrame) -> int:

@@ -29,6 +29,8 @@ REDUCED_ROWS = 131_072
 # A snapshot is taken once a restart would replay this many reports, or a tenth as many commits.
 SNAPSHOT_REPORTS = 1_000_000
 HOUSEKEEPING_SECONDS = 1.0
+# On a shared ledger, another server takes over an accepted import that has made no progress for this long.
+STALLED_IMPORT_SECONDS = 2.0
 # The extra time that other servers get to count a large board under its new rules.
 RECOUNT_LEAD_SECONDS = 1.5
 

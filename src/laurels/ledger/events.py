@@ -22,20 +22,22 @@ class Joined(Event):
     ids: bytes
 
 
-class Named(Event):
+class Named(Event, omit_defaults=True):
     """An empty name removes it."""
 
     players: list[int]
     names: list[str]
+    imported: bool = False
 
 
-class Attributed(Event):
+class Attributed(Event, omit_defaults=True):
     """An empty value removes the attribute."""
 
     attribute: str
     players: list[int]
     since: list[int]
     values: list[str]
+    imported: bool = False
 
 
 class PlayerSet(Event):
@@ -181,6 +183,41 @@ class ClockReset(Event):
     boards: list[Rewind]
 
 
+class ImportBegun(Event):
+    """Its position in the log is the job's number. An import of friend lists has no board."""
+
+    board: str | None
+    at: int
+    token: int  # random, to tell it from another that has its position after a restore
+
+
+class ImportAccepted(Event):
+    """All `parts` are staged, and will be stored in `board`, which is a staged one if it is new."""
+
+    job: int
+    parts: int
+    board: int = 0
+    rules: Rules = msgspec.field(default_factory=Rules)  # by which the rows were checked
+    replaced_rules: Rules = msgspec.field(default_factory=Rules)
+
+
+class ImportCancelled(Event):
+    job: int
+
+
+class ImportEnded(Event):
+    """None of its staged rows is left."""
+
+    job: int
+
+
+class Unfriended(Event):
+    """Logged only during an import of friend lists, which must not add these friends again."""
+
+    player: int
+    friends: list[int]
+
+
 class KeyAdded(Event):
     key: Key
     digest: bytes
@@ -210,6 +247,11 @@ decode = msgspec.msgpack.Decoder(
     | Swept
     | ClockAccepted
     | ClockReset
+    | ImportBegun
+    | ImportAccepted
+    | ImportCancelled
+    | ImportEnded
+    | Unfriended
     | KeyAdded
     | KeyRevoked
 ).decode

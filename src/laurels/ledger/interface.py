@@ -55,6 +55,7 @@ class Item(IntEnum):
     META = 3  # by the report's address
     CHUNK = 4  # of rows that compaction carried, by its number
     COMPACTION = 5  # by board: a reader that knows of no compaction at this position may have missed rows
+    STAGED = 6  # rows of an import that have yet to be stored
 
 
 @dataclass

@@ -80,7 +80,9 @@ def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
         ]
         owners = list(dict.fromkeys([*map(_player, numbers[:_PLAYERS_WITH_FRIENDS]), *leaders]))
         size = min(_FRIENDS_EACH, len(numbers))
-        engine.add_friends(owners, [[_player(each) for each in draw.sample(numbers, size)] for _ in owners])
+        lists = {owner: [_player(each) for each in draw.sample(numbers, size)] for owner in owners}
+        with engine.importing(None) as importer:
+            importer.load_friends(lambda: iter([lists]), rows=len(lists))
     if all(digest.name != _DIGEST for digest in engine.call(ListDigests()).digests):
         channel = msgspec.to_builtins(_dead_end())
         engine.call(
@@ -113,9 +115,8 @@ def _load_board(engine: Engine, players: int, stopping: threading.Event) -> None
                 raise Interrupted
             bar.update(task, description=f"Making {players:,} players: {stage}", completed=done, total=total)
 
-        loaded = engine.load(
-            BOARD, batches, rows=players, rules=_RULES, replace=False, skip_bad=False, progress=progress
-        )
+        with engine.importing(BOARD, progress) as importer:
+            loaded = importer.load_scores(batches, rows=players, rules=_RULES)
     assert loaded.stored, f"the demo's rows were refused: {loaded.refusals[:1]}"
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +12,9 @@ from typing import Any
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import Request
-from laurels.api.transfer import Stream, Upload, abandon
+from laurels.api.transfer import ACCEPTED_STAGES, Stage, Stream, Upload, abandon
 from laurels.api.values import encode_json
-from laurels.server.calls import Call, problem, too_large
+from laurels.server.calls import Call, Disconnected, problem, too_large
 from laurels.server.logs import as_error
 from laurels.server.overload import Threads
 from laurels.service import Service
@@ -26,7 +27,7 @@ CONTENT_TYPES = {
     "html": "text/html; charset=utf-8",
     None: "application/octet-stream",
 }
-_PROGRESS_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.05
 # Repeating the last line of progress keeps a proxy from closing a quiet connection.
 _QUIET_SECONDS = 10
 # An upload must not take the space that reports need.
@@ -76,19 +77,28 @@ class Transfers:
         with self._place(), self._spooled() as file:
             await self._receive(call, file)
             latest: dict[str, Any] = {}
+            follows = JSON_LINES.encode() in (call.header(b"accept") or b"")
+            gone = asyncio.create_task(call.until_disconnected())
 
             def progress(stage: str, done: int, total: int) -> None:
                 latest.update(stage=stage, done=done, total=total)
+                if stage == Stage.COMMITTING and follows:
+                    # A caller who stops before seeing this stage must be able to say that nothing was stored.
+                    time.sleep(2 * _PROGRESS_SECONDS)
+                if gone.done() and stage not in ACCEPTED_STAGES:
+                    raise Disconnected
 
             work = asyncio.create_task(self._threads.run(self._service.upload, request, file, progress))
-            follows = JSON_LINES.encode() in (call.header(b"accept") or b"")
             try:
                 if follows:
                     await _send_progress(call, work, latest)
             finally:
                 # The file must outlast the work, whether or not anyone is still listening.
                 await asyncio.wait([work])
+                gone.cancel()
                 failure = work.exception()
+        if isinstance(failure, Disconnected):
+            raise failure
         if not follows:
             return await call.reply_with(work.result())
         last = (

@@ -18,7 +18,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from laurels.api.reports import StoredReport
-from laurels.engine import Engine
+from laurels.engine import Importer
 from laurels.files.bad_rows import BadRows, shown
 from laurels.files.formats.tables import CHUNK_ROWS
 from laurels.rules.records import Numbers, TimeKind
@@ -74,14 +74,14 @@ def ids_of(rows: pl.DataFrame) -> pl.Series:
     return rows.select(id=pl.coalesce("id", made) if "id" in rows else made).to_series()
 
 
-def without_conflicts(rows: pl.DataFrame, engine: Engine, board: str, bad: BadRows) -> pl.DataFrame:
+def without_conflicts(rows: pl.DataFrame, importer: Importer, bad: BadRows) -> pl.DataFrame:
     """Where scores add up, a changed score must not be added to the one that it corrects.
 
     A row is such a change if it is new, and an earlier import had a row for the same player and time that
     this file lacks.
     """
     players = rows["player"].unique().to_list() if rows.height <= _LOOKED_UP_ROWS else None
-    earlier = pl.concat(_made_ids(engine.reports(board, players)))
+    earlier = pl.concat(_made_ids(importer.reports(players)))
     if earlier.is_empty():
         return rows
     here = rows.select("line", "player", id=ids_of(rows))
