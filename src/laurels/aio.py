@@ -23,6 +23,16 @@ Facade = TypeVar("Facade", bound=type)
 _threads = ThreadPoolExecutor(CONCURRENT_CALLS, thread_name_prefix="laurels")
 
 
+def _replace_threads() -> None:
+    """A forked child inherits the pool but not its threads, so its calls would wait for ever."""
+    global _threads
+    _threads = ThreadPoolExecutor(CONCURRENT_CALLS, thread_name_prefix="laurels")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_threads)
+
+
 def _on_a_thread(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     async def awaited(*arguments: Any, **keywords: Any) -> Any:

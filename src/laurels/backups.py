@@ -1,8 +1,10 @@
-"""Copying a ledger of either kind to a backup, and making one of either kind from a backup."""
+"""Backup and restore. A backup of SQLite or of PostgreSQL restores to either."""
 
 import logging
 import re
 import time
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO
@@ -25,14 +27,15 @@ log = logging.getLogger("laurels")
 def backup(ledger: Ledger) -> Stream:
     """Raises `corrupt_ledger` rather than copy damage."""
     began = int(time.time())
+    ledger.check_structure()
     with closing(ledger.tables()) as tables:
         yield from backups.encoded(FORMAT_VERSION, rows.checked_tables(tables))
     try:
         with ledger.transaction() as execute:
             execute("DELETE FROM settings WHERE name = 'last_backup'", ())
             execute("INSERT INTO settings VALUES ('last_backup', ?)", (b"%d" % began,))
-    except Error as error:  # A full disk is the very time for a backup.
-        log.warning("The backup is whole, but its time was not noted. %s", error)
+    except Error as error:  # A backup must still succeed when the ledger's disk is full.
+        log.warning("The backup is complete, but its time could not be recorded. %s", error)
 
 
 def backup_without_index(folder: Path, url: str | None) -> Stream:
@@ -41,30 +44,35 @@ def backup_without_index(folder: Path, url: str | None) -> Stream:
 
 
 def last_backup(ledger: Ledger) -> int:
-    """When the last whole backup began, in seconds since 1970; or zero."""
+    """When the last complete backup began, in seconds since 1970; or zero."""
     with ledger.transaction() as execute:
         found = execute("SELECT value FROM settings WHERE name = 'last_backup'", ())
     return int(found[0][0]) if found else 0
 
 
 def restore(file: IO[bytes], target: Path | str) -> Restored:
-    """To a folder, or to PostgreSQL's address. It all happens or none of it does."""
+    """Restores to a folder or a PostgreSQL address. If anything fails, no ledger is left there."""
     version, tables = backups.decoded(file)
-    rows.check_format(version)
+    rows.checked_format(version)
+    written = Counter[str]()
+
+    def check(read_back: Iterable[backups.Table]) -> None:
+        missing = written.copy()
+        for table in rows.checked_tables(read_back):
+            missing[table.name] -= len(table.rows)
+        if +missing:
+            raise Error("unavailable", f"The restore lost rows of {min(+missing)}. Check the target's disk.")
+
     with ExitStack() as stack:
         if isinstance(target, Path):
             stack.callback(hold_folder(target).release)
         address = address_of(target, None) if isinstance(target, Path) else checked_url(target)
-        execute, insert = stack.enter_context(restoring(address))
-        targets.create_tables(execute)
-        entries = 0
+        execute, insert = stack.enter_context(restoring(address, check))
         for table in rows.checked_tables(tables):
             if not all(map(_NAME.fullmatch, [table.name, *table.columns])):
                 raise backups.damaged("it names a table that no ledger has")
             insert(table)
-            entries += len(table.rows) if table.name == "log" else 0
-        if not execute("SELECT 1 FROM settings WHERE name = 'secret'", ()):
-            raise backups.damaged("it lacks the ledger's secret")
-        # The original may still be sending, or may have sent these since.
+            written[table.name] += len(table.rows)
+        # The original ledger may still be sending its deliveries, or may have sent them since the backup.
         targets.set_paused(execute, True)
-    return Restored(entries)
+    return Restored(written["log"])

@@ -12,7 +12,6 @@ from laurels.api.transfer import Progress, Upload
 from laurels.api.upkeep import Backup
 from laurels.digests.dispatch import Dispatcher
 from laurels.digests.handlers import Handlers
-from laurels.digests.targets import create_tables
 from laurels.engine import Engine
 from laurels.engine.columns import rank_columns
 from laurels.index.arrays import release_freed_memory
@@ -30,14 +29,8 @@ class Service:
         index: str | None = None,
         follower: bool = False,
     ) -> None:
-        """Nothing is scheduled, and only the runs asked of it are sent, until `dispatcher.start`."""
+        """Until `dispatcher.start` is called, a digest is sent only when a caller asks for it."""
         self.engine = Engine(folder, clock, ledger=ledger, index=index, follower=follower)
-        try:
-            with self.engine.ledger.transaction() as execute:
-                create_tables(execute)
-        except BaseException:
-            self.engine.close()
-            raise
         self.dispatcher = Dispatcher(self.engine, follower=follower)
         self.engine.handlers.update(Handlers(self.engine, self.dispatcher).by_request())
         self.engine.handlers[RankColumns] = partial(rank_columns, self.engine)

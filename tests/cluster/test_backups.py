@@ -1,9 +1,12 @@
 """Backup and restore, on either ledger and between them."""
 
 import io
+import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 from random import Random
 from threading import Event
 
@@ -13,11 +16,14 @@ import pytest
 import laurels
 from laurels.api import backups
 from laurels.cli import main
-from laurels.ledger.interface import FORMAT_VERSION
+from laurels.digests import targets
+from laurels.ledger.interface import FORMAT_VERSION, Changes, Item
+from laurels.ledger.opening import address_of, open_ledger
 from tests.databases import sql
 from tests.engine.deployment import refused
-from tests.programs import HOST, free_port
+from tests.programs import HOST, free_port, wait_until
 from tests.servers import running_server
+from tests.stored import sample
 
 KINDS = ["sqlite", "postgres"]
 
@@ -140,6 +146,74 @@ def test_a_damaged_backup_is_refused_and_leaves_the_target_empty(place, backup, 
             target.restore(io.BytesIO(damaged))
     assert not list(target.folder.glob("ledger*"))
     assert target.restore(io.BytesIO(backup)).entries
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_backup_far_larger_than_sqlites_page_cache_restores(place, tmp_path, kind):
+    friends = {(Item.FRIENDS, number): Random(number).randbytes(2000) for number in range(12_000)}
+    with closing(open_ledger(str(tmp_path / "ledger.db"))) as ledger:
+        with ledger.appending(ledger.head()):
+            ledger.commit(Changes(items=friends))
+        file = io.BytesIO(b"".join(backups.encoded(FORMAT_VERSION, ledger.tables())))
+    (target := place(kind, "target")).restore(file)
+    with closing(open_ledger(address_of(target.folder, target.ledger))) as ledger:
+        assert list(ledger.items(Item.FRIENDS, list(range(12_000))).values()) == list(friends.values())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_backup_of_an_older_format_restores(place, tmp_path, kind, version):
+    stored = Path(sample.__file__).with_name(f"format-{version}")
+    with closing(open_ledger(shutil.copy(stored / "ledger.db", tmp_path), follower=True)) as ledger:
+        file = io.BytesIO(b"".join(backups.encoded(version, ledger.tables())))
+    (target := place(kind, "target")).restore(file)
+    with laurels.open(target.folder, ledger=target.ledger, clock=lambda: sample.END) as db:
+        assert (db.digest("nightly").settings.at, db.board("laps").rank("bo").rank) == ("22:00", 1)
+        db.verify()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("fault", ["DELETE FROM items", "UPDATE log SET token = 1 WHERE position = 2"])
+def test_a_restore_checks_what_it_wrote(place, backup, kind, fault, monkeypatch):
+    target = place(kind, "target")
+    with monkeypatch.context() as patch, pytest.raises(laurels.Error, match=r"lost rows of items|entry 2"):
+        patch.setattr(targets, "set_paused", lambda execute, _: execute(fault, ()))
+        target.restore(io.BytesIO(backup))
+    assert target.restore(io.BytesIO(backup)).entries
+
+
+class Interrupted(io.BytesIO):
+    """Calls `meanwhile` once half of it has been read."""
+
+    def __init__(self, data, meanwhile):
+        super().__init__(data)
+        self.half, self.meanwhile = len(data) // 2, [meanwhile]
+
+    def read(self, size):
+        if self.tell() > self.half and self.meanwhile:
+            self.meanwhile.pop()()
+        return super().read(size)
+
+
+def test_a_restore_does_not_replace_a_ledger_that_was_made_while_it_ran(backup, tmp_path):
+    file = tmp_path / "target" / "ledger.db"
+    with refused("conflict", "already holds"):
+        laurels.restore(Interrupted(backup, lambda: file.write_text("theirs")), file.parent)
+    assert file.read_text() == "theirs"
+    assert {each.name for each in file.parent.iterdir()} <= {"ledger.db", "lock"}
+
+
+def test_a_server_that_starts_during_a_restore_to_postgresql_waits_and_then_has_it_all(place, backup):
+    target, opening = place("postgres", "target"), []
+
+    def start():
+        opening.append(threads.submit(target.open))
+        wait_until(lambda: sql(target.ledger, "SELECT 1 FROM pg_locks WHERE NOT granted"), "it to wait")
+
+    with ThreadPoolExecutor() as threads:
+        target.restore(Interrupted(backup, start))
+    with opening[0].result() as db:
+        assert db.board("runs").rank("ada").score == 3
 
 
 def test_a_backup_from_a_newer_version_is_refused(tmp_path):

@@ -3,13 +3,13 @@
 import shutil
 from random import Random
 
+import apsw
 import pytest
 
 from laurels.api.players import SetFriends
 from laurels.api.reports import ListReports, Void
 from laurels.api.standings import Friends, Segments
 from laurels.engine import Engine
-from laurels.ledger import page_checksums
 from tests.engine.deployment import Board, refused
 from tests.faults.damage import flip_a_bit
 
@@ -176,7 +176,7 @@ def test_a_ledger_that_sqlite_cannot_read_is_named_and_left_as_it_is(deployment,
 
 def test_a_newer_format_is_refused_and_the_folder_is_let_go(deployment):
     deployment.close()
-    database = page_checksums.connect(deployment.folder / "ledger.db")
+    database = apsw.Connection(str(deployment.folder / "ledger.db"))
     database.pragma("user_version", database.pragma("user_version") + 1)
     database.close()
     for _ in range(2):

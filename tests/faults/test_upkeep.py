@@ -75,10 +75,11 @@ def test_a_server_rebuilds_damaged_index_files_and_verify_finds_a_ledger_damaged
         assert call.standings("last7d") == books.standings()
         assert "it will be rebuilt" in server.output()
         assert len(roots) > 15
+        cell_count = 4
         for name, page in roots.items():
             # Passing first leaves the sound page in the server's caches.
             assert exit_status("verify", "--data", folder) == 0
-            at = page * 4096 - 20
+            at = (page - 1) * 4096 + cell_count
             sound = os.pread(ledger.fileno(), 1, at)
             os.pwrite(ledger.fileno(), flip_a_bit(sound, 0), at)
             assert exit_status("verify", "--data", folder) != 0, name

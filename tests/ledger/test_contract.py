@@ -117,7 +117,7 @@ def test_a_transaction_is_undone_by_an_exception(ledger):
         assert execute("SELECT value FROM settings WHERE name = ?", ("note",)) == [(b"100%",)]
         raise ZeroDivisionError
     with ledger.transaction() as execute:
-        assert execute("SELECT name FROM settings", ()) == [("secret",)]
+        assert execute("SELECT name FROM settings WHERE name = ?", ("note",)) == []
 
 
 def test_transactions_take_turns_across_openings(ledger, address):
@@ -159,13 +159,13 @@ def test_tables_are_read_as_of_one_instant_while_writers_go_on(ledger):
 
 
 def test_a_restore_that_fails_leaves_room_for_another_and_one_that_ends_does_not(address):
-    with pytest.raises(ZeroDivisionError), restoring(address):
+    with pytest.raises(ZeroDivisionError), restoring(address, list):
         raise ZeroDivisionError
-    with restoring(address) as target:
+    with restoring(address, list) as target:
         target.execute("INSERT INTO settings VALUES ('secret', ?)", (b"s" * 32,))
     with closing(open_ledger(address)) as ledger:
         assert ledger.secret == b"s" * 32
-    with refused("conflict", "already holds"), restoring(address):
+    with refused("conflict", "already holds"), restoring(address, list):
         pass
 
 

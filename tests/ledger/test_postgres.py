@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from laurels.ledger import connections
+from laurels.ledger import postgres_connections
 from laurels.ledger.interface import Changes, Item, WouldBlock
 from laurels.ledger.opening import address_of, open_ledger
 from laurels.rules.records import START
@@ -94,7 +94,7 @@ def test_a_commit_whose_reply_never_comes_fails_and_is_seen_by_the_next(address,
     with relayed(address) as (relay, ledger):
         with refused("unavailable"), monkeypatch.context() as patch, ledger.appending(START):
             relay.replies = replies
-            patch.setattr(connections, "ANSWER_SECONDS", 0.3)
+            patch.setattr(postgres_connections, "ANSWER_SECONDS", 0.3)
             ledger.commit(Changes([entry(1)]))
         relay.replies = "pass"
         with ledger.appending(START) as news:

@@ -20,7 +20,7 @@ from laurels.api.errors import Error
 
 FIRST_LINE = b"Laurels backup\n"
 _FRAME = struct.Struct("<IQ")
-# Many times the largest part, so that a damaged length is not believed.
+# Many times the largest part, so that a damaged length cannot exhaust memory.
 _FRAME_BYTES = 1 << 30
 
 
@@ -41,7 +41,7 @@ def encoded(version: int, tables: Iterable[Table]) -> Iterator[bytes]:
 
 
 def decoded(file: IO[bytes]) -> tuple[int, Iterator[Table]]:
-    """The ledger's format, and its tables. They are known to be whole only once all have been read."""
+    """The ledger's format, and its tables. Damage may be raised as late as the end of the last table."""
     if file.read(len(FIRST_LINE)) != FIRST_LINE:
         raise Error("invalid_file", "This is not a Laurels backup. Give a file that `laurels backup` wrote.")
     bodies = _bodies(file)
@@ -49,7 +49,7 @@ def decoded(file: IO[bytes]) -> tuple[int, Iterator[Table]]:
 
 
 def sync_folder(folder: Path) -> None:
-    """A renamed file survives a loss of power only once this is done. Windows has no such call."""
+    """A renamed file survives a loss of power only after its folder is synced. Windows has no such call."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""The caller's end of a backup or a restore: the file."""
+"""Writing and reading backup files, on the caller's machine."""
 
 import os
 import tempfile
@@ -12,7 +12,7 @@ from laurels.client.transfer import File
 
 
 def save_backup(stream: Stream, file: File) -> None:
-    """A path keeps what it had until the whole backup is on disk. Only its owner can read the new file."""
+    """An existing file is replaced only once the backup is complete. Only its owner can read the new one."""
     try:
         if isinstance(file, str | os.PathLike):
             _save_as(stream, file)
@@ -44,7 +44,7 @@ def _save_as(stream: Stream, file: str | os.PathLike[str]) -> None:
 
 
 def _is_replaceable(path: Path) -> bool:
-    # Merely to open and close a live SQLite file would drop this process's locks on it.
+    # Opening and closing a live SQLite file would drop this process's locks on it.
     if not path.is_file() or path.name.startswith("ledger.db"):
         return False
     with path.open("rb") as existing:

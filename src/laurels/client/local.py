@@ -1,5 +1,6 @@
 """The transport that runs the engine in this process."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +15,7 @@ from laurels.api.players import MakeToken
 from laurels.api.transfer import Progress, Upload
 from laurels.service import Service
 
-# The engine answers these with objects that it goes on using, which a caller must not be able to change.
+# The engine keeps using the objects that it returns for these, so the caller gets a copy.
 SHARED_REPLIES = frozenset({GetBoard, ListBoards, CreateKey, ListKeys})
 
 
@@ -27,24 +28,38 @@ class LocalTransport:
         index: str | None,
         schedule: bool,
     ) -> None:
+        self._process = os.getpid()
         self._service = Service(folder, clock, ledger=ledger, index=index)
         self._engine = self._service.engine
         if schedule:
             self._service.dispatcher.start(schedule=True)
 
     def call(self, request: Request[Reply], /) -> Reply:
+        self._check_process()
         if type(request) is MakeToken:
             raise Error(
                 "invalid",
                 "A player token belongs to a server's key. Run `laurels serve`, and ask that server.",
             )
         reply = self._engine.call(request)
-        if type(request) in SHARED_REPLIES:  # A copy, in a tenth of the time that `deepcopy` takes.
+        if type(request) in SHARED_REPLIES:  # Ten times quicker than `deepcopy`.
             return msgpack.decode(msgpack.encode(reply), type=type(reply))
         return reply
 
     def upload(self, request: Upload[Reply], file: Path, progress: Progress, /) -> Reply:
+        self._check_process()
         return self._service.upload(request, file, progress)
 
     def close(self) -> None:
-        self._service.close()
+        if self._process == os.getpid():  # A forked child must leave its parent's files alone.
+            self._service.close()
+
+    def _check_process(self) -> None:
+        """Comes before any lock is taken: in a forked child, an inherited lock may never be released."""
+        if self._process != os.getpid():
+            raise Error(
+                "invalid",
+                "This database was opened before the process forked, so only the parent can use it. "
+                "To share a folder, run `laurels serve` and use `laurels.connect`. "
+                "With a PostgreSQL ledger, call `laurels.open` after the fork, with a folder per process.",
+            )

@@ -1,7 +1,6 @@
 """The stored digests and webhooks. Each function is a step of its caller's transaction."""
 
 import secrets
-from importlib.resources import files
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -10,6 +9,7 @@ from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
 from laurels.digests.plans import encoded
+from laurels.ledger import rows
 from laurels.ledger.interface import Execute
 from laurels.rules.times import MINUTE
 
@@ -17,7 +17,7 @@ Settings = TypeVar("Settings", bound=DigestSettings | WebhookSettings)
 
 _NAMES: dict[type, str] = {DigestSettings: "digest", WebhookSettings: "webhook"}
 _TYPES = {name: kind for kind, name in _NAMES.items()}
-_SELECT = "SELECT target, kind, name, settings, covered, disabled FROM targets"
+_SELECT = "SELECT target, kind, name, settings, covered, disabled, checksum FROM targets"
 
 
 class Target(NamedTuple, Generic[Settings]):
@@ -28,12 +28,9 @@ class Target(NamedTuple, Generic[Settings]):
     disabled: str | None
 
 
-def create_tables(execute: Execute) -> None:
-    execute(files("laurels.digests").joinpath("schema.sql").read_text(), ())
-
-
 def _target(row: tuple[Any, ...]) -> Target[Any]:
-    id, kind, name, settings, covered, disabled = row
+    id, kind, name, settings, covered, disabled, checksum = row
+    rows.check_target(name, settings, checksum)
     return Target(id, name, msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
 
 
@@ -60,12 +57,14 @@ def named(execute: Execute, kind: type[Settings], name: str) -> Target[Settings]
 
 def save(execute: Execute, name: str, settings: Settings, covered: int) -> Target[Settings]:
     """Also ends a rest or a stop that the receiver asked for, since it may now be another receiver."""
+    text = encoded(settings)
     ((id,),) = execute(
-        """INSERT INTO targets (target, kind, name, settings, covered) VALUES (?, ?, ?, ?, ?)
+        """INSERT INTO targets (target, kind, name, settings, covered, checksum) VALUES (?, ?, ?, ?, ?, ?)
         ON CONFLICT (kind, name) DO UPDATE
-        SET settings = excluded.settings, covered = excluded.covered, held_until = 0, disabled = NULL
+        SET settings = excluded.settings, covered = excluded.covered, held_until = 0, disabled = NULL,
+            checksum = excluded.checksum
         RETURNING target""",
-        (secrets.token_hex(8), _NAMES[type(settings)], name, encoded(settings), covered),
+        (secrets.token_hex(8), _NAMES[type(settings)], name, text, covered, rows.checksum(text.encode())),
     )
     return Target(id, name, settings, covered, None)
 

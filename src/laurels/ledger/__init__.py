@@ -1,1 +1,1 @@
-"""The truth: a log of everything that happened, in order, and the few items that must be deletable."""
+"""The source of truth: an ordered log of every change, and beside it the items that can be deleted."""

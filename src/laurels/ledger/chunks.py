@@ -1,4 +1,4 @@
-"""The stored form of up to 2,048 carried rows, in order of player.
+"""The stored form of a chunk: up to 2,048 of the rows that replace compacted reports, in order of player.
 
 board (8 bytes) | each field of CARRIED, packed as a report's are | the names of parts, in MessagePack
 """

@@ -1,4 +1,4 @@
-"""What every ledger offers."""
+"""The interface that the SQLite and PostgreSQL ledgers both implement."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -10,8 +10,9 @@ from laurels.api.backups import Table
 from laurels.rules.records import Mark
 
 Result = TypeVar("Result")
+Rows = list[tuple[Any, ...]]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NEWS_ENTRIES = 128
 
 EVENTS = 0
@@ -21,9 +22,9 @@ REMOVED = -2
 
 
 class LogEntry(NamedTuple):
-    """Positions run 1, 2, 3, ... with no gap. An entry that was purged has an empty body.
+    """A row of the log. Positions run 1, 2, 3, ... with no gap. A purged entry has an empty body.
 
-    A run of entries that compaction removed leaves its last, in the stream REMOVED, to stand for them all.
+    When compaction removes entries 5 to 9, entry 9 stays in the stream REMOVED, with 5 as its body.
     """
 
     position: int
@@ -44,7 +45,7 @@ News = list[LogEntry] | None
 
 
 class WouldBlock(Exception):
-    """The answer needs the network, the disk or long work, which is not for an event loop."""
+    """The answer needs the network, the disk or long work, so it must not run on an event loop."""
 
 
 class Item(IntEnum):
@@ -64,14 +65,14 @@ class Changes:
 
     appended: list[LogEntry] = field(default_factory=list)
     redacted: list[LogEntry] = field(default_factory=list)  # new bodies for old entries
-    removed: list[LogEntry] = field(default_factory=list)  # each takes the place of all it stands for
+    removed: list[LogEntry] = field(default_factory=list)  # each replaces the range that it covers
     items: dict[tuple[Item, int], bytes | None] = field(default_factory=dict)  # None deletes
 
     def __bool__(self) -> bool:
         return bool(self.appended or self.redacted or self.removed or self.items)
 
 
-Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
+Execute = Callable[[str, Sequence[Any]], Rows]
 """Runs one statement with `?` for its parameters, and returns its rows."""
 
 
@@ -89,23 +90,24 @@ class Ledger(Protocol):
     """32 random bytes, made with the ledger."""
 
     shared: bool
-    """Whether another process may append, so that a read must first reach the head."""
+    """Whether another process may append, so that a read must first catch up with the log."""
 
-    def head(self) -> Mark: ...
+    def head(self) -> Mark:
+        """The position and random token of the last entry."""
 
     def server_time(self) -> int | None:
         """In microseconds, by the database server's clock, if there is a server."""
 
     def holds(self, mark: Mark) -> bool:
-        """Whether the log that led to `mark` is this one."""
+        """Whether the log has this position with this token. After a restore or a failover it may not."""
 
     def news(self, mark: Mark) -> News:
-        """One query."""
+        """The entries after `mark`, in one query."""
 
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         """In order, in pages of a few megabytes. No transaction stays open between pages.
 
-        Without a `stream`, the last may stand for removed entries that reach beyond `through`.
+        Without a `stream`, the last entry may be a REMOVED one whose range ends after `through`.
         """
 
     def entries_at(self, positions: list[int]) -> list[LogEntry]:
@@ -114,16 +116,16 @@ class Ledger(Protocol):
     def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]: ...
 
     def item_numbers(self, kind: Item, after: int, limit: int) -> list[int]:
-        """The next that there are, in order."""
+        """The numbers of up to `limit` items of this kind that are greater than `after`, in order."""
 
     def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `read`, raising WouldBlock if it asks this ledger for anything that takes the network."""
+        """Run `read`, raising WouldBlock if it asks this ledger for anything that needs the network."""
 
     def appending(self, mark: Mark) -> AbstractContextManager[News]:
-        """Keeps other appenders out, and gives what they have added since `mark`."""
+        """Locks out other writers, and gives the entries that they have added since `mark`."""
 
     def commit(self, changes: Changes) -> None:
-        """Once, as the last step within `appending`. Atomic, and synced before it returns.
+        """Call it once, as the last step within `appending`. Atomic, and synced before it returns.
 
         After a failure the outcome is unknown until the next `appending` shows what is there.
         """
@@ -132,12 +134,12 @@ class Ledger(Protocol):
         """A short, durable transaction on tables other than the log, one at a time across all processes."""
 
     def tables(self) -> Generator[Table, None, None]:
-        """Every row of every table as of one instant, by key. Close it, to let that instant go."""
+        """Every row of every table in key order, from one snapshot. Close it to release the snapshot."""
 
     def scrub(self) -> None:
-        """Drop the old copies of what was redacted or deleted. If a reader needs them, a later call does."""
+        """Erases old copies of redacted and deleted rows from disk, or leaves that to a later call."""
 
     def check_structure(self) -> None:
-        """Whatever the database can check of its own pages and indexes."""
+        """Runs the database's own check of its pages and indexes, if it has one."""
 
     def close(self) -> None: ...

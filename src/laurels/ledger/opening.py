@@ -1,21 +1,23 @@
 """Choosing a ledger by its address: the path of a SQLite file, or a PostgreSQL URL."""
 
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 
+from laurels.api.backups import Table
 from laurels.api.errors import Error
-from laurels.ledger import sqlite, wal
+from laurels.ledger import sqlite
 from laurels.ledger.interface import Ledger, Restoring
 
 _SCHEMES = ("postgresql://", "postgres://")
 _FILE = "ledger.db"
 CACHE_FILE = "cache-only"
-"""Marks a folder whose ledger is elsewhere, so that forgetting the address does not start an empty one."""
+"""Marks the cache of a PostgreSQL ledger, so that omitting the address does not create an empty ledger."""
 
 
 def address_of(folder: Path, url: str | None) -> str:
-    """The ledger at `url`, of which the folder is then a cache; or else the folder's own."""
+    """`url` if one is given, and the folder is then only a cache. Otherwise the folder's SQLite file."""
     file = folder.absolute() / _FILE
     if url is None:
         if (folder / CACHE_FILE).exists():
@@ -24,11 +26,11 @@ def address_of(folder: Path, url: str | None) -> str:
                 f"The folder {folder} is the cache of a PostgreSQL ledger. Give that ledger's address.",
             )
         return str(file)
-    # No erasure would reach the file, and a command that forgot the address would read it as current.
+    # Erasures would miss this file, and a command run without the address would read its stale data.
     if file.exists():
         raise Error(
             "conflict",
-            f"The folder {folder} holds a ledger of its own. With PostgreSQL, give another as the cache; "
+            f"The folder {folder} holds a ledger of its own. With PostgreSQL, use another folder. "
             "`laurels backup` and `laurels restore` move the data.",
         )
     return checked_url(url)
@@ -45,19 +47,21 @@ def checked_url(url: str) -> str:
 
 
 def open_ledger(address: str, *, follower: bool = False) -> Ledger:
-    """A follower reads a log that another process has made."""
+    """A follower reads a ledger that another process has created, and never upgrades it."""
     if address.startswith(_SCHEMES):
         from laurels.ledger.postgres import PostgresLedger
 
-        return PostgresLedger(address, create=not follower)
-    wal.check(Path(address))
+        return PostgresLedger(address, follower=follower)
     return sqlite.SqliteLedger(Path(address), shared=follower)
 
 
-def restoring(address: str) -> AbstractContextManager[Restoring]:
-    """A ledger with empty tables, which comes to exist only if the block ends well. None may be there."""
+def restoring(address: str, check: Callable[[Iterable[Table]], None]) -> AbstractContextManager[Restoring]:
+    """Creates a ledger where there is none, for the block to fill. Its rows are then read back for `check`.
+
+    If the block or the check raises, nothing is left.
+    """
     if address.startswith(_SCHEMES):
         from laurels.ledger import postgres
 
-        return postgres.restoring(address)
-    return sqlite.restoring(Path(address))
+        return postgres.restoring(address, check)
+    return sqlite.restoring(Path(address), check)

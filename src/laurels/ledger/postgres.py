@@ -4,10 +4,9 @@ A commit is two round trips: one locks the head and fetches what others have add
 """
 
 import logging
-import secrets
 import threading
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from psycopg.errors import Diagnostic
@@ -16,100 +15,62 @@ from psycopg.sql import Identifier
 
 from laurels.api.backups import Table
 from laurels.api.errors import Error
-from laurels.ledger import rows
-from laurels.ledger.connections import Connection, Connections, Rows, numbered
-from laurels.ledger.interface import (
-    FORMAT_VERSION,
-    Changes,
-    Execute,
-    Item,
-    LogEntry,
-    News,
-    Restoring,
-    WouldBlock,
-)
-from laurels.ledger.statements import named_statements
+from laurels.ledger import rows, schema
+from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Restoring, Rows, WouldBlock
+from laurels.ledger.postgres_connections import Connection, Connections, numbered
+from laurels.ledger.reader import Reader
 from laurels.rules.records import START, Mark
 
 Result = TypeVar("Result")
 
-SQL = named_statements("postgres.sql")
-_NEWS = SQL["news"].format(after="$1", limit="$2")
-_BEGIN_APPENDING = f"{SQL['begin']};\n{SQL['lock_head']};\n"
+SQL = schema.statements("postgres.sql", "laurels.")
+# Only statements without parameters can share a round trip, so the numbers are formatted into this one.
+_BEGIN_APPENDING = f"{SQL['begin']};\n{SQL['lock_head']};\n{SQL['news']}".replace("?", "{:d}")
 _BEGIN_ON_TABLES = f"{SQL['begin']};\n{SQL['lock_tables']}"
-# These serve PostgreSQL itself, so a backup has no need of them.
+# Only the PostgreSQL ledger has these, so backups leave them out.
 _OWN_TABLES = ("format", "head")
 
 log = logging.getLogger("laurels")
 
 
-class PostgresLedger:
+class PostgresLedger(Reader):
     shared = True
 
-    def __init__(self, address: str, *, create: bool = True) -> None:
+    def __init__(self, address: str, *, follower: bool = False) -> None:
         self._connections = Connections(address)
         self._in_transaction = threading.RLock()
         self._appending = threading.RLock()
-        self._hurried: set[int] = set()
+        self._must_not_wait: set[int] = set()
         try:
             version = _format(self._connections.read)
-            if not version and not create:
+            if not version and follower:
                 raise Error("not_found", "That PostgreSQL database holds no ledger. Check its address.")
-            if version < FORMAT_VERSION:
+            if version < FORMAT_VERSION and not follower:
                 with self.transaction() as execute:
-                    if not _migrate(execute):
-                        execute(SQL["add_secret"], (secrets.token_bytes(32),))
-            self.secret: bytes = self._query("secret")[0][0]
+                    schema.migrate(execute, SQL, _format(execute))  # Another server may just have done it.
+            self.secret = rows.secret_of(self._query("settings"))
             if not self._query("fsync")[0][0]:
                 log.warning("PostgreSQL has fsync off, so a power cut can lose acknowledged reports.")
         except BaseException:
             self.close()
             raise
 
-    def head(self) -> Mark:
-        found = self._query("head")
-        return Mark(*found[0]) if found else START
-
-    def server_time(self) -> int:
-        return int(self._query("server_time")[0][0])
-
-    def holds(self, mark: Mark) -> bool:
-        return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
-
     def news(self, mark: Mark) -> News:
-        return self._news(mark, self._connections.read(_NEWS, (mark.position, rows.news_limit(mark))))
-
-    def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
-        def fetch(after: int, limit: int) -> Rows:
-            if stream is None:
-                return self._query("entries", after, limit)
-            return self._query("stream_entries", stream, after, through, limit)
-
-        return rows.pages(fetch, after, through, gapless=stream is None)
-
-    def entries_at(self, positions: list[int]) -> list[LogEntry]:
-        return list(map(rows.entry_of, self._query("entries_at", _array(positions))))
-
-    def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]:
-        keys = [rows.item_key(kind, number) for number in numbers]
-        return rows.items_of(self._query("items", _array(keys))) if keys else {}
-
-    def item_numbers(self, kind: Item, after: int, limit: int) -> list[int]:
-        return rows.numbers_of(self._query("item_keys", *rows.item_range(kind, after), limit))
+        return self._of_this_ledger(mark, super().news(mark))
 
     def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        self._hurried.add(thread := threading.get_ident())
+        self._must_not_wait.add(thread := threading.get_ident())
         try:
             return read(*arguments)
         finally:
-            self._hurried.discard(thread)
+            self._must_not_wait.discard(thread)
 
     @contextmanager
     def appending(self, mark: Mark) -> Iterator[News]:
-        begin = _BEGIN_APPENDING + _news_after(mark)
+        begin = _BEGIN_APPENDING.format(mark.position, mark.position, rows.news_limit(mark))
         with self._appending, self._connections.using(lambda each: each.run(begin)) as (connection, found):
             self._writer: Connection | None = connection
-            yield self._news(mark, found)
+            yield self._of_this_ledger(mark, rows.news(mark, found))
             if self._writer:
                 self.commit(Changes())
 
@@ -128,39 +89,36 @@ class PostgresLedger:
             yield connection.run
 
     def tables(self) -> Generator[Table, None, None]:
-        begin = f"{SQL['begin_snapshot']};\n{SQL['take_time']};\n{SQL['tables']}"
-        with self._connections.using(lambda each: each.run(begin)) as (connection, names):
-            for name in [name for (name,) in names if name not in _OWN_TABLES]:
-                with connection.cursor("dump", binary=True) as cursor:
-                    cursor.execute(Composed("SELECT * FROM {} ORDER BY 1").format(Identifier(name)))
-                    columns = [column.name for column in cursor.description or ()]
-                    yield from rows.in_parts(name, columns, cursor.fetchmany)
+        begin = f"{SQL['begin_snapshot']};\n{SQL['no_timeouts']}"
+        with self._connections.using(lambda each: each.run(begin)) as (connection, _):
+            yield from _tables(connection)
 
     def scrub(self) -> None:
-        """PostgreSQL's own vacuum and the recycling of its log decide when."""
+        """Does nothing: old rows stay until PostgreSQL's vacuum reuses their space."""
 
     def check_structure(self) -> None:
-        """That takes `pg_amcheck`, and rights that a ledger's user should not have."""
+        """Does nothing: `pg_amcheck` needs rights that a ledger's user should not have."""
 
     def close(self) -> None:
         self._connections.close()
 
     def _query(self, name: str, *parameters: Any) -> Rows:
-        if threading.get_ident() in self._hurried:
+        if threading.get_ident() in self._must_not_wait:
             raise WouldBlock
+        if parameters and type(parameters[0]) is list:  # Several times quicker than the driver's adapter.
+            parameters = ("{" + ",".join(map(str, parameters[0])) + "}",)
         return self._connections.read(SQL[name], parameters)
 
-    def _news(self, mark: Mark, found: Rows) -> News:
-        news = rows.news(mark, found)
-        # Keys, tokens and the hashes in the log all depend on the secret, so another's cannot be taken up.
-        if (news is None or mark == START) and self._query("secret") != [(self.secret,)]:
+    def _of_this_ledger(self, mark: Mark, news: News) -> News:
+        # Keys, tokens and the hashes in the log depend on the secret, so we cannot switch to another ledger.
+        if (news is None or mark == START) and rows.secret_of(self._query("settings")) != self.secret:
             raise Error("unavailable", "The database now holds a different ledger. Start Laurels again.")
         return news
 
 
 @contextmanager
-def restoring(address: str) -> Iterator[Restoring]:
-    """One transaction, which makes the tables too."""
+def restoring(address: str, check: Callable[[Iterable[Table]], None]) -> Iterator[Restoring]:
+    """One transaction, under the lock that a starting server needs to create the tables."""
     connections = Connections(address)
     try:
         with _transaction(connections) as connection:
@@ -169,9 +127,9 @@ def restoring(address: str) -> Iterator[Restoring]:
                     "conflict",
                     "That database already holds a ledger. Restore to a new one, before any server uses it.",
                 )
-            connection.patient = True
-            connection.run(SQL["take_time"])
-            _migrate(connection.run)
+            connection.has_timeout = False
+            connection.run(SQL["no_timeouts"])
+            schema.create_tables(connection.run, SQL)
 
             def insert(table: Table) -> None:
                 columns = Composed(", ").join(map(Identifier, table.columns))
@@ -181,8 +139,19 @@ def restoring(address: str) -> Iterator[Restoring]:
                         copy.write_row(row)
 
             yield Restoring(connection.run, insert)
+            schema.add_checksums(connection.run, SQL)
+            with closing(_tables(connection)) as tables:
+                check(tables)
     finally:
         connections.close()
+
+
+def _tables(connection: Connection) -> Generator[Table, None, None]:
+    for name in [name for (name,) in connection.run(SQL["tables"]) if name not in _OWN_TABLES]:
+        with connection.cursor("dump", binary=True) as cursor:
+            cursor.execute(Composed("SELECT * FROM {} ORDER BY 1").format(Identifier(name)))
+            columns = [column.name for column in cursor.description or ()]
+            yield from rows.in_parts(name, columns, cursor.fetchmany)
 
 
 @contextmanager
@@ -212,27 +181,5 @@ def _replicated(connection: Connection) -> Iterator[None]:
 
 
 def _format(execute: Execute) -> int:
-    version: int = execute(SQL["format"], ())[0][0] if ("format",) in execute(SQL["tables"], ()) else 0
-    rows.check_format(version)
-    return version
-
-
-def _migrate(execute: Execute) -> int:
-    """Returns the format that it found. Another server may have come first."""
-    version = _format(execute)
-    if not execute(SQL["has_schema"], ())[0][0]:
-        execute(SQL["add_schema"], ())
-    for step in range(version + 1, FORMAT_VERSION + 1):
-        execute(SQL[f"migration_{step}"], ())
-    execute(SQL["set_format"], (FORMAT_VERSION,))
-    return version
-
-
-def _news_after(mark: Mark) -> str:
-    """Its numbers are in the text, since only statements without parameters can share a round trip."""
-    return SQL["news"].format(after=int(mark.position), limit=rows.news_limit(mark))
-
-
-def _array(numbers: list[int]) -> str:
-    """Several times quicker than the driver's adapter for lists."""
-    return "{" + ",".join(map(str, numbers)) + "}"
+    exists = ("format",) in execute(SQL["tables"], ())
+    return rows.checked_format(execute(SQL["format"], ())[0][0] if exists else 0)

@@ -1,5 +1,7 @@
 -- name: migration_1
--- The tables of sqlite.sql, in a schema of their own. Everything here is run with it on the search path.
+-- The tables of sqlite.sql, in a schema of their own.
+-- CREATE SCHEMA IF NOT EXISTS would need the right to create one, even if an administrator has made it.
+DO $$ BEGIN IF to_regnamespace('laurels') IS NULL THEN CREATE SCHEMA laurels; END IF; END $$;
 CREATE TABLE format (version INTEGER NOT NULL);
 INSERT INTO format VALUES (0);
 CREATE TABLE head (only_row BOOLEAN PRIMARY KEY CHECK (only_row));
@@ -18,16 +20,6 @@ CREATE TABLE items (key BIGINT PRIMARY KEY, checksum BIGINT NOT NULL, body BYTEA
 ALTER TABLE log ALTER body SET STORAGE EXTERNAL;
 ALTER TABLE items ALTER body SET STORAGE EXTERNAL;
 
--- name: migration_2
--- Format 2 has new kinds of entry and item, in the same tables.
-SELECT 1;
-
--- name: add_schema
-CREATE SCHEMA laurels;
-
--- name: has_schema
-SELECT to_regnamespace('laurels') IS NOT NULL;
-
 -- name: tables
 SELECT tablename::TEXT FROM pg_tables WHERE schemaname = 'laurels' ORDER BY 1;
 
@@ -35,7 +27,7 @@ SELECT tablename::TEXT FROM pg_tables WHERE schemaname = 'laurels' ORDER BY 1;
 SELECT version FROM laurels.format;
 
 -- name: set_format
-UPDATE laurels.format SET version = ?;
+UPDATE laurels.format SET version = {version};
 
 -- name: fsync
 SELECT current_setting('fsync')::BOOLEAN;
@@ -51,7 +43,7 @@ SELECT set_config('lock_timeout', '10s', TRUE),
         THEN set_config('synchronous_commit', 'on', TRUE) END;
 
 -- name: lock_head
--- Positions are given out under this lock, since a sequence leaves gaps and shows its values out of order.
+-- Positions are assigned under this lock, since a sequence leaves gaps and commits its values out of order.
 -- The row is never changed, so a long backup leaves no dead versions of it to step over. Locking it is
 -- logged, so even a commit that adds nothing waits until all that it has read is on the standby.
 SELECT FROM laurels.head FOR UPDATE;
@@ -61,7 +53,7 @@ SELECT FROM laurels.head FOR UPDATE;
 SET LOCAL search_path = laurels;
 SELECT pg_advisory_xact_lock(30506454543068275);
 
--- name: take_time
+-- name: no_timeouts
 SET LOCAL idle_in_transaction_session_timeout = 0;
 SET LOCAL statement_timeout = 0;
 
@@ -69,31 +61,11 @@ SET LOCAL statement_timeout = 0;
 BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;
 SET LOCAL search_path = laurels;
 
--- name: add_secret
-INSERT INTO laurels.settings VALUES ('secret', ?);
-
--- name: secret
-SELECT value FROM laurels.settings WHERE name = 'secret';
-
--- name: head
-SELECT position, token FROM laurels.log ORDER BY position DESC LIMIT 1;
-
 -- name: server_time
 SELECT CAST(EXTRACT(epoch FROM clock_timestamp()) * 1000000 AS bigint);
 
--- name: token_at
-SELECT token FROM laurels.log WHERE position = ?;
-
--- name: news
--- The first row is the caller's own last entry, for its token: so one snapshot shows that the rest follow it.
-SELECT position, token, stream, CASE WHEN position > {after} THEN body END, checksum FROM laurels.log
-WHERE position >= {after} ORDER BY position LIMIT {limit};
-
--- name: entries
-SELECT position, token, stream, body, checksum FROM laurels.log WHERE position > ? ORDER BY position LIMIT ?;
-
 -- name: stream_entries
--- Only log_by_stream serves `position + 0`, so whatever the statistics a quiet board skips a busy one's entries.
+-- `position + 0` forces the planner to use log_by_stream, so a quiet board skips a busy one's entries.
 SELECT position, token, stream, body, checksum FROM laurels.log
 WHERE stream = ? AND position + 0 > ? AND position + 0 <= ? ORDER BY position + 0 LIMIT ?;
 
@@ -101,26 +73,10 @@ WHERE stream = ? AND position + 0 > ? AND position + 0 <= ? ORDER BY position + 
 SELECT position, token, stream, body, checksum FROM laurels.log
 WHERE position = ANY(?::BIGINT[]) ORDER BY position;
 
--- name: append
-INSERT INTO laurels.log (position, token, stream, body, checksum) VALUES (?, ?, ?, ?, ?);
-
 -- name: redact
 UPDATE laurels.log SET body = new.body, checksum = new.checksum
 FROM (VALUES (?, ?, ?, ?, ?)) AS new (position, token, stream, body, checksum)
 WHERE (log.position, log.token, log.stream) = (new.position, new.token, new.stream);
 
--- name: remove
-DELETE FROM laurels.log WHERE position BETWEEN ? AND ?;
-
--- name: item_keys
-SELECT key FROM laurels.items WHERE key > ? AND key < ? ORDER BY key LIMIT ?;
-
 -- name: items
 SELECT key, body, checksum FROM laurels.items WHERE key = ANY(?::BIGINT[]);
-
--- name: put_item
-INSERT INTO laurels.items (key, body, checksum) VALUES (?, ?, ?)
-ON CONFLICT (key) DO UPDATE SET body = excluded.body, checksum = excluded.checksum;
-
--- name: delete_item
-DELETE FROM laurels.items WHERE key = ?;

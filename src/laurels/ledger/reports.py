@@ -2,9 +2,9 @@
 
     rows (2 bytes) | each stored field of REPORT | ids | 0 | parts | 0 | metrics
 
-A field is one byte that gives two widths, then its least value, then each row's distance from that; so
-a field that all rows share costs nothing a row. Numbers are little-endian. Texts are lines, and a column
-of them that no report uses is empty.
+Each field is stored as its minimum and then each row's difference from it, after one byte that gives the
+widths of both. So a field that all rows share takes no space per row. Numbers are little-endian. Texts
+are joined by newlines, and a text column that no report uses is empty.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _ADDRESS = _FIELDS - 1
 
 @dataclass
 class Texts:
-    """For each report; "" where it has none."""
+    """Each list has a string for every report, which is "" if the report has none."""
 
     ids: list[str]
     parts: list[str]
@@ -30,7 +30,7 @@ class Texts:
 
 @kernel
 def _width(value: int) -> int:
-    """A negative value, or a distance that wrapped round, takes all eight bytes."""
+    """Bytes needed. A negative value, or a difference that overflowed, takes all eight."""
     width = 0
     while width < 8 and value >> 8 * width:
         width += 1
@@ -82,13 +82,13 @@ def _get_columns(body: bytes, table: Numbers, first: int, fields: int) -> tuple[
 
 @entry
 def unpack_columns(body: bytes, table: Numbers, fields: int) -> int:
-    """Returns where they end."""
+    """Returns the offset in `body` at which the columns end."""
     return _get_columns(body, table, int64(0), fields)[1]
 
 
 @entry
 def _unpack(body: bytes, position: int, table: Numbers, first: int) -> tuple[int, int]:
-    """Returns the row after its last, and where the texts start."""
+    """Returns the next free row of `table`, and the offset in `body` at which the texts start."""
     count, start = _get_columns(body, table, first, int64(STORED_FIELDS))
     for row in range(count):
         table[first + row, _ADDRESS] = position << ROW_BITS | row

@@ -1,25 +1,23 @@
 """Entries and items as database rows. Each has a checksum, since a database checks only its structure."""
 
 from collections.abc import Callable, Iterable, Iterator
-from operator import itemgetter
+from itertools import pairwise, starmap
+from operator import itemgetter, lt
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
 from laurels.api.backups import Table
 from laurels.api.errors import Error
-from laurels.ledger.interface import FORMAT_VERSION, NEWS_ENTRIES, Changes, Item, LogEntry, News
+from laurels.ledger.interface import FORMAT_VERSION, NEWS_ENTRIES, Changes, Item, LogEntry, News, Rows
 from laurels.rules.records import START, Mark
 
 _ITEM_BITS = 56
 _PAGE_BYTES = 4 << 20
 _PAGE_ENTRIES = 4096
 
-EntryRow = tuple[int, int, int, bytes, int]
-ItemRow = tuple[int, bytes, int]
 
-
-def _checksum(body: bytes, seed: int) -> int:
+def checksum(body: bytes, seed: int = 0) -> int:
     return xxh3_64_intdigest(body, seed & (1 << 64) - 1) >> 1
 
 
@@ -27,17 +25,32 @@ def corrupt(what: str) -> Error:
     return Error("corrupt_ledger", f"The ledger is damaged: {what}. Restore it from a backup.")
 
 
-def check_format(version: int) -> None:
+def checked_format(version: int) -> int:
     if version > FORMAT_VERSION:
         raise Error(
             "newer_format",
             f"The ledger has format {version}, and this Laurels reads up to {FORMAT_VERSION}. Upgrade it.",
         )
+    return version
 
 
-def entry_row(entry: LogEntry) -> EntryRow:
+def secret_of(settings: Rows) -> bytes:
+    values: dict[str, Any] = dict(settings)
+    if type(secret := values.get("secret")) is not bytes:
+        raise corrupt("it lacks its secret")
+    if values.get("secret_checksum") not in (None, b"%d" % checksum(secret)):
+        raise corrupt("its secret fails its checksum")
+    return secret
+
+
+def check_target(name: str, settings: str, stored: int | None) -> None:
+    if stored is not None and (type(settings) is not str or checksum(settings.encode()) != stored):
+        raise corrupt(f"the settings of the digest or webhook {name!r} fail their checksum")
+
+
+def entry_row(entry: LogEntry) -> tuple[int, int, int, bytes, int]:
     position, token, stream, body = entry
-    return position, token, stream, body, _checksum(body, position ^ token ^ stream << 32)
+    return position, token, stream, body, checksum(body, position ^ token ^ stream << 32)
 
 
 def entry_of(row: tuple[Any, ...]) -> LogEntry:
@@ -47,29 +60,25 @@ def entry_of(row: tuple[Any, ...]) -> LogEntry:
     return entry
 
 
-def item_key(kind: Item, number: int) -> int:
+def item_key(kind: int, number: int) -> int:
     return kind << _ITEM_BITS | number
 
 
-def item_row(kind: Item, number: int, body: bytes) -> ItemRow:
+def item_row(kind: Item, number: int, body: bytes) -> tuple[int, bytes, int]:
     key = item_key(kind, number)
-    return key, body, _checksum(body, key)
+    return key, body, checksum(body, key)
 
 
-def item_range(kind: Item, after: int) -> tuple[int, int]:
-    """The keys of the items after this number are between these."""
-    return item_key(kind, after), kind + 1 << _ITEM_BITS
-
-
-def numbers_of(rows: list[tuple[Any, ...]]) -> list[int]:
+def numbers_of(rows: Rows) -> list[int]:
     return [row[0] & (1 << _ITEM_BITS) - 1 for row in rows]
 
 
-def items_of(rows: list[tuple[Any, ...]]) -> dict[int, bytes]:
+def items_of(rows: Rows) -> dict[int, bytes]:
     items = {}
-    for number, (key, body, checksum) in zip(numbers_of(rows), rows, strict=True):
-        if type(body) is not bytes or _checksum(body, key) != checksum:
-            raise corrupt(f"its {Item(key >> _ITEM_BITS).name.lower()} item {number} fails its checksum")
+    for number, (key, body, stored) in zip(numbers_of(rows), rows, strict=True):
+        if type(body) is not bytes or checksum(body, key) != stored:
+            kind = next((each.name.lower() for each in Item if each == key >> _ITEM_BITS), "unknown")
+            raise corrupt(f"its {kind} item {number} fails its checksum")
         items[number] = body
     return items
 
@@ -90,7 +99,7 @@ def news_limit(mark: Mark) -> int:
     return NEWS_ENTRIES + (mark != START)
 
 
-def news(mark: Mark, rows: list[tuple[Any, ...]]) -> News:
+def news(mark: Mark, rows: Rows) -> News:
     """`rows` start with the one at `mark`, if there is one."""
     if mark != START and (not rows or rows[0][:2] != mark):
         return None
@@ -107,7 +116,7 @@ def _check_gapless(after: int, entries: list[LogEntry]) -> None:
             after = entry.position
 
 
-def in_parts(name: str, columns: list[str], fetch: Callable[[int], list[tuple[Any, ...]]]) -> Iterator[Table]:
+def in_parts(name: str, columns: list[str], fetch: Callable[[int], Rows]) -> Iterator[Table]:
     """`fetch(limit)` gives a table's next rows."""
     limit = 16
     while part := fetch(limit):
@@ -116,8 +125,8 @@ def in_parts(name: str, columns: list[str], fetch: Callable[[int], list[tuple[An
 
 
 def checked_tables(tables: Iterable[Table]) -> Iterator[Table]:
-    """Passes each on once its entries and items have met their checksums."""
-    position = 0
+    """Yields each part of a table after checking its checksums."""
+    position, settings = 0, []
     for table in tables:
         if table.name == "log":
             entries = list(map(entry_of, _columns(table, "position", "token", "stream", "body", "checksum")))
@@ -125,10 +134,16 @@ def checked_tables(tables: Iterable[Table]) -> Iterator[Table]:
             position = entries[-1].position
         elif table.name == "items":
             items_of(_columns(table, "key", "body", "checksum"))
+        elif table.name == "settings":
+            settings += _columns(table, "name", "value")
+        elif table.name == "targets" and "checksum" in table.columns:
+            for row in _columns(table, "name", "settings", "checksum"):
+                check_target(*row)
         yield table
+    secret_of(settings)
 
 
-def _columns(table: Table, *names: str) -> list[tuple[Any, ...]]:
+def _columns(table: Table, *names: str) -> Rows:
     return list(map(itemgetter(*map(table.columns.index, names)), table.rows))
 
 
@@ -137,13 +152,15 @@ def _next_limit(limit: int, size: int) -> int:
 
 
 def pages(
-    fetch: Callable[[int, int], list[tuple[Any, ...]]], after: int, through: int, *, gapless: bool
+    fetch: Callable[[int, int], Rows], after: int, through: int, *, gapless: bool
 ) -> Iterator[list[LogEntry]]:
-    """`fetch(after, limit)` gives rows in order. Entries vary in size, so each page sizes the next."""
+    """`fetch(after, limit)` gives rows in order. Entries vary in size, so each page sets the next limit."""
     limit = 64
     while after < through:
         limit = min(limit, through - after)
         page = list(map(entry_of, fetch(after, limit)))
+        if not all(starmap(lt, pairwise([after, *map(itemgetter(0), page)]))):
+            raise corrupt(f"its log is out of order after entry {after}")
         last = page[-1].position if len(page) == limit else through
         if gapless:
             _check_gapless(after, page)

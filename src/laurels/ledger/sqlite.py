@@ -1,10 +1,9 @@
 """The ledger as one SQLite file."""
 
 import os
-import secrets
-import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,87 +13,54 @@ import msgspec
 
 from laurels.api.backups import Table, sync_folder
 from laurels.api.errors import Error
-from laurels.ledger import page_checksums, rows
-from laurels.ledger.interface import (
-    FORMAT_VERSION,
-    Changes,
-    Execute,
-    Item,
-    LogEntry,
-    News,
-    Restoring,
-)
-from laurels.ledger.statements import named_statements
-from laurels.rules.records import START, Mark
+from laurels.ledger import rows, schema, wal
+from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Restoring, Rows
+from laurels.ledger.reader import Reader
+from laurels.ledger.sqlite_connections import Connection
+from laurels.rules.records import Mark
 
 Result = TypeVar("Result")
 
-SQL = named_statements("sqlite.sql")
+SQL = schema.statements("sqlite.sql")
 # Before this, two connections that write or checkpoint at the same moment can corrupt a WAL database.
 _SAFE_VERSION = (3, 51, 3)
-_BUSY_MILLISECONDS = 30_000
-# Writers wait meanwhile, so it is long enough for a query to end but not for a backup.
-_SCRUB_MILLISECONDS = 10
+# Checking the structure reads the whole file. A larger one is checked by an upgrade, `verify` and `backup`.
+_CHECKED_AT_START_BYTES = 32 << 20
 
 
-class SqliteLedger:
-    """One process appends: the one that holds the data folder. A `shared` one only follows it."""
+class SqliteLedger(Reader):
+    """Only the process that holds the data folder appends. Others open it as `shared`, to read the log."""
 
     def __init__(self, path: Path, *, shared: bool = False) -> None:
         if tuple(map(int, apsw.sqlite_lib_version().split("."))) < _SAFE_VERSION:
             raise Error("unavailable", f"SQLite {apsw.sqlite_lib_version()} is unsafe. Upgrade apsw.")
+        wal.check(path)
         self.shared = shared
         self._path = path
-        self._lock = threading.RLock()
-        self._connections: list[apsw.Connection] = []
-        self._idle: list[apsw.Connection] = []
+        self._connections: list[Connection] = []
+        self._idle: list[Connection] = []
         self._head: Mark | None = None
         self._closed = False
-        self._needs_scrub = not shared  # A server that was killed may have left some undone.
+        self._needs_scrub = not shared  # The last owner may have been killed before it scrubbed.
         if not path.exists():
             path.touch(0o600)
         try:
             self._writer = self._connect()
-            rows.check_format(version := self._writer.pragma("user_version"))
-            page_checksums.check(self._writer, version)
+            version = rows.checked_format(self._writer.run(SQL["format"])[0][0])
             # An older server may hold the folder, so a follower reads an older format as it is.
-            if version < FORMAT_VERSION and not (shared and version):
-                self._migrate(version)
-        except BaseException as error:
+            upgrades = version < FORMAT_VERSION and not (shared and version)
+            if upgrades or path.stat().st_size <= _CHECKED_AT_START_BYTES:
+                self.check_structure()
+            if upgrades:
+                self._writer.run("PRAGMA journal_mode = WAL")
+                with self.transaction() as execute:
+                    schema.migrate(execute, SQL, execute(SQL["format"], ())[0][0])
+            self.secret = rows.secret_of(self._query("settings"))
+            self.entries_at([self.head().position])  # Checks the head against its checksum.
+            self._writer.guard(path)
+        except BaseException:
             self.close()
-            raise _translated(error) if isinstance(error, apsw.Error) else error from error
-        self.secret: bytes = self._query("secret")[0][0]
-
-    def head(self) -> Mark:
-        found = self._query("head")
-        return Mark(*found[0]) if found else START
-
-    def server_time(self) -> None:
-        return None
-
-    def holds(self, mark: Mark) -> bool:
-        return mark == START or self._query("token_at", mark.position) == [(mark.token,)]
-
-    def news(self, mark: Mark) -> News:
-        return rows.news(mark, self._query("news", mark.position, rows.news_limit(mark)))
-
-    def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
-        name, rest = ("entries", ()) if stream is None else ("stream_entries", (through, stream))
-        return rows.pages(
-            lambda *page: self._query(name, *page, *rest), after, through, gapless=stream is None
-        )
-
-    def entries_at(self, positions: list[int]) -> list[LogEntry]:
-        return list(map(rows.entry_of, self._query("entries_at", msgspec.json.encode(positions).decode())))
-
-    def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]:
-        keys = [rows.item_key(kind, number) for number in numbers]
-        if len(keys) == 1:
-            return rows.items_of(self._query("item", *keys))
-        return rows.items_of(self._query("items", msgspec.json.encode(keys).decode()))
-
-    def item_numbers(self, kind: Item, after: int, limit: int) -> list[int]:
-        return rows.numbers_of(self._query("item_keys", *rows.item_range(kind, after), limit))
+            raise
 
     def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
         return read(*arguments)
@@ -110,159 +76,149 @@ class SqliteLedger:
 
     def commit(self, changes: Changes) -> None:
         head, self._head = self._head, None
-        # Each statement gives up the GIL, which is slow to get back; so the usual commit is only one.
+        # Each statement releases the GIL, which is slow to get back, so the usual commit is one statement.
         if len(changes.appended) == 1 and not (changes.redacted or changes.removed or changes.items):
-            with self._lock:
-                self._execute(SQL["append"], rows.entry_row(changes.appended[0]))
+            self._writer.run(SQL["append"], rows.entry_row(changes.appended[0]))
         else:
             with self.transaction():
                 for name, parameters in rows.of_changes(changes).items():
                     if parameters:
-                        self._writer.executemany(SQL[name], parameters)
+                        self._writer.call(self._writer.raw.executemany, SQL[name], parameters)
                 self._needs_scrub |= bool(changes.redacted) or None in changes.items.values()
         self._head = Mark(*changes.appended[-1][:2]) if changes.appended else head
 
     @contextmanager
     def transaction(self) -> Iterator[Execute]:
-        with self._lock:
+        with (writer := self._writer).lock:
             try:
-                self._execute("BEGIN IMMEDIATE", ())
-                yield self._execute
-                self._execute("COMMIT", ())
-            except apsw.Error as error:
-                raise _translated(error) from error
+                writer.run("BEGIN IMMEDIATE")
+                yield writer.run
+                writer.run("COMMIT")
             finally:
-                if not self._closed and self._writer.in_transaction:
-                    self._execute("ROLLBACK", ())
+                if not self._closed and writer.raw.in_transaction:
+                    writer.run("ROLLBACK")
 
     def tables(self) -> Generator[Table, None, None]:
-        with self._own_connection() as connection:
-            connection.execute("BEGIN")
-            for (name,) in connection.execute(SQL["tables"]).fetchall():
-                columns = [column[1] for column in connection.execute(f'PRAGMA table_info("{name}")')]
-                found = connection.execute(f'SELECT * FROM "{name}" ORDER BY 1')
-                yield from rows.in_parts(str(name), columns, lambda limit: list(islice(found, limit)))  # noqa: B023
+        with self._uncached_connection() as connection:
+            connection.run("BEGIN")
+            for (name,) in connection.run(SQL["tables"]):
+                columns = [column[1] for column in connection.run(f'PRAGMA table_info("{name}")')]
+                cursor = connection.call(connection.raw.execute, f'SELECT * FROM "{name}" ORDER BY 1')
+                yield from rows.in_parts(name, columns, partial(connection.call, _take, cursor))
 
     def scrub(self) -> None:
-        """The file has its old pages until a checkpoint, and the write-ahead log until it is cut."""
-        if not self._needs_scrub:
-            return
-        with self._lock:
-            try:
-                self._writer.set_busy_timeout(_SCRUB_MILLISECONDS)
+        """Old pages stay in the file until a checkpoint, and in the write-ahead log until it is truncated."""
+        with self._writer.lock:
+            if self._needs_scrub:
                 try:
-                    self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
-                    self._needs_scrub = False
+                    self._needs_scrub = bool(self._writer.run(SQL["scrub"])[-1][0])
                 finally:
-                    self._writer.set_busy_timeout(_BUSY_MILLISECONDS)
-            except apsw.BusyError:
-                pass
-            except apsw.Error as error:
-                raise _translated(error) from error
+                    self._writer.run(SQL["connection_settings"])
 
     def check_structure(self) -> None:
-        with self._own_connection() as connection:
-            if (finding := connection.execute(SQL["integrity"]).get) != "ok":
+        with self._uncached_connection() as connection, closing(Connection(":memory:")) as empty:
+            if (finding := connection.run(SQL["integrity"])[0][0]) != "ok":
                 raise rows.corrupt(" ".join(finding.split()))
+            if connection.run(SQL["format"]) == [(FORMAT_VERSION,)]:
+                empty.run("BEGIN")
+                schema.create_tables(empty.run, SQL)
+                if lost := set(empty.run(SQL["columns"])) - set(connection.run(SQL["columns"])):
+                    raise rows.corrupt(f"it lacks the column {min(lost)[0]}")
 
     def close(self) -> None:
-        """The last connection to close folds the write-ahead log into the file, and deletes it."""
-        with self._lock:
-            self._closed = True
-            for connection in reversed(self._connections):
-                connection.close()
+        """The last connection to close copies the write-ahead log into the file, and deletes it."""
+        self._closed = True
+        for connection in self._connections[::-1]:
+            connection.close()
 
-    def _connect(self) -> apsw.Connection:
+    def _connect(self) -> Connection:
         if self._closed:
-            raise apsw.ConnectionClosedError("it has been closed")
-        connection = page_checksums.connect(self._path)
-        self._connections.append(connection)
-        connection.set_busy_timeout(_BUSY_MILLISECONDS)
-        connection.execute(SQL["connection_settings"]).fetchall()
+            raise Error("unavailable", "This database has been closed. Open it again.")
+        self._connections.append(connection := Connection(self._path))
+        connection.run(SQL["connection_settings"])
         return connection
 
     @contextmanager
-    def _own_connection(self) -> Iterator[apsw.Connection]:
-        """It has no cached pages, which would hide damage to the file."""
-        try:
-            connection = self._connect()
+    def _uncached_connection(self) -> Iterator[Connection]:
+        """A new connection, since cached pages would hide damage to the file."""
+        with closing(self._connect()) as connection:
             try:
                 yield connection
             finally:
                 self._connections.remove(connection)
-                connection.close()
-        except apsw.Error as error:
-            raise _translated(error) from error
 
-    def _migrate(self, version: int) -> None:
-        page_checksums.add(self._writer)
-        self._connections.pop().close()
-        self._writer = self._connect()
-        with self.transaction() as execute:
-            for step in range(version + 1, FORMAT_VERSION + 1):
-                execute(SQL[f"migration_{step}"], ())
-            if version == 0:
-                execute(SQL["add_secret"], (secrets.token_bytes(32),))
-            self._writer.pragma("user_version", FORMAT_VERSION)
-
-    def _execute(self, sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    def _query(self, name: str, *parameters: Any) -> Rows:
         try:
-            return self._writer.execute(sql, parameters).fetchall()
-        except apsw.Error as error:
-            raise _translated(error) from error
-
-    def _query(self, name: str, *parameters: Any) -> list[tuple[Any, ...]]:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._connect()
+        if parameters and type(parameters[0]) is list:
+            parameters = (msgspec.json.encode(parameters[0]).decode(),)
         try:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
-                return connection.execute(SQL[name], parameters).fetchall()
-            finally:
-                self._idle.append(connection)
-        except apsw.Error as error:
-            raise _translated(error) from error
+            return connection.run(SQL[name], parameters)
+        finally:
+            self._idle.append(connection)
+
+    def _item_rows(self, keys: list[int]) -> Rows:
+        """A damaged key hides rows from a search, which then ends beside that key. So check both sides."""
+        found = self._query("item", *keys) if len(keys) == 1 else self._query("items", keys)
+        checked_below = 0
+        for key in sorted(set(keys).difference(row[0] for row in found)) if len(found) < len(keys) else ():
+            if key >= checked_below:
+                sides = self._query("items_beside", key)
+                rows.items_of([row[1:] for row in sides])
+                if any((row[1] - key) * row[0] < 0 for row in sides):
+                    raise rows.corrupt("its items are out of order")
+                found += [row[1:] for row in sides if row[1] == key]
+                checked_below = next((row[1] for row in sides if row[0] > 0), 1 << 63)
+        return found
+
+
+def _take(cursor: apsw.Cursor, limit: int) -> Rows:
+    return list(islice(cursor, limit))
 
 
 @contextmanager
-def restoring(path: Path) -> Iterator[Restoring]:
-    """Under another name until it is whole and synced. The caller holds the folder."""
-    # A write-ahead log that was left behind would be applied to the new file.
-    if found := [each.name for each in (path, Path(f"{path}-wal")) if each.exists()]:
-        raise Error("conflict", f"{path.parent} already holds {found[0]}. Restore to a new folder.")
+def restoring(path: Path, check: Callable[[Iterable[Table]], None]) -> Iterator[Restoring]:
+    """Writes under another name until the file is complete and checked. The caller holds the folder."""
+    _check_absent(path)
     draft = Path(f"{path}.partial")
-    draft.unlink(missing_ok=True)
+    _remove(draft)
     try:
         draft.touch(0o600)
-        with closing(page_checksums.connect(draft)) as connection:
-            page_checksums.reserve(connection)
-
-            def execute(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-                return connection.execute(sql, parameters).fetchall()
+        with closing(Connection(draft)) as connection:
 
             def insert(table: Table) -> None:
                 columns, marks = '", "'.join(table.columns), ", ".join("?" * len(table.columns))
-                connection.executemany(
-                    f'INSERT INTO "{table.name}" ("{columns}") VALUES ({marks})', table.rows
-                )
+                statement = f'INSERT INTO "{table.name}" ("{columns}") VALUES ({marks})'
+                connection.call(connection.raw.executemany, statement, table.rows)
 
-            execute(f"{SQL['connection_settings']}; PRAGMA journal_mode = MEMORY; BEGIN", ())
-            for step in range(1, FORMAT_VERSION + 1):
-                execute(SQL[f"migration_{step}"], ())
-            yield Restoring(execute, insert)
-            execute(f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL", ())
-        os.replace(draft, path)
-        sync_folder(path.parent)
-    except apsw.Error as error:
-        raise _translated(error) from error
+            connection.run(f"{SQL['connection_settings']}; PRAGMA journal_mode = MEMORY; BEGIN")
+            schema.create_tables(connection.run, SQL)
+            yield Restoring(connection.run, insert)
+            schema.add_checksums(connection.run, SQL)
+            connection.run("COMMIT; PRAGMA journal_mode = WAL")
+        with closing(SqliteLedger(draft)) as written, closing(written.tables()) as tables:
+            written.check_structure()
+            check(tables)
+        # Unlike a rename, a link fails if something has just made the file. Some file systems have no links.
+        _check_absent(path)
+        with suppress(OSError):
+            os.link(draft, path)
+        if not (path.exists() and path.samefile(draft)):
+            _check_absent(path)
+            os.replace(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+    sync_folder(path.parent)
 
 
-def _translated(error: apsw.Error) -> Error:
-    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-        return rows.corrupt(str(error))
-    if getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_DATA:
-        return rows.corrupt("a page of it fails its checksum")
-    return Error("unavailable", f"The ledger cannot be used: {error}. Try again once that is put right.", 1)
+def _check_absent(path: Path) -> None:
+    # A write-ahead log that was left behind would be applied to the new file.
+    if found := [each.name for each in (path, Path(f"{path}-wal")) if each.exists()]:
+        raise Error("conflict", f"{path.parent} already holds {found[0]}. Restore to a new folder.")
+
+
+def _remove(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -10,62 +10,51 @@ CREATE TABLE log (
 CREATE INDEX log_by_stream ON log (stream);
 CREATE TABLE items (key INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, body BLOB NOT NULL);
 
--- name: migration_2
--- Format 2 has new kinds of entry and item, in the same tables.
-SELECT 1;
-
 -- name: connection_settings
 -- In WAL mode only FULL survives a loss of power. secure_delete zeroes what an erasure frees.
+PRAGMA busy_timeout = 30000;
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
+PRAGMA cell_size_check = ON;
 PRAGMA journal_size_limit = 67108864;
 
--- name: add_secret
-INSERT INTO settings VALUES ('secret', ?);
+-- name: format
+PRAGMA user_version;
 
--- name: secret
-SELECT value FROM settings WHERE name = 'secret';
+-- name: set_format
+PRAGMA user_version = {version};
 
--- name: head
-SELECT position, token FROM log ORDER BY position DESC LIMIT 1;
+-- name: scrub
+-- Writers wait meanwhile, so the timeout is long enough for a query to end, but not for a backup.
+-- The last row starts with 1 if a reader was in the way.
+PRAGMA busy_timeout = 10;
+PRAGMA wal_checkpoint(TRUNCATE);
 
--- name: token_at
-SELECT token FROM log WHERE position = ?;
-
--- name: news
-SELECT position, token, stream, CASE WHEN position > ?1 THEN body END, checksum FROM log
-WHERE position >= ?1 ORDER BY position LIMIT ?2;
+-- name: columns
+SELECT tables.name || '.' || columns.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns;
 
 -- name: tables
 SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name;
 
+-- name: server_time
+-- There is no server.
+SELECT NULL;
+
 -- name: integrity
 PRAGMA integrity_check(1);
-
--- name: entries
-SELECT position, token, stream, body, checksum FROM log WHERE position > ? ORDER BY position LIMIT ?;
 
 -- name: stream_entries
 -- Seeks in log_by_stream, whose keys end in the position, so a quiet board skips a busy one's entries.
 SELECT position, token, stream, body, checksum FROM log INDEXED BY log_by_stream
-WHERE stream = ?4 AND position > ?1 AND position <= ?3 ORDER BY position LIMIT ?2;
+WHERE stream = ? AND position > ? AND position <= ? ORDER BY position LIMIT ?;
 
 -- name: entries_at
 SELECT position, token, stream, body, checksum FROM log
 WHERE position IN (SELECT value FROM json_each(?)) ORDER BY position;
 
--- name: append
-INSERT INTO log (position, token, stream, body, checksum) VALUES (?, ?, ?, ?, ?);
-
 -- name: redact
 UPDATE log SET body = ?4, checksum = ?5 WHERE position = ?1 AND token = ?2 AND stream = ?3;
-
--- name: remove
-DELETE FROM log WHERE position BETWEEN ? AND ?;
-
--- name: item_keys
-SELECT key FROM items WHERE key > ? AND key < ? ORDER BY key LIMIT ?;
 
 -- name: item
 SELECT key, body, checksum FROM items WHERE key = ?;
@@ -73,8 +62,8 @@ SELECT key, body, checksum FROM items WHERE key = ?;
 -- name: items
 SELECT key, body, checksum FROM items WHERE key IN (SELECT value FROM json_each(?));
 
--- name: put_item
-INSERT OR REPLACE INTO items (key, body, checksum) VALUES (?, ?, ?);
-
--- name: delete_item
-DELETE FROM items WHERE key = ?;
+-- name: items_beside
+-- The nearest row at or below a key, marked -1, and the nearest at or above it, marked 1.
+SELECT * FROM (SELECT -1, key, body, checksum FROM items WHERE key <= ?1 ORDER BY key DESC LIMIT 1)
+UNION ALL
+SELECT * FROM (SELECT 1, key, body, checksum FROM items WHERE key >= ?1 ORDER BY key LIMIT 1);

@@ -1,7 +1,7 @@
 """Finding damage in the write-ahead log that a crash has left, before SQLite recovers from it.
 
 SQLite takes the first frame that fails its checksum for a write that was cut off, and silently drops it and
-all that follow. But a frame that continues from a commit was written only once that commit had been synced.
+all that follow. But if a valid frame follows a later commit, the bad frame had been synced, so it is damage.
 The layout is at https://sqlite.org/fileformat.html#the_write_ahead_log.
 """
 
@@ -22,7 +22,7 @@ _COMMIT, _SALTS, _CHECKSUM = 1, slice(2, 4), slice(4, 6)
 def check(ledger: Path) -> None:
     """Damage to the very last commit looks just like a write that was cut off, and so passes."""
     log = Path(f"{ledger}-wal")
-    # Twice, since a log that another process is writing can seem to have a gap, but not the same one again.
+    # A log that another process is writing can seem to have a gap, but not the same gap twice.
     if (frame := _first_lost_frame(log)) is not None and frame == _first_lost_frame(log):
         raise rows.corrupt(
             f"its write-ahead log fails its checksum at frame {frame + 1}, before later commits"
@@ -40,7 +40,7 @@ def _first_lost_frame(log: Path) -> int | None:
         words[None, :_HEADER_WORDS],
         words[_HEADER_WORDS:][: count * _FRAME_WORDS].reshape(count, -1),
     )
-    # Each checksum goes on from the one stored before it, so every frame can be checked at once.
+    # Each checksum continues from the one stored before it, so every frame can be checked at once.
     before = np.concatenate([header[:, 6:], frames[:-1, _CHECKSUM]])
     found = _checksums(_checksums(_numbers(before), frames[:, :2]), frames[:, _FRAME_HEADER_WORDS:])
     sound = (found == _numbers(frames[:, _CHECKSUM])).all(axis=1)

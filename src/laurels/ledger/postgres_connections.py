@@ -1,5 +1,9 @@
-"""Connections to PostgreSQL: reused, bounded in time, and failing with one line that has no password."""
+"""A pool of connections to PostgreSQL, with timeouts, and errors that never show the password.
 
+psycopg_pool connects in the background, so a wrong password or a dead server would surface only as a timeout.
+"""
+
+import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -7,19 +11,20 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from laurels.api.errors import Error
 from laurels.ledger import rows
+from laurels.ledger.interface import Rows
 
 Result = TypeVar("Result")
-Rows = list[tuple[Any, ...]]
 
 ANSWER_SECONDS = 15.0
 _READERS = 8
-# The address may set any of these otherwise.
+# The address may override these.
 _DEFAULTS = {
     "application_name": "laurels",
     "connect_timeout": 5,
@@ -37,25 +42,24 @@ class _NoAnswer(psycopg.OperationalError):
 
 @lru_cache(maxsize=512)
 def numbered(sql: str) -> bytes:
-    """With PostgreSQL's $1, $2, ... for each `?`."""
+    """Replaces each `?` with PostgreSQL's $1, $2, ..."""
     numbers = count(1)
     return re.sub(r"\?", lambda _: f"${next(numbers)}", sql).encode()
 
 
 class Connection(psycopg.Connection[tuple[Any, ...]]):
-    patient = False
-    """Whether a statement may take as long as it needs."""
+    has_timeout = True
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         # The server's own timeouts do not cover a commit that waits for a standby, or a server that hangs.
         try:
-            return super().wait(gen, interval, timeout or (None if self.patient else ANSWER_SECONDS))
+            return super().wait(gen, interval, timeout or (ANSWER_SECONDS if self.has_timeout else None))
         except psycopg.errors._WaitTimeout:
             self.pgconn.finish()
             raise _NoAnswer(f"no answer in {ANSWER_SECONDS:g} seconds") from None
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
-        """Without parameters it may be several statements, in one round trip. The rows are the last one's."""
+        """Without parameters, `sql` may hold several statements. Returns the rows of the last."""
         if parameters:
             cursor = self.execute(numbered(sql), parameters, binary=True)
         else:
@@ -63,6 +67,21 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             while cursor.nextset():
                 pass
         return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+_open: WeakSet[Connection] = WeakSet()
+
+
+def _drop_inherited_sockets() -> None:
+    """If a forked child kept them open, the locks of a parent that died would not be released."""
+    with open(os.devnull) as nothing:
+        for connection in _open:
+            if not connection.closed:
+                os.dup2(nothing.fileno(), connection.fileno(), inheritable=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_inherited_sockets)
 
 
 class Connections:
@@ -85,7 +104,7 @@ class Connections:
 
     @contextmanager
     def using(self, first: Callable[[Connection], Result]) -> Iterator[tuple[Connection, Result]]:
-        """A connection that has done `first`, which must be safe to repeat. Only a COMMIT commits."""
+        """Lends a connection, after running `first` on it. If the connection was dead, `first` runs again."""
         connection = None
         try:
             try:
@@ -112,14 +131,20 @@ class Connections:
     def _connect(self) -> Connection:
         if self._closed:
             raise Error("unavailable", "This database has been closed. Open it again.")
-        return Connection.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._settings)
+        connection = Connection.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._settings)
+        _open.add(connection)
+        # A pooler such as PgBouncer makes up the process id. It may run each transaction on another
+        # server connection, which lacks our prepared statements.
+        if connection.run("SELECT pg_backend_pid()") != [(connection.info.backend_pid,)]:
+            connection.prepare_threshold = None
+        return connection
 
     def _take_back(self, connection: Connection) -> None:
         status = psycopg.pq.TransactionStatus
         if connection.pgconn.transaction_status in (status.INTRANS, status.INERROR):
             with suppress(psycopg.Error):
                 connection.rollback()
-        if connection.pgconn.transaction_status != status.IDLE or connection.patient or self._closed:
+        if connection.pgconn.transaction_status != status.IDLE or self._closed:
             connection.close()
         else:
             self._idle.append(connection)
