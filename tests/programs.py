@@ -119,6 +119,31 @@ def running_postgres():
         yield program
 
 
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+@contextmanager
+def running_pgbouncer(postgres, pool_size):
+    """In transaction mode, before every database of `postgres`. Each transaction gets the next connection."""
+    port = free_port()
+
+    def is_ready():
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, port)) == 0
+
+    with tempfile.TemporaryDirectory(prefix="pgbouncer-") as folder:
+        os.chmod(folder, 0o755)
+        (settings := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n* = host={HOST} port={postgres.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {pool_size}\nserver_round_robin = 1\n"
+        )
+        as_owner = ["-u", "postgres"] if os.geteuid() == 0 else []  # It refuses to run as root.
+        with running([pgbouncer_program(), *as_owner, settings], is_ready) as process:
+            yield Program(f"postgresql://postgres@{HOST}:{port}/postgres", port, process)
+
+
 @contextmanager
 def running_redis(*options, port=None):
     """An empty Valkey or Redis that saves nothing, unless `options` such as "--appendonly", "yes" say so."""

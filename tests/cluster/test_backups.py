@@ -168,7 +168,7 @@ def test_a_backup_of_an_older_format_restores(place, tmp_path, kind, version):
         file = io.BytesIO(b"".join(backups.encoded(version, ledger.tables())))
     (target := place(kind, "target")).restore(file)
     with laurels.open(target.folder, ledger=target.ledger, clock=lambda: sample.END) as db:
-        assert (db.digest("nightly").settings.at, db.board("laps").rank("bo").rank) == ("22:00", 1)
+        assert (db.digest("nightly").at, db.board("laps").rank("bo").rank) == ("22:00", 1)
         db.verify()
 
 

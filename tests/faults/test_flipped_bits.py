@@ -104,9 +104,10 @@ def test_an_item_whose_key_is_damaged_is_not_taken_for_absent(tmp_path, moved_by
 @pytest.mark.parametrize(("text", "kind"), [(b"22:00", DigestSettings), (b":9/hook", WebhookSettings)])
 def test_damaged_settings_of_a_digest_or_webhook_are_not_used(written, tmp_path, text, kind):
     (tmp_path / "ledger.db").write_bytes(written.read_bytes().replace(text, flip_a_bit(text, 1, 0)))
-    with closing(open_ledger(str(tmp_path / "ledger.db"))) as ledger, ledger.transaction() as execute:
-        with refused("corrupt_ledger", "settings"):
+    with closing(open_ledger(str(tmp_path / "ledger.db"))) as ledger:
+        with refused("corrupt_ledger", "settings"), ledger.transaction() as execute:
             targets.every(execute, kind)
+        assert ledger.head().position
 
 
 @pytest.mark.parametrize("text", [b"127.0.0.1:9/hook", b"22:00", b"CREATE TABLE runs", b"halted TEXT"])
