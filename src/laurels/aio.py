@@ -1,25 +1,24 @@
-"""The same calls for asyncio: each blocking method of the facade, awaited on a thread."""
+"""The asyncio API. It runs each blocking method of the client on a thread."""
 
 import asyncio
 import inspect
 import os
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime
 from functools import partial, wraps
 from typing import Any, Self, TypeVar
 
 from laurels import client
 from laurels.api.errors import Error
 from laurels.client.board import BoardCalls
-from laurels.client.calls import CALLS, CONCURRENT_CALLS, Awaited
+from laurels.client.calls import CALLS, CONCURRENT_CALLS, Arguments, Awaited
 from laurels.client.database import DatabaseCalls
 
 __all__ = ["Board", "Database", "Error", "connect", "open"]
 
 Facade = TypeVar("Facade", bound=type)
 
-# Apart from the loop's own few threads, which writes waiting for the disk would fill.
+# A pool of its own, since writes that wait for the disk would fill the event loop's small default pool.
 _threads = ThreadPoolExecutor(CONCURRENT_CALLS, thread_name_prefix="laurels")
 
 
@@ -67,7 +66,7 @@ class Database(DatabaseCalls[Board], Awaited):
 
 
 class Opening:
-    """A database on its way: await it, or use it in `async with`."""
+    """A database that is being opened: await it, or use it in `async with`."""
 
     def __init__(self, start: Callable[[], client.Database]) -> None:
         self._start = start
@@ -89,23 +88,14 @@ class Opening:
 
 
 def _close_unwanted(started: Future[client.Database]) -> None:
-    # A thread cannot be cancelled, and would otherwise hold the folder for good.
+    # The thread that opens it cannot be cancelled, and would leave the data folder locked.
     if not started.cancelled() and not started.exception():
         started.result().close()
 
 
-def open(
-    folder: str | os.PathLike[str],
-    *,
-    clock: Callable[[], datetime] | None = None,
-    ledger: str | None = None,
-    index: str | None = None,
-    schedule: bool = False,
-) -> Opening:
-    """As `laurels.open`."""
-    return Opening(partial(client.open, folder, clock=clock, ledger=ledger, index=index, schedule=schedule))
+def _opener(start: Callable[Arguments, client.Database]) -> Callable[Arguments, Opening]:
+    return wraps(start)(lambda *arguments, **keywords: Opening(partial(start, *arguments, **keywords)))
 
 
-def connect(url: str, key: str | None = None, *, timeout_seconds: float = 30, retries: int = 4) -> Opening:
-    """As `laurels.connect`."""
-    return Opening(partial(client.connect, url, key, timeout_seconds=timeout_seconds, retries=retries))
+open = _opener(client.open)
+connect = _opener(client.connect)

@@ -112,7 +112,7 @@ def test_no_flipped_bit_of_a_file_is_ever_loaded(tmp_path, mapped):
 
 def test_a_large_file_is_read_whole_by_several_threads(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_READERS", 3)
-    monkeypatch.setattr(files, "_BYTES_A_READER", 100)
+    monkeypatch.setattr(files, "_BYTES_PER_READER", 100)
     path = tmp_path / "file"
     files.save(path, None, {"one": np.arange(100), "two": np.arange(7)})
     assert [each.tolist() for each in files.load(path, type(None))[1].values()] == [

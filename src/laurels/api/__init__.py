@@ -2,5 +2,5 @@
 
 from laurels.api import boards, digests, keys, players, reports, standings, transfer, upkeep
 
-# Importing a module is what adds its operations to the table.
+# Importing a module registers its operations in `OPERATIONS`.
 __all__ = ["boards", "digests", "keys", "players", "reports", "standings", "transfer", "upkeep"]

@@ -24,7 +24,7 @@ class Season(Struct, forbid_unknown_fields=True):
 
 
 class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """A label for those who reach one of: a score, a rank, or a top share of the board."""
+    """A label for players who reach a score, a rank or a top percentage. Give one of the three."""
 
     name: str
     score: Score | None = None
@@ -149,4 +149,4 @@ class Rebuilt(Struct):
 
 @operation("POST", "/v1/rebuild", "admin")
 class Rebuild(Request[Rebuilt]):
-    """Derive everything again from the ledger alone, serving meanwhile."""
+    """Rebuild the index from the ledger. Requests are served meanwhile."""

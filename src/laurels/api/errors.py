@@ -42,7 +42,7 @@ STATUS_OF_CODE = {
 
 
 class Error(Exception):
-    """A refusal. `code` is stable; `detail` names the cause and the remedy."""
+    """A request that failed. `code` is stable; `detail` names the cause and the remedy."""
 
     def __init__(self, code: str, detail: str, retry_after_seconds: int | None = None) -> None:
         super().__init__(code, detail, retry_after_seconds)

@@ -1,4 +1,4 @@
-"""The keys that callers of a server present."""
+"""The API keys of a server."""
 
 from datetime import datetime
 from typing import Literal
@@ -11,7 +11,7 @@ Role = Literal["read", "write", "admin"]
 
 
 class Key(Struct):
-    """`boards` is null for a key that reaches every board."""
+    """`boards` is null for a key that may use every board."""
 
     id: str
     role: Role
@@ -46,6 +46,6 @@ class ListKeys(Request[Keys]):
 
 @operation("DELETE", "/v1/keys/{id}", "admin")
 class RevokeKey(Request[None]):
-    """End a key, and the player tokens made with it."""
+    """Revoke a key, and the player tokens made with it."""
 
     id: str

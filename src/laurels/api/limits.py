@@ -1,8 +1,8 @@
-"""Every bound that a caller can meet, with its reason."""
+"""Every limit that a caller can reach, with its reason."""
 
 # A request is held in memory whole.
 BODY_BYTES = 16 * 1024 * 1024
-# Parsed, a value takes up to 100 bytes. Only a batch has a use for more than this, in its `meta`.
+# A parsed JSON value takes up to 100 bytes. A batch is exempt, since its `meta` may need more.
 BODY_VALUES = 500_000
 # A batch is one commit, and other writers wait behind it.
 BATCH_ITEMS = 10_000
@@ -28,29 +28,29 @@ ROLLING_DAYS = 90
 # A score is a signed 64-bit count of the board's unit; the range is symmetric so that it can be negated.
 SCORE_UNITS = 2**63 - 1
 DECIMALS = 9
-# Allows for a sender's clock running fast, without letting it post into tomorrow.
+# How far ahead a report's time may be. It allows for a sender's clock that runs fast.
 FUTURE_SECONDS = 300
 # Reports waiting for the committer. Past this, a quick 503 is better than a growing delay.
 QUEUED_REPORTS = 100_000
 TOKEN_SECONDS = 3600
 # A digest's text has to fit, with its fields filled in, in a push provider's 4 KiB.
 TEMPLATE_CHARACTERS = 1000
-# A digest runs daily, so one run should be out of the way of the next.
+# A digest runs daily, so one run must end well before the next.
 SPREAD_SECONDS = 12 * 3600
-# Bounds the runs that are made up at once after an outage.
+# Limits how many missed runs are sent together after an outage.
 EXPIRES_SECONDS = 7 * 86_400
 # An upload is spooled to the data folder. This is several times a CSV file of 100 million rows.
 UPLOAD_BYTES = 32 * 1024**3
-# The time to send a JSON body, and the longest silence in an upload or an export: each holds resources.
+# The timeout for a whole JSON body, and for inactivity in an upload or an export.
 BODY_SECONDS = 30
-# Bodies that are being read or worked on, all together.
+# The total size of the request bodies in memory at one time.
 BODIES_BYTES = 8 * BODY_BYTES
 # Each upload or export holds a thread, and a file or a copy of a ranking.
 TRANSFERS = 8
 # Each live stream holds a socket, and is visited once a second.
 STREAMS = 10_000
 STREAM_ENTRIES = 100
-# A packed file may grow this many times, or to this size if that is more. Real tables stay well under it.
+# Guards against zip bombs: a file may expand by this ratio, or to this size if that is more.
 UNPACK_RATIO = 100
 UNPACKED_BYTES = 64 * 1024 * 1024
 # A line of a file is held whole, and a table holds every column for every row.

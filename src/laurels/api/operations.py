@@ -1,4 +1,4 @@
-"""The table of operations, from which routes, OpenAPI and both transports derive."""
+"""The table of operations. The routes, the OpenAPI document and both transports are derived from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import UNSET, UnsetType
+from msgspec import inspect as types
 
 from laurels.api.errors import Error
 from laurels.api.type_errors import REFUSED, explain
@@ -13,8 +14,10 @@ from laurels.api.type_errors import REFUSED, explain
 Reply = TypeVar("Reply")
 
 Access = Literal["public", "own", "read", "write", "admin"]
-"""The least that a caller needs. `public`: a player token, or no key on a public board.
-`own`: the token of the player in the path. A key's role also grants everything before it."""
+"""The least access that an operation needs. Each level includes those before it.
+
+`public` is any player token, or no key on a public board. `own` is the token of the player in the path.
+"""
 
 MustExist = Annotated[
     bool, msgspec.Meta(description="Answer 404 rather than make it. The header `If-Match: *` says the same.")
@@ -31,14 +34,14 @@ class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
 
 
 def changes_to(settings: type[msgspec.Struct]) -> Any:
-    """A base for a request that may send any of these fields, so that the list of them stands once."""
+    """A base class for an update request: it has every field of `settings`, and each is optional."""
     fields = [(each.name, each.type | UnsetType, UNSET) for each in msgspec.structs.fields(settings)]
     return msgspec.defstruct(f"{settings.__name__}Changes", fields, bases=(Request,))
 
 
 @dataclass(frozen=True)
 class Operation:
-    """A request's fields go in the path where it names them, else in `body`, else in the query."""
+    """A field goes in the path if the path names it, in the body if `body` does, else in the query."""
 
     request: type[Request[Any]]
     reply: Any
@@ -67,6 +70,16 @@ def operation(
         return request
 
     return register
+
+
+def bare_type(kind: types.Type) -> types.Type:
+    """`kind` without its description, and without null as an option."""
+    if isinstance(kind, types.Metadata):
+        return bare_type(kind.type)
+    if isinstance(kind, types.UnionType):
+        options = tuple(option for option in kind.types if not isinstance(option, types.NoneType))
+        return bare_type(options[0]) if len(options) == 1 else types.UnionType(options)
+    return kind
 
 
 Checked = TypeVar("Checked")

@@ -56,7 +56,7 @@ class Report(Struct, forbid_unknown_fields=True, omit_defaults=True):
 def encoded_meta(meta: Any) -> bytes:
     try:
         encoded = encode_json(meta)
-        # NaN and 1e999 can be written but not read back, and would spoil every page that showed them.
+        # NaN and 1e999 encode but do not decode, which would break every page that showed them.
         decoded = msgspec.json.decode(encoded)
     except (TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise Error("invalid", f"`meta` cannot be written as JSON: {error}.") from error
@@ -76,7 +76,7 @@ def _depth(value: Any) -> int:
 
 
 class Submitted(Struct):
-    """`standings` are for the report's own periods; `late` lists the windows where that had finished."""
+    """`standings` are for the report's own periods. `late` lists the windows whose period had finished."""
 
     status: Literal["counted", "duplicate", "held"]
     id: str
@@ -131,7 +131,7 @@ class Submit(Report, Request[Submitted], kw_only=True):
 
 @operation("POST", "/v1/boards/{board}/scores/batch", "write")
 class SubmitBatch(Request[BatchResult]):
-    """Store many reports in one commit. A bad item stops no other."""
+    """Store many reports in one commit. An invalid item is refused alone, and the rest are stored."""
 
     board: str
     # Each item is checked as a Report on its own, so that one can be refused alone.
@@ -162,7 +162,7 @@ class ListHeld(Request[StoredReports]):
 
 @operation("DELETE", "/v1/boards/{board}/players/{player}/scores/{id}", "admin")
 class Void(Request[StoredReport]):
-    """Make the standings what they would be without this report. A retry of it stays void."""
+    """Cancel a report, so that it counts nowhere. Sending it again does not bring it back."""
 
     board: str
     player: Id

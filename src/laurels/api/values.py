@@ -14,7 +14,7 @@ Score = int | Decimal
 """An `int` on a board without decimals. Never a float."""
 
 Id = str | int
-"""Text; an integer stands for its digits. A checked request holds only text."""
+"""An integer means the same as its digits: 42 is "42". After validation it is always text."""
 
 Moment = Annotated[
     Any,
@@ -33,14 +33,14 @@ Whole = Annotated[int, Meta(ge=-limits.SCORE_UNITS, le=limits.SCORE_UNITS)]
 _FORBIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
-"""JSON in which a score is a number, digit for digit."""
+"""Encodes a `Decimal` as a JSON number, with all its digits."""
 
 decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
-"""JSON in which no number passes through a float."""
+"""Decodes a fraction as a `Decimal`, never a float."""
 
 
 def float_if_exact(text: str) -> float | Decimal:
-    """A number in `meta`: a float, unless that would be written back as another number."""
+    """Decode a number in `meta` as a float, or as a `Decimal` if a float would change its value."""
     near = float(text)
     return near if repr(near) == text or Decimal(repr(near)) == Decimal(text) else Decimal(text)
 
@@ -92,7 +92,7 @@ def check_attrs(attrs: dict[str, str | None]) -> None:
 
 def check_attribute_name(name: str) -> None:
     if ":" in checked_text(name, "an attribute's name"):
-        raise Error("invalid", f"The attribute name {name!r} holds a colon, which `segment` uses. Rename it.")
+        raise Error("invalid", f"The attribute name {name!r} has a colon, which is reserved. Rename it.")
 
 
 def check_count(items: list[Any], field: str, limit: int) -> None:

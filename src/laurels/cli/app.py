@@ -20,19 +20,11 @@ from laurels.cli import (
 )
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("laurels")
-
-
 def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
     """Print a shell's completion script.
 
-    Parameters
-    ----------
-    shell
-        Load it with, for instance: source <(laurels completion bash)
+    Args:
+        shell: Load it with, for instance: source <(laurels completion bash)
     """
     print(app.generate_completion(shell=shell))
 
@@ -78,7 +70,6 @@ app = App(
     help="Leaderboards with durable scores and exact ranks.\n\n"
     "Try: laurels import steps steps.csv && laurels top steps",
     help_format="plaintext",
-    version=_version,
     default_parameter=Parameter(negative=()),
     # Failures are left to `main`.
     exit_on_error=False,

@@ -8,7 +8,7 @@ from laurels.api.boards import BoardRules, Rules
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
 from laurels.cli.arguments import BoardName
-from laurels.cli.flags import flags_of, split_at_commas, values_of
+from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, progress_bar, say
@@ -34,14 +34,15 @@ def set_board(
 
     Lists take commas, as in --windows all,daily
 
-    Parameters
-    ----------
-    unset
-        Put a rule back to its default.
-    rewrite
-        Allow a change that could alter a past ranking.
+    Args:
+        unset: Put a rule back to its default.
+        rewrite: Allow a change that could alter a past ranking.
     """
-    changes = _defaults(split_at_commas(unset or [])) | values_of(Rules, rules)
+    changes = defaults(Rules(), unset)
+    if "seasons" in changes:
+        example = '{"name": "S1", "start": null, "end": null}'
+        raise Error("invalid", f"Seasons merge by name. Remove one with --seasons '{example}'.")
+    changes |= values_of(Rules, rules)
     with place.open(create=True) as db, progress_bar("Setting the rules"):
         in_force = db.set_board(name, rewrite=rewrite, **changes).rules()
     show_record(in_force, format)
@@ -73,13 +74,3 @@ def delete_board(name: BoardName, /, *, yes: Yes = False, place: Place = HERE) -
         confirm(f"delete the board {name} and all its reports", yes)
         db.delete_board(name)
     say(f"Deleted {name}.")
-
-
-def _defaults(names: list[str]) -> dict[str, Any]:
-    rules = [name.replace("-", "_") for name in names]
-    if "seasons" in rules:
-        example = '{"name": "S1", "start": null, "end": null}'
-        raise Error("invalid", f"Seasons merge by name. Remove one with --seasons '{example}'.")
-    if unknown := [rule for rule in rules if rule not in Rules.__struct_fields__]:
-        raise Error("invalid", f"There is no rule {unknown[0]!r}. See `laurels board set --help`.")
-    return {rule: getattr(Rules(), rule) for rule in rules}

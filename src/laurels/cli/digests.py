@@ -9,7 +9,7 @@ from laurels.api.digests import Digest, DigestRules, Message, Run
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
 from laurels.api.values import parsed_json
-from laurels.cli.flags import flags_of, split_at_commas, values_of
+from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, note, progress_bar, say
@@ -48,14 +48,10 @@ def set_digest(
 ) -> None:
     """Make a digest, or change the settings given. A new one needs --board, and --webhook or --channel.
 
-    Parameters
-    ----------
-    webhook
-        Post batches here, signed with --secret.
-    channel
-        Any channel's settings: a JSON file, or the JSON itself.
-    unset
-        Put a setting back to its default.
+    Args:
+        webhook: Post batches here, signed with --secret.
+        channel: Any channel's settings: a JSON file, or the JSON itself.
+        unset: Put a setting back to its default.
     """
     changes = defaults(DigestRules(""), unset, without="board") | values_of(DigestRules, rules)
     if webhook is not None and (channel is not None or secret is None):
@@ -126,7 +122,7 @@ def run(
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Send a digest now, over its spread. This never replaces a scheduled run."""
+    """Send a digest now, staggered over its --spread. Scheduled runs still happen."""
     with place.open() as db, progress_bar("sending") as progress:
         if players is None and (spread := db.digest(name).spread):
             note(f"Its players are spread over {counted(spread, 'second')}.")
@@ -143,7 +139,7 @@ def status(
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Show how far a digest's runs have got."""
+    """Show the progress of a digest's runs."""
     with place.open() as db:
         if name is None:
             show_record(db.deliveries(), format)
@@ -179,7 +175,7 @@ def replay(
 
 @app.command
 def pause(*, format: Format = "table", place: Place = HERE) -> None:
-    """Hold every digest and webhook, on every worker."""
+    """Pause every digest and webhook, on every worker."""
     with place.open() as db:
         show_record(db.pause_deliveries(), format)
 
@@ -189,15 +185,6 @@ def resume(*, format: Format = "table", place: Place = HERE) -> None:
     """Let digests and webhooks go out again, after a pause or a restore."""
     with place.open() as db:
         show_record(db.resume_deliveries(), format)
-
-
-def defaults(blank: Any, unset: list[str] | None, without: str = "") -> dict[str, Any]:
-    """The values that `blank` has for the settings that --unset names."""
-    known = [name for name in blank.__struct_fields__ if name not in without.split()]
-    names = [name.replace("-", "_") for name in split_at_commas(unset or [])]
-    if unknown := [name for name in names if name not in known]:
-        raise Error("invalid", f"--unset cannot take {unknown[0]!r}. Name any of: {', '.join(known)}.")
-    return {name: getattr(blank, name) for name in names}
 
 
 def _report(run: Run, format: str) -> None:
@@ -210,5 +197,5 @@ def _report(run: Run, format: str) -> None:
         raise Error(
             "unavailable",
             f"{counted(run.dead, 'message')} could not be sent. {run.error} "
-            f"Put that right, then: laurels digest replay {run.digest} {run.id}",
+            f"Fix that, then run: laurels digest replay {run.digest} {run.id}",
         )

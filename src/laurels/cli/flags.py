@@ -1,4 +1,4 @@
-"""Flags made from a request's fields, so that a new field needs no work here."""
+"""Generates command-line flags from a request's fields, so that a new field gets its flag automatically."""
 
 from collections.abc import Iterable
 from dataclasses import field, make_dataclass
@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec import inspect as types
 
 from laurels.api.errors import Error
-from laurels.api.operations import checked
+from laurels.api.operations import bare_type, checked
 from laurels.api.values import parsed_json
 
 
@@ -24,7 +24,7 @@ def flags_of(kind: type[Struct], group: Group, *, without: Iterable[str] = (), c
     for described in _fields_of(kind):
         if described.name in without:
             continue
-        annotation, metavar, hint = _spelling(_bare(described.type))
+        annotation, metavar, hint = _flag_type(bare_type(described.type))
         description = getattr(described.type, "extra_json_schema", None) or {}
         default = described.default
         shown = f"[default: {default}]" if type(default) in (str, int) else ""
@@ -47,14 +47,14 @@ def given(flags: Any) -> dict[str, Any]:
 
 
 def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
-    """The flags that were given, with lists split at commas and records read."""
+    """The flags that were given, with lists split at commas and objects parsed."""
     values = given(flags)
     annotations = {each.name: each.type for each in msgspec.structs.fields(kind)}
     for described in _fields_of(kind):
         if (texts := values.get(described.name)) is None:
             continue
         flag = f"--{described.name.replace('_', '-')}"
-        match _bare(described.type):
+        match bare_type(described.type):
             case types.ListType(item_type=types.StructType()):
                 value: Any = [record for text in texts for record in _records(text, flag)]
             case types.ListType():
@@ -65,6 +65,15 @@ def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
                 continue
         values[described.name] = checked(annotations[described.name], value, described.name, strict=False)
     return values
+
+
+def defaults(blank: Struct, unset: list[str] | None, without: str = "") -> dict[str, Any]:
+    """The default of each setting that --unset names, taken from `blank`."""
+    known = [name for name in blank.__struct_fields__ if name not in without.split()]
+    names = [name.replace("-", "_") for name in split_at_commas(unset or [])]
+    if unknown := [name for name in names if name not in known]:
+        raise Error("invalid", f"--unset cannot take {unknown[0]!r}. Name any of: {', '.join(known)}.")
+    return {name: getattr(blank, name) for name in names}
 
 
 def split_at_commas(texts: Iterable[str]) -> list[str]:
@@ -99,18 +108,8 @@ def _fields_of(kind: type[Struct]) -> tuple[types.Field, ...]:
     return described.fields
 
 
-def _bare(kind: types.Type) -> types.Type:
-    """`kind` without its description or its null."""
-    if isinstance(kind, types.Metadata):
-        return _bare(kind.type)
-    if isinstance(kind, types.UnionType):
-        options = tuple(option for option in kind.types if not isinstance(option, types.NoneType))
-        return _bare(options[0]) if len(options) == 1 else types.UnionType(options)
-    return kind
-
-
-def _spelling(kind: types.Type) -> tuple[Any, str | None, str]:
-    """What Cyclopts parses a flag as, the name of its value, and how to write that."""
+def _flag_type(kind: types.Type) -> tuple[Any, str | None, str]:
+    """The type that Cyclopts parses a flag as, its metavar, and a hint for its help text."""
     match kind:
         case types.BoolType():
             return bool, None, ""

@@ -26,14 +26,10 @@ def create(
 ) -> None:
     """Make a key, and print its secret.
 
-    Parameters
-    ----------
-    role
-        What it may do.
-    boards
-        The only boards that it reaches. Default: all.
-    name
-        A label, to know it by later.
+    Args:
+        role: What it may do.
+        boards: The only boards that it reaches. Default: all.
+        name: A label, to know it by later.
     """
     with place.open(create=True) as db:
         reply = db.create_key(role, boards=None if boards is None else split_at_commas(boards), name=name)
@@ -60,7 +56,7 @@ def revoke(
     yes: Yes = False,
     place: Place = HERE,
 ) -> None:
-    """End a key, and the player tokens made with it."""
+    """Revoke a key, and the player tokens made with it."""
     with place.open() as db:
         confirm(f"revoke key {id}", yes)
         db.revoke_key(id)

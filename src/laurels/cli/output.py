@@ -34,7 +34,7 @@ def show(reply: Struct, format: str, columns: Columns, title: str = "", marked: 
 
 
 def show_record(reply: Struct, format: str) -> None:
-    """Print a reply that is one row. As a table, it runs down the screen."""
+    """Print a reply that is one row. The table format shows a line for each field."""
     columns = columns_of(type(reply), [reply])
     if format != "table":
         show(reply, format, columns)

@@ -11,7 +11,10 @@ _SECRET = re.compile(rf"(://[^:/]*:).+(?=@)|([?&]password=)[^&]+|^((?:{'|'.join(
 
 
 def own_arguments() -> list[str]:
-    """If any holds a password, the process starts again with that masked, and them in its environment."""
+    """The command's arguments. If one holds a secret, this re-executes the process with it masked.
+
+    The new process reads the real arguments from its environment.
+    """
     shown = sys.argv[1:]
     if hidden := os.environ.pop(_VARIABLE, None):
         return list(json.loads(hidden))

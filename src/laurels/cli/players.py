@@ -34,20 +34,13 @@ def set_player(
 ) -> None:
     """Make a player, or change the fields given. An empty value removes a name, attribute or zone.
 
-    Parameters
-    ----------
-    name
-        Shown beside their id.
-    attr
-        An attribute, such as country=FR. One flag each.
-    timezone
-        Their IANA zone, for boards with local days.
-    visibility
-        Whether others see who they are, only their score, or nothing.
-    notify
-        Whether they get digests.
-    devices
-        Their push addresses: [{"channel": "fcm", "address": "..."}]
+    Args:
+        name: Shown beside their id.
+        attr: An attribute, such as country=FR. One flag each.
+        timezone: Their IANA zone, for boards with local days.
+        visibility: Whether others see who they are, only their score, or nothing.
+        notify: Whether they get digests.
+        devices: Their push addresses: [{"channel": "fcm", "address": "..."}]
     """
     flags: dict[str, Any] = {
         "name": name,
@@ -108,14 +101,10 @@ def friends(
 ) -> None:
     """Show or change whom a player sees on their friend boards.
 
-    Parameters
-    ----------
-    add
-        Add these players.
-    remove
-        Remove these players.
-    set
-        Make these players, or none, the whole list.
+    Args:
+        add: Add these players.
+        remove: Remove these players.
+        set: Make these players, or none, the whole list.
     """
     if set is not None and (add or remove):
         raise Error("invalid", "--set replaces the whole list. Give it without --add or --remove.")

@@ -40,28 +40,17 @@ def submit(
 ) -> None:
     """Store one score, and show the player's standings.
 
-    Parameters
-    ----------
-    score
-        The score. Left out on a board with weights.
-    id
-        The report's id. Sent again, it counts once. Default: a new one.
-    at
-        When it happened: RFC 3339, a time in the board's zone, or a date. Default: now.
-    tiebreak
-        The second number, on a board that has one.
-    part
-        Its part, on a board that sums over parts.
-    metrics
-        On a board with weights: likes=4,replies=1
-    meta
-        Shown with the kept score.
-    name
-        Also set the player's name.
-    attr
-        Also set an attribute of the player.
-    backfill
-        Count it in finished periods too.
+    Args:
+        score: The score. Left out on a board with weights.
+        id: The report's id. Sent again, it counts once. Default: a new one.
+        at: When it happened: RFC 3339, a time in the board's zone, or a date. Default: now.
+        tiebreak: The second number, on a board that has one.
+        part: Its part, on a board that sums over parts.
+        metrics: On a board with weights: likes=4,replies=1
+        meta: Shown with the kept score.
+        name: Also set the player's name.
+        attr: Also set an attribute of the player.
+        backfill: Count it in finished periods too.
     """
     fields: dict[str, Any] = {
         "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
@@ -85,7 +74,7 @@ def submit(
 
 
 def submit_many(board: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:
-    """Store reports piped in as JSON lines. A bad one stops no other.
+    """Store reports piped in as JSON lines. An invalid report is refused alone.
 
     Unlike import, this needs only a write key, and the reports count as sent now.
     """

@@ -48,10 +48,8 @@ def rank(
 ) -> None:
     """Show one player's standing.
 
-    Parameters
-    ----------
-    approx
-        On a sharded index, estimate the rank from one shard, and show how far out it may be.
+    Args:
+        approx: On a sharded index, estimate the rank from one shard, and show how far out it may be.
     """
     with place.open() as db:
         standing = db.board(board).rank(player, approx=approx, **given(scope))

@@ -19,7 +19,7 @@ class Column(NamedTuple):
 
 
 def print_table(columns: list[Column], title: str, marked: int | None) -> None:
-    """On a terminal it has styles, and the widest columns are folded to fit."""
+    """On a terminal the table is styled, and its widest columns wrap to fit."""
     widths = [max(map(cell_len, [column.name, *column.texts])) for column in columns]
     styled: Callable[[str, str], str] = _plain
     if sys.stdout.isatty():
@@ -53,7 +53,7 @@ def _plain(text: str, style: str) -> str:
 
 
 def _terminal() -> tuple[Callable[[str, str], str], int]:
-    """How to style text there, and its width."""
+    """A function that styles text for the terminal, and the terminal's width."""
     from rich.console import Console
     from rich.style import Style
 

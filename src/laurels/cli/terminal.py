@@ -1,4 +1,4 @@
-"""What passes between a command and the person at the terminal, apart from results."""
+"""Messages, prompts and progress bars for the person at the terminal."""
 
 import re
 import sys
@@ -18,7 +18,7 @@ _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """`text` with what a terminal would act on spelled out, as JSON spells it."""
+    """`text` with the characters that a terminal would act on escaped, as in JSON."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -27,7 +27,7 @@ def say(message: str) -> None:
 
 
 def note(message: str) -> None:
-    """Say something that is not part of the result."""
+    """Print to standard error, since it is not part of the result."""
     print(printable(message), file=sys.stderr)
 
 
@@ -54,7 +54,7 @@ def confirm(action: str, yes: bool) -> None:
 
 
 def mention_compiling() -> None:
-    """Tell a person why they wait, if Numba has to compile something from here on."""
+    """Print a note the first time that Numba compiles, to explain the wait."""
     if not sys.stderr.isatty():
         return
     from numba.core import event

@@ -6,8 +6,8 @@ from cyclopts import App, Parameter
 
 from laurels.api.digests import Webhook, WebhookSettings
 from laurels.api.standings import columns_of
-from laurels.cli.digests import Secret, defaults
-from laurels.cli.flags import split_at_commas
+from laurels.cli.digests import Secret
+from laurels.cli.flags import defaults, split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, say
@@ -34,18 +34,12 @@ def set_webhook(
 ) -> None:
     """Subscribe to events from now on, or change the settings given. A new one needs a URL and --secret.
 
-    Parameters
-    ----------
-    receiver
-        The URL to post to.
-    events
-        period.finished, period.revised. Default: both.
-    boards
-        Only these boards. Default: all.
-    attempts
-        Tries before an event becomes a dead letter.
-    unset
-        Put a setting back to its default.
+    Args:
+        receiver: The URL to post to.
+        events: period.finished, period.revised. Default: both.
+        boards: Only these boards. Default: all.
+        attempts: Tries before an event becomes a dead letter.
+        unset: Put a setting back to its default.
     """
     flags = {
         "url": receiver,

@@ -24,14 +24,10 @@ def worker(
 ) -> None:
     """Help a server to send its digests and webhooks, until stopped.
 
-    Parameters
-    ----------
-    data
-        The server's data folder, on this machine.
-    ledger
-        The servers' PostgreSQL ledger, to help from another machine.
-    senders
-        Threads that send. A receiver that is slow to answer needs more.
+    Args:
+        data: The server's data folder, on this machine.
+        ledger: The servers' PostgreSQL ledger, to help from another machine.
+        senders: Threads that send. A receiver that is slow to answer needs more.
     """
     if ledger is None and not (data / LEDGER_FILE).exists():
         raise Error(

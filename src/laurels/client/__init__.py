@@ -1,4 +1,4 @@
-"""The Python API: one facade over a local or an HTTP transport."""
+"""The Python API. The same classes work in process and over HTTP."""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Calls of any length, sent as batches within the limits."""
+"""Splits a call with any number of reports or ids into batches within the limits."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,14 +20,12 @@ def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> Batc
             result = transport.call(SubmitBatch(board, batch))
         except Error as error:
             if error.code == "too_large" and (half := len(batch) // 2):
-                # Large `meta` can pass the limit on bytes before the one on items.
+                # With large `meta`, a batch can exceed the limit on bytes.
                 send(batch[:half], indexes[:half])
                 send(batch[half:], indexes[half:])
                 return
             if total.counted or total.held:
-                detail = (
-                    f"{error.detail} The reports before index {indexes[0]:,} were sent; go on from there."
-                )
+                detail = f"{error.detail} The reports before index {indexes[0]:,} were sent. Resume there."
                 raise Error(error.code, detail, error.retry_after_seconds) from error
             raise
         total.counted += result.counted
@@ -55,7 +53,7 @@ def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> Batc
 def rank_all(transport: Transport, board: str, players: Iterable[Any], scope: Scope) -> Page:
     chunks = id_chunks(players)
     page = transport.call(request_from(Ranks, board=board, players=next(chunks, []), **scope))
-    # Naming the period keeps every batch in it, should a new one begin meanwhile.
+    # Pin the period, so that a call that runs past midnight does not mix two.
     scope = {**scope, "window": page.window, "period": page.period}
     for chunk in chunks:
         page.entries += transport.call(request_from(Ranks, board=board, players=chunk, **scope)).entries

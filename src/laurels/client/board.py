@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
 from laurels.api import limits
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
+from laurels.api.operations import Reply, Request
 from laurels.api.reports import (
     Approve,
     BatchResult,
@@ -59,7 +60,7 @@ from laurels.client.transport import Transport
 if TYPE_CHECKING:
     import polars
 
-# CSV under one of these names would not open.
+# Export does not write these formats, and CSV under such a name would not open.
 _UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "parquet", "gz", "zip")
 
 
@@ -69,6 +70,9 @@ class BoardCalls:
     def __init__(self, transport: Transport, name: str) -> None:
         self._transport = transport
         self.name = id_text(name, "board")
+
+    def _ask(self, kind: type[Request[Reply]], /, **fields: Any) -> Reply:
+        return self._transport.call(request_from(kind, board=self.name, **fields))
 
     def __repr__(self) -> str:
         return f"<Board {self.name!r}>"
@@ -115,20 +119,20 @@ class BoardCalls:
     def submit_many(self, reports: Iterable[Mapping[str, Any]] | Any) -> BatchResult:
         """Store any number of reports: dicts, or a pandas, Polars or Arrow frame, with `submit`'s fields.
 
-        A bad one stops no other, and is listed in `refused`. Each 10,000 are one commit.
+        An invalid report is listed in `refused`, and the rest are stored. Each batch of 10,000 is one commit.
         """
         return submit_all(self._transport, self.name, reports)
 
     @call
     def top(self, limit: int = 10, *, offset: int = 0, **scope: Unpack[Scope]) -> Page:
         """The best players, in order."""
-        return self._transport.call(request_from(Top, board=self.name, limit=limit, offset=offset, **scope))
+        return self._ask(Top, limit=limit, offset=offset, **scope)
 
     @call
     def rank(self, player: AnyId, **scope: Unpack[RankScope]) -> Standing | None:
         """One player's standing, or None if they have none. `approx` lets a sharded index estimate."""
         player = id_text(player, "player")
-        # This is the busiest call, and text where text belongs needs no checking.
+        # A fast path for the most frequent call: plain strings need no conversion.
         for name, value in scope.items():
             if type(value) is not str or name not in ("window", "period", "segment"):
                 request = request_from(Rank, board=self.name, player=player, **scope)
@@ -144,17 +148,17 @@ class BoardCalls:
 
     @call
     def ranks(self, players: Iterable[AnyId] | Any, **scope: Unpack[Scope]) -> Page:
-        """Those who are ranked, in the order asked, from any number of ids: an iterable, series or frame.
+        """The standings of any number of players, in the order asked. Unranked players are left out.
 
-        Each 10,000 are read at one instant, and all in one period.
+        Pass an iterable, a series or a frame. Each 10,000 are read at one instant, and all in one period.
         """
         return rank_all(self._transport, self.name, players, scope)
 
     @call
     def rank_frame(self, players: Iterable[AnyId] | Any, **scope: Unpack[Ranking]) -> "polars.DataFrame":
-        """As `ranks`, but a row for every id asked: `player`, then `rank`, `score` and `at`, or nulls.
+        """Like `ranks`, but a frame with a row for every id: `player`, `rank`, `score` and `at`.
 
-        In process, a column of ids is answered with no Python object for a row.
+        An unranked player's row has nulls. In process, it makes no Python object for each row.
         """
         from laurels.client.rank_frames import rank_frame
 
@@ -163,27 +167,21 @@ class BoardCalls:
     @call
     def around(self, player: AnyId, span: int = 5, **scope: Unpack[Scope]) -> Page:
         """A player, with up to `span` others on each side."""
-        player = id_text(player, "player")
-        return self._transport.call(request_from(Around, board=self.name, player=player, span=span, **scope))
+        return self._ask(Around, player=id_text(player, "player"), span=span, **scope)
 
     @call
     def friends(
         self, player: AnyId, limit: int = 100, *, offset: int = 0, **scope: Unpack[Scope]
     ) -> FriendsPage:
         """A player ranked among their friends."""
-        player = id_text(player, "player")
-        return self._transport.call(
-            request_from(Friends, board=self.name, player=player, limit=limit, offset=offset, **scope)
-        )
+        return self._ask(Friends, player=id_text(player, "player"), limit=limit, offset=offset, **scope)
 
     @call
     def rank_of_score(
         self, score: Number, *, tiebreak: int | None = None, **scope: Unpack[Scope]
     ) -> ScoreRank:
         """The rank that a new player would get with this score."""
-        return self._transport.call(
-            request_from(RankOfScore, board=self.name, score=score, tiebreak=tiebreak, **scope)
-        )
+        return self._ask(RankOfScore, score=score, tiebreak=tiebreak, **scope)
 
     @call
     def segments(
@@ -195,34 +193,29 @@ class BoardCalls:
         combine: Literal["sum", "mean"] = "sum",
         **scope: Unpack[Scope],
     ) -> SegmentsPage:
-        """Guild against guild: the values of one attribute, ranked by their players' scores."""
+        """Rank the values of one attribute, such as guilds, by their players' combined scores."""
         fields = {"attr": id_text(attr, "attr"), "combine": combine, "limit": limit, "offset": offset}
-        return self._transport.call(request_from(Segments, board=self.name, **fields, **scope))
+        return self._ask(Segments, **fields, **scope)
 
     @call
     def histogram(self, buckets: int = 20, **scope: Unpack[Scope]) -> Histogram:
-        """The spread of scores, in up to `buckets` ranges of equal width, lowest first."""
-        return self._transport.call(request_from(GetHistogram, board=self.name, buckets=buckets, **scope))
+        """The distribution of scores, in up to `buckets` ranges of equal width, lowest first."""
+        return self._ask(GetHistogram, buckets=buckets, **scope)
 
     @call
     def periods(self, limit: int = 100, *, offset: int = 0, window: str | None = None) -> Periods:
         """The periods of a window that have reports, newest first."""
-        return self._transport.call(
-            request_from(ListPeriods, board=self.name, window=window, limit=limit, offset=offset)
-        )
+        return self._ask(ListPeriods, window=window, limit=limit, offset=offset)
 
     @call
     def reports(self, player: AnyId, limit: int = 100, *, offset: int = 0) -> StoredReports:
         """A player's reports, newest first."""
-        player = id_text(player, "player")
-        return self._transport.call(
-            request_from(ListReports, board=self.name, player=player, limit=limit, offset=offset)
-        )
+        return self._ask(ListReports, player=id_text(player, "player"), limit=limit, offset=offset)
 
     @call
     def held(self, limit: int = 100, *, offset: int = 0) -> StoredReports:
         """The reports that wait for review, oldest first."""
-        return self._transport.call(request_from(ListHeld, board=self.name, limit=limit, offset=offset))
+        return self._ask(ListHeld, limit=limit, offset=offset)
 
     @call
     def approve(self, player: AnyId, id: AnyId) -> StoredReport:
@@ -231,7 +224,7 @@ class BoardCalls:
 
     @call
     def void(self, player: AnyId, id: AnyId) -> StoredReport:
-        """Make the standings what they would be without this report. A retry of it stays void."""
+        """Cancel a report, so that it counts nowhere. Sending it again does not bring it back."""
         return self._transport.call(Void(self.name, id_text(player, "player"), id_text(id, "id")))
 
     @call
@@ -260,7 +253,7 @@ class BoardCalls:
             copy.write(address, key, file := Path(folder, "set.parquet"), progress or (lambda *_: None))
             options |= {"verbatim": True, "decimal_mark": "point"}
             reply = upload(self._transport, self._import(options), file, progress)
-        # The caller gave no file, so how the copy was read is no news to them.
+        # Drop the notes about the temporary file, which the caller never saw.
         reply.choices = [each for each in reply.choices if not each.startswith(("The file ", "Columns"))]
         reply.rows += copy.skipped
         reply.skipped += copy.skipped
@@ -288,10 +281,7 @@ class BoardCalls:
 
         The format is that of the path's suffix, or else CSV.
         """
-        request = request_from(
-            Export, board=self.name, format=format or _format_of(file), reports=reports, **scope
-        )
-        save(self._transport.call(request), file)
+        save(self._ask(Export, format=format or _format_of(file), reports=reports, **scope), file)
 
 
 class Board(BoardCalls):

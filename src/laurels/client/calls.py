@@ -1,4 +1,4 @@
-"""The mark that lets one method serve both the blocking API and `laurels.aio`."""
+"""The `@call` decorator, which lets one method serve both the blocking API and `laurels.aio`."""
 
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Threads for asyncio's calls, and connections kept open. Writes in flight together share a commit.
+# The size of the asyncio thread pool and of the HTTP connection pool. Concurrent writes share a commit.
 CONCURRENT_CALLS = 64
 
 CALLS: set[Callable[..., Any]] = set()
 
 
 class Awaited:
-    """On an instance of this, every `@call` method is a coroutine function."""
+    """Tells type checkers that a subclass's `@call` methods are coroutine functions."""
 
 
 if TYPE_CHECKING:
@@ -32,6 +32,6 @@ if TYPE_CHECKING:
 else:
 
     def call(method):
-        """Mark a method that may block. It must not use another such method, which may be a coroutine."""
+        """Mark a blocking method. It must not call another one, which in `aio` is a coroutine."""
         CALLS.add(method)
         return method

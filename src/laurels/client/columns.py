@@ -1,4 +1,4 @@
-"""The columns of a frame of ranks, from a server, which sends entries."""
+"""Answers `RankColumns` over HTTP, by turning a page of entries into columns."""
 
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal

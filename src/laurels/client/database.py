@@ -1,7 +1,6 @@
 """The calls on a whole database: its boards, players and keys."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
 from laurels.api.boards import Boards, DeleteBoard, ListBoards, Rebuild, Rebuilt, SetBoard
@@ -36,7 +35,7 @@ from laurels.client.backups import save_backup
 from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
 from laurels.client.digests import DigestCalls
-from laurels.client.frames import id_chunks
+from laurels.client.frames import id_list
 from laurels.client.inputs import AnyId, id_text, request_from
 from laurels.client.transfer import File, upload
 from laurels.client.transport import Transport
@@ -101,8 +100,8 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def set_friends(self, player: AnyId, friends: Iterable[AnyId]) -> FriendList:
-        """Replace the list of those whom this player sees."""
-        return self._transport.call(request_from(SetFriends, player=player, friends=_listed(friends)))
+        """Replace a player's friend list. It is one-way: the friends' own lists do not change."""
+        return self._transport.call(request_from(SetFriends, player=player, friends=id_list(friends)))
 
     @call
     def change_friends(
@@ -110,12 +109,12 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     ) -> FriendList:
         """Add to a friend list, then remove from it."""
         return self._transport.call(
-            request_from(ChangeFriends, player=player, add=_listed(add), remove=_listed(remove))
+            request_from(ChangeFriends, player=player, add=id_list(add), remove=id_list(remove))
         )
 
     @call
     def friends(self, player: AnyId) -> FriendList:
-        """Those whom this player sees."""
+        """A player's friend list."""
         return self._transport.call(GetFriends(id_text(player, "player")))
 
     @call
@@ -130,7 +129,7 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def make_token(self, player: AnyId) -> Token:
-        """A read-only token for a game client, from a server. It dies with this key, or after an hour."""
+        """A read-only token for a game client. It lasts an hour, or until this key is revoked."""
         return self._transport.call(MakeToken(id_text(player, "player")))
 
     @call
@@ -147,12 +146,12 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def revoke_key(self, id: str) -> None:
-        """End a key, and the player tokens made with it."""
+        """Revoke a key, and the player tokens made with it."""
         self._transport.call(RevokeKey(id_text(id, "id")))
 
     @call
     def rebuild(self) -> Rebuilt:
-        """Derive everything again from the ledger alone, serving meanwhile."""
+        """Rebuild the index from the ledger. Requests are served meanwhile."""
         return self._transport.call(Rebuild())
 
     @call
@@ -177,7 +176,7 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def verify(self) -> Verified:
-        """Check the ledger's checksums, and the index against a fresh one. A fault is raised."""
+        """Check the ledger's checksums, and compare the index with a rebuilt one. Raises on damage."""
         return self._transport.call(Verify())
 
     @call
@@ -187,7 +186,7 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def close(self) -> None:
-        """Let go of the folder or the connections. Closing twice does no harm."""
+        """Release the data folder or the connections. It is safe to call twice."""
         self._transport.close()
 
 
@@ -201,7 +200,3 @@ class Database(DatabaseCalls[Board]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _listed(players: Iterable[AnyId]) -> list[AnyId]:
-    return list(chain.from_iterable(id_chunks(players)))

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Iterable
 from datetime import date
-from itertools import chain
 from typing import Any
 
 from laurels.api import digests as api
 from laurels.api.digests import Deliveries, Digest, Digests, Run, Runs, Webhook, Webhooks
 from laurels.api.transfer import Progress
 from laurels.client.calls import call
-from laurels.client.frames import id_chunks
+from laurels.client.frames import id_list
 from laurels.client.inputs import AnyId, id_text, request_from
 from laurels.client.transport import Transport
 
@@ -61,11 +60,11 @@ class DigestCalls:
     ) -> Run:
         """Send a digest now. With `wait`, return once it is done or deliveries are paused."""
         run = self._transport.call(_start(name, period, players, dry_run))
-        return self._followed(run, progress) if wait else run
+        return self._wait_for(run, progress) if wait else run
 
     @call
     def digest_run(self, name: str, id: str) -> Run:
-        """How far a run has got."""
+        """A run's progress."""
         return self._transport.call(api.GetRun(id_text(name, "name"), id_text(id, "id")))
 
     @call
@@ -79,7 +78,7 @@ class DigestCalls:
     ) -> Run:
         """Send a run's dead letters again, with whatever it has not yet sent."""
         run = self._transport.call(api.ReplayRun(id_text(name, "name"), id_text(id, "id")))
-        return self._followed(run, progress) if wait else run
+        return self._wait_for(run, progress) if wait else run
 
     @call
     def set_webhook(self, /, name: str, **settings: Any) -> Webhook:
@@ -113,7 +112,7 @@ class DigestCalls:
 
     @call
     def pause_deliveries(self) -> Deliveries:
-        """Hold every digest and webhook, on every worker."""
+        """Pause every digest and webhook, on every worker."""
         return self._transport.call(api.PauseDeliveries())
 
     @call
@@ -121,7 +120,7 @@ class DigestCalls:
         """Send again after a pause or a restore."""
         return self._transport.call(api.ResumeDeliveries())
 
-    def _followed(self, run: Run, progress: Progress | None) -> Run:
+    def _wait_for(self, run: Run, progress: Progress | None) -> Run:
         seconds = FIRST_POLL_SECONDS
         while run.id and run.state == "running" and not run.paused:
             if progress:
@@ -136,7 +135,7 @@ class DigestCalls:
 def _start(
     name: str, period: str | date | None, players: Iterable[AnyId] | None, dry_run: bool
 ) -> api.StartRun:
-    listed = None if players is None else list(chain.from_iterable(id_chunks(players)))
+    listed = None if players is None else id_list(players)
     return request_from(
         api.StartRun, name=id_text(name, "name"), period=period, players=listed, dry_run=dry_run
     )

@@ -21,7 +21,7 @@ def report_chunks(reports: Any) -> Iterator[list[Any]]:
     if unknown := [column for column in columns if column not in Report.__struct_fields__]:
         raise Error(
             "invalid",
-            f"The frame has columns that a report has not: {', '.join(map(repr, unknown))}. "
+            f"The frame has columns that are not fields of a report: {', '.join(map(repr, unknown))}. "
             f"Drop them, or rename them to any of {', '.join(Report.__struct_fields__)}.",
         )
     for frame in _slices(reports):
@@ -37,8 +37,12 @@ def id_chunks(players: Any) -> Iterator[list[Any]]:
     return map(listed, id_slices(players))
 
 
+def id_list(players: Any) -> list[Any]:
+    return [id for chunk in id_chunks(players) for id in chunk]
+
+
 def id_slices(players: Any, batches: int = 1) -> Iterator[Any]:
-    """As `id_chunks`, but a part of a column stays a column, and is that many batches long."""
+    """Like `id_chunks`, but a column yields slices of itself, each `batches` batches long."""
     if (columns := _columns_of(players)) is not None:
         if "player" not in columns and len(columns) != 1:
             raise Error("invalid", "The frame has no `player` column. Pass the column that holds the ids.")
@@ -51,7 +55,7 @@ def listed(ids: Any) -> list[Any]:
 
 
 def holds_plain_ids(ids: Any) -> bool:
-    """Whether it is a column of text or whole numbers, with no gaps, that Polars can take as it is."""
+    """Whether `ids` is a column of text or integers, without nulls, that Polars can take directly."""
     match _library_of(ids):
         case "pyarrow":
             return bool(_PLAIN_TYPE.fullmatch(str(ids.type))) and not ids.null_count
@@ -91,11 +95,11 @@ def _values(column: Any) -> Any:
         case "polars":
             return column.to_list()
     values = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return [None if missing else _whole_again(value) for value, missing in values]
+    return [None if missing else _restore_integer(value) for value, missing in values]
 
 
-def _whole_again(value: Any) -> Any:
-    """A gap turns pandas' whole numbers into floats. One too large to be still exact is no use as an id."""
+def _restore_integer(value: Any) -> Any:
+    """pandas stores integers as floats if one is missing. Convert back those that a float holds exactly."""
     return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
 
 

@@ -17,7 +17,7 @@ from laurels.api.type_errors import shown
 from laurels.api.values import checked_text
 
 AnyId = str | int | UUID
-"""Anything but text stands for the way it is written."""
+"""An integer or a UUID means the same as its `str`."""
 
 Number = int | float | Decimal | str
 """A float counts as the digits that it prints: 0.1 is exactly a tenth."""
@@ -26,7 +26,7 @@ Time = datetime | date | str
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
-# Bytes stay, to be refused where text is wanted. As base64, an id would name someone else.
+# Bytes are left for validation to refuse. msgspec would turn them into base64, which is another player's id.
 _LEFT_ALONE = (Decimal, bytes, bytearray, memoryview)
 
 
@@ -92,7 +92,7 @@ def new_id() -> str:
 
 
 def id_text(value: AnyId, field: str) -> str:
-    """An id that goes in a path, where a bad one would name some other route."""
+    """Validate an id for a URL path, where an empty one would select another route."""
     if type(value) is not str:
         value = plain(value)
         if type(value) not in (str, int):

@@ -29,7 +29,7 @@ def rank_frame(transport: Transport, board: str, players: Any, scope: Ranking) -
         asked.append(ids)
         for request.lines in _batches_of_lines(ids.fill_null("")):
             columns = transport.call(request)
-            # Naming the period keeps every batch in it, should a new one begin meanwhile.
+            # Pin the period, so that a call that runs past midnight does not mix two.
             request.window, request.period = columns.window, columns.period
             ranks.append(pl.Series("rank", columns.ranks, pl.Int64))
             scores.append(_scores(columns))
@@ -57,13 +57,13 @@ def _as_text(ids: Any) -> pl.Series:
     try:
         return pl.Series("player", texts, pl.String)
     except UnicodeEncodeError as error:
-        raise Error("invalid", f"The id {error.object!r:.300} has no form in UTF-8. Leave it out.") from error
+        raise Error("invalid", f"The id {error.object!r:.300} is not valid Unicode. Leave it out.") from error
 
 
 def _batches_of_lines(ids: pl.Series) -> Iterator[bytes]:
-    """At least one."""
+    """The ids as newline-terminated bytes, a batch at a time. No ids give one empty batch."""
     lines: bytes = ids.str.join("\n").cast(pl.Binary).item() + b"\n" if len(ids) else b""
-    if lines.count(b"\n") != len(ids):  # What holds a newline is no id.
+    if lines.count(b"\n") != len(ids):  # Text with a newline is not a valid id.
         return _batches_of_lines(ids.set(ids.str.contains("\n", literal=True), ""))
     ends = (ids.head(-1).str.len_bytes().cast(pl.Int64) + 1).cum_sum()
     cuts = ends.gather_every(limits.BATCH_ITEMS, limits.BATCH_ITEMS - 1)

@@ -1,4 +1,4 @@
-"""Copying a sorted set to a file that `import` reads, refusing what a double may have spoilt."""
+"""Copies a Redis sorted set to a file for `import`, refusing scores that a double may have rounded."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -22,7 +22,7 @@ _CHUNK_ROWS = 100_000
 
 @dataclass
 class Copy:
-    """Scores may have up to `places` decimals, or with None any number, which the import then rounds."""
+    """A score may have up to `places` decimals. With None it may have any number, and the import rounds."""
 
     places: int | None
     skip_bad: bool
@@ -60,7 +60,7 @@ class Copy:
             schema = {"player": pl.String, "score": pl.String}
             chunks.append(pl.DataFrame(list(islice(rows, _CHUNK_ROWS)), schema, orient="row"))
             progress("Copying", min(total, sum(map(len, chunks))), total)
-        # A scan does not hold the server up, but it may give a member twice.
+        # ZSCAN does not block the server, but it may return a member twice.
         return pl.concat(chunks).unique("player", keep="last", maintain_order=True)
 
     def _rows(self, members: Iterator[tuple[bytes, float]]) -> Iterator[tuple[str, str]]:
@@ -75,7 +75,7 @@ class Copy:
                     self.skipped_rows.append(SkippedRow(place, error.code, error.detail))
 
     def _digits(self, member: bytes, score: float) -> str:
-        """The shortest decimal that gives this double, which is the one that was sent if any was."""
+        """The shortest decimal that parses to this double, which recovers the number that was sent."""
         if abs(score) >= _EXACT_BELOW:
             fault = "which is past 2**53, so Redis may have rounded it."
         elif score.is_integer():

@@ -1,4 +1,4 @@
-"""The caller's end of an import or an export: a path, or an open binary file."""
+"""Reads an import from, or writes an export to, a path or an open binary file."""
 
 import os
 import shutil
@@ -62,7 +62,7 @@ def on_disk(file: File) -> Iterator[Path]:
 
 
 def save(stream: Stream, file: File) -> None:
-    """Write all of `stream`. A path keeps what it had until the last byte has arrived."""
+    """Write all of `stream`. A regular file is replaced atomically, after the last byte has arrived."""
     if not isinstance(file, str | os.PathLike):
         file.writelines(stream)
         return

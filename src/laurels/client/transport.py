@@ -1,4 +1,4 @@
-"""What the facade needs from whatever answers its requests."""
+"""The interface through which the client sends requests: in process, or over HTTP."""
 
 from pathlib import Path
 from typing import Protocol

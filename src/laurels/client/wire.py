@@ -43,7 +43,7 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
         target = f"{path}?{urlencode(query, doseq=True, quote_via=quote)}" if query else path
         encoded = encode_json(body) if operation.body else None
     except ValueError as error:
-        raise Error("invalid", f"The request cannot be written out: {error}.") from error
+        raise Error("invalid", f"The request cannot be encoded: {error}.") from error
     if encoded and len(encoded) > limits.BODY_BYTES:
         raise Error(
             "too_large", f"The request is {len(encoded):,} bytes. The limit is {limits.BODY_BYTES:,}."
@@ -52,7 +52,7 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
 
 
 def _path_segment(text: str) -> str:
-    # Left bare, an id of "." or ".." would be taken for a step through the path.
+    # Unescaped, an id of "." or ".." would be resolved as a relative path.
     return quote(text, safe="").replace(".", "%2E")
 
 

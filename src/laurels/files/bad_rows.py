@@ -17,7 +17,7 @@ def shown(cell: object) -> str:
 
 
 class BadRows:
-    """Counts them all, and keeps the earliest."""
+    """Counts every bad row, and keeps the details of the earliest ones."""
 
     def __init__(self, skip: bool, remedy: str = "") -> None:
         self.count = 0
@@ -32,7 +32,7 @@ class BadRows:
     def drop(
         self, rows: pl.DataFrame, bad: pl.Series, code: str, explain: Callable[[dict[str, Any]], str]
     ) -> pl.DataFrame:
-        """`rows` without those where `bad` is true; null is not."""
+        """Record the rows where `bad` is true, and return the others. Null counts as false."""
         if not bad.any():
             return rows
         found = rows.filter(bad)
@@ -43,7 +43,7 @@ class BadRows:
         return rows.filter(~bad.fill_null(False))
 
     def check(self) -> None:
-        """Stop at the earliest bad row, unless they are to be skipped."""
+        """Raise an error for the earliest bad row, unless bad rows are to be skipped."""
         if self.listed and not self._skip:
             self.stop(self._remedy)
 

@@ -24,7 +24,7 @@ REPORT_FIELDS = ("player", "id", "score", "at", "received", "status", "tiebreak"
 
 @dataclass(frozen=True)
 class Listing:
-    """What a format has to write. In JSON the rows stand under `key`, after the `heading`."""
+    """The contents of an export. In JSON, the fields of `heading` come first, then the rows under `key`."""
 
     heading: dict[str, Any]
     key: str
@@ -68,7 +68,7 @@ def _json(listing: Listing) -> Stream:
 def _csv(listing: Listing) -> Stream:
     yield _csv_lines([listing.fields])
     for rows in listing.chunks:
-        columns = (_SPELLINGS.get(field, _numbers)(map(attrgetter(field), rows)) for field in listing.fields)
+        columns = (_CSV_CELLS.get(field, _numbers)(map(attrgetter(field), rows)) for field in listing.fields)
         yield _csv_lines(zip(*columns, strict=True))
 
 
@@ -95,7 +95,7 @@ def _times(values: Iterable[Any]) -> list[Any]:
     return spelled
 
 
-_SPELLINGS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
+_CSV_CELLS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
     **dict.fromkeys(("player", "id", "name", "part", "tier", "status"), _texts),
     **dict.fromkeys(("meta", "metrics", "parts"), _documents),
     **dict.fromkeys(("at", "received", "last_at"), _times),

@@ -1,1 +1,1 @@
-"""What is derived from the ledger to answer reads quickly. All of it can be thrown away."""
+"""Data derived from the ledger to answer reads quickly. All of it can be deleted and rebuilt."""

@@ -1,4 +1,4 @@
-"""The values that one attribute has had for each player, and since when."""
+"""The history of one attribute: each player's values, with the time that each took effect."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from laurels.index.ids import HashKey, IdTable, as_lines
 from laurels.rules.kernels import entry, int64
 from laurels.rules.records import NONE, Numbers, Records, each_once
 
-# A player's changes are a chain, latest first. Change 0 is not used, so that zero can end a chain.
+# A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.
 CHANGE = np.dtype([("since", np.int64), ("value", np.int32), ("earlier", np.int32)])
 
 
@@ -20,7 +20,7 @@ CHANGE = np.dtype([("since", np.int64), ("value", np.int32), ("earlier", np.int3
 def _record(
     latest: NDArray[np.int32], changes: Records, count: int, players: Numbers, since: Numbers, values: Numbers
 ) -> int:
-    """Each player's come together, latest first, so that their chain is walked once."""
+    """Insert changes sorted by player and then latest first, so that each list is walked once."""
     later = int64(0)
     for index in range(len(players)):
         player = players[index]
@@ -75,7 +75,7 @@ class Attribute:
         )
 
     def before(self, players: Numbers, end: int) -> Numbers:
-        """Each player's last value before the instant `end`, or else their first. NONE if that is none."""
+        """Each player's last value before the instant `end`, or else their first. NONE if it is not set."""
         values = np.empty(len(players), np.int64)
         _look_up(self._latest, self._changes, players, end, values)
         return values
@@ -93,7 +93,7 @@ class Attribute:
         self._changes["value"][chained(self._changes["earlier"], self._latest[player : player + 1])] = NONE
 
     def to_save(self) -> Pieces:
-        """A value that only erased players had is left out, since it may tell who they were."""
+        """A value that only erased players had is left out, since it could identify them."""
         frozen_changes = self._freezer.freeze("changes", self._changes[: self._count])
         unused = np.ones(self.values.count + 1, np.bool_)  # NONE is the last.
 

@@ -1,26 +1,23 @@
-"""Putting a batch of look-ups in about the order of their addresses.
-
-A fetch at random waits longest for its address to be translated, which neighbours share.
-"""
+"""Sorts a batch of lookups roughly by memory address, so that neighbours share TLB entries."""
 
 import numpy as np
 
 from laurels.rules.kernels import int64, kernel
 from laurels.rules.records import NONE, Numbers
 
-_A_BUCKET = 8
+_VALUES_PER_BUCKET = 8
 
 
 def scratch_for(count: int) -> Numbers:
-    """What `roughly_sorted` needs, and a last row for its caller."""
+    """Scratch space for `roughly_sorted`. The last row is free for the caller to use."""
     return np.empty((4, count + 2), np.int64)
 
 
 @kernel
 def roughly_sorted(values: Numbers, scratch: Numbers) -> tuple[Numbers, Numbers]:
-    """The values other than NONE, which are below 2**31, and the index that each had. A counting sort."""
+    """Counting-sort values below 2**31 into buckets, dropping NONE. Returns them and their old indexes."""
     ends, in_order, indexes = scratch[0], scratch[1], scratch[2]
-    buckets, limit = len(values) // _A_BUCKET + 1, 1
+    buckets, limit = len(values) // _VALUES_PER_BUCKET + 1, 1
     for value in values:
         limit = max(limit, value + 1)
     scale = (buckets << 32) // limit

@@ -1,7 +1,8 @@
-"""Arrays as they were at one instant, to be read a piece at a time while they go on changing.
+"""Copy-on-write snapshots of arrays, read a piece at a time while the arrays keep changing.
 
-Nothing is copied at that instant. Whoever is about to change some rows first has them kept, and the reader
-puts the kept rows back into its copy of each piece. So the cost is in the changes, not in the array.
+Taking a snapshot copies nothing. A writer calls `keep` to save the old contents of rows before it changes
+them. The reader copies each piece of the live array, and restores the saved rows in its copy. So the memory
+used grows with the changes, not with the array.
 """
 
 import math
@@ -19,7 +20,7 @@ from laurels.rules.records import Numbers
 
 
 class Frozen:
-    """It can be read once, by any thread."""
+    """A snapshot of one array. It can be read once, by any thread."""
 
     def __init__(self, array: NDArray[Any]) -> None:
         self._dtype, self._row_shape = array.dtype, array.shape[1:]
@@ -40,16 +41,16 @@ class Frozen:
         return (piece for _, piece in self.pieces())
 
     def pieces(self) -> Iterator[tuple[int, NDArray[Any]]]:
-        """At least one, each with the number of its first row. They are the caller's to change."""
+        """Yields one or more copies, each with the index of its first row. The caller may change them."""
         step = max(1, tuning.PIECE_BYTES // self._row_bytes)
         for start in range(0, max(1, len(self._rows)), step):
             piece = self._rows[start : start + step].copy()
             self._unread = start + step
             with self._lock:
-                self._put_back(piece, start)
+                self._restore_rows(piece, start)
             yield start, piece.view(self._dtype).reshape(len(piece), *self._row_shape)
 
-    def _put_back(self, piece: NDArray[np.uint8], start: int) -> None:
+    def _restore_rows(self, piece: NDArray[np.uint8], start: int) -> None:
         numbers = np.frombuffer(self._kept_numbers, np.int64)
         inside = np.flatnonzero((numbers >= start) & (numbers < start + len(piece)))
         rows, earliest = np.unique(numbers[inside], return_index=True)
@@ -58,7 +59,7 @@ class Frozen:
 
 
 class Freezer:
-    """The frozen arrays of one structure, for as long as a reader has them. Use it under the index lock."""
+    """Tracks one structure's snapshots until their readers drop them. Use it under the index lock."""
 
     def __init__(self) -> None:
         self._names: WeakKeyDictionary[Frozen, str] = WeakKeyDictionary()
@@ -90,7 +91,7 @@ def _follow(links: NDArray[np.int32], firsts: Numbers, longest: int, rows: Numbe
 
 
 def chained(links: NDArray[np.int32], firsts: NDArray[np.int32], longest: int | None = None) -> Numbers:
-    """The rows of the chains that start at `firsts` and end with a link of zero."""
+    """The rows of the linked lists that start at `firsts`. A link of zero ends a list."""
     chains = links, firsts.astype(np.int64), len(links) if longest is None else longest
     rows = np.empty(_follow(*chains, np.empty(0, np.int64)), np.int64)
     _follow(*chains, rows)

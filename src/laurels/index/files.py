@@ -1,4 +1,4 @@
-"""Checksummed files of arrays. They are all derived, so one that is damaged is simply not there.
+"""Checksummed files of arrays. They hold only derived data, so a damaged file is treated as missing.
 
 A file is its arrays, then a MessagePack footer, the footer's length, and the footer's checksum. The footer
 has a checksum for each piece of each array, so that several threads can read and check a file in one pass.
@@ -29,11 +29,11 @@ LAYOUT_VERSION = 5
 _TRAILER = struct.Struct("<qQ")
 _SYNCED_BYTES = 2 << 20
 _READERS = min(os.cpu_count() or 1, 8)
-_BYTES_A_READER = 64 << 20
+_BYTES_PER_READER = 64 << 20
 
 Arrays = dict[str, NDArray[Any]]
 Pieces = Mapping[str, NDArray[Any] | Iterable[NDArray[Any]]]
-"""By name, an array or at least one piece of it. They are read in this order."""
+"""The arrays to save, by name. Each is whole, or yields one or more pieces. They are read in order."""
 Header = TypeVar("Header")
 log = logging.getLogger("laurels")
 
@@ -43,7 +43,7 @@ class _Section(msgspec.Struct):
     dtype: str | list[tuple[str, str]]
     shape: tuple[int, ...]
     pieces: list[tuple[int, int | None]]
-    """Bytes and checksum. Zeros have none: they are neither written nor read, and so take no memory."""
+    """Each piece's size and checksum. A piece of zeros has no checksum, and is a hole in the file."""
 
 
 class _Footer(msgspec.Struct, Generic[Header]):
@@ -54,12 +54,12 @@ class _Footer(msgspec.Struct, Generic[Header]):
 class _Read(NamedTuple):
     offset: int
     size: int
-    into: memoryview | None  # None to check it only, so that a mapping's pages stay out of memory until used
+    into: memoryview | None  # None only verifies it, so that mapped pages stay unloaded until used
     checksum: int
 
 
 def save(path: Path, header: Any, arrays: Pieces, pause: Callable[[], None] = lambda: None) -> None:
-    """Replace the file in one step. `pause` is called before each piece, and may raise to give up."""
+    """Replace the file atomically. `pause` is called before each piece, and may raise to cancel."""
     _make_private_folder(path.parent)
     with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".partial", delete=False) as file:
         try:
@@ -80,7 +80,7 @@ def save(path: Path, header: Any, arrays: Pieces, pause: Callable[[], None] = la
 
 
 def _make_private_folder(folder: Path) -> None:
-    """`mkdir` would leave the parents that it makes open to all."""
+    """`mkdir(parents=True)` would not apply the mode to the parents."""
     if not folder.parent.exists():
         _make_private_folder(folder.parent)
     folder.mkdir(0o700, exist_ok=True)
@@ -99,7 +99,7 @@ def _checksum(raw: bytes | memoryview) -> int:
 def _write(
     file: IO[bytes], raw: NDArray[np.uint8], pause: Callable[[], None]
 ) -> Iterator[tuple[int, int | None]]:
-    """Syncs as it goes. The ledger's next sync could otherwise wait for the whole file to be written out."""
+    """Syncs every few megabytes. Otherwise the ledger's next fsync could wait for this whole file."""
     for start in range(0, len(raw), tuning.PIECE_BYTES):
         pause()
         piece, before = raw[start : start + tuning.PIECE_BYTES], file.tell()
@@ -113,16 +113,16 @@ def _write(
 
 
 def load(path: Path, kind: type[Header], *, mapped: bool = False) -> tuple[Header, Arrays] | None:
-    """Each array is a view of the start of a longer one, its `base`; or if `mapped`, of the file."""
-    return _if_sound(path, lambda file: _read(path, file, kind, mapped))
+    """None if the file is missing or damaged. Arrays have spare rows, or if `mapped` are views of it."""
+    return _read_or_none(path, lambda file: _read(path, file, kind, mapped))
 
 
 def header_of(path: Path, kind: type[Header]) -> Header | None:
-    """Without reading the arrays, which may yet turn out to be damaged."""
-    return _if_sound(path, lambda file: _footer(file, kind).header)
+    """Read only the header. The arrays are not verified, so `load` may still fail."""
+    return _read_or_none(path, lambda file: _footer(file, kind).header)
 
 
-def _if_sound(path: Path, read: Callable[[FileIO], Header]) -> Header | None:
+def _read_or_none(path: Path, read: Callable[[FileIO], Header]) -> Header | None:
     try:
         with FileIO(path) as file:
             return read(file)
@@ -162,7 +162,7 @@ def _read(path: Path, file: FileIO, kind: type[Header], mapped: bool) -> tuple[H
             elif checksum is not None:
                 reads.append(_Read(offset, size, raw[offset - first :][:size], checksum))
             offset += size
-    readers = min(_READERS, offset // _BYTES_A_READER + 1)
+    readers = min(_READERS, offset // _BYTES_PER_READER + 1)
     share = -(-len(reads) // readers)
     with ExitStack() as stack, ThreadPoolExecutor() as threads:
         others = [

@@ -1,7 +1,7 @@
-"""The open-addressed table beneath both kinds of look-up: by id, and by number.
+"""The open-addressing hash table that `IdTable` and `NumberTable` share.
 
-The things that it finds are numbered 0, 1, 2, ... and never removed. A slot holds a number plus one in
-its low bits and, in those to spare, a tag from the hash, so that few wrong candidates are looked at.
+Its entries are the numbers 0, 1, 2, ... and are never removed. A slot holds a number plus one in its low
+bits. The remaining bits hold a tag from the hash, which rules out most wrong candidates without reading them.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from laurels.rules.records import Numbers
 
 EMPTY = 0
 _NEW_LOAD, _GROWING_LOAD, _FULL_LOAD = 0.7, 0.85, 0.92
-_MOVES_AN_ADDITION = 16
+_MOVES_PER_ADDITION = 16
 _FETCHED_TOGETHER = 32
 
 
@@ -52,7 +52,7 @@ def put(table: Table, hashed: int, number: int) -> None:
 
 @entry
 def put_all(table: Table, hashes: Numbers, first_number: int) -> None:
-    """A hash of zero stands for something that is no longer to be found."""
+    """Insert consecutive numbers. A hash of zero marks a retired entry, which is skipped."""
     for index in range(len(hashes)):
         if index % _FETCHED_TOGETHER == 0:
             for hashed in hashes[index : index + _FETCHED_TOGETHER]:
@@ -62,14 +62,14 @@ def put_all(table: Table, hashes: Numbers, first_number: int) -> None:
 
 
 def slots_before(table: Table, count: int) -> Iterator[NDArray[np.uint32]]:
-    """In pieces, as they were when only `count` numbers had been put. A later one never moves an earlier."""
+    """The slots, in pieces, as they were with `count` entries. An insertion never moves an older entry."""
     for piece in Frozen(table.slots):
         piece[piece & table.number_mask > count] = EMPTY
         yield piece
 
 
 class Slots:
-    """Grows in steps: a larger table is filled a little with each addition, and takes over when whole."""
+    """Rehashes incrementally: each addition moves some entries to a larger table, which then takes over."""
 
     def __init__(self, slots: NDArray[np.uint32] | None = None) -> None:
         self.table = table_of(np.zeros(16, np.uint32) if slots is None else slots)
@@ -77,7 +77,7 @@ class Slots:
         self._claimed = self._moved = 0
 
     def make_room(self, count: int, adding: int, hashes: Callable[[int, int], Numbers]) -> None:
-        """Call before adding. `hashes(start, stop)` gives those of a range of the `count` numbers so far."""
+        """Call before adding. `hashes(start, stop)` returns the hashes of that range of existing entries."""
         needed, size = count + adding, len(self.table.slots)
         if needed <= _GROWING_LOAD * size:
             return
@@ -85,16 +85,16 @@ class Slots:
             self._larger = table_of(zeros((int(needed / _NEW_LOAD),), np.uint32))
             self._claimed = self._moved = 0
         room = int(_FULL_LOAD * size) - needed
-        # A table may have been saved part of the way through, and then has less room left to do it in.
-        moves = adding * max(_MOVES_AN_ADDITION, 2 * (count - self._moved) // max(room, 1))
+        # A table that was saved during a rehash starts it again with less room left, so it must move faster.
+        moves = adding * max(_MOVES_PER_ADDITION, 2 * (count - self._moved) // max(room, 1))
         while self.grow(count, max(moves, tuning.GIL_STEP * (room < 0)), hashes) and room < 0:
             pass
 
     def grow(self, count: int, moves: int, hashes: Callable[[int, int], Numbers]) -> bool:
-        """Take a step, if it is growing. Returns whether more are needed; until then there are two tables."""
+        """Do one step of the rehash, if one is under way. Returns whether more steps are needed."""
         if (larger := self._larger) is None:
             return False
-        # Page by page first: the first few moves would otherwise fault in the whole table at once.
+        # Fault the pages in gradually first. The first few moves would otherwise touch all of them at once.
         if len(pages := larger.slots[self._claimed :][: tuning.PIECE_BYTES // larger.slots.itemsize]):
             claim_pages(pages)
             self._claimed += len(pages)

@@ -1,9 +1,11 @@
-"""Numbers for texts, in the order first seen: player ids, and the values of an attribute.
+"""Interns texts, such as player ids and attribute values, as numbers in the order first seen.
 
-The bytes lie end to end in one arena. Where a text starts is a 64-bit base for its block of 128, plus
-a 16-bit offset from where it would start if all were as long as the block's first. Zeros that are never
-written take no memory; so among ids of 16 bytes, one costs about 22 with its slot in the hash table.
-Many texts at once travel as *lines*: UTF-8, each ending in a newline, which no id can hold.
+The bytes lie end to end in one arena. Texts are grouped in blocks of 128, and the i-th of a block starts at
+`block's start + (i * length of the block's first text + offsets[number]) % 2**16`. Where lengths are equal
+the offsets stay zero, and unwritten pages use no memory. So a 16-byte id costs about 22 bytes with its hash
+slot.
+
+Many texts are passed at once as *lines*: UTF-8, each ending in a newline, which no id can contain.
 """
 
 from collections.abc import Iterable, Iterator
@@ -26,20 +28,20 @@ BLOCK_BITS = 7
 _BLOCK_MASK = (1 << BLOCK_BITS) - 1
 _LENGTH_BITS = 9
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
-# Set in a block's base once it has an offset that is not zero. Until then, none need be fetched.
+# Set in a block's base once any of its offsets is not zero. Until then, lookups skip `offsets`.
 _UNEVEN = 1 << _LENGTH_BITS
 _START_SHIFT = _LENGTH_BITS + 1
 _TEXT_LEAD = 3 * HINT_LEAD
 NEWLINE = 10
 RETIRED = 1
-"""The one flag that the table itself reads: this number is no longer found by its text."""
+"""The flag of a deleted text: a lookup no longer finds it. Other flag bits belong to the caller."""
 
 HashKey = tuple[int, int]
 
 
 class Ids(NamedTuple):
     arena: Bytes
-    bases: Numbers  # [number >> BLOCK_BITS]: the start, above _UNEVEN and the length of the first text
+    bases: Numbers  # [block]: packs its start, the _UNEVEN bit and the length of its first text
     offsets: NDArray[np.uint16]  # [number], and one more for where the last ends
     flags: Bytes  # [number]
 
@@ -127,7 +129,7 @@ def start_of(ids: Ids, number: int) -> int:
 
 @kernel
 def _hint_texts(ids: Ids, numbers: Numbers, index: int) -> None:
-    """For a loop over `numbers` that starts _TEXT_LEAD early, since each fetch tells where the next is."""
+    """Prefetch a text's base, offset and bytes in stages. The loop must start at index -_TEXT_LEAD."""
     if index + _TEXT_LEAD < len(numbers):
         hint(ids.bases, numbers[index + _TEXT_LEAD] >> BLOCK_BITS)
     number = _number_at(numbers, index + 2 * HINT_LEAD)
@@ -156,7 +158,7 @@ def _end_of(ids: Ids, count: int) -> int:
 
 @kernel
 def sorts_before(ids: Ids, one: int, other: int) -> bool:
-    """By their bytes. A retired text and its successor are told apart by number."""
+    """Compare two texts by their bytes. Equal texts, of which one is retired, compare by number."""
     first, second = start_of(ids, one), start_of(ids, other)
     length, other_length = start_of(ids, one + 1) - first, start_of(ids, other + 1) - second
     for index in range(min(length, other_length)):
@@ -205,7 +207,7 @@ def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
 def _find_lines(
     ids: Ids, table: Table, key: HashKey, lines: bytes, scratch: Numbers, numbers: Numbers
 ) -> None:
-    """First a likely number for each, then a check of its text. Apart, each waits less for memory."""
+    """Two passes, each with its own prefetching: find a candidate by hash, then compare its text."""
     starts = scratch[-1]
     starts[0] = 0
     for newest in range(len(numbers) + 2 * HINT_LEAD):
@@ -289,7 +291,7 @@ class IdTable:
 
     def find_all(self, texts: list[str]) -> Numbers:
         numbers = self.find_lines("\n".join([*texts, ""]).encode(errors="surrogatepass"))
-        if len(numbers) != len(texts):  # One holds a newline, so it is no id.
+        if len(numbers) != len(texts):  # A text with a newline is not a valid id.
             return self.find_all(["" if "\n" in text else text for text in texts])
         return numbers
 
@@ -299,7 +301,7 @@ class IdTable:
         return numbers
 
     def append(self, lines: bytes) -> None:
-        """Number texts that are not in the table. An empty one takes a number that is already retired."""
+        """Give the next numbers to texts that are not in the table. An empty text is added as retired."""
         hashes = hash_lines(self._key, lines)
         count = self.count + len(hashes)
         self._slots.make_room(self.count, len(hashes), self._hashes)
@@ -325,7 +327,7 @@ class IdTable:
         self.ids.flags[number] = flags
 
     def to_save(self, unused: Flags | None = None) -> Pieces:
-        """As it is now, with retired texts blanked. Those in `unused` by then are retired too."""
+        """A snapshot with retired texts zeroed. `unused` marks more to retire; it is read lazily."""
         ids, count, retired = self.ids, self.count, []
         frozen_flags = self._freezer.freeze("flags", ids.flags[:count])
 

@@ -1,8 +1,8 @@
-"""What the engine's reads need of a ranking, wherever it is kept.
+"""The interface through which reads use a ranking, in memory or sharded.
 
-Every call is made under the index lock, held once. The built-in index answers within that hold. A sharded
-one lets go of the lock while it waits, as `Condition.wait` does, and is pinned to one place in the log.
-Either way, all that one scope says is true of one instant.
+The caller holds the index lock exactly once. The built-in index answers without releasing it. The sharded
+index releases it while waiting for the network, and reads as of one log position. Either way, all answers
+from one scope are consistent with each other.
 """
 
 from typing import Protocol
@@ -25,7 +25,7 @@ class Scope(Protocol):
     def rows(self, players: Numbers) -> Records: ...
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
-        """Rows whose ranks may be estimates, each with how far that may be from the truth."""
+        """Rows whose ranks may be estimates, each with its margin of error."""
 
     def page(self, position: int, limit: int) -> Records: ...
 
@@ -36,7 +36,7 @@ class Scope(Protocol):
         """For each score, how many have it or a better one."""
 
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
-        """A friend board: its `first` rows or more, its size, my row if any, and how many are ahead of me."""
+        """A friend board: `first` or more top rows, its size, the row of `me`, and how many beat `me`."""
 
 
 class Readable(Protocol):
@@ -53,4 +53,4 @@ class Readable(Protocol):
 
 
 class Unpinned(Exception):
-    """A shard was lost, or moved on too far, in the middle of a read. The read must start again."""
+    """A shard was lost, or no longer has the version that a read was using. The read must start again."""

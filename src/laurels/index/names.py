@@ -20,7 +20,7 @@ def _set(places: Numbers, arena: Bytes, end: int, players: Numbers, lines: bytes
     for player in players:
         length = line_end(lines, int64(start)) - start
         offset, old_length = places[player] >> LENGTH_BITS, places[player] & LENGTH_MASK
-        for index in range(old_length):  # A former name must not outlive its owner's erasure.
+        for index in range(old_length):  # Zero the old name, so that erasure leaves no copy.
             arena[offset + index] = 0
         if length > old_length:
             offset, end = end, end + length

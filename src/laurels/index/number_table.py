@@ -1,4 +1,4 @@
-"""Gives some of many numbers a small number of their own, such as players their place as members."""
+"""Maps sparse integer keys to dense row numbers, such as player numbers to a ranking's members."""
 
 import secrets
 from typing import NamedTuple
@@ -13,12 +13,12 @@ from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put, 
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
 from laurels.rules.records import NONE, Numbers
 
-# Random, so that no caller can aim at collisions.
+# Random, so that a caller cannot choose keys that collide.
 _MULTIPLIER = secrets.randbits(63) | 1
 
 
 class Numbering(NamedTuple):
-    """While `keys` is empty, each key is its own number."""
+    """The table as kernels see it. If `keys` is empty, each key is its own number."""
 
     table: Table
     keys: NDArray[np.int32]  # [number]
@@ -74,7 +74,7 @@ def _hash_all(numbering: Numbering, start: int, hashes: Numbers) -> None:
 
 
 class NumberTable:
-    """NONE has no number. A `dense` table costs nothing, but its numbers run as high as its keys."""
+    """A `dense` table is the identity mapping: it stores nothing, but needs a row for every possible key."""
 
     def __init__(self, *, dense: bool = False) -> None:
         self.count = 0
@@ -92,7 +92,7 @@ class NumberTable:
         return table
 
     def to_save(self) -> Pieces:
-        """As it is now, whatever is added while the pieces are read."""
+        """A snapshot. Keys that are added while its pieces are read are left out."""
         table, keys, multiplier = self.numbering
         return {
             "keys": keys[: self.count],
@@ -106,7 +106,7 @@ class NumberTable:
         return numbers
 
     def add(self, keys: Numbers) -> Numbers:
-        """The numbers of these keys, giving the next to each that is new."""
+        """The numbers of these keys. A new key takes the next number, and NONE stays NONE."""
         if not self.dense:
             self._slots.make_room(self.count, len(keys), self._hashes)
             own_keys = with_room(self.numbering.keys, self.count + len(keys))

@@ -1,4 +1,4 @@
-"""What the index knows of every player, by number, for all boards."""
+"""Every player's id, name, flags, time zone and attributes, by player number. All boards share them."""
 
 import threading
 from array import array
@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 
 class Players:
-    """Rankings follow changes to flags and attributes when next used, by reading `changed_since`."""
+    """A change of flags or attributes reaches a ranking lazily: it reads `changed_since` when next used."""
 
     def __init__(self, key: HashKey, saved: Arrays | None = None) -> None:
         self.lock = threading.RLock()
@@ -48,7 +48,7 @@ class Players:
             self._zones = with_spare_rows(saved["zones"])
 
     def without_lock(self, wait: Callable[..., Result], *arguments: Any) -> Result:
-        """For a caller who holds the index lock once, and must wait for a shard."""
+        """Release the index lock while `wait` runs. The caller must hold it exactly once."""
         self.lock.release()
         try:
             return wait(*arguments)
@@ -68,7 +68,7 @@ class Players:
         return self.zone_names[self._zones.item(player)] if 0 <= player < len(self._zones) else None
 
     def zones(self, players: Numbers) -> Numbers:
-        """Places in `zone_names`."""
+        """Each player's time zone, as an index into `zone_names`."""
         zones = np.zeros(len(players), np.int64)
         if len(self._zones):
             known = (players != NONE) & (players < len(self._zones))
@@ -104,7 +104,7 @@ class Players:
         self._note_changes(players)
 
     def erase(self, player: int) -> None:
-        """The id stays in memory, where trees still compare it, but is never found or saved again."""
+        """The id stays in memory, since trees still compare it. It is never found or saved again."""
         self.set_flags(player, ERASED)
         if self.names.in_use:
             self.names.set(np.array([player]), [""])
@@ -112,9 +112,9 @@ class Players:
             attribute.forget(player)
 
     def changed_since(self, changes: int, most: int | None) -> tuple[int, Numbers | None]:
-        """Who changed after `self.changes` had that value, and the value once they had.
+        """The new change count, and up to `most` players changed since the count was `changes`.
 
-        None stands for anyone, when it is too long ago to say.
+        The players are None if the list no longer goes back that far, so anyone may have changed.
         """
         with self.lock:
             start = len(self._changed) - (self.changes - changes)
@@ -124,7 +124,7 @@ class Players:
             return changes + len(changed), changed
 
     def to_save(self) -> Pieces:
-        """Call under the index lock. However much later the pieces are read, they are of this instant."""
+        """Take a snapshot under the index lock. Its pieces may be read later, without the lock."""
         parts = {"ids": self.table.to_save(), "names": self.names.to_save()}
         parts |= {f"attribute{place}": each.to_save() for place, each in enumerate(self.attributes.values())}
         return {f"{part}.{name}": each for part, arrays in parts.items() for name, each in arrays.items()} | {

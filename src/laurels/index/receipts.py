@@ -1,9 +1,10 @@
-"""Where in the log each player's reports are: for duplicates, histories, voids and erasure.
+"""An index from players and report ids to log addresses, for duplicates, histories, voids and erasure.
 
-A receipt is 16 bytes: the player with a hash of the report's id, then its address with a few bits of its
-board. So a look-up gives candidates, which the caller reads from the log to be sure. New receipts go in
-a tail in memory; a full tail is sorted into a run; runs of like size are merged into files. Nothing is
-ever written at random, which is what would limit a B-tree on these keys.
+A receipt is 16 bytes. Its key is the player and a hash of the report's id; its value is the report's address
+and the low bits of its board. A lookup can give false matches, so the caller confirms each in the log.
+
+It is an LSM tree. New receipts go into an in-memory tail, a full tail is sorted into a run, and runs of
+similar size are merged into files. All writes are sequential, unlike those of a B-tree on random keys.
 """
 
 import logging
@@ -34,7 +35,7 @@ _LIVE_SHARE = 0.8
 
 
 class Tail(NamedTuple):
-    """Each receipt is on two chains, one by its whole key and one by its player. Links count from 1."""
+    """The newest receipts, in two chained hash tables: by whole key and by player. Links count from 1."""
 
     receipts: Records
     earlier: NDArray[np.int32]  # [receipt, chain]
@@ -46,11 +47,11 @@ class Search(NamedTuple):
     key_mask: int
     board: int  # NONE for any
     first_address: int
-    found: Numbers  # [match, 0] is the place in `keys`, and [match, 1] the address
+    found: Numbers  # [match, 0] is an index into `keys`, and [match, 1] the address
 
 
 class Run(NamedTuple):
-    """The receipts of the log after the position `after`, through `through`, sorted by key."""
+    """The receipts of log positions in the range (`after`, `through`], sorted by key."""
 
     after: int
     through: Mark
@@ -76,7 +77,7 @@ def _append(
 
 
 @kernel
-def _note(search: Search, count: int, index: int, place: int) -> int:
+def _add_match(search: Search, count: int, index: int, place: int) -> int:
     if place >> _BOARD_BITS < search.first_address:
         return count
     if search.board != NONE and (place ^ search.board) & _BOARD_MASK:
@@ -94,7 +95,7 @@ def _search_tail(tail: Tail, search: Search) -> int:
         while link:
             receipt = tail.receipts[link - 1]
             if receipt["key"] & search.key_mask == search.keys[index]:
-                count = _note(search, count, index, receipt["place"])
+                count = _add_match(search, count, index, receipt["place"])
             link = tail.earlier[link - 1, chain]
     return count
 
@@ -103,7 +104,7 @@ def _search_tail(tail: Tail, search: Search) -> int:
 def _search_run(receipts: Records, search: Search, count: int) -> int:
     for index in range(len(search.keys)):
         key = search.keys[index]
-        if key < 0:  # A new player, for whom no page of the file need be touched.
+        if key < 0:  # A new player has no receipts, so the file is not read.
             continue
         row, beyond = 0, len(receipts)
         while row < beyond:
@@ -113,7 +114,7 @@ def _search_run(receipts: Records, search: Search, count: int) -> int:
             else:
                 beyond = middle
         while row < len(receipts) and receipts[row]["key"] & search.key_mask == key:
-            count = _note(search, count, index, receipts[row]["place"])
+            count = _add_match(search, count, index, receipts[row]["place"])
             row += 1
     return count
 
@@ -141,7 +142,7 @@ class Receipts:
         return self._after
 
     def add(self, board: int, players: Numbers, id_hashes: Numbers, addresses: Numbers) -> None:
-        """Those that are already in a run are passed over, since a restart may meet them again."""
+        """Receipts that are already in a run are skipped, since replay after a restart adds them again."""
         if addresses[0] >> ROW_BITS <= self._after:
             new = addresses >> ROW_BITS > self._after
             players, id_hashes, addresses = players[new], id_hashes[new], addresses[new]
@@ -153,7 +154,7 @@ class Receipts:
             self._count = count
 
     def reached(self, mark: Mark, *, closing: bool = False) -> None:
-        """Everything through `mark` has been added."""
+        """Call once everything through `mark` has been added. It turns a full tail into a run."""
         if mark.position > self._after and (closing or self._count >= tuning.RECEIPT_TAIL):
             run = Run(self._after, mark, _sorted(self._tail.receipts[: self._count], "quicksort"))
             with self._lock:
@@ -161,11 +162,11 @@ class Receipts:
                 self._new_tail(mark.position)
 
     def of_reports(self, board: int, players: Numbers, id_hashes: Numbers) -> Numbers:
-        """Candidates, as rows of (place in `players`, address)."""
+        """Possible matches for these reports, as rows of (index into `players`, address)."""
         return self._search(players << 32 | id_hashes, _WHOLE_KEY, board, 0)
 
     def of_players(self, board: int, players: Numbers, after_position: int = 0) -> Numbers:
-        """The same for all that these players sent to a board, or if that is NONE, to any."""
+        """Like `of_reports`, for all of these players' reports on a board, or on any if it is NONE."""
         return self._search(players << 32, _PLAYER_ONLY, board, after_position)
 
     def compact(self) -> None:
@@ -177,7 +178,7 @@ class Receipts:
                 logging.getLogger("laurels").warning("Receipts could not be saved: %s.", error)
 
     def forget(self, removed: Numbers) -> None:
-        """Rewrite the runs that mostly pay for entries that are gone. `removed` has rows (first, last)."""
+        """Rewrite runs where over a fifth points to deleted log entries. `removed` has rows (first, last)."""
         with self._compacting:
             for place, run in enumerate(self._runs if self._saves else []):
                 sample = run.receipts[:: len(run.receipts) // _SAMPLED + 1]
@@ -185,7 +186,7 @@ class Receipts:
                     self._replace(self._runs, place, place + 1, removed)
 
     def stop_saving(self) -> None:
-        """Leave the folder to a successor."""
+        """Stop writing to the folder, so that another instance can take it over."""
         with self._compacting:
             self._saves = False
 
@@ -255,7 +256,7 @@ def _taken(receipts: Records, rows: Numbers) -> Records:
 
 
 def _merged(runs: list[Records]) -> Iterator[Records]:
-    """In pieces, cut at keys drawn from every run, so that memory stays small."""
+    """Merge sorted runs one range of keys at a time, so that memory use stays small."""
     cuts = np.unique(np.concatenate([run["key"][::_MERGED_AT_ONCE] for run in runs]))[1:].tolist()
     edges = [[0, *(bisect_left(run["key"], cut) for cut in cuts), len(run)] for run in runs]
     for ranges in zip(*map(pairwise, edges), strict=True):
@@ -269,7 +270,7 @@ def _read_run(path: Path) -> Run | None:
 
 
 def _saved_runs(folder: Path, in_ledger: Callable[[Mark], bool]) -> list[Run]:
-    """An unbroken chain from the start of the log. A merge that was cut short leaves runs that overlap."""
+    """Contiguous runs from the start of the log. If an interrupted merge left overlaps, the longest wins."""
     runs: list[Run] = []
     while True:
         after = runs[-1].through.position if runs else 0
@@ -277,7 +278,7 @@ def _saved_runs(folder: Path, in_ledger: Callable[[Mark], bool]) -> list[Run]:
         if (run := next(filter(None, map(_read_run, longest_first)), None)) is None:
             break
         runs.append(run)
-    # A run vouches for those before it, whose own marks compaction may have removed.
+    # Only the last run is checked against the ledger, since compaction may have removed the earlier marks.
     while runs and not in_ledger(runs[-1].through):
         runs.pop()
     return runs

@@ -1,1 +1,1 @@
-"""Periods, scores and the fold: pure, with no I/O."""
+"""Pure functions for periods, scores and the fold. Nothing here does I/O."""

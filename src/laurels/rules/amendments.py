@@ -1,4 +1,4 @@
-"""What a void or an approval does to a standing, where the player's other reports are not needed."""
+"""Updating a standing after a void or an approval, without rereading the player's other reports."""
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from laurels.rules.records import HELD, NONE, VOID, Records
 def amendment(
     fold: Fold, standings: Standings, member: int, report: Records, *, void: bool
 ) -> Records | None:
-    """The reports to fold in, or None if the member must be folded afresh. `report` is as it was before.
+    """The reports to fold in, or None if all of the member's reports must be folded again.
 
-    The order in which reports are folded matters only among those of one instant, and a standing has the
-    time of the report that it rests on. So a report of any other time can be added late, or done without.
+    `report` has its flags from before the change. Folding order matters only among reports with the same
+    time, and a standing has the time of the report that decided it. So a report with any other time can be
+    handled alone: voiding a 5 in a sum folds in a -5, and voiding a score that was not the best changes
+    nothing.
     """
     counted, nothing = not report["flags"].item() & (HELD | VOID), report[:0]
     report = report.copy()

@@ -1,6 +1,6 @@
-"""Many reports reduced to one row that the fold cannot tell from them.
+"""Reduces a player's reports to one carried row, which folds to the same standing as they do.
 
-That is how a standing outlives its reports, and how `details` are worked out.
+Compaction stores these rows in place of the reports. Reads with `details` use them too.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ _OF_THE_LAST = ["score", "at", "address"]
 CARRIED = np.dtype(
     [(name, np.int64) for name in (*_AS_IN_A_REPORT, *(f"last_{name}" for name in _OF_THE_LAST), "count")]
 )
-"""The report that gives a standing its time and its meta, with the score of the `count` it stands for."""
+"""A summary of `count` reports: their combined score, with the time and meta that the standing shows."""
 
 
 def carried_of(fold: Fold, reports: Records) -> Records:
@@ -42,12 +42,12 @@ def as_reports(rows: Records) -> Records:
 
 
 def by_cell(rules: Rules, fold: Fold, rows: Records) -> Records:
-    """One row for each player, or with `sum_over` for each of their days or parts; in that order."""
+    """One row for each player, sorted by player. With `sum_over`, one for each of their days or parts."""
     return _reduced(fold, fold.keep, rows, rules.sum_over)
 
 
 def by_player(rules: Rules, fold: Fold, cells: Records) -> Records:
-    """Adds up what `by_cell` gave."""
+    """Sum the rows from `by_cell` into one for each player."""
     return _reduced(fold, SUM, cells, None) if rules.sum_over else cells
 
 

@@ -16,7 +16,7 @@ from laurels.rules.times import checked_zone, date_of
 CALENDAR_RULES = frozenset({"timezone", "day_start", "week_start", "local_days"})
 _SCORING_RULES = frozenset({"keep", "sum_over", "order", "tiebreak", "weights"})
 RECOUNTING_RULES = CALENDAR_RULES | _SCORING_RULES | {"decimals"}
-"""After a change to one of these, no standing can be kept."""
+"""Changing one of these means folding all of the board's reports again."""
 _REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties"}
 
 
@@ -35,10 +35,10 @@ def changed_rules(old: Rules, new: Rules) -> set[str]:
 
 
 def merged(old: Rules, changes: dict[str, Any]) -> Rules:
-    """The rules with `changes` made, if they are sound."""
+    """The rules with `changes` applied. Raises `Error` if the result is not valid."""
     if "seasons" in changes:
         by_name = {season.name: season for season in old.seasons}
-        by_name |= {season.name: _spelled(season) for season in changes["seasons"]}
+        by_name |= {season.name: _with_text_bounds(season) for season in changes["seasons"]}
         changes = changes | {"seasons": [each for each in by_name.values() if each.start or each.end]}
     rules = msgspec.structs.replace(old, **changes)
     _check(rules)
@@ -57,7 +57,7 @@ def rewritten(old: Rules, new: Rules, now: int) -> list[str]:
 
 
 def check_after_compaction(old: Rules, new: Rules, horizon: int) -> None:
-    """Refuses what would need the reports of days before `horizon`."""
+    """Refuse a change that needs the compacted reports, which are those of days before `horizon`."""
     names = sorted(changed_rules(old, new) & (CALENDAR_RULES | _SCORING_RULES))
     before = {season.name: season for season in Calendar(old).seasons}
     for season in [] if names else Calendar(new).seasons:
@@ -75,7 +75,7 @@ def check_after_compaction(old: Rules, new: Rules, horizon: int) -> None:
 
 
 def check_nothing_is_lost(old: Rules, new: Rules, horizon: int) -> None:
-    """On a board that has no reports of days before `horizon` to count again."""
+    """Require `rewrite` to add or remove a window, or remove an old season, on a compacted board."""
     kept = {season.name for season in new.seasons}
     removed = [f"the window {window}" for window in old.windows if window not in new.windows]
     removed += [
@@ -92,11 +92,11 @@ def check_nothing_is_lost(old: Rules, new: Rules, horizon: int) -> None:
     raise Error(
         "rewrite_required",
         f"The reports from before {date_of(horizon)} were compacted, so {effect}. "
-        "If that is meant, send it with `rewrite`.",
+        "To go ahead, send it with `rewrite`.",
     )
 
 
-def _spelled(season: Season) -> Season:
+def _with_text_bounds(season: Season) -> Season:
     bounds = (each.isoformat() if isinstance(each, date) else each for each in (season.start, season.end))
     return Season(season.name, *bounds)
 
@@ -111,7 +111,7 @@ def _check(rules: Rules) -> None:
         check_attribute_name(attribute)
     for field in ("windows", "segments"):
         if len(set(names := getattr(rules, field))) < len(names):
-            raise Error("invalid", f"`{field}` names one twice: {', '.join(names)}. List each once.")
+            raise Error("invalid", f"`{field}` has a duplicate: {', '.join(names)}. List each once.")
     _check_numbers(rules)
     _check_tiers(rules)
     _check_seasons(rules)
@@ -144,7 +144,7 @@ def _check_seasons(rules: Rules) -> None:
     calendar = Calendar(msgspec.structs.replace(rules, local_days=False))
     for season in calendar.seasons:
         if checked_text(season.name, "a season's name") in ("current", "previous"):
-            raise Error("invalid", f"A season cannot be called {season.name!r}, which `period` uses.")
+            raise Error("invalid", f"The season name {season.name!r} is reserved. Choose another.")
         if season.ends <= season.starts:
             raise Error("invalid", f"The season {season.name!r} must end after it starts.")
     for earlier, later in pairwise(calendar.seasons):

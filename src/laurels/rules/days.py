@@ -18,7 +18,7 @@ class Days:
         self._last_asked = 0, 0, 0
 
     def instant_of(self, wall: int) -> int:
-        """When clocks here showed `wall`. A repeated or skipped time takes the earlier offset."""
+        """The instant of a local wall time. Where the clocks change, it uses the offset from before."""
         offset = self._zone.utcoffset(WALL_EPOCH + MICROSECOND * wall)
         assert offset is not None
         return wall - offset // MICROSECOND
@@ -50,13 +50,13 @@ class Days:
         return np.fromiter(map(self.start, days.tolist()), np.int64, len(days))
 
     def _days_of(self, instants: Numbers) -> Numbers:
-        # No offset and day start together move a day by more than this from the UTC one.
+        # A local day is always within this range of the UTC day, whatever the offset and day start.
         nearby = each_once(each_once(instants // DAY)[:, None] + np.arange(-2, 2))
         days: Numbers = nearby[np.searchsorted(self._starts(nearby), instants, "right") - 1]
         return days
 
     def _instants_of(self, walls: Numbers) -> Numbers:
-        """One offset serves a whole day, but for the few on which the clocks change."""
+        """Converts with one UTC offset for each day. Only days when the clocks change go row by row."""
         midnights, which = np.unique(walls // DAY * DAY, return_inverse=True)
         first, last = (
             np.array([wall - self.instant_of(wall) for wall in edge.tolist()])

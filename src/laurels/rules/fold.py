@@ -1,12 +1,12 @@
 """The fold, which reduces a period's reports to one standing for each member.
 
-Scores and tiebreaks are multiplied by a sign so that less is always better. One function, `combine`,
-keeps the best, the latest or the sum. With `sum_over` it runs twice: reports into a cell for each day
-or part, and a member's cells into their standing.
+Scores and tiebreaks are multiplied by a sign so that less is always better. One function, `combine`, keeps
+the best, the latest or the sum. With `sum_over` it runs twice: it combines reports into a cell for each day
+or part, then sums a member's cells into their standing.
 
-A member's cells are a chain, highest key first. Old days are settled into one cell at its end, so
-that an all-time standing does not need a cell for every day of a life. A report for a settled day
-cannot be folded; its member is marked stale, and the caller folds them again from the ledger.
+A member's cells are a linked list, highest key first. Old days are merged ("settled") into one cell at its
+end, so that an all-time standing does not need a cell for every day. A report for a settled day cannot be
+folded in. Its member is marked stale, and the caller folds all their reports again from the ledger.
 """
 
 from typing import NamedTuple
@@ -22,23 +22,23 @@ from laurels.rules.records import HAS_META, HELD, NONE, SUMS_NON_ZERO, VOID, Byt
 BEST, LATEST, SUM = 0, 1, 2
 NO_CELLS, CELL_PER_DAY, CELL_PER_PART = 0, 1, 2
 
-# A member's marks. A cell uses the second, and the last.
+# Bit flags of a member. A cell uses only NON_ZERO and SETTLED.
 SCORED = 1
 NON_ZERO = 2  # `at` comes from a non-zero addend
-MISSED_DAYS = 4  # of a streak
-TOUCHED = 8  # only within one call
+MISSED_DAYS = 4  # did not report on every day of a streak
+TOUCHED = 8  # already listed in `moved`; cleared before `fold_in` returns
 STALE = 16
 SETTLED = 32
 
-# Most scores fit in 32 bits. Any other is its `low` half, sign extended, XOR its entry in `highs` shifted up.
+# Most scores fit in the 32 bits of `low`. In general, score = int64(low) ^ (highs[member] << 32).
 KEPT = np.dtype([("low", np.int32), ("at", np.int64)])
 _LARGEST_NARROW = 2**31 - 1
 CELL = np.dtype(
     [(name, np.int64) for name in ("key", "score", "tiebreak", "at", "source")]
     + [("next", np.int32), ("marks", np.int32)]
 )
-NO_CELL = 0  # Cell 0 holds no score: its `key` counts the cells made, and its `next` is the first free one.
-DAYS_A_WORD = 45
+NO_CELL = 0  # Cell 0 is the allocator: `key` counts the cells made, and `next` heads the free list.
+DAYS_PER_WORD = 45
 
 Value = tuple[int, int, int, int, int]
 """Score, tiebreak, time, source, marks. A source is twice a report's address, plus one if it has meta."""
@@ -69,10 +69,10 @@ def fold_for(rules: Rules, period: Period) -> Fold:
 
 
 class Standings(NamedTuple):
-    """A column that the board does not need is empty."""
+    """The fold's state, as columns indexed by member. A column that the board does not need is empty."""
 
     kept: Records  # KEPT[member]
-    highs: NDArray[np.int32]  # [member], where scores are added up or once one is wide
+    highs: NDArray[np.int32]  # [member]; used if scores are summed, or once one needs over 32 bits
     marks: Bytes  # [member]
     tiebreaks: Numbers  # [member]
     sources: Numbers  # [member], once any report has had meta
@@ -86,7 +86,10 @@ class Standings(NamedTuple):
 
 @entry
 def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tuple[int, bool, bool]:
-    """List the reports that count in the period. Returns how many, if any has meta, and if any is wide."""
+    """Fill `rows` and `players` with the reports that count in the period.
+
+    Returns their count, whether any has meta, and whether any score needs over 32 bits.
+    """
     count, flags, wide = 0, 0, False
     for row in range(len(reports)):
         report = reports[row]
@@ -103,6 +106,7 @@ def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tup
     return count, flags & HAS_META != 0, wide
 
 
+@entry
 def fold_in(
     fold: Fold,
     standings: Standings,
@@ -113,29 +117,11 @@ def fold_in(
     moved: Numbers,
     old_scores: Numbers,
 ) -> tuple[int, int]:
-    """Fold `reports[rows]`, which belong to `members` and come in the order received.
+    """Fold `reports[rows]`, which belong to `members` and, within a cell, are in the order received.
 
     Lists in `moved` each member whose place may have changed, with the score that they had.
     Returns how many those are, and how many of them are stale.
     """
-    if fold.cells == CELL_PER_PART and len(rows) > 1:
-        # In the order of the chains, so that a member with very many parts has theirs walked once.
-        order = np.lexsort((~reports["part"][rows], members))
-        rows, members = rows[order], members[order]
-    return _fold_in(fold, standings, reports, rows, members, settle_before_day, moved, old_scores)
-
-
-@entry
-def _fold_in(
-    fold: Fold,
-    standings: Standings,
-    reports: Records,
-    rows: Numbers,
-    members: Numbers,
-    settle_before_day: int,
-    moved: Numbers,
-    old_scores: Numbers,
-) -> tuple[int, int]:
     marks = standings.marks
     count, previous = 0, int64(NONE)
     for member in members:
@@ -173,7 +159,7 @@ def _fold_in(
 
 @entry
 def forget(standings: Standings, members: Numbers) -> None:
-    """Make these members as if they had never reported."""
+    """Clear these members' standings."""
     for member in members:
         standings.marks[member] = 0
         if len(standings.days):
@@ -248,7 +234,7 @@ def _standing(standings: Standings, member: int) -> Value:
 def _set_standing(standings: Standings, member: int, value: Value) -> None:
     kept = standings.kept[member]
     (kept["low"], high), kept["at"] = _halves_of(value[0]), value[2]
-    if len(standings.highs) and standings.highs[member] != high:  # A page of zeros takes no memory.
+    if len(standings.highs) and standings.highs[member] != high:  # Unwritten pages use no memory.
         standings.highs[member] = high
     if len(standings.tiebreaks):
         standings.tiebreaks[member] = value[1]
@@ -260,8 +246,8 @@ def _set_standing(standings: Standings, member: int, value: Value) -> None:
 @kernel
 def _note_day(fold: Fold, standings: Standings, member: int, day: int) -> None:
     days = standings.days[member]
-    days[day // DAYS_A_WORD] |= 1 << day % DAYS_A_WORD
-    in_first_word = min(fold.streak_days, DAYS_A_WORD)
+    days[day // DAYS_PER_WORD] |= 1 << day % DAYS_PER_WORD
+    in_first_word = min(fold.streak_days, DAYS_PER_WORD)
     whole = days[0] == (1 << in_first_word) - 1 and days[1] == (1 << fold.streak_days - in_first_word) - 1
     standings.marks[member] = int64(standings.marks[member]) & ~MISSED_DAYS | (0 if whole else MISSED_DAYS)
 
@@ -282,7 +268,7 @@ def _set_cell(cells: Records, index: int, value: Value) -> None:
 def _fold_into_cell(
     fold: Fold, standings: Standings, member: int, previous: int, key: int, value: Value
 ) -> int:
-    """Searches on from the cell `previous`, if there is one. Returns the cell before the key's, or NONE."""
+    """Searches from the cell `previous`, or from the head if NONE. Returns the cell before the key's."""
     cells = standings.cells
     index = int64(standings.first_cells[member] if previous == NONE else cells[previous]["next"])
     while index != NO_CELL and cells[index]["key"] > key and not cells[index]["marks"] & SETTLED:
@@ -323,7 +309,7 @@ def _add_up_cells(fold: Fold, standings: Standings, member: int, settle_before_d
     cells = standings.cells
     first = int64(standings.first_cells[member])
     if fold.cells == CELL_PER_DAY:
-        # The newest day stays open however old it is, so that an import in time order meets no settled day.
+        # The newest day is never settled, so that an import in time order makes no member stale.
         old = int64(cells[first]["next"])
         while old != NO_CELL and cells[old]["key"] >= settle_before_day:
             old = int64(cells[old]["next"])

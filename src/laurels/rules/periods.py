@@ -22,19 +22,19 @@ FIXED_WINDOWS = ("all", "daily", "weekly", "monthly", "yearly", "season")
 _CALENDAR_RULES = ("timezone", "day_start", "week_start", "local_days", "seasons")
 _ROLLING = re.compile(r"(last|streak)([1-9][0-9]?)d")
 _WEEK_NAME = re.compile(r"(\d{4})-W(\d\d)", re.ASCII)
-# Where a day begins first and ends last. The signs of these names are the reverse of their offsets.
+# The zones where a day begins first and ends last. Etc/GMT-14 is UTC+14: the signs are reversed.
 _FIRST_ZONE, _LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
 _STAMPED, _INSTANT, _UNTIMED = int(TimeKind.STAMPED), int(TimeKind.INSTANT), int(TimeKind.UNTIMED)
 
 
 class Period(NamedTuple):
-    """It holds the reports whose day and instant are both within its bounds."""
+    """One period of a window. A report belongs to it if both its day and its instant are within bounds."""
 
     window: str
     name: str
     first_day: int
     last_day: int
-    starts: int  # everywhere, with `local_days`
+    starts: int  # with `local_days`, in the earliest time zone
     ends: int  # exclusive
     first_at: int = EARLIEST  # only a season can begin or end in the middle of a day
     last_at: int = LATEST
@@ -47,7 +47,7 @@ ALL = Period("all", "all", NO_DAY, LATEST, EARLIEST, LATEST)
 
 
 def days_before(day: int, period: Period = ALL) -> Period:
-    """That part of the period, without the reports that have no time."""
+    """The part of `period` before `day`. It excludes reports that have no time."""
     return period._replace(first_day=max(period.first_day, NO_DAY + 1), last_day=day - 1)
 
 
@@ -69,7 +69,7 @@ def check_window(window: str) -> None:
 
 @entry
 def _copy_times(reports: Records) -> tuple[int, int, bool]:
-    """Start `at` as the time sent, or else of receipt. Returns its range, and whether all are instants."""
+    """Set `at` to the time sent, or else received. Returns its range, and whether all are UTC instants."""
     earliest, latest, instants = LATEST, EARLIEST, True
     for report in reports:
         kind = report["time_kind"]
@@ -92,15 +92,15 @@ class Calendar:
         self.named = lru_cache(256)(self._named)
 
     def days_for(self, zone: str | None) -> Days:
-        """The days of a player in `zone`."""
+        """The day boundaries for a player in `zone`. They are the board's unless it has `local_days`."""
         return days_in(zone, self._rules.day_start) if zone and self._rules.local_days else self.days
 
     def last_day_begun(self, instant: int) -> int:
-        """The latest day that has begun everywhere."""
+        """The latest day that has begun in every time zone that the board uses."""
         return self._last.day_of(instant)
 
     def place(self, reports: Records, zones: list[str | None]) -> None:
-        """Fill in each report's `at` and `day`. `zones` names the numbers in its `zone` field."""
+        """Fill in each report's `at` and `day`. A report's `zone` field is an index into `zones`."""
         if not len(reports):
             return
         earliest, latest, instants = _copy_times(reports)
@@ -128,14 +128,19 @@ class Calendar:
         return self.period_on(window, day)
 
     def of_report(self, window: str, day: int, at: int, cutoff: int, today: int) -> Period | None:
-        """As `holding`; but once a rolling period is finished, the latest so far that has the day in it."""
+        """The period to show in the reply to a report.
+
+        It is that of `holding`, unless that is a rolling period that has finished. Then it is the latest
+        period so far that includes the day: in `last7d`, a report for 1 March sent on the 4th gets the one
+        ending on the 4th.
+        """
         period = self.holding(window, day, at)
         if period and period.ends <= cutoff and (length := rolling_days(window)):
             return self.period_on(window, max(day, min(today, day + length - 1)))
         return period
 
     def all_holding(self, window: str, day: int, first_at: int, last_at: int) -> list[Period]:
-        """Every period that a report from part of this day may be in."""
+        """Every period that may hold a report of this day with a time from `first_at` to `last_at`."""
         if window == "season":
             on_day = (each for each in self.seasons if each.first_day <= day <= each.last_day)
             return [each for each in on_day if each.first_at <= last_at and first_at <= each.last_at]
@@ -144,7 +149,7 @@ class Calendar:
         return [self.period_on(window, day + later) for later in range(rolling_days(window) or 1)]
 
     def last_days(self, window: str, days: list[int]) -> list[int]:
-        """The last day of each period that holds any of these, which are in order. Not for all or season."""
+        """The last day of each period that holds one of the sorted `days`. Not for `all` or `season`."""
         if window == "daily":
             return days
         found, reached, length = list[int](), NO_DAY, rolling_days(window)
@@ -157,7 +162,7 @@ class Calendar:
         return found
 
     def find(self, window: str, period: str, now: int, zone: str | None = None) -> Period:
-        """The period that a reader means, at the instant `now`, if they live in `zone`."""
+        """Resolve `current`, `previous`, a name or a date, for a reader in `zone` at the instant `now`."""
         if period not in ("current", "previous"):
             return self.named(window, period)
         today = (self.days_for(zone) if zone else self.days).day_of(now)
@@ -195,7 +200,7 @@ class Calendar:
             day = _day_named(window, name)
             if FIRST_DAY <= day <= LAST_DAY and (period := self.holding(window, day, self.days.start(day))):
                 return period
-            # A season that begins later in the day still has that date inside it.
+            # A season that starts at noon is found by that date too.
             for season in self.seasons if window == "season" else ():
                 if self.days.day_of(season.starts) == day:
                     return season
@@ -239,14 +244,14 @@ class Calendar:
         return Period("season", season.name, first, last, starts, ends, starts, ends - 1)
 
     def instant_of(self, kind: TimeKind, time: int) -> int:
-        """A parsed time, read in the board's zone."""
+        """The instant of a parsed time. Dates and wall times are in the board's zone."""
         if kind == TimeKind.DATE:
             return self.days.start(time // DAY)
         return self.days.instant_of(time) if kind == TimeKind.WALL else time
 
 
 def calendar_for(rules: Rules) -> Calendar:
-    """Boards that keep time alike share one, with the periods that it has worked out."""
+    """Boards with the same calendar rules share one `Calendar`, and so its cache of periods."""
     return _calendar_of(msgpack.encode({name: getattr(rules, name) for name in _CALENDAR_RULES}))
 
 
@@ -256,7 +261,7 @@ def _calendar_of(rules: bytes) -> Calendar:
 
 
 def _day_named(window: str, name: str) -> int:
-    """A day inside the period with this name. Raises ValueError or Error if it names none."""
+    """A day inside the period with this name. Raises ValueError or Error if the name is not valid."""
     if window == "weekly" and (week := _WEEK_NAME.fullmatch(name)):
         # The week's middle day may be any day of that ISO week, so only its Thursday is sure to be inside.
         return day_number(date.fromisocalendar(int(week[1]), int(week[2]), 4))

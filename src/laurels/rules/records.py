@@ -1,4 +1,4 @@
-"""A report as a row of whole numbers, which is how the ledger and the fold see it."""
+"""A report as a row of integers, the form that the ledger and the fold use."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,11 +18,11 @@ EARLIEST = -(2**62)
 LATEST = 2**62
 
 ROW_BITS = 11
-"""An address is a position in the log, shifted left by this, plus a row of the entry there."""
+"""A report's address is `log position << ROW_BITS | row`, where `row` is its row in that log entry."""
 
 
 class Mark(NamedTuple):
-    """A place in the log. The token is random, so that a restored ledger's other future is told apart."""
+    """A log position with its entry's random token. A position reused after a restore has another token."""
 
     position: int
     token: int
@@ -32,13 +32,13 @@ START = Mark(0, 0)
 
 
 class TimeKind(IntEnum):
-    """How `at` was sent. Keeping that lets a changed calendar place the report again."""
+    """How `at` was sent. It is stored so that a report's day can be recomputed under another calendar."""
 
     STAMPED = 0  # no time was sent; it happened when it was received
     INSTANT = 1  # microseconds since 1970, UTC
     WALL = 2  # what a clock showed, counted as if it were UTC
     DATE = 3  # the midnight that starts a bare date, counted as if it were UTC
-    UNTIMED = 4  # an imported row without a time, which counts only in `all`; `sent_at` may order it
+    UNTIMED = 4  # an imported row without a time; it counts only in `all`, and `sent_at` may break ties
 
 
 NO_DAY = EARLIEST
@@ -48,7 +48,7 @@ HELD = 1
 VOID = 2
 BACKFILL = 4
 HAS_META = 8
-SUMS_NON_ZERO = 16  # Only a carried row has it: its score may be zero, but not all that it adds up were.
+SUMS_NON_ZERO = 16  # On a carried row: some of the scores in it were not zero, even if their sum is.
 
 REPORT = np.dtype(
     [
@@ -62,7 +62,7 @@ REPORT = np.dtype(
             "part",  # a hash of the part's name
             "sent_at",  # as sent; zero when no time was
             "time_kind",
-            "zone",  # the player's, when it was received
+            "zone",  # the player's time zone when the report was received
             "received",
             "cutoff",  # periods that had ended by this instant were finished, and do not count it
             "flags",
@@ -77,13 +77,13 @@ STORED_FIELDS = 12
 
 
 def joined(parts: list[Records], dtype: np.dtype[np.void] = REPORT) -> Records:
-    """As `np.concatenate`, which is slow on records."""
+    """Like `np.concatenate`, which is slow on structured arrays."""
     flat = [part.view(np.int64) for part in parts]
     return np.concatenate(flat).view(dtype) if flat else np.zeros(0, dtype)
 
 
 def each_once(numbers: Numbers) -> Numbers:
-    """As `np.unique`, which hashes, and is many times slower on a long array."""
+    """The distinct values, sorted. `np.unique` hashes, which is many times slower on a long array."""
     numbers = np.sort(numbers, axis=None)
     is_first = np.ones(len(numbers), np.bool_)
     is_first[1:] = numbers[1:] != numbers[:-1]

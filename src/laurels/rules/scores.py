@@ -1,4 +1,4 @@
-"""Scores as exact whole numbers of a board's unit."""
+"""Scores as exact integers: 12.34 on a board with two decimals is 1234 units."""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -7,7 +7,7 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.values import Score
 
-# Past these an exponent alone could make the exact arithmetic below take minutes.
+# Without a limit, a number such as 1e999999999 would make exact arithmetic take minutes.
 _MOST_DIGITS = 400
 
 
@@ -22,7 +22,7 @@ def exact(number: Score, field: str) -> Fraction:
 
 
 def to_units(score: Score | Fraction, decimals: int, field: str = "score") -> int:
-    """Extra digits round half to even; but a board without decimals takes no fraction."""
+    """Extra digits round half to even, except that with no decimals a fraction is refused."""
     if type(score) is int:
         units = int(score * 10**decimals)
     else:

@@ -1,4 +1,4 @@
-"""Long work is cut into steps, so that none holds a lock, the GIL or much memory for long."""
+"""Slices of a sequence, so that long work never holds a lock, the GIL or much memory for long."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar

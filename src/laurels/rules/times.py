@@ -21,12 +21,12 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_EPOCH = datetime(1970, 1, 1)
 MICROSECOND = timedelta(microseconds=1)
 
-# A year inside what `datetime` holds, so that any zone, week or rolling window around them fits too.
+# These stay a year inside `datetime`'s range, so that zones, weeks and rolling windows cannot overflow it.
 FIRST_DAY = (date(2, 1, 1) - WALL_EPOCH.date()).days
 LAST_DAY = (date(9997, 12, 31) - WALL_EPOCH.date()).days
 
 # `fromisoformat` alone would also take "20260301" and "2026-W09", which here could be mistakes.
-_SPELLING = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
+_TIME_FORMAT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
 
 
 def micros(moment: datetime) -> int:
@@ -50,9 +50,9 @@ def day_number(day: date) -> int:
 
 
 def parse_time(sent: Any, field: str = "at") -> tuple[TimeKind, int]:
-    """A time as it was sent: with an offset, without one, or as a bare date."""
+    """Parse a time with an offset, a time without one, or a date. Returns its kind and microseconds."""
     value = sent
-    if isinstance(sent, str) and (spelled := _SPELLING.fullmatch(sent.upper())):
+    if isinstance(sent, str) and (spelled := _TIME_FORMAT.fullmatch(sent.upper())):
         try:
             value = datetime.fromisoformat(spelled[0]) if spelled[1] else date.fromisoformat(sent)
         except ValueError as error:

@@ -8,21 +8,22 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
+from msgspec.inspect import DictType, ListType, StrType, type_info
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.operations import Operation, checked
+from laurels.api.operations import Operation, bare_type, checked
 from laurels.api.reports import SubmitBatch
 from laurels.api.type_errors import unknown
 from laurels.api.values import parsed_json
 from laurels.server.calls import Call, too_large
 from laurels.server.overload import overloaded
 
-# Callers repeat a few short queries, so parsing those is remembered.
+# Callers repeat a few short query strings, so their parsed forms are cached.
 _REMEMBERED_QUERIES = 256
 _REMEMBERED_QUERY_BYTES = 256
 _QUERY_PARAMETERS = 1000
-# A key, or a value other than a list or an object; or else the start of one of those.
+# Matches one JSON token: a string, a scalar, or the opening bracket of a list or an object.
 _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s"\[\]{},:]++')
 
 
@@ -35,13 +36,13 @@ def query_fields(operation: Operation) -> list[msgspec.structs.FieldInfo]:
 
 
 class Parser:
-    """Makes the requests of one operation."""
+    """Builds the request objects of one operation."""
 
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._types = {field.name: field.type for field in query_fields(operation)}
         self._shapes = {name: query_shape(kind) for name, kind in self._types.items()}
-        self._texts = {name for name, kind in self._types.items() if _takes_any_text(kind)}
+        self._texts = {name for name, kind in self._types.items() if bare_type(type_info(kind)) == StrType()}
         self._remembered_query = lru_cache(_REMEMBERED_QUERIES)(self._query)
 
     def request(self, call: Call, body: bytes = b"") -> Any:
@@ -87,36 +88,25 @@ class Parser:
                 raise Error("invalid", f"The query has `{name}` twice. Send it once.")
             else:
                 given[name] = parsed_json(text, f"`{name}`") if self._shapes[name] is dict else text
-        return {name: self._converted(name, value) for name, value in given.items()}
-
-    def _converted(self, name: str, value: Any) -> Any:
-        return value if name in self._texts else checked(self._types[name], value, name, strict=False)
-
-
-def _bare(kind: Any) -> msgspec.inspect.Type:
-    info = msgspec.inspect.type_info(kind)
-    while isinstance(info, msgspec.inspect.Metadata):
-        info = info.type
-    return info
+        for name in given:
+            if name not in self._texts:
+                given[name] = checked(self._types[name], given[name], name, strict=False)
+        return given
 
 
 def query_shape(kind: Any) -> type:
-    """Whether a query spells this type by repeating its name, as JSON, or as plain text."""
-    return {msgspec.inspect.ListType: list, msgspec.inspect.DictType: dict}.get(type(_bare(kind)), str)
-
-
-def _takes_any_text(kind: Any) -> bool:
-    return _bare(kind) in (_bare(str), _bare(str | None))
+    """How a query string carries this type: `list` repeats the name, `dict` is JSON, `str` is text."""
+    return {ListType: list, DictType: dict}.get(type(bare_type(type_info(kind))), str)
 
 
 def _check_values(body: bytes) -> None:
-    """Counted before they are parsed, since even a caller without a key may send a body."""
+    """Count the values before parsing them, since even a caller without a key may send a body."""
     if next(islice(_JSON_VALUE.finditer(body), limits.BODY_VALUES, None), None):
         raise Error("too_large", f"The body has over {limits.BODY_VALUES:,} values. Send it in parts.")
 
 
 class Bodies:
-    """Reads JSON bodies whole, within a bound on each one and on all that are held at once."""
+    """Reads JSON bodies into memory, with limits on the size of each and on their total."""
 
     def __init__(self) -> None:
         self._held_bytes = 0

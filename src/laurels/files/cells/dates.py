@@ -14,7 +14,7 @@ _NOISE = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)
 
 
 def readings(text: str, this_year: int) -> dict[str, date]:
-    """The date that lower-case `text` names under each order of day, month and year that fits it."""
+    """The possible dates for lower-case `text`, by field order: 01/02/2026 has a `dmy` and an `mdy` one."""
     if re.fullmatch(r"(1[89]|2\d)\d{6}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     parts = re.findall(r"[0-9]{1,4}|[^\s,./0-9-]+", _NOISE.sub(" ", text))
@@ -41,7 +41,7 @@ def readings(text: str, this_year: int) -> dict[str, date]:
 
 
 def _full_year(year: str, this_year: int) -> int:
-    """Two digits name the latest such year up to the next, since a report is not from the future."""
+    """Expand a two-digit year to the latest match up to next year: in 2026, 27 is 2027 and 28 is 1928."""
     return int(year) if len(year) == 4 else this_year + 1 - (this_year + 1 - int(year)) % 100
 
 

@@ -1,4 +1,4 @@
-"""Reading numbers as people write them, digit for digit."""
+"""Parses numbers such as 1,234.50 or 1.234,50 exactly, without floats."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
 
 
 def _tidied(cells: pl.Series) -> pl.Series:
-    """Without currency signs, and with each way to write a minus as a leading one."""
+    """Remove currency signs, and rewrite (5), 5- and −5 as -5."""
     cells = cells.str.replace_all(r"\s*\p{Sc}\s*", "").str.replace(r"^[−–]", "-")
     return cells.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")
 
@@ -54,7 +54,7 @@ class _Evidence:
 def find_decimal_mark(
     chunks: Iterable[pl.DataFrame], roles: list[str], separator: str | None, choices: list[str]
 ) -> str:
-    """`point` or `comma`, from all of a file's numbers. One such as 1.234 reads both ways."""
+    """Infer the decimal mark, `point` or `comma`, from all of a file's numbers. 1.234 alone is ambiguous."""
     only = {"point": _Evidence(), "comma": _Evidence()}
     either = {".": _Evidence(), ",": _Evidence()}
     has_bare = has_padded = False
@@ -79,14 +79,14 @@ def find_decimal_mark(
     unclear_cell = max(either.values(), key=lambda evidence: evidence.count)
     mark: str | None
     if commas > points:
-        # Where a point is the custom, one mistyped 1,5 must not turn every 1.234 into thousands.
+        # In a file with decimal points, one mistyped 1,5 must not turn every 1.234 into 1234.
         mark = "comma" if separator == ";" or commas >= dotted else None
     elif points or not unclear_cell.count or separator in (",", None):
         mark = "point"
     elif dotted and either[","].count:
         mark = None
     elif has_bare and has_padded:
-        # Whatever writes 980 without a fraction would not pad 1.250 with a zero, so that is thousands.
+        # A program that writes 980 without a fraction would not pad 1.25 to 1.250, so that is 1250.
         mark = "comma" if dotted else "point"
     else:
         mark = "point" if dotted and separator != ";" and not has_bare else None
@@ -106,7 +106,7 @@ def find_decimal_mark(
 
 
 def plain_numbers(cells: pl.Series, mark: str) -> pl.Series:
-    """Whole numbers if all are; otherwise text such as -1234.50, null where a cell is no number."""
+    """An integer column if every cell is one. Otherwise text such as -1234.50, with null for non-numbers."""
     wholes = cells.cast(pl.Int64, strict=False)
     if wholes.null_count() == cells.null_count():
         return wholes
@@ -122,13 +122,13 @@ def plain_numbers(cells: pl.Series, mark: str) -> pl.Series:
 def exact(numbers: pl.Series) -> pl.Series:
     """The result of `plain_numbers` as decimals, null where one is too large."""
     if numbers.dtype == pl.String and (numbers.str.len_bytes() > PLACES).any():
-        # Digits past those kept matter only as "more than nothing", which breaks a tie when rounding.
+        # Replace the extra digits with a 1: for rounding, it only matters that they are not all zero.
         numbers = numbers.str.replace(rf"(\.\d{{{PLACES - 1}}})0*[1-9]\d*$", "${1}1")
     return numbers.cast(EXACT, strict=False)
 
 
 def places(numbers: pl.Series) -> int:
-    """The decimals that `plain_numbers` needs. A written 1.50 has two; the tail of a float has none."""
+    """The most decimals among these numbers. 1.50 has two, but 0.30000000000000004 is rounded and has one."""
     if numbers.dtype != pl.String:
         return 0
     written = numbers.str.len_bytes() - numbers.str.find(".", literal=True) - 1
@@ -139,7 +139,7 @@ def places(numbers: pl.Series) -> int:
 
 
 def canonical(numbers: pl.Series) -> pl.Series:
-    """One spelling for each value, to as many decimals as a board can have."""
+    """One text for each value, so that 1.50 and 1.5 match. It rounds to a board's most decimals."""
     if numbers.dtype != pl.String:
         return numbers.cast(pl.String)
     rounded = exact(numbers).round(limits.DECIMALS, mode="half_to_even").cast(pl.String)

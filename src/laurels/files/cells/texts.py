@@ -39,7 +39,7 @@ def picked(chunk: pl.DataFrame, table: Table, columns: dict[str, int], verbatim:
 
 
 def without_repeated_header(chunk: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """Joined text files repeat their header. With one column, the row could as well be a player."""
+    """Concatenated files repeat their header. In a one-column file it is kept, as it could be a player."""
     if not table.separator or len(table.names) < 2 or not chunk["0"].str.ends_with(table.names[0]).any():
         return chunk
     same = (
@@ -53,7 +53,7 @@ def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
     if cells.dtype.is_integer():
         return cells
     if cells.dtype in (pl.Date, pl.Datetime):
-        # Such a time cannot even be shown in the message about its row.
+        # Fail the whole file, since Python cannot represent such a time in a row's error.
         if cells.dt.year().is_between(MINYEAR, MAXYEAR).sum() < cells.count():
             column = shown(table.names[int(cells.name)])
             raise Error("invalid_file", f"{column} has a time outside the years 1 to 9999. Check its unit.")
@@ -63,7 +63,7 @@ def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
         cells = cells.str.strip_chars()
         if (cells.str.len_bytes() != cells.str.len_chars()).any():
             if cells.str.starts_with(BOM).any():
-                # Joining files leaves their byte-order marks, which nobody can see.
+                # Concatenating files leaves their invisible byte-order marks in the middle.
                 cells = cells.str.strip_chars_start(BOM).str.strip_chars()
             # Some programs save é as e and an accent, which would make a second player of the same name.
             cells = cells.str.normalize("NFC")
@@ -72,7 +72,7 @@ def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
             bare = cells.str.strip_prefix("'")
             cells = bare.zip_with(bare.str.contains(FORMULA).fill_null(False), cells)
         elif not verbatim and cells.str.starts_with('="').any():
-            # The way to make a spreadsheet keep an id's leading zeros.
+            # ="007" is how a CSV file makes a spreadsheet keep leading zeros.
             cells = cells.str.replace(r'^="([^"]*)"$', "$1")
     return blanked(cells, cells == "")
 
@@ -117,7 +117,7 @@ def checked_players(rows: pl.DataFrame, role: str, verbatim: bool, bad: BadRows)
 
 
 def refusal(check: Callable[[], object]) -> str:
-    """What a check of the contract says against a value, or nothing."""
+    """The message of the `Error` that `check` raises, or an empty string."""
     try:
         check()
     except Error as error:

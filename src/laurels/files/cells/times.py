@@ -1,4 +1,4 @@
-"""Reading a column of times as whole microseconds, each with the kind of time that it is."""
+"""Parses a column of times into microseconds, each with its `TimeKind`."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from laurels.rules.records import TimeKind
 from laurels.rules.times import DAY, LAST_DAY, SECOND, day_number
 
 _SPREADSHEET_EPOCH = day_number(date(1899, 12, 30))
-# An earlier year is a two-digit one that was read as it stands.
+# A year before 100 is a two-digit year that was misread.
 _FIRST, _LAST = day_number(date(100, 1, 1)) * DAY, LAST_DAY * DAY
 
 # Large files are written by programs, nearly always in one of these.
@@ -49,7 +49,7 @@ def _by_format(cells: pl.Series, spelling: str) -> pl.DataFrame:
 
 
 def _by_clock(texts: pl.Series) -> pl.DataFrame:
-    """Each text's `date` part, with its time of day less any offset as `at`."""
+    """Split each text into its `date` text and `at`, which is the time of day minus any UTC offset."""
     lowered = texts.str.to_lowercase().str.replace(r"^(\d{8})t?(\d\d)(\d\d)(\d\d)(z?)$", "$1 $2:$3:$4$5")
     parts = lowered.str.extract_groups(_CLOCK).struct.unnest()
 
@@ -77,7 +77,7 @@ def _by_clock(texts: pl.Series) -> pl.DataFrame:
 
 
 def _by_count(texts: pl.Series) -> pl.DataFrame:
-    """Unix times, whose length gives their unit, and a spreadsheet's count of days."""
+    """Parse Unix times, with the unit inferred from their length, and spreadsheets' serial dates."""
     parts = texts.str.extract_groups(r"^(?<whole>[0-9]{5,19})(?:[.,](?<fraction>[0-9]+))?$").struct.unnest()
     length, whole = pl.col("whole").str.len_bytes(), pl.col("whole").cast(pl.Int64, strict=False)
     nanos = pl.col("fraction").str.pad_end(9, "0").str.head(9).cast(pl.Int64).fill_null(0)
@@ -106,7 +106,7 @@ class TimeReader:
         self._order = dates.order_in(date_format or "")
 
     def split(self, cells: pl.Series) -> pl.DataFrame:
-        """`at`, null if unreadable, and `kind`. Where there is a `date`, `finish` has yet to add it."""
+        """`at` (null if unreadable) and `kind`. Beside a `date`, `at` is a time of day until `finish`."""
         if cells.dtype in (pl.Date, pl.Datetime):
             zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone is not None
             kind = TimeKind.DATE if cells.dtype == pl.Date else TimeKind.INSTANT if zoned else TimeKind.WALL
@@ -148,7 +148,7 @@ class TimeReader:
         return pl.DataFrame([column.scatter(left, found[column.name]) for column in times.get_columns()])
 
     def settle_order(self, chunks: Iterable[pl.DataFrame], choices: list[str]) -> None:
-        """Choose the one order that reads every date in the chunks, or stop and ask."""
+        """Choose the order of day, month and year that fits every date, or raise if that is unclear."""
         lines: dict[str, int] = {}
         for rows in chunks:
             if "date" in rows and not self._order:

@@ -1,4 +1,4 @@
-"""Reading CSV and its relatives, keeping each row's real line."""
+"""Reads CSV and other delimited text, keeping each row's line number for errors."""
 
 import csv
 import io
@@ -26,7 +26,7 @@ from laurels.files.formats.tables import (
 
 # In order of preference: the later ones are likelier to turn up inside a cell.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-# A line can be as short as one character, so this bounds the cells of a chunk.
+# Limits a chunk's cells, even where every line is one character long and is padded to the full width.
 BLOCK_CELLS = 1 << 24
 
 
@@ -54,7 +54,7 @@ def read_delimited(text: TextIO, layout: Layout) -> Table:
 
 
 def _first_rows(lines: list[str], separator: str, layout: Layout) -> dict[int, list[str]]:
-    """By the position of their first line. A stray quote in a title ends with its line."""
+    """The first rows, by the index of their first line. An unclosed quote in a title ends at its line."""
     reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
 
     def is_header(line: str) -> bool:
@@ -66,7 +66,7 @@ def _first_rows(lines: list[str], separator: str, layout: Layout) -> dict[int, l
         row, taken = next(reader([lines[position].removesuffix("\n")])), 1
         with suppress(csv.Error):
             cells = next(whole := reader(islice(lines, position, None), strict=True))
-            # An inch mark further down may seem to close a stray quote.
+            # A quote further down, as in 12", may seem to close it. It must not swallow the header.
             if not any(map(is_header, lines[position + 1 : position + whole.line_num])):
                 row, taken = cells, whole.line_num
         rows[position] = row
@@ -89,9 +89,10 @@ def _fitness(separator: str, rows: Rows, layout: Layout) -> tuple[bool, bool, in
 def _chunks(text: TextIO, separator: str, width: int, line: int) -> Iterator[pl.DataFrame]:
     while block := read_lines(text, BLOCK_CELLS // (width + 4)):
         if BOM in block:
-            # The mark of a joined file would keep its first quote from opening a cell.
+            # In concatenated files, a byte-order mark before a quote would stop that quote from opening a
+            # cell.
             block = f"\n{block}".replace(f'\n{BOM}"', '\n"')[1:]
-        chunk = _quickly(block, separator, width, line)
+        chunk = _with_polars(block, separator, width, line)
         if chunk is None:
             chunk, lines = _row_by_row(block, text, separator, width, line)
         else:
@@ -100,8 +101,8 @@ def _chunks(text: TextIO, separator: str, width: int, line: int) -> Iterator[pl.
         yield chunk
 
 
-def _quickly(block: str, separator: str, width: int, line: int) -> pl.DataFrame | None:
-    """The block's rows, if each is one well-formed line."""
+def _with_polars(block: str, separator: str, width: int, line: int) -> pl.DataFrame | None:
+    """Parse the block with Polars. Returns None unless every row is one well-formed line."""
     if ('"' in block and f'{separator} "' in block) or (
         separator == " " and ("  " in block or "\n " in block or block[0] == " ")
     ):

@@ -1,4 +1,4 @@
-"""Telling a file's kind from its first bytes, since an upload has no name."""
+"""Detects a file's format from its first bytes, since an upload has no name, and opens its reader."""
 
 import csv
 import gzip
@@ -51,7 +51,7 @@ _PACKINGS = {
     rb"Rar!\x1a": "RAR",
     rb"(?s).{257}ustar(\x00|  \x00)": "tar",
 }
-# Real Parquet can shrink far more than text, so only its count of rows and its outsize ones are limited.
+# Parquet can compress far more than text, so the limit applies only to its row count and to very large rows.
 _LEAST_ROW_BYTES, _OUTSIZE_ROW_BYTES = 8, 16_384
 _ENCODING = "UTF-8"
 _REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
@@ -61,7 +61,7 @@ _REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
 def open_table(
     path: Path, request: Import | ImportFriends, layout: Layout, scratch: Path, choices: list[str]
 ) -> Iterator[Table]:
-    """A reader's failure inside the block becomes an `Error`, since chunks are read on demand."""
+    """Chunks are read lazily, so a reader's exception inside the `with` block also becomes an `Error`."""
     try:
         with unpacked(path, scratch) as file:
             table = _read(file, path.stat().st_size, request, layout)

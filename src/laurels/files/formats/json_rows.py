@@ -13,7 +13,7 @@ from laurels.api.values import decode_json, encode_json
 from laurels.files.formats.streams import BOM, read_line
 from laurels.files.formats.tables import CHUNK_ROWS, Table, check_width
 
-# Past any comments, which are then bad rows: split at its commas, JSON would give nonsense for ids.
+# Skips leading comments, which become bad rows. Otherwise the file would be misread as CSV.
 JSON_START = re.compile(r'(?:\s*+(?://|#|```).*\n)*+\s*(\{\s*["}]|\[\s*[{\]])')
 # One value rather than one a line: an array, an object spread over lines, or a page of standings.
 _DOCUMENT = re.compile(r'\s*(\[|\{\s*\n|\{[^\n{]*"(entries|scores)"\s*:\s*\[\s*[{\]])')
@@ -21,7 +21,7 @@ NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
 
 
 def read_json(text: TextIO, start: str) -> Table:
-    """Any row may bring a new key, so the whole file is read before the names are known."""
+    """Reads the whole file first, since any row may add a column."""
     is_document = _DOCUMENT.match(start)
     rows = _document_rows(text) if is_document else _line_rows(text)
     positions: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""Getting at a file's bytes and text, within the limits on how far it may grow."""
+"""Decompresses and decodes a file, within the limits on its unpacked size and its line length."""
 
 import codecs
 import gzip
@@ -17,7 +17,7 @@ BOM = "\ufeff"
 
 
 def is_packed(path: Path) -> bool:
-    """If so, its size says nothing of what reading it takes."""
+    """Whether the file is compressed, so that its size does not predict the memory needed to read it."""
     with path.open("rb") as file:
         return file.read(4).startswith((GZIP, PARQUET, ZIP))
 
@@ -40,7 +40,7 @@ def first_bytes(file: BinaryIO, count: int) -> bytes:
 
 @contextmanager
 def unpacked(path: Path, scratch: Path) -> Iterator[BinaryIO]:
-    """The file, or if it is gzipped a nameless copy in `scratch`, which no crash can leave behind."""
+    """Open the file. A gzipped one is unpacked to an unlinked file in `scratch`, which no crash leaks."""
     with path.open("rb") as file:
         if first_bytes(file, 2) != GZIP:
             yield file

@@ -18,19 +18,19 @@ Rows = list[list[str]]
 
 @dataclass
 class Table:
-    """Each chunk has `line`, then the cells as `0`, `1`, ...; a text file's may have a `fault` too."""
+    """A chunk's columns are `line`, then `0`, `1`, ... for the cells, and maybe `fault` for parse errors."""
 
     kind: str
     names: list[str]
     chunks: Iterator[pl.DataFrame]
     share_read: Callable[[], float] = lambda: 1.0
     separator: str | None = None  # None where numbers are stored as numbers
-    header_line: int | None = None  # None where the names are no row of the file
+    header_line: int | None = None  # None where the names come from a schema or from JSON keys
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How one kind of import tells where its table starts, among a file's first rows."""
+    """How an import recognises a column's name, and finds its header among a file's first rows."""
 
     is_name: Callable[[str], bool]
     find_start: Callable[[Rows], int]
@@ -60,7 +60,7 @@ def check_width(columns: int) -> None:
 
 
 def numbered(cells: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
-    """`cells` in the shape of a chunk."""
+    """`cells` as a chunk of a `Table`: with a `line` column, and the others named by index."""
     columns = [column.alias(str(position)) for position, column in enumerate(cells.get_columns())]
     return pl.DataFrame([lines.cast(pl.Int64).alias("line"), *columns])
 
@@ -70,7 +70,7 @@ def lines_from(first: int, count: int) -> pl.Series:
 
 
 def text_of(cells: pl.Series) -> pl.Series:
-    """Typed cells as a text file would spell them."""
+    """Typed cells as the text that a CSV file would have."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.Struct:

@@ -25,11 +25,11 @@ _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
 def read_workbook(file: BinaryIO, sent_bytes: int, wanted: str | None, layout: Layout) -> Table:
-    """The sheet asked for, or else the visible one whose header is the most familiar."""
+    """Read the sheet `wanted`, or else the visible one whose header has the most recognised names."""
     try:
         _check_archive(file, sent_bytes)
     except (RuntimeError, ValueError, OSError) as error:
-        # How `zipfile` meets a password, an unknown version or packing, and an offset out of range.
+        # `zipfile` raises these for a password, an unknown version or compression, or a bad offset.
         raise zipfile.BadZipFile(error) from error
     book = fastexcel.read_excel(first_bytes(file, -1))
     names = [name for name in book.sheet_names if wanted is None or name.casefold() == wanted.casefold()]
@@ -64,7 +64,7 @@ def _bare_dates(cells: pl.Series) -> pl.Series:
 
 
 def _check_archive(file: BinaryIO, sent_bytes: int) -> None:
-    """The reader allocates a sheet's whole grid, and ends the process if that fails."""
+    """Check sizes first: the reader allocates a sheet's whole grid, and aborts the process if that fails."""
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         # The parts that Excel's and OpenDocument's workbooks have.

@@ -26,7 +26,7 @@ _EMPTY = b'<div class="empty"><span class="wreath"></span><h2>No scores in this 
 
 
 def export_page(engine: Engine, request: Export) -> Stream:
-    """A page is made to be passed around, so it names nobody whom a keyless reader could not see."""
+    """A page is meant to be shared, so it hides the players whom a reader without a key cannot see."""
     if request.reports:
         raise Error("invalid", "A page shows standings. Export reports as csv, json or jsonl.")
     title = engine.call(GetBoard(request.board)).title or request.board

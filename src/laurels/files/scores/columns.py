@@ -37,7 +37,7 @@ _OTHER_WAYS_TO_SCORE = ", add up columns with --weights 'A=1,B=1', or pass --cou
 
 @dataclass
 class Columns:
-    """`roles` gives positions: of the fields of a report, and of `attrs.X`, `meta.X` and `metrics.X`."""
+    """`roles` maps a report's field, or `attrs.X`, `meta.X` or `metrics.X`, to a column's index."""
 
     roles: dict[str, int]
     export: str | None  # `standings` or `reports`, if Laurels wrote the file
@@ -151,7 +151,7 @@ def _find(names: list[str], wanted: str, flag: str | None) -> int:
         return matches[0]
     if matches:
         raise _same_names(len(matches), wanted)
-    why = f"which {flag} names" if flag else "which the board's weights need unless it has `metrics`"
+    why = f"which {flag} names" if flag else "which the board's weights need, nor a `metrics` column"
     raise Error("invalid_file", f"The file has no column {shown(wanted)}, {why}. {_listing(names)}")
 
 

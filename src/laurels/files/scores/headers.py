@@ -7,13 +7,13 @@ from laurels.files.formats.tables import Rows, plain, used_width, usual_width
 
 # A number, a date or a time.
 _VALUE = re.compile(r"\W*\d[\d\WTZ]*")
-# More rows than this, each as wide as the table, are data.
+# After more full-width rows than this, the data has begun.
 _TITLE_ROWS = 4
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """What one import may find in a header, as `plain` names."""
+    """The column names that an import recognises, normalised by `plain`."""
 
     known: set[str]
     players: list[set[str]]  # the likeliest first
@@ -26,8 +26,7 @@ class Vocabulary:
         return any(_VALUE.fullmatch(cell) and not self.is_name(cell) for cell in row)
 
     def find_header(self, rows: Rows) -> int:
-        """A title or a player may have a familiar name by chance, so one sign is not enough for a row to
-        displace an earlier one."""
+        """The header's index. A familiar name may be chance, so a later row needs several signs to win."""
         width, _ = usual_width(rows)
         widths = list(map(used_width, rows))
         names = [self.known.intersection(map(plain, row)) for row in rows]

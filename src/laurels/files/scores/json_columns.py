@@ -1,4 +1,4 @@
-"""The columns that hold JSON: a report's `meta`, and its `metrics` with the score that they weigh up to."""
+"""The columns that hold JSON: a report's `meta` and its `metrics`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +19,7 @@ from laurels.rules.scores import exact, to_units, weighted
 
 
 def with_meta(rows: pl.DataFrame, roles: list[str], bad: BadRows) -> pl.DataFrame:
-    """From the columns in `roles`, as an object of texts; or else from a `meta` column."""
+    """Add `meta`: a JSON object of the columns in `roles`, or else the parsed `meta` column."""
     if not roles:
         return _parsed(rows, "meta", {"meta": pl.String}, _meta, bad) if "meta" in rows else rows
     fields = [pl.col(role).cast(pl.String).alias(role.removeprefix("meta.")) for role in roles]
@@ -50,14 +50,14 @@ def with_metrics_joined(rows: pl.DataFrame, roles: list[str], mark: str, bad: Ba
 def with_metrics(
     rows: pl.DataFrame, weights: dict[str, Score] | None, decimals: int, bad: BadRows
 ) -> pl.DataFrame:
-    """With weights this adds `score`; and `written`, which tells the metrics apart whatever the weights."""
+    """Parse `metrics`. With weights, add `score`, and `written`: a hash of the metrics for report ids."""
     if weights is None:
-        return _parsed(rows, "metrics", {"metrics": pl.String}, lambda cell: _spelled(_metrics(cell)), bad)
+        return _parsed(rows, "metrics", {"metrics": pl.String}, lambda cell: _as_json(_metrics(cell)), bad)
 
     def weigh(cell: str) -> tuple[Any, ...]:
         metrics = _metrics(cell)
         values = sorted(f"{name}={exact(value, name)}" for name, value in metrics.items() if value)
-        return *_spelled(metrics), to_units(weighted(metrics, weights), decimals), digest("\n".join(values))
+        return *_as_json(metrics), to_units(weighted(metrics, weights), decimals), digest("\n".join(values))
 
     empty = "The metrics are empty, and the board's weights need them."
     rows = bad.drop(rows, rows["metrics"].is_null(), "invalid", lambda _: empty)
@@ -101,5 +101,5 @@ def _metrics(cell: str) -> dict[str, Score]:
     return metrics
 
 
-def _spelled(metrics: dict[str, Score]) -> tuple[str]:
+def _as_json(metrics: dict[str, Score]) -> tuple[str]:
     return (encode_json(metrics).decode(),)

@@ -1,13 +1,13 @@
-"""Ids for rows that have none, chosen so that importing a row again is a retry of it.
+"""Derives ids for rows that have none, so that importing a row twice counts it once.
 
 An id is `~SLOT_CONTENT`, such as `~d16903_13162`. The slot is the row's time, in days, seconds or
-microseconds, and a hash of its part. The content is its score, tiebreak and a hash of its metrics. The
-second of two equal rows adds `~2`. Nothing depends on a row's place, so a file may be sorted or extended.
+microseconds, and a hash of its part. The content is its score, tiebreak and a hash of its metrics. The second
+of two equal rows adds `~2`. No id depends on a line number, so a file may be sorted or extended.
 
-Where no row has a time, nothing says whether an equal row in another file is the same event. So the slot
-is then a fingerprint of all the rows, and only the same rows again are a repeat.
+If no row has a time, an equal row in another file may be a different event. The slot is then a hash of all
+the rows, so only a file with exactly the same rows is a duplicate.
 
-Ledgers hold these ids: a change to their spelling would make every earlier file count twice.
+Ledgers store these ids. Changing their format would make an earlier file count twice if imported again.
 """
 
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ _MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:\.[0-9a-f]+)?)_"
 
 
 def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
-    """`rows` ready for `ids_of`, without those that repeat a given id; and how many did so harmlessly."""
+    """Prepare `rows` for `ids_of`, dropping repeats of a given id. Also counts the exact repeats."""
     duplicates = 0
     if "id" in rows:
         rows, duplicates = _without_repeats(rows, bad)
@@ -75,10 +75,10 @@ def ids_of(rows: pl.DataFrame) -> pl.Series:
 
 
 def without_conflicts(rows: pl.DataFrame, importer: Importer, bad: BadRows) -> pl.DataFrame:
-    """Where scores add up, a changed score must not be added to the one that it corrects.
+    """Refuse corrected rows, which on a board that sums would be added to the scores that they correct.
 
-    A row is such a change if it is new, and an earlier import had a row for the same player and time that
-    this file lacks.
+    A row is a correction if it is new, and an earlier import had a row for the same player and time that this
+    file lacks.
     """
     players = rows["player"].unique().to_list() if rows.height <= _LOOKED_UP_ROWS else None
     earlier = pl.concat(_made_ids(importer.reports(players)))

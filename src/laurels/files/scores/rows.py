@@ -27,8 +27,7 @@ from laurels.rules.times import parse_time
 
 
 class RowReader:
-    """`read` takes in the whole file, since any row may settle how numbers and dates are spelled; then
-    `reports` converts it."""
+    """Call `read`, then `reports`. Conversion waits, since any row may decide the number or date format."""
 
     def __init__(
         self,
@@ -69,7 +68,8 @@ class RowReader:
             self._chunks.append(self._with_texts_checked(drop_malformed(rows, self._bad)))
             progress("Reading", self.total, round(self.total / table.share_read()))
             if table.share_read() < 1:
-                # The rest of a long file is not read in vain; a short one's earliest fault may yet turn up.
+                # Fail early on a long file. A short one is read to the end, so that its earliest fault is
+                # reported.
                 self._bad.check()
         if not self._verbatim:
             drop_summary(self._chunks, self._numeric, self._bad)
@@ -80,7 +80,7 @@ class RowReader:
         self._times.settle_order(self._chunks, self._choices)
 
     def decimals(self) -> int:
-        """As many as the scores, or the weighted metrics, have."""
+        """The decimals needed to hold the file's scores, or its weighted metrics, exactly."""
         roles = [role for role in self._numeric if role != "tiebreak"]
         cells = (numbers.plain_numbers(rows[role], self._mark) for rows in self._chunks for role in roles)
         most = max(map(numbers.places, cells), default=0)
@@ -91,7 +91,7 @@ class RowReader:
         return min(limits.DECIMALS, most + numbers.places(weights))
 
     def reports(self, decimals: int, progress: Progress) -> pl.DataFrame:
-        """With decimals, `score` counts units and `written` is its value before any rounding."""
+        """With `decimals`, the `score` column is in units and `written` is the score before rounding."""
         done = []
         count = 0
         self._chunks.reverse()
@@ -185,6 +185,6 @@ _NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kin
 
 def _why_not_a_time(row: dict[str, Any]) -> str:
     return (
-        f"The time {shown(row['sent'])} is not a date or time that exists, in a spelling known here. "
-        "If others are spelled like it, pass --date-format, such as '%d/%m/%Y %H:%M'."
+        f"The time {shown(row['sent'])} is not a valid date or time in any known format. "
+        "Correct it, or pass --date-format, such as '%d/%m/%Y %H:%M'."
     )

@@ -18,7 +18,7 @@ _LAST_ROWS = 20
 
 
 def drop_summary(chunks: list[pl.DataFrame], numeric: list[str], bad: BadRows) -> None:
-    """Take the block off the end of `chunks`, as bad rows."""
+    """Remove the totals and their notes from the end of `chunks`, and record them as bad rows."""
     first = None
     for row in islice(_from_the_end(chunks), _LAST_ROWS):
         if _TOTAL.fullmatch(row["player"]):
@@ -41,7 +41,7 @@ def _from_the_end(chunks: list[pl.DataFrame]) -> Iterator[dict[str, Any]]:
 
 
 def _is_note(row: dict[str, Any], numeric: list[str]) -> bool:
-    """A row without a number or, where no row needs one, a phrase."""
+    """Whether the row has no number. If the file has no numeric column, whether its player is a phrase."""
     if not numeric:
         return bool(_NOTE.search(row["player"]))
     cells = pl.Series([str(row[role]) for role in numeric])

@@ -1,4 +1,4 @@
-"""Putting many members in order at once, which is far quicker than inserting them one by one."""
+"""Sorts many members at once, which is far faster than inserting them one by one."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,16 @@ from laurels.rules.fold import scores_of
 from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_entry
 from laurels.rules.records import Numbers
 
-_CROWD = 128
-_WORD_BYTES = 7  # of nine bits each, so that an id's end sorts before any byte
+_LARGE_TIE = 128
+_WORD_BYTES = 7  # Each takes nine bits, so that the end of an id sorts before any byte.
 _NO_WORDS = np.zeros(0, np.int64)
 
 
 def sorted_by(items: Numbers, values: Numbers) -> Numbers:
-    """`items` in the order of their `values`, and otherwise as they are.
+    """A stable sort of `items` by `values`.
 
-    NumPy sorts plain integers several times faster than it finds their order, so each pass packs a
-    digit of the value above the item's place, and sorts those.
+    NumPy's `sort` is several times faster than its `argsort`. So this is a radix sort, where each pass packs
+    a digit of the value with the item's index into one integer, and sorts those.
     """
     if len(items) < 2 or (values[1:] >= values[:-1]).all():
         return items
@@ -39,7 +39,7 @@ def sorted_by(items: Numbers, values: Numbers) -> Numbers:
 
 
 def in_rank_order(keys: Keys, ids: Ids, members: Numbers) -> Numbers:
-    """Sorts by the least significant field first, and leaves ids to those who tie on all the rest."""
+    """Sorts by the least significant field first. Ids are compared only where all other fields tie."""
     for column in (keys.kept["at"], keys.tiebreaks):
         if len(column):
             members = sorted_by(members, column[members])
@@ -49,22 +49,25 @@ def in_rank_order(keys: Keys, ids: Ids, members: Numbers) -> Numbers:
 
 
 def _order_ties(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
-    """Comparing two ids reads both from memory, so a crowd of ties is first parted by a word of each id."""
-    crowds = np.empty((len(members) // _CROWD, 2), np.int64)
-    count = _order_few_ties(keys, ids, members, words, np.empty(_CROWD, np.int32), crowds)
-    for start, stop in crowds[:count].tolist():
-        crowd, words = members[start:stop], np.empty(stop - start, np.int64)
-        _read_words(keys, ids, crowd, words)
-        order = sorted_by(np.arange(len(crowd)), words)
-        crowd[:] = crowd[order]
-        _order_ties(keys, ids, crowd, words[order])
+    """Order tied members by id. Comparing ids is slow, so a large tie is radix-sorted."""
+    large_ties = np.empty((len(members) // _LARGE_TIE, 2), np.int64)
+    count = _order_small_ties(keys, ids, members, words, np.empty(_LARGE_TIE, np.int32), large_ties)
+    for start, stop in large_ties[:count].tolist():
+        tied, words = members[start:stop], np.empty(stop - start, np.int64)
+        _read_words(keys, ids, tied, words)
+        order = sorted_by(np.arange(len(tied)), words)
+        tied[:] = tied[order]
+        _order_ties(keys, ids, tied, words[order])
 
 
 @long_entry
-def _order_few_ties(
-    keys: Keys, ids: Ids, members: Numbers, words: Numbers, spare: NDArray[np.int32], crowds: Numbers
+def _order_small_ties(
+    keys: Keys, ids: Ids, members: Numbers, words: Numbers, spare: NDArray[np.int32], large_ties: Numbers
 ) -> int:
-    """Ties are equal in `words`, if there are any. Lists the ranges of those that are too many to merge."""
+    """Merge-sort the small ties by id, and list the ranges of the large ones. Returns their count.
+
+    Members tie if their `words` are equal or, when `words` is empty, if their keys are.
+    """
     start = count = 0
     while start < len(members):
         if start + 4 * HINT_LEAD < len(members):
@@ -74,8 +77,8 @@ def _order_few_ties(
             words[stop] == words[start] if len(words) else key_of_member(keys, members[stop])[:4] == tied
         ):
             stop += 1
-        if stop - start >= _CROWD:
-            crowds[count, 0], crowds[count, 1] = start, stop
+        if stop - start >= _LARGE_TIE:
+            large_ties[count, 0], large_ties[count, 1] = start, stop
             count += 1
         else:
             width = 1
@@ -89,10 +92,10 @@ def _order_few_ties(
 
 @long_entry
 def _read_words(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
-    """Numbers that sort as the ids do where those begin to differ, and so are never all equal."""
-    model = key_of(keys.players, members[0])
-    model_start = start_of(ids, model)
-    shared = longest = start_of(ids, model + 1) - model_start
+    """Fill `words` with sort keys from the first bytes after the ids' common prefix. Not all are equal."""
+    reference = key_of(keys.players, members[0])
+    reference_start = start_of(ids, reference)
+    shared = longest = start_of(ids, reference + 1) - reference_start
     for member in members:
         player = key_of(keys.players, member)
         start = start_of(ids, player)
@@ -101,11 +104,11 @@ def _read_words(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
         difference = 0
         for index in range(shared):  # With no early exit, so that it is compiled to vector instructions.
             difference |= int64(
-                ids.arena[np.uint64(start + index)] ^ ids.arena[np.uint64(model_start + index)]
+                ids.arena[np.uint64(start + index)] ^ ids.arena[np.uint64(reference_start + index)]
             )
         if difference:
             shared = 0
-            while ids.arena[start + shared] == ids.arena[model_start + shared]:
+            while ids.arena[start + shared] == ids.arena[reference_start + shared]:
                 shared += 1
     for index in range(len(members)):
         player = key_of(keys.players, members[index])
@@ -113,7 +116,7 @@ def _read_words(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
         word = 0
         for place in range(start, start + _WORD_BYTES):
             word = word << 9 | (int64(ids.arena[place]) + 1 if place < stop else 0)
-        # Only those who were erased can have the same id, and their numbers tell them apart.
+        # Ids are equal only if one was erased and reused. Player numbers then decide.
         words[index] = word if longest > shared else player
 
 

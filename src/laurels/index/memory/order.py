@@ -25,7 +25,7 @@ _WALKED_STEPS = 16
 
 
 @kernel
-def _tally(totals: Records, keys: Keys, member: int, score: int, sign: int) -> None:
+def _add_to_total(totals: Records, keys: Keys, member: int, score: int, sign: int) -> None:
     if len(keys.segments):
         total = totals[keys.segments[member]]
         total["players"] += sign
@@ -34,13 +34,13 @@ def _tally(totals: Records, keys: Keys, member: int, score: int, sign: int) -> N
 
 
 @long_entry
-def _tally_all(totals: Records, keys: Keys, members: Ints) -> None:
+def _add_all_to_totals(totals: Records, keys: Keys, members: Ints) -> None:
     for member in members:
-        _tally(totals, keys, int64(member), score_of(keys.kept, keys.highs, int64(member)), int64(1))
+        _add_to_total(totals, keys, int64(member), score_of(keys.kept, keys.highs, int64(member)), int64(1))
 
 
 @entry
-def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
+def _remove_all(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
     for member in members:
         prefetch(tree.leaf_of, member)
     for member in members:
@@ -48,21 +48,21 @@ def _take_out(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_sco
     for index in range(len(members)):
         if tree.leaf_of[members[index]] != NOT_IN_TREE:
             trees.remove(tree, members[index])
-            _tally(totals, keys, members[index], old_scores[index], int64(-1))
+            _add_to_total(totals, keys, members[index], old_scores[index], int64(-1))
 
 
 @entry
-def _put_in(
+def _insert_all(
     tree: Tree, keys: Keys, totals: Records, ids: Ids, members: Numbers, segments: Numbers, start: int
 ) -> tuple[int, int]:
-    """Returns how far it came before the tree needed more room, and the tree's size."""
+    """Insert from `start` until the tree runs out of nodes. Returns the next index and the tree's size."""
     while start < len(members) and trees.has_room(tree):
         member = members[start]
         if segments[start] != NONE:
             if len(keys.segments):
                 keys.segments[member] = segments[start]
             trees.insert(tree, keys, ids, member)
-            _tally(totals, keys, member, score_of(keys.kept, keys.highs, member), int64(1))
+            _add_to_total(totals, keys, member, score_of(keys.kept, keys.highs, member), int64(1))
         start += 1
     return start, tree.top[0]["size"]
 
@@ -84,9 +84,10 @@ def _key(keys: Keys, member: int) -> Key:
 
 
 class Order:
-    """In the calls below `values` gives each member's value of the attribute, or NONE to leave them out.
+    """A tree with a total for each segment.
 
-    The order of a whole board has no attribute, and takes zero as the value of all who are ranked.
+    A `values` argument has each member's attribute value, or NONE to leave that member out. The order of a
+    whole board has no attribute, and uses the value zero for every ranked member.
     """
 
     def __init__(self, keys: Keys, rows: int, members: Ints, values: Numbers | None = None) -> None:
@@ -100,26 +101,26 @@ class Order:
             for start in range(0, len(members), tuning.GIL_STEP):
                 step = slice(start, start + tuning.GIL_STEP)
                 self.keys.segments[members[step]] = values[step] = self._segments_of(values[step])
-            _tally_all(self.totals, self.keys, members)
+            _add_all_to_totals(self.totals, self.keys, members)
             members = sorted_by(members.astype(np.int64), values).astype(np.int32)
         self.tree = _built(self.keys, rows, members)
         self.size = len(members)
 
     def use(self, keys: Keys, rows: int) -> None:
-        """Follow the ranking's columns to where they have grown."""
+        """Switch to the ranking's columns after they have been reallocated, with room for `rows` members."""
         grouped = len(self.keys.segments)
         self.keys = keys._replace(segments=with_room(self.keys.segments, rows)) if grouped else keys
         self.tree = self.tree._replace(leaf_of=with_room(self.tree.leaf_of, rows))
 
     def move(self, ids: Ids, members: Numbers, old_scores: Numbers, values: Numbers) -> None:
-        """Put members whose keys have changed where they now belong. None may be listed twice."""
+        """Reposition members whose keys have changed. No member may be listed twice."""
         segments = self._segments_of(values) if len(self.keys.segments) else values
-        # All leave before any returns, or an insertion could compare with one that is out of place.
-        _take_out(self.tree, self.keys, self.totals, members, old_scores)
-        done, self.size = _put_in(self.tree, self.keys, self.totals, ids, members, segments, 0)
+        # Remove them all first, or an insertion could compare with a member who is out of order.
+        _remove_all(self.tree, self.keys, self.totals, members, old_scores)
+        done, self.size = _insert_all(self.tree, self.keys, self.totals, ids, members, segments, 0)
         while done < len(members):
             self._add_nodes()
-            done, self.size = _put_in(self.tree, self.keys, self.totals, ids, members, segments, done)
+            done, self.size = _insert_all(self.tree, self.keys, self.totals, ids, members, segments, done)
 
     def segment(self, value: int) -> tuple[int, int]:
         """The number that this tree gives a value, or NONE, and how many members have it."""
@@ -139,7 +140,7 @@ class Order:
         return members
 
     def walk(self, players: Players) -> Iterator[Numbers]:
-        """The members in order, a piece to each hold of the lock. Who moves may be missed, or repeated."""
+        """The members in order, locking for each piece. One who moves meanwhile may be missed or repeated."""
         key, more, step = (NONE, 0, 0, 0, NONE), True, _WALKED_STEPS * tuning.GIL_STEP
         while more:
             with players.lock:

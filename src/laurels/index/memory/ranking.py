@@ -1,11 +1,9 @@
 """The standings of one period of one board, with the trees that keep them in order."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import NDArray
 
 from laurels.index import tuning
 from laurels.index.arrays import claim_pages, roomy, with_room
@@ -22,14 +20,13 @@ from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, SCORED, STALE, Fold, Standings
 from laurels.rules.kernels import entry, kernel, long_entry
 from laurels.rules.records import EARLIEST, NONE, Bytes, Flags, Numbers, Records
-
-Item = TypeVar("Item", np.int32, np.int64)
+from laurels.rules.slices import Items, in_steps
 
 NOBODY = np.zeros(0, np.int64)
 _NO_SEGMENTS = np.zeros(0, np.int32)
-# A row for every player costs less than a hash table once this share of them are members.
+# Once this share of players are members, a row for every player costs less than a hash table.
 _DENSE_SHARE = 0.6
-_DOUBTED = 1 << 20
+_FILTER_SIZE = 1 << 20
 
 
 @kernel
@@ -51,31 +48,34 @@ def _flag_ranked(keys: Keys, marks: Bytes, ids: Ids, ranked: Flags) -> None:
 
 
 @long_entry
-def _sift(members: Ints, wanted: Flags, doubted: Flags) -> int:
-    """Move the wanted to the front. `doubted`, of a power of two, fits in the cache and answers for most."""
-    count, mask = 0, len(doubted) - 1
+def _keep_wanted(members: Ints, wanted: Flags, maybe_unwanted: Flags) -> int:
+    """Move the wanted members to the front, in order, and return their count.
+
+    `maybe_unwanted` is a one-hash Bloom filter that fits in the CPU cache. It saves most reads of `wanted`.
+    """
+    count, mask = 0, len(maybe_unwanted) - 1
     for member in range(len(wanted)):
         if not wanted[member]:
-            doubted[member & mask] = True
+            maybe_unwanted[member & mask] = True
     for member in members:
-        if not doubted[np.uint64(member & mask)] or wanted[member]:
+        if not maybe_unwanted[np.uint64(member & mask)] or wanted[member]:
             members[np.uint64(count)] = member
             count += 1
     return count
 
 
 class Ranking:
-    """A new one only folds, which is quick, until `arrange` sorts it; from then on it stays in order."""
+    """Until `arrange` builds its trees, a ranking only folds, which is faster. After that it stays sorted."""
 
     def __init__(self, players: Players, fold: Fold, attributes: list[str]) -> None:
         self.fold = fold
         self.attributes = attributes
         self.orders: dict[str | None, Order] = {}
         self.unsaved = 0
-        """About how many reports would have to be read to get it back."""
+        """Roughly how many reports were added since it was saved, which is the cost of losing it."""
         self.last_used = 0
         self._players = players
-        self._followed = 0
+        self._changes_seen = 0
         self._whole: Scope | None = None
         self._whole_is_shared = False
         self._freezer = Freezer()
@@ -94,17 +94,22 @@ class Ranking:
         )
 
     def add(self, reports: Records, settle_before_day: int) -> Numbers:
-        """Fold in those that count here. Returns the players who must now be given to `refold`."""
+        """Fold in the reports that count in this period. Returns the stale players, who need `refold`."""
         rows, players = np.empty((2, len(reports)), np.int64)
         count, has_meta, is_wide = folding.choose(self.fold, reports, rows, players)
         self.unsaved += len(reports) + 10
         if not count:
             return NOBODY
-        members = self._admit(players[:count], has_meta, is_wide)
+        members = self._add_members(players[:count], has_meta, is_wide)
         self._before_changing(members)
         moved, old_scores = np.empty((2, count), np.int64)
+        rows = rows[:count]
+        if self.fold.cells == folding.CELL_PER_PART and count > 1:
+            # Sorted as the cell lists are, so that each member's list is walked only once.
+            order = np.lexsort((~reports["part"][rows], members))
+            rows, members = rows[order], members[order]
         count, stale = folding.fold_in(
-            self.fold, self.standings, reports, rows[:count], members, settle_before_day, moved, old_scores
+            self.fold, self.standings, reports, rows, members, settle_before_day, moved, old_scores
         )
         moved = moved[:count]
         if count and self.orders:
@@ -112,7 +117,7 @@ class Ranking:
         return self.members.keys_of(moved[self.standings.marks[moved] & STALE != 0]) if stale else NOBODY
 
     def refold(self, players: Numbers, reports: Records) -> None:
-        """Make these players' standings afresh from all their `reports`."""
+        """Recompute these players' standings. `reports` must be all of their reports."""
         members = self.members.find(players)
         members = members[members != NONE]
         self._before_changing(members)
@@ -121,14 +126,14 @@ class Ranking:
         self.add(reports, EARLIEST)
 
     def arrange(self, in_order: Ints | None = None, misplaced: Numbers = NOBODY) -> None:
-        """Build the trees. `in_order` may list members who, but for the `misplaced`, are in rank order."""
-        self._followed, self._whole, self.orders = self._players.changes, None, {}
+        """Build the trees. `in_order` skips the sort: it is in rank order except for the `misplaced`."""
+        self._changes_seen, self._whole, self.orders = self._players.changes, None, {}
         sparse = (
             np.count_nonzero(self.standings.marks[: self.members.count])
             < _DENSE_SHARE / 2 * self.members.count
         )
         if self.should_be_dense or (self.members.dense and sparse):
-            self._lay_out(dense=not self.members.dense)
+            self._renumber(dense=not self.members.dense)
             in_order = None
         while self.grow():
             pass
@@ -138,20 +143,20 @@ class Ranking:
             members = in_rank_order(keys, ids, np.flatnonzero(ranked)).astype(np.int32)
         else:
             ranked[misplaced] = False
-            members = in_order[: _sift(in_order, ranked, np.zeros(_DOUBTED, np.bool_))]
+            members = in_order[: _keep_wanted(in_order, ranked, np.zeros(_FILTER_SIZE, np.bool_))]
             ranked[misplaced] = True
         whole = self.orders[None] = Order(keys, rows, members)
         for attribute in self.attributes:
             values = [self._values(attribute, step.astype(np.int64)) for step in _steps(members)]
             self.orders[attribute] = Order(keys, rows, members, np.concatenate([NOBODY, *values]))
         np.greater(ranked, whole.tree.leaf_of[:rows], out=ranked)  # Ranked, yet in no leaf.
-        self._reconsider(np.flatnonzero(ranked))
+        self._fix_misplaced(np.flatnonzero(ranked))
 
     def grow(self) -> bool:
         """See `Slots.grow`."""
         numbering, more = self.members.numbering, self.members.grow()
         if numbering is not self.members.numbering:
-            self._follow_columns()
+            self._update_orders()
         return more
 
     @property
@@ -167,17 +172,17 @@ class Ranking:
 
     @property
     def changes_behind(self) -> int:
-        return self._players.changes - self._followed
+        return self._players.changes - self._changes_seen
 
     def follow_players(self, most: int | None = None) -> None:
-        """Move those who were banned, hidden or given another segment; or the first `most` of them."""
-        changes, changed = self._players.changed_since(self._followed, most)
+        """Apply bans and changes of visibility or segment since the last call, up to `most` of them."""
+        changes, changed = self._players.changed_since(self._changes_seen, most)
         if changed is None:
-            self._reconsider(np.arange(self.members.count))
+            self._fix_misplaced(np.arange(self.members.count))
         else:
             members = self.members.find(np.unique(changed))
-            self._reconsider(members[members != NONE])
-        self._followed = changes
+            self._fix_misplaced(members[members != NONE])
+        self._changes_seen = changes
 
     def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> Scope:
         """Everyone, or those with one value of an attribute."""
@@ -214,7 +219,7 @@ class Ranking:
         return self.members.keys_of(np.flatnonzero(marks & (SCORED | MISSED_DAYS) == SCORED))
 
     def to_save(self) -> Pieces:
-        """Call under the index lock. However much later the pieces are read, they are of this instant."""
+        """Take a snapshot under the index lock. Its pieces may be read later, without the lock."""
         rows, whole = self.members.count, self.orders[None]
         self._changed_since_saves.add(changed := NumberTable())
         columns = {name: column[: max(rows, 1)] for name, column in self.standings._asdict().items()}
@@ -233,7 +238,7 @@ class Ranking:
             **self.members.to_save(),
             **{name: self._freezer.freeze(name, column) for name, column in columns.items()},
             "in_order": in_order(),
-            "misplaced": misplaced(),  # Last, since changes are noted for as long as it lives.
+            "misplaced": misplaced(),  # Last, so that it lists every change made during the save.
         }
 
     def restore(self, saved: Arrays) -> None:
@@ -242,7 +247,7 @@ class Ranking:
         self.arrange(saved["in_order"], saved["misplaced"])
 
     def _before_changing(self, members: Numbers) -> None:
-        """Keep what a save that is under way may yet need. Each member may be given one more cell."""
+        """Copy the rows that a snapshot in progress still needs, including a free cell for each member."""
         if not self._changed_since_saves:
             return
         firsts = [NOBODY]
@@ -267,8 +272,8 @@ class Ranking:
     def _cells_made(self) -> int:
         return int(self.standings.cells[NO_CELL]["key"]) + 1 if len(self.standings.cells) else 0
 
-    def _admit(self, players: Numbers, has_meta: bool, is_wide: bool) -> Numbers:
-        """The member number of each report's player, with room for all that the reports may add."""
+    def _add_members(self, players: Numbers, has_meta: bool, is_wide: bool) -> Numbers:
+        """The member number of each player, adding new members and growing the columns to fit."""
         before, numbering, standings = self.members.count, self.members.numbering, self.standings
         members = self.members.add(players)
         rows = self.members.count
@@ -287,10 +292,10 @@ class Ranking:
             )
         self.standings, self._whole = standings, None
         if rows > before or widens or numbering is not self.members.numbering:
-            self._follow_columns()
+            self._update_orders()
         return members
 
-    def _follow_columns(self) -> None:
+    def _update_orders(self) -> None:
         keys, self._whole = self._keys(), None
         for order in self.orders.values():
             order.use(keys, self.members.count)
@@ -315,7 +320,7 @@ class Ranking:
         for attribute, order in self.orders.items():
             order.move(self._players.table.ids, members, old_scores, self._wanted(attribute, members, ranked))
 
-    def _reconsider(self, members: Numbers) -> None:
+    def _fix_misplaced(self, members: Numbers) -> None:
         for step in _steps(members):
             ranked, misplaced = self._ranked(step), np.zeros(len(step), np.bool_)
             for attribute, order in self.orders.items():
@@ -323,7 +328,7 @@ class Ranking:
             if misplaced.any():
                 self._move(step[misplaced], self.standings.scores(step[misplaced]))
 
-    def _lay_out(self, *, dense: bool) -> None:
+    def _renumber(self, *, dense: bool) -> None:
         old, table = self.members, NumberTable(dense=dense)
         members = np.flatnonzero(self.standings.marks[: old.count])
         numbers = np.concatenate([NOBODY, *map(table.add, _steps(old.keys_of(members)))])
@@ -338,5 +343,5 @@ class Ranking:
         self.members, self.standings = table, Standings._make([*columns, cells])
 
 
-def _steps(items: NDArray[Item]) -> list[NDArray[Item]]:
-    return [items[start : start + tuning.GIL_STEP] for start in range(0, len(items), tuning.GIL_STEP)]
+def _steps(items: Items) -> Iterator[Items]:
+    return in_steps(items, tuning.GIL_STEP)

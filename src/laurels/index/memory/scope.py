@@ -29,8 +29,11 @@ from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
 ROW = np.dtype(
     [(name, np.int64) for name in ("player", "rank", "position", "score", "tiebreak", "at", "meta", "flags")]
 )
-"""`rank` is zero for someone who has a standing but is not in this scope; `player` is NONE for someone
-with no standing. `meta` is the address of the report whose meta goes with the score, or zero."""
+"""One result of a read.
+
+`rank` is zero for a player who has a standing but is not in this scope. `player` is NONE if there is no
+standing. `meta` is the address of the report whose meta goes with the score, or zero.
+"""
 Row = tuple[int, int, int, int, int, int, int, int]
 
 _NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
@@ -39,7 +42,7 @@ _LOWEST = -(2**63)
 
 class Range(NamedTuple):
     segment: int
-    members: int  # numbered below this
+    members: int  # every member's number is below this
     shared: bool  # whether equal scores share a rank
     score_sign: int
     tiebreak_sign: int
@@ -54,7 +57,7 @@ def _start(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
 
 @kernel
 def _start_near(tree: Tree, keys: Keys, ids: Ids, within: Range, member: int, position: int) -> int:
-    """A small segment mostly starts in the leaf of any one member, which saves a search from the root."""
+    """The segment's first position. A small one usually starts in `member`'s leaf, which saves a search."""
     members = tree.members[tree.leaf_of[member] - 1]
     first = own = slot_of(members, member)
     for slot in range(max(0, first - 8), first):
@@ -114,7 +117,7 @@ def _write(row: np.void, values: Row) -> None:
 
 
 @entry
-def _one(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, player: int) -> Row:
+def _row_of(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, player: int) -> Row:
     member = number_of(keys.players, player)
     prefetch(tree.leaf_of, member)
     prefetch(keys.kept, member)
@@ -129,7 +132,7 @@ def _one(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, 
 
 
 @entry
-def _many(
+def _rows_of(
     tree: Tree,
     keys: Keys,
     standings: Standings,
@@ -139,7 +142,7 @@ def _many(
     scratch: Numbers,
     rows: Records,
 ) -> None:
-    """The standings first, in the order of their players; then the walks, in the order of their leaves."""
+    """Two passes, for locality: read standings in player order, then compute ranks in leaf order."""
     leaves = scratch[-1, : len(players)]
     for index in range(len(players)):
         leaves[index] = NONE
@@ -154,7 +157,7 @@ def _many(
         index, member = indexes[turn], number_of(keys.players, known[turn])
         if _is_within(tree, keys, within, member):
             leaves[index] = tree.leaf_of[member] - 1
-            # Until its walk, a row holds the member in place of the position.
+            # Until the second pass, `position` holds the member number.
             _write(rows[index], _row(keys, standings, ids, within, member, int64(0), member))
         else:
             _write(rows[index], _unranked_row(keys, standings, ids, within, member))
@@ -172,7 +175,7 @@ def _many(
 
 
 @entry
-def _run(
+def _page_rows(
     tree: Tree,
     keys: Keys,
     standings: Standings,
@@ -182,7 +185,7 @@ def _run(
     members: Numbers,
     rows: Records,
 ) -> None:
-    """Rows for members who follow one another, and so need no walk each."""
+    """Rows for consecutive members. Their ranks follow from the first, with no tree walk for each."""
     rank = position + 1
     for member in members:
         prefetch(keys.kept, member)
@@ -208,9 +211,9 @@ def _count_before(tree: Tree, keys: Keys, ids: Ids, segment: int, score: int, ti
 def _among(
     tree: Tree, keys: Keys, ids: Ids, within: Range, me: int, friends: Ints, members: Numbers, scores: Numbers
 ) -> tuple[int, int]:
-    """List `me` and the friends who may be shown to me. Returns how many, and how many are ahead of me.
+    """List the player `me` and their visible, ranked friends. Returns the count, and how many beat `me`.
 
-    That is NONE if I am not ranked here; otherwise I come first.
+    If `me` is ranked here they are listed first. If not, the second result is NONE.
     """
     own = number_of(keys.players, me)
     count = 1 if _is_within(tree, keys, within, own) else 0
@@ -240,7 +243,7 @@ def _among(
 
 
 class Scope:
-    """Valid while the index lock is held, or for as long as a private ranking is left alone."""
+    """Valid only while the index lock is held, or while no thread can change the ranking."""
 
     __slots__ = ("_order", "_standings", "_table", "_within", "total")
 
@@ -255,15 +258,15 @@ class Scope:
 
     def row(self, player: int) -> Row:
         """O(log n)."""
-        return _one(*self._arrays(), player)
+        return _row_of(*self._arrays(), player)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
-        """Here nothing is quicker than the exact rank."""
+        """Always exact, since in memory an estimate would be no faster."""
         return [(row, 0) for row in self.rows(players).tolist()]
 
     def rows(self, players: Numbers) -> Records:
         rows = np.empty(len(players), ROW)
-        _many(*self._arrays(), players, scratch_for(len(players)), rows)
+        _rows_of(*self._arrays(), players, scratch_for(len(players)), rows)
         return rows
 
     def page(self, position: int, limit: int) -> Records:
@@ -271,7 +274,7 @@ class Scope:
         count = max(0, min(limit, self.total - position))
         rows = np.empty(count, ROW)
         if count:
-            _run(*self._arrays(), position, self._order.members(self._start() + position, count), rows)
+            _page_rows(*self._arrays(), position, self._order.members(self._start() + position, count), rows)
         return rows
 
     def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
@@ -288,9 +291,9 @@ class Scope:
         return [self.count_better(score, or_equal=True) for score in scores]
 
     def among(self, me: int, friends: Ints, first: int) -> tuple[Records, int, Records, int]:
-        """A friend board: its `first` rows in order, its size, my row if any, and those ahead of me.
+        """A friend board: its top `first` rows, its size, the row of `me` if any, and how many beat `me`.
 
-        Only those who might be on the page are looked up in the tree.
+        Only players who might be on the page are looked up in the tree.
         """
         tree, keys, _, ids, within = self._arrays()
         players, scores = np.empty((2, len(friends) + 2), np.int64)

@@ -71,14 +71,14 @@ def key_of_member(keys: Keys, member: int) -> Key:
 
 @kernel
 def precedes(ids: Ids, one: Key, other: Key) -> bool:
-    """`other` may name no player, and then comes before all who tie with it."""
+    """If the player in `other` is NONE, that key comes before every member who ties with it."""
     if one[:4] != other[:4]:
         return one[:4] < other[:4]
     return other[4] != NONE and sorts_before(ids, one[4], other[4])
 
 
 @kernel
-def _low(tree: Tree, branch: int, slot: int) -> Key:
+def low_key(tree: Tree, branch: int, slot: int) -> Key:
     low = tree.lows[branch, slot]
     return low[0], low[1], low[2], low[3], low[4]
 
@@ -93,7 +93,7 @@ def _set_child(tree: Tree, branch: int, slot: int, child: int, count: int, low: 
 @kernel
 def _move_child(tree: Tree, branch: int, slot: int, to_branch: int, to_slot: int) -> None:
     child, count = int64(tree.children[branch, slot]), int64(tree.counts[branch, slot])
-    _set_child(tree, to_branch, to_slot, child, count, _low(tree, branch, slot))
+    _set_child(tree, to_branch, to_slot, child, count, low_key(tree, branch, slot))
 
 
 @kernel
@@ -126,8 +126,8 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
         slot, beyond = 0, int64(tree.branches[node]["size"])
         while beyond - slot > 1:
             middle = (slot + beyond) // 2
-            low = _low(tree, node, middle)
-            # A member may return with the very key that a branch copied from it.
+            low = low_key(tree, node, middle)
+            # A reinserted member may have exactly the key that a branch copied from it.
             if low == key or precedes(ids, low, key):
                 slot = middle
             else:
@@ -138,7 +138,7 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
     prefetch_leaf(tree, node)
     slot, beyond, steps = 0, int64(tree.leaves[node]["size"]), 0
     while slot < beyond:
-        if steps % 3 == 0:  # The keys that the next three halvings may look at.
+        if steps % 3 == 0:  # Prefetch the keys that the next three steps may compare.
             for eighth in range(1, 8):
                 member = int64(tree.members[node, slot + (beyond - slot) * eighth // 8])
                 prefetch(keys.kept, member)
@@ -195,7 +195,7 @@ def select(tree: Tree, position: int, members: Numbers) -> None:
 
 
 @kernel
-def _take(pool: np.void, nodes: Records) -> int:
+def _allocate_node(pool: np.void, nodes: Records) -> int:
     node: int = pool["free"]
     if node == NONE:
         node = pool["made"]
@@ -206,7 +206,7 @@ def _take(pool: np.void, nodes: Records) -> int:
 
 
 @kernel
-def _give_back(pool: np.void, nodes: Records, node: int) -> None:
+def _free_node(pool: np.void, nodes: Records, node: int) -> None:
     nodes[node]["parent"], pool["free"] = pool["free"], node
 
 
@@ -250,7 +250,7 @@ def insert(tree: Tree, keys: Keys, ids: Ids, member: int) -> None:
     tree.members[leaf, slot], tree.leaf_of[member], tree.leaves[leaf]["size"] = member, leaf + 1, size + 1
     _count_upward(tree, leaf, int64(1))
     if size + 1 == tree.members.shape[1]:
-        right = _take(tree.pools[LEAVES], tree.leaves)
+        right = _allocate_node(tree.pools[LEAVES], tree.leaves)
         tree.leaves[right]["size"] = 0
         count = _move_members(tree, leaf, (size + 1) // 2, right)
         _add_sibling(tree, leaf, right, count, key_of_member(keys, int64(tree.members[right, 0])))
@@ -263,7 +263,7 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
     while True:
         branch = int64(nodes[left]["parent"])
         if branch == NONE:
-            branch = top["root"] = _take(tree.pools[BRANCHES], tree.branches)
+            branch = top["root"] = _allocate_node(tree.pools[BRANCHES], tree.branches)
             top["height"] += 1
             tree.branches[branch]["size"], tree.branches[branch]["parent"] = 1, NONE
             _set_child(tree, branch, int64(0), left, top["size"], low)
@@ -276,13 +276,13 @@ def _add_sibling(tree: Tree, left: int, right: int, count: int, low: Key) -> Non
         tree.branches[branch]["size"], nodes[right]["parent"] = size, branch
         if size < tree.children.shape[1]:
             return
-        left, right, half, count = branch, _take(tree.pools[BRANCHES], tree.branches), size // 2, 0
+        left, right, half, count = branch, _allocate_node(tree.pools[BRANCHES], tree.branches), size // 2, 0
         for moved in range(half, size):
             _move_child(tree, left, moved, right, moved - half)
             nodes[tree.children[left, moved]]["parent"] = right
             count += int64(tree.counts[left, moved])
         tree.branches[left]["size"], tree.branches[right]["size"] = half, size - half
-        low, nodes = _low(tree, left, half), tree.branches
+        low, nodes = low_key(tree, left, half), tree.branches
 
 
 @kernel
@@ -314,10 +314,10 @@ def remove(tree: Tree, member: int) -> None:
 def _unlink(tree: Tree, leaf: int) -> None:
     """Free an empty leaf, and the branches that had nothing else."""
     node, branch = leaf, int64(tree.leaves[leaf]["parent"])
-    _give_back(tree.pools[LEAVES], tree.leaves, leaf)
+    _free_node(tree.pools[LEAVES], tree.leaves, leaf)
     while tree.branches[branch]["size"] == 1:
         node, branch = branch, int64(tree.branches[branch]["parent"])
-        _give_back(tree.pools[BRANCHES], tree.branches, node)
+        _free_node(tree.pools[BRANCHES], tree.branches, node)
     tree.branches[branch]["size"] -= 1
     for moved in range(slot_of(tree.children[branch], node), tree.branches[branch]["size"]):
         _move_child(tree, branch, moved + 1, branch, moved)
@@ -325,7 +325,7 @@ def _unlink(tree: Tree, leaf: int) -> None:
 
 @long_entry
 def point_to_leaves(leaf_of: Ints, members: Ints, per_leaf: int, scratch: Numbers, ends: Numbers) -> None:
-    """A write at random waits for address translation, so each batch is first sorted into regions."""
+    """Fill `leaf_of` for a new tree. Each batch is first sorted by memory region, to avoid TLB misses."""
     for first in range(0, len(members), len(scratch)):
         batch = members[first : first + len(scratch)]
         ends[:] = 0
@@ -362,7 +362,7 @@ def build(tree: Tree, keys: Keys, members: Ints, per_leaf: int, per_branch: int)
                 low = key_of_member(keys, int64(members[child * per_leaf])) if beneath else (0, 0, 0, 0, 0)
             else:
                 beneath, tree.branches[child]["parent"] = int64(tree.counts[child].sum()), branch
-                low = _low(tree, child, int64(0))
+                low = low_key(tree, child, int64(0))
             _set_child(tree, branch, slot, child, beneath, low)
             tree.branches[branch]["size"] += 1
         first, count = made, -(-count // per_branch)

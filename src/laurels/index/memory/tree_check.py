@@ -1,23 +1,17 @@
-"""Checks a tree's invariants at the speed of a scan, a stretch at a time, trusting no node number."""
+"""Checks a tree's invariants for `verify`, a range at a time. Every node number is bounds-checked."""
 
 from laurels.index.ids import Ids
 from laurels.index.memory.order import Order
-from laurels.index.memory.tree import Key, Keys, Tree, key_of_member, precedes
+from laurels.index.memory.tree import Keys, Tree, key_of_member, low_key, precedes
 from laurels.rules.kernels import entry, kernel
 
-_SOUND, _BAD_LINK, _BAD_COUNT, _BAD_BOUND, _BAD_ORDER = range(5)
+_VALID, _BAD_LINK, _BAD_COUNT, _BAD_BOUND, _BAD_ORDER = range(5)
 _FAULTS = {
     _BAD_LINK: "a node and its parent disagree",
     _BAD_COUNT: "a branch miscounts",
     _BAD_BOUND: "a key is outside its branch's bounds",
     _BAD_ORDER: "keys are out of order",
 }
-
-
-@kernel
-def _bound(tree: Tree, branch: int, slot: int) -> Key:
-    low = tree.lows[branch, slot]
-    return low[0], low[1], low[2], low[3], low[4]
 
 
 @kernel
@@ -54,22 +48,22 @@ def _check_leaf_at(tree: Tree, keys: Keys, ids: Ids, position: int) -> tuple[int
         key = key_of_member(keys, member)
         if slot and not precedes(ids, key_of_member(keys, int(tree.members[node, slot - 1])), key):
             return _BAD_ORDER, position
-        if slot == 0 and low[1] and key != _bound(tree, *low) and precedes(ids, key, _bound(tree, *low)):
+        if slot == 0 and low[1] and key != low_key(tree, *low) and precedes(ids, key, low_key(tree, *low)):
             return _BAD_BOUND, position
-        if slot == count - 1 and high[1] and not precedes(ids, key, _bound(tree, *high)):
+        if slot == count - 1 and high[1] and not precedes(ids, key, low_key(tree, *high)):
             return _BAD_BOUND, position
-    return _SOUND, start + count
+    return _VALID, start + count
 
 
 @entry
 def _check(tree: Tree, keys: Keys, ids: Ids, position: int, stop: int) -> tuple[int, int]:
-    fault = _SOUND
-    while fault == _SOUND and position < min(stop, tree.top[0]["size"]):
+    fault = _VALID
+    while fault == _VALID and position < min(stop, tree.top[0]["size"]):
         fault, position = _check_leaf_at(tree, keys, ids, position)
     return fault, position
 
 
 def fault_in(order: Order, ids: Ids, start: int, stop: int) -> str | None:
-    """Among the members at these positions."""
+    """Describe the first fault among the members from position `start` to `stop`, if there is one."""
     fault, position = _check(order.tree, order.keys, ids, start, stop)
     return f"{_FAULTS[fault]} at position {position:,}" if fault else None
