@@ -1,1 +1,1 @@
-"""Rankings kept in Valkey or Redis, split by player over the primaries of a Cluster."""
+"""Rankings kept in Valkey or Redis, sharded by player. docs/explanation/sharding.md has the design."""

@@ -1,4 +1,4 @@
-"""All that one ledger keeps in the index: its layout of shards, and the names of its rankings' keys."""
+"""Names, lists and deletes the keys that one ledger has in Valkey, and stores its layout of shards."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -11,60 +11,59 @@ from laurels.index.valkey.nodes import Nodes
 from laurels.index.valkey.shards import Shards
 
 _SCANNED_AT_ONCE = 2000
-# Only where there is a head, since one made here would outlive its ranking.
+# HSET alone would re-create the head of a ranking that has just been deleted.
 _NOTE_READ = b"""#!lua flags=allow-oom
 if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], 'read', ARGV[1]) end"""
 
 
 class Stored(NamedTuple):
-    """A ranking that was found in the index. What is left of a damaged one may not say what it is."""
+    """A ranking that was found by scanning the index."""
 
     name: bytes
     keys: list[bytes]
-    about: bytes | None
-    read: int
-    stamps: list[bytes]
+    about: bytes | None  # its board and period; None if every head key is lost
+    read: int  # when it was last read
+    stamps: list[bytes]  # empty if any head key is lost
 
 
 class Keyspace:
-    """The layout is a hash tag for each shard. It is stored, so servers agree as nodes come and go."""
+    """The layout is a hash tag for each shard. It is stored, so that it outlasts changes of nodes."""
 
     def __init__(self, address: str, ledger_name: str) -> None:
         self._nodes = Nodes(address)
         self._prefix = f"laurels:{ledger_name}".encode()
-        self._layout_key = self._prefix + b":layout"
         self.close = self._nodes.close
         self.tags = self._nodes.primaries()
         self.agree_on_layout()
 
     def agree_on_layout(self) -> None:
-        """Take the stored layout; or if that has been lost, offer the one in use."""
-        key, offered = self._layout_key, msgspec.json.encode(self.tags)
-        stored = self._on(key, b"GET", key) or self._on(key, b"SET", key, offered, b"NX", b"GET")
+        """Adopt the stored layout. If there is none, store the one in use."""
+        offered = msgspec.json.encode(self.tags)
+        stored = self._on_layout(b"GET") or self._on_layout(b"SET", offered, b"NX", b"GET")
         if stored and stored != offered:
             self.tags = msgspec.json.decode(stored, type=list[int])
 
     def start_again(self) -> None:
-        """Lay out one shard for each primary that there now is, and remove every ranking."""
-        self._on(self._layout_key, b"SET", self._layout_key, msgspec.json.encode(self._nodes.primaries()))
+        """Store a new layout, with a shard for each current primary, and delete every ranking."""
+        self._on_layout(b"SET", msgspec.json.encode(self._nodes.primaries()))
         self.agree_on_layout()
         for stored in self.stored():
             self.remove(stored)
 
     def shards(self, identity: bytes) -> Shards:
-        """`identity` holds all that the ranking's contents depend on, but for the log."""
+        """`identity` encodes the board, period and rules. A change to any of them gives other keys."""
         tags = self.tags
         digest = xxh3_128_hexdigest(msgspec.json.encode(tags) + identity)
         return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags)
 
     def stored(self) -> list[Stored]:
-        """O(keys in the index), whoever's they are."""
+        """Scans every key on the primaries, including those of other applications."""
         keys = defaultdict(set)
         for tag in self._nodes.primaries():
             cursor = b"0"
             while True:
                 scan = b"SCAN", cursor, b"MATCH", self._prefix + b":*:{*", b"COUNT", _SCANNED_AT_ONCE
-                cursor, found = self._on(b"%d" % tag, *scan)
+                cursor, found = self._nodes.call(b"%d" % tag, *scan)
                 for key in found:
                     keys[key.partition(b":{")[0]].add(key)
                 if cursor == b"0":
@@ -84,12 +83,12 @@ class Keyspace:
         asked = [(key_slot(key), (b"HMGET", key, b"about", b"read", b"stamp")) for key in _heads(keys)]
         heads = [head for head in self._nodes.run(list(asked)) if all(head)]
         about, read = heads[0][0] if heads else None, max((int(head[1]) for head in heads), default=0)
-        # Where a head is gone, the stamp that went with the other keys there is unknown.
-        is_headed = len(heads) == len({key_slot(key) for key in keys})
-        return Stored(name, keys, about, read, [head[2] for head in heads] if is_headed else [])
+        has_all_heads = len(heads) == len({key_slot(key) for key in keys})
+        return Stored(name, keys, about, read, [head[2] for head in heads] if has_all_heads else [])
 
-    def _on(self, key: bytes, *command: bytes | int) -> Any:
-        return self._nodes.run([(key_slot(key), command)])[0]
+    def _on_layout(self, command: bytes, *arguments: bytes) -> Any:
+        key = self._prefix + b":layout"
+        return self._nodes.call(key, command, key, *arguments)
 
 
 def _heads(keys: list[bytes]) -> list[bytes]:

@@ -6,6 +6,7 @@ for a read of every shard, and it sleeps and retries through failures that the c
 
 import time
 from collections import defaultdict
+from contextlib import suppress
 from itertools import count
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,16 +21,13 @@ from redis.retry import Retry
 
 from laurels.api.errors import Error
 
-Node = tuple[str, int]
-"""A host and a port."""
-Command = tuple[Any, ...]
-"""A command's name and arguments, as bytes or ints."""
+Node = tuple[str, int]  # a host and a port
+Command = tuple[Any, ...]  # a name and arguments, as bytes or ints
 
 _OLDEST_VERSION = 7
 _TIMEOUT_SECONDS = 3
 _LONGEST_PAUSE_SECONDS = 0.05
-_REDIRECTS = AskError, MovedError, TryAgainError
-_ASKING = hiredis.pack_command((b"ASKING",))
+_REDIRECTS = AskError, TryAgainError  # MovedError is an AskError too.
 
 
 class Nodes:
@@ -37,7 +35,7 @@ class Nodes:
 
     def __init__(self, address: str) -> None:
         options = connection_options(address, "The index's")
-        self._connection_class = options.pop("connection_class", Connection)
+        self._connection_class: type[Connection] = options.pop("connection_class", Connection)
         self._seed: Node = options.pop("host"), options.pop("port", 6379)
         self._options = options
         self._idle: dict[Node, list[Connection]] = defaultdict(list)
@@ -55,13 +53,12 @@ class Nodes:
         """A hash tag for each primary: a key that contains `{tag}` is stored on it."""
         self._owners_are_stale = self._is_cluster
         self.run([])
-        owners, tags = self._owners, dict[Node, int]()
-        wanted = len(set(owners))
-        for tag in count():
-            tags.setdefault(owners[key_slot(b"%d" % tag)], tag)
-            if len(tags) == wanted:
-                break
-        return list(tags.values())
+        owners = self._owners.copy()
+        return sorted(next(n for n in count() if owners[key_slot(b"%d" % n)] == node) for node in set(owners))
+
+    def call(self, key: bytes, *command: bytes | int) -> Any:
+        """Send one command to the node that owns `key`."""
+        return self.run([(key_slot(key), command)])[0]
 
     def run(self, commands: list[tuple[int, Command]]) -> list[Any]:
         """Send each command to the owner of its hash slot, in parallel, and return the replies."""
@@ -89,10 +86,10 @@ class Nodes:
 
     def close(self) -> None:
         """Close the idle connections."""
-        idle, self._idle = self._idle, defaultdict(list)
-        for connections in list(idle.values()):
-            while connection := _pop(connections):
-                connection.disconnect()
+        for connections in list(self._idle.values()):
+            with suppress(IndexError):  # Another thread may take the last one.
+                while connections:
+                    connections.pop().disconnect()
 
     def _redirected(self, slot: int, command: Command, reply: Any, started: float) -> Any:
         """Follow a slot that is being moved to another node, until its command has a real reply.
@@ -105,7 +102,7 @@ class Nodes:
             if time.monotonic() > started + self._options["socket_timeout"]:
                 raise exceptions.TimeoutError(f"slot {slot} is still being moved to another node")
             node = self._owners[slot]
-            if isinstance(reply, AskError):  # MovedError is a subclass.
+            if isinstance(reply, AskError):
                 node = reply.host or node[0], reply.port
             if isinstance(reply, MovedError):
                 self._owners[slot] = node
@@ -117,19 +114,16 @@ class Nodes:
 
     def _check_servers(self) -> None:
         self._is_cluster = self._info(0)["cluster_enabled"] == "1"
-        for tag in self.primaries():
-            info = self._info(key_slot(b"%d" % tag))
-            if int(info["redis_version"].split(".")[0]) < _OLDEST_VERSION:
-                version = info["redis_version"]
+        for info in map(self._info, self.primaries()):
+            version, policy = info["redis_version"], info["maxmemory_policy"]
+            if int(version.split(".")[0]) < _OLDEST_VERSION:
                 raise Error("invalid", f"The index runs Redis {version}. Use Valkey, or Redis 7.0 or later.")
-            if (policy := info["maxmemory_policy"]).startswith("allkeys"):
-                raise Error(
-                    "invalid",
-                    f"The index's maxmemory-policy is {policy}, which evicts rankings. Set noeviction.",
-                )
+            if policy.startswith("allkeys"):
+                fault = f"The index's maxmemory-policy is {policy}, which evicts rankings."
+                raise Error("invalid", f"{fault} Set it to noeviction.")
 
-    def _info(self, slot: int) -> dict[str, str]:
-        lines = self.run([(slot, (b"INFO",))])[0].decode(errors="replace").splitlines()
+    def _info(self, tag: int) -> dict[str, str]:
+        lines = self.call(b"%d" % tag, b"INFO").decode(errors="replace").splitlines()
         return dict(line.partition(":")[::2] for line in lines)
 
     def _find_owners(self) -> None:
@@ -154,12 +148,12 @@ class Nodes:
 
     def _exchange(self, commands: list[tuple[Node, Command]], *, asking: bool = False) -> list[Any]:
         """Write every command, then read every reply. A redirect is returned, not raised."""
-        idle, used = self._idle, []
+        used = []
         try:
             for node, command in commands:
-                used.append(connection := _pop(idle[node]) or self._connection(node))
+                used.append(connection := self._connection(node))
                 if asking:
-                    connection.send_packed_command([_ASKING], check_health=False)
+                    connection.send_command("ASKING")
                     connection.read_response()
                 connection.send_packed_command([hiredis.pack_command(command)], check_health=False)
             replies = list(map(_reply, used))
@@ -173,13 +167,12 @@ class Nodes:
         return replies
 
     def _connection(self, node: Node) -> Connection:
+        with suppress(IndexError):
+            return self._idle[node].pop()
         try:
-            connection: Connection = self._connection_class(host=node[0], port=node[1], **self._options)
+            return self._connection_class(host=node[0], port=node[1], **self._options)
         except TypeError:
-            raise Error(
-                "invalid", "The index's address has an unknown option after its `?`. Remove it."
-            ) from None
-        return connection
+            raise Error("invalid", "The index's URL has an unknown option after `?`. Remove it.") from None
 
     def _described(self, error: RedisError) -> str:
         if isinstance(error, exceptions.AuthenticationError):
@@ -197,13 +190,6 @@ def _reply(connection: Connection) -> Any:
         return connection.read_response()
     except _REDIRECTS as redirect:
         return redirect
-
-
-def _pop(connections: list[Connection]) -> Connection | None:
-    try:
-        return connections.pop()
-    except IndexError:
-        return None
 
 
 def connection_options(address: str, whose: str) -> dict[str, Any]:

@@ -1,25 +1,26 @@
-"""Reading shards as they were at one place in the log, though writers go on.
+"""Snapshot reads: reads shards as they were at one log position, while writers carry on.
 
-Each shard keeps its latest steps. It answers as of now and sends the steps that the reader has not seen,
-which are undone here. So a read of several rounds never starts again because of a few writes.
+Each shard keeps an undo log of its latest writes, called steps. It answers from its current data and adds the
+steps since the reader's stamp, which are undone here. So concurrent writes rarely make a read start again.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from laurels.index.interface import Unpinned
-from laurels.index.valkey.nodes import Command
-from laurels.index.valkey.records import Record, decode, difference, field_of
+from laurels.index.valkey.records import Record, decode, difference
 from laurels.index.valkey.shards import Shards
+from laurels.rules.records import NONE
 
 _decode_step = msgspec.msgpack.Decoder(tuple[list[int], list[Record | None], list[Record]]).decode
 
 
 class _Since(NamedTuple):
-    """What has happened to a shard since it was pinned. The keys are sorted; one may be in both lists."""
+    """A shard's changes since the reader's stamp. The keys are sorted, and one may be in both lists."""
 
     olds: dict[int, Record | None]
     removed: list[bytes]
@@ -31,10 +32,10 @@ _NOTHING = _Since({}, [], [], {})
 
 
 class Pinned:
-    """Arguments and answers are by shard. Every call is one round trip, and may raise Unpinned."""
+    """Shards as of `stamps`. A call is one round trip, and raises Unpinned if an undo log is too short."""
 
     def __init__(self, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]) -> None:
-        """`known` are some players' records at these stamps, which then need not be fetched."""
+        """`known` caches some players' records as of these stamps."""
         self._known = known
         self.shards = shards
         self.stamps = stamps
@@ -42,36 +43,32 @@ class Pinned:
         self._last_since: dict[int, tuple[bytes, _Since]] = {}
 
     def records(self, players: list[int], shards: list[int]) -> list[Record | None]:
-        """For players who are in these shards."""
+        """`shards` has each player's shard. A player may be NONE, who has no record."""
         rows = defaultdict(list)
-        for row, shard in enumerate(shards):
-            if players[row] not in self._known:
+        for row, (player, shard) in enumerate(zip(players, shards, strict=True)):
+            if player != NONE and player not in self._known:
                 rows[shard].append(row)
         records = list(map(self._known.get, players))
-        fields = {shard: tuple(field_of(players[row]) for row in its) for shard, its in rows.items()}
+        fields = {shard: [players[row].to_bytes(4) for row in its] for shard, its in rows.items()}
         for shard, (since, answers) in self._ask(b"records", fields).items():
             for row, found in zip(rows[shard], answers, strict=True):
                 records[row] = since.olds.get(players[row], decode(found) if found else None)
         return records
 
-    def counts(self, bounds: list[bytes]) -> list[list[int]]:
-        """How many of each shard's keys sort before each bound."""
+    def counts(self, bounds: list[bytes]) -> dict[int, list[int]]:
+        """For each shard, how many of its keys sort before each bound."""
         return self.counts_in(dict.fromkeys(range(len(self.shards)), bounds))
 
-    def counts_in(self, bounds: dict[int, list[bytes]]) -> list[list[int]]:
-        asked = self._ask(b"counts", {shard: tuple(its) for shard, its in bounds.items()})
-        return [
-            answers
-            if since is _NOTHING
-            else [
-                count + bisect_left(since.removed, bound) - bisect_left(since.added, bound)
-                for count, bound in zip(answers, bounds[shard], strict=True)
-            ]
-            for shard, (since, answers) in asked.items()
-        ]
+    def counts_in(self, bounds: dict[int, list[bytes]]) -> dict[int, list[int]]:
+        counts = {}
+        for shard, (since, answers) in self._ask(b"counts", bounds).items():
+            counts[shard] = answers
+            for place, bound in enumerate(bounds[shard] if since is not _NOTHING else ()):
+                answers[place] += bisect_left(since.removed, bound) - bisect_left(since.added, bound)
+        return counts
 
     def keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
-        """The keys in all these ranges of positions, none of which is empty or passes its shard's end."""
+        """The keys in these (start, stop) ranges of each shard. No range may be empty or out of bounds."""
         keys = []
         flat = {shard: sum(its, ()) for shard, its in ranges.items()}
         for shard, (since, answers) in self._ask(b"keys", flat).items():
@@ -84,7 +81,7 @@ class Pinned:
         return keys
 
     def totals(self) -> dict[bytes, list[int]]:
-        """Of each segment, by its prefix, over all shards."""
+        """By each segment's prefix: its players, and the high and low halves of their summed scores."""
         totals: dict[bytes, list[int]] = defaultdict(lambda: [0, 0, 0])
         for since, fields in self._ask(b"totals", dict.fromkeys(range(len(self.shards)), ())).values():
             for field, value in zip(fields[::2], fields[1::2], strict=True):
@@ -93,7 +90,7 @@ class Pinned:
                 totals[prefix] = [now - more for now, more in zip(totals[prefix], added, strict=True)]
         return totals
 
-    def _ask(self, question: bytes, arguments: dict[int, Command]) -> dict[int, tuple[_Since, Any]]:
+    def _ask(self, question: bytes, arguments: Mapping[int, Sequence[Any]]) -> dict[int, tuple[_Since, Any]]:
         questions = {shard: (self.stamps[shard], question, *its) for shard, its in arguments.items()}
         answers = {}
         for shard, (stamp, *rest) in zip(questions, self.shards.read(questions), strict=True):

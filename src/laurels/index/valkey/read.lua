@@ -1,6 +1,6 @@
--- ARGV: the stamp that the reader is pinned to, a question, and its arguments.
--- Returns the stamp alone if the shard cannot be read as it was then; or else the stamp, the steps since
--- the reader's, and the answers as of now.
+-- ARGV: the stamp that the reader is pinned to, the kind of question, and its arguments.
+-- Returns the current stamp, the undo log's steps since the reader's stamp, and the answers from current data.
+-- If the shard is lost, or the undo log does not reach back far enough, it returns only the stamp.
 local pinned, question = ARGV[1], ARGV[2]
 
 local steps, changed_keys = {}, 0
@@ -30,7 +30,7 @@ elseif question == 'counts' then
         answers[place - 2] = redis.call('ZLEXCOUNT', order, '-', '(' .. ARGV[place])
     end
 elseif question == 'keys' then
-    -- Each range is widened by as far as the steps can have moved a key.
+    -- Each range is widened by the most places that those steps can have shifted a key.
     for place = 3, #ARGV, 2 do
         local first = math.max(0, ARGV[place] - changed_keys)
         answers[#answers + 1] = {first, redis.call('ZRANGE', order, first, ARGV[place + 1] - 1 + changed_keys)}

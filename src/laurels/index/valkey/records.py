@@ -1,17 +1,16 @@
-"""A standing as a shard stores it, and the keys that put it in order.
+"""Converts between a ranking's arrays and the records and sort keys that a shard stores.
 
-    key = score | tiebreak | at | id | 0 | player | the report that has meta, if any
+    key = score | tiebreak | time | player id | 0 | player number | address of the report with meta, if any
 
-Numbers are big-endian and offset by 2**63, and less is better, so keys sort by their bytes just as the
-built-in tree sorts its members. A shard's one sorted set holds a player's key once behind the prefix WHOLE,
-and once behind the prefix of each segment that they are in.
+Numbers are big-endian, offset by 2**63 and lower when better, so byte order is rank order. A shard's sorted
+set holds a player's key once after the prefix WHOLE, and once after the prefix of each of their segments.
 """
 
 import struct
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import repeat
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -26,20 +25,20 @@ WHOLE = b"\0"
 NUMBER_BYTES = 8
 HEAD_BYTES = 3 * NUMBER_BYTES
 PAST_ALL = b"\xff" * (HEAD_BYTES + 1)
-"""Put after the start of a key, it sorts after every key that starts so."""
+"""`prefix + PAST_ALL` sorts after every key that starts with `prefix`."""
 
 _OFFSET = 2**63
 _HEAD = struct.Struct(">QQQ")
 
 
 class Record(Struct, array_like=True, gc=False):
-    """Someone who is not ranked has no prefixes, and no id in their key."""
+    """One player's standing. An unranked player has no prefixes, and no id in their key."""
 
     key: bytes
-    marks: int
+    marks: int  # the fold's flags, such as SCORED
     prefixes: tuple[bytes, ...]
     days: tuple[int, ...]  # of a streak
-    cells: bytes
+    cells: bytes  # the subtotals of a board with `sum_over`
 
 
 class Difference(NamedTuple):
@@ -52,17 +51,12 @@ encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Record).decode
 
 
-def field_of(player: int) -> bytes:
-    return player.to_bytes(4)
-
-
 def fields_of(players: Numbers) -> list[bytes]:
-    fields: list[bytes] = players.astype(">u4").view("V4").tolist()
-    return fields
+    return cast(list[bytes], players.astype(">u4").view("V4").tolist())
 
 
 def prefix_of(place: int, value: bytes) -> bytes:
-    """Of a segment of the board's attribute at this `place`."""
+    """A segment's prefix. `place` is its attribute's index in the board's `segments`."""
     return b"%c%b\0" % (place + 1, value)
 
 
@@ -71,7 +65,7 @@ def key_start(*numbers: int) -> bytes:
 
 
 def parsed(key: bytes) -> tuple[int, int, int, int, int]:
-    """Player, score, tiebreak, time, and the address of the report with meta or else zero."""
+    """The player number, score, tiebreak, time, and address of the report with meta (or zero)."""
     score, tiebreak, at = _HEAD.unpack_from(key)
     tail = key.index(0, HEAD_BYTES) + 1
     player, meta = int.from_bytes(key[tail : tail + 4]), int.from_bytes(key[tail + 4 :])
@@ -79,7 +73,7 @@ def parsed(key: bytes) -> tuple[int, int, int, int, int]:
 
 
 def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
-    """What becomes of the sorted set and the totals when `news` take the place of `olds`."""
+    """The changes to the sorted set and the segment totals when `news` replace `olds`."""
     totals: dict[bytes, list[int]] = defaultdict(lambda: [0, 0, 0])
     keys: dict[int, list[bytes]] = {-1: [], 1: []}
     for sign, records in ((-1, olds), (1, news)):
@@ -96,7 +90,7 @@ def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
 
 
 def records_of(directory: Players, ranking: Ranking, attributes: list[str], players: Numbers) -> list[Record]:
-    """`players` are members of `ranking`, which no other thread changes."""
+    """Every player must be in `ranking`, and no other thread may change it meanwhile."""
     standings, members, fold = ranking.standings, ranking.members.find(players), ranking.fold
     heads, marks = np.zeros((len(members), 3), np.int64), standings.marks[members]
     heads[:, 0], heads[:, 2] = standings.scores(members), standings.kept["at"][members]
@@ -112,9 +106,8 @@ def records_of(directory: Players, ranking: Ranking, attributes: list[str], play
         prefixes = [(*own, prefix_of(place, value)) if value else own for own, value in pairs]
     for row in np.flatnonzero(unranked | (marks & (SCORED | MISSED_DAYS) != SCORED)).tolist():
         ids[row], prefixes[row] = b"", ()
-    starts = (
-        (heads.view(np.uint64) ^ np.uint64(_OFFSET)).astype(">u8").view(f"V{HEAD_BYTES}").ravel().tolist()
-    )
+    big_endian = (heads.view(np.uint64) ^ np.uint64(_OFFSET)).astype(">u8")
+    starts = big_endian.view(f"V{HEAD_BYTES}").ravel().tolist()
     keys = list(map(b"".join, zip(starts, ids, repeat(b"\0"), fields_of(players), strict=False)))
     if len(standings.sources):
         sources = standings.sources[members]
@@ -126,32 +119,30 @@ def records_of(directory: Players, ranking: Ranking, attributes: list[str], play
 
 
 def ranking_of(directory: Players, fold: Fold, records: list[Record]) -> Ranking:
-    """An unsorted ranking of these standings alone, for more reports to be folded into."""
+    """The inverse of `records_of`: an unsorted ranking, into which more reports can be folded."""
     ranking = Ranking(directory, fold, [])
     if not records:
         return ranking
     players, scores, tiebreaks, times, metas = np.array([parsed(each.key) for each in records]).T.copy()
     ranking.members.add(players)
-    kept, empty = np.empty(len(records), KEPT), ranking.standings
+    kept, highs = np.empty(len(records), KEPT), np.empty(len(records), np.int32)
     kept["at"] = times
-    set_scores(kept, highs := np.empty(len(records), np.int32), scores)
-    first_cells, cells = _linked([each.cells for each in records]) if fold.cells != NO_CELLS else (None, None)
-    ranking.standings = Standings(
-        kept=kept,
-        highs=highs,
-        marks=np.array([each.marks for each in records], np.uint8),
-        tiebreaks=tiebreaks if fold.tiebreak_sign else empty.tiebreaks,
-        # A source without meta only has to be lower than that of any later report.
-        sources=2 * metas + (metas != 0),
-        days=np.array([each.days for each in records], np.int64) if fold.streak_days else empty.days,
-        first_cells=empty.first_cells if first_cells is None else first_cells,
-        cells=empty.cells if cells is None else cells,
-    )
+    set_scores(kept, highs, scores)
+    marks = np.array([each.marks for each in records], np.uint8)
+    # A source without meta only has to be lower than that of any later report.
+    columns = {"kept": kept, "highs": highs, "marks": marks, "sources": 2 * metas + (metas != 0)}
+    if fold.tiebreak_sign:
+        columns["tiebreaks"] = tiebreaks
+    if fold.streak_days:
+        columns["days"] = np.array([each.days for each in records], np.int64)
+    if fold.cells != NO_CELLS:
+        columns["first_cells"], columns["cells"] = _linked([each.cells for each in records])
+    ranking.standings = ranking.standings._replace(**columns)
     return ranking
 
 
 def _values(directory: Players, attribute: str, players: Numbers, fold: Fold) -> list[bytes]:
-    """As text, since servers may number the values differently."""
+    """Each player's value of the attribute. As text, since servers may number the values differently."""
     numbers = directory.values_before(attribute, players, fold.ends)
     if not len(known := numbers[numbers != NONE]):
         return [b""] * len(players)
@@ -160,7 +151,7 @@ def _values(directory: Players, attribute: str, players: Numbers, fold: Fold) ->
 
 
 def _chains(standings: Standings, members: Numbers) -> list[bytes]:
-    """Each member's cells, end to end. All the chains are walked together, a link at a time."""
+    """Each member's linked list of cells, as bytes. All the lists are walked together, a link at a time."""
     rows, links = np.arange(len(members)), standings.first_cells[members]
     owners, places = [rows[:0]], [links[:0]]
     while len(rows):
@@ -177,7 +168,7 @@ def _chains(standings: Standings, members: Numbers) -> list[bytes]:
 
 
 def _linked(chains: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """The `first_cells` and `cells` of members with these chains."""
+    """The inverse of `_chains`: the arrays `first_cells` and `cells`."""
     cells = np.frombuffer(bytearray().join([bytes(CELL.itemsize), *chains]), CELL)
     lengths = np.array([len(chain) // CELL.itemsize for chain in chains])
     lasts = lengths.cumsum()

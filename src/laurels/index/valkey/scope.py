@@ -1,10 +1,11 @@
-"""Reading a ranking that is spread over shards: a rank is a sum of their counts, and a page is a merge.
+"""Reads a ranking that is spread over shards: a rank is a sum of their counts, and a page is a merge.
 
-A *cut* is a place in the order, given as how many of each shard's members come before it.
+A *cut* is a place in the merged order, as a count for each shard. The cut [2, 0, 1] is position 3.
 """
 
 import math
 from collections import defaultdict
+from operator import sub
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from laurels.rules.records import NONE, Numbers, Records
 
 _NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
 _TIED_BYTES = 2 * NUMBER_BYTES
-# An estimate's error is this many standard deviations: wrong about 3 times in 1,000.
+# An estimate's stated error, in standard deviations. About 3 estimates in 1,000 are further out.
 _DEVIATIONS = 3
 
 
@@ -44,11 +45,10 @@ class ShardedRanking:
     def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> "ShardedScope":
         if attribute is None:
             return ShardedScope(self, WHOLE, self._whole, shared)
-        text = (
-            self.directory.attributes[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
-        )
+        values = self.directory.attributes[attribute].values
+        text = values.texts(np.array([value]))[0] if value != NONE else ""
         prefix = prefix_of(self._attributes.index(attribute), text.encode())
-        edges = self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL])
+        edges = list(self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL]).values())
         return ShardedScope(self, prefix, edges, shared)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
@@ -65,7 +65,7 @@ class ShardedRanking:
 
 
 class ShardedScope:
-    """For one thread. `edges` are where the scope starts and stops in each shard."""
+    """A whole ranking or one segment, for one thread. `edges` are its start and stop in each shard."""
 
     def __init__(self, ranking: ShardedRanking, prefix: bytes, edges: list[list[int]], shared: bool) -> None:
         self._ranking = ranking
@@ -78,26 +78,25 @@ class ShardedScope:
         self.total = sum(self._sizes)
 
     def row(self, player: int) -> Row:
-        """Two rounds: to the player's shard, then to all."""
-        return self._rows([self._record(player)])[0]
+        """Two round trips: one to the player's shard, then one to every shard."""
+        shard = self._pinned.shards.shard_of(player)
+        return self._rows(self._ranking.unlocked(self._pinned.records, [player], [shard]))[0]
 
     def rows(self, players: Numbers) -> Records:
         return np.array(self._rows(self._records(players)), ROW)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
-        """Scales each rank within the player's own shard, whose members are a fair sample of everyone."""
-        records, homes = self._records(players), list(map(self._pinned.shards.shard_of, players.tolist()))
+        """Estimated ranks and their errors, scaled up from each player's rank in their own shard."""
+        records, homes = self._records(players), self._pinned.shards.shards_of(players).tolist()
         bounds = defaultdict(list)
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
                 bounds[shard].append(self._prefix + self._ranked_as(record.key))
-        counts = dict(
-            zip(bounds, map(iter, self._ranking.unlocked(self._pinned.counts_in, bounds)), strict=True)
-        )
+        counts = self._ranking.unlocked(self._pinned.counts_in, bounds)
         rough = []
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
-                ahead, size = next(counts[shard]) - self._starts[shard], self._sizes[shard]
+                ahead, size = counts[shard].pop(0) - self._starts[shard], self._sizes[shard]
                 rank, error = _estimate(ahead, size - 1, self.total - size)
                 rough.append((self._row(record.key, rank, rank - 1), error))
             else:
@@ -105,17 +104,15 @@ class ShardedScope:
         return rough
 
     def page(self, position: int, limit: int) -> Records:
-        """One round near the top, and a few more at any depth."""
+        """One round trip near the top. A deep page takes a few more, to find where it starts."""
         count = min(limit, self.total - position)
         if count <= 0:
             return np.zeros(0, ROW)
         lows, highs = self._close_to(position)
         ranges = {
-            shard: [(start + low, start + min(high + count, size))]
-            for shard, (start, low, high, size) in enumerate(
-                zip(self._starts, lows, highs, self._sizes, strict=True)
-            )
-            if low < size
+            shard: [(start + lows[shard], start + min(highs[shard] + count, self._sizes[shard]))]
+            for shard, start in enumerate(self._starts)
+            if lows[shard] < self._sizes[shard]
         }
         keys = sorted(self._keys(ranges))[position - sum(lows) :][:count]
         rank = 1 + (sum(self._cuts([self._ranked_as(keys[0])])[0]) if self._shared and position else position)
@@ -128,9 +125,8 @@ class ShardedScope:
 
     def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
         fold = self._ranking.fold
-        bound = key_start(
-            score * fold.score_sign, *([] if tiebreak is None else [tiebreak * fold.tiebreak_sign])
-        )
+        bound = key_start(score * fold.score_sign)
+        bound += b"" if tiebreak is None else key_start(tiebreak * fold.tiebreak_sign)
         return sum(self._cuts([bound + PAST_ALL if or_equal else bound])[0])
 
     def counts_reaching(self, scores: list[int]) -> list[int]:
@@ -151,18 +147,9 @@ class ShardedScope:
         rows = np.array(self._rows([*mine, *sorted(listed + mine, key=lambda each: each.key)[:first]]), ROW)
         return rows[len(mine) :], len(listed) + len(mine), rows[: len(mine)], ahead
 
-    def _record(self, player: int) -> Record | None:
-        if player == NONE:
-            return None
-        return self._ranking.unlocked(self._pinned.records, [player], [self._pinned.shards.shard_of(player)])[
-            0
-        ]
-
     def _records(self, players: Numbers) -> list[Record | None]:
-        known = players[players != NONE]
-        shards = self._pinned.shards.shards_of(known).tolist()
-        found = iter(self._ranking.unlocked(self._pinned.records, known.tolist(), shards))
-        return [None if player == NONE else next(found) for player in players.tolist()]
+        shards = self._pinned.shards.shards_of(players).tolist()
+        return self._ranking.unlocked(self._pinned.records, players.tolist(), shards)
 
     def _rows(self, records: list[Record | None]) -> list[Row]:
         keys = [record.key for record in records if record and self._prefix in record.prefixes]
@@ -181,22 +168,19 @@ class ShardedScope:
     def _row(self, key: bytes, rank: int, position: int) -> Row:
         (player, score, tiebreak, at, meta), fold = parsed(key), self._ranking.fold
         flags = self._ranking.directory.flags(player)
-        if rank and flags & (PRIVATE | ERASED):  # Hidden since the pin; they may have been anonymous then.
+        if rank and flags & (PRIVATE | ERASED):  # Changed since the snapshot, so withhold the id.
             flags |= ANONYMOUS
         return player, rank, position, score * fold.score_sign, tiebreak * fold.tiebreak_sign, at, meta, flags
 
     def _ranked_as(self, key: bytes) -> bytes:
-        """As much of the key as decides its rank."""
+        """The part of the key that decides its rank: with shared ties, only the score and tiebreak."""
         return key[:_TIED_BYTES] if self._shared else key
 
     def _cuts(self, bounds: list[bytes]) -> list[list[int]]:
         if not bounds:
             return []
         counts = self._ranking.unlocked(self._pinned.counts, [self._prefix + bound for bound in bounds])
-        cuts = [
-            [count - start for count, start in zip(each, self._starts, strict=True)]
-            for each in zip(*counts, strict=True)
-        ]
+        cuts = [list(map(sub, each, self._starts)) for each in zip(*counts.values(), strict=True)]
         self._last_cut = cuts[0]
         return cuts
 
@@ -205,7 +189,7 @@ class ShardedScope:
         return [key[length:] for key in self._ranking.unlocked(self._pinned.keys, ranges)]
 
     def _close_to(self, position: int) -> tuple[list[int], list[int]]:
-        """For each shard, narrow bounds on how many of its members come before `position`."""
+        """Search for the cut at `position`. Returns close lower and upper bounds on each of its counts."""
         lows, highs, cuts = [0] * len(self._sizes), self._sizes, [self._last_cut]
         while True:
             for cut in cuts:
@@ -221,8 +205,8 @@ class ShardedScope:
             width, shard = max((highs[shard] - lows[shard], shard) for shard in range(len(lows)))
             if width <= tuning.SHARD_SLACK:
                 return lows, highs
-            # Shards are alike, so a guess by proportion is out by about the root of the width.
-            # The middle is asked too, so that each round at least halves it whatever the scores are.
+            # Interpolation search: shards are random samples, so a guess is out by about sqrt(width).
+            # The midpoint is probed too, so that each round at least halves the width.
             guess, margin = width * (position - sum(lows)) // (sum(highs) - sum(lows)), math.isqrt(width)
             places = {width // 2, max(0, guess - margin), min(width - 1, guess + margin)}
             first = self._starts[shard] + lows[shard]
@@ -230,9 +214,9 @@ class ShardedScope:
 
 
 def _estimate(ahead: int, sample: int, others: int) -> tuple[int, int]:
-    """The rank and its error, where `ahead` of a `sample` are ahead, and `others` were not asked."""
+    """A rank and its error, when `ahead` of `sample` players are ahead and `others` were not counted."""
     rank = 1 + ahead + round(others * (ahead / sample if sample else 0.5))
-    # Agresti and Coull's interval, which stays honest near the top, where few of the sample are ahead.
+    # Agresti and Coull's interval, which stays accurate near the top, where few of the sample are ahead.
     padded = sample + _DEVIATIONS**2
     share = (ahead + _DEVIATIONS**2 / 2) / padded
     spread = math.sqrt(share * (1 - share) * others * (1 + others / padded))

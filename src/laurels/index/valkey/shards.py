@@ -1,6 +1,6 @@
-"""One ranking's shards: where they are, how far each has come, and the two scripts that touch them."""
+"""Reads and writes one ranking's shards, through two Lua scripts."""
 
-import random
+import secrets
 import struct
 from importlib.resources import files
 from itertools import chain, repeat
@@ -16,14 +16,13 @@ from laurels.rules.records import Mark, Numbers
 
 KINDS = (b"head", b"standings", b"order", b"totals", b"undo")
 LOST = b""
-"""The stamp of a shard that is missing, wholly or in part."""
+"""The stamp of a shard that has lost any of its keys."""
 FILLING = -1
-"""The position of a shard that is part of the way through a refill."""
+"""The position in the stamp of a shard that is being refilled."""
 
-# A larger step is not kept for readers to undo; they start again instead.
+# A write of more records is left out of the undo log, so its concurrent readers start again.
 _UNDONE_RECORDS = 2048
 _STAMP = struct.Struct(">qqqqq")
-_editions = random.SystemRandom()
 
 
 def _script(name: str, flags: str = "") -> bytes:
@@ -37,17 +36,17 @@ _READ, _WRITE = _script("read", "flags=no-writes"), _script("write")
 
 
 class Stamp(NamedTuple):
-    """A shard holds the log through `position`, and nothing that came after the mark `seen`."""
+    """A shard's version. A write is a compare-and-set on it."""
 
-    position: int
-    seen: Mark
-    ranked: int = 0  # how many of its players are
+    position: int  # the shard has applied the log through here
+    seen: Mark  # it holds nothing later than this; a restored ledger may lack the mark
+    ranked: int = 0  # how many ranked players it has
 
     def following(self, before: bytes, olds: list[Record | None], news: list[Record]) -> bytes:
-        """Packed, for once `news` replace `olds`. It is unique, so equal stamps mean equal contents."""
+        """The packed stamp after `news` replace `olds`. A random part makes every write's stamp unique."""
         ranked = unpacked(before).ranked if before != LOST else 0
         ranked += sum(1 for new in news if new.prefixes) - sum(1 for old in olds if old and old.prefixes)
-        return _STAMP.pack(self.position, *self.seen, ranked, _editions.getrandbits(63))
+        return _STAMP.pack(self.position, *self.seen, ranked, secrets.randbits(63))
 
 
 def unpacked(stamp: bytes) -> Stamp:
@@ -56,7 +55,7 @@ def unpacked(stamp: bytes) -> Stamp:
 
 
 class Write(NamedTuple):
-    """Gives `players` the records `news`, if the shard still has the stamp `expected`."""
+    """Sets the records of `players` to `news`, if the shard still has the stamp `expected`."""
 
     shard: int
     expected: bytes
@@ -64,8 +63,8 @@ class Write(NamedTuple):
     players: Numbers
     news: list[Record]
     olds: list[Record | None] | None = None  # None while refilling
-    about: bytes = b""  # given to empty the shard first
-    forgets: bool = False  # whether earlier steps hold the id of someone who has been erased
+    about: bytes = b""  # the board and period; if given, the shard is emptied first
+    forgets: bool = False  # clear the undo log, since it holds an erased player's id
 
 
 class Shards:
@@ -80,17 +79,17 @@ class Shards:
         return len(self.tags)
 
     def shards_of(self, players: Numbers) -> Numbers:
-        """By a hash, so that each shard is a fair sample whatever the order in which players joined."""
-        return _mixed(players.astype(np.uint64)).astype(np.int64) % len(self.tags)  # type: ignore[no-any-return]
+        """Hashed, so that each shard is a random sample whatever the order in which players joined."""
+        return _hashed(players.astype(np.uint64)).astype(np.int64) % len(self.tags)  # type: ignore[no-any-return]
 
     def shard_of(self, player: int) -> int:
-        return _mixed(player) % len(self.tags)  # type: ignore[no-any-return]
+        return _hashed(player) % len(self.tags)  # type: ignore[no-any-return]
 
     def stamps(self) -> list[bytes]:
         return [reply[0] for reply in self.read(dict.fromkeys(range(len(self)), (LOST, b"stamp")))]
 
     def read(self, questions: dict[int, Command]) -> list[list[Any]]:
-        """By shard. See read.lua."""
+        """Takes the arguments of read.lua for each shard that is to be asked."""
         return self._run(_READ, questions)
 
     def write(self, writes: list[Write], now: int) -> list[bytes]:
@@ -99,16 +98,13 @@ class Shards:
 
     def _run(self, script: bytes, arguments: dict[int, Command]) -> list[Any]:
         # EVAL rather than EVALSHA, since a restart or a failover empties the server's cache of scripts.
-        return self._nodes.run(
-            [
-                (self._slots[shard], (b"EVAL", script, *self._keys[shard], *its))
-                for shard, its in arguments.items()
-            ]
-        )
+        slots, keys = self._slots, self._keys
+        calls = [(slots[shard], (b"EVAL", script, *keys[shard], *its)) for shard, its in arguments.items()]
+        return self._nodes.run(calls)
 
 
-def _mixed(number: Any) -> Any:
-    """The same 32 bits for an int as for each element of a uint64 array."""
+def _hashed(number: Any) -> Any:
+    """A 32-bit hash, the same for an int as for an element of a uint64 array."""
     for multiplier in (0x9E3779B1, 0x85EBCA6B, 0x2545F491):
         number = number * multiplier & 0xFFFFFFFF
         number ^= number >> 15

@@ -1,6 +1,6 @@
--- ARGV: the stamp expected, the next stamp, what the ranking is (only to empty the shard first), the time,
--- the step for readers to undo (if any), four counts, and then that many arguments for each change.
--- Returns the stamp that the shard is left with. Run twice, it finds its own stamp and does nothing.
+-- ARGV: the expected stamp, the next stamp, the board and period (if given, the shard is emptied first), the time,
+-- the undo log's new step (if any), four counts, then that many arguments for ZREM, ZADD, HSET and the totals.
+-- Returns the shard's resulting stamp. Idempotent: a second run finds the stamp changed, and does nothing.
 local expected, following, about, now, step = unpack(ARGV, 1, 5)
 local UNDO_STEPS, UNDO_MILLISECONDS = 64, 10000
 if stamp ~= expected then
