@@ -25,9 +25,9 @@ from benchmarks.run import Run
 from benchmarks.servers import Ours, running_laurels
 from benchmarks.tables import Row, at_most, ratio_at_least
 from laurels.api.digests import DigestSettings
-from laurels.digests import runs, targets
 from laurels.digests.channels.webhook import signature
-from laurels.digests.planning import plan_run, slices_for
+from laurels.digests.queue import runs, targets
+from laurels.digests.scheduling.run_builder import plan_run, slices_for
 from laurels.ledger.interface import Item
 from laurels.rules.periods import ALL
 from laurels.service import Service

@@ -13,7 +13,7 @@ from laurels.api import backups
 from laurels.api.errors import Error
 from laurels.api.transfer import Stream
 from laurels.api.upkeep import Restored
-from laurels.digests import targets
+from laurels.digests.queue import targets
 from laurels.engine.engine import hold_folder
 from laurels.ledger import rows
 from laurels.ledger.interface import FORMAT_VERSION, Ledger

@@ -10,7 +10,7 @@ from laurels.api.operations import Reply
 from laurels.api.standings import RankColumns
 from laurels.api.transfer import Progress, Upload
 from laurels.api.upkeep import Backup
-from laurels.digests.dispatch import Dispatcher
+from laurels.digests.delivery.pool import SenderPool
 from laurels.digests.handlers import Handlers
 from laurels.engine import Engine
 from laurels.engine.columns import rank_columns
@@ -29,10 +29,10 @@ class Service:
         index: str | None = None,
         follower: bool = False,
     ) -> None:
-        """Until `dispatcher.start` is called, a digest is sent only when a caller asks for it."""
+        """Until `senders.start` is called, a digest is sent only when a caller asks for it."""
         self.engine = Engine(folder, clock, ledger=ledger, index=index, follower=follower)
-        self.dispatcher = Dispatcher(self.engine, follower=follower)
-        self.engine.handlers.update(Handlers(self.engine, self.dispatcher).by_request())
+        self.senders = SenderPool(self.engine, follower=follower)
+        self.engine.handlers.update(Handlers(self.engine, self.senders).by_request())
         self.engine.handlers[RankColumns] = partial(rank_columns, self.engine)
         self.engine.handlers[Backup] = lambda request, viewer: backups.backup(self.engine.ledger)
         self.engine.handlers.update(
@@ -47,5 +47,5 @@ class Service:
         return reply
 
     def close(self) -> None:
-        self.dispatcher.close()
+        self.senders.close()
         self.engine.close()

@@ -16,7 +16,7 @@ import pytest
 import laurels
 from laurels.api import backups
 from laurels.cli import main
-from laurels.digests import targets
+from laurels.digests.queue import targets
 from laurels.ledger.interface import FORMAT_VERSION, Changes, Item
 from laurels.ledger.opening import address_of, open_ledger
 from tests.databases import sql

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 import laurels
-from laurels.digests.scheduler import Scheduler
+from laurels.digests.scheduling.scheduler import Scheduler
 from laurels.service import Service
 
 
@@ -15,9 +15,9 @@ class Rig:
     def open(self):
         self.db = laurels.open(self.folder, clock=self.clock, ledger=self.ledger, index=self.index)
         service = self.db._transport._service
-        self.engine, self.dispatcher = service.engine, service.dispatcher
-        self.dispatcher.send_run = lambda run: None
-        self.scheduler, self.sender = Scheduler(self.engine), self.dispatcher.new_sender()
+        self.engine, self.senders = service.engine, service.senders
+        self.senders.send_run = lambda run: None
+        self.scheduler, self.sender = Scheduler(self.engine), self.senders.new_sender()
 
     def close(self):
         self.sender.close()
@@ -42,7 +42,7 @@ class Rig:
         return closing(Service(self.folder, self.clock, ledger=self.ledger, follower=True))
 
     def worker_takes_a_turn(self):
-        with self.worker() as worker, closing(worker.dispatcher.new_sender()) as sender:
+        with self.worker() as worker, closing(worker.senders.new_sender()) as sender:
             assert sender.take_turn(None)
 
     def tick(self, **span):

@@ -1,6 +1,6 @@
 """Deliveries after the clock has been put back."""
 
-from laurels.digests import targets
+from laurels.digests.queue import targets
 from laurels.rules.times import DAY
 from tests.digests.test_scheduler import subscribe, told
 

@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from laurels.digests import leases, sender
 from laurels.digests.channels import outcomes
-from laurels.digests.devices import drop_noted
+from laurels.digests.delivery import sender
+from laurels.digests.delivery.dead_devices import drop_noted
+from laurels.digests.queue import leases
 from tests.digests.doubles.apns import ApnsDouble
 from tests.digests.doubles.fcm import FcmDouble, failure
 from tests.digests.doubles.receiver import HANG
@@ -116,7 +117,7 @@ def test_a_sender_that_outlives_its_lease_changes_nothing(rig, receiver, clock):
     stalled = threading.Event()
     receiver.behave = lambda attempt: stalled.set() or HANG if len(receiver.attempts) == 2 else 200
     rig.start()
-    with closing(rig.dispatcher.new_sender()) as slow:
+    with closing(rig.senders.new_sender()) as slow:
         thread = threading.Thread(target=slow.take_turn, args=(None,))
         thread.start()
         assert stalled.wait(60)

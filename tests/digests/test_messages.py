@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from laurels.digests import standings
+from laurels.digests.messages import standings
 from tests.digests.rig import counts
 from tests.engine.deployment import refused
 from tests.model.answers import Ranking

@@ -18,7 +18,7 @@ from tests.servers import running_server
 
 # The command, with a lease short enough for a test to wait out.
 WORKER = (
-    "import sys; from laurels.cli import main; from laurels.digests import leases; "
+    "import sys; from laurels.cli import main; from laurels.digests.queue import leases; "
     "leases.LEASE_SECONDS = 2; sys.exit(main())"
 )
 

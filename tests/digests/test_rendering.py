@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from laurels import Error
-from laurels.digests import templates
-from laurels.digests.rendering import ABSENT, NUMBERS, Columns, Layout
+from laurels.digests.messages import templates
+from laurels.digests.messages.json_writer import ABSENT, NUMBERS, Columns, Layout
 from laurels.index.ids import as_lines
 
 CONSTANTS = {"period": "2026-03-04", "title": 'The "big" {board}\n'}

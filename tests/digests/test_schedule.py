@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from laurels.api.digests import DigestRules
-from laurels.digests.schedule import next_instant, occurrences
+from laurels.digests.scheduling.due_times import next_instant, occurrences
 
 
 def utc(text):

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from laurels.digests.scheduler import Scheduler
+from laurels.digests.scheduling.scheduler import Scheduler
 
 
 def subscribe(rig, receiver, **settings):

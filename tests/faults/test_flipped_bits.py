@@ -8,7 +8,7 @@ import pytest
 
 import laurels
 from laurels.api.digests import DigestSettings, WebhookSettings
-from laurels.digests import targets
+from laurels.digests.queue import targets
 from laurels.ledger import rows, sqlite
 from laurels.ledger.interface import Item
 from laurels.ledger.opening import open_ledger

@@ -12,7 +12,7 @@ from laurels.api.boards import Rules, Season
 from laurels.api.errors import Error
 from laurels.api.reports import encoded_meta
 from laurels.api.values import decode_json, decode_meta, encode_json
-from laurels.digests import templates
+from laurels.digests.messages import templates
 from laurels.files.cells import dates, numbers
 from laurels.files.cells.times import TimeReader
 from laurels.rules.periods import Calendar, check_window

@@ -14,8 +14,8 @@ from laurels.api.digests import GetDeliveries, ListRuns, SetDigest, SetWebhook
 from laurels.api.values import decode_json
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
 from laurels.digests.channels.webhook import Endpoint
-from laurels.digests.leases import LEASE_SECONDS
-from laurels.digests.scheduler import Scheduler
+from laurels.digests.queue.leases import LEASE_SECONDS
+from laurels.digests.scheduling.scheduler import Scheduler
 from tests.model.answers import KEY, Ranking
 from tests.model.compare import Disagreement, plain, same
 from tests.model.periods import DAY, period_of_day, seasons, start_of
@@ -39,7 +39,7 @@ class Deliveries:
         monkeypatch.setattr(Endpoint, "post", lambda _, *request: self._receive(*request))
         monkeypatch.setattr("random.uniform", random.uniform)  # The jitter of retries.
         # With no time for a turn, it is one batch; with no limit, a whole slice.
-        monkeypatch.setattr("laurels.digests.sender.TURN_SECONDS", random.choice([-1, 3600]))
+        monkeypatch.setattr("laurels.digests.delivery.sender.TURN_SECONDS", random.choice([-1, 3600]))
         digest = {
             "board": board,
             "at": self._at,
@@ -91,7 +91,7 @@ class Deliveries:
         self._schedulers[engine].enqueue_due()
 
     def _drain(self):
-        with closing(self._machine.deployment.service.dispatcher.new_sender()) as sender:
+        with closing(self._machine.deployment.service.senders.new_sender()) as sender:
             while sender.take_turn(None):
                 pass
 

@@ -9,8 +9,8 @@ from laurels.engine.loading import Load
 
 from laurels.api.boards import DeleteBoard
 from laurels.api.errors import Error
-from laurels.digests import targets
-from laurels.digests.rendering import Layout
+from laurels.digests.messages.json_writer import Layout
+from laurels.digests.queue import targets
 from laurels.engine.boards import delete_board
 from laurels.engine.retention import Retention
 from laurels.index.players import Players
@@ -102,15 +102,18 @@ CRASH_BUGS = {
         ("compaction", Fault.KILL),
     ),
     "a digest is ticked off before it is queued": (
-        ("laurels.digests.targets.advance", advance_in_a_commit_of_its_own),
+        ("laurels.digests.queue.targets.advance", advance_in_a_commit_of_its_own),
         ("digest", Fault.KILL),
     ),
     "a dead sender keeps its lease": (
-        ("laurels.digests.leases.LEASE_SECONDS", 10**8),
+        ("laurels.digests.queue.leases.LEASE_SECONDS", 10**8),
         ("digest", Fault.KILL),
     ),
     "a message sent again has a new id": (
-        ("laurels.digests.audience.Layout", lambda prefix, *rest: Layout(secrets.token_hex(4), *rest)),
+        (
+            "laurels.digests.messages.audience.Layout",
+            lambda prefix, *rest: Layout(secrets.token_hex(4), *rest),
+        ),
         ("digest", Fault.KILL),
     ),
 }

@@ -39,6 +39,6 @@ def worker(
     with closing(Service(data, ledger=ledger, follower=True)) as service:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopping.set())
-        service.dispatcher.start(schedule=False, senders=senders)
+        service.senders.start(schedule=False, senders=senders)
         print(f"Laurels is sending with {counted(senders, 'sender')}.", flush=True)
         stopping.wait()

@@ -32,7 +32,7 @@ class LocalTransport:
         self._service = Service(folder, clock, ledger=ledger, index=index)
         self._engine = self._service.engine
         if schedule:
-            self._service.dispatcher.start(schedule=True)
+            self._service.senders.start(schedule=True)
 
     def call(self, request: Request[Reply], /) -> Reply:
         self._check_process()

@@ -12,17 +12,18 @@ from laurels.api.channels import Channel, WebhookChannel
 from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
 from laurels.api.operations import Request
-from laurels.digests import runs, targets, templates
-from laurels.digests.audience import Audience, fields_of
-from laurels.digests.dispatch import Dispatcher
-from laurels.digests.planning import plan_run, rules_of
-from laurels.digests.plans import DigestPlan
-from laurels.digests.rendering import ABSENT
-from laurels.digests.runs import StoredRun
-from laurels.digests.schedule import next_instant
-from laurels.digests.scheduler import zones_of
-from laurels.digests.standings import Standings
-from laurels.digests.targets import Settings, Target
+from laurels.digests.delivery.pool import SenderPool
+from laurels.digests.messages import templates
+from laurels.digests.messages.audience import Audience, fields_of
+from laurels.digests.messages.json_writer import ABSENT
+from laurels.digests.messages.standings import Standings
+from laurels.digests.queue import runs, targets
+from laurels.digests.queue.plans import DigestPlan
+from laurels.digests.queue.runs import StoredRun
+from laurels.digests.queue.targets import Settings, Target
+from laurels.digests.scheduling.due_times import next_instant
+from laurels.digests.scheduling.run_builder import plan_run, rules_of
+from laurels.digests.scheduling.scheduler import zones_of
 from laurels.engine import Engine
 from laurels.ledger.interface import Execute
 from laurels.rules.periods import Period
@@ -34,9 +35,9 @@ _TIMING = ("board", "at", "on")
 
 
 class Handlers:
-    def __init__(self, engine: Engine, dispatcher: Dispatcher) -> None:
+    def __init__(self, engine: Engine, senders: SenderPool) -> None:
         self._engine = engine
-        self._dispatcher = dispatcher
+        self._senders = senders
         self._transaction = engine.ledger.transaction
 
     def by_request(self) -> dict[type, Callable[[Any, int], Any]]:
@@ -96,7 +97,7 @@ class Handlers:
             digest = targets.named(execute, DigestSettings, request.name)
             runs.enqueue(execute, digest.id, id, plan, engine.now_micros(), members)
             run = _run(execute, digest, _find_run(execute, digest, id))
-        self._dispatcher.send_run(id)
+        self._senders.send_run(id)
         return run
 
     def list_runs(self, request: api.ListRuns) -> api.Runs:
@@ -112,14 +113,14 @@ class Handlers:
             return _run(execute, digest, _find_run(execute, digest, request.id))
 
     def replay_run(self, request: api.ReplayRun) -> api.Run:
-        self._dispatcher.forget(request.id)
+        self._senders.forget(request.id)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
             runs.replay(
                 execute, digest.id, _find_run(execute, digest, request.id).id, self._engine.now_micros()
             )
             run = _run(execute, digest, _find_run(execute, digest, request.id))
-        self._dispatcher.send_run(request.id)
+        self._senders.send_run(request.id)
         return run
 
     def set_webhook(self, request: api.SetWebhook) -> api.Webhook:

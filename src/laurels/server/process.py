@@ -78,7 +78,7 @@ def work() -> None:
     order, wait_to_serve = take_order()
     with closing(Service(Path(order.folder), ledger=order.ledger, index=order.index)) as service:
         service.engine.warm_up()
-        service.dispatcher.start(schedule=True)
+        service.senders.start(schedule=True)
         wait_to_serve()
         _Further(service, order.admin_keys).run(socket.socket(fileno=order.socket))
 
@@ -189,7 +189,7 @@ class _First(_Process):
         if self._demo_players is not None:
             make_demo(engine, self._demo_players, self._stopping)
         engine.warm_up()
-        service.dispatcher.start(schedule=True)
+        service.senders.start(schedule=True)
         if self._demo_players is not None:
             self._cleanup.enter_context(playing_matches(engine))
         self._order.admin_keys = admin_keys

@@ -11,10 +11,10 @@ from laurels.api.channels import WechatChannel
 from laurels.api.digests import Message
 from laurels.api.errors import Error
 from laurels.api.players import Device
-from laurels.digests import templates
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
 from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, Refused, Token
-from laurels.digests.templates import ALWAYS, SOMETIMES, Template
+from laurels.digests.messages import templates
+from laurels.digests.messages.templates import ALWAYS, SOMETIMES, Template
 
 _STALE = (40001, 40014, 42001)
 _BUSY = (-1, 43108)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from laurels.digests.rendering import ABSENT
+from laurels.digests.messages.json_writer import ABSENT
 from laurels.engine import TRUSTED, Engine
 from laurels.engine.board import Board
 from laurels.engine.friends import friend_lists

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from laurels.digests.templates import SOMETIMES, Field, Template, named
+from laurels.digests.messages.templates import SOMETIMES, Field, Template, named
 from laurels.index.ids import NEWLINE, line_end
 from laurels.rules.kernels import kernel, long_entry
 from laurels.rules.records import Numbers, Records

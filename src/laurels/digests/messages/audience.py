@@ -9,10 +9,10 @@ import numpy as np
 from laurels.api.channels import Channel, WechatChannel
 from laurels.api.digests import DigestRules, Message
 from laurels.api.values import decode_json
-from laurels.digests import templates
-from laurels.digests.plans import DigestPlan
-from laurels.digests.rendering import ABSENT, NUMBERS, Columns, Layout
-from laurels.digests.standings import Ints, Standings, friend_ranks, friends_of
+from laurels.digests.messages import templates
+from laurels.digests.messages.json_writer import ABSENT, NUMBERS, Columns, Layout
+from laurels.digests.messages.standings import Ints, Standings, friend_ranks, friends_of
+from laurels.digests.queue.plans import DigestPlan
 from laurels.engine import Engine
 from laurels.index.players import BANNED, ERASED, MUTED
 from laurels.rules.kernels import kernel, long_entry

@@ -7,15 +7,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from laurels.api.errors import Error
-from laurels.digests import devices, leases, runs
-from laurels.digests.audience import Audience
-from laurels.digests.plans import DigestPlan
-from laurels.digests.scheduler import Scheduler
+from laurels.digests.delivery import dead_devices
+from laurels.digests.messages.audience import Audience
+from laurels.digests.queue import leases, runs
+from laurels.digests.queue.plans import DigestPlan
+from laurels.digests.scheduling.scheduler import Scheduler
 from laurels.engine import Engine
 
 if TYPE_CHECKING:
     from laurels.digests.channels.push import Token
-    from laurels.digests.sender import Sender
+    from laurels.digests.delivery.sender import Sender
 
 SENDERS = 4
 TICK_SECONDS = 0.2
@@ -28,7 +29,7 @@ _STOP_SECONDS = 3
 log = logging.getLogger("laurels")
 
 
-class Dispatcher:
+class SenderPool:
     """No thread runs until `send_run` or `start`. A `follower` cannot write to the log."""
 
     def __init__(self, engine: Engine, *, follower: bool = False) -> None:
@@ -64,7 +65,7 @@ class Dispatcher:
 
     def new_sender(self) -> "Sender":
         # Imported late, since most processes never send.
-        from laurels.digests.sender import Sender
+        from laurels.digests.delivery.sender import Sender
 
         return Sender(self._engine, self._audience_of, self._tokens, self._stopping, follower=self._follower)
 
@@ -101,7 +102,7 @@ class Dispatcher:
     def _tick(self) -> None:
         engine = self._engine
         if not self._follower:
-            devices.drop_noted(engine)
+            dead_devices.drop_noted(engine)
         with engine.ledger.transaction() as execute:
             is_due = leases.ready(execute, engine.now_micros(), self._among)
             under_way = runs.under_way(execute) if self._audiences else set()

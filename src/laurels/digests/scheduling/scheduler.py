@@ -11,12 +11,12 @@ from itertools import chain
 
 from laurels.api.digests import DigestSettings, Event, WebhookSettings
 from laurels.api.errors import Error
-from laurels.digests import runs, targets
-from laurels.digests.planning import plan_run
-from laurels.digests.plans import DigestPlan, EventPlan
-from laurels.digests.rewinding import rewind_queue
-from laurels.digests.schedule import Occurrence, occurrences
-from laurels.digests.targets import Target
+from laurels.digests.queue import runs, targets
+from laurels.digests.queue.clock_reset import rewind_queue
+from laurels.digests.queue.plans import DigestPlan, EventPlan
+from laurels.digests.queue.targets import Target
+from laurels.digests.scheduling.due_times import Occurrence, occurrences
+from laurels.digests.scheduling.run_builder import plan_run
 from laurels.engine import Engine
 from laurels.engine.board import Board
 from laurels.ledger import events

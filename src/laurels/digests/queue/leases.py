@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from laurels.digests import runs, targets
 from laurels.digests.channels.outcomes import Fate, Verdict
-from laurels.digests.plans import DigestPlan, Plan, decode_plan
-from laurels.digests.targets import Target
+from laurels.digests.queue import runs, targets
+from laurels.digests.queue.plans import DigestPlan, Plan, decode_plan
+from laurels.digests.queue.targets import Target
 from laurels.ledger.interface import Execute
 from laurels.rules.records import Numbers
 from laurels.rules.times import SECOND

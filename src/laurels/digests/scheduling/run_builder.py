@@ -6,9 +6,9 @@ import msgspec
 
 from laurels.api.channels import WebhookChannel
 from laurels.api.digests import DigestRules, DigestSettings
-from laurels.digests.audience import fields_of
-from laurels.digests.pacing import largest_turn
-from laurels.digests.plans import DigestPlan
+from laurels.digests.delivery.rate_limiter import largest_turn
+from laurels.digests.messages.audience import fields_of
+from laurels.digests.queue.plans import DigestPlan
 from laurels.engine import TRUSTED, Engine
 from laurels.engine.board import Board
 from laurels.engine.views import View

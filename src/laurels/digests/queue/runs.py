@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from laurels.digests import targets
-from laurels.digests.plans import DigestPlan, Plan, decode_plan, encoded
+from laurels.digests.queue import targets
+from laurels.digests.queue.plans import DigestPlan, Plan, decode_plan, encoded
 from laurels.ledger.interface import Execute
 from laurels.rules.records import Numbers
 from laurels.rules.times import DAY, SECOND

@@ -1,7 +1,7 @@
 """Bringing the delivery queue back to the present after a reset of the clock."""
 
-from laurels.digests import runs
-from laurels.digests.plans import DigestPlan, decode_plan
+from laurels.digests.queue import runs
+from laurels.digests.queue.plans import DigestPlan, decode_plan
 from laurels.engine.clock import TOLERANCE
 from laurels.ledger.interface import Execute
 

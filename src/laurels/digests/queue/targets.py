@@ -8,7 +8,7 @@ import msgspec
 from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
-from laurels.digests.plans import encoded
+from laurels.digests.queue.plans import encoded
 from laurels.ledger import rows
 from laurels.ledger.interface import Execute
 from laurels.rules.times import MINUTE

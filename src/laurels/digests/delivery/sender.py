@@ -15,15 +15,16 @@ from laurels.api.digests import DigestSettings
 from laurels.api.errors import Error
 from laurels.api.standings import Top
 from laurels.api.values import encode_json
-from laurels.digests import devices, leases, targets
-from laurels.digests.audience import Audience
 from laurels.digests.channels import kinds
 from laurels.digests.channels.outcomes import Fate, Pace, Verdict
 from laurels.digests.channels.push import Notice, Provider, Token
 from laurels.digests.channels.webhook import Endpoint
-from laurels.digests.leases import Lease, LeaseLost
-from laurels.digests.pacing import Pacer, largest_turn
-from laurels.digests.plans import DigestPlan, EventPlan
+from laurels.digests.delivery import dead_devices
+from laurels.digests.delivery.rate_limiter import Pacer, largest_turn
+from laurels.digests.messages.audience import Audience
+from laurels.digests.queue import leases, targets
+from laurels.digests.queue.leases import Lease, LeaseLost
+from laurels.digests.queue.plans import DigestPlan, EventPlan
 from laurels.engine import Engine
 from laurels.engine.profiles import registrations
 from laurels.rules.records import Numbers
@@ -159,9 +160,11 @@ class Sender:
         notice = Notice(lease.target.name, plan.period, audience.title, plan.lifetime_seconds)
         pushed = provider.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
         if pushed.dead_devices:
-            devices.note_dead(engine, [(told.item(index), *dead) for index, *dead in pushed.dead_devices])  # type: ignore[misc]
+            dead_devices.note_dead(
+                engine, [(told.item(index), *dead) for index, *dead in pushed.dead_devices]
+            )  # type: ignore[misc]
             if not self._follower:
-                devices.drop_noted(engine)
+                dead_devices.drop_noted(engine)
         fates = [verdict.fate for verdict in pushed.verdicts]
         for index, verdict in enumerate(pushed.verdicts):
             if verdict.fate not in (Fate.SENT, Fate.SKIPPED):

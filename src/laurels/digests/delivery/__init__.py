@@ -1,0 +1,1 @@
+"""The threads that take work from the queue and send it through a channel."""

@@ -1,0 +1,1 @@
+"""Reads each player's score and ranks, and writes their message."""
