@@ -7,8 +7,8 @@ import pytest
 from laurels import Error
 from laurels.digests.channels import outcomes, webhook
 from laurels.digests.channels.addresses import checked_url
-from laurels.digests.channels.outcomes import Fate, retry_after
-from laurels.digests.channels.webhook import Endpoint, signature, signing_key
+from laurels.digests.channels.outcomes import Fate
+from laurels.digests.channels.webhook import Endpoint, retry_after, signature, signing_key
 from tests.digests.doubles.apns import write_certificate
 from tests.digests.doubles.receiver import HANG, Receiver
 
@@ -76,8 +76,9 @@ def test_nothing_is_sent_to_a_host_that_resolves_to_a_forbidden_address(receiver
     ("header", "seconds"),
     [("7", 7), ("Thu, 01 Jan 1970 00:02:00 GMT", 20), ("9" * 400, 86_400), ("soon", None), ("-1", None)],
 )
-def test_retry_after_is_a_count_or_a_date(header, seconds):
-    assert retry_after(header, now=100) == seconds
+def test_retry_after_is_a_count_or_a_date(header, seconds, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 100)
+    assert retry_after(header) == seconds
 
 
 @pytest.mark.parametrize("secret", ["", "whsec_", "whsec_c2hvcnQ=", "whsec_" + "!" * 40, "whsec_" + "é" * 40])

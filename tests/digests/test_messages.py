@@ -34,7 +34,7 @@ def test_every_message_agrees_with_the_model(rig, receiver, clock, rules, listed
         model.submit("steps", report)
     oddities = [{"visibility": "anonymous"}, {"visibility": "private"}, {"banned": True}, {"notify": False}]
     for name, oddity in zip(names, oddities * 5, strict=False):
-        rig.db.set_player(name, **oddity)
+        rig.db.set_player(name, must_exist=False, **oddity)
         model.set_player(name, **oddity)
     for name in names:
         friends = chance.sample(names, chance.choice([0, 3, 30]))

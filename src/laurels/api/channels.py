@@ -11,13 +11,13 @@ from laurels.api.values import matching
 _IDENTIFIER = "a letter or digit, then letters, digits or any of . _ : @ -"
 Url = Annotated[str, matching(r"^[!-~]+\Z", "a URL in ASCII without spaces", 2048)]
 Identifier = Annotated[str, matching(r"^[A-Za-z0-9][A-Za-z0-9._:@-]*\Z", _IDENTIFIER, limits.TEXT_BYTES)]
-Secret = Annotated[str, Meta(min_length=1, max_length=16_384, description="Never read back.")]
+Secret = Annotated[str, Meta(min_length=1, max_length=16_384, description="Never returned.")]
 Text = Annotated[str, Meta(min_length=1, max_length=limits.TEMPLATE_CHARACTERS)]
 
 
 class _Channel(Struct, tag_field="type", forbid_unknown_fields=True):
     def shown(self) -> dict[str, Any]:
-        """The settings that may be read back."""
+        """The settings without their secrets."""
         settings = msgspec.to_builtins(self)
         return {name: value for name, value in settings.items() if name not in ("secret", "private_key")}
 
@@ -30,7 +30,7 @@ class WebhookChannel(_Channel, tag="webhook"):
 
     url: Url
     secret: Secret
-    batch: Annotated[int, Meta(ge=1, le=limits.BATCH_ITEMS, description="Most messages a request.")] = 1000
+    batch: Annotated[int, Meta(ge=1, le=limits.BATCH_ITEMS, description="Messages in each request.")] = 1000
 
 
 class FcmChannel(_Channel, tag="fcm"):
@@ -63,10 +63,10 @@ class WechatChannel(_Channel, tag="wechat"):
     template_id: Text
     data: Annotated[
         dict[Identifier, Text],
-        Meta(min_length=1, max_length=20, description="The template's fields, which may also name {text}."),
+        Meta(min_length=1, max_length=20, description="A text template for each field. It may use {text}."),
     ]
     fallback_data: Annotated[
-        dict[Identifier, Text], Meta(description="A field's value for a player who lacks what it names.")
+        dict[Identifier, Text], Meta(description="Replaces `data` for a player who lacks a value.")
     ] = {}
     kind: Literal["subscribe", "template"] = "subscribe"
     page: Annotated[

@@ -31,20 +31,21 @@ class DigestRules(Struct, forbid_unknown_fields=True):
         Meta(description="The weekdays on which it runs. Default: all."),
     ] = None
     period: Annotated[
-        Literal["current", "previous"], Meta(description="The period it tells of, seen from `at`.")
+        Literal["current", "previous"], Meta(description="The period to report, relative to `at`.")
     ] = "current"
     spread: Annotated[
-        int, Meta(ge=0, le=limits.SPREAD_SECONDS, description="Seconds over which players are staggered.")
+        int, Meta(ge=0, le=limits.SPREAD_SECONDS, description="Seconds over which the messages are spread.")
     ] = 0
-    rate: Annotated[Positive | None, Meta(description="Most messages a second, across all workers.")] = None
+    rate: Annotated[Positive | None, Meta(description="Messages a second, at most, over all workers.")] = None
     expires: Annotated[
-        int, Meta(ge=0, le=limits.EXPIRES_SECONDS, description="Seconds late at which a run is given up.")
+        int,
+        Meta(ge=0, le=limits.EXPIRES_SECONDS, description="How many seconds late a run may be sent."),
     ] = 3600
     attempts: Attempts = 9
     text: Annotated[Text, Meta(description="The message, with fields such as {score}.")] = "{score}"
-    fallback_text: Annotated[Text, Meta(description="For a player who lacks a field of `text`.")] = "{score}"
+    fallback_text: Annotated[Text, Meta(description="Used if a player lacks a field of `text`.")] = "{score}"
     include: Annotated[
-        list[Extra], Meta(max_length=4, description="Fields to add though `text` does not name them.")
+        list[Extra], Meta(max_length=4, description="Extra fields for a webhook's messages.")
     ] = []
 
 
@@ -53,7 +54,7 @@ class DigestSettings(DigestRules, kw_only=True):
 
 
 class Digest(DigestRules, kw_only=True):
-    """`channel` is without its secrets. `disabled` says why nothing is sent, when that is so."""
+    """`channel` omits its secrets. If the digest cannot send, `disabled` gives the reason."""
 
     name: str
     channel: dict[str, Any]
@@ -67,7 +68,7 @@ class Digests(Struct):
 
 
 class Message(Struct, omit_defaults=True):
-    """What one player is told. `total` comes with `rank`."""
+    """One player's message. `total`, the number of ranked players, is present when `rank` is."""
 
     id: str
     player: str
@@ -156,7 +157,7 @@ class StartRun(Request[Run]):
     """Send a digest now. This never replaces a scheduled run."""
 
     name: str
-    period: Annotated[str | None, Meta(description="As in a read. Default: the digest's.")] = None
+    period: Annotated[str | None, Meta(description="The period to report. Default: the digest's own.")] = None
     players: Annotated[list[Id] | None, Meta(description="Send only to these.")] = None
     dry_run: Annotated[bool, Meta(description="Send nothing, and show the first messages.")] = False
 
@@ -176,7 +177,7 @@ class ListRuns(Request[Runs]):
 
 @operation("GET", "/v1/digests/{name}/runs/{id}", "admin")
 class GetRun(Request[Run]):
-    """Follow a run."""
+    """Read a run's progress."""
 
     name: str
     id: str
@@ -184,7 +185,7 @@ class GetRun(Request[Run]):
 
 @operation("POST", "/v1/digests/{name}/runs/{id}/replay", "admin")
 class ReplayRun(Request[Run]):
-    """Send a run's dead letters again, with the same ids, through the digest's present channel."""
+    """Send a run's dead letters again, with the same ids, through the digest's current channel."""
 
     name: str
     id: str
@@ -241,7 +242,7 @@ class GetWebhook(Request[Webhook]):
 
 @operation("DELETE", "/v1/webhooks/{name}", "admin")
 class DeleteWebhook(Request[None]):
-    """Delete a webhook, with the events that it has not been sent."""
+    """Delete a webhook, with its undelivered events."""
 
     name: str
 
@@ -265,9 +266,9 @@ class GetDeliveries(Request[Deliveries]):
 
 @operation("POST", "/v1/deliveries/pause", "admin")
 class PauseDeliveries(Request[Deliveries]):
-    """Hold every digest and webhook, on every worker."""
+    """Pause every digest and webhook, on every worker."""
 
 
 @operation("POST", "/v1/deliveries/resume", "admin")
 class ResumeDeliveries(Request[Deliveries]):
-    """Send again after a pause or a restore."""
+    """Resume sending, after a pause or a restore."""

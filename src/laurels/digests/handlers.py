@@ -8,10 +8,9 @@ import msgspec
 import numpy as np
 
 from laurels.api import digests as api
-from laurels.api.channels import Channel, WebhookChannel
+from laurels.api.channels import WebhookChannel
 from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
-from laurels.api.operations import Request
 from laurels.digests.delivery.pool import SenderPool
 from laurels.digests.messages import templates
 from laurels.digests.messages.audience import Audience, fields_of
@@ -41,9 +40,6 @@ class Handlers:
         self._transaction = engine.ledger.transaction
 
     def by_request(self) -> dict[type, Callable[[Any, int], Any]]:
-        def without_viewer(handler: Callable[[Any], Any]) -> Callable[[Any, int], Any]:
-            return lambda request, viewer: handler(request)
-
         handlers: dict[type, Callable[[Any], Any]] = {
             api.SetDigest: self.set_digest,
             api.GetDigest: lambda request: self._digest(self._named(DigestSettings, request.name)),
@@ -62,16 +58,17 @@ class Handlers:
             api.PauseDeliveries: lambda request: self._deliveries(paused=True),
             api.ResumeDeliveries: lambda request: self._deliveries(paused=False),
         }
-        return {request: without_viewer(handler) for request, handler in handlers.items()}
+        return dict.fromkeys(handlers, lambda request, viewer: handlers[type(request)](request))
 
     def set_digest(self, request: api.SetDigest) -> api.Digest:
+        from laurels.digests.channels import kinds
+
         if "channel" in (sent := request.sent()):
-            _check_channel(sent["channel"])
+            kinds.check(sent["channel"])
         with self._transaction() as execute:
-            old = _finder(request)(execute, DigestSettings, request.name)
-            settings = _merged(DigestSettings, old, request)
+            old, settings = _merged(execute, DigestSettings, request)
             self._check(settings)
-            # A new time counts from now, so setting one that has just passed sends nothing.
+            # A changed schedule starts now, so setting a time that has just passed sends nothing.
             covered = self._engine.now_micros()
             if old and all(getattr(old.settings, name) == getattr(settings, name) for name in _TIMING):
                 covered = old.covered
@@ -103,9 +100,8 @@ class Handlers:
     def list_runs(self, request: api.ListRuns) -> api.Runs:
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
-            return api.Runs(
-                [_run(execute, digest, run) for run in runs.latest(execute, digest.id, request.limit)]
-            )
+            latest = runs.latest(execute, digest.id, request.limit)
+            return api.Runs([_run(execute, digest, run) for run in latest])
 
     def get_run(self, request: api.GetRun) -> api.Run:
         with self._transaction() as execute:
@@ -116,25 +112,21 @@ class Handlers:
         self._senders.forget(request.id)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
-            runs.replay(
-                execute, digest.id, _find_run(execute, digest, request.id).id, self._engine.now_micros()
-            )
-            run = _run(execute, digest, _find_run(execute, digest, request.id))
-        self._senders.send_run(request.id)
-        return run
+            run = _find_run(execute, digest, request.id)
+            runs.replay(execute, digest.id, run.id, self._engine.now_micros())
+            replayed = _run(execute, digest, _find_run(execute, digest, run.id))
+        self._senders.send_run(run.id)
+        return replayed
 
     def set_webhook(self, request: api.SetWebhook) -> api.Webhook:
         position = self._engine.state.mark.position
+        from laurels.digests.channels import kinds  # Slow to import, so not inside the transaction.
+
         with self._transaction() as execute:
-            old = _finder(request)(execute, WebhookSettings, request.name)
-        settings = _merged(WebhookSettings, old, request)
-        _check_channel(WebhookChannel(settings.url, settings.secret))
-        with self._transaction() as execute:
-            old = _finder(request)(execute, WebhookSettings, request.name)
-            settings = _merged(WebhookSettings, old, request)
-            return _webhook(
-                execute, targets.save(execute, request.name, settings, old.covered if old else position)
-            )
+            old, settings = _merged(execute, WebhookSettings, request)
+            kinds.check(WebhookChannel(settings.url, settings.secret))
+            saved = targets.save(execute, request.name, settings, old.covered if old else position)
+            return _webhook(execute, saved)
 
     def get_webhook(self, request: api.GetWebhook | api.ReplayWebhook) -> api.Webhook:
         with self._transaction() as execute:
@@ -165,9 +157,8 @@ class Handlers:
         with self._transaction() as execute:
             if paused is not None:
                 targets.set_paused(execute, paused)
-            return api.Deliveries(
-                targets.is_paused(execute), len(runs.under_way(execute)), runs.dead_letters(execute)
-            )
+            running, dead = len(runs.under_way(execute)), runs.dead_letters(execute)
+            return api.Deliveries(targets.is_paused(execute), running, dead)
 
     def _check(self, settings: DigestSettings) -> None:
         window = self._engine.state.board(settings.board).window(settings.window)
@@ -211,25 +202,16 @@ class Handlers:
         )
 
 
-def _check_channel(channel: Channel) -> None:
-    from laurels.digests.channels import kinds
-
-    kinds.check(channel)
-
-
-def _finder(request: api.SetDigest | api.SetWebhook) -> Callable[..., Target[Any] | None]:
-    return targets.named if request.must_exist else targets.find
-
-
-def _merged(kind: type[Settings], old: Target[Settings] | None, request: Request[Any]) -> Settings:
-    fields = (msgspec.structs.asdict(old.settings) if old else {}) | request.sent()
-    del fields["name"]
-    fields.pop("must_exist", None)
-    if missing := [
-        each.name for each in msgspec.structs.fields(kind) if each.required and each.name not in fields
-    ]:
-        raise Error("invalid", f"There is none of that name yet, so send `{'` and `'.join(missing)}` too.")
-    return kind(**fields)
+def _merged(
+    execute: Execute, kind: type[Settings], request: api.SetDigest | api.SetWebhook
+) -> tuple[Target[Settings] | None, Settings]:
+    """The stored digest or webhook, if any, and its settings with the request's changes applied."""
+    old = (targets.named if request.must_exist else targets.find)(execute, kind, request.name)
+    values = (msgspec.structs.asdict(old.settings) if old else {}) | request.sent()
+    fields = msgspec.structs.fields(kind)
+    if missing := "` and `".join(each.name for each in fields if each.required and each.name not in values):
+        raise Error("invalid", f"{request.name!r} does not exist yet. To create it, also send `{missing}`.")
+    return old, kind(**{each.name: values[each.name] for each in fields if each.name in values})
 
 
 def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> StoredRun:

@@ -1,1 +1,1 @@
-"""The ways out: a thin client for each kind of receiver."""
+"""HTTP clients for webhooks and for each push provider."""

@@ -1,7 +1,7 @@
-"""Which addresses a channel may send to.
+"""Checks the URL of a channel, against server-side request forgery.
 
-Only an admin sets them, and a push gateway often sits on a private network, so those are allowed.
-What is refused is where a cloud keeps its machines' credentials, and what is no host at all.
+Private addresses are allowed, since only an admin sets the URL and a push gateway is often on a private
+network. Cloud metadata services, which hand out credentials, are refused, as are multicast and 0.0.0.0.
 """
 
 from contextlib import suppress
@@ -24,7 +24,7 @@ def is_forbidden(address: str) -> bool:
 
 
 def checked_url(text: str, setting: str) -> Url:
-    """Looks nothing up. What a name resolves to is checked on each connection, before anything is sent."""
+    """Does no DNS look-up. Callers check the peer's address on each connection, before sending."""
     try:
         url = parse_url(text)
         (url.host or "").encode("idna")
@@ -33,13 +33,9 @@ def checked_url(text: str, setting: str) -> Url:
     if url.scheme not in ("http", "https") or not url.host:
         raise Error("invalid", f"`{setting}` must start with https:// or http:// and name a host.")
     if url.auth:
-        raise Error(
-            "invalid", f"`{setting}` holds a user name or password, which would be read back. Remove it."
-        )
+        raise Error("invalid", f"`{setting}` is not kept secret, so remove its user name and password.")
     with suppress(ValueError):
         if is_forbidden(url.host.strip("[]")):
-            raise Error(
-                "invalid",
-                f"`{setting}` is a link-local, multicast or cloud metadata address. Name the receiver's own.",
-            )
+            fault = f"`{setting}` is a link-local, multicast or cloud metadata address."
+            raise Error("invalid", f"{fault} Use the receiver's own address.")
     return url

@@ -1,8 +1,6 @@
 """Apple Push Notification service, with a provider token."""
 
-import time
 import uuid
-from collections.abc import Callable
 from urllib.parse import quote
 
 import msgspec
@@ -18,7 +16,6 @@ from laurels.digests.channels.push import (
     TOO_LONG,
     Notice,
     Provider,
-    Token,
     plain,
     signed,
 )
@@ -35,18 +32,13 @@ class _Failure(Struct):
 
 
 def provider_token(settings: ApnsChannel, now: float) -> str:
-    return signed(
-        {"iss": settings.team_id, "iat": int(now)}, settings.private_key, "ES256", kid=settings.key_id
-    )
+    claims = {"iss": settings.team_id, "iat": int(now)}
+    return signed(claims, settings.private_key, "ES256", kid=settings.key_id)
 
 
-class Apns(Provider):
+class Apns(Provider[ApnsChannel]):
     channel = "apns"
     http1 = False
-
-    def __init__(self, settings: ApnsChannel, token: Token, clock: Callable[[], float] = time.time) -> None:
-        super().__init__(token, clock)
-        self._settings = settings
 
     async def _new_token(self) -> tuple[str, float]:
         return provider_token(self._settings, self._clock()), _TOKEN_SECONDS
@@ -68,9 +60,10 @@ class Apns(Provider):
             # This, not apns-id, is what merges a repeat with the notification already shown.
             "apns-collapse-id": message.id,
         }
-        # An app chose the address, so it must stay one segment of the path.
+        # The address comes from a client app, so escape it to keep it from changing the path.
         segment = quote(device.address, safe="").replace(".", "%2E")
-        reply = await self._post(f"{settings.url.rstrip('/')}/3/device/{segment}", headers, content=payload)
+        url = f"{settings.url.rstrip('/')}/3/device/{segment}"
+        reply = await self._post(url, headers=headers, content=payload)
         if reply.status_code == 200:
             return SENT
         return self._refusal(reply.status_code, self._read(reply, _Failure))
@@ -88,5 +81,5 @@ class Apns(Provider):
             return Verdict(Fate.RETRY, reason, _OUTAGE_SECONDS)
         if status == 429 or failure.reason == "IdleTimeout":
             return Verdict(Fate.RETRY, reason)
-        # BadDeviceToken is also what every good token gets in the wrong environment, so it is kept.
+        # BadDeviceToken is also what every good token gets in the wrong environment, so keep the token.
         return Verdict(Fate.DEAD, reason)

@@ -1,15 +1,12 @@
 """Firebase Cloud Messaging, HTTP v1."""
 
-import time
-from collections.abc import Callable
-
 import msgspec
 from msgspec import Struct
 
 from laurels.api.channels import FcmChannel
 from laurels.api.digests import Message
 from laurels.api.players import Device
-from laurels.digests.channels.outcomes import SENT, Fate, Verdict, retry_after
+from laurels.digests.channels.outcomes import SENT, Fate, Verdict
 from laurels.digests.channels.push import (
     PAYLOAD_BYTES,
     STALE_TOKEN,
@@ -17,10 +14,10 @@ from laurels.digests.channels.push import (
     Notice,
     Provider,
     Refused,
-    Token,
     plain,
     signed,
 )
+from laurels.digests.channels.webhook import retry_after
 
 
 class _Grant(Struct):
@@ -57,14 +54,9 @@ def assertion(settings: FcmChannel, now: float) -> str:
     return signed(claims, settings.private_key, "RS256")
 
 
-class Fcm(Provider):
+class Fcm(Provider[FcmChannel]):
     channel = "fcm"
     least_wait_seconds = 10
-
-    def __init__(self, settings: FcmChannel, token: Token, clock: Callable[[], float] = time.time) -> None:
-        super().__init__(token, clock)
-        self._settings = settings
-        self._url = f"{settings.url.rstrip('/')}/v1/projects/{settings.project_id}/messages:send"
 
     async def _new_token(self) -> tuple[str, float]:
         form = {
@@ -89,23 +81,20 @@ class Fcm(Provider):
             return TOO_LONG
         lifetime = notice.lifetime_seconds
         # FCM has no idempotency key. The tag and the collapse id make a repeat replace what is shown.
+        apns = {"apns-collapse-id": message.id, "apns-expiration": str(int(self._clock()) + lifetime)}
         envelope = {
             device.kind: device.address,
             "android": {"ttl": f"{lifetime}s", "notification": {"tag": message.id}},
-            "apns": {
-                "headers": {
-                    "apns-collapse-id": message.id,
-                    "apns-expiration": str(int(self._clock()) + lifetime),
-                }
-            },
+            "apns": {"headers": apns},
             "webpush": {"headers": {"TTL": str(lifetime)}, "notification": {"tag": message.id}},
         }
         headers = {"authorization": f"Bearer {token}"}
-        reply = await self._post(self._url, headers, json={"message": envelope | payload})
+        url = f"{self._settings.url.rstrip('/')}/v1/projects/{self._settings.project_id}/messages:send"
+        reply = await self._post(url, headers=headers, json={"message": envelope | payload})
         status = reply.status_code
         if status == 200:
             return SENT
-        wait = retry_after(reply.headers.get("retry-after"), self._clock())
+        wait = retry_after(reply.headers.get("retry-after"))
         if status == 429:
             return Verdict(Fate.RETRY, "FCM answered 429.", 60 if wait is None else wait, slow_down=True)
         if status >= 500:
@@ -113,10 +102,9 @@ class Fcm(Provider):
         return self._refusal(status, self._read(reply, _Failure).error.details, device)
 
     def _refusal(self, status: int, details: list[_Detail], device: Device) -> Verdict:
-        code = next(
-            (each.code for each in details if each.type.endswith("google.firebase.fcm.v1.FcmError")), ""
-        )
-        # INVALID_ARGUMENT may as well mean the payload, so the address goes only when it alone is named.
+        codes = (each.code for each in details if each.type.endswith("google.firebase.fcm.v1.FcmError"))
+        code = next(codes, "")
+        # INVALID_ARGUMENT can also mean a bad payload, so drop the address only if no other field is named.
         faulty = {violation.field for each in details for violation in each.violations}
         if code == "UNREGISTERED" or (status == 400 and faulty == {f"message.{device.kind}"}):
             return Verdict(Fate.SKIPPED, drop_before=self._clock())
@@ -124,6 +112,4 @@ class Fcm(Provider):
             return Verdict(Fate.DEAD, f"FCM answered {status}, {plain(code)}.")
         if status == 401:
             return STALE_TOKEN
-        return Verdict(
-            Fate.HALTED, f"FCM answered {status}. Check `project_id` and the account's permissions."
-        )
+        return Verdict(Fate.HALTED, f"FCM answered {status}. Check `project_id` and the account's roles.")

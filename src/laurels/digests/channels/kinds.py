@@ -1,4 +1,6 @@
-"""Checks and opens a channel of any kind. Import it late: it brings HTTP and cryptography libraries."""
+"""Checks and opens a channel of any kind. Import it lazily: its HTTP and JWT libraries are slow to load."""
+
+from typing import Any
 
 from laurels.api.channels import ApnsChannel, Channel, FcmChannel, WebhookChannel
 from laurels.digests.channels.addresses import checked_url
@@ -24,7 +26,7 @@ def check(settings: Channel) -> None:
         check_link(settings)
 
 
-def connect(settings: Channel, token: Token) -> Endpoint | Provider:
+def connect(settings: Channel, token: Token) -> Endpoint | Provider[Any]:
     if isinstance(settings, WebhookChannel):
         return Endpoint(settings.url, settings.secret)
     if isinstance(settings, FcmChannel):

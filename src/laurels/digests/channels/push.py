@@ -1,12 +1,12 @@
-"""What the push providers have in common: a request for each device, under a token that runs out."""
+"""The base class of the push clients, which send a request for each device and renew an access token."""
 
 import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import httpx
 import jwt
@@ -17,19 +17,19 @@ from laurels.api.errors import Error
 from laurels.api.players import Device
 from laurels.digests.channels import outcomes
 from laurels.digests.channels.addresses import is_forbidden
-from laurels.digests.channels.outcomes import Fate, Pace, Pushed, Verdict
+from laurels.digests.channels.outcomes import DeadDevice, Fate, Pace, Pushed, Verdict
 
-# At debug level HTTP/2's header coder would log bearer tokens and device tokens.
+# At debug level HTTP/2's header compression would log bearer tokens and device tokens.
 logging.getLogger("hpack").setLevel(logging.INFO)
 
 PAYLOAD_BYTES = 4096
-AT_ONCE = 32
-"""Requests that one sender has in flight."""
+AT_ONCE = 32  # requests that one sender has in flight
 
 STALE_TOKEN = Verdict(Fate.HALTED, "The provider refuses a fresh token. Check the channel's credentials.")
 TOO_LONG = Verdict(Fate.DEAD, f"The message is over the provider's {PAYLOAD_BYTES:,} bytes.")
 
 Body = TypeVar("Body")
+Settings = TypeVar("Settings")
 
 
 class Notice(NamedTuple):
@@ -56,14 +56,15 @@ class Refused(Exception):
         self.verdict = verdict
 
 
-class Provider(ABC):
-    """One thread's way to a push provider."""
+class Provider(ABC, Generic[Settings]):
+    """A client for one push provider. It runs its own event loop, and is not thread-safe."""
 
     channel: ClassVar[str]
     http1: ClassVar[bool] = True
-    least_wait_seconds: ClassVar[float] = 0
+    least_wait_seconds: ClassVar[float] = 0  # before a retry
 
-    def __init__(self, token: Token, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, settings: Settings, token: Token, clock: Callable[[], float] = time.time) -> None:
+        self._settings = settings
         self._token = token
         self._clock = clock
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -92,7 +93,7 @@ class Provider(ABC):
             for device in owned
             if device.channel == self.channel
         ]
-        pushed = Pushed([Verdict(Fate.SKIPPED)] * len(messages))
+        pushed = Pushed([Verdict(Fate.SKIPPED)] * len(messages), [])
         stop: Verdict | None = None
         while waiting:
             wave, waiting = waiting[: min(most, AT_ONCE)], waiting[min(most, AT_ONCE) :]
@@ -106,13 +107,11 @@ class Provider(ABC):
                 if verdict.fate == Fate.HALTED or verdict.slow_down:
                     stop = verdict
                 if verdict.drop_before is not None:
-                    pushed.dead_devices.append((index, device, verdict.drop_before))
+                    pushed.dead_devices.append(DeadDevice(index, device, verdict.drop_before))
                 pushed.verdicts[index] = max(pushed.verdicts[index], verdict, key=lambda each: each.fate)
         return pushed
 
-    async def _wave(
-        self, notice: Notice, requests: list[tuple[Message, Device]], pace: Pace
-    ) -> list[Verdict]:
+    async def _wave(self, notice: Notice, sends: list[tuple[Message, Device]], pace: Pace) -> list[Verdict]:
         # httpcore keeps an HTTP/2 connection whose stream timed out, and every later request on it fails.
         if self._is_broken:
             await self._transport.aclose()
@@ -121,7 +120,7 @@ class Provider(ABC):
             try:
                 self._token.value, seconds = await self._new_token()
             except Refused as refusal:
-                return [refusal.verdict._replace(slow_down=True)] * len(requests)
+                return [refusal.verdict._replace(slow_down=True)] * len(sends)
             self._token.renew_at = self._clock() + seconds
 
         async def deliver(message: Message, device: Device) -> Verdict:
@@ -130,14 +129,12 @@ class Provider(ABC):
             except Refused as refusal:
                 return refusal.verdict
 
-        pace(len(requests))
-        return await asyncio.gather(*(deliver(*request) for request in requests))
+        pace(len(sends))
+        return await asyncio.gather(*(deliver(*each) for each in sends))
 
-    async def _post(
-        self, url: str, headers: Mapping[str, str] | None = None, **content: Any
-    ) -> httpx.Response:
+    async def _post(self, url: str, **options: Any) -> httpx.Response:
         extensions = {"timeout": httpx.Timeout(None).as_dict(), "trace": _check_peer}
-        request = httpx.Request("POST", url, headers=headers, extensions=extensions, **content)
+        request = httpx.Request("POST", url, extensions=extensions, **options)
         try:
             async with asyncio.timeout(outcomes.TIMEOUT_SECONDS):
                 reply = await self._transport.handle_async_request(request)
@@ -154,7 +151,7 @@ class Provider(ABC):
         try:
             return msgspec.json.decode(reply.content, type=kind)
         except msgspec.DecodeError:
-            reason = f"The provider answered {reply.status_code}, in a form that it does not document."
+            reason = f"The provider answered {reply.status_code}, with a body that could not be parsed."
             raise Refused(Verdict(Fate.RETRY, reason, self.least_wait_seconds)) from None
 
     def close(self) -> None:
@@ -174,11 +171,10 @@ def signed(claims: dict[str, Any], private_key: str, algorithm: str, **header: s
     try:
         return jwt.encode(claims, private_key, algorithm, header)
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
-        raise Error(
-            "invalid", f"`private_key` cannot sign with {algorithm}. Send the PEM text of the provider's key."
-        ) from None
+        remedy = "Send the PEM text of the provider's key."
+        raise Error("invalid", f"`private_key` cannot sign with {algorithm}. {remedy}") from None
 
 
 def plain(code: str) -> str:
-    """A provider's error code, if it is only that: a reason must not carry an address into the logs."""
+    """A provider's error code, if it is only letters. Anything else might put an address in the logs."""
     return code if code.replace("_", "").isalpha() and len(code) <= 40 else "an unknown code"

@@ -6,14 +6,16 @@ import time
 from collections.abc import Callable
 
 from urllib3.connection import HTTPConnection, HTTPException, HTTPSConnection
-from urllib3.exceptions import HTTPError
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry
 
 from laurels.api.errors import Error
 from laurels.digests.channels import outcomes
 from laurels.digests.channels.addresses import checked_url, is_forbidden
-from laurels.digests.channels.outcomes import SENT, Fate, Verdict, retry_after
+from laurels.digests.channels.outcomes import SENT, Fate, Verdict
 
 _REPLY_BYTES = 65_536
+_LONGEST_WAIT_SECONDS = 86_400
 
 
 def signing_key(secret: str) -> bytes:
@@ -38,7 +40,7 @@ def signature(key: bytes, event_id: str, timestamp: int, body: bytes) -> str:
 
 
 class Endpoint:
-    """One thread's way to a receiver."""
+    """A connection to one webhook receiver. It is not thread-safe."""
 
     def __init__(self, url: str, secret: str) -> None:
         parts = checked_url(url, "url")
@@ -76,10 +78,18 @@ class Endpoint:
         except (OSError, HTTPException, HTTPError) as error:
             connection.close()
             return Verdict(Fate.RETRY, f"No reply from the receiver ({type(error).__name__}).")
-        return _verdict(reply.status, retry_after(reply.headers.get("retry-after"), time.time()))
+        return _verdict(reply.status, retry_after(reply.headers.get("retry-after")))
 
     def close(self) -> None:
         self._connection.close()
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for, or None if it is missing or malformed."""
+    try:
+        return Retry(retry_after_max=_LONGEST_WAIT_SECONDS).parse_retry_after(header or "")
+    except (InvalidHeader, ValueError, OverflowError):
+        return None
 
 
 def _verdict(status: int, wait_seconds: float | None) -> Verdict:

@@ -1,7 +1,6 @@
 """WeChat: a Mini Program's subscribe messages, or a Service Account's template messages."""
 
-import time
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -12,16 +11,16 @@ from laurels.api.digests import Message
 from laurels.api.errors import Error
 from laurels.api.players import Device
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
-from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, Refused, Token
+from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, Refused
 from laurels.digests.messages import templates
 from laurels.digests.messages.templates import ALWAYS, SOMETIMES, Template
 
 _STALE = (40001, 40014, 42001)
 _BUSY = (-1, 43108)
 _MINUTE_QUOTA = 45011
-_UNWILLING = (43101, 43004)
+_NO_CONSENT = (43101, 43004)
 _BAD_OPENID = 40003
-# The day's quota is used up, or the app, its address, its template or its page is refused.
+# These fail every message: the day's quota is used up, or the app, IP address, template or page is refused.
 _FOR_EVERYONE = (45009, 40013, 40125, 40164, 40037, 41030, 43107, 48001)
 
 
@@ -32,7 +31,7 @@ class _Reply(Struct):
 
 
 def data_templates(settings: WechatChannel) -> dict[str, tuple[Template, Template]]:
-    """Each field's template, and the one for a player who lacks what it names."""
+    """Each field's template, and its fallback for a player who lacks a value that the template uses."""
     return {
         name: (
             templates.parse(text, f"data.{name}", (*ALWAYS, *SOMETIMES, "text")),
@@ -66,32 +65,26 @@ def _link(settings: WechatChannel) -> dict[str, Any]:
     return {}
 
 
-class Wechat(Provider):
+class Wechat(Provider[WechatChannel]):
     channel = "wechat"
+    _knows_an_openid = False
 
-    def __init__(self, settings: WechatChannel, token: Token, clock: Callable[[], float] = time.time) -> None:
-        super().__init__(token, clock)
-        self._settings = settings
-        self._url = settings.url.rstrip("/") + "/cgi-bin"
-        self._data = data_templates(settings)
-        self._knows_an_openid = False
+    @cached_property
+    def _data(self) -> dict[str, tuple[Template, Template]]:
+        return data_templates(self._settings)
 
     async def _new_token(self) -> tuple[str, float]:
         # Never with force_refresh, which would cancel the token that the app's other servers hold.
-        body = {
-            "grant_type": "client_credential",
-            "appid": self._settings.app_id,
-            "secret": self._settings.secret,
-        }
-        reply = await self._call("stable_token", json=body)
+        app = {"appid": self._settings.app_id, "secret": self._settings.secret}
+        reply = await self._call("stable_token", json={"grant_type": "client_credential"} | app)
         if not reply.access_token:
             fate = Fate.RETRY if reply.errcode in (*_BUSY, _MINUTE_QUOTA) else Fate.HALTED
             raise Refused(Verdict(fate, f"WeChat gave no access token: errcode {reply.errcode}.", 60))
-        # The same token comes back until its last five minutes.
+        # WeChat returns the same token until its last five minutes, so renew within those.
         return reply.access_token, reply.expires_in - 240
 
     async def _call(self, path: str, **content: Any) -> _Reply:
-        reply = await self._post(f"{self._url}/{path}", **content)
+        reply = await self._post(f"{self._settings.url.rstrip('/')}/cgi-bin/{path}", **content)
         if not reply.is_success:
             raise Refused(Verdict(Fate.RETRY, f"WeChat answered {reply.status_code}."))
         return self._read(reply, _Reply)
@@ -103,7 +96,7 @@ class Wechat(Provider):
         for name, (template, fallback) in self._data.items():
             value = templates.fill(template, values) or templates.fill(fallback, values)
             if not value:
-                return Verdict(Fate.DEAD, f"A player lacks what `data.{name}` names. Set `fallback_data`.")
+                return Verdict(Fate.DEAD, f"A player lacks a field of `data.{name}`. Set `fallback_data`.")
             data[name] = {"value": value}
         body: dict[str, Any] = {"touser": device.address, "template_id": settings.template_id, "data": data}
         if settings.kind == "template":
@@ -125,11 +118,11 @@ class Wechat(Provider):
             return Verdict(Fate.RETRY, reason)
         if code == _MINUTE_QUOTA:
             return Verdict(Fate.RETRY, reason, 60, slow_down=True)
-        if code in _UNWILLING:
+        if code in _NO_CONSENT:
             return Verdict(Fate.SKIPPED)
         if code in _FOR_EVERYONE:
             return Verdict(Fate.HALTED, reason)
-        # With the wrong app every openid is bad, so none is dropped until one has been accepted.
+        # With the wrong `app_id` every openid is bad, so none is dropped until one has been accepted.
         if code == _BAD_OPENID and self._knows_an_openid:
             return Verdict(Fate.SKIPPED, drop_before=self._clock())
         return Verdict(Fate.DEAD, reason)

@@ -1,10 +1,15 @@
-"""Drops the push addresses that a provider says are dead. A worker notes them, and a server drops them."""
+"""Removes the push addresses that a provider reports as dead.
+
+A worker cannot write to the log, so it records them in a table, and a server removes them from their players.
+"""
 
 from xxhash import xxh3_128_hexdigest
 
 from laurels.api.players import Device
+from laurels.digests.channels.outcomes import DeadDevice
 from laurels.engine import Engine
 from laurels.engine.profiles import registrations, set_registrations
+from laurels.rules.records import Numbers
 from laurels.rules.times import SECOND
 
 _AT_ONCE = 1000
@@ -14,13 +19,11 @@ def _hashed(device: Device) -> str:
     return xxh3_128_hexdigest(f"{device.channel} {device.address}".encode())
 
 
-def note_dead(engine: Engine, dead: list[tuple[int, Device, float]]) -> None:
+def note_dead(engine: Engine, players: Numbers, dead: list[DeadDevice]) -> None:
     with engine.ledger.transaction() as execute:
-        for player, device, since in dead:
-            execute(
-                "INSERT INTO dead_devices VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                (player, _hashed(device), int(since * SECOND)),
-            )
+        for each in dead:
+            row = players.item(each.message), _hashed(each.device), int(each.since * SECOND)
+            execute("INSERT INTO dead_devices VALUES (?, ?, ?) ON CONFLICT DO NOTHING", row)
 
 
 def drop_noted(engine: Engine) -> None:

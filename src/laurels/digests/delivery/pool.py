@@ -1,4 +1,4 @@
-"""The threads that work through the queue: senders, and one that watches the clock and wakes them."""
+"""A pool of sender threads, and one more thread that runs the scheduler, polls the queue and wakes them."""
 
 import logging
 import threading
@@ -20,23 +20,23 @@ if TYPE_CHECKING:
 
 SENDERS = 4
 TICK_SECONDS = 0.2
-# A snapshot is large, and by then stale.
+# An unused snapshot is dropped after this long, since it is large and grows stale.
 _IDLE_SNAPSHOT_SECONDS = 120
 _IDLE_CONNECTION_SECONDS = 600
-# A sender that a receiver keeps waiting longer is left behind. Its lease runs out.
+# How long `close` waits for senders. One that is still blocked is abandoned, and its lease expires.
 _STOP_SECONDS = 3
 
 log = logging.getLogger("laurels")
 
 
 class SenderPool:
-    """No thread runs until `send_run` or `start`. A `follower` cannot write to the log."""
+    """No thread runs until `send_run` or `start`. A `follower` is a worker that cannot write to the log."""
 
     def __init__(self, engine: Engine, *, follower: bool = False) -> None:
         self._engine = engine
         self._follower = follower
         self._scheduler: Scheduler | None = None
-        self._among: frozenset[str] | None = frozenset()
+        self._among: frozenset[str] | None = frozenset()  # the runs to send; None for all
         self._audiences: dict[str, tuple[Audience, float]] = {}
         self._tokens: dict[bytes, Token] = {}
         self._threads: list[threading.Thread] = []
@@ -44,7 +44,7 @@ class SenderPool:
         self._changed = threading.Condition()
 
     def start(self, *, schedule: bool, senders: int = SENDERS) -> None:
-        """Send whatever is queued, from now on."""
+        """From now on, send every run on the queue. With `schedule`, also enqueue those that come due."""
         with self._changed:
             self._scheduler = Scheduler(self._engine) if schedule else None
             self._among = None
@@ -59,7 +59,7 @@ class SenderPool:
             self._changed.notify_all()
 
     def forget(self, run: str) -> None:
-        """Make its next turn here read the board afresh."""
+        """Drop the run's cached snapshot, so that the board is read again."""
         with self._changed:
             self._audiences.pop(run, None)
 
@@ -79,12 +79,9 @@ class SenderPool:
 
     def _start_threads(self, senders: int) -> None:
         if not self._threads and not self._stopping.is_set():
-            work = [self._watch, *[self._send] * senders]
-            self._threads = [
-                threading.Thread(target=each, name="laurels-delivery", daemon=True) for each in work
-            ]
-            for thread in self._threads:
-                thread.start()
+            for work in [self._watch, *[self._send] * senders]:
+                self._threads.append(threading.Thread(target=work, name="laurels-delivery", daemon=True))
+                self._threads[-1].start()
 
     def _audience_of(self, run: str, plan: DigestPlan) -> Audience:
         with self._changed:
@@ -129,11 +126,11 @@ class SenderPool:
             sender.close()
 
     def _guarded(self, work: Callable[..., bool | None], *arguments: object) -> bool | None:
-        """A thread outlasts any failure, such as a ledger that is away for a while."""
+        """Log a failure, such as an outage of the ledger, and pause, so that the thread survives it."""
         try:
             return work(*arguments)
         except Exception as error:
             if not self._stopping.is_set():
-                log.warning("Deliveries are held up. %s", error, exc_info=not isinstance(error, Error))
+                log.warning("Deliveries are delayed. %s", error, exc_info=not isinstance(error, Error))
                 self._stopping.wait(1)
             return None

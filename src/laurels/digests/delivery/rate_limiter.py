@@ -1,11 +1,10 @@
-"""Holds a digest to its `rate` across every sender, by handing out the time line in turns.
+"""Limits a digest to `rate` messages in any one second, across all senders and processes.
 
-A sender reserves a turn for n messages, which takes n / pace seconds off a line that all share, and
-may send them within SLACK of the turn's start; later, they are forfeit. So the messages of any one
-second come from turns that start within a span of 1 + SLACK seconds, and all of those turns but the
-last lie inside it. The pace is set so that this is at most `rate`.
+The ledger stores when the digest's next free turn starts. To send n messages, a sender reserves a turn of
+n / pace seconds, and must send within SLACK of its start or reserve again. So one second's messages come from
+turns that start within 1 + SLACK seconds, and `pace` is set low enough that those hold at most `rate`.
 
-This is real time, whatever clock the engine has: it is the receiver's second that counts.
+It uses real time, whatever clock the engine was given, since the limit protects a real receiver.
 """
 
 import time
@@ -14,7 +13,7 @@ from collections.abc import Callable
 from laurels.rules.times import SECOND
 
 _SLACK_SECONDS = 0.08
-# A request takes a while to arrive, and not always the same while.
+# Allows for network jitter, which can bunch requests together at the receiver.
 _TRANSIT_SECONDS = 0.04
 _TURNS_A_SECOND = 25
 
@@ -37,15 +36,14 @@ class Pacer:
         """Block until `count` messages may leave."""
         lead = 0.0
         while self._left < count or time.monotonic() > self._ends:
-            # A turn costs a commit, so a fast sender asks for several batches. A slow one would waste them.
-            wanted = count + min(self._used, largest_turn(self._rate) - count) // count * count
-            wanted = max(wanted, count)
+            # A reservation costs a commit, so ask for one batch more than the last turn had time for.
+            wanted = count + max(0, min(self._used, largest_turn(self._rate) - count)) // count * count
             pace = max(self._rate - largest_turn(self._rate) + 1, 1) / (1 + _SLACK_SECONDS + _TRANSIT_SECONDS)
             # Senders share the system's time, but wait by the monotonic clock, which cannot leap.
             now, asked = time.time(), time.monotonic()
             turn = self._reserve(int((now + lead) * SECOND), int(wanted / pace * SECOND) + 1)
             starts = asked + turn / SECOND - now
-            # If the commit itself was slow enough to cost the turn, the next is booked that far ahead.
+            # If the commit took so long that the turn was missed, reserve the next one that far ahead.
             lead = time.monotonic() - asked
             while (seconds := starts - time.monotonic()) > 0:
                 self._wait(seconds)

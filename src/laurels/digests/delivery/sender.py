@@ -1,4 +1,4 @@
-"""One thread's work: claim a slice, send from it for a moment, and record how that went."""
+"""One sender thread's work: lease a slice, send from it for about a second, and record the result."""
 
 import logging
 import threading
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -30,7 +31,7 @@ from laurels.engine.profiles import registrations
 from laurels.rules.records import Numbers
 from laurels.rules.times import SECOND, moment
 
-# Then the slice goes back, which saves its progress and lets other runs, and a pause, have their say.
+# A slice is released after this long, to save its progress, give other runs a turn and notice a pause.
 TURN_SECONDS = 1.0
 _EVENT_ENTRIES = 100
 _OPEN_CHANNELS = 8
@@ -39,7 +40,7 @@ log = logging.getLogger("laurels")
 
 
 class _Stopping(Exception):
-    pass
+    """The process is shutting down."""
 
 
 class Sender:
@@ -59,10 +60,10 @@ class Sender:
         self._tokens = tokens
         self._stopping = stopping
         self._follower = follower
-        self._open: dict[bytes, Endpoint | Provider] = {}
+        self._open: dict[bytes, Endpoint | Provider[Any]] = {}
 
     def take_turn(self, among: Collection[str] | None) -> bool:
-        """Whether there was a slice to take, of any run or of one `among` these."""
+        """Work on one due slice of the runs `among` (None for all). Returns False if there is none."""
         engine = self._engine
         with engine.ledger.transaction() as execute:
             lease = leases.claim(execute, engine.now_micros(), among)
@@ -152,31 +153,29 @@ class Sender:
             lease.skipped += len(batch) - len(told)
         lease.done += len(batch)
 
-    def _push(self, lease: Lease, plan: DigestPlan, provider: Provider, batch: Numbers, pace: Pace) -> None:
+    def _push(self, lease: Lease, plan: DigestPlan, to: Provider[Any], batch: Numbers, pace: Pace) -> None:
         engine, audience, rate = self._engine, self._audience_of(lease.run, plan), lease.target.settings.rate
         owned = registrations(engine.state, batch.tolist())
         told, messages = audience.messages(batch[np.isin(batch, list(owned))])
         addresses = [[each.device for each in owned[player]] for player in told.tolist()]
         notice = Notice(lease.target.name, plan.period, audience.title, plan.lifetime_seconds)
-        pushed = provider.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
+        pushed = to.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
         if pushed.dead_devices:
-            dead_devices.note_dead(
-                engine, [(told.item(index), *dead) for index, *dead in pushed.dead_devices]
-            )  # type: ignore[misc]
+            dead_devices.note_dead(engine, told, pushed.dead_devices)
             if not self._follower:
                 dead_devices.drop_noted(engine)
         fates = [verdict.fate for verdict in pushed.verdicts]
         for index, verdict in enumerate(pushed.verdicts):
             if verdict.fate not in (Fate.SENT, Fate.SKIPPED):
                 lease.fail(told[index : index + 1], verdict)
-            got_nowhere = verdict.fate == Fate.RETRY and Fate.SENT not in fates
-            if verdict.fate == Fate.HALTED or verdict.slow_down or (got_nowhere and not lease.setback):
+            all_failed = verdict.fate == Fate.RETRY and Fate.SENT not in fates
+            if verdict.fate == Fate.HALTED or verdict.slow_down or (all_failed and not lease.setback):
                 lease.setback = verdict
         lease.sent += fates.count(Fate.SENT)
         lease.skipped += len(batch) - len(told) + fates.count(Fate.SKIPPED)
         lease.done += len(batch)
 
-    def _channel(self, lease: Lease) -> Endpoint | Provider:
+    def _channel(self, lease: Lease) -> Endpoint | Provider[Any]:
         settings = lease.target.settings
         is_digest = isinstance(settings, DigestSettings)
         channel: Channel = settings.channel if is_digest else WebhookChannel(settings.url, settings.secret)
@@ -193,7 +192,7 @@ class Sender:
         def wait(seconds: float) -> None:
             if self._stopping.wait(min(seconds, TURN_SECONDS)):
                 raise _Stopping
-            # This is also where a sender that stalled learns that the slice is no longer its own.
+            # Renewing raises LeaseLost if this sender stalled and another has taken the slice.
             if (now := engine.now_micros()) - lease.renewed > leases.LEASE_SECONDS * SECOND // 3:
                 with engine.ledger.transaction() as execute:
                     leases.renew(execute, lease, now)

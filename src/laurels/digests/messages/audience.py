@@ -1,4 +1,4 @@
-"""Who gets a run's messages, and what each is told."""
+"""Finds a run's recipients, and the values that go in their messages."""
 
 import threading
 from functools import cached_property
@@ -22,7 +22,7 @@ _RANKED = frozenset({"rank", "friend_rank", "movement"})
 
 
 def fields_of(rules: DigestRules, channel: Channel) -> set[str]:
-    """The fields that cost something to find, and so are found only if they are named."""
+    """The optional fields that a digest uses. They are costly, so the others are not computed."""
     fields = templates.named(templates.parse(rules.text, "text")).union(rules.include)
     for name, text in channel.data.items() if isinstance(channel, WechatChannel) else ():
         fields |= templates.named(templates.parse(text, f"data.{name}", (*templates.FIELDS, "text")))
@@ -31,7 +31,7 @@ def fields_of(rules: DigestRules, channel: Channel) -> set[str]:
 
 
 class Snapshot:
-    """A run's period at one instant, with its players grouped by slice."""
+    """A copy of the standings of a run's period, with its players grouped by slice."""
 
     def __init__(self, engine: Engine, plan: DigestPlan) -> None:
         state = engine.state
@@ -55,7 +55,7 @@ class Snapshot:
 
 
 class Live:
-    """Like a snapshot, but of only some players and their friends, as they stand now."""
+    """The current standings of a few players and their friends, in place of a whole snapshot."""
 
     def __init__(self, engine: Engine, plan: DigestPlan, players: Numbers) -> None:
         board = engine.state.board(plan.rules.board)
@@ -70,14 +70,14 @@ class Live:
 
 
 class Audience:
-    """One for each run that a process is sending, shared by its senders."""
+    """The recipients of one run. A process's senders share it, so the snapshot is taken once."""
 
     def __init__(self, engine: Engine, plan: DigestPlan) -> None:
         self._engine = engine
         self._plan = plan
         self._lock = threading.Lock()
         self._snapshot: Snapshot | None = None
-        self._layouts = threading.local()
+        self._layouts: dict[tuple[int, int], Layout] = {}
 
     def snapshot(self) -> Snapshot:
         with self._lock:
@@ -94,16 +94,15 @@ class Audience:
         return board.rules.title or board.name
 
     def willing(self, players: Numbers) -> Flags:
-        """Asked again for each batch, since it must be true when the message is sent."""
-        willing: Flags = self._engine.state.players.table.ids.flags[players] & (ERASED | BANNED | MUTED) == 0
-        return willing
+        """Whether each may be sent a message. Checked for every batch, since a player can opt out mid-run."""
+        return ~(self._engine.state.players.table.ids.flags[players] & (ERASED | BANNED | MUTED)).astype(bool)
 
     def render(self, players: Numbers, before: bytes = b"", after: bytes = b"") -> tuple[Numbers, bytes]:
-        """Those of `players` who are to be told, and a JSON array of their messages."""
+        """The recipients among `players`, and a JSON array of their messages between `before` and `after`."""
         engine, fields = self._engine, self._plan.fields
         players = players[self.willing(players)]
         source: Snapshot | Live | None = None if self._plan.listed else self.snapshot()
-        # Another worker may have fixed the slice's members from a later snapshot than this one.
+        # Another worker may have listed the slice's members from a later snapshot, with newer players.
         if source is None or ABSENT in (scores := source.standings.scores_of(players)):
             source = Live(engine, self._plan, players)
             scores = source.standings.scores_of(players)
@@ -131,26 +130,24 @@ class Audience:
         return players, msgspec.convert(decode_json(rendered), list[Message])
 
     def _layout(self, decimals: int) -> Layout:
-        plan, layouts = self._plan, self._layouts.__dict__.setdefault("by_decimals", {})
-        if decimals not in layouts:
-            text, fallback = (
-                templates.parse(each, "text") for each in (plan.rules.text, plan.rules.fallback_text)
-            )
+        plan, key = self._plan, (threading.get_ident(), decimals)  # A layout is not thread-safe.
+        if key not in self._layouts:
+            text = templates.parse(plan.rules.text, "text")
+            fallback = templates.parse(plan.rules.fallback_text, "fallback_text")
             constants = {"period": plan.period, "title": self.title}
-            layouts[decimals] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, decimals)
-        layout: Layout = layouts[decimals]
-        return layout
+            self._layouts[key] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, decimals)
+        return self._layouts[key]
 
 
 @kernel
 def _slice_of(player: int, slices: int) -> int:
-    """Multiplying by the golden ratio spreads any run of numbers evenly, and the same way every night."""
+    """Fibonacci hashing: it spreads consecutive player numbers evenly, and the same way in every run."""
     return (player * 0x9E3779B1 & 0xFFFFFFFF) * slices >> 32
 
 
 @long_entry
 def _group(players: Numbers, ends: Numbers, grouped: Ints) -> None:
-    """A counting sort by slice. `ends` comes as zeros, with one to spare."""
+    """A counting sort of `players` by slice. Pass `ends` as zeros, one more than there are slices."""
     slices = len(ends) - 1
     for player in players:
         ends[_slice_of(player, slices) + 1] += 1

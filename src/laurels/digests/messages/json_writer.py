@@ -1,8 +1,7 @@
-"""Writes a batch of messages as JSON, straight from columns, with no Python object for a message.
+"""Writes a batch of messages as JSON straight from arrays, without a Python object for each message.
 
-A `Layout` is a short list of steps, run once for each player. A step copies some fixed words, or
-writes one of the player's numbers or texts. It may depend on which fields the player has, which is
-how a field is left out and how `fallback_text` takes the place of `text`.
+A `Layout` is a short program that runs once for each player. Each step copies literal text or writes a field.
+A step can depend on which fields the player has: that omits a missing field, and selects `fallback_text`.
 """
 
 from collections.abc import Collection, Mapping
@@ -17,7 +16,7 @@ from laurels.rules.kernels import kernel, long_entry
 from laurels.rules.records import Numbers, Records
 
 ABSENT = np.iinfo(np.int64).min
-"""In place of a number that a player lacks. No score is this low."""
+"""The sentinel for a number that a player lacks. No score is this low."""
 
 NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement")
 _FIELDS = (*NUMBERS, "player", "name")
@@ -27,13 +26,13 @@ _WORDS = -1
 _STEP = np.dtype(
     [
         ("field", np.int64),  # an index into _FIELDS, or _WORDS
-        ("start", np.int64),  # of the words
+        ("start", np.int64),  # the literal text's offsets in `words`
         ("end", np.int64),
         ("decimals", np.int64),
-        ("grouped", np.bool_),
+        ("grouped", np.bool_),  # with thousands separators
         ("signed", np.bool_),
-        ("needs", np.int64),  # a bit for each field
-        ("wanted", np.bool_),  # run the step if the player has all that it needs, or if not
+        ("needs", np.int64),  # a bit mask of fields
+        ("wanted", np.bool_),  # True: run if the player has all of `needs`. False: run if they do not
     ],
     align=True,
 )
@@ -51,7 +50,7 @@ class Columns(NamedTuple):
 
 
 class Layout:
-    """How one thread writes a run's messages. `constants` are the fields that are the same for all."""
+    """A run's compiled template, with its output buffer. `constants` are the same for every player."""
 
     def __init__(
         self,
@@ -67,9 +66,7 @@ class Layout:
         self._added: list[tuple[int, int, int, int, bool, bool, int, bool]] = []
 
         def quoted(template: Template) -> Template:
-            pieces = (
-                constants.get(each.name, each) if isinstance(each, Field) else each for each in template
-            )
+            pieces = (constants.get(it.name, it) if isinstance(it, Field) else it for it in template)
             return [each if isinstance(each, Field) else _json_text(each) for each in pieces]
 
         number, player, score = (Field(name, "") for name in ("number", "player", "score"))
@@ -121,7 +118,7 @@ def _write_number(out: bytearray, at: int, value: int, decimals: int, grouped: b
     if value < 0 or signed:
         out[at] = _MINUS if value < 0 else _PLUS
         at += 1
-    # Digits come out last first, so they are turned round afterwards.
+    # Digits come out last first, so they are reversed afterwards.
     first = at
     rest = np.uint64(abs(value))
     place = -decimals
@@ -170,7 +167,7 @@ def _render(
             if (has & step["needs"] == step["needs"]) != step["wanted"]:
                 continue
             if field == _WORDS:
-                # Unsigned indices need no check for being negative, which lets this copy in blocks.
+                # Unsigned indices skip Numba's check for negative ones, so this loop is vectorised.
                 for offset in range(length):
                     out[np.uint64(at + offset)] = words[np.uint64(start + offset)]
                 at += length

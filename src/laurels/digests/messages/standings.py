@@ -1,4 +1,4 @@
-"""A period's scores and ranks as columns that senders can read without the index lock."""
+"""Copies a period's scores and ranks into arrays that senders can read without the index lock."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -20,7 +20,7 @@ from laurels.rules.slices import in_steps
 
 Ints = NDArray[np.int32]
 
-# The index's kernels keep the GIL, so each call is kept short.
+# The index's kernels hold the GIL, so each call handles only this many players.
 _STEP = 4096
 _FRIEND_LISTS_AT_ONCE = 500
 _HIDDEN = ANONYMOUS | UNRANKED
@@ -37,7 +37,7 @@ class Standings:
     def of_everyone(
         cls, engine: Engine, board: Board, period: Period, *, ranked: bool
     ) -> tuple[Self, Numbers]:
-        """The whole period at one instant, and those who have a score in it."""
+        """A snapshot of the whole period, and the players who have a score in it."""
         ranking, _ = engine.rankings.private(board, period)
         members, scope = ranking.members, ranking.scope(board.rules.ties == "shared")
         players = ranking.players_with_standing()
@@ -52,7 +52,7 @@ class Standings:
 
     @classmethod
     def of_some(cls, engine: Engine, board_name: str, period: Period, players: Numbers) -> Self:
-        """These players as they stand now, at a cost that does not depend on the size of the board."""
+        """These players' current standings, without copying the rest of the board."""
 
         def read(some: Numbers) -> tuple[Records, int]:
             state = engine.state
@@ -70,7 +70,7 @@ class Standings:
         ranks = np.append(rows["rank"], 0).astype(np.int32)
         return cls(members, np.append(rows["score"], ABSENT), ranks, steps[-1][1])
 
-    # Someone who is no member is found at NONE, which as an index is the spare row at the end.
+    # `find` gives NONE (-1) for an unknown player, which indexes an extra last row that means "absent".
     def scores_of(self, players: Numbers) -> Numbers:
         return self.scores[self.members.find(players)]
 
@@ -80,15 +80,15 @@ class Standings:
 
 
 def friends_of(engine: Engine, players: Numbers) -> tuple[Ints, Numbers]:
-    """Their lists end to end, and where each ends."""
+    """The players' friend lists concatenated, and the offset at which each ends."""
     lists = friend_lists(engine.state, players.tolist())
     ends = np.cumsum(np.fromiter(map(len, lists), np.int64, len(lists)))
-    # Joining bytes keeps the GIL, where NumPy would give it up and wait for it after every list.
+    # Not np.concatenate, which would release the GIL and wait for it again after every list.
     return np.frombuffer(bytearray().join(lists), np.int32), ends  # type: ignore[arg-type]
 
 
 def friend_ranks(engine: Engine, standings: Standings, players: Numbers) -> Numbers:
-    """One more than the friends who are ahead on the whole board, which is the same order."""
+    """Each player's rank among friends: 1 plus the number of friends who rank higher on the whole board."""
     ranks = standings.ranks_of(players)
     for start in range(0, len(players), _FRIEND_LISTS_AT_ONCE):
         step = slice(start, start + _FRIEND_LISTS_AT_ONCE)

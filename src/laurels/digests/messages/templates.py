@@ -1,4 +1,4 @@
-"""A digest's text, split into its words and its fields. Nothing in it is ever evaluated."""
+"""Parses a template such as `You walked {score:,} steps` into text and fields, and evaluates nothing."""
 
 from collections.abc import Collection, Mapping
 from decimal import Decimal
@@ -7,13 +7,9 @@ from typing import NamedTuple
 
 from laurels.api.errors import Error
 
-ALWAYS = ("score", "player", "period", "title")
-"""The fields that every player has."""
-
-SOMETIMES = ("name", "rank", "total", "friend_rank", "movement")
-
+ALWAYS = ("score", "player", "period", "title")  # the fields that every player has
+SOMETIMES = ("name", "rank", "total", "friend_rank", "movement")  # those that a player may lack
 FIELDS = ALWAYS + SOMETIMES
-
 _NUMBERS = ("score", "rank", "total", "friend_rank", "movement")
 _STYLES = ("", ",", "+", "+,")
 
@@ -27,14 +23,13 @@ Template = list[str | Field]
 
 
 def parse(text: str, setting: str, allowed: Collection[str] = FIELDS) -> Template:
-    """Raises `invalid`, naming `setting`, unless each field is a plain name in `allowed`."""
+    """Raises `invalid` for a field that is not in `allowed`. The error calls the template `setting`."""
     try:
         text.encode()
         pieces = list(Formatter().parse(text))
     except ValueError as error:
-        raise Error(
-            "invalid", f"`{setting}` cannot be read: {error}. Write a brace twice to show it."
-        ) from error
+        remedy = "For a literal brace, write {{ or }}."
+        raise Error("invalid", f"`{setting}` is not a valid template: {error}. {remedy}") from error
     template: Template = []
     for words, name, style, conversion in pieces:
         if words:
@@ -46,7 +41,7 @@ def parse(text: str, setting: str, allowed: Collection[str] = FIELDS) -> Templat
         if conversion or style not in (_STYLES if name in _NUMBERS else ("",)):
             raise Error(
                 "invalid",
-                f"`{setting}` gives {name!r} a format that it cannot take. "
+                f"`{setting}` gives {name!r} a format that is not supported. "
                 "A number takes `:,` for thousands, `:+` for a sign, or `:+,` for both.",
             )
         template.append(Field(name, style or ""))

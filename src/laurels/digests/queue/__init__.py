@@ -1,1 +1,1 @@
-"""The durable queue, in the ledger's tables. A function that takes `execute` joins its caller's transaction."""
+"""The queue's tables in the ledger. A function that takes `execute` joins its caller's transaction."""

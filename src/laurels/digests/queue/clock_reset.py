@@ -1,4 +1,4 @@
-"""Bringing the delivery queue back to the present after a reset of the clock."""
+"""Repairs the queue's times after an admin has undone a forward jump of the clock."""
 
 from laurels.digests.queue import runs
 from laurels.digests.queue.plans import DigestPlan, decode_plan

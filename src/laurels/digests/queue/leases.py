@@ -1,8 +1,7 @@
-"""A sender's hold on one slice, from claiming it to recording what became of it.
+"""Leases on slices. A slice is a share of a run's players, and one sender at a time works on it.
 
-A claim moves the slice's `due` to the end of the lease and gives it a new token. If the sender dies,
-the slice comes due again; if it only stalls, its token no longer matches and its writes do nothing.
-Each function is a step of its caller's transaction.
+A claim sets the slice's `due` time to the end of the lease, and stores a new fencing token. If the sender
+dies, the slice comes due again. If it only stalls, its token no longer matches, and its writes are refused.
 """
 
 import random
@@ -32,18 +31,18 @@ class LeaseLost(Exception):
 
 @dataclass
 class Failure:
-    """Members to move to a part of their own. `origin` is the first one's place in the whole slice."""
+    """Players whose messages failed. They are split off into a new part, which is retried by itself."""
 
-    origin: int
+    origin: int  # the first one's offset in the whole slice, which keeps batch ids the same on a retry
     verdict: Verdict
     members: list[Numbers]
 
 
 @dataclass
 class Lease:
-    """A sender adds to `done` and the fields after it as it goes."""
+    """A claimed slice. The sender records its progress in `done` and the fields after it."""
 
-    key: tuple[str, int, str]
+    key: tuple[str, int, str]  # run, slice and part
     token: str
     renewed: int
     target: Target[Any]
@@ -51,13 +50,13 @@ class Lease:
     started: int
     attempts: int
     origin: int
-    members: Numbers | None  # None until they are fixed
-    doomed: str | None  # why it is to become dead letters unsent
+    members: Numbers | None  # None until `fix_members` has stored them
+    doomed: str | None  # if set, nothing is sent, and the slice becomes dead letters
     done: int
     sent: int = 0
     skipped: int = 0
     failures: dict[bool, Failure] = field(default_factory=dict)  # by whether they are worth retrying
-    setback: Verdict | None = None  # what stopped this turn
+    setback: Verdict | None = None  # the failure that ended this turn
 
     @property
     def run(self) -> str:
@@ -72,7 +71,7 @@ class Lease:
 
 
 def ready(execute: Execute, now: int, among: Collection[str] | None) -> str | None:
-    """The run with a slice due that has waited longest for a sender, so that no run holds up another."""
+    """The next run to work on: of those with a slice due, the least recently claimed (round robin)."""
     found = execute(
         """SELECT run FROM runs JOIN targets USING (target)
         WHERE pending > 0 AND held_until <= ? AND NOT EXISTS (SELECT 1 FROM delivery_pause)
@@ -93,11 +92,9 @@ def claim(execute: Execute, now: int, among: Collection[str] | None) -> Lease | 
         (run, now),
     )
     key, token, plan = (run, slice, part), secrets.token_hex(8), decode_plan(encoded)
-    # Lateness counts from the last sign of life, so a run that is merely long does not expire.
-    if (
-        isinstance(plan, DigestPlan)
-        and now - max(due, served) > (plan.rules.expires + LEASE_SECONDS) * SECOND
-    ):
+    # Lateness counts from the run's latest claim, so a long run does not expire while it makes progress.
+    late_seconds = (now - max(due, served)) / SECOND - LEASE_SECONDS
+    if isinstance(plan, DigestPlan) and late_seconds > plan.rules.expires:
         halted = halted or "It was held up for longer than `expires`."
     execute(f"UPDATE slices SET due = ?, lease = ? WHERE {_KEY}", (now + LEASE_SECONDS * SECOND, token, *key))
     execute(
@@ -106,9 +103,8 @@ def claim(execute: Execute, now: int, among: Collection[str] | None) -> Lease | 
         (now, halted, run),
     )
     target, members = targets.with_id(execute, target_id), runs.members_of(execute, key)
-    return Lease(
-        key, token, now, target, plan, started, attempts, origin, members, halted or target.disabled, done
-    )
+    halted = halted or target.disabled
+    return Lease(key, token, now, target, plan, started, attempts, origin, members, halted, done)
 
 
 def renew(execute: Execute, lease: Lease, now: int) -> None:
@@ -117,7 +113,7 @@ def renew(execute: Execute, lease: Lease, now: int) -> None:
 
 
 def fix_members(execute: Execute, lease: Lease, members: Numbers, left_out: int, now: int) -> None:
-    """From here on the slice's batches are the same on every attempt, whoever joins the board."""
+    """Store the slice's players, so that a retry sends the same batches even if others join the board."""
     renew(execute, lease, now)
     runs.put_members(execute, lease.key, members)
     if left_out:
@@ -126,9 +122,9 @@ def fix_members(execute: Execute, lease: Lease, members: Numbers, left_out: int,
 
 
 def settle(execute: Execute, lease: Lease, now: int) -> None:
-    """Give the slice up, with its progress. Raises LeaseLost, having changed nothing."""
+    """End the lease, save its progress and schedule retries. If it raises LeaseLost, nothing has changed."""
     setback = lease.setback
-    # Only turns that got nowhere count, so that a long slice survives a receiver that fails now and then.
+    # Any success resets the attempts, so that a long slice survives a receiver that fails now and then.
     attempts = 0 if lease.sent else lease.attempts
     carries_on = setback is None or (setback.fate == Fate.RETRY and lease.sent)
     due = _next_try(lease, attempts, setback, now) if setback and not carries_on else now
@@ -167,7 +163,7 @@ def settle(execute: Execute, lease: Lease, now: int) -> None:
 
 
 def _next_try(lease: Lease, attempts: int, verdict: Verdict, now: int) -> int | None:
-    """None when there is to be no other."""
+    """When to retry, or None to make dead letters."""
     if verdict.fate != Fate.RETRY or attempts >= lease.target.settings.attempts:
         return None
     # Waits that the receiver asks for, such as APNs' 15 minutes, must not delay a digest by hours.

@@ -1,4 +1,4 @@
-"""What a run is to send, fixed when it is enqueued. These are stored: add fields, never change one."""
+"""The stored description of a run, written when it is enqueued. Add fields, but never change one."""
 
 import msgspec
 from msgspec import Struct
@@ -8,20 +8,20 @@ from laurels.api.errors import Error
 
 
 class DigestPlan(Struct, tag=True):
-    """The channel and the rate are not here: a change to those applies to runs under way."""
+    """Senders take the channel and rate from the digest itself, so a change to them applies at once."""
 
     rules: DigestRules
     window: str
     period: str
     previous: str | None  # the period that `movement` compares with
-    fields: list[str]  # those to be found, of the ones that not everyone has
-    zones: list[str] | None  # only the players who live by these
+    fields: list[str]  # the optional fields to compute, such as `rank`
+    zones: list[str] | None  # if set, only players in these time zones are sent to
     scheduled: bool
     id_prefix: str  # of its messages
-    estimate: int
+    estimate: int  # of the number of players
     slices: int
     batch: int
-    listed: bool = False  # its players were named, and are its one slice
+    listed: bool = False  # whether the request listed the players, who then form one slice
 
     @property
     def lifetime_seconds(self) -> int:
@@ -45,6 +45,4 @@ def encoded(value: Struct) -> str:
     try:
         return msgspec.json.encode(value).decode()
     except UnicodeEncodeError:
-        raise Error(
-            "invalid", "A setting holds half of a surrogate pair, which is not text. Remove it."
-        ) from None
+        raise Error("invalid", "A setting holds a lone surrogate, which is not Unicode. Remove it.") from None

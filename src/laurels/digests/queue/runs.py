@@ -1,4 +1,4 @@
-"""Puts runs on the queue, and tells how they stand. Each function is a step of its caller's transaction."""
+"""Enqueues, lists, replays and deletes runs. A run is one sending of a digest, or one webhook event."""
 
 from typing import Any, NamedTuple
 
@@ -10,18 +10,15 @@ from laurels.ledger.interface import Execute
 from laurels.rules.records import Numbers
 from laurels.rules.times import DAY, SECOND
 
-KEPT_DAYS = 30
-"""For so long a run that is done can be read, and its dead letters replayed."""
-
+KEPT_DAYS = 30  # how long a finished run can be read, and its dead letters replayed
 _MEMBER = np.dtype("<u4")
-_SELECT = "SELECT run, plan, started, pending, sent, dead, skipped, error FROM runs"
 
 
 class StoredRun(NamedTuple):
     id: str
     plan: Plan
     started: int
-    pending: int
+    pending: int  # slices that are neither done nor dead
     sent: int
     dead: int
     skipped: int
@@ -74,18 +71,17 @@ def _delete(execute: Execute, condition: str, parameters: tuple[Any, ...]) -> No
         execute(f"DELETE FROM {table} WHERE run IN (SELECT run FROM runs WHERE {condition})", parameters)
 
 
-def _stored(row: tuple[Any, ...]) -> StoredRun:
-    return StoredRun(row[0], decode_plan(row[1]), *row[2:])
+def _select(execute: Execute, condition: str, *parameters: Any) -> list[StoredRun]:
+    query = f"SELECT run, plan, started, pending, sent, dead, skipped, error FROM runs WHERE {condition}"
+    return [StoredRun(run, decode_plan(plan), *rest) for run, plan, *rest in execute(query, parameters)]
 
 
 def find(execute: Execute, target: str, run: str) -> StoredRun | None:
-    return next(map(_stored, execute(f"{_SELECT} WHERE target = ? AND run = ?", (target, run))), None)
+    return next(iter(_select(execute, "target = ? AND run = ?", target, run)), None)
 
 
 def latest(execute: Execute, target: str, limit: int) -> list[StoredRun]:
-    return list(
-        map(_stored, execute(f"{_SELECT} WHERE target = ? ORDER BY started DESC LIMIT ?", (target, limit)))
-    )
+    return _select(execute, "target = ? ORDER BY started DESC LIMIT ?", target, limit)
 
 
 def under_way(execute: Execute) -> set[str]:
@@ -98,8 +94,7 @@ def dead_letters(execute: Execute) -> int:
 
 def unsent(execute: Execute, target: str) -> list[StoredRun]:
     """The runs that are under way or have dead letters, oldest first."""
-    found = execute(f"{_SELECT} WHERE target = ? AND (pending > 0 OR dead > 0) ORDER BY started", (target,))
-    return list(map(_stored, found))
+    return _select(execute, "target = ? AND (pending > 0 OR dead > 0) ORDER BY started", target)
 
 
 def replay(execute: Execute, target: str, run: str, now: int) -> None:
@@ -115,5 +110,4 @@ def replay(execute: Execute, target: str, run: str, now: int) -> None:
 
 
 def never_claimed(execute: Execute, target: str) -> set[Plan]:
-    found = execute("SELECT plan FROM runs WHERE target = ? AND pending > 0 AND turn = 0", (target,))
-    return {decode_plan(plan) for (plan,) in found}
+    return {run.plan for run in _select(execute, "target = ? AND pending > 0 AND turn = 0", target)}

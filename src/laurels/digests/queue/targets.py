@@ -1,4 +1,4 @@
-"""The stored digests and webhooks. Each function is a step of its caller's transaction."""
+"""Stores the settings of digests and webhooks, which the queue calls targets."""
 
 import secrets
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -24,8 +24,8 @@ class Target(NamedTuple, Generic[Settings]):
     id: str
     name: str
     settings: Settings
-    covered: int
-    disabled: str | None
+    covered: int  # all is enqueued up to here: an instant for a digest, a log position for a webhook
+    disabled: str | None  # the reason, if the receiver answered 410
 
 
 def _target(row: tuple[Any, ...]) -> Target[Any]:
@@ -56,7 +56,7 @@ def named(execute: Execute, kind: type[Settings], name: str) -> Target[Settings]
 
 
 def save(execute: Execute, name: str, settings: Settings, covered: int) -> Target[Settings]:
-    """Also ends a rest or a stop that the receiver asked for, since it may now be another receiver."""
+    """Also clears a Retry-After delay or a 410, since the settings may name another receiver."""
     text = encoded(settings)
     ((id,),) = execute(
         """INSERT INTO targets (target, kind, name, settings, covered, checksum) VALUES (?, ?, ?, ?, ?, ?)
@@ -70,7 +70,7 @@ def save(execute: Execute, name: str, settings: Settings, covered: int) -> Targe
 
 
 def advance(execute: Execute, target: Target[Any], covered: int) -> bool:
-    """Whether the caller is the one to enqueue up to `covered`: nobody else has, and nothing has changed."""
+    """Compare-and-set: move `covered`, unless the target has changed since the caller read it."""
     if execute(f"{_SELECT} WHERE target = ?", (target.id,)) and with_id(execute, target.id) == target:
         execute("UPDATE targets SET covered = ? WHERE target = ?", (covered, target.id))
         return True

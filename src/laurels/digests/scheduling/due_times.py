@@ -1,4 +1,4 @@
-"""When a digest is due. Pure: the instants follow from the rules and the zones alone."""
+"""Computes when a digest is due, from its `at` and `on` settings and a set of time zones."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _WEEKDAYS = get_args(Weekday)
 
 @dataclass(frozen=True, order=True)
 class Occurrence:
-    """The instant at which the clocks of `zones` show `wall`."""
+    """The instant at which the local time in `zones` is `wall`."""
 
     instant: datetime
     wall: datetime
@@ -26,8 +26,8 @@ def occurrences(
 ) -> list[Occurrence]:
     """Those later than `after` and no later than `until`, earliest first.
 
-    Each zone has exactly one a day. A time that the clocks show twice is taken the first time,
-    and one that they skip is read with the offset from before the change, so 02:30 becomes 03:30.
+    Each zone has one a day, even when daylight saving changes. A local time that occurs twice counts the
+    first time. A skipped one keeps the earlier offset, so 02:30 becomes 03:30.
     """
     if rules.at is None:
         return []

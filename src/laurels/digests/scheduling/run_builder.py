@@ -1,4 +1,4 @@
-"""Decides what a run sends, and in how many slices, without reading a single player."""
+"""Builds a run's plan: its period, fields and number of slices. It reads only the count of players."""
 
 import math
 
@@ -14,7 +14,7 @@ from laurels.engine.board import Board
 from laurels.engine.views import View
 from laurels.rules.periods import Period, rolling_days
 
-# A slice costs three commits, so it should be a fair share of a second's work.
+# A slice costs three commits, so it should hold enough work to be worth them.
 _SLICE_BATCHES = 50
 _SLICE_PLAYERS = 100_000
 _PUSH_BATCH = 100
@@ -28,7 +28,7 @@ def rules_of(settings: DigestSettings) -> DigestRules:
 
 
 def slices_for(settings: DigestSettings, players: int) -> int:
-    """The same number falls due in each second of the spread."""
+    """How many slices to make: a multiple of the spread's seconds, so that each second has as many."""
     size = _PUSH_SLICE_PLAYERS
     if isinstance(settings.channel, WebhookChannel):
         size = min(_SLICE_BATCHES * settings.channel.batch, _SLICE_PLAYERS)
@@ -46,7 +46,7 @@ def plan_run(
     zones: list[str] | None = None,
     listed: int | None = None,
 ) -> DigestPlan:
-    """The messages' ids start with `id`. `listed` counts the players of a run that names them."""
+    """The messages' ids start with `id`. `listed` is the number of players, if the request lists them."""
 
     def ranked() -> int:
         state = engine.state

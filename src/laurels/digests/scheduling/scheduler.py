@@ -1,7 +1,7 @@
 """Enqueues the digests that have come due, and the events that the log holds for webhooks.
 
-Any number may run at once. A target's `covered` mark moves in the transaction that enqueues up to it,
-and a run's id follows from what it is for, so each is made once.
+Several schedulers may run at once without making a run twice. A target's `covered` value moves in the same
+transaction as its runs are enqueued, and a run's id is a hash of its target and its time or event.
 """
 
 import hmac
@@ -26,7 +26,7 @@ from laurels.rules.times import MINUTE, micros, moment
 # Even with `expires: 0`, a run is not missed for being noticed a moment late.
 _ON_TIME = timedelta(seconds=10)
 _LOOK_BACK = timedelta(days=8)
-# How much of the log a restart may have to search again for a webhook that has had no event.
+# A webhook without events saves its log position only this often. A restart searches the rest again.
 _POSITIONS_UNSAVED = 100_000
 _EVENTS: dict[type, Event] = {events.Finished: "period.finished", events.Revised: "period.revised"}
 
@@ -65,7 +65,7 @@ class Scheduler:
         self._searched = {webhook.id: self._enqueue_events(webhook, now) for webhook in webhooks}
 
     def _id(self, *parts: object) -> str:
-        """The same in every process that shares the ledger."""
+        """A keyed hash of `parts`, which is the same in every process that shares the ledger."""
         # A receiver must not take a run for a repeat of one that was sent while the clock was ahead.
         parts += (self._resets,) if self._resets else ()
         return hmac.digest(self._engine.secret, repr(parts).encode(), "sha256")[:10].hex()
@@ -96,7 +96,7 @@ class Scheduler:
             raise Error("conflict", "It is now later than `expires` allows.")
         window = board.window(settings.window)
         period = board.calendar.find(window, settings.period, micros(due.instant), due.zones[0])
-        # By the time on the clock, so that someone who travels west into a second run gets the same id.
+        # From the local time, so that a player who moves west into a second run gets the same message id.
         id = self._id(digest.id, due.wall)
         zones = list(due.zones) if board.rules.local_days else None
         return plan_run(self._engine, settings, period, id, scheduled=True, zones=zones)
@@ -113,14 +113,13 @@ class Scheduler:
             board = state.facts.boards.get(event.board)
             if board and (settings.boards is None or board.name in settings.boards):
                 for period in event.periods:
-                    plans.setdefault(
-                        EventPlan(kind, board.name, *period), self._id(webhook.id, entry[:2], period)
-                    )
+                    run = self._id(webhook.id, entry[:2], period)
+                    plans.setdefault(EventPlan(kind, board.name, *period), run)
         if plans or through - webhook.covered > _POSITIONS_UNSAVED:
             with engine.ledger.transaction() as execute:
                 if not targets.advance(execute, webhook, through):
                     return 0
-                # An event is written when it is sent, so one that still waits will tell of this change too.
+                # An event's body is built when it is sent, so a waiting event covers this change too.
                 waiting = runs.never_claimed(execute, webhook.id)
                 for place, (plan, run) in enumerate(plans.items()):
                     if plan not in waiting:
