@@ -35,7 +35,7 @@ def test_every_message_agrees_with_the_model(rig, receiver, clock, rules, listed
     oddities = [{"visibility": "anonymous"}, {"visibility": "private"}, {"banned": True}, {"notify": False}]
     for name, oddity in zip(names, oddities * 5, strict=False):
         rig.db.set_player(name, must_exist=False, **oddity)
-        model.set_player(name, **oddity)
+        model.set_player(name, must_exist=False, **oddity)
     for name in names:
         friends = chance.sample(names, chance.choice([0, 3, 30]))
         rig.db.set_friends(name, friends)
@@ -151,7 +151,7 @@ def test_bad_settings_are_refused_and_change_nothing(rig, receiver):
     for code, mention, change in [
         ("board_not_found", "other", {"board": "other"}),
         ("unknown_window", "daily", {"window": "daily"}),
-        ("invalid", "$.at", {"at": "24:00"}),
+        ("invalid", "a time such as 22:00", {"at": "24:00"}),
         ("invalid", "score.real", {"text": "{score.real}"}),
         ("invalid", "fallback_text", {"fallback_text": "{rank}"}),
         ("invalid", "earlier period", {"include": ["movement"]}),
