@@ -59,7 +59,8 @@ def test_every_refusal_is_plain_and_names_the_field_that_msgspec_refused(request
 @pytest.mark.parametrize("request_type", OPERATIONS, ids=lambda each: each.__name__)
 def test_every_pattern_has_words_for_its_errors(request_type):
     described = repr(types.type_info(request_type))
-    assert len(re.findall("pattern='", described)) == described.count("'expected':")
+    for after_pattern in described.split("pattern='")[1:]:
+        assert "extra={'expected':" in after_pattern.partition("Field(")[0], "Declare it with `matching`."
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_every_pattern_has_words_for_its_errors(request_type):
     [
         (SetBoard, {"day_start": "4 am"}, "`day_start` must be a time such as 04:00, not '4 am'."),
         (SetBoard, {"day_start": None}, "`day_start` must be a time such as 04:00, not null."),
-        (SetBoard, {"keep": "max"}, "`keep` must be 'best', 'latest' or 'sum', not 'max'."),
+        (SetBoard, {"keep": "max"}, "`keep` must be 'best', 'sum' or 'latest', not 'max'."),
         (SetBoard, {"windows": []}, "`windows` must be a list of 1 to 16 items, not an empty list."),
         (SetBoard, {"tiers": [{"name": "a"}, {}]}, "`tiers[1].name` is missing. Send text."),
         (SetBoard, {"weights": {"a": 1, "b": "x"}}, "`weights.b` must be a number, not 'x'."),

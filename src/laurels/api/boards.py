@@ -40,17 +40,17 @@ class Rules(Struct, forbid_unknown_fields=True):
         Literal["best", "sum", "latest"], Meta(description="Which of a player's reports in a period count.")
     ] = "best"
     sum_over: Annotated[
-        Literal["day", "part"] | None, Meta(description="Apply `keep` within each, then add those up.")
+        Literal["day", "part"] | None, Meta(description="Apply `keep` within each day or part, then sum.")
     ] = None
     order: Annotated[Direction, Meta(description="`asc` when a lower score is better.")] = "desc"
     decimals: Annotated[
         int, Meta(ge=0, le=limits.DECIMALS, description="Digits kept after the point. Can only be raised.")
     ] = 0
     tiebreak: Annotated[
-        Direction | None, Meta(description="Reports carry a second whole number, compared next.")
+        Direction | None, Meta(description="The order of a second number that breaks ties.")
     ] = None
     ties: Annotated[
-        Literal["first", "shared"], Meta(description="The first to a score ranks higher, or 1, 2, 2, 4.")
+        Literal["first", "shared"], Meta(description="Equal scores: the earlier wins, or they share a rank.")
     ] = "first"
     windows: Annotated[
         list[str],
@@ -88,10 +88,10 @@ class Rules(Struct, forbid_unknown_fields=True):
     max_per_hour: Annotated[Positive | None, Meta(description="Reports a player may send in an hour.")] = None
     retain_days: Annotated[
         Annotated[int, Meta(ge=1, le=36_500)] | None,
-        Meta(description="Older reports are compacted away, and refused. Default: they are kept for ever."),
+        Meta(description="Days to keep reports. Older ones are compacted, or refused. Default: for ever."),
     ] = None
     history: Annotated[
-        int, Meta(ge=1, le=2**31, description="How many of its best a compacted period keeps.")
+        int, Meta(ge=1, le=2**31, description="How many top players a compacted period keeps.")
     ] = 1000
     public: Annotated[bool, Meta(description="Readable without a key.")] = False
 

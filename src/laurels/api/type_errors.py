@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 from msgspec import inspect as types
@@ -109,11 +109,15 @@ def _options(kind: Any) -> list[Any]:
 
 @cache
 def _expected(kind: Any) -> str:
-    return _either(_phrases(types.type_info(kind)))
+    # Choices come from the annotation, since `type_info` sorts them, and weekdays read best as declared.
+    choices = [
+        repr(choice) for each in _options(kind) if get_origin(each) is Literal for choice in get_args(each)
+    ]
+    return _either(choices + _phrases(types.type_info(kind)))
 
 
 def _phrases(kind: types.Type) -> list[str]:
-    """Each form that a value of this type may take."""
+    """Each form that a value of this type may take, other than a literal choice."""
     match kind:
         case types.Metadata(extra={"expected": str(expected)}):
             return [expected]
@@ -123,7 +127,7 @@ def _phrases(kind: types.Type) -> list[str]:
             phrases = dict.fromkeys(phrase for each in kind.types for phrase in _phrases(each))
             return [each for each in phrases if each != "a whole number" or "a number" not in phrases]
         case types.LiteralType():
-            return list(map(repr, kind.values))
+            return []
         case types.NoneType():
             return ["null"]
         case types.BoolType():

@@ -21,6 +21,7 @@ Moment = Annotated[
     Meta(
         description="RFC 3339, a time without an offset, or a bare date",
         extra_json_schema={"type": ["string", "null"]},
+        extra={"expected": "a date or a time"},
     ),
 ]
 """Text, or from Python a `datetime` or `date`."""

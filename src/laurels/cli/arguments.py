@@ -7,4 +7,4 @@ from cyclopts import Parameter
 BoardName = Annotated[str, Parameter(help="The board's name.")]
 PlayerId = Annotated[str, Parameter(help="The player's id.")]
 Limit = Annotated[int, Parameter(alias="-n", metavar="N", help="How many rows to show.")]
-Offset = Annotated[int, Parameter(metavar="N", help="How many rows to pass over first.")]
+Offset = Annotated[int, Parameter(metavar="N", help="How many rows to skip.")]

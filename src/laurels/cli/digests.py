@@ -23,7 +23,7 @@ Period = Annotated[
 Players = Annotated[
     list[str] | None, Parameter(metavar="ID", consume_multiple=True, help="Only these players.")
 ]
-Wait = Annotated[bool, Parameter(negative="--no-wait", help="Follow it to its end.")]
+Wait = Annotated[bool, Parameter(negative="--no-wait", help="Wait until the run ends.")]
 Secret = Annotated[
     str | None,
     Parameter(metavar="TEXT", env_var="LAURELS_WEBHOOK_SECRET", help="whsec_ and 24 to 64 bytes in base64."),

@@ -28,7 +28,7 @@ def create(
 
     Args:
         role: What it may do.
-        boards: The only boards that it reaches. Default: all.
+        boards: The only boards that it may use. Default: all.
         name: A label, to know it by later.
     """
     with place.open(create=True) as db:

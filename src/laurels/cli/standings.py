@@ -49,7 +49,7 @@ def rank(
     """Show one player's standing.
 
     Args:
-        approx: On a sharded index, estimate the rank from one shard, and show how far out it may be.
+        approx: On a sharded index, estimate the rank from one shard, and show its margin of error.
     """
     with place.open() as db:
         standing = db.board(board).rank(player, approx=approx, **given(scope))
@@ -157,7 +157,7 @@ def histogram(
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Show the spread of scores."""
+    """Show the distribution of scores."""
     with place.open() as db:
         spread = db.board(board).histogram(buckets, **given(scope))
     columns = spread.columns()

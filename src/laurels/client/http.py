@@ -167,7 +167,7 @@ class HttpTransport:
         except HTTPError as failure:
             raise self._no_answer(failure) from failure
         except msgspec.DecodeError as error:
-            detail = f"{self._url} did not answer as Laurels does ({error}). Check the address."
+            detail = f"{self._url} did not answer as Laurels does. Check the address."
             raise Error("unavailable", detail) from error
 
 

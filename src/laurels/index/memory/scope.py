@@ -278,7 +278,6 @@ class Scope:
         return rows
 
     def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
-        """Without a tiebreak, only scores are compared."""
         within = self._within
         if tiebreak is None:
             second = -_LOWEST - 1 if or_equal else _LOWEST
