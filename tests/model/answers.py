@@ -1,5 +1,6 @@
 """What the reads of the contract answer, by folding and sorting the model's lists each time."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from fractions import Fraction
@@ -9,6 +10,7 @@ from tests.model.periods import DAY, day_range, period_of_day, periods_holding, 
 
 # A viewer is one of these, or a player's id.
 KEY, NO_KEY = "<key>", "<no key>"
+SMALL_SEGMENT = 10
 
 
 @dataclass(frozen=True)
@@ -70,13 +72,25 @@ def percentile(rank, total):
     return 100 * (total - rank + 1) / total
 
 
+def as_seen(read):
+    """Answers a read from what its viewer is shown of a segment."""
+
+    def answer(ranking, viewer, *arguments, **fields):
+        if ranking.segment:
+            shown, ranking = ranking.shown(ranking.entries, viewer), copy(ranking)
+            ranking.list_only(shown)
+        return read(ranking, viewer, *arguments, **fields)
+
+    return answer
+
+
 class Ranking:
     """One period of one window, whole or for one segment. Its methods are the reads."""
 
     def __init__(self, model, board, window, period, segment=None, details=False):
         self.model, self.name, self.window, self.period = model, board, window, period
         self.board = model.boards[board]
-        self.rules = self.board.rules
+        self.rules, self.segment = self.board.rules, segment
 
         self.dropped = self.board.dropped.get((window, period.name), 0)
         if segment:
@@ -97,7 +111,15 @@ class Ranking:
                 self.everyone[name] = who | entry | (more if details else {})
         self.unranked = {name: e for name, e in self.everyone.items() if not model.players[name].banned}
 
-        listed = [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
+        self.list_only(
+            [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
+        )
+
+    def shown(self, segment, viewer):
+        """Those of a segment's entries that the viewer is shown."""
+        return [e for e in segment if len(segment) >= SMALL_SEGMENT or not self._hidden(e["player"], viewer)]
+
+    def list_only(self, listed):
         self.total = len(listed) + self.dropped
         self.entries = [entry | {"tier": self._tier(entry)} for entry in self._ranked(listed)]
         self.by_player = {entry["player"]: entry for entry in self.entries}
@@ -152,13 +174,15 @@ class Ranking:
         }
 
     def _page(self, entries, viewer):
-        mask = {"player": None, "name": None, "meta": None}
+        mask = {"player": None, "name": None, "meta": None, "parts": None}
         shown = [entry | mask if self._hidden(entry["player"], viewer) else entry for entry in entries]
         return self.heading() | {"entries": shown}
 
+    @as_seen
     def top(self, viewer, limit, offset):
         return self._page(self.entries[offset : offset + limit], viewer)
 
+    @as_seen
     def rank(self, viewer, player):
         if player not in self.unranked or self._hidden(player, viewer):
             raise Refused("not_ranked")
@@ -167,15 +191,18 @@ class Ranking:
             return entry | where | {"percentile": percentile(entry["rank"], self.total)}
         return self.unranked[player] | where | {"tier": self._tier(self.unranked[player])}
 
+    @as_seen
     def around(self, viewer, player, span):
         if player not in self.by_player or self._hidden(player, viewer):
             raise Refused("not_ranked")
         position = self.entries.index(self.by_player[player])
         return self._page(self.entries[max(0, position - span) : position + span + 1], viewer)
 
+    @as_seen
     def ranks(self, viewer, players):
         return self._page([self.by_player[name] for name in players if name in self.by_player], viewer)
 
+    @as_seen
     def rank_of_score(self, viewer, score, tiebreak=0):
         merits = [self._merit(entry) for entry in self.entries]
         new = merit(self.board, Fraction(score), tiebreak)
@@ -184,6 +211,7 @@ class Ranking:
             self.check_whole()
         return {"rank": rank, "total": self.total + 1, "percentile": percentile(rank, self.total + 1)}
 
+    @as_seen
     def friends(self, viewer, player, limit, offset):
         players = self.model.players
         listed = players[player].friends if player in players else set()
@@ -196,10 +224,12 @@ class Ranking:
 
     def segments(self, viewer, attr, combine, limit, offset):
         self.check_whole()
-        scores = {}
+        members = {}
         for entry in self.entries:
             if value := self._attr(entry["player"], attr):
-                scores.setdefault(value, []).append(entry["score"])
+                members.setdefault(value, []).append(entry)
+        shown = {value: self.shown(own, viewer) for value, own in members.items()}
+        scores = {value: [entry["score"] for entry in own] for value, own in shown.items() if own}
         totals = {
             value: sum(own) if combine == "sum" else round(sum(own) / len(own), self.rules["decimals"] + 2)
             for value, own in scores.items()

@@ -16,6 +16,8 @@ META_DEPTH = 32
 PAGE_ENTRIES = 1000
 SPAN = 100
 HISTOGRAM_BUCKETS = 200
+# A segment of fewer players than this would identify those in it who are anonymous.
+SMALL_SEGMENT = 10
 # A friend board is computed when asked.
 FRIENDS = 100_000
 # Each attribute name costs a column over all players.

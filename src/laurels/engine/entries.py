@@ -50,7 +50,7 @@ def entries_of(
         for row in (rows["flags"] & ANONYMOUS).nonzero()[0].tolist():
             if rows["player"][row] != view.viewer:
                 fields = msgspec.structs.asdict(entries[row])
-                fields.update(player=None, name=None, meta=None)
+                fields.update(player=None, name=None, meta=None, parts=None)
                 entries[row] = _Anonymous(**fields)
     return entries
 

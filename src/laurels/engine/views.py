@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.standings import Read
 from laurels.api.standings import State as PeriodState
@@ -11,8 +12,9 @@ from laurels.engine.board import Board
 from laurels.engine.core import Core
 from laurels.engine.finishing import check_finish_recorded
 from laurels.engine.rankings import ready
+from laurels.engine.small_segments import SmallSegment
 from laurels.engine.state import State
-from laurels.index.interface import Readable
+from laurels.index.interface import Readable, Scope
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import ANONYMOUS, PRIVATE
 from laurels.rules.periods import ALL, Period
@@ -68,7 +70,9 @@ class View:
         else:
             self.ranking, self.through = state.sharded(state, board, period)
             self.received = LATEST
-        self.scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
+        self.scope: Scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
+        if attribute is not None and viewer != TRUSTED and self.scope.total < limits.SMALL_SEGMENT:
+            self.scope = SmallSegment(self.scope, viewer)
 
     @property
     def total(self) -> int:

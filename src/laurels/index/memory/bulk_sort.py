@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before, start_of
 from laurels.index.memory.tree import Keys, key_of_member
-from laurels.index.number_table import key_of
-from laurels.rules.fold import scores_of
+from laurels.index.number_table import NumberTable, key_of
+from laurels.rules.fold import KEPT, scores_of
 from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_entry
 from laurels.rules.records import Numbers
 
@@ -46,6 +46,14 @@ def in_rank_order(keys: Keys, ids: Ids, members: Numbers) -> Numbers:
     members = sorted_by(members, scores_of(keys.kept, keys.highs, members))
     _order_ties(keys, ids, members, _NO_WORDS)
     return members
+
+
+def in_text_order(ids: Ids, numbers: Numbers, groups: Numbers) -> Numbers:
+    """The places in `numbers`, by their `groups` and then by their texts."""
+    numbering = NumberTable().numbering._replace(keys=numbers.astype(np.int32))
+    none = np.zeros(0, np.int32)
+    keys = Keys(none, np.zeros(len(numbers), KEPT), none, groups, numbering)
+    return in_rank_order(keys, ids, np.arange(len(numbers)))
 
 
 def _order_ties(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
