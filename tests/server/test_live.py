@@ -168,3 +168,39 @@ def test_a_stream_that_has_ended_is_freed_without_a_collection(local, board):
         assert streams() == before
     finally:
         gc.enable()
+
+
+def settled_reads(local, monkeypatch):
+    """Records the reads that streams make once they have caught up."""
+    local.run(asyncio.sleep(0.3))
+    computed, call_now = [], local.engine.call_now
+    monkeypatch.setattr(local.engine, "call_now", lambda *read: computed.append(read) or call_now(*read))
+    return computed
+
+
+def test_a_stream_reads_nothing_while_only_other_boards_change(local, board, monkeypatch):
+    listener = Listener(local, "details=true")
+    assert listener.players() == ["ada"]
+    computed = settled_reads(local, monkeypatch)
+    local.ok("PUT", "/v1/boards/other", segments=["team"])
+    local.ok("POST", "/v1/boards/other/scores", player="bo", score=1, name="Bo", attrs={"team": "red"})
+    local.ok("PUT", "/v1/players/bo", banned=True)
+    local.ok("POST", "/v1/keys", role="read")
+    local.run(asyncio.sleep(0.7))
+    assert computed == []
+
+
+def test_a_stream_follows_renames_bans_voids_erasures_and_a_periods_finish(local, board, clock):
+    local.ok("POST", f"{board}/scores", player="ada", score=20, id="best")
+    listener = Listener(local, "window=daily&period=2026-03-04")
+    listener.next()
+    for change in [
+        lambda: local.ok("PUT", "/v1/players/ada", name="Ada"),
+        lambda: local.ok("PUT", "/v1/players/ada", banned=True),
+        lambda: local.ok("PUT", "/v1/players/ada", banned=False),
+        lambda: local.ok("DELETE", f"{board}/players/ada/scores/best"),
+        lambda: clock.advance(days=1),
+        lambda: local.ok("DELETE", "/v1/players/ada"),
+    ]:
+        change()
+        assert listener.next() == local.ok("GET", f"{board}/top?window=daily&period=2026-03-04")

@@ -77,19 +77,30 @@ def test_a_dropped_board_and_old_rules_leave_no_keys(deployment, clock, redis_cl
     assert keys(redis_cluster) == []
 
 
-def test_a_finished_period_stays_only_while_it_is_read(deployment, clock, redis_cluster):
-    arena = deployment.board(windows=["all", "daily"])
+def test_a_period_before_the_previous_is_read_without_the_shards(deployment, clock, redis_cluster):
+    arena = deployment.board(windows=["daily"])
     arena.submit("ada", 1)
+    for days in range(1, 5):
+        clock.advance(days=1)
+        deployment.engine.housekeeper.keep_house()
+        assert arena.rows(period="2026-03-04") == [(1, "ada", 1)]
+        assert len(rankings(redis_cluster)) == (days < 3)
+
+
+def test_a_finished_period_stays_only_while_it_is_read(deployment, clock, redis_cluster):
+    arena = deployment.board(windows=["all", "weekly"])
+    arena.submit("ada", 1)
+    clock.advance(days=4)
     for _ in range(4):
         clock.advance(hours=20)
         deployment.engine.housekeeper.keep_house()
         assert len(rankings(redis_cluster)) == 2
-        arena.rows(window="daily", period="2026-03-04")
+        arena.rows(window="weekly", period="2026-03-04")
     for _ in range(2):
         clock.advance(hours=25)
         deployment.engine.housekeeper.keep_house()
     assert len(rankings(redis_cluster)) == 1
-    assert arena.rows(window="daily", period="2026-03-04") == [(1, "ada", 1)]
+    assert arena.rows(window="weekly", period="2026-03-04") == [(1, "ada", 1)]
 
 
 def test_ledgers_that_share_an_index_leave_each_other_alone(deploy, clock, redis_cluster):

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,7 +29,7 @@ from laurels.engine.handlers import OTHERS, QUICK
 from laurels.engine.housekeeping import Housekeeper
 from laurels.engine.imports.importer import Importer, importing
 from laurels.engine.imports.runner import Runner
-from laurels.engine.rankings import NotReady, Rankings
+from laurels.engine.rankings import NotReady, Rankings, is_near
 from laurels.engine.retention import Retention
 from laurels.engine.submitting import Committer, Job, reply_to
 from laurels.engine.verifying import verify
@@ -39,6 +39,7 @@ from laurels.index.memory import invariants
 from laurels.index.players import ERASED
 from laurels.ledger.interface import WouldBlock
 from laurels.ledger.opening import CACHE_FILE, address_of, open_ledger
+from laurels.rules.periods import Period
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
 
@@ -126,6 +127,16 @@ class Engine(Core):
             return self.ledger.without_waiting(handler, self, request, viewer)  # type: ignore[no-any-return]
         return handler(self, request, viewer)  # type: ignore[no-any-return]
 
+    def is_costly(self, request: Request[Any]) -> bool:
+        """Whether its cost may grow with the board, even once its ranking is loaded."""
+        return type(request) not in QUICK or request.details  # type: ignore[attr-defined]
+
+    def period_to_load(self, request: Read[Any]) -> Period | None:
+        """The period that a read must first load, unless it is one of the few near the present."""
+        board, now = self.state.board(request.board), self.now_micros()
+        period = board.calendar.find(board.window(request.window), request.period, now)
+        return None if period in board.rankings or is_near(period, now) else period
+
     def when_ready(self, read: Callable[..., Result], *arguments: Any) -> Result:
         """Run a read, doing first whatever it turns out to wait for."""
         attempts = 0
@@ -138,7 +149,7 @@ class Engine(Core):
                     raise Error("unavailable", detail, 1) from None
                 self.reach_head()
             except NotReady as needed:
-                self.rankings.make_ready(needed.board, needed.period)
+                self.rankings.bring_in(needed.board, needed.period, needed.for_strangers)
                 if self.ledger.shared:  # Another server may have dropped the board, and purged what was read.
                     self.reach_head()
             except FinishIsDue as due:
@@ -189,11 +200,14 @@ class Engine(Core):
         board = self.state.named.get(name)
         return board.described if board else None
 
-    def board_version(self, name: str) -> int:
-        """Changes whenever a read of the board might, other than by time passing."""
-        state = self.state
-        board = state.named.get(name)
-        return hash((board and board.tally.reports, state.last_event))
+    def version_of(self, request: Read[Any], player: str | None) -> Hashable:
+        """Changes whenever the answer might. With `local_days`, the day is that of `player`."""
+        state, now = self.state, self.now_micros()
+        board, zone = state.board(request.board), None
+        if player and board.rules.local_days and (number := self.player_number(player)) is not None:
+            zone = state.players.zone(number)
+        period = board.calendar.find(board.window(request.window), request.period, now, zone)
+        return state.versions.of(board), period, period.ends <= board.cutoff_at(now), board.announced
 
     def player_number(self, id: str) -> int | None:
         with self.state.lock:

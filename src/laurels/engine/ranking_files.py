@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -34,7 +35,7 @@ def saved_periods(state: State, board: Board) -> Iterator[Period]:
 
 
 def is_worth_saving(ranking: Ranking) -> bool:
-    return ranking.unsaved >= tuning.SAVED_REPORTS and ranking.members.count > 0
+    return ranking.unsaved >= tuning.SAVED_REPORTS and ranking.members.count > 0 and not ranking.for_strangers
 
 
 def save(state: State, board: Board, period: Period, ranking: Ranking, mark: Mark) -> None:
@@ -64,6 +65,18 @@ def frozen(
 
 def discard(state: State, board: Board, period: Period) -> None:
     _path(state, board, period).unlink(missing_ok=True)
+
+
+def trim(state: State, wanted: list[tuple[Board, Period]]) -> None:
+    """Delete the oldest files past `SAVED_BYTES`, but for those of the `wanted` periods."""
+    spared, found = {_path(state, *each) for each in wanted}, {}
+    with suppress(OSError):  # Another thread has removed one. The next call does the rest.
+        for path in state.saved_in.glob("rankings/*/*.ranking"):
+            found[path] = path.stat()
+        room = max(tuning.SAVED_BYTES, sum(found[path].st_size for path in spared & found.keys()))
+        for path in sorted(found.keys() - spared, key=lambda path: -found[path].st_mtime_ns):
+            if (room := room - found[path].st_size) < 0:
+                path.unlink()
 
 
 def restore(state: State, board: Board, period: Period, ranking: Ranking) -> int:

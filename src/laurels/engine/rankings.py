@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from weakref import WeakValueDictionary
@@ -25,32 +26,43 @@ _uses = itertools.count(1)
 class NotReady(WouldBlock):
     """A ranking must be loaded, or follow many changes to players, before it can answer."""
 
-    def __init__(self, board: Board, period: Period) -> None:
+    def __init__(self, board: Board, period: Period, for_strangers: bool) -> None:
         self.board = board
         self.period = period
+        self.for_strangers = for_strangers
 
 
-def ready(board: Board, period: Period) -> Ranking:
+def ready(board: Board, period: Period, for_strangers: bool = False) -> Ranking:
     """Call under the index lock."""
     ranking = board.rankings.get(period)
     if ranking is None:
-        raise NotReady(board, period)
+        raise NotReady(board, period, for_strangers)
     if behind := ranking.changes_behind:
         if behind > tuning.STEP:
-            raise NotReady(board, period)
+            raise NotReady(board, period, for_strangers)
         ranking.follow_players()
     ranking.last_used = next(_uses)
+    ranking.for_strangers &= for_strangers
     return ranking
 
 
-def in_use(board: Board, period: Period, now: int) -> bool:
-    """Whether it is open, and is current or will be within a day."""
+def is_near(period: Period, now: int) -> bool:
+    """Whether it is the current or the previous period, give or take a day. A window has only a few."""
+    length = DAY if rolling_days(period.window) else period.ends - period.starts
     current_from = period.ends - 2 * DAY if rolling_days(period.window) else period.starts
-    return current_from <= now + DAY and period.ends > board.cutoff_at(now)
+    return current_from <= now + DAY and period.ends + length + DAY > now
+
+
+def in_use(board: Board, period: Period, now: int) -> bool:
+    return is_near(period, now) and _is_open(board, period, now)
+
+
+def _is_open(board: Board, period: Period, now: int) -> bool:
+    return period.ends > board.cutoff_at(now)
 
 
 class Rankings:
-    """Keeps open periods in memory, and a bounded number of others for as long as they are read."""
+    """Keeps current periods in memory, and others within a bound for as long as they are read."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -60,6 +72,14 @@ class Rankings:
         self._first_uses = (0, 0)  # of the hour before this one, and of this one
 
     def make_ready(self, board: Board, period: Period) -> None:
+        """Prepare a current period, wherever those are kept."""
+        self.bring_in(board, period)
+
+    def load(self, board: Board, period: Period) -> None:
+        """Build a current period afresh."""
+        self._build(board, period)
+
+    def bring_in(self, board: Board, period: Period, for_strangers: bool = False) -> None:
         """Of several threads that need the same ranking, one builds it and the others wait."""
         state = self._core.state
         with state.lock:
@@ -74,9 +94,9 @@ class Rankings:
             ranking = board.rankings.get(period)
             if ranking is None or not ranking.can_list_changes:
                 with suppress(Outdated):  # Whoever needs it asks again, of the board as it is now.
-                    self.load(board, period)
+                    self._build(board, period, for_strangers)
 
-    def load(self, board: Board, period: Period) -> None:
+    def _build(self, board: Board, period: Period, for_strangers: bool = False) -> None:
         """Build it aside, and put it in the place of any that is in memory."""
         core, state = self._core, self._core.state
         if state.facts.boards.get(board.number) is not board:
@@ -86,13 +106,16 @@ class Rankings:
         if build.ranking.should_be_dense:
             build.ranking.arrange()
         with core.caught_up(lambda through: build.advance(min(through, state.mark.position))), state.lock:
-            build.ranking.last_used = next(_uses)
+            build.ranking.last_used, build.ranking.for_strangers = next(_uses), for_strangers
             board.rankings[period] = build.ranking
         self._loads += 1
         # Counting what is in memory takes a pass over every board, so a run of small loads shares one.
         is_due = self._loads * 16 > max(tuning.CACHED_RANKINGS, len(state.facts.boards))
+        is_due |= (
+            for_strangers and _is_open(board, period, now := core.now_micros()) and not is_near(period, now)
+        )
         if is_due or build.ranking.members.count >= tuning.SAVED_REPORTS:
-            self.evict()
+            self._trim()
             release_freed_memory()
 
     def keep_up(self, board: Board) -> None:
@@ -103,6 +126,7 @@ class Rankings:
 
     def close(self) -> None:
         """Called once housekeeping has stopped."""
+        self._trim_files()
 
     def private(self, board: Board, period: Period) -> tuple[Ranking, Mark]:
         """A copy that stays as the period was at this instant."""
@@ -119,23 +143,50 @@ class Rankings:
                 yield board, period, ranking
 
     def evict(self) -> None:
-        """Let go of the least recently read, of those that take no reports now or tomorrow."""
+        """Called by housekeeping."""
+        self._trim()
+
+    def _trim(self) -> None:
+        """Let go of the least recently read, of those that are not in use."""
         core, self._loads = self._core, 0
         state, now = core.state, core.now_micros()
-        if self._hour != now // HOUR:
+        if files_are_due := self._hour != now // HOUR:
             self._hour, self._first_uses = now // HOUR, (self._first_uses[1], next(_uses))
-        idle = [
-            (board, period, ranking)
-            for board, period, ranking in self.loaded()
-            if not in_use(board, period, now)
-        ]
-        idle.sort(key=lambda each: -each[2].last_used)
-        members = itertools.accumulate(ranking.members.count for _, _, ranking in idle)
-        for place, ((board, period, ranking), kept) in enumerate(zip(idle, list(members), strict=True)):
-            is_unread = ranking.last_used < self._first_uses[0]
-            if is_unread or (place and (place >= tuning.CACHED_RANKINGS or kept > tuning.CACHED_MEMBERS)):
-                with core.write_lock, state.lock:
-                    mark, is_current = state.mark, state.facts.boards.get(board.number) is board
-                    is_ours = board.rankings.pop(period, None) is ranking
-                if is_ours and is_current and core.sound and state.folder == state.saved_in:
-                    ranking_files.save(state, board, period, ranking, mark)
+        for board, period, ranking in list(self._surplus(now)):
+            with core.write_lock, state.lock:
+                mark, is_current = state.mark, state.facts.boards.get(board.number) is board
+                is_ours = board.rankings.pop(period, None) is ranking
+            if is_ours and is_current and core.sound and state.folder == state.saved_in:
+                ranking_files.save(state, board, period, ranking, mark)
+                files_are_due |= not ranking.for_strangers and board.is_busy
+        if files_are_due:
+            self._trim_files()
+
+    def _surplus(self, now: int) -> Iterator[tuple[Board, Period, Ranking]]:
+        """Strangers' rankings are counted apart, so that they never push out those that keys read."""
+        counts, sizes, open_by_board = Counter[bool](), Counter[bool](), Counter[int]()
+        for board, period, ranking in sorted(self.loaded(), key=lambda each: -each[2].last_used):
+            if ranking.for_strangers and is_near(period, now):
+                ranking.for_strangers = False
+            if in_use(board, period, now):
+                continue
+            kind = ranking.for_strangers
+            size, slows_writes = sizes[kind] + ranking.nbytes, kind and _is_open(board, period, now)
+            has_room = (
+                counts[kind] < tuning.CACHED_RANKINGS
+                and size <= (tuning.STRANGERS_BYTES if kind else tuning.CACHED_BYTES)
+                and not (slows_writes and open_by_board[board.number] >= tuning.STRANGERS_OPEN_RANKINGS)
+            )
+            if ranking.last_used < self._first_uses[0] or (counts[kind] and not has_room):
+                yield board, period, ranking
+            else:
+                counts[kind], sizes[kind] = counts[kind] + 1, size
+                open_by_board[board.number] += slows_writes
+
+    def _trim_files(self) -> None:
+        state, now = self._core.state, self._core.now_micros()
+        if state.folder == state.saved_in:
+            busy = [
+                (board, period) for board in list(state.named.values()) for period in board.busy_periods(now)
+            ]
+            ranking_files.trim(state, [*busy, *((board, period) for board, period, _ in self.loaded())])

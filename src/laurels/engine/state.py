@@ -21,6 +21,7 @@ from laurels.engine.facts import Facts
 from laurels.engine.history import History
 from laurels.engine.imports import jobs
 from laurels.engine.rewinding import rewind
+from laurels.engine.versions import Versions
 from laurels.index import files, tuning
 from laurels.index.interface import Readable
 from laurels.index.memory.ranking import Ranking
@@ -71,6 +72,7 @@ class State:
         self.lock = self.players.lock
         self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
         self.history = History(ledger, self.players, self.receipts, key)
+        self.versions = Versions(self.receipts)
         self.named = {
             each.name: each for each in self.facts.boards.values() if each.number not in self.facts.staged
         }
@@ -86,8 +88,8 @@ class State:
         """Changes of rules that some server is preparing, by board."""
         self.recounts: dict[int, Prepared] = {}
         """Boards being counted ahead of their RulesSet event, by number."""
-        self.sharded: Callable[[State, Board, Period], tuple[Readable, int]] | None = None
-        """With a sharded index, gives a period's ranking and the position that it holds. Boards have none."""
+        self.sharded: Callable[[State, Board, Period], tuple[Readable, int] | None] | None = None
+        """With a sharded index, gives a period's ranking and its position, unless it is kept in memory."""
         for entries in ledger.entries(self.receipts.sorted_through, self.mark.position):
             self._recover_receipts(entries)
 
@@ -116,7 +118,7 @@ class State:
     def apply(self, entries: list[LogEntry]) -> None:
         """`entries` are the next in the log. Each board's reports are gathered, to be folded together."""
         waiting: dict[int, list[LogEntry]] = defaultdict(list)
-        missed = False
+        missed, applied = False, []
         for entry in entries:
             if entry.stream > 0:
                 waiting[entry.stream].append(entry)
@@ -128,6 +130,7 @@ class State:
             if not isinstance(event, events.Joined | events.Named | events.Attributed):
                 self._apply_reports(waiting)
             self._apply_event(event, entry.position)
+            applied.append(event)
             if entry.stream == EVENTS:
                 self.last_event = entry.position
         self._apply_reports(waiting)
@@ -136,6 +139,7 @@ class State:
         self.unsaved += _ENTRY_COST * len(entries)
         self.facts.mark = Mark(entries[-1].position, entries[-1].token)
         self.receipts.reached(self.mark)
+        self.versions.note(entries, applied)
 
     def recount(self, board: Board, after: int, through: int) -> None:
         """Bring the tally of a board that is not yet in use up to `through`."""

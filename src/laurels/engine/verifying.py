@@ -18,7 +18,7 @@ from laurels.api.upkeep import Verified, Verify
 from laurels.engine.building import Build
 from laurels.engine.core import Core
 from laurels.engine.ranking_files import saved_periods
-from laurels.engine.rankings import NotReady, Rankings, ready
+from laurels.engine.rankings import NotReady, Rankings, is_near, ready
 from laurels.engine.state import State
 from laurels.index import tuning
 from laurels.index.interface import Unpinned
@@ -83,7 +83,7 @@ class _Audit:
     def ranking(self, number: int, period: Period) -> None:
         board, start = self._live.facts.boards.get(number), 0
         what = f"the {period.window} ranking {period.name} of {board.name!r}" if board else ""
-        in_memory = self._live.sharded is None
+        in_memory = self._live.sharded is None or not is_near(period, self._core.now_micros())
         compare = self._compare_rankings if in_memory else self._compare_with_shards
         while self._step(what, partial(compare, number, period, start), holding_writers=in_memory):
             start += tuning.STEP
@@ -109,7 +109,7 @@ class _Audit:
                     build.advance(self._fresh.mark.position)
                     needed.board.rankings[needed.period] = build.ranking
                 else:
-                    self._rankings.make_ready(needed.board, needed.period)
+                    self._rankings.bring_in(needed.board, needed.period)
             except _Differs as fault:
                 if doubted:
                     detail = (
@@ -166,7 +166,9 @@ class _Audit:
             board = live.facts.boards.get(number)
             if board is None or not board.has(period) or live.sharded is None:
                 return False
-            ranking, position = live.sharded(live, board, period)
+            if (pinned := live.sharded(live, board, period)) is None:
+                return False
+            ranking, position = pinned
             scope = ranking.scope(shared := board.rules.ties == "shared")
             total, rows = scope.total, scope.page(start, tuning.STEP)
         self._fresh.catch_up(position)

@@ -65,11 +65,10 @@ class View:
         if attribute is not None:
             self.check_whole("segments")
         self.ranking: Readable
-        if ranking or not state.sharded:
-            self.ranking = ranking or ready(board, period)
+        if not ranking and state.sharded and (pinned := state.sharded(state, board, period)):
+            (self.ranking, self.through), self.received = pinned, LATEST
         else:
-            self.ranking, self.through = state.sharded(state, board, period)
-            self.received = LATEST
+            self.ranking = ranking or ready(board, period, viewer != TRUSTED)
         self.scope: Scope = self.ranking.scope(board.rules.ties == "shared", attribute, value)
         if attribute is not None and viewer != TRUSTED and self.scope.total < limits.SMALL_SEGMENT:
             self.scope = SmallSegment(self.scope, viewer)

@@ -10,9 +10,14 @@ RECEIPT_TAIL = 65_536
 RUNS_MERGED = 6
 # A ranking made from fewer reports than this is folded again when needed, rather than saved.
 SAVED_REPORTS = 10_000
-# Finished periods that stay in memory after being read.
+# Other periods than the current stay in memory once read, within these bounds. The last read always does.
 CACHED_RANKINGS = 1000
-CACHED_MEMBERS = 30_000_000
+CACHED_BYTES = 512 << 20
+# Those that no key has read have bounds of their own. Each that is open slows its board's writes.
+STRANGERS_BYTES = 64 << 20
+STRANGERS_OPEN_RANKINGS = 2
+# The files of rankings that are not in memory may take this much, or as much as the others if that is more.
+SAVED_BYTES = 512 << 20
 # What a player's reports amount to is remembered once they are this many, within this much memory for all.
 LONG_HISTORY = 2048
 SUMMARY_BYTES = 32 * 1024 * 1024

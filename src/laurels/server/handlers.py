@@ -21,7 +21,7 @@ from laurels.server.live import LIVE, Streams
 from laurels.server.overload import Threads
 from laurels.server.parsing import Bodies, Parser
 from laurels.server.partial_friends import PartialFriends
-from laurels.server.reads import Reads
+from laurels.server.reads import Readers
 from laurels.server.routes import Route
 from laurels.server.submits import Submits
 from laurels.server.transfers import Transfers
@@ -45,7 +45,7 @@ class Handlers:
         self._credentials = credentials
         self._bodies = Bodies()
         self._threads = Threads("change", _CHANGE_THREADS, _WAITING_CHANGES)
-        self._reads = Reads(self._engine)
+        self._reads = Readers(self._engine)
         self._submits = Submits(self._engine, self._threads)
         self._transfers = Transfers(service)
         self.streams = Streams(self._engine, credentials, self._reads)
@@ -97,13 +97,14 @@ class Handlers:
         return self._essential_read if operation.method == "GET" else partial(_reply_from, self._change)
 
     async def _essential_read(self, call: Call, request: Request[Any]) -> None:
-        await call.reply(encode_json(await self._reads.at_once(request, call.caller.viewer)))
+        viewer = call.caller.viewer
+        await call.reply(encode_json(await self._reads.of(viewer).at_once(request, viewer)))
 
     async def _read(self, call: Call, request: Request[Any]) -> None:
         scope, viewer = call.scope, call.caller.viewer
         # A read with a body is not told apart by its address, so it shares with none.
         key = call if scope["method"] == "POST" else (scope["raw_path"], scope["query_string"], viewer)
-        await call.reply(await self._reads.in_turn(key, request, viewer))
+        await call.reply(await self._reads.of(viewer).in_turn(key, request, viewer))
 
     async def _friends(self, call: Call, request: Friends) -> None:
         try:
@@ -117,7 +118,7 @@ class Handlers:
         return await self._threads.run(self._engine.call, request, caller.viewer)
 
     async def _list_boards(self, request: ListBoards, caller: Caller) -> Boards:
-        listed = await self._reads.at_once(request, caller.viewer)
+        listed = await self._reads.of(caller.viewer).at_once(request, caller.viewer)
         return Boards(
             [rules for rules in listed.boards if caller.boards is None or rules.board in caller.boards]
         )

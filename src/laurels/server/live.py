@@ -26,16 +26,15 @@ from laurels.server.access import admitted
 from laurels.server.calls import EVENT_STREAM, Call, end_event
 from laurels.server.credentials import Credentials
 from laurels.server.logs import as_error
-from laurels.server.reads import Reads
+from laurels.server.reads import Readers
 
 _ROUND_SECONDS = 0.8
 _STEP_SECONDS = 0.025
 # With few streams, a round takes one step. With very costly ones, rounds get longer instead of steps.
 _LEAST_VISITS_A_STEP = 16
 _LONGEST_STEP_SECONDS = 0.01
-# A view is read again this soon if its board has changed, and otherwise in time to show a new period.
-_CHANGED_VIEW_SECONDS = 0.1
-_IDLE_VIEW_SECONDS = 0.5
+# A view is checked at most this often, and read again only if its version has changed.
+_CHECK_SECONDS = 0.1
 # Proxies close a connection that is silent for long.
 _HEARTBEAT_SECONDS = 15
 _HEARTBEAT = b":\n\n"
@@ -69,8 +68,8 @@ class _View:
     viewer: int
     event: bytes = b""
     failure: Error | None = None
-    version: int = -1
-    read_at: float = float("-inf")
+    version: Hashable = None
+    checked_at: float = float("-inf")
     # While the read is on a thread: the streams that were visited meanwhile.
     waiting: set["_Stream"] | None = None
 
@@ -116,7 +115,7 @@ class _Stream:
 
 
 class Streams:
-    def __init__(self, engine: Engine, credentials: Credentials, reads: Reads) -> None:
+    def __init__(self, engine: Engine, credentials: Credentials, reads: Readers) -> None:
         self._engine = engine
         self._credentials = credentials
         self._reads = reads
@@ -146,7 +145,7 @@ class Streams:
         if view is None or view.failure:
             view = self._views[key] = _View(key, request, viewer)
         # What the view last read may be older than this stream's first event.
-        view.read_at = float("-inf")
+        view.checked_at = float("-inf")
         stream = _Stream(call, view, first, first, monotonic())
         writer = stream.writer = asyncio.create_task(stream.write_events())
         gone = asyncio.create_task(call.until_disconnected())
@@ -162,7 +161,7 @@ class Streams:
     async def _first_event(self, key: Hashable, request: Read[Any], viewer: int) -> bytes:
         """It is read before the stream begins, so that a bad request gets an ordinary refusal."""
         try:
-            return _event(await self._reads.in_turn(key, request, viewer))
+            return _event(await self._reads.of(viewer).in_turn(key, request, viewer))
         except Error as error:
             if error.code == "not_ranked":
                 return _NOT_RANKED
@@ -216,18 +215,18 @@ class Streams:
             stream.hand(_HEARTBEAT, now)
 
     def _refresh(self, view: _View, now: float) -> None:
-        age = now - view.read_at
-        if age < _CHANGED_VIEW_SECONDS or view.waiting is not None:
+        if now - view.checked_at < _CHECK_SECONDS or view.waiting is not None:
             return
-        version = self._engine.board_version(view.request.board)
-        if version == view.version and age < _IDLE_VIEW_SECONDS:
+        version = self._engine.version_of(view.request, getattr(view.request, "player", None))
+        view.checked_at = now
+        if version == view.version:
             return
-        view.version, view.read_at = version, now
+        view.version = version
         try:
             view.event = _event(encode_json(self._engine.call_now(view.request, view.viewer)))
         except WouldBlock:
             view.waiting = set()
-            read = self._reads.on_thread(view.key, view.request, view.viewer)
+            read = self._reads.of(view.viewer).on_thread(view.key, view.request, view.viewer)
             read.add_done_callback(lambda _: _finish_refresh(view, read))
         except Error as error:
             _note_failure(view, error)
@@ -249,7 +248,7 @@ def _note_failure(view: _View, error: Error) -> None:
     if error.code == "not_ranked":
         view.event = _NOT_RANKED
     elif error.code == "overloaded":
-        view.event, view.version = b"", -1
+        view.event, view.version = b"", None
     else:
         view.failure = error
 

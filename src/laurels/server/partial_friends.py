@@ -6,14 +6,14 @@ from collections.abc import Hashable
 from laurels.api.errors import Error
 from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, Top
 from laurels.server.overload import overloaded
-from laurels.server.reads import Reads
+from laurels.server.reads import Readers
 
 # Past this even partial boards would hold up writes, so the rest are refused.
 _BOARDS_A_TURN = 64
 
 
 class PartialFriends:
-    def __init__(self, reads: Reads) -> None:
+    def __init__(self, reads: Readers) -> None:
         self._reads = reads
         # Both last for one turn of the event loop.
         self._taken = 0
@@ -29,14 +29,14 @@ class PartialFriends:
         board, window, period, me = request.board, request.window, request.period, None
         try:
             rank = Rank(board, window, period, request.segment, player=request.player)
-            own = await self._reads.at_once(rank, viewer)
+            own = await self._reads.of(viewer).at_once(rank, viewer)
             me, period = Entry(None, own.player, own.score, own.at), own.period
         except Error as error:
             if error.code != "not_ranked":
                 raise
         heading = self._headings.get((board, window, period))
         if heading is None:
-            heading = await self._reads.at_once(Top(board, window, period, limit=1), viewer)
+            heading = await self._reads.of(viewer).at_once(Top(board, window, period, limit=1), viewer)
             if self._taken:
                 self._headings[board, window, period] = heading
         self.served += 1

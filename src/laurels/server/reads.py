@@ -8,13 +8,15 @@ that has not begun, so it always sees every write that was acknowledged before i
 import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
 from laurels.api.operations import Reply, Request
-from laurels.api.standings import Rank
+from laurels.api.standings import Rank, Read, Top
 from laurels.api.values import encode_json
-from laurels.engine import Engine, WouldBlock
+from laurels.engine import STRANGER, TRUSTED, Engine, WouldBlock
+from laurels.server.budget import Budget
 from laurels.server.gathering import Gathering
 from laurels.server.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
 
@@ -34,8 +36,10 @@ class _Queued(NamedTuple):
 class Reads:
     """Two reads are identical if they have one `key`, which must include the viewer."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, budget: Budget | None = None) -> None:
         self._engine = engine
+        self._budget = budget
+        self._loads: dict[Hashable, asyncio.Task[Any]] = {}
         self._queue: OrderedDict[Hashable, _Queued] = OrderedDict()
         self._queue_lateness = Lateness()
         # How many reads the queue gets through before one is late, at its latest pace.
@@ -53,6 +57,8 @@ class Reads:
         try:
             return self._engine.call_now(request, viewer)
         except WouldBlock:
+            if self._budget and (reply := await self._within(self._budget, request, viewer)):
+                return reply
             if (
                 self._engine.state.sharded
                 and type(request) is Rank
@@ -107,9 +113,25 @@ class Reads:
             await asyncio.wait([self._running[key]])
         self._running[key] = self._following.pop(key)
         try:
+            if self._budget and (reply := await self._within(self._budget, request, viewer)):
+                return encode_json(reply)
             return await self._threads.run(self._unless_late, request, viewer, monotonic())
         finally:
             del self._running[key]
+
+    async def _within(self, budget: Budget, request: Request[Reply], viewer: int) -> Reply | None:
+        """Do the costly part of a read. Returns None if what is left is cheap."""
+        engine, board = self._engine, getattr(request, "board", "")
+        if isinstance(request, Read) and (period := engine.period_to_load(request)):
+            # All who need one period share its load, and so do not wait while that is paid back.
+            if (key := (board, period)) not in self._loads:
+                load = partial(engine.call, Top(board, request.window, request.period, limit=1), viewer)
+                self._loads[key] = asyncio.create_task(budget.run((self, board), load))
+                self._loads[key].add_done_callback(lambda _: self._loads.pop(key))
+            await asyncio.shield(self._loads[key])
+        if not engine.is_costly(request):
+            return None
+        return await budget.run((self, board, type(request)), partial(engine.call, request, viewer))
 
     def _unless_late(self, request: Request[Any], viewer: int, since: float) -> bytes:
         if self._threads_lateness.should_refuse(since, monotonic()):
@@ -120,3 +142,20 @@ class Reads:
         self._threads.close()
         self._essential_threads.close()
         self._ranks.close()
+
+
+class Readers:
+    """Keys, tokens and keyless callers each have their own queue and threads, so none can fill another's."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._budget = Budget()
+        self._reads = {TRUSTED: Reads(engine), STRANGER: Reads(engine, self._budget)}
+        self._tokens = Reads(engine, self._budget)
+
+    def of(self, viewer: int) -> Reads:
+        return self._reads.get(viewer, self._tokens)
+
+    def close(self) -> None:
+        for each in (*self._reads.values(), self._tokens):
+            each.close()
+        self._budget.close()

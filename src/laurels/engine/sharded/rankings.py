@@ -12,7 +12,7 @@ import msgspec
 from laurels.api.errors import Error
 from laurels.engine.board import Board
 from laurels.engine.core import Core
-from laurels.engine.rankings import Rankings, in_use
+from laurels.engine.rankings import Rankings, in_use, is_near
 from laurels.engine.sharded.follower import Follower, Shared, shards_for
 from laurels.engine.state import State
 from laurels.index import tuning
@@ -35,7 +35,7 @@ log = logging.getLogger("laurels")
 
 
 class ShardedRankings(Rankings):
-    """Only the private copies that exports and digests read are in memory."""
+    """The shards hold only the periods near the present, which bounds them. Others are built in memory."""
 
     def __init__(self, core: Core, address: str) -> None:
         super().__init__(core)
@@ -54,11 +54,12 @@ class ShardedRankings(Rankings):
         self._complaint = ""
         core.state.sharded = self.pinned
 
-    def pinned(self, state: State, board: Board, period: Period) -> tuple[Readable, int]:
+    def pinned(self, state: State, board: Board, period: Period) -> tuple[Readable, int] | None:
         """The period as the state has it or later, and its position. Call under the index lock."""
+        if not is_near(period, self._core.now_micros()):
+            return None
         position = state.mark.position
         if (board.number, period) not in self._followers and not board.rows_in(period):
-            # Anyone may ask about any date, and must not be able to fill the index by doing so.
             empty = Ranking(state.players, fold_for(board.rules, period), board.rules.segments)
             empty.arrange()
             return empty, position
@@ -85,6 +86,7 @@ class ShardedRankings(Rankings):
 
     def evict(self) -> None:
         """Sweeps after an erasure, after a board is dropped, and now and then."""
+        super().evict()
         core = self._core
         with core.state.lock:
             self._followers = {key: each for key, each in self._followers.items() if each.is_current}
@@ -106,6 +108,7 @@ class ShardedRankings(Rankings):
             return
         if self._core.sound and self._core.state.facts.last_erasure != self._swept_erasure:
             self.evict()
+        super().close()
         self._shared.stopping.set()
         self._shared.background.shutdown()
         self._keyspace.close()
@@ -152,7 +155,7 @@ class ShardedRankings(Rankings):
         return is_later and all(map(self._core.ledger.holds, {stamp.seen for stamp in stamps}))
 
     def _wanted(self, stored: Stored, now: int) -> tuple[Board, Period] | None:
-        """What the ranking is; or None if it is of a dropped board, of old rules, or long unread."""
+        """What the ranking is; or None if it is of a dropped board, of old rules, old or long unread."""
         if stored.about is None:
             return None
         number, period = msgspec.json.decode(stored.about, type=tuple[int, Period])
@@ -161,7 +164,8 @@ class ShardedRankings(Rankings):
             board and board.has(period) and shards_for(self._keyspace, board, period).name == stored.name
         ):
             return None
-        if not board.rows_in(period):  # Its reports were in a history that a restore has undone.
+        # If it has no rows, its reports were in a history that a restore has undone.
+        if not is_near(period, now) or not board.rows_in(period):
             return None
         if (follower := self._followers.get((number, period))) and follower.was_read:
             self._keyspace.note_read(stored, now)

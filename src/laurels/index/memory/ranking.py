@@ -27,6 +27,8 @@ _NO_SEGMENTS = np.zeros(0, np.int32)
 # Once this share of players are members, a row for every player costs less than a hash table.
 _DENSE_SHARE = 0.6
 _FILTER_SIZE = 1 << 20
+# Roughly: a ranking with no members, a member in one tree or hash table, and a segment's total.
+_EMPTY_BYTES, _MEMBER_BYTES, _SEGMENT_BYTES = 16_000, 14, 40
 
 
 @kernel
@@ -74,6 +76,8 @@ class Ranking:
         self.unsaved = 0
         """Roughly how many reports were added since it was saved, which is the cost of losing it."""
         self.last_used = 0
+        self.for_strangers = False
+        """Whether only callers without a key have needed it."""
         self._players = players
         self._changes_seen = 0
         self._whole: Scope | None = None
@@ -201,6 +205,15 @@ class Ranking:
         order = self.orders[attribute]
         in_use = np.flatnonzero(order.totals["players"][: order.segments.count])
         return order.totals.take(in_use), order.segments.keys_of(in_use)
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes. Its arrays are longer than what is in use."""
+        *columns, _ = self.standings
+        row = sum(column[:1].nbytes for column in columns) + _MEMBER_BYTES * (1 + len(self.orders))
+        segments = sum(order.segments.count for order in self.orders.values() if len(order.keys.segments))
+        cells = self._cells_made() * CELL.itemsize
+        return _EMPTY_BYTES + self.members.count * row + cells + segments * _SEGMENT_BYTES
 
     @property
     def may_have_meta(self) -> bool:
