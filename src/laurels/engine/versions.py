@@ -31,12 +31,19 @@ class Versions:
             for entry in entries:
                 self._by_board[entry.stream] += 1
             for event in applied:
-                if board := getattr(event, "board", None):
-                    self._by_board[board] += 1
-                else:
-                    players = [event.player] if hasattr(event, "player") else getattr(event, "players", [])
-                    self._players.extendleft(players)
-                    self._player_changes += len(players)
+                match event:
+                    case events.Named(players) | events.Attributed(_, players):
+                        self._note_players(players)
+                    case events.PlayerSet(player) | events.Erased(player):
+                        self._note_players([player])
+                    case events.ClockReset(_, rewinds):
+                        self._by_board.update(each.board for each in rewinds)
+                    case _ if isinstance(board := getattr(event, "board", None), int):
+                        self._by_board[board] += 1
+
+    def _note_players(self, players: list[int]) -> None:
+        self._players.extendleft(players)
+        self._player_changes += len(players)
 
     def of(self, board: Board) -> Hashable:
         with self._lock:
