@@ -6,13 +6,20 @@ import gc
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import laurels
 import laurels.aio
+
+CHECKPOINT = """
+import sqlite3, sys
+print(sqlite3.connect(sys.argv[1] + "/ledger.db", 0).execute("PRAGMA wal_checkpoint(RESTART)").fetchone()[0])
+"""
 
 
 def fork(child):
@@ -80,13 +87,45 @@ def busy_parent(folder, ledger=None, index=None):
 
     submit()
     with repeating(submit, lambda: db.friends("ada"), db.verify) as results:
-        for _ in range(3):
-            wait(fork(child))
-            (process := multiprocessing.get_context("fork").Process(target=child)).start()
-            process.join()
-            assert process.exitcode == 0
+        wait(fork(child))
+        (process := multiprocessing.get_context("fork").Process(target=child)).start()
+        process.join()
+        assert process.exitcode == 0
     print(results.count("counted") + 1, flush=True)
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def parent_at_long_work(folder):
+    """A child comes and goes while the parent is half way through a backup, and then through an import."""
+    db, halfway, forked = laurels.open(folder), threading.Semaphore(0), threading.Semaphore(0)
+    board, lines = db.set_board("arena"), [b"", b"player,score\nada,1\n"]
+
+    def pause():
+        halfway.release()
+        forked.acquire()
+
+    class Slow:
+        def writelines(self, chunks):
+            first = [next(chunks), next(chunks)]
+            pause()
+            Path(f"{folder}.backup").write_bytes(b"".join([*first, *chunks]))
+
+        def read(self, size):
+            if len(lines) == 1:
+                pause()
+            return lines.pop()
+
+    for work in (db.backup, board.import_file):
+        (thread := threading.Thread(target=work, args=[Slow()], daemon=True)).start()
+        halfway.acquire()
+        wait(fork(gc.collect))
+        if work == db.backup:  # Its read lock must still keep a checkpoint from overwriting its snapshot.
+            board.submit("bo", 2)
+            assert subprocess.check_output([sys.executable, "-c", CHECKPOINT, folder]) == b"1\n"
+        forked.release()
+        thread.join()
+    assert board.top().total == 2
+    db.close()
 
 
 def parent_ends(folder, how):

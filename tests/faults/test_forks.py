@@ -29,6 +29,13 @@ def test_a_child_is_refused_and_leaves_the_parent_unharmed(back_end, request, tm
         db.verify()
 
 
+def test_a_child_that_exits_does_not_spoil_its_parents_backup_or_import(tmp_path):
+    run("parent_at_long_work", tmp_path / "data", status=0)
+    laurels.restore(tmp_path / "data.backup", tmp_path / "restored")
+    with laurels.open(tmp_path / "restored") as db:
+        assert db.board("arena").top().total == 0
+
+
 @pytest.mark.parametrize(("how", "status"), [("close", 0), ("kill", -signal.SIGKILL)])
 def test_once_the_parent_has_gone_a_child_can_open_the_folder(tmp_path, how, status):
     run("parent_ends", tmp_path, how, status=status)

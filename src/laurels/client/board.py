@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
 
 from laurels.api import limits
@@ -22,6 +21,7 @@ from laurels.api.reports import (
     Submitted,
     Void,
 )
+from laurels.api.scratch import scratch_folder
 from laurels.api.standings import (
     Around,
     Friends,
@@ -249,7 +249,7 @@ class BoardCalls:
 
         rounds = "decimals" in options or "decimals" in options.get("rules", {})
         copy = Copy(None if rounds else self._most_decimals(), bool(options.get("skip_bad")))
-        with TemporaryDirectory(prefix="laurels-") as folder:
+        with scratch_folder() as folder:
             copy.write(address, key, file := Path(folder, "set.parquet"), progress or (lambda *_: None))
             options |= {"verbatim": True, "decimal_mark": "point"}
             reply = upload(self._transport, self._import(options), file, progress)

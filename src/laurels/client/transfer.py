@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from laurels.api.errors import Error
 from laurels.api.operations import Reply
+from laurels.api.scratch import scratch_folder
 from laurels.api.transfer import ACCEPTED_STAGES, Progress, Stage, Stream, Upload
 from laurels.client.inputs import new_id
 from laurels.client.transport import Transport
@@ -55,7 +55,7 @@ def on_disk(file: File) -> Iterator[Path]:
             if path.is_file():
                 yield path
                 return
-        copy = Path(stack.enter_context(TemporaryDirectory(prefix="laurels-"))) / "input"
+        copy = stack.enter_context(scratch_folder()) / "input"
         with copy.open("wb") as output:
             shutil.copyfileobj(file, output)
         yield copy

@@ -4,16 +4,15 @@ The second keeps up with the log, and the two are compared a few thousand player
 one position. So writers are held for milliseconds, however large the board.
 """
 
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from laurels.api.errors import Error
+from laurels.api.scratch import scratch_folder
 from laurels.api.upkeep import Verified, Verify
 from laurels.engine.building import Build
 from laurels.engine.core import Core
@@ -45,8 +44,8 @@ def verify(core: Core, rankings: Rankings, request: Verify, viewer: int) -> Veri
     with core.long_work:
         live = core.state
         live.folder.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=live.folder, suffix=".partial") as scratch:
-            audit = _Audit(core, rankings, State(core.ledger, Path(scratch), Path(scratch)))
+        with scratch_folder(live.folder) as scratch:
+            audit = _Audit(core, rankings, State(core.ledger, scratch, scratch))
             audit.players()
             boards = list(live.named.values())
             periods = [

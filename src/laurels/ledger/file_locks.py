@@ -1,37 +1,65 @@
-"""Locks that keep another copy of SQLite in this process from deleting the ledger's write-ahead log.
+"""Makes SQLite's file locks hold against another copy of SQLite in the same process, on Linux.
 
 SQLite uses POSIX locks, which belong to the whole process. So Python's `sqlite3` module does not see the
-ones that apsw holds. It would take itself for the only user and delete the log on closing, and later commits
-would go to the deleted file. Open file description (OFD) locks do conflict within a process, so we take
-SQLite's two "in use" locks again in that form. Their byte ranges are at https://sqlite.org/walformat.html.
+ones that apsw holds, and drops them all when it closes the file. It would then delete the write-ahead log,
+and another process could write during our commit. Open file description (OFD) locks have neither fault.
+The byte ranges are at https://sqlite.org/walformat.html.
 """
 
+import os
 import struct
 import sys
 from contextlib import suppress
+from functools import cache
 from io import FileIO
 from pathlib import Path
+from typing import Any
+
+import apsw
+import numba
+from numba import types
+
+_SETLK, _OFD_SETLK = 6, 37  # Not every build of Python names the second.
+_READ, _UNLOCK = 0, 2
+_fcntl: Any = types.ExternalFunction("fcntl", types.intc(types.intc, types.intc, types.CPointer(types.int64)))
+
+
+def use_ofd_locks(enabled: bool) -> None:
+    """For the locks that each transaction takes. Without OFD, a forked child's unlocking has no effect."""
+    if compiled := _compiled():
+        (vfs := apsw.VFS("laurels", "unix")).xSetSystemCall("fcntl", compiled.address if enabled else 0)
+        vfs.unregister()
 
 
 def hold(ledger: Path) -> list[FileIO]:
-    """Close the files only after SQLite has closed the ledger, as that drops the process's POSIX locks."""
-    if sys.platform not in ("linux", "darwin") or not Path(f"{ledger}-shm").exists():
+    """Takes the two locks that mean "in use". Close the files only after SQLite has closed the ledger."""
+    if not (_compiled() and Path(f"{ledger}-shm").exists()):
         return []
-    return [_set(FileIO(ledger), 0x40000002, 510), _set(FileIO(f"{ledger}-shm"), 128, 1)]
+    return [_lock(FileIO(ledger), _READ, 0x40000002, 510), _lock(FileIO(f"{ledger}-shm"), _READ, 128, 1)]
 
 
-def release(files: list[FileIO]) -> None:
-    for file in files:
-        _set(file, 0, 0, "F_UNLCK")
+def release(file: FileIO) -> None:
+    _lock(file, _UNLOCK, 0, 0)
 
 
-def _set(file: FileIO, start: int, length: int, kind: str = "F_RDLCK") -> FileIO:
-    import fcntl  # Windows lacks it, and has no need: its locks belong to each handle.
+def _lock(file: FileIO, kind: int, start: int, length: int) -> FileIO:
+    import fcntl
 
-    # 37 and 90 are F_OFD_SETLK, which not every build of Python names. Some sandboxes do not support it.
-    with suppress(OSError):
-        if sys.platform == "linux":
-            fcntl.fcntl(file, 37, struct.pack("hhqqi4x", getattr(fcntl, kind), 0, start, length, 0))
-        else:
-            fcntl.fcntl(file, 90, struct.pack("qqihh", start, length, 0, getattr(fcntl, kind), 0))
+    fcntl.fcntl(file, _OFD_SETLK, struct.pack("hhqqi4x", kind, 0, start, length, 0))
     return file
+
+
+def _fcntl_with_ofd(descriptor: int, command: int, flock: Any) -> Any:
+    if command == _SETLK and 120 <= flock[1] < 128:  # l_start
+        command, flock[3] = _OFD_SETLK, 0  # l_pid
+    return _fcntl(descriptor, command, flock)
+
+
+@cache
+def _compiled() -> Any:
+    """SQLite calls it without the GIL. None where there are no OFD locks, as in some sandboxes."""
+    if sys.platform == "linux":
+        with suppress(OSError), FileIO(os.devnull) as probe:
+            release(probe)
+            return numba.cfunc(_fcntl.sig)(_fcntl_with_ofd)
+    return None

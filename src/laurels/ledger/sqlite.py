@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -203,9 +203,9 @@ def restoring(path: Path, check: Callable[[Iterable[Table]], None]) -> Iterator[
             check(tables)
         # Unlike a rename, a link fails if something has just made the file. Some file systems have no links.
         _check_absent(path)
-        with suppress(OSError):
+        try:
             os.link(draft, path)
-        if not (path.exists() and path.samefile(draft)):
+        except OSError:
             _check_absent(path)
             os.replace(draft, path)
     finally:

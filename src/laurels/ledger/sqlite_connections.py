@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from io import FileIO
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -29,8 +30,9 @@ _paused: list[ExitStack] = []
 class Connection:
     def __init__(self, path: Path | str) -> None:
         self.lock = threading.RLock()
-        self._files: list[Any] = []
+        self._files: list[FileIO] = []
         with _opening:
+            file_locks.use_ofd_locks(True)
             self.raw = self.call(apsw.Connection, str(path))
             _open.add(self)
 
@@ -53,20 +55,28 @@ class Connection:
         with self.lock:
             self._files = file_locks.hold(path)
 
-    def close(self, *, inherited: bool = False) -> None:
+    def close(self) -> None:
         with self.lock, _opening:
             if self in _open:
-                _open.remove(self)
-                if inherited:
-                    self.raw.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-                else:
-                    file_locks.release(self._files)
-                self.raw.close(True)
                 for file in self._files:
-                    file.close()
+                    file_locks.release(file)  # Or SQLite would not checkpoint as it closes.
+                self._close()
+
+    def abandon(self) -> None:
+        """Closes a forked child's copy, leaving the parent's locks and files as they are."""
+        file_locks.use_ofd_locks(False)
+        self.raw.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        self._close()
+
+    def _close(self) -> None:
+        _open.remove(self)
+        self.raw.close(True)
+        for file in self._files:
+            file.close()
 
 
 def _pause() -> None:
+    """Takes the lock of every connection, until the fork is over."""
     while True:
         with ExitStack() as held:
             held.enter_context(_opening)
@@ -83,7 +93,7 @@ def _pause() -> None:
 def _resume_in_child() -> None:
     _paused.pop().close()
     for connection in list(_open):
-        connection.close(inherited=True)
+        connection.abandon()
 
 
 if hasattr(os, "register_at_fork"):
