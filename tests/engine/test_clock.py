@@ -1,6 +1,7 @@
 """Leaps of the system clock: doubting them, believing them, and undoing them."""
 
 import random
+from collections import Counter
 from contextlib import closing
 from datetime import timedelta
 
@@ -291,3 +292,34 @@ def test_a_new_report_does_not_replace_the_days_that_were_compacted_with_today(d
     steps.submit("ada", 2)
     assert steps.rank("ada", window="daily").score == 2
     assert steps.rank("ada").score == 103  # Today's first report can no longer be told from the rest.
+
+
+@only_sqlite
+@pytest.mark.parametrize("seed", range(3))
+def test_no_mix_of_leaps_resets_and_compactions_loses_or_repeats_a_score(tiny, checked, system, clock, seed):
+    rng, totals = random.Random(seed), Counter()
+    arena = checked.board(keep="sum", windows=WINDOWS, retain_days=rng.choice([1, 2, 5]))
+
+    def play(turns):
+        for _ in range(turns):
+            clock.advance(hours=rng.randrange(9), seconds=1)
+            totals[player := f"p{rng.randrange(4)}"] += 1
+            assert arena.submit(player, 1).late == []
+            if rng.random() < 0.25:
+                checked.call(Compact)
+
+    for days in rng.sample([1, 3, 6, 365], 2):
+        play(8)
+        system.leap(days=days)
+        checked.call(AcceptClock)
+        play(10)
+        system.leap(days=-days)
+        if rng.random() < 0.5:
+            checked.restart()
+        checked.call(ResetClock)
+        play(2)
+    expected = answers(checked, ["arena"])
+    for life in checked.lives():
+        assert {player: score for _, player, score in arena.rows()} == totals, life
+        assert answers(checked, ["arena"]) == expected, life
+        checked.call(Verify)
