@@ -31,7 +31,7 @@ class Service:
     ) -> None:
         """Until `senders.start` is called, a digest is sent only when a caller asks for it."""
         self.engine = Engine(folder, clock, ledger=ledger, index=index, follower=follower)
-        self.senders = SenderPool(self.engine, follower=follower)
+        self.senders = SenderPool(self.engine)
         self.engine.handlers.update(Handlers(self.engine, self.senders).by_request())
         self.engine.handlers[RankColumns] = partial(rank_columns, self.engine)
         self.engine.handlers[Backup] = lambda request, viewer: backups.backup(self.engine.ledger)

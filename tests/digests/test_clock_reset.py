@@ -50,4 +50,4 @@ def test_a_turn_of_the_rate_that_was_reserved_in_a_leap_holds_up_no_one(rig, rec
     rig.digest(receiver.channel, rate=10)
     with rig.engine.ledger.transaction() as execute:
         ((id,),) = execute("SELECT target FROM targets", ())
-        assert [targets.take_turn(execute, id, now, 5) for now in (DAY, 7, 7)] == [DAY, 7, 12]
+        assert [targets.reserve_rate(execute, id, now, 5) for now in (DAY, 7, 7)] == [DAY, 7, 12]

@@ -93,7 +93,7 @@ class Handlers:
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
             runs.enqueue(execute, digest.id, id, plan, engine.now_micros(), members)
-            run = _run(execute, digest, _find_run(execute, digest, id))
+            run = _find_run(execute, digest, id)
         self._senders.send_run(id)
         return run
 
@@ -106,16 +106,16 @@ class Handlers:
     def get_run(self, request: api.GetRun) -> api.Run:
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
-            return _run(execute, digest, _find_run(execute, digest, request.id))
+            return _find_run(execute, digest, request.id)
 
     def replay_run(self, request: api.ReplayRun) -> api.Run:
         self._senders.forget(request.id)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request.name)
-            run = _find_run(execute, digest, request.id)
-            runs.replay(execute, digest.id, run.id, self._engine.now_micros())
-            replayed = _run(execute, digest, _find_run(execute, digest, run.id))
-        self._senders.send_run(run.id)
+            _find_run(execute, digest, request.id)
+            runs.replay(execute, digest.id, request.id, self._engine.now_micros())
+            replayed = _find_run(execute, digest, request.id)
+        self._senders.send_run(request.id)
         return replayed
 
     def set_webhook(self, request: api.SetWebhook) -> api.Webhook:
@@ -150,7 +150,7 @@ class Handlers:
     def _delete(self, kind: type[Settings], name: str) -> None:
         with self._transaction() as execute:
             target = targets.named(execute, kind, name)
-            runs.delete_all(execute, target.id)
+            runs.delete(execute, "target = ?", target.id)
             targets.delete(execute, target)
 
     def _deliveries(self, paused: bool | None = None) -> api.Deliveries:
@@ -193,7 +193,7 @@ class Handlers:
     def _preview(self, digest: Target[DigestSettings], plan: DigestPlan, listed: Numbers | None) -> api.Run:
         audience = Audience(self._engine, plan)
         scored = audience.snapshot().players if listed is None else listed
-        members = scored[audience.willing(scored)]  # type: ignore[arg-type]
+        members = scored[audience.can_notify(scored)]  # type: ignore[arg-type]
         _, messages = audience.messages(members[:_PREVIEWED].astype(np.int64) if listed is None else members)  # type: ignore[arg-type]
         messages.sort(key=lambda message: message.player)
         counts = len(members), 0, 0, len(scored) - len(members)
@@ -214,10 +214,10 @@ def _merged(
     return old, kind(**{each.name: values[each.name] for each in fields if each.name in values})
 
 
-def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> StoredRun:
+def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> api.Run:
     if (run := runs.find(execute, digest.id, id) if id.isalnum() else None) is None:
         raise Error("run_not_found", f"The digest {digest.name!r} has no run {id!r:.60}. List its runs.")
-    return run
+    return _run(execute, digest, run)
 
 
 def _run(execute: Execute, digest: Target[DigestSettings], run: StoredRun) -> api.Run:

@@ -3,22 +3,13 @@
 import uuid
 from urllib.parse import quote
 
-import msgspec
 from msgspec import Struct
 
 from laurels.api.channels import ApnsChannel
 from laurels.api.digests import Message
 from laurels.api.players import Device
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
-from laurels.digests.channels.push import (
-    PAYLOAD_BYTES,
-    STALE_TOKEN,
-    TOO_LONG,
-    Notice,
-    Provider,
-    plain,
-    signed,
-)
+from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, safe_code, signed
 
 # Apple refuses a token that is an hour old, and one that is changed within 20 minutes.
 _TOKEN_SECONDS = 40 * 60
@@ -46,11 +37,9 @@ class Apns(Provider[ApnsChannel]):
     async def _deliver(self, notice: Notice, message: Message, device: Device, token: str) -> Verdict:
         settings = self._settings
         alert = ({"title": settings.title} if settings.title else {}) | {"body": message.text}
-        payload = msgspec.json.encode(
+        payload = self._checked_json(
             {"aps": {"alert": alert}, "id": message.id, "digest": notice.digest, "period": notice.period}
         )
-        if len(payload) > PAYLOAD_BYTES:
-            return TOO_LONG
         headers = {
             "authorization": f"bearer {token}",
             "apns-topic": settings.topic,
@@ -69,7 +58,7 @@ class Apns(Provider[ApnsChannel]):
         return self._refusal(reply.status_code, self._read(reply, _Failure))
 
     def _refusal(self, status: int, failure: _Failure) -> Verdict:
-        reason = f"APNs answered {status}, {plain(failure.reason)}."
+        reason = f"APNs answered {status}, {safe_code(failure.reason)}."
         if status == 410:
             since = self._clock() if failure.timestamp is None else failure.timestamp / 1000
             return Verdict(Fate.SKIPPED, drop_before=since)

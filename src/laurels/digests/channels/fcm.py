@@ -1,22 +1,14 @@
 """Firebase Cloud Messaging, HTTP v1."""
 
-import msgspec
+from typing import Any
+
 from msgspec import Struct
 
 from laurels.api.channels import FcmChannel
 from laurels.api.digests import Message
 from laurels.api.players import Device
 from laurels.digests.channels.outcomes import SENT, Fate, Verdict
-from laurels.digests.channels.push import (
-    PAYLOAD_BYTES,
-    STALE_TOKEN,
-    TOO_LONG,
-    Notice,
-    Provider,
-    Refused,
-    plain,
-    signed,
-)
+from laurels.digests.channels.push import STALE_TOKEN, Notice, Provider, Refused, safe_code, signed
 from laurels.digests.channels.webhook import retry_after
 
 
@@ -25,14 +17,10 @@ class _Grant(Struct):
     expires_in: int
 
 
-class _Violation(Struct):
-    field: str = ""
-
-
 class _Detail(Struct, rename={"type": "@type", "code": "errorCode", "violations": "fieldViolations"}):
     type: str = ""
     code: str = ""
-    violations: list[_Violation] = []
+    violations: list[dict[str, Any]] = []
 
 
 class _Status(Struct):
@@ -77,8 +65,7 @@ class Fcm(Provider[FcmChannel]):
             "notification": title | {"body": message.text},
             "data": {"id": message.id, "digest": notice.digest, "period": notice.period},
         }
-        if len(msgspec.json.encode(payload)) > PAYLOAD_BYTES:
-            return TOO_LONG
+        self._checked_json(payload)
         lifetime = notice.lifetime_seconds
         # FCM has no idempotency key. The tag and the collapse id make a repeat replace what is shown.
         apns = {"apns-collapse-id": message.id, "apns-expiration": str(int(self._clock()) + lifetime)}
@@ -105,11 +92,11 @@ class Fcm(Provider[FcmChannel]):
         codes = (each.code for each in details if each.type.endswith("google.firebase.fcm.v1.FcmError"))
         code = next(codes, "")
         # INVALID_ARGUMENT can also mean a bad payload, so drop the address only if no other field is named.
-        faulty = {violation.field for each in details for violation in each.violations}
+        faulty = {str(violation.get("field")) for each in details for violation in each.violations}
         if code == "UNREGISTERED" or (status == 400 and faulty == {f"message.{device.kind}"}):
             return Verdict(Fate.SKIPPED, drop_before=self._clock())
         if code or status == 400:
-            return Verdict(Fate.DEAD, f"FCM answered {status}, {plain(code)}.")
+            return Verdict(Fate.DEAD, f"FCM answered {status}, {safe_code(code)}.")
         if status == 401:
             return STALE_TOKEN
         return Verdict(Fate.HALTED, f"FCM answered {status}. Check `project_id` and the account's roles.")

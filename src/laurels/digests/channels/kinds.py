@@ -1,14 +1,20 @@
 """Checks and opens a channel of any kind. Import it lazily: its HTTP and JWT libraries are slow to load."""
 
+from functools import lru_cache
 from typing import Any
 
-from laurels.api.channels import ApnsChannel, Channel, FcmChannel, WebhookChannel
+import msgspec
+
+from laurels.api.channels import ApnsChannel, Channel, FcmChannel, WebhookChannel, WechatChannel
 from laurels.digests.channels.addresses import checked_url
 from laurels.digests.channels.apns import Apns, provider_token
 from laurels.digests.channels.fcm import Fcm, assertion
 from laurels.digests.channels.push import Provider, Token
 from laurels.digests.channels.webhook import Endpoint, signing_key
 from laurels.digests.channels.wechat import Wechat, check_link, data_templates
+
+_PROVIDERS: dict[type, type[Provider[Any]]] = {FcmChannel: Fcm, ApnsChannel: Apns, WechatChannel: Wechat}
+_token_for = lru_cache(1024)(lambda settings: Token())
 
 
 def check(settings: Channel) -> None:
@@ -26,11 +32,7 @@ def check(settings: Channel) -> None:
         check_link(settings)
 
 
-def connect(settings: Channel, token: Token) -> Endpoint | Provider[Any]:
+def connect(settings: Channel) -> Endpoint | Provider[Any]:
     if isinstance(settings, WebhookChannel):
         return Endpoint(settings.url, settings.secret)
-    if isinstance(settings, FcmChannel):
-        return Fcm(settings, token)
-    if isinstance(settings, ApnsChannel):
-        return Apns(settings, token)
-    return Wechat(settings, token)
+    return _PROVIDERS[type(settings)](settings, _token_for(msgspec.json.encode(settings)))

@@ -26,7 +26,6 @@ PAYLOAD_BYTES = 4096
 AT_ONCE = 32  # requests that one sender has in flight
 
 STALE_TOKEN = Verdict(Fate.HALTED, "The provider refuses a fresh token. Check the channel's credentials.")
-TOO_LONG = Verdict(Fate.DEAD, f"The message is over the provider's {PAYLOAD_BYTES:,} bytes.")
 
 Body = TypeVar("Body")
 Settings = TypeVar("Settings")
@@ -154,6 +153,11 @@ class Provider(ABC, Generic[Settings]):
             reason = f"The provider answered {reply.status_code}, with a body that could not be parsed."
             raise Refused(Verdict(Fate.RETRY, reason, self.least_wait_seconds)) from None
 
+    def _checked_json(self, payload: dict[str, Any]) -> bytes:
+        if len(encoded := msgspec.json.encode(payload)) > PAYLOAD_BYTES:
+            raise Refused(Verdict(Fate.DEAD, f"The message is over the provider's {PAYLOAD_BYTES:,} bytes."))
+        return encoded
+
     def close(self) -> None:
         self._runner.run(self._transport.aclose())
         self._runner.close()
@@ -175,6 +179,6 @@ def signed(claims: dict[str, Any], private_key: str, algorithm: str, **header: s
         raise Error("invalid", f"`private_key` cannot sign with {algorithm}. {remedy}") from None
 
 
-def plain(code: str) -> str:
+def safe_code(code: str) -> str:
     """A provider's error code, if it is only letters. Anything else might put an address in the logs."""
     return code if code.replace("_", "").isalpha() and len(code) <= 40 else "an unknown code"

@@ -24,10 +24,13 @@ def note_dead(engine: Engine, players: Numbers, dead: list[DeadDevice]) -> None:
         for each in dead:
             row = players.item(each.message), _hashed(each.device), int(each.since * SECOND)
             execute("INSERT INTO dead_devices VALUES (?, ?, ?) ON CONFLICT DO NOTHING", row)
+    drop_noted(engine)
 
 
 def drop_noted(engine: Engine) -> None:
     """An address that was registered again after it died is kept."""
+    if not engine.writable:
+        return
     with engine.ledger.transaction() as execute:
         noted = execute("SELECT player, address_hash, dead_since FROM dead_devices LIMIT ?", (_AT_ONCE,))
     if not noted:

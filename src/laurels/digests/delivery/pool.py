@@ -15,7 +15,6 @@ from laurels.digests.scheduling.scheduler import Scheduler
 from laurels.engine import Engine
 
 if TYPE_CHECKING:
-    from laurels.digests.channels.push import Token
     from laurels.digests.delivery.sender import Sender
 
 SENDERS = 4
@@ -30,15 +29,13 @@ log = logging.getLogger("laurels")
 
 
 class SenderPool:
-    """No thread runs until `send_run` or `start`. A `follower` is a worker that cannot write to the log."""
+    """No thread runs until `send_run` or `start`."""
 
-    def __init__(self, engine: Engine, *, follower: bool = False) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._follower = follower
         self._scheduler: Scheduler | None = None
         self._among: frozenset[str] | None = frozenset()  # the runs to send; None for all
         self._audiences: dict[str, tuple[Audience, float]] = {}
-        self._tokens: dict[bytes, Token] = {}
         self._threads: list[threading.Thread] = []
         self._stopping = threading.Event()
         self._changed = threading.Condition()
@@ -67,7 +64,7 @@ class SenderPool:
         # Imported late, since most processes never send.
         from laurels.digests.delivery.sender import Sender
 
-        return Sender(self._engine, self._audience_of, self._tokens, self._stopping, follower=self._follower)
+        return Sender(self._engine, self._audience_of, self._stopping)
 
     def close(self) -> None:
         with self._changed:
@@ -98,15 +95,14 @@ class SenderPool:
 
     def _tick(self) -> None:
         engine = self._engine
-        if not self._follower:
-            dead_devices.drop_noted(engine)
+        dead_devices.drop_noted(engine)
         with engine.ledger.transaction() as execute:
             is_due = leases.ready(execute, engine.now_micros(), self._among)
             under_way = runs.under_way(execute) if self._audiences else set()
         with self._changed:
             since = time.monotonic() - _IDLE_SNAPSHOT_SECONDS
             for run, (audience, used) in list(self._audiences.items()):
-                if run not in under_way or (used < since and not audience.is_loading):
+                if run not in under_way or (used < since and not audience.is_loading()):
                     del self._audiences[run]
             if is_due:
                 self._changed.notify_all()

@@ -39,7 +39,7 @@ class Pacer:
             # A reservation costs a commit, so ask for one batch more than the last turn had time for.
             wanted = count + max(0, min(self._used, largest_turn(self._rate) - count)) // count * count
             pace = max(self._rate - largest_turn(self._rate) + 1, 1) / (1 + _SLACK_SECONDS + _TRANSIT_SECONDS)
-            # Senders share the system's time, but wait by the monotonic clock, which cannot leap.
+            # Senders share the system's time, but wait by the monotonic clock, which cannot jump.
             now, asked = time.time(), time.monotonic()
             turn = self._reserve(int((now + lead) * SECOND), int(wanted / pace * SECOND) + 1)
             starts = asked + turn / SECOND - now

@@ -18,7 +18,7 @@ from laurels.api.standings import Top
 from laurels.api.values import encode_json
 from laurels.digests.channels import kinds
 from laurels.digests.channels.outcomes import Fate, Pace, Verdict
-from laurels.digests.channels.push import Notice, Provider, Token
+from laurels.digests.channels.push import Notice, Provider
 from laurels.digests.channels.webhook import Endpoint
 from laurels.digests.delivery import dead_devices
 from laurels.digests.delivery.rate_limiter import Pacer, largest_turn
@@ -44,22 +44,14 @@ class _Stopping(Exception):
 
 
 class Sender:
-    """`audience_of` and `tokens` are shared with the other senders of the process."""
+    """`audience_of` returns a run's audience, which the process's senders share."""
 
     def __init__(
-        self,
-        engine: Engine,
-        audience_of: Callable[[str, DigestPlan], Audience],
-        tokens: dict[bytes, Token],
-        stopping: threading.Event,
-        *,
-        follower: bool,
+        self, engine: Engine, audience_of: Callable[[str, DigestPlan], Audience], stopping: threading.Event
     ) -> None:
         self._engine = engine
         self._audience_of = audience_of
-        self._tokens = tokens
         self._stopping = stopping
-        self._follower = follower
         self._open: dict[bytes, Endpoint | Provider[Any]] = {}
 
     def take_turn(self, among: Collection[str] | None) -> bool:
@@ -82,8 +74,8 @@ class Sender:
                 log.exception("A sender failed.")
                 lease.setback = Verdict(Fate.RETRY, f"Laurels failed ({type(error).__name__}). See its log.")
             with engine.ledger.transaction() as execute:
-                leases.settle(execute, lease, engine.now_micros())
-            if lease.setback and not lease.doomed:
+                leases.release(execute, lease, engine.now_micros())
+            if lease.setback and not lease.halt_reason:
                 log.warning("A delivery for %r failed. %s", lease.target.name, lease.setback.reason)
         return True
 
@@ -95,13 +87,12 @@ class Sender:
         plan = lease.plan
         self._catch_up()
         members = self._fix_members(lease) if lease.members is None else lease.members
-        if lease.doomed:
-            lease.setback = Verdict(Fate.HALTED, lease.doomed)
+        if lease.halt_reason:
+            lease.setback = Verdict(Fate.HALTED, lease.halt_reason)
         elif isinstance(plan, EventPlan):
             body = self._event(lease, plan)
-            self._post(
-                lease, lease.run, body, members, members if body else members[:0], self._pace_for(lease)
-            )
+            told = members if body else members[:0]
+            self._post(lease, lease.run, body, members, told, self._pace_for(lease))
         else:
             pace, ends = self._pace_for(lease), time.monotonic() + TURN_SECONDS
             while len(batch := members[lease.done : lease.done + plan.batch]):
@@ -119,7 +110,7 @@ class Sender:
         if isinstance(lease.plan, DigestPlan):
             audience = self._audience_of(lease.run, lease.plan)
             scored = audience.snapshot().slice(lease.key[1])
-            members = scored[audience.willing(scored)]
+            members = scored[audience.can_notify(scored)]
         with self._engine.ledger.transaction() as execute:
             leases.fix_members(execute, lease, members, len(scored) - len(members), self._engine.now_micros())
         return members
@@ -162,8 +153,6 @@ class Sender:
         pushed = to.push(notice, messages, addresses, pace, largest_turn(rate) if rate else len(batch))
         if pushed.dead_devices:
             dead_devices.note_dead(engine, told, pushed.dead_devices)
-            if not self._follower:
-                dead_devices.drop_noted(engine)
         fates = [verdict.fate for verdict in pushed.verdicts]
         for index, verdict in enumerate(pushed.verdicts):
             if verdict.fate not in (Fate.SENT, Fate.SKIPPED):
@@ -183,7 +172,7 @@ class Sender:
         if key not in self._open:
             if len(self._open) >= _OPEN_CHANNELS:
                 self.close()
-            self._open[key] = kinds.connect(channel, self._tokens.setdefault(key, Token()))
+            self._open[key] = kinds.connect(channel)
         return self._open[key]
 
     def _pace_for(self, lease: Lease) -> Pace:
@@ -199,7 +188,7 @@ class Sender:
 
         def reserve(earliest: int, length: int) -> int:
             with engine.ledger.transaction() as execute:
-                if (starts := targets.take_turn(execute, lease.target.id, earliest, length)) is None:
+                if (starts := targets.reserve_rate(execute, lease.target.id, earliest, length)) is None:
                     raise LeaseLost
             return starts
 

@@ -76,6 +76,7 @@ class Audience:
         self._engine = engine
         self._plan = plan
         self._lock = threading.Lock()
+        self.is_loading = self._lock.locked
         self._snapshot: Snapshot | None = None
         self._layouts: dict[tuple[int, int], Layout] = {}
 
@@ -84,23 +85,19 @@ class Audience:
             self._snapshot = self._snapshot or Snapshot(self._engine, self._plan)
             return self._snapshot
 
-    @property
-    def is_loading(self) -> bool:
-        return self._lock.locked()
-
     @cached_property
     def title(self) -> str:
         board = self._engine.state.board(self._plan.rules.board)
         return board.rules.title or board.name
 
-    def willing(self, players: Numbers) -> Flags:
+    def can_notify(self, players: Numbers) -> Flags:
         """Whether each may be sent a message. Checked for every batch, since a player can opt out mid-run."""
         return ~(self._engine.state.players.table.ids.flags[players] & (ERASED | BANNED | MUTED)).astype(bool)
 
     def render(self, players: Numbers, before: bytes = b"", after: bytes = b"") -> tuple[Numbers, bytes]:
         """The recipients among `players`, and a JSON array of their messages between `before` and `after`."""
         engine, fields = self._engine, self._plan.fields
-        players = players[self.willing(players)]
+        players = players[self.can_notify(players)]
         source: Snapshot | Live | None = None if self._plan.listed else self.snapshot()
         # Another worker may have listed the slice's members from a later snapshot, with newer players.
         if source is None or ABSENT in (scores := source.standings.scores_of(players)):

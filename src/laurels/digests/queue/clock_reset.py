@@ -10,8 +10,8 @@ def rewind_queue(execute: Execute, now: int) -> None:
     """Changes only rows that are dated in the future, so it is safe to repeat."""
     ahead = now + TOLERANCE
     for run, encoded in execute("SELECT run, plan FROM runs WHERE started > ?", (ahead,)):
-        if isinstance(plan := decode_plan(encoded), DigestPlan) and plan.scheduled:  # Its day is yet to come.
-            runs.delete(execute, run)
+        if isinstance(plan := decode_plan(encoded), DigestPlan) and plan.scheduled:  # It is not yet due.
+            runs.delete(execute, "run = ?", run)
     for statement in (
         "UPDATE targets SET covered = ? WHERE kind = 'digest' AND covered > ?",
         "UPDATE targets SET held_until = ? WHERE held_until > ?",

@@ -51,7 +51,7 @@ class Lease:
     attempts: int
     origin: int
     members: Numbers | None  # None until `fix_members` has stored them
-    doomed: str | None  # if set, nothing is sent, and the slice becomes dead letters
+    halt_reason: str | None  # if set, nothing is sent, and the slice becomes dead letters
     done: int
     sent: int = 0
     skipped: int = 0
@@ -121,7 +121,7 @@ def fix_members(execute: Execute, lease: Lease, members: Numbers, left_out: int,
     lease.members = members
 
 
-def settle(execute: Execute, lease: Lease, now: int) -> None:
+def release(execute: Execute, lease: Lease, now: int) -> None:
     """End the lease, save its progress and schedule retries. If it raises LeaseLost, nothing has changed."""
     setback = lease.setback
     # Any success resets the attempts, so that a long slice survives a receiver that fails now and then.
@@ -150,7 +150,7 @@ def settle(execute: Execute, lease: Lease, now: int) -> None:
         pending += due is not None
         dead += len(members) if due is None else 0
     fault = setback or next((failure.verdict for failure in lease.failures.values()), None)
-    halted = setback.reason if setback and setback.fate == Fate.HALTED and not lease.doomed else None
+    halted = setback.reason if setback and setback.fate == Fate.HALTED and not lease.halt_reason else None
     execute(
         """UPDATE runs SET pending = pending + ?, sent = sent + ?, dead = dead + ?, skipped = skipped + ?,
         error = COALESCE(?, error), halted = COALESCE(halted, ?) WHERE run = ?""",

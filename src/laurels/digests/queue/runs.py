@@ -46,7 +46,7 @@ def enqueue(
     )
     if members is not None:
         put_members(execute, (run, 0, ""), members)
-    _delete(execute, "target = ? AND pending = 0 AND served < ?", (target, now - KEPT_DAYS * DAY))
+    delete(execute, "target = ? AND pending = 0 AND served < ?", target, now - KEPT_DAYS * DAY)
 
 
 def put_members(execute: Execute, key: tuple[str, int, str], members: Numbers) -> None:
@@ -58,15 +58,8 @@ def members_of(execute: Execute, key: tuple[str, int, str]) -> Numbers | None:
     return np.frombuffer(found[0][0], _MEMBER).astype(np.int64) if found else None
 
 
-def delete(execute: Execute, run: str) -> None:
-    _delete(execute, "run = ?", (run,))
-
-
-def delete_all(execute: Execute, target: str) -> None:
-    _delete(execute, "target = ?", (target,))
-
-
-def _delete(execute: Execute, condition: str, parameters: tuple[Any, ...]) -> None:
+def delete(execute: Execute, condition: str, *parameters: Any) -> None:
+    """Delete the runs that meet an SQL condition, with their slices."""
     for table in ("slice_members", "slices", "runs"):
         execute(f"DELETE FROM {table} WHERE run IN (SELECT run FROM runs WHERE {condition})", parameters)
 

@@ -1,6 +1,7 @@
 """Stores the settings of digests and webhooks, which the queue calls targets."""
 
 import secrets
+from collections.abc import Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -17,7 +18,6 @@ Settings = TypeVar("Settings", bound=DigestSettings | WebhookSettings)
 
 _NAMES: dict[type, str] = {DigestSettings: "digest", WebhookSettings: "webhook"}
 _TYPES = {name: kind for kind, name in _NAMES.items()}
-_SELECT = "SELECT target, kind, name, settings, covered, disabled, checksum FROM targets"
 
 
 class Target(NamedTuple, Generic[Settings]):
@@ -28,24 +28,23 @@ class Target(NamedTuple, Generic[Settings]):
     disabled: str | None  # the reason, if the receiver answered 410
 
 
-def _target(row: tuple[Any, ...]) -> Target[Any]:
-    id, kind, name, settings, covered, disabled, checksum = row
-    rows.check_target(name, settings, checksum)
-    return Target(id, name, msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
+def _select(execute: Execute, condition: str, *parameters: str) -> Iterator[Target[Any]]:
+    query = f"SELECT target, kind, name, settings, covered, disabled, checksum FROM targets WHERE {condition}"
+    for id, kind, name, settings, covered, disabled, checksum in execute(query, parameters):
+        rows.check_target(name, settings, checksum)
+        yield Target(id, name, msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
 
 
 def every(execute: Execute, kind: type[Settings]) -> list[Target[Settings]]:
-    found = map(_target, execute(f"{_SELECT} WHERE kind = ?", (_NAMES[kind],)))
-    return sorted(found, key=lambda target: target.name)
+    return sorted(_select(execute, "kind = ?", _NAMES[kind]), key=lambda target: target.name)
 
 
 def with_id(execute: Execute, id: str) -> Target[Any]:
-    return _target(execute(f"{_SELECT} WHERE target = ?", (id,))[0])
+    return next(_select(execute, "target = ?", id))
 
 
 def find(execute: Execute, kind: type[Settings], name: str) -> Target[Settings] | None:
-    found = execute(f"{_SELECT} WHERE kind = ? AND name = ?", (_NAMES[kind], checked_text(name, "name")))
-    return _target(found[0]) if found else None
+    return next(_select(execute, "kind = ? AND name = ?", _NAMES[kind], checked_text(name, "name")), None)
 
 
 def named(execute: Execute, kind: type[Settings], name: str) -> Target[Settings]:
@@ -71,22 +70,21 @@ def save(execute: Execute, name: str, settings: Settings, covered: int) -> Targe
 
 def advance(execute: Execute, target: Target[Any], covered: int) -> bool:
     """Compare-and-set: move `covered`, unless the target has changed since the caller read it."""
-    if execute(f"{_SELECT} WHERE target = ?", (target.id,)) and with_id(execute, target.id) == target:
+    if is_unchanged := target in _select(execute, "target = ?", target.id):
         execute("UPDATE targets SET covered = ? WHERE target = ?", (covered, target.id))
-        return True
-    return False
+    return is_unchanged
 
 
 def delete(execute: Execute, target: Target[Any]) -> None:
     execute("DELETE FROM targets WHERE target = ?", (target.id,))
 
 
-def take_turn(execute: Execute, id: str, earliest: int, length: int) -> int | None:
+def reserve_rate(execute: Execute, id: str, earliest: int, length: int) -> int | None:
     """Reserve `length` microseconds of the target's rate, and return when they begin."""
     found = execute(
         """UPDATE targets SET free_at = CASE WHEN free_at BETWEEN ? AND ? THEN free_at ELSE ? END + ?
         WHERE target = ? RETURNING free_at""",
-        # No line of senders is this long, so a later turn was reserved while the system clock was ahead.
+        # A reservation over 5 minutes away was made while the system clock was ahead, so ignore it.
         (earliest, earliest + 5 * MINUTE, earliest, length, id),
     )
     return int(found[0][0]) - length if found else None

@@ -1,9 +1,8 @@
 """Computes when a digest is due, from its `at` and `on` settings and a set of time zones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import get_args
+from typing import NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
 from laurels.api.boards import Weekday
@@ -12,8 +11,7 @@ from laurels.api.digests import DigestRules
 _WEEKDAYS = get_args(Weekday)
 
 
-@dataclass(frozen=True, order=True)
-class Occurrence:
+class Occurrence(NamedTuple):
     """The instant at which the local time in `zones` is `wall`."""
 
     instant: datetime

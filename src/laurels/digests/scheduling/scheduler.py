@@ -48,7 +48,7 @@ class Scheduler:
     def enqueue_due(self) -> None:
         engine = self._engine
         resets, now = engine.state.facts.clock_resets, engine.now_micros()
-        if resets != self._resets:  # Each scheduler does this, as it may have been the last to hear.
+        if resets != self._resets:  # Every scheduler does this: it may have enqueued since the reset.
             with engine.ledger.transaction() as execute:
                 rewind_queue(execute, now)
             self._resets = resets
@@ -66,7 +66,7 @@ class Scheduler:
 
     def _id(self, *parts: object) -> str:
         """A keyed hash of `parts`, which is the same in every process that shares the ledger."""
-        # A receiver must not take a run for a repeat of one that was sent while the clock was ahead.
+        # New ids, or a receiver would drop a run as a duplicate of one sent while the clock was ahead.
         parts += (self._resets,) if self._resets else ()
         return hmac.digest(self._engine.secret, repr(parts).encode(), "sha256")[:10].hex()
 
