@@ -137,7 +137,8 @@ def test_a_slow_reader_is_dropped_and_holds_up_nobody(local, board, monkeypatch)
 def test_streams_are_bounded_and_a_closed_one_frees_its_place(local, board, monkeypatch):
     monkeypatch.setattr(limits, "STREAMS", 1)
     first = Listener(local)
-    assert refusal(local("GET", f"{board}/live")) == (503, "overloaded")
+    assert refusal(local("GET", f"{board}/live", None)) == (503, "overloaded")
+    assert Listener(local, key=local.KEY).players() == ["ada"]
     first.gone.set()
     first.wait_until_ended()
     assert Listener(local).players() == ["ada"]

@@ -8,7 +8,6 @@ import pytest
 
 from laurels.server.app import App
 from laurels.server.listener import listen
-from laurels.server.metrics import Metrics
 from laurels.service import Service
 from tests.databases import require
 from tests.programs import new_postgres, postgres_programs
@@ -39,13 +38,12 @@ def test_a_server_that_is_loading_asks_an_event_source_to_reconnect():
     assert refusal(asyncio.run(client.get("/v1/boards/b/live"))) == (503, "unavailable")
 
 
-def test_while_postgresql_is_down_metrics_still_need_a_key_and_streams_reconnect(tmp_path, monkeypatch):
+def test_while_postgresql_is_down_metrics_still_need_a_key_and_streams_reconnect(tmp_path):
     require(postgres_programs(), "PostgreSQL")
 
     async def opened():
         return Local(service, runner)
 
-    monkeypatch.setattr(Metrics, "_gauges", lambda self: [])
     with new_postgres() as postgres, asyncio.Runner() as runner:
         with postgres.serving():
             service = Service(tmp_path, ledger=postgres.url)

@@ -58,14 +58,15 @@ class App:
         tallies = [route.tally for route in (*self.router.routes, self._unrouted)]
         self._metrics = metrics.Metrics(self._engine, tallies, self._readings)
         if self._engine.ledger.shared:
-            self._head = Head(self._engine, lambda: self._handlers.streams.open > 0)
+            self._head = Head(self._engine, lambda: self._handlers.open_streams > 0)
         self._opened = True
 
     def begin_stopping(self) -> None:
         """Fail `/readyz` and end the live streams. Other requests go on, unless their callers stall."""
         self._patience.begin_stopping()
         if self._opened:
-            self._handlers.streams.end_all()
+            for streams in self._handlers.streams.values():
+                streams.end_all()
 
     def close(self) -> None:
         if self._opened:
@@ -135,7 +136,7 @@ class App:
         await call.reply(await asyncio.to_thread(self._metrics.text))
 
     def _readings(self) -> list[Metric]:
-        streams, partial = self._handlers.streams.open, self._handlers.partial_friends.served
+        streams, partial = self._handlers.open_streams, self._handlers.partial_friends.served
         return [
             GaugeMetricFamily("laurels_requests_in_flight", "Requests under way.", self.in_flight - streams),
             GaugeMetricFamily("laurels_live_streams", "Open live streams.", streams),

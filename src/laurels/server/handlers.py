@@ -14,6 +14,7 @@ from laurels.api.reports import Submit, SubmitBatch
 from laurels.api.standings import Friends, Rank, Read
 from laurels.api.transfer import Stream, Upload
 from laurels.api.values import encode_json
+from laurels.engine import TRUSTED
 from laurels.server.access import Caller
 from laurels.server.calls import Call
 from laurels.server.credentials import Credentials
@@ -48,8 +49,13 @@ class Handlers:
         self._reads = Readers(self._engine)
         self._submits = Submits(self._engine, self._threads)
         self._transfers = Transfers(service)
-        self.streams = Streams(self._engine, credentials, self._reads)
+        # By whether the caller has a key, so that others can neither fill nor slow the ring of those who do.
+        self.streams = {has_key: Streams(self._engine, credentials, self._reads) for has_key in (True, False)}
         self.partial_friends = PartialFriends(self._reads)
+
+    @property
+    def open_streams(self) -> int:
+        return sum(each.open for each in self.streams.values())
 
     def routes(self) -> list[Route]:
         return [self._route(operation) for operation in served_operations()]
@@ -84,7 +90,7 @@ class Handlers:
             ListBoards: partial(_reply_from, self._list_boards),
             SetPlayer: partial(_reply_from, self._set_player),
             MakeToken: partial(_reply_from, self._make_token),
-            LIVE.request: self.streams.follow,
+            LIVE.request: lambda call, live: self.streams[call.caller.viewer == TRUSTED].follow(call, live),
         }
         if operation.request in particular:
             return particular[operation.request]
