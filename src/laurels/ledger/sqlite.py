@@ -162,15 +162,8 @@ class SqliteLedger(Reader):
     def _item_rows(self, keys: list[int]) -> Rows:
         """A damaged key hides rows from a search, which then ends beside that key. So check both sides."""
         found = self._query("item", *keys) if len(keys) == 1 else self._query("items", keys)
-        checked_below = 0
-        for key in sorted(set(keys).difference(row[0] for row in found)) if len(found) < len(keys) else ():
-            if key >= checked_below:
-                sides = self._query("items_beside", key)
-                rows.items_of([row[1:] for row in sides])
-                if any((row[1] - key) * row[0] < 0 for row in sides):
-                    raise rows.corrupt("its items are out of order")
-                found += [row[1:] for row in sides if row[1] == key]
-                checked_below = next((row[1] for row in sides if row[0] > 0), 1 << 63)
+        if len(found) < len(keys):
+            rows.items_of(self._query("items_beside", list(set(keys).difference(row[0] for row in found))))
         return found
 
 

@@ -63,7 +63,12 @@ SELECT key, body, checksum FROM items WHERE key = ?;
 SELECT key, body, checksum FROM items WHERE key IN (SELECT value FROM json_each(?));
 
 -- name: items_beside
--- The nearest row at or below a key, marked -1, and the nearest at or above it, marked 1.
-SELECT * FROM (SELECT -1, key, body, checksum FROM items WHERE key <= ?1 ORDER BY key DESC LIMIT 1)
-UNION ALL
-SELECT * FROM (SELECT 1, key, body, checksum FROM items WHERE key >= ?1 ORDER BY key LIMIT 1);
+-- The nearest row on each side of each key. If the search goes astray, the row has no body and so no checksum.
+WITH nearest (key) AS (
+    SELECT (SELECT iif(max(key) > asked.value, -1, max(key)) FROM items WHERE key <= asked.value)
+    FROM json_each(?1) AS asked
+    UNION
+    SELECT (SELECT iif(min(key) < asked.value, -1, min(key)) FROM items WHERE key >= asked.value)
+    FROM json_each(?1) AS asked
+)
+SELECT nearest.key, body, checksum FROM nearest LEFT JOIN items USING (key) WHERE nearest.key IS NOT NULL;
