@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+from weakref import WeakSet
 
 import msgspec
 import urllib3
@@ -34,6 +35,18 @@ REPEATABLE = (Submit, SubmitBatch, Ranks, ChangeFriends, MakeToken, Void)
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")
 GATEWAY_STATUSES = (502, 503, 504)
+
+_queues: WeakSet[Any] = WeakSet()
+
+
+def _empty_inherited_pools() -> None:
+    """Gives each pool's queue a new lock too, since one of the parent's threads may have held the old one."""
+    for queue in _queues:
+        queue.__init__(queue.maxsize)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_empty_inherited_pools)
 
 
 class HttpTransport:
@@ -86,6 +99,7 @@ class HttpTransport:
             self._url.url, maxsize=CONCURRENT_CALLS, blocksize=CHUNK_BYTES
         )
         self._process = os.getpid()
+        _queues.add(self._pool.pool)
 
     def _send(
         self,

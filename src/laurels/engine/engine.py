@@ -77,7 +77,7 @@ class Engine(Core):
 
         With the address of an `index`, the rankings are kept there and not in memory.
 
-        A `follower` reads a folder that another process holds, and keeps no house in it.
+        A `follower` reads a folder that another process holds, and runs no maintenance.
         """
         self.folder = folder = Path(folder).absolute()
         address, derived = address_of(folder, ledger), folder / "index"
@@ -261,7 +261,7 @@ class Engine(Core):
         self.rankings.close()
         if self.ledger.shared and self.sound:
             with suppress(Error):
-                self.reach_head()  # So that an erasure on another server reaches what is saved here.
+                self.reach_head()  # So that the saved index has no player whom another server has erased.
         with self.long_work, self.write_lock, self.state.lock, self._resources:
             if not self.closed:
                 try:
@@ -295,7 +295,7 @@ def hold_folder(folder: Path) -> filelock.BaseFileLock:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)
-        # A moment's wait, since a command that only asks whether the folder is held takes the lock too.
+        # Waits briefly, since a command takes the lock for a moment to see whether a server is running.
         lock.acquire(timeout=0.2, poll_interval=0.02)
     except filelock.Timeout:
         raise Error(

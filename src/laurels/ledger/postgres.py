@@ -76,7 +76,7 @@ class PostgresLedger(Reader):
 
     def commit(self, changes: Changes) -> None:
         connection, self._writer = self._writer, None
-        assert connection, "a commit comes once, within `appending`"
+        assert connection, "commit must be called once, within `appending`"
         with _replicated(connection), connection.pipeline():
             for name, its_rows in rows.of_changes(changes).items():
                 for row in its_rows:

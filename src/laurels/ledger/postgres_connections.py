@@ -32,7 +32,7 @@ _DEFAULTS = {
     "keepalives_interval": 2,
     "keepalives_count": 3,
 }
-# A standby lags, so it must not be asked for the head. Of several hosts, this finds the primary.
+# A standby's data may be stale. If the address lists several hosts, this selects the primary.
 _REQUIRED = {"target_session_attrs": "read-write", "client_encoding": "UTF8"}
 
 

@@ -1,4 +1,4 @@
-"""Entries and items as database rows. Each has a checksum, since a database checks only its structure."""
+"""Log entries and items as database rows. Each has a checksum, since a database checks only its structure."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise, starmap
@@ -100,7 +100,7 @@ def news_limit(mark: Mark) -> int:
 
 
 def news(mark: Mark, rows: Rows) -> News:
-    """`rows` start with the one at `mark`, if there is one."""
+    """Decodes the `news` query. Its first row is the entry at `mark`, if the log has that."""
     if mark != START and (not rows or rows[0][:2] != mark):
         return None
     entries = list(map(entry_of, rows[mark != START :]))
