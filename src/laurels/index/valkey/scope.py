@@ -45,8 +45,8 @@ class ShardedRanking:
     def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> "ShardedScope":
         if attribute is None:
             return ShardedScope(self, WHOLE, self._whole, shared)
-        values = self.directory.attributes[attribute].values
-        text = values.texts(np.array([value]))[0] if value != NONE else ""
+        known = self.directory.attributes
+        text = known[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
         prefix = prefix_of(self._attributes.index(attribute), text.encode())
         edges = list(self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL]).values())
         return ShardedScope(self, prefix, edges, shared)
