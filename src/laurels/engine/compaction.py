@@ -22,7 +22,7 @@ class Outdated(Error, Unpinned):
     """What was being read may have been removed meanwhile. The read must start again."""
 
     def __init__(self) -> None:
-        super().__init__("unavailable", "The board was compacted while it was being read. Try again.", 1)
+        super().__init__("unavailable", "The board was changed while it was being read. Try again.", 1)
 
 
 class Compaction(Struct, dict=True):

@@ -129,12 +129,14 @@ class Rankings:
         self._trim_files()
 
     def private(self, board: Board, period: Period) -> tuple[Ranking, Mark]:
-        """A copy that stays as the period was at this instant."""
-        state = self._core.state
+        """A copy that stays as the period was at one instant. Raises Outdated if the board has changed."""
+        core, state = self._core, self._core.state
         build = Build(state, board, period)
-        with self._core.write_lock:
+        with core.caught_up(lambda through: build.advance(min(through, state.mark.position))):
             mark = state.mark
-        build.advance(mark.position)
+        core.reach_head()  # If any server has deleted the board, its reports may have been read as empty.
+        if core.state.facts.boards.get(board.number) is not board:
+            raise Outdated
         return build.ranking, mark
 
     def loaded(self) -> Iterator[tuple[Board, Period, Ranking]]:
