@@ -1,5 +1,6 @@
 """Asking the engine and the model the same question, and failing where they differ."""
 
+from collections import Counter
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -75,6 +76,12 @@ def same(question, got, expected):
         raise Disagreement("\n".join([question, *islice(differences(got, expected), 8)]))
 
 
+def replied(reply):
+    if isinstance(reply, Error):
+        raise reply
+    return reply
+
+
 def agree(question, ask_engine, ask_model):
     """Both give the same reply, or refuse for the same reason. Returns whether they replied."""
     try:
@@ -89,6 +96,17 @@ def agree(question, ask_engine, ask_model):
         raise Disagreement(f"{question}\n  refused as {error.code}; the model has {expected!r}") from error
     same(question, got, expected)
     return True
+
+
+def same_counts(what, got, refusals, outcomes):
+    """Of a batch or an import. Each of the model's outcomes is a refusal, or a status with its report."""
+    codes = {index: each.args for index, each in enumerate(outcomes) if isinstance(each, Refused)}
+    expected = {index: each[0] for index, each in codes.items()}
+    expected |= {r.index: r.code for r in refusals if r.code in codes.get(r.index, ())}
+    same(f"{what}: refusals", {refusal.index: refusal.code for refusal in refusals}, expected)
+    counts = Counter(each[0] for each in outcomes if not isinstance(each, Refused))
+    statuses = ["counted", "duplicate", "held"]
+    same(what, {each: getattr(got, each) for each in statuses}, {each: counts[each] for each in statuses})
 
 
 class Comparison:

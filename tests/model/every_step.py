@@ -2,10 +2,10 @@
 
 from itertools import count
 
-from tests.model.compactions import compact_boards
+from tests.model import imports, long_work
 from tests.model.simulation import living
 
-_RULES = {
+RULES = {
     "keep": "sum",
     "windows": ["all", "daily"],  # A digest tells of the first, so it has someone to tell at any hour.
     "segments": ["guild"],
@@ -31,7 +31,7 @@ def _send_a_digest(life):
 def _compact(life):
     life.set_board("main", retain_days=1, history=2)
     life.clock.advance(days=2)
-    compact_boards(life)
+    long_work.compaction(life)
 
 
 def _compact_again(life):
@@ -40,7 +40,7 @@ def _compact_again(life):
         _compact(life)
         life.batch("main")
     life.clock.advance(days=2)
-    compact_boards(life, in_background=True)
+    long_work.compaction(life, in_background=True)
 
 
 OPERATIONS = {
@@ -49,14 +49,14 @@ OPERATIONS = {
     "group commit": lambda life: life.group_commit("main"),
     "void": lambda life: life.review("main"),
     "erasure": lambda life: life.erase("main", life.players[-1]),
-    "import": lambda life: life.load("main", size=10),
-    "replacing import": lambda life: life.load("main", replace=True, size=10),
+    "import": lambda life: imports.alone(life, "main", size=10),
+    "replacing import": lambda life: imports.alone(life, "main", replace=True, size=10),
     "rule change": lambda life: life.set_board("main", rewrite=True, keep="best", day_start="12:00"),
     "deletion": lambda life: life.remake_board("main"),
     "period's finish": _finish_a_period,
     "snapshot": lambda life: life.snapshot("main"),
     "restart": lambda life: life.restart("main"),
-    "rebuild": lambda life: life.rebuild("main"),
+    "rebuild": lambda life: long_work.rebuild(life),
     "compaction": _compact,
     "second compaction": _compact_again,
     "digest": _send_a_digest,
@@ -81,9 +81,9 @@ def strike_every_step(deploy, operation, fault, seed):
 
 def _prepare(life, *, delivering):
     """Leaves reports and players both in saved files and after them, and rankings in memory."""
-    life.begin(delivering=delivering, boards=["main"], **_RULES)
+    life.begin(delivering=delivering, boards=["main"], **RULES)
     life.set_player(life.players[-1], name="Ada")
-    life.load("main", size=6)
+    imports.alone(life, "main", size=6)
     life.questions().ask_some("main")
     life.machine.restart()
     for _ in range(2):

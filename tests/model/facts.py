@@ -35,11 +35,6 @@ def model_facts(model):
     )
 
 
-def could_match(model, facts):
-    """A quick test, which rules out most of the stages of an import."""
-    return max(model.last_stamp, _BEFORE_ANY) == facts["last_stamp"]
-
-
 _BEFORE_ANY = LONG_AGO.replace(year=1900)
 
 

@@ -3,6 +3,7 @@
 from laurels.api.errors import Error
 from laurels.api.upkeep import Verify
 from laurels.ledger.interface import Item
+from tests.model import internals
 from tests.model.compare import Disagreement, same
 
 # Only so long an id cannot turn up in a file by chance.
@@ -11,7 +12,7 @@ _TELLING_LENGTH = 20
 
 def check_index(deployment):
     """Against a second one, derived from the ledger alone."""
-    deployment.engine.check()
+    internals.check_trees(deployment.engine)
     try:
         deployment.call(Verify)
     except Error as error:
@@ -19,12 +20,12 @@ def check_index(deployment):
 
 
 def check_nothing_is_abandoned(deployment):
-    facts = deployment.engine.state.facts
+    engine = deployment.engine
     if not deployment.ledger:  # On a shared ledger, another server's work is given hours to finish.
-        same("boards left by imports and deletions", sorted(facts.staged | facts.dropped), [])
-        carried = [each for board in facts.boards.values() for each in board.compaction.carried]
-        stored = deployment.engine.ledger.item_numbers(Item.CHUNK, 0, 1_000_000)
-        same("chunks of compacted reports", len(stored), sum(len(each.first_players) for each in carried))
+        same("boards left by imports and deletions", internals.unfinished_boards(engine), [])
+        same("staged rows of imports", engine.ledger.item_numbers(Item.STAGED, 0, 1_000_000), [])
+        stored = engine.ledger.item_numbers(Item.CHUNK, 0, 1_000_000)
+        same("chunks of compacted reports", len(stored), internals.chunks_in_use(engine))
 
 
 def check_erased_are_gone(folder, model, players):

@@ -1,14 +1,13 @@
 """A deployment that faults can strike, and that is started again when one kills it."""
 
 import shutil
-from contextlib import closing, contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from random import Random
 
 from laurels.api.errors import Error
-from laurels.engine import Engine, housekeeping, snapshots
 from laurels.index import tuning
 from tests.engine.deployment import Deployment
+from tests.model import internals
 from tests.model.storage import Fault, Interrupted, Killed, Storage
 
 
@@ -16,34 +15,19 @@ class Failed(Exception):
     """A fault cut the operation short. The deployment is running again, but the outcome is unknown."""
 
 
-class PendingSnapshot:
-    """Stands for the snapshot's thread, so that it runs when the seed says so."""
-
-    def __init__(self, started, *arguments):
-        self.arguments, self.status = arguments, None
-        started[:] = [self]
-
-    def succeeded(self):
-        return self.status
-
-    def stop(self):
-        self.status = bool(self.status)
-
-
 class Follower(Deployment):
     """Reads the ledger that another process writes, as a worker or a second server does. It may lag far."""
 
     def open(self):
-        self.engine = Engine(self.folder, self.clock, ledger=self.ledger, follower=True)
+        self.engine = internals.open_follower(self.folder, self.clock, self.ledger)
 
 
 class Machine:
     def __init__(self, deploy, clock, random, monkeypatch, note):
         self._random, self._note = random, note
-        self._snapshots, self.follower = [], None
+        self.snapshots, self.follower = internals.Snapshots(monkeypatch), None
         self.storage = Storage(monkeypatch)
         monkeypatch.setattr(tuning, "HOUSEKEEPING_SECONDS", 3600)  # It is one of the seeded steps.
-        monkeypatch.setattr(housekeeping, "Snapshot", partial(PendingSnapshot, self._snapshots))
         monkeypatch.setattr("secrets.token_bytes", Random(random.random()).randbytes)
         self.deployment = deploy(clock)
         self.storage.index = self.deployment.engine.folder / "index"
@@ -67,10 +51,8 @@ class Machine:
                 self.kill(power_cut=self.storage.struck == Fault.POWER_CUT)
             elif self.deployment.engine is None:
                 self.start()
-            else:
-                self.deployment.engine.reach_head()  # As housekeeping would, within a second.
             with self.storage.sheltered():
-                self.deployment.engine.imports.recover()  # And this too.
+                internals.recover(self.deployment.engine)
             raise
 
     def persist(self, work):
@@ -83,10 +65,8 @@ class Machine:
         self._note("power cut" if power_cut else "killed")
         self.storage.dead = True
         if engine := self.deployment.engine:
-            # The system would end its threads, and take back its lock and its connections.
-            with suppress(Killed), engine._resources, closing(engine.rankings):
-                engine.retention.stop()
-                engine.housekeeper.stop()
+            with suppress(Killed):
+                internals.abandon(engine)
         self.storage.dead = False
         if power_cut:
             self.storage.lose_unsynced(self._random)
@@ -106,24 +86,6 @@ class Machine:
         if without_index:
             shutil.rmtree(self.storage.index, ignore_errors=True)
         self.start()
-
-    def take_snapshot(self, meanwhile):
-        """`meanwhile` is what the other threads do, wherever the snapshot's thread pauses."""
-        if not self._snapshots or self._snapshots[0].status is not None:
-            self.deployment.engine.housekeeper.start_snapshot()
-        (snapshot,) = self._snapshots
-
-        def pause():
-            with self.storage.sheltered():
-                meanwhile()
-            if snapshot.status is not None:
-                raise snapshots._GivenUp
-
-        # Deleting a board takes its folder from under the snapshot, which is then tried again.
-        with suppress(Failed), self.at_risk(), suppress(snapshots._GivenUp, FileNotFoundError):
-            snapshots.take(*snapshot.arguments, pause)
-            snapshot.status = True
-        snapshot.stop()
 
     @contextmanager
     def _exposed(self):

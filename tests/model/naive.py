@@ -222,9 +222,13 @@ class Model:
         for board in self.boards.values():
             board.announce(self.now())
 
-    def submit(self, name, sent, imported=False, now=None, board=None):
-        """The status, and the stored report. Reports of one commit share a `now`, but not a stamp."""
+    def submit(self, name, sent, imported=False, now=None, board=None, checked_by=None):
+        """The status, and the stored report. Reports of one commit share a `now`, but not a stamp.
+
+        `checked_by` is a board with the rules that an import was accepted under. Its limits on scores apply.
+        """
         board, now = board or self.boards[name], now or self.now()
+        limits = checked_by or board
         if original := board.find(sent["player"], sent["id"]):
             if any(original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at")):
                 raise Refused("conflict")
@@ -242,11 +246,11 @@ class Model:
             status="counted",
             untimed=imported and "at" not in sent,
         )
-        if codes := list(self._faults(board, report, exact, now)):
+        if codes := list(self._faults(board, limits.rules, report, exact, now)):
             raise Refused(*codes)
 
-        beyond = rules["review_beyond"]
-        if beyond is not None and board.signed(report.score) < board.signed(beyond):
+        beyond = limits.rules["review_beyond"]
+        if beyond is not None and limits.signed(report.score) < limits.signed(beyond):
             report.status, report.was_held = "held", True
         board.reports.append(report)
         board.ever_stored.append(report)
@@ -271,13 +275,13 @@ class Model:
                 player.attr_changes.append((when, name, value))
                 self.last_attr_change = max(self.last_attr_change, when)
 
-    def _faults(self, board, report, exact, now):
+    def _faults(self, board, limits, report, exact, now):
         rules = board.rules
         if rules["decimals"] == 0 and exact != report.score:
             yield "invalid_score"
-        if rules["min_score"] is not None and report.score < rules["min_score"]:
+        if limits["min_score"] is not None and report.score < limits["min_score"]:
             yield "score_out_of_range"
-        if rules["max_score"] is not None and report.score > rules["max_score"]:
+        if limits["max_score"] is not None and report.score > limits["max_score"]:
             yield "score_out_of_range"
         if board.time_of(report)[0] > report.received + timedelta(minutes=5):
             yield "invalid_time"

@@ -7,7 +7,7 @@ import pytest
 from laurels.api.boards import DeleteBoard
 from laurels.api.players import ErasePlayer
 from laurels.api.upkeep import Compact, Verify
-from laurels.engine.compacting import compact
+from tests.engine.deployment import refused
 
 
 @pytest.mark.parametrize("way", ["deleted", "replaced"])
@@ -53,11 +53,14 @@ def test_compaction_does_nothing_if_the_clock_steps_back_as_it_begins(deployment
     arena.submit("ada", 2)
     clock.advance(days=3)
 
-    def step_back_and_compact(*arguments):
-        clock.advance(days=-3)
-        return compact(*arguments)
+    appending = deployment.engine.ledger.appending
 
-    monkeypatch.setattr("laurels.engine.retention.compact", step_back_and_compact)
+    def step_back_and_append(mark):
+        monkeypatch.undo()
+        clock.advance(days=-3)
+        return appending(mark)
+
+    monkeypatch.setattr(deployment.engine.ledger, "appending", step_back_and_append)
     assert deployment.call(Compact).reports == 0
     assert arena.submit("bo", 1).status == "counted"
 
@@ -71,3 +74,24 @@ def test_verify_finds_no_fault_in_a_player_who_was_erased_after_new_weights(depl
     deployment.call(ErasePlayer, player="ada")
     assert deployment.call(Verify).rankings == 1
     assert arena.rows() == [(1, "bo", 15)]
+
+
+def test_an_export_fails_if_its_board_is_deleted_while_it_is_read(deployment, monkeypatch):
+    arena, ledger = deployment.board(), deployment.engine.ledger
+    arena.submit("ada", 1)
+
+    def delete_and_read(*arguments):
+        monkeypatch.undo()
+        arena.call(DeleteBoard)
+        return ledger.entries(*arguments)
+
+    monkeypatch.setattr(ledger, "entries", delete_and_read)
+    with refused("board_not_found"):
+        arena.export()
+
+
+@pytest.mark.parametrize("back_end", ["sqlite", "sqlite+valkey"])
+def test_a_segment_is_empty_while_no_player_has_its_attribute(deployment):
+    arena = deployment.board(segments=["country"])
+    arena.submit("ada", 1)
+    assert arena.rows(segment="country:FR") == []

@@ -1,127 +1,210 @@
-"""Proof that the simulation can fail: it finds each of these bugs, planted in the engine."""
+"""Proof that the simulation can fail: it finds each of these bugs."""
 
 import secrets
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import count
 
+import msgspec
 import numpy as np
 import pytest
-from laurels.engine.loading import Load
 
-from laurels.api.boards import DeleteBoard
 from laurels.api.errors import Error
-from laurels.digests.messages.json_writer import Layout
-from laurels.digests.queue import targets
-from laurels.engine.boards import delete_board
-from laurels.engine.retention import Retention
-from laurels.index.players import Players
-from laurels.ledger.interface import Changes
+from laurels.digests.messages import json_writer
+from laurels.digests.queue import leases, targets
+from laurels.index.copy_on_write import Freezer
+from laurels.index.memory.scope import Scope
+from laurels.index.players import ANONYMOUS, Players
+from laurels.index.receipts import Receipts
+from laurels.ledger import events, reports
+from laurels.ledger.chunks import CHUNK_BITS
+from laurels.ledger.interface import Changes, Item
 from laurels.ledger.sqlite import SqliteLedger
+from laurels.rules import changes as rule_changes
 from laurels.rules.records import LATEST
+from laurels.rules.times import SECOND
+from tests.model.actor import events_in
 from tests.model.compare import Disagreement
+from tests.model.every_change import CHANGES, change_at, steps_of
 from tests.model.every_step import strike_every_step
+from tests.model.planting import committing, logging_wrongly, replacing, whole_log, wrapping
 from tests.model.simulation import simulate
 from tests.model.storage import Fault
 
 pytestmark = pytest.mark.parametrize("back_end", ["sqlite"])
 
 NOTHING = np.zeros(0, np.int64)
-values_before, commit = Players.values_before, SqliteLedger.commit
-store_aside, advance, retaining = Load._store_aside, targets.advance, Retention._retaining
 
 
-def commit_in_two(ledger, changes):
-    commit(ledger, Changes(changes.appended, changes.redacted))
+def store_voids_as_approvals(commit, ledger, changes):
+    """The running index is right, and one that is replayed from the log is not."""
+
+    def stored(entry):
+        for event in events_in([entry], events.Reviewed):
+            return entry._replace(body=events.encode(msgspec.structs.replace(event, void=False)))
+        return entry
+
+    commit(ledger, replace(changes, appended=list(map(stored, changes.appended))))
+
+
+def ignore_grace(unpack, *arguments):
+    rows = unpack(*arguments)
+    rows["cutoff"] = rows["received"]
+    return rows
+
+
+def take_cutoffs_from_the_clock_alone(monkeypatch):
+    graces = {}
+
+    def note_grace(event):
+        graces[event.board] = rule_changes.grace_seconds(event.rules) * SECOND
+        return {}
+
+    def unpack_wrongly(unpack, entries, *arguments):
+        if len(rows := unpack(entries, *arguments)):
+            rows["cutoff"] = np.minimum(rows["cutoff"], rows["received"] - graces[entries[0].stream])
+        return rows
+
+    logging_wrongly(events.RulesSet, note_grace)(monkeypatch)
+    wrapping(reports, "unpack", unpack_wrongly)(monkeypatch)
+
+
+def name_the_anonymous(page, *arguments):
+    rows = page(*arguments)
+    rows["flags"] &= ~ANONYMOUS
+    return rows
+
+
+def carrying(**wrong):
+    return logging_wrongly(
+        events.Compacted,
+        lambda event: {"carried": [msgspec.structs.replace(each, **wrong) for each in event.carried]},
+    )
+
+
+BUGS = {
+    "retries count again": replacing(Receipts, "of_reports", lambda *_: NOTHING.reshape(0, 2)),
+    "a replay forgets voids": committing(store_voids_as_approvals),
+    "grace is ignored": wrapping(reports, "unpack", ignore_grace),
+    "rankings miss bans and moves": replacing(Players, "changed_since", lambda it, *_: (it.changes, NOTHING)),
+    "past periods take today's segments": wrapping(
+        Players, "values_before", lambda values, it, name, players, end: values(it, name, players, LATEST)
+    ),
+    "anonymous players are named": wrapping(Scope, "page", name_the_anonymous),
+    "new rules keep old standings": replacing(rule_changes, "RECOUNTING_RULES", frozenset()),
+    "a saved ranking misses later voids": logging_wrongly(events.Reviewed, lambda event: {"day": -(10**6)}),
+    "a step back reopens a period": take_cutoffs_from_the_clock_alone,
+    "compaction forgets whom it dropped": carrying(dropped=0),
+    "the sweep deletes meta that is still shown": carrying(has_words=False),
+    "a period is revised with no webhook event": logging_wrongly(events.Revised, lambda _: {"periods": []}),
+    "a restart forgets receipts": replacing(Receipts, "sorted_through", LATEST),
+}
+
+
+def commit_in_two(commit, ledger, changes):
+    commit(ledger, replace(changes, items={}))
     if changes.items:
         commit(ledger, Changes(items=changes.items))
 
 
-def commit_and_hope(ledger, changes):
+def commit_and_hope(commit, ledger, changes):
     with suppress(Error):
         commit(ledger, changes)
 
 
-def delete_and_then_store(load, rules, replace):
-    delete_board(load.core, DeleteBoard(load.name), 0)
-    return store_aside(load, rules, replace)
+def unstage_before_storing(commit, ledger, changes):
+    unstaged = {key: None for key, body in changes.items.items() if key[0] == Item.STAGED and body is None}
+    if unstaged:
+        commit(ledger, Changes(items=unstaged))
+    commit(ledger, changes)
 
 
-def advance_in_a_commit_of_its_own(execute, target, covered):
+def keep_cancelled_rows(commit, ledger, changes):
+    for ended in events_in(changes.appended, events.ImportEnded):
+        if events.ImportCancelled(ended.job) in events_in(whole_log(ledger), events.ImportCancelled):
+            changes = replace(changes, items={})
+    commit(ledger, changes)
+
+
+def keep_unpublished_chunks(commit, ledger, changes):
+    compactions = events_in(whole_log(ledger), events.Compacted) if changes.items else []
+    published = {carried.first_chunk >> CHUNK_BITS for each in compactions for carried in each.carried}
+    items = {
+        (kind, number): body
+        for (kind, number), body in changes.items.items()
+        if body or kind != Item.CHUNK or number >> CHUNK_BITS in published
+    }
+    commit(ledger, replace(changes, items=items))
+
+
+def advance_in_a_commit_of_its_own(advance, execute, target, covered):
     advanced = advance(execute, target, covered)
     execute("COMMIT; BEGIN IMMEDIATE", ())
     return advanced
 
 
-BUGS = {
-    "retries count again": (
-        "laurels.index.receipts.Receipts.of_reports",
-        lambda *_: NOTHING.reshape(0, 2),
-    ),
-    "voids are forgotten": ("laurels.engine.history.VOID", 0),
-    "grace is ignored": ("laurels.engine.board.Board.cutoff_at", lambda _, now: now),
-    "rankings miss bans and moves": ("laurels.index.players.Players._note_changes", lambda *_: None),
-    "past periods take today's segments": (
-        "laurels.index.players.Players.values_before",
-        lambda self, attribute, players, end: values_before(self, attribute, players, LATEST),
-    ),
-    "anonymous players are named": ("laurels.engine.entries.ANONYMOUS", 0),
-    "new rules keep old standings": ("laurels.engine.board.RECOUNTING_RULES", frozenset()),
-    "a saved ranking misses later voids": ("laurels.engine.building._CALENDAR_SLACK_DAYS", -(2**40)),
-    "a step back reopens a period": (
-        "laurels.engine.board.Board.cutoff_at",
-        lambda board, now: now - board.grace,
-    ),
-    "compaction forgets whom it dropped": ("laurels.engine.compaction.Compaction.dropped", lambda *_: 0),
-    "the sweep takes carried meta": ("laurels.engine.sweeping.Sweep._metas_carried_by", lambda *_: NOTHING),
-    "a backfill revises a period in silence": ("laurels.engine.deciding.note_revised", lambda *_: None),
-    "a restart forgets receipts": ("laurels.engine.state.State._recover_receipts", lambda *_: None),
-}
-
 # None of these shows until a fault strikes. Each comes with the operation and the fault that show it.
 CRASH_BUGS = {
-    "a commit is not atomic": (
-        ("laurels.ledger.sqlite.SqliteLedger.commit", commit_in_two),
-        ("batch", Fault.KILL),
+    "a commit is not atomic": (committing(commit_in_two), "batch", Fault.KILL),
+    "a failed commit is acknowledged": (committing(commit_and_hope), "rule change", Fault.FAILURE),
+    "a board is replaced by part of a file": (
+        committing(unstage_before_storing),
+        "replacing import",
+        Fault.KILL,
     ),
-    "a failed commit is acknowledged": (
-        ("laurels.ledger.sqlite.SqliteLedger.commit", commit_and_hope),
-        ("rule change", Fault.FAILURE),
+    "a killed import's rows are never deleted": (
+        committing(keep_cancelled_rows),
+        "replacing import",
+        Fault.KILL,
     ),
-    "the old board goes before the new is whole": (
-        ("laurels.engine.loading.Load._store_aside", delete_and_then_store),
-        ("replacing import", Fault.KILL),
+    "a killed compaction's rows are never deleted": (
+        committing(keep_unpublished_chunks),
+        "compaction",
+        Fault.KILL,
     ),
-    "a dead import is never cleared away": (
-        ("laurels.engine.housekeeping.Housekeeper._drop_abandoned", lambda _: None),
-        ("replacing import", Fault.KILL),
-    ),
-    "a dead compaction is never taken up again": (
-        (
-            "laurels.engine.retention.Retention._retaining",
-            lambda it: [b for b in retaining(it) if not b.compacting],
-        ),
-        ("compaction", Fault.KILL),
-    ),
-    "a digest is ticked off before it is queued": (
-        ("laurels.digests.queue.targets.advance", advance_in_a_commit_of_its_own),
-        ("digest", Fault.KILL),
+    "a digest is marked done before it is queued": (
+        wrapping(targets, "advance", advance_in_a_commit_of_its_own),
+        "digest",
+        Fault.KILL,
     ),
     "a dead sender keeps its lease": (
-        ("laurels.digests.queue.leases.LEASE_SECONDS", 10**8),
-        ("digest", Fault.KILL),
+        lambda patch: patch.setattr(leases, "LEASE_SECONDS", 10**8),
+        "digest",
+        Fault.KILL,
     ),
     "a message sent again has a new id": (
-        (
-            "laurels.digests.messages.audience.Layout",
-            lambda prefix, *rest: Layout(secrets.token_hex(4), *rest),
-        ),
-        ("digest", Fault.KILL),
+        wrapping(json_writer, "Layout", lambda layout, prefix, *rest: layout(secrets.token_hex(4), *rest)),
+        "digest",
+        Fault.KILL,
     ),
 }
 
 
-@pytest.mark.parametrize("bug", [*BUGS, *CRASH_BUGS])
+def read_each_table_at_its_own_instant(tables, ledger):
+    for index in count():
+        with closing(tables(ledger)) as parts:
+            names = list(dict.fromkeys(part.name for part in parts))
+        if index == len(names):
+            return
+        with closing(tables(ledger)) as parts:
+            yield from (part for part in parts if part.name == names[index])
+
+
+# None of these shows unless something changes during the long work that comes with it.
+RACE_BUGS = {
+    "an import undoes a new name": (logging_wrongly(events.Named, lambda _: {"imported": True}), "import"),
+    "a snapshot takes in later changes": (replacing(Freezer, "keep", lambda *_: None), "snapshot"),
+    "a backup's tables are of different instants": (
+        wrapping(SqliteLedger, "tables", read_each_table_at_its_own_instant),
+        "backup",
+    ),
+}
+PLANTERS = BUGS | {bug: planter for bug, (planter, *_) in CRASH_BUGS.items()}
+
+
+@pytest.mark.parametrize("bug", PLANTERS)
 def test_random_seeds_find_a_planted_bug(bug, deploy, monkeypatch):
-    monkeypatch.setattr(*(BUGS[bug] if bug in BUGS else CRASH_BUGS[bug][0]))
+    PLANTERS[bug](monkeypatch)
     with pytest.raises(Disagreement):
         for seed in range(300):
             simulate(deploy, seed)
@@ -129,7 +212,18 @@ def test_random_seeds_find_a_planted_bug(bug, deploy, monkeypatch):
 
 @pytest.mark.parametrize("bug", CRASH_BUGS)
 def test_a_fault_at_every_step_finds_a_planted_bug(bug, deploy, monkeypatch):
-    planted, struck = CRASH_BUGS[bug]
-    monkeypatch.setattr(*planted)
+    plant, operation, fault = CRASH_BUGS[bug]
+    plant(monkeypatch)
     with pytest.raises(Disagreement):
-        strike_every_step(deploy, *struck, seed=1)
+        strike_every_step(deploy, operation, fault, seed=1)
+
+
+@pytest.mark.parametrize("bug", RACE_BUGS)
+def test_only_the_second_actor_finds_a_planted_race(bug, deploy, monkeypatch):
+    plant, work = RACE_BUGS[bug]
+    plant(monkeypatch)
+    steps = steps_of(deploy, work, seed=1)
+    change_at(deploy, work, [], steps[0], seed=1)
+    with pytest.raises(Disagreement):
+        for step in steps:
+            change_at(deploy, work, CHANGES["players and reports"], step, seed=1)
