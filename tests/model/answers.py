@@ -20,7 +20,7 @@ class Kept:
     score: Fraction
     tiebreak: int
     at: object
-    received: object
+    sequence: int
     meta: object
 
 
@@ -29,12 +29,12 @@ def merit(board, score, tiebreak):
 
 
 def latest(items):
-    return max(items, key=lambda item: (item.at, item.received))
+    return max(items, key=lambda item: (item.at, item.sequence))
 
 
 def keep(board, rule, items):
     if rule == "best":
-        return min(items, key=lambda item: (merit(board, item.score, item.tiebreak), item.at, item.received))
+        return min(items, key=lambda item: (merit(board, item.score, item.tiebreak), item.at, item.sequence))
     if rule == "latest":
         return latest(items)
     first_time = min(item.at for item in items)
@@ -48,7 +48,7 @@ def fold(board, period, reports):
     groups = {}
     for report in reports:
         at, day = board.time_of(report)
-        item = Kept(board.score_of(report), report.tiebreak or 0, at, report.received, report.meta)
+        item = Kept(board.score_of(report), report.tiebreak or 0, at, report.sequence, report.meta)
         groups.setdefault({"day": day, "part": report.part, None: None}[rules["sum_over"]], []).append(item)
     items = [item for group in groups.values() for item in group]
     parts = {name: keep(board, rules["keep"], group) for name, group in groups.items()}

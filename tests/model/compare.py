@@ -122,7 +122,7 @@ class Comparison:
         return self.rankings[chosen]
 
     def _read(self, name, period):
-        """A read of a period that is due records its finish, if the engine can write."""
+        """Reading a period whose grace has passed records its finish, if the engine can write."""
         board, now = self.model.boards[name], self.model.now()
         is_due = period.ended_by(board.cutoff(now)) and not period.ended_by(board.announced)
         if is_due and self.deployment.engine.writable:
@@ -166,7 +166,7 @@ class Comparison:
         assert len({bucket.high - bucket.low for bucket in got.buckets[:-1]}) <= 1, got
 
     def periods(self, name, window):
-        """A period with a standing is listed. One is not, unless a report was once stored in it."""
+        """Every period with a standing must be listed. One whose reports no longer count may be."""
         model, board = self.model, self.model.boards[name]
         got = self.deployment.call(ListPeriods, board=name, window=window, limit=1000)
 
@@ -199,7 +199,7 @@ class Comparison:
     def reports_of(self, name, player, limit, offset):
         board = self.model.boards[name]
         own = [report for report in board.reports if report.player == player]
-        own.sort(key=lambda report: (board.time_of(report)[0], report.received), reverse=True)
+        own.sort(key=lambda report: (board.time_of(report)[0], report.sequence), reverse=True)
         self._listed(ListReports, name, own, limit, offset, player=player)
 
     def held(self, name, limit, offset):

@@ -38,7 +38,7 @@ class Deliveries:
         self._owed, self._got, self._revised = Counter(), {}, set()
         monkeypatch.setattr(Endpoint, "post", lambda _, *request: self._receive(*request))
         monkeypatch.setattr("random.uniform", random.uniform)  # The jitter of retries.
-        # With no time for a turn, it is one batch; with no limit, a whole slice.
+        # A sender's turn is then either one batch or a whole slice.
         monkeypatch.setattr("laurels.digests.delivery.sender.TURN_SECONDS", random.choice([-1, 3600]))
         digest = {
             "board": board,
@@ -148,7 +148,7 @@ class Deliveries:
         self._posted.clear()
 
     def _check_revised(self):
-        """Changes may share an event, and one too many does no harm. None may be missing."""
+        """Every revised period must get an event. Changes may share one, and an extra one does no harm."""
         board = self._model.boards[self._board]
         missing = [each for each in board.revised - self._revised if each[0] in board.rules["windows"]]
         same("revisions never told", sorted(missing), [])

@@ -7,7 +7,7 @@ from tests.model import changes, imports, internals, leftovers, long_work
 from tests.model.answers import KEY
 from tests.model.compare import Comparison
 from tests.model.every_step import RULES
-from tests.model.simulation import living
+from tests.model.simulation import simulation_of
 
 
 def _import_scores(life, script, *, replace):
@@ -43,7 +43,7 @@ CHANGES = {"players and reports": list(changes.OF_PLAYERS)} | {kind: [kind] for 
 def steps_of(deploy, work, seed):
     """Of the passes through a loop, only the 1st, 2nd, 4th, 8th and so on."""
     steps = []
-    with living(deploy, seed, players=8) as life:
+    with simulation_of(deploy, seed, players=8) as life:
         _prepare(life, work)
         WORK[work](life, steps.append)
     return [step for step in steps if step.visit.bit_count() == 1]
@@ -51,7 +51,7 @@ def steps_of(deploy, work, seed):
 
 def change_at(deploy, work, kinds, step, seed):
     """Makes a change of each of these kinds at one step. The answers must then agree, and go on agreeing."""
-    with living(deploy, seed, players=8) as life:
+    with simulation_of(deploy, seed, players=8) as life:
         _prepare(life, work)
 
         def act():

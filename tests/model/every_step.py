@@ -1,13 +1,13 @@
-"""One operation, lived again and again with a fault at its first step, its second, and so on to its last."""
+"""One operation, run again and again with a fault at its first step, its second, and so on to its last."""
 
 from itertools import count
 
 from tests.model import imports, long_work
-from tests.model.simulation import living
+from tests.model.simulation import simulation_of
 
 RULES = {
     "keep": "sum",
-    "windows": ["all", "daily"],  # A digest tells of the first, so it has someone to tell at any hour.
+    "windows": ["all", "daily"],  # A digest reports the first window, which is never empty.
     "segments": ["guild"],
     "grace": 600,
     "local_days": False,
@@ -35,7 +35,7 @@ def _compact(life):
 
 
 def _compact_again(life):
-    """The second replaces the first's rows, which must then be swept."""
+    """A second compaction replaces the first one's rows, which must then be deleted."""
     with life.machine.storage.sheltered():
         _compact(life)
         life.batch("main")
@@ -67,7 +67,7 @@ _DELIVERING = {"period's finish", "digest"}
 def strike_every_step(deploy, operation, fault, seed):
     """Returns the operation's steps."""
     for step in count():
-        with living(deploy, seed, players=12) as life:
+        with simulation_of(deploy, seed, players=12) as life:
             storage = life.machine.storage
             _prepare(life, delivering=operation in _DELIVERING)
             life.note(f"{operation}, with {fault} at step {step}")

@@ -1,4 +1,4 @@
-"""All that is stored, as the engine tells it and as the model has it. They show how far a write got."""
+"""Everything stored, by the engine and by the model. Comparing them shows whether a write happened."""
 
 from laurels.api.boards import ListBoards
 from laurels.api.errors import Error
@@ -39,7 +39,7 @@ _BEFORE_ANY = LONG_AGO.replace(year=1900)
 
 
 def _last_stamp(deployment):
-    """The engine's time is never before its last report's."""
+    """The engine's time is never before its last report's, so a clock set far back reveals that stamp."""
     clock = deployment.clock
     now, clock.now = clock.now, _BEFORE_ANY
     stamp, clock.now = deployment.engine.now(), now

@@ -208,6 +208,7 @@ class _ScoreImport(_Import):
                 if report.status != first_status and twin.status != "void":
                     twin.status = report.status
             elif report not in self._statuses:
+                report.sequence = naive.next_sequence()  # It comes after all of the file's rows.
                 new.reports.append(report)
                 new.ever_stored.append(report)
                 if not report.backfill:

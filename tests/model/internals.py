@@ -1,4 +1,4 @@
-"""Everything that the simulation needs from inside the engine. No other module here imports its insides."""
+"""Everything that the simulation needs from inside the engine, so that a reorganisation changes one file."""
 
 from contextlib import closing, suppress
 from functools import partial

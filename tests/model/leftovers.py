@@ -6,12 +6,12 @@ from laurels.ledger.interface import Item
 from tests.model import internals
 from tests.model.compare import Disagreement, same
 
-# Only so long an id cannot turn up in a file by chance.
-_TELLING_LENGTH = 20
+# A shorter id could turn up in a file by chance.
+_DISTINCTIVE_LENGTH = 20
 
 
 def check_index(deployment):
-    """Against a second one, derived from the ledger alone."""
+    """Compares the index with a second one, derived from the ledger alone."""
     internals.check_trees(deployment.engine)
     try:
         deployment.call(Verify)
@@ -29,8 +29,8 @@ def check_nothing_is_abandoned(deployment):
 
 
 def check_erased_are_gone(folder, model, players):
-    """Of a folder that has been closed."""
-    texts = [id for id in players if len(id) > _TELLING_LENGTH and id not in model.players]
+    """Searches every file of a closed folder for what was erased."""
+    texts = [id for id in players if len(id) > _DISTINCTIVE_LENGTH and id not in model.players]
     texts += [f'{{"of":"{id}"}}' for id in sorted(model.erased_ids)]
     for path in folder.rglob("*") if texts else ():
         contents = path.read_bytes() if path.is_file() else b""

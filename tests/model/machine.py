@@ -1,4 +1,4 @@
-"""A deployment that faults can strike, and that is started again when one kills it."""
+"""A deployment with fault injection, which is restarted whenever a fault kills it."""
 
 import shutil
 from contextlib import contextmanager, suppress

@@ -1,8 +1,9 @@
-"""What the writes of the contract mean, kept in plain lists. It shares no code with the engine."""
+"""The model: what each write should do, worked out in plain lists. It shares no code with the engine."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
+from itertools import count
 
 import msgspec
 
@@ -12,6 +13,8 @@ from tests.model.periods import LAST_ZONE, day_of, day_range, periods_ending, pe
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights"]
 CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days"]
+
+next_sequence = count().__next__
 
 
 class Refused(Exception):
@@ -44,6 +47,7 @@ class Report:
     untimed: bool
     was_held: bool = False
     is_gone: bool = False  # compacted
+    sequence: int = field(default_factory=next_sequence)  # the order of storing, which breaks ties of `at`
 
     def __post_init__(self):
         for name in (
@@ -71,14 +75,16 @@ class Board:
     ever_stored: list = field(default_factory=list)
     last_cutoff: datetime = LONG_AGO
     announced: datetime = LONG_AGO
-    news: list = field(default_factory=list)  # (window, period) of those finished, for webhooks to take
-    revised: set = field(default_factory=set)  # the same of those changed after they were announced
-    # Of compaction. Periods that end before the horizon are frozen, and reports before the cut are gone.
+    news: list = field(
+        default_factory=list
+    )  # (window, period) of each finished period that is owed a webhook
+    revised: set = field(default_factory=set)  # (window, period) of each one changed after its announcement
+    # Compaction freezes the periods that end before `horizon`, and deletes the reports before `cut`.
     horizon: date = date.min
     cut: date = date.min
-    begun: date | None = None  # the horizon of one that is not yet published
+    begun: date | None = None  # the horizon of a compaction that has begun but not finished
     carried: dict = field(default_factory=dict)  # by (window, period): the old reports that it still counts
-    dropped: dict = field(default_factory=dict)  # by the same: how many ranked players it let go
+    dropped: dict = field(default_factory=dict)  # by (window, period): how many ranked players it dropped
 
     def grace(self):
         default = 3 * 86400 if self.rules["sum_over"] == "day" or self.rules["local_days"] else 3600
@@ -98,14 +104,14 @@ class Board:
                 self.last_cutoff = max(self.last_cutoff, period.end)
 
     def note_revised(self, report):
-        """It has just come to count, or ceased to."""
+        """Call when a report starts or stops counting."""
         for window in self.rules["windows"]:
             for period in periods_holding(self.rules, window, *self.time_of(report)):
                 if period.ended_by(self.announced) and not report.late_for(period):
                     self.revised.add((window, period.name))
 
     def take_rules(self, rules, now):
-        """A new board's past is not news, nor is a new window's."""
+        """Periods that ended before a board or a window was added are never announced."""
         if self.announced != LONG_AGO:
             self.announce(now)
             self.last_cutoff = self.cutoff(now)
@@ -132,7 +138,7 @@ class Board:
         return day_range(self.rules, period)[1] < self.horizon
 
     def carried_periods(self, window):
-        """Those that compaction has met."""
+        """The periods that have rows carried by a compaction."""
         times = (self.time_of(report) for report in self.ever_stored)
         periods = (period for each in times for period in periods_holding(self.rules, window, *each))
         return list(dict.fromkeys(period for period in periods if (window, period.name) in self.carried))
@@ -145,7 +151,7 @@ class Board:
         return carried + [report for report in counted if period.holds(*self.time_of(report))]
 
     def needs_compacted_reports(self, rules):
-        """Whether these new rules do."""
+        """Whether a change to `rules` would need reports that compaction has deleted."""
         if self.horizon == date.min:
             return False
         if any(rules[rule] != self.rules[rule] for rule in {*RANKING_RULES, *CALENDAR_RULES} - {"ties"}):
@@ -191,7 +197,7 @@ class Model:
         self.boards = {}
         self.players = {}
         self.last_stamp = self.last_attr_change = LONG_AGO
-        self.zones = set()  # all that any player has had
+        self.zones = set()  # every time zone that any player has had
         self.erased_ids = set()  # of reports
 
     def now(self):
@@ -268,7 +274,7 @@ class Model:
         return report.status, report
 
     def _set_attrs(self, player, attrs, when, imported=False):
-        """A file's row says what held at its time. Any other change comes last, whatever the clock says."""
+        """An imported value dates from its row's time. Any other is the newest, whatever the clock says."""
         when = when if imported else max(when, self.last_attr_change)
         for name, value in (attrs or {}).items():
             if imported or value != player.attr(name):

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 DAY = timedelta(days=1)
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-# The signs of these names are the reverse of their offsets.
+# In these names the sign is reversed: Etc/GMT+12 is 12 hours behind UTC.
 FIRST_ZONE, LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
 
 
@@ -128,7 +128,7 @@ def day_range(rules, period):
 
 
 def seasons_within_a_day(rules, window, times):
-    """Those that one day's reports lie on both sides of. The engine cannot tell if any lie between."""
+    """Seasons between one day's first and last reports. The engine cannot tell whether they have any."""
     return [
         season
         for season in (seasons(rules) if window == "season" else ())

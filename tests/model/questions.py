@@ -11,7 +11,7 @@ from tests.model.compare import Comparison
 
 
 class Questions:
-    """Good until the next write, or the next move of the clock."""
+    """It caches the model's rankings, so make a new one after a write or a move of the clock."""
 
     def __init__(self, deployment, model, random, players):
         self._model, self._random, self._players = model, random, players

@@ -27,7 +27,7 @@ def begin(board, now):
 
 
 def publish(model, name):
-    """Returns how many reports went."""
+    """Finishes the compaction that has begun. Returns how many reports it deleted."""
     board = model.boards[name]
     horizon, cut = board.begun, _cut(board, board.begun)
     going = set(_before(board, cut))
@@ -53,12 +53,12 @@ def _cut(board, horizon):
 
 
 def _before(board, day):
-    """Erased players' reports are among them, since their numbers stay."""
+    """The reports before `day`. Erased players' are included, since the ledger keeps their scores."""
     return [r for r in board.ever_stored if not r.is_gone and not r.untimed and board.time_of(r)[1] < day]
 
 
 def _periods(board, horizon):
-    """Those not yet frozen that have reports from before the horizon."""
+    """The periods that are not yet frozen, and have reports from before the horizon."""
     rules, found = board.rules, {}
     times = [board.time_of(report) for report in _before(board, horizon)]
     for window in rules["windows"]:

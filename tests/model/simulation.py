@@ -59,10 +59,10 @@ STEPS = {
 
 def simulate(deploy, seed, *, faults=True):
     """Returns the faults that struck, by kind."""
-    with living(deploy, seed) as life:
+    with simulation_of(deploy, seed) as life:
         if faults:
             life.machine.storage.plan(random_faults(Random(life.random.random())))
-        # The queue takes time to have begun in 1970.
+        # The delivery queue assumes that no time is before 1970.
         life.begin(delivering=life.random.random() < 0.45 and life.clock().year > 1970)
         if life.random.random() < 0.3:
             life.machine.add_follower()
@@ -79,7 +79,7 @@ def random_faults(random):
 
 
 @contextmanager
-def living(deploy, seed, **options):
+def simulation_of(deploy, seed, **options):
     with pytest.MonkeyPatch.context() as monkeypatch:
         life = Simulation(deploy, seed, monkeypatch, **options)
         try:
@@ -122,7 +122,7 @@ class Simulation(Writes):
             self.deliveries = Deliveries(self.machine, self.model, self.random, self.monkeypatch, boards[0])
 
     def run(self, steps):
-        # Each seed has its own mix, so that some dwell on what is rare in most.
+        # Each seed has its own weights, so that rare steps are common in some seeds.
         weights = {step: weight * self.random.choice([0.2, 1, 1, 3]) for step, weight in STEPS.items()}
         for _ in range(steps):
             name = self.take_step(weights)

@@ -87,7 +87,7 @@ class Storage:
             raise Killed if self.dead else failure if fault == Fault.FAILURE else Interrupted
 
     def lose_unsynced(self, random):
-        """Each file is left as it is, or as it once was, or as the start of either, or not at all."""
+        """Leaves each index file as it is or as it once was: whole, cut short, partly zeroed or missing."""
         present = {path for path in self.index.rglob("*") if path.is_file()}
         for path in sorted(present | set(self._earlier), key=str):
             if ".partial" in str(path) or random.random() < 0.5:
@@ -103,7 +103,7 @@ class Storage:
 
     @contextmanager
     def sheltered(self):
-        """For what one thread does between two steps of another, whose coming fault must wait."""
+        """No fault strikes within the block. The one that is planned comes after it."""
         kept = ("is_sheltered", "at_risk", "struck", "_coming", "_countdown")
         before = {name: getattr(self, name) for name in kept}
         self.is_sheltered, self._coming = True, None

@@ -3,7 +3,7 @@ import pytest
 from tests.model.every_step import OPERATIONS, strike_every_step
 from tests.model.storage import Fault
 
-# So that an operation which came to do nothing here could not pass.
+# A step that each operation must get to, so that one which does nothing cannot pass.
 MUST_REACH = {
     "import": "rename",
     "replacing import": "rename",
@@ -12,7 +12,7 @@ MUST_REACH = {
     "rebuild": "remove",
     "digest": "posted",
 }
-# The longest are spared the two faults that differ least from the others.
+# To save time, the longest operations get only two of the four faults.
 LONG = {"digest", "second compaction"}
 CASES = [
     (operation, fault)

@@ -27,6 +27,7 @@ class Writes:
         return self.random.choice(self.players)
 
     def write(self, what, ask_engine, ask_model, *, compare=None, persists=False):
+        """If it `persists`, it is always sent again after a fault. Otherwise it only sometimes is."""
         while True:
             self.note(*what)
             try:
@@ -62,7 +63,7 @@ class Writes:
         self.write((kind.__name__, fields), call, ask_model, compare=compare, persists=persists)
 
     def change(self, kind, change_model, *, persists=False, **fields):
-        """A request whose reply the model leaves to later reads."""
+        """A request whose reply is not compared. Later reads check its effect."""
         call = partial(self.deployment.call, kind, **fields)
         self.write((kind.__name__, fields), lambda: call() and None, change_model, persists=persists)
 
@@ -107,7 +108,7 @@ class Writes:
         return choices.report(self.random, rules, self.model.now(), self.anyone(), next(self.ids), imported)
 
     def old_report(self, name):
-        """One that was stored before; now and then with another score or time."""
+        """A report that was stored before, sometimes with another score or time."""
         ever_stored = self.model.boards[name].ever_stored
         reports = [r for r in ever_stored if not r.untimed and self.can_send(name, r.sent)]
         if not reports:
@@ -120,7 +121,7 @@ class Writes:
         return sent
 
     def can_send(self, name, sent):
-        """A retry outlives the rules that it was made for, but a new report must fit today's."""
+        """A stored report can be sent again under any rules. Any other must fit the present ones."""
         board = self.model.boards[name]
         needs = [board.rules["weights"], board.rules["tiebreak"], board.rules["sum_over"] == "part"]
         fits = [bool(need) for need in needs] == [field in sent for field in ("metrics", "tiebreak", "part")]
