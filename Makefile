@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready .venv/kernels
 
-.PHONY: demo test soak lint bench cluster lock
+.PHONY: demo test real soak lint bench cluster lock
 
 demo: $(READY)
 	$(BIN)/laurels serve --demo
 
 test: $(READY)
 	$(BIN)/pytest -n 2
+
+# The promises and how-tos at real sizes, through an installed wheel. See docs/explanation/testing.md.
+real: $(READY)
+	$(BIN)/pytest tests/real -n 2 --dist worksteal --timeout 1800 -o tmp_path_retention_policy=failed $(ARGS)
 
 # The simulation with faults, for some hours. SEEDS is one seed, or FIRST:STOP.
 SEEDS ?= 0:100000

@@ -6,6 +6,9 @@ from tests.clock import Clock
 from tests.databases import databases, postgres  # noqa: F401
 from tests.indexes import redis_cluster, sharded_index  # noqa: F401
 
+# `make real` runs these, by naming the folder.
+collect_ignore = ["real"]
+
 
 @pytest.fixture
 def clock():
