@@ -5,8 +5,8 @@ COPY src src
 RUN python -m venv /opt/laurels \
     && /opt/laurels/bin/pip install --no-cache-dir --constraint requirements.lock '.[cluster]'
 # Compile the kernels into the install, where they are read even if the file system is read-only.
-RUN /opt/laurels/bin/python -c "import pathlib, tempfile; from laurels.engine import Engine; \
-folder = tempfile.TemporaryDirectory(); engine = Engine(pathlib.Path(folder.name)); engine.warm_up(); engine.close()"
+RUN /opt/laurels/bin/python -c "import pathlib, tempfile; from laurels.dispatch import Service; \
+folder = tempfile.TemporaryDirectory(); service = Service(pathlib.Path(folder.name)); service.warm_up(); service.close()"
 
 FROM python:3.12-slim
 RUN useradd --system --uid 8750 laurels && install -d -o laurels -m 700 /data

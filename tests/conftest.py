@@ -26,7 +26,7 @@ def back_end(request):
 def deploy(tmp_path, back_end, request):
     """Opens empty deployments."""
     # Imported late, so that tests which need no engine do not wait for Numba.
-    from tests.engine.deployment import Deployment
+    from tests.deployment import Deployment
 
     opened, new_database = [], "postgres" in back_end and request.getfixturevalue("databases")
     index = request.getfixturevalue("sharded_index") if "valkey" in back_end else None
@@ -49,6 +49,6 @@ def deployment(deploy, clock):
 @pytest.fixture
 def tiny(monkeypatch):
     """Makes a few dozen reports split nodes, save files and evict caches. List it before `deployment`."""
-    from tests.engine.deployment import shrink
+    from tests.deployment import shrink
 
     shrink(monkeypatch)

@@ -25,12 +25,12 @@ from benchmarks.run import Run
 from benchmarks.servers import Ours, running_laurels
 from benchmarks.tables import Row, at_most, ratio_at_least
 from laurels.api.digests import DigestSettings
-from laurels.digests.channels.webhook import signature
-from laurels.digests.queue import runs, targets
-from laurels.digests.scheduling.run_builder import plan_run, slices_for
+from laurels.dispatch import Service
+from laurels.features.digests.channels.webhook import signature
+from laurels.features.digests.queue import runs, targets
+from laurels.features.digests.scheduling.run_builder import plan_run, slices_for
 from laurels.ledger.interface import Item
 from laurels.rules.periods import ALL
-from laurels.service import Service
 from tests.programs import HOST, Program, running_redis
 
 OWN_TEXT = "You walked {score} steps today."
@@ -56,12 +56,12 @@ def friend_lists(players: int) -> Friends:
 def store_friends(folder: Path, players: int, friends: Friends) -> None:
     """Straight into the ledger, since importing 200 million pairs is not what is timed."""
     with closing(Service(folder)) as service:
-        engine = service.engine
-        numbers = engine.state.players.table.find_all(list(map(player_id, range(players)))).astype("<i4")
+        store = service.store
+        numbers = store.reader.players.find_all(list(map(player_id, range(players)))).astype("<i4")
         for first in range(0, players, 20_000):
-            with engine.writing() as draft:
+            with store.transaction() as transaction:
                 for owner in range(first, min(first + 20_000, players)):
-                    draft.changes.items[Item.FRIENDS, numbers.item(owner)] = numbers[friends(owner)].tobytes()
+                    transaction.put_item(Item.FRIENDS, numbers.item(owner), numbers[friends(owner)].tobytes())
 
 
 def by_number(standings: pl.DataFrame, column: str) -> np.ndarray:
@@ -161,15 +161,15 @@ def rank_p99_during_runs(run: Run, server: Ours, players: int) -> float:
 def enqueue_seconds(folder: Path, players: int) -> float:
     """All that starting a run does, with the slices of a board of `players`. It reads no player."""
     with closing(Service(folder)) as service:
-        engine = service.engine
-        with engine.ledger.transaction() as execute:
+        store = service.store
+        with store.sql_transaction() as execute:
             digest = targets.named(execute, DigestSettings, "nightly")
-        plan_run(engine, digest.settings, ALL, "loads-the-ranking")
+        plan_run(store, digest.settings, ALL, "loads-the-ranking")
         started = time.perf_counter()
-        plan = plan_run(engine, digest.settings, ALL, "timed")
+        plan = plan_run(store, digest.settings, ALL, "timed")
         plan = msgspec.structs.replace(plan, estimate=players, slices=slices_for(digest.settings, players))
-        with engine.ledger.transaction() as execute:
-            runs.enqueue(execute, digest.id, "timed", plan, engine.now_micros())
+        with store.sql_transaction() as execute:
+            runs.enqueue(execute, digest.id, "timed", plan, store.now())
         return time.perf_counter() - started
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from laurels.api.operations import OPERATIONS
 from laurels.client import http
 from tests.cli.reference import command_paths
-from tests.digests.doubles.receiver import Receiver
+from tests.features.digests.doubles.receiver import Receiver
 
 TOUR = """
 board set arena --segments country --review-beyond 1000

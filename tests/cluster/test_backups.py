@@ -16,11 +16,11 @@ import pytest
 import laurels
 from laurels.api import backups
 from laurels.cli import main
-from laurels.digests.queue import targets
+from laurels.features.digests.queue import targets
 from laurels.ledger.interface import FORMAT_VERSION, Changes, Item
 from laurels.ledger.opening import address_of, open_ledger
 from tests.databases import sql
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.programs import HOST, free_port, wait_until
 from tests.servers import running_server
 from tests.stored import sample
@@ -229,7 +229,7 @@ def test_a_write_ahead_log_left_in_the_folder_is_not_applied_to_a_restore(backup
 
 def test_a_backup_of_a_damaged_ledger_fails_and_spares_the_last_one(backup, tmp_path):
     with laurels.open(tmp_path / "original") as db:
-        with db._transport._engine.ledger.transaction() as execute:
+        with db._transport._service.store.sql_transaction() as execute:
             execute("UPDATE log SET token = token + 1 WHERE position = 3", ())
         with refused("corrupt_ledger", "entry 3"):
             db.backup(tmp_path / "backup")

@@ -7,9 +7,9 @@ import pytest
 import laurels
 from laurels.api.reports import Void
 from laurels.api.upkeep import Backup, Compact, Verify
-from laurels.engine.history import History
+from laurels.store.history.history import History
 from tests.databases import sql
-from tests.engine.deployment import Board, Deployment, refused
+from tests.deployment import Board, Deployment, refused
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -49,7 +49,7 @@ def test_a_server_that_fell_behind_a_sweep_catches_up(servers, clock):
     play(one, clock, [2, 3])
     compact(one, clock)
     assert other.rows() == TOTALS
-    assert other.deployment.engine.fresh_starts == 0
+    assert other.deployment.replica.reloads == 0
     other.deployment.call(Verify)
 
 
@@ -61,13 +61,13 @@ def test_a_server_whose_last_entry_was_removed_starts_afresh(servers, clock):
     one.submit("bo", 1)
     compact(one, clock)
     assert other.rows() == TOTALS
-    assert other.deployment.engine.fresh_starts == 1
+    assert other.deployment.replica.reloads == 1
 
 
 def test_a_ranking_that_was_being_built_meanwhile_is_not_used(servers, clock, monkeypatch):
     one, other = servers
     play(one, clock, [1, 2, 3])
-    other.deployment.engine.reach_head()
+    other.deployment.replica.catch_up()
     scan = History.scan
 
     def compact_first(*arguments):

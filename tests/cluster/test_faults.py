@@ -17,7 +17,7 @@ from laurels.ledger.opening import open_ledger
 from laurels.rules.records import START
 from tests.cluster.test_sharing import put_back
 from tests.databases import require, sql
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.ledger.test_contract import entry
 from tests.programs import HOST, new_postgres, postgres_programs, wait_until
 from tests.servers import running_server

@@ -15,7 +15,7 @@ import laurels
 from laurels.cli import main
 from tests.cluster.test_sharing import put_back
 from tests.databases import sql
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.programs import wait_until
 from tests.servers import running_server
 

@@ -11,10 +11,11 @@ from laurels.api.boards import DeleteBoard
 from laurels.api.players import ErasePlayer
 from laurels.api.reports import SubmitBatch
 from laurels.api.upkeep import Backup, Verify
-from laurels.engine import boards
-from laurels.engine.state import State
+from laurels.features.imports.jobs import ImportJobs
+from laurels.store.rankings import recount as recounts
+from laurels.store.state.state import State
 from tests.databases import sql
-from tests.engine.deployment import Board, Deployment, refused
+from tests.deployment import Board, Deployment, refused
 from tests.model.simulation import simulate
 
 pytestmark = pytest.mark.usefixtures("tiny")
@@ -91,20 +92,20 @@ def test_the_other_server_counts_for_new_rules_before_they_hold(servers, monkeyp
     one, other = servers
     board, theirs = one.board(), Board(other, "arena")
     crowd(board)
-    read_from_the_start, recount = [], State.recount
+    read_from_the_start, recount = [], State.index_days
 
     def while_it_waits(seconds):
-        other.engine.housekeeper.keep_house()
+        other.housekeeper.run_round()
         theirs.submit("p0", 100)
         assert theirs.rank("p0").score == 100
         monkeypatch.setattr(
-            State, "recount", lambda *each: (read_from_the_start.append(each[2] == 0), recount(*each))
+            State, "index_days", lambda *each: (read_from_the_start.append(each[2] == 0), recount(*each))
         )
 
-    monkeypatch.setattr(boards.time, "sleep", while_it_waits)
+    monkeypatch.setattr(recounts.time, "sleep", while_it_waits)
     board.set(keep="sum", rewrite=True)
-    other.engine.reach_head()
-    assert other.engine.state.board("arena").rankings
+    other.replica.catch_up()
+    assert other.replica.state.named["arena"].rankings
     assert read_from_the_start == [False, False]
     assert theirs.rank("p0").score == 120
     assert theirs.rows(limit=100) == board.rows(limit=100)
@@ -114,14 +115,14 @@ def test_a_recount_for_rules_that_never_come_is_let_go(servers, clock, monkeypat
     one, other = servers
     crowd(board := one.board())
     rows = board.rows(limit=100)
-    monkeypatch.setattr(boards.time, "sleep", lambda _: 1 / 0)
+    monkeypatch.setattr(recounts.time, "sleep", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         board.set(keep="sum", rewrite=True)
-    other.engine.housekeeper.keep_house()
-    assert other.engine.state.recounts
+    other.housekeeper.run_round()
+    assert other.replica.state.recounts
     clock.advance(hours=2)
-    other.engine.housekeeper.keep_house()
-    assert not other.engine.state.recounts
+    other.housekeeper.run_round()
+    assert not other.replica.state.recounts
     assert Board(other, "arena").rows(limit=100) == rows
 
 
@@ -137,7 +138,7 @@ def test_an_erasure_and_a_deletion_reach_the_other_servers_folder(servers):
     other.restart()
     assert files_with(b"leaving-player") and list(other.folder.glob("index/rankings/*"))
     one.call(DeleteBoard, board="arena")
-    other.engine.housekeeper.keep_house()
+    other.housekeeper.run_round()
     assert not list(other.folder.glob("index/rankings/*"))
     one.call(ErasePlayer, player="leaving-player")
     other.close()
@@ -149,10 +150,10 @@ def test_an_import_that_stalls_before_it_is_accepted_is_left_for_an_hour_and_the
 
     def stall(stage, done, total):
         if stage == "Committing":
-            other.engine.housekeeper.keep_house()
-            assert other.engine.state.facts.imports
+            other.housekeeper.run_round()
+            assert other.replica.state.projections[ImportJobs].imports
             clock.advance(minutes=61)
-            other.engine.housekeeper.keep_house()
+            other.housekeeper.run_round()
 
     with refused("conflict", "nothing was stored"):
         Board(one, "arena").load(
@@ -170,7 +171,7 @@ def test_an_accepted_import_that_stalls_is_finished_by_another_server_and_counts
 
     def stall(stage, done, total):
         if stage == "Counting" and not totals:
-            other.engine.housekeeper.keep_house()
+            other.housekeeper.run_round()
             totals.append(len(Board(other, "arena").rows(limit=100)))
 
     rows = [{"player": f"p{n}", "score": 1, "id": "r"} for n in range(50)]

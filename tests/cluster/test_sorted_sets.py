@@ -7,7 +7,7 @@ import redis
 
 import laurels
 from laurels.cli import main
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.indexes import require_redis
 from tests.programs import running_redis
 

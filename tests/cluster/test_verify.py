@@ -10,10 +10,10 @@ from laurels.api.boards import Rebuild
 from laurels.api.players import ErasePlayer, SetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.upkeep import Verify
-from laurels.index.players import BANNED
 from laurels.index.valkey.records import HEAD_BYTES, WHOLE
 from laurels.rules.periods import ALL
-from tests.engine.deployment import refused
+from laurels.rules.player_flags import BANNED
+from tests.deployment import refused
 
 pytestmark = pytest.mark.usefixtures("tiny")
 in_one_process = pytest.mark.parametrize("back_end", ["sqlite"])
@@ -61,15 +61,15 @@ FAULTS = {
     "a profile differs": lambda state, _: state.players.set_flags(59, BANNED),
     "profile differs": lambda state, _: state.players.names.set(np.array([20]), ["Other"]),
     "not listed": lambda state, _: [add(run.receipts["place"], 0, 1 << 40) for run in state.receipts._runs],
-    "boards and keys": lambda state, _: state.board("arena").held.update({5: 5}),
+    "boards and keys": lambda state, _: state.named["arena"].held.update({5: 5}),
 }
 
 
 @pytest.mark.parametrize("named", FAULTS)
 @in_one_process
 def test_a_fault_in_the_index_is_named_and_a_rebuild_mends_it(deployment, board, named):
-    state, rows = deployment.engine.state, board.rows()
-    FAULTS[named](state, state.board("arena").rankings[ALL])
+    state, rows = deployment.replica.state, board.rows()
+    FAULTS[named](state, state.named["arena"].rankings[ALL])
     with refused("corrupt_index", named):
         deployment.call(Verify)
     deployment.call(Rebuild)
@@ -80,7 +80,7 @@ def test_a_fault_in_the_index_is_named_and_a_rebuild_mends_it(deployment, board,
 def test_a_wrong_ranking_that_was_saved_is_found_though_nobody_reads_it(deployment, board, clock):
     board.rows(window="daily")
     today = next(
-        it for period, it in deployment.engine.state.board("arena").rankings.items() if period != ALL
+        it for period, it in deployment.replica.state.named["arena"].rankings.items() if period != ALL
     )
     add(today.standings.kept["low"], today.orders[None].members(0, 1), -1)
     clock.advance(hours=100)
@@ -99,7 +99,7 @@ def test_a_wrong_ranking_that_was_saved_is_found_though_nobody_reads_it(deployme
 )
 @pytest.mark.parametrize("back_end", ["sqlite", "postgres"])
 def test_damage_to_the_ledger_is_found_though_no_read_meets_it(deployment, board, damage, named):
-    with deployment.engine.ledger.transaction() as execute:
+    with deployment.replica.ledger.transaction() as execute:
         execute(damage, ())
     with refused("corrupt_ledger", named):
         deployment.call(Verify)

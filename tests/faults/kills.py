@@ -19,7 +19,7 @@ from random import Random
 from urllib3.exceptions import HTTPError
 
 from benchmarks.shifted import ShiftedClock
-from laurels.engine import Engine
+from laurels.dispatch import Service
 from laurels.server import serve
 from tests.clock import utc
 from tests.faults.tiny_server import keep_busy
@@ -149,8 +149,8 @@ def main():
     parser.add_argument("count", nargs="?", type=int, default=1000)
     count, tally = parser.parse_args().count, Counter()
     keep_busy()
-    with tempfile.TemporaryDirectory() as folder, closing(Engine(Path(folder))) as engine:
-        engine.warm_up()
+    with tempfile.TemporaryDirectory() as folder, closing(Service(Path(folder))) as service:
+        service.warm_up()
     for first in range(0, count, LIVES_A_FOLDER):
         with tempfile.TemporaryDirectory(prefix="laurels-kills-") as folder:
             Site(Path(folder), seed=first).live(min(LIVES_A_FOLDER, count - first), tally)

@@ -8,11 +8,11 @@ import pytest
 
 import laurels
 from laurels.api.digests import DigestSettings, WebhookSettings
-from laurels.digests.queue import targets
+from laurels.features.digests.queue import targets
 from laurels.ledger import rows, sqlite
 from laurels.ledger.interface import Item
 from laurels.ledger.opening import open_ledger
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.faults.damage import flip_a_bit
 from tests.stored import sample
 

@@ -3,7 +3,7 @@
 import pytest
 
 import laurels
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.faults.damage import flip_a_bit
 from tests.programs import new_postgres, postgres_programs
 from tests.stored.sample import HOOK

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from laurels.ledger.opening import open_ledger
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.faults.damage import flip_a_bit
 from tests.faults.small_disk import small_disk
 from tests.stored import sample

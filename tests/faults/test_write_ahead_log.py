@@ -8,7 +8,7 @@ import pytest
 
 from laurels.ledger.interface import Changes, LogEntry
 from laurels.ledger.opening import open_ledger
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.faults.damage import flip_a_bit
 
 COMMITS = 12

@@ -5,8 +5,8 @@ import sys
 import tempfile
 
 from laurels.cli import main
-from laurels.engine import housekeeping
 from laurels.index import tuning
+from laurels.store.upkeep import housekeeper
 
 BUSY = {
     "RECEIPT_TAIL": 256,
@@ -23,8 +23,8 @@ def keep_busy():
     for name, value in BUSY.items():
         assert hasattr(tuning, name), name
         setattr(tuning, name, value)
-    assert housekeeping._ROUNDS_BETWEEN_SNAPSHOTS
-    housekeeping._ROUNDS_BETWEEN_SNAPSHOTS = 1
+    assert housekeeper._ROUNDS_BETWEEN_SNAPSHOTS
+    housekeeper._ROUNDS_BETWEEN_SNAPSHOTS = 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 from tests.cli.conftest import cli
-from tests.files.conftest import files
+from tests.features.files.conftest import files
 from tests.server.conftest import local
 
 __all__ = ["cli", "files", "local"]

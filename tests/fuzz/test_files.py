@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import laurels
 from laurels.api.errors import Error
-from tests.files.formats.test_saved_forms import FORMS
-from tests.files.test_friends import FORMS as FRIENDS
+from tests.features.files.formats.test_saved_forms import FORMS
+from tests.features.files.test_friends import FORMS as FRIENDS
 from tests.fuzz.fuzzing import bytes_like, fuzzed, texts_like
 
 EXPORTS = [
@@ -62,7 +62,7 @@ def check(files):
         try:
             result = files.load(content, board, **options)
         except Error as error:
-            assert error.status < 500 and files.service.engine.rules_of(board) is None
+            assert error.status < 500 and files.service.rules_of(board) is None
         else:
             assert result.rows == result.counted + result.duplicate + result.held + result.skipped
             assert len(files.exported_rows(board, reports=True)) == result.counted

@@ -19,8 +19,8 @@ import laurels
 from laurels.api.reports import Submit
 from laurels.server.handlers import served_operations
 from laurels.server.live import LIVE
-from tests.digests.doubles.loopback import pem
-from tests.digests.doubles.receiver import Receiver
+from tests.features.digests.doubles.loopback import pem
+from tests.features.digests.doubles.receiver import Receiver
 from tests.fuzz.fuzzing import AWKWARD, fuzzed
 from tests.server.callers import bearer
 from tests.servers import running_server

@@ -12,9 +12,9 @@ from laurels.api.boards import Rules, Season
 from laurels.api.errors import Error
 from laurels.api.reports import encoded_meta
 from laurels.api.values import decode_json, decode_meta, encode_json
-from laurels.digests.messages import templates
-from laurels.files.cells import dates, numbers
-from laurels.files.cells.times import TimeReader
+from laurels.features.digests.messages import templates
+from laurels.features.files.cells import dates, numbers
+from laurels.features.files.cells.times import TimeReader
 from laurels.rules.periods import Calendar, check_window
 from laurels.rules.records import TimeKind
 from laurels.rules.times import DAY, FIRST_DAY, LAST_DAY, date_of, micros, parse_time

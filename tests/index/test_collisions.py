@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from laurels.dispatch import Service
 from laurels.index.hash_slots import EMPTY
-from laurels.index.ids import as_lines, hash_lines
-from laurels.service import Service
+from laurels.index.ids import hash_lines
+from laurels.rules.lines import as_lines
 
 IDS = 1000
 
@@ -18,7 +19,7 @@ def test_ids_that_collide_under_one_ledgers_secret_are_ordinary_in_another(tmp_p
     tables = []
     for name in ("studied", "other"):
         service = Service(tmp_path / name)
-        tables.append(service.engine.state.players.table)
+        tables.append(service.store._replica.state.players.table)
         service.close()
     studied, other = tables
     candidates = [f"player-{number}" for number in range(500 * IDS)]

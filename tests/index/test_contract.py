@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from laurels.engine.views import TRUSTED, View
+from laurels.features.standings.views import BoardView
 from laurels.rules.periods import ALL
 from laurels.rules.records import NONE
 
@@ -44,7 +44,7 @@ class Case:
         ]
         rules = {"order": order, "tiebreak": tiebreak, "ties": ties, "segments": ["team"]}
         assert deployment.board(**rules).load(self.rows).counted == len(self.rows)
-        self.number = deployment.engine.player_number
+        self.number = deployment.service.player_number
 
     def tied(self, row):
         return row["score"] * self.signs[0], row["tiebreak"] * self.signs[1]
@@ -62,10 +62,10 @@ class Case:
 
     @contextmanager
     def view(self, team=None):
-        state = self.deployment.engine.state
-        self.deployment.engine.rankings.make_ready(state.board("arena"), ALL)
-        with state.lock:
-            yield View(state, state.board("arena"), ALL, TRUSTED, team and f"team:{team}")
+        reader = self.deployment.replica.reader
+        self.deployment.replica.rankings.make_ready(reader.board("arena"), ALL)
+        with BoardView(reader, reader.board("arena"), ALL, segment=team and f"team:{team}") as view:
+            yield view
 
 
 def listed(rows):
@@ -116,7 +116,7 @@ def test_a_segments_total_may_pass_64_bits(case):
         scores[row["attrs"]["team"]].append(row["score"] * case.signs[0])
     with case.view() as view:
         totals, values = view.ranking.totals("team")
-        names = view.state.players.attributes["team"].values.texts(values)
+        names = view.reader.players.segment_names("team", values)
     found = {
         name: (size, (high << 32) + low)
         for name, (size, high, low) in zip(names, totals.tolist(), strict=True)

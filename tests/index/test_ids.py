@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from laurels.index import files, tuning
-from laurels.index.ids import RETIRED, IdTable, as_lines, hash_lines
+from laurels.index.ids import RETIRED, IdTable, hash_lines
 from laurels.index.number_table import NumberTable
+from laurels.rules.lines import as_lines
 from laurels.rules.records import NONE
 
 KEY = (3, -4)

@@ -7,15 +7,16 @@ import pytest
 
 from laurels.api.boards import Rules
 from laurels.index import tuning
-from laurels.index.ids import as_lines
-from laurels.index.memory import invariants
 from laurels.index.memory.bulk_sort import sorted_by
 from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.tree import LEAVES
-from laurels.index.players import BANNED, Players
+from laurels.index.players import Players
 from laurels.rules.fold import fold_for
+from laurels.rules.lines import as_lines
 from laurels.rules.periods import ALL
+from laurels.rules.player_flags import BANNED
 from laurels.rules.records import EARLIEST, REPORT
+from tests import invariants
 
 LARGEST = 2**63 - 1
 

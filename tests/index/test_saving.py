@@ -7,13 +7,14 @@ import pytest
 
 from laurels.api.boards import Rules
 from laurels.index import files, tuning
-from laurels.index.ids import as_lines
-from laurels.index.memory import invariants
 from laurels.index.memory.ranking import Ranking
-from laurels.index.players import BANNED, Players
+from laurels.index.players import Players
 from laurels.rules.fold import fold_for
+from laurels.rules.lines import as_lines
 from laurels.rules.periods import ALL
+from laurels.rules.player_flags import BANNED
 from laurels.rules.records import HAS_META, REPORT
+from tests import invariants
 
 KEY = (1, 2)
 RULES = [Rules(keep="latest", tiebreak="asc"), Rules(sum_over="part"), Rules(sum_over="day")]

@@ -8,7 +8,7 @@ import pytest
 from laurels.ledger.interface import FORMAT_VERSION, NEWS_ENTRIES, Changes, Item, LogEntry
 from laurels.ledger.opening import address_of, open_ledger, restoring
 from laurels.rules.records import START, Mark
-from tests.engine.deployment import refused
+from tests.deployment import refused
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from laurels.ledger import postgres_connections
-from laurels.ledger.interface import Changes, Item, WouldBlock
+from laurels.ledger.interface import Changes, Item
 from laurels.ledger.opening import address_of, open_ledger
 from laurels.rules.records import START
 from tests.databases import sql
-from tests.engine.deployment import refused
+from tests.deployment import refused
 from tests.ledger.test_contract import commit, entry, mark, read
 from tests.programs import HOST
 
@@ -119,12 +119,6 @@ def test_no_default_of_the_server_weakens_a_commit(address, default, used):
         sql(address, f"ALTER TABLE laurels.log ADD settings TEXT DEFAULT {settings}")
         commit(ledger, [entry(1)])
     assert sql(address, "SELECT settings FROM laurels.log") == [(f"{used}, read committed",)]
-
-
-def test_an_event_loop_is_never_made_to_wait_for_the_network(ledger):
-    with pytest.raises(WouldBlock):
-        ledger.without_waiting(ledger.items, Item.META, [1])
-    assert ledger.items(Item.META, [1]) == {}
 
 
 def test_another_ledger_in_the_same_database_is_refused(ledger, address):

@@ -58,7 +58,7 @@ class SecondActor:
         try:
             with self._life.machine.at_risk(), pytest.MonkeyPatch.context() as monkeypatch:
                 if script:
-                    self._hook(self._life.deployment.engine, monkeypatch)
+                    self._hook(self._life.deployment, monkeypatch)
                 yield
         finally:
             self._script = None
@@ -68,7 +68,7 @@ class SecondActor:
         life, storage = self._life, self._life.machine.storage
         if not self._script or self._awaited or self.is_acting or threading.get_ident() != self._thread:
             return
-        if storage.dead or storage.struck or internals.blocks_writers(life.deployment.engine):
+        if storage.dead or storage.struck or internals.blocks_writers(life.deployment):
             return
         self._visits[place := _call_stack()] += 1
         if act := self._script(Step(place, self._visits[place])):
@@ -88,20 +88,20 @@ class SecondActor:
             self.is_acting = False
 
     def _new_events(self):
-        ledger = self._life.deployment.engine.ledger
+        ledger = self._life.deployment.replica.ledger
         after, self._position = self._position, ledger.head().position
         found = events_in(chain.from_iterable(ledger.entries(after, self._position, EVENTS)))
         self.board_names |= {each.board: each.name for each in found if isinstance(each, events.RulesSet)}
         return found
 
-    def _hook(self, engine, monkeypatch):
-        ledger = engine.ledger
+    def _hook(self, deployment, monkeypatch):
+        ledger = deployment.replica.ledger
         for name in _READS:
             monkeypatch.setattr(ledger, name, partial(self._read, getattr(ledger, name)))
         monkeypatch.setattr(ledger, "entries", partial(self._short_pages, ledger.entries))
         monkeypatch.setattr(ledger, "tables", partial(self._parts, ledger.tables))
         monkeypatch.setattr(ledger, "commit", partial(self._commit, ledger.commit))
-        internals.let_writers_in(engine, monkeypatch, self.step)
+        internals.let_writers_in(deployment, monkeypatch, self.step)
 
     def _commit(self, commit, changes):
         commit(changes)

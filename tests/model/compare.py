@@ -22,8 +22,8 @@ from laurels.api.standings import (
     Segments,
     Top,
 )
-from laurels.engine import STRANGER, TRUSTED
-from tests.engine.deployment import Board
+from laurels.rules.viewers import STRANGER, TRUSTED
+from tests.deployment import Board
 from tests.model.answers import KEY, NO_KEY, Ranking, named_period, period_info, stored
 from tests.model.naive import Refused
 from tests.model.periods import periods_holding, seasons_within_a_day
@@ -125,7 +125,7 @@ class Comparison:
         """Reading a period whose grace has passed records its finish, if the engine can write."""
         board, now = self.model.boards[name], self.model.now()
         is_due = period.ended_by(board.cutoff(now)) and not period.ended_by(board.announced)
-        if is_due and self.deployment.engine.writable:
+        if is_due and self.deployment.replica.writable:
             board.announce(now)
         return period
 

@@ -12,10 +12,10 @@ from functools import partial
 
 from laurels.api.digests import GetDeliveries, ListRuns, SetDigest, SetWebhook
 from laurels.api.values import decode_json
-from laurels.digests.channels.outcomes import SENT, Fate, Verdict
-from laurels.digests.channels.webhook import Endpoint
-from laurels.digests.queue.leases import LEASE_SECONDS
-from laurels.digests.scheduling.scheduler import Scheduler
+from laurels.features.digests.channels.outcomes import SENT, Fate, Verdict
+from laurels.features.digests.channels.webhook import Endpoint
+from laurels.features.digests.queue.leases import LEASE_SECONDS
+from laurels.features.digests.scheduling.scheduler import Scheduler
 from tests.model.answers import KEY, Ranking
 from tests.model.compare import Disagreement, plain, same
 from tests.model.periods import DAY, period_of_day, seasons, start_of
@@ -39,7 +39,9 @@ class Deliveries:
         monkeypatch.setattr(Endpoint, "post", lambda _, *request: self._receive(*request))
         monkeypatch.setattr("random.uniform", random.uniform)  # The jitter of retries.
         # A sender's turn is then either one batch or a whole slice.
-        monkeypatch.setattr("laurels.digests.delivery.sender.TURN_SECONDS", random.choice([-1, 3600]))
+        monkeypatch.setattr(
+            "laurels.features.digests.delivery.sender.TURN_SECONDS", random.choice([-1, 3600])
+        )
         digest = {
             "board": board,
             "at": self._at,
@@ -85,10 +87,10 @@ class Deliveries:
         same("the runs' counts", counted, {run: (count, 0) for run, count in messages.items()})
 
     def _enqueue(self):
-        engine = self._machine.deployment.engine
-        self._schedulers = {engine: self._schedulers.get(engine) or Scheduler(engine)}
+        store = self._machine.deployment.service.store
+        self._schedulers = {store: self._schedulers.get(store) or Scheduler(store)}
         self._next_look = self._model.now().replace(second=0, microsecond=0) + _MINUTE
-        self._schedulers[engine].enqueue_due()
+        self._schedulers[store].enqueue_due()
 
     def _drain(self):
         with closing(self._machine.deployment.service.senders.new_sender()) as sender:

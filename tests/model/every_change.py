@@ -3,7 +3,7 @@
 from functools import partial
 
 from laurels.api.standings import Top
-from tests.model import changes, imports, internals, leftovers, long_work
+from tests.model import changes, imports, leftovers, long_work
 from tests.model.answers import KEY
 from tests.model.compare import Comparison
 from tests.model.every_step import RULES
@@ -75,7 +75,7 @@ def _check_answers(life):
         for window in board.rules["windows"]:
             where = {"board": name, "window": window, "period": "current", "segment": None, "details": True}
             comparison.read(Top, KEY, where, limit=100, offset=0)
-    internals.check_trees(life.deployment.engine)
+    life.deployment.check_trees()
 
 
 def _prepare(life, work):

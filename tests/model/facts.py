@@ -15,7 +15,7 @@ def engine_facts(deployment, players):
             "last_stamp": _last_stamp(deployment),
             "rules": {each.board: plain(each) | {"board": None, "title": None} for each in boards},
             "reports": {
-                each.board: [report for chunk in deployment.engine.reports(each.board) for report in chunk]
+                each.board: [report for chunk in deployment.reports(each.board) for report in chunk]
                 for each in boards
             },
             "players": {name: _engine_player(deployment, name) for name in players},
@@ -42,7 +42,7 @@ def _last_stamp(deployment):
     """The engine's time is never before its last report's, so a clock set far back reveals that stamp."""
     clock = deployment.clock
     now, clock.now = clock.now, _BEFORE_ANY
-    stamp, clock.now = deployment.engine.now(), now
+    stamp, clock.now = deployment.service.now(), now
     return stamp
 
 

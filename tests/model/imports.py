@@ -8,9 +8,10 @@ from contextlib import suppress
 from copy import deepcopy
 
 from laurels.api.errors import Error
+from laurels.features.imports import events as import_events
 from laurels.ledger import events
 from laurels.rules.times import moment
-from tests.engine.deployment import Board
+from tests.deployment import Board
 from tests.model import internals, naive
 from tests.model.choices import some
 from tests.model.compare import Disagreement, same, same_counts
@@ -57,7 +58,7 @@ def of_scores(life, name, script, *, replace, rows=None):
     options = {"replace": replace, "skip_bad": True, "batch_rows": _PART_ROWS}
     life.note("load", name, options, rows)
     try:
-        with life.actor.beside(script, job.follow, after=events.ImportBegun):
+        with life.actor.beside(script, job.follow, after=import_events.ImportBegun):
             got = Board(life.deployment, name).load(scored, **options, progress=life.actor.step)
     except Failed:
         return life.settle("an import")
@@ -79,7 +80,7 @@ def of_friends(life, script, lists=None):
     }
     job = _FriendImport(life, list(lists.items()))
     life.note("load_friends", lists)
-    with suppress(Failed), life.actor.beside(script, job.follow, after=events.ImportBegun):
+    with suppress(Failed), life.actor.beside(script, job.follow, after=import_events.ImportBegun):
         life.deployment.load_friends(lists, life.actor.step)
     life.settle("an import of friends")
 
@@ -100,11 +101,11 @@ class _Import:
     def follow(self, committed):
         self._note_the_actors_changes()
         for event in committed:
-            if isinstance(event, events.ImportAccepted):
+            if isinstance(event, import_events.ImportAccepted):
                 self._accepted = event
                 self._accept()
         if self._accepted:
-            left = internals.parts_to_store(self._life.deployment.engine, self._accepted.job)
+            left = internals.parts_to_store(self._life.deployment, self._accepted.job)
             for part in self._parts[self._parts_stored : len(self._parts) - left]:
                 self._store(part)
             self._parts_stored = len(self._parts) - left

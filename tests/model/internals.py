@@ -1,80 +1,83 @@
-"""Everything that the simulation needs from inside the engine, so that a reorganisation changes one file."""
+"""Everything that the simulation needs from the store's insides. Most functions take a deployment."""
 
 from contextlib import closing, suppress
 from functools import partial
 from types import SimpleNamespace
 
+from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.reports import Submit
-from laurels.engine import Engine, housekeeping, snapshots
-from laurels.engine.imports import staging
+from laurels.dispatch import Service
+from laurels.features.imports import staging
+from laurels.features.scores.submit import Submission, replies
+from laurels.store.upkeep import housekeeper, snapshots
 
 
 def open_follower(folder, clock, ledger):
-    return Engine(folder, clock, ledger=ledger, follower=True)
+    return Service(folder, clock, ledger=ledger, follower=True)
 
 
-def keep_house(engine):
+def keep_house(deployment):
     """Runs one round of what the housekeeping thread does."""
-    engine.housekeeper.keep_house()
+    deployment.housekeeper.run_round()
 
 
-def compact_in_background(engine):
+def compact_in_background(deployment):
     """Runs one round of what the compaction thread does."""
-    engine.retention.keep_up()
+    deployment.retention.run_round()
 
 
-def recover(engine):
+def recover(deployment):
     """Does what housekeeping would within a second of a failure."""
-    engine.reach_head()
-    engine.imports.recover()
+    deployment.replica.catch_up()
+    deployment.service.imports.recover()
 
 
-def parts_to_store(engine, job):
+def parts_to_store(deployment, job):
     """How many parts of an accepted import are still staged."""
-    return len(staging.part_numbers(engine.ledger, job, 1_000_000))
+    return len(staging.part_numbers(deployment.replica.reader, job, 1_000_000))
 
 
-def check_trees(engine):
-    engine.check()
-
-
-def submit_in_one_commit(engine, requests):
+def submit_in_one_commit(deployment, requests):
     """Returns a reply or an Error for each. Raises if the commit itself failed."""
-    jobs = [engine.enqueue(checked(Submit, fields)) for fields in requests]
-    engine.flush()
-    if jobs[0].error and jobs[0].error.code == "unavailable":
-        raise jobs[0].error
-    return [job.error or engine.reply(job) for job in jobs]
+    service, submissions = deployment.service, [Submission(checked(Submit, fields)) for fields in requests]
+    for submission in submissions:
+        service.commits.enqueue(submission)
+    service.commits.flush()
+    if isinstance(failure := submissions[0].result, Error) and failure.code == "unavailable":
+        raise failure
+    return replies(service.store.read, submissions)
 
 
-def abandon(engine):
+def abandon(deployment):
     """Ends its threads and frees its lock and connections, as the system does for a killed process."""
-    with engine._resources, closing(engine.rankings):
-        engine.retention.stop()
-        engine.housekeeper.stop()
+    with deployment.service.store._resources, closing(deployment.replica.rankings):
+        deployment.retention.stop()
+        deployment.housekeeper.stop()
 
 
-def unfinished_boards(engine):
+def unfinished_boards(deployment):
     """The numbers of those that an import has not published, or a deletion has not purged."""
-    return sorted(engine.state.facts.staged | engine.state.facts.dropped)
+    return sorted(deployment.replica.state.catalog.staged | deployment.replica.state.catalog.dropped)
 
 
-def chunks_in_use(engine):
-    boards = engine.state.facts.boards.values()
+def chunks_in_use(deployment):
+    boards = deployment.replica.state.catalog.boards.values()
     return sum(len(each.first_players) for board in boards for each in board.compaction.carried)
 
 
-def blocks_writers(engine):
+def blocks_writers(deployment):
     """Whether this thread holds a lock that a write would wait for."""
-    return engine.write_lock._is_owned() or engine.state.lock._is_owned()
+    return deployment.replica.write_lock._is_owned() or deployment.replica.state.lock._is_owned()
 
 
-def let_writers_in(engine, monkeypatch, step):
+def let_writers_in(deployment, monkeypatch, step):
     """Calls `step` before the write lock is taken. Nothing else marks the gap between two commits."""
-    monkeypatch.setattr(engine, "write_lock", _AnnouncedLock(engine.write_lock, step))
+    monkeypatch.setattr(deployment.replica, "write_lock", _AnnouncedLock(deployment.replica.write_lock, step))
     # The second actor shares this thread, so it cannot wait for a ranking that is being loaded.
-    monkeypatch.setattr(engine.rankings, "_turns", SimpleNamespace(setdefault=lambda key, lock: lock))
+    monkeypatch.setattr(
+        deployment.replica.rankings, "_turns", SimpleNamespace(setdefault=lambda key, lock: lock)
+    )
 
 
 class _AnnouncedLock:
@@ -93,7 +96,7 @@ class _AnnouncedLock:
 
 
 def snapshot_often(monkeypatch):
-    monkeypatch.setattr(housekeeping, "_ROUNDS_BETWEEN_SNAPSHOTS", 2)
+    monkeypatch.setattr(housekeeper, "_ROUNDS_BETWEEN_SNAPSHOTS", 2)
 
 
 class Snapshots:
@@ -101,22 +104,22 @@ class Snapshots:
 
     def __init__(self, monkeypatch):
         self._started = []
-        monkeypatch.setattr(housekeeping, "Snapshot", partial(_PendingSnapshot, self._started))
+        monkeypatch.setattr(housekeeper, "Snapshot", partial(_PendingSnapshot, self._started))
 
-    def take(self, engine, step):
+    def take(self, deployment, step):
         """Runs the one that housekeeping has started, or a new one. Calls `step` wherever it pauses."""
         if not self._started or self._started[0].status is not None:
-            engine.housekeeper.start_snapshot()
+            deployment.housekeeper.start_snapshot()
         (snapshot,) = self._started
 
         def pause():
             step()
             if snapshot.status is not None:
-                raise snapshots._GivenUp
+                raise snapshots.Cancelled
 
         try:
             # Deleting a board removes a folder that the snapshot may be writing to. It is tried again later.
-            with suppress(snapshots._GivenUp, FileNotFoundError):
+            with suppress(snapshots.Cancelled, FileNotFoundError):
                 snapshots.take(*snapshot.arguments, pause)
                 snapshot.status = True
         finally:

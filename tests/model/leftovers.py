@@ -12,7 +12,7 @@ _DISTINCTIVE_LENGTH = 20
 
 def check_index(deployment):
     """Compares the index with a second one, derived from the ledger alone."""
-    internals.check_trees(deployment.engine)
+    deployment.check_trees()
     try:
         deployment.call(Verify)
     except Error as error:
@@ -20,12 +20,12 @@ def check_index(deployment):
 
 
 def check_nothing_is_abandoned(deployment):
-    engine = deployment.engine
+    ledger = deployment.replica.ledger
     if not deployment.ledger:  # On a shared ledger, another server's work is given hours to finish.
-        same("boards left by imports and deletions", internals.unfinished_boards(engine), [])
-        same("staged rows of imports", engine.ledger.item_numbers(Item.STAGED, 0, 1_000_000), [])
-        stored = engine.ledger.item_numbers(Item.CHUNK, 0, 1_000_000)
-        same("chunks of compacted reports", len(stored), internals.chunks_in_use(engine))
+        same("boards left by imports and deletions", internals.unfinished_boards(deployment), [])
+        same("staged rows of imports", ledger.item_numbers(Item.STAGED, 0, 1_000_000), [])
+        stored = ledger.item_numbers(Item.CHUNK, 0, 1_000_000)
+        same("chunks of compacted reports", len(stored), internals.chunks_in_use(deployment))
 
 
 def check_erased_are_gone(folder, model, players):

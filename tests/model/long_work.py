@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from laurels import backups
+from laurels import dispatch
 from laurels.api.boards import DeleteBoard, Rebuild, SetBoard
 from laurels.api.errors import Error
 from laurels.api.upkeep import Backup, Compact, Verify
 from laurels.ledger import events
-from tests.engine.deployment import Board, Deployment
+from tests.deployment import Board, Deployment
 from tests.model import internals, retention
 from tests.model.answers import Ranking, named_period
 from tests.model.compare import Disagreement, agree, plain, replied, same
@@ -52,7 +52,7 @@ def _write(life, script, event, change_model, request, **fields):
 
 def compaction(life, script=None, *, in_background=False):
     """The background may put a board off, and a fault may stop it. So the log says how far each board got."""
-    model, engine, gone, reply = life.model, life.deployment.engine, {}, None
+    model, deployment, gone, reply = life.model, life.deployment, {}, None
     due = sorted(name for name, board in model.boards.items() if retention.has_work(board, model.now()))
     rules_before = [board.rules for board in model.boards.values()]
 
@@ -69,7 +69,7 @@ def compaction(life, script=None, *, in_background=False):
     life.note("compact", "in the background" if in_background else "now")
     try:
         with suppress(Failed), life.actor.beside(script, follow):
-            reply = internals.compact_in_background(engine) if in_background else engine.call(Compact())
+            reply = internals.compact_in_background(deployment) if in_background else deployment.call(Compact)
     except Error as error:
         # It may give way to a change of a board, and only to that.
         rules_now = [board.rules for board in model.boards.values()]
@@ -88,7 +88,7 @@ def rebuild(life, script=None):
 def snapshot(life, script=None):
     life.note("snapshot")
     with suppress(Failed), life.actor.beside(script):
-        life.machine.snapshots.take(life.deployment.engine, life.actor.step)
+        life.machine.snapshots.take(life.deployment, life.actor.step)
 
 
 def verify(life, script):
@@ -110,7 +110,7 @@ def backup(life, script):
                 file.write(chunk)
         file.seek(0)
         with tempfile.TemporaryDirectory(prefix="laurels-restored-") as folder:
-            backups.restore(file, Path(folder))
+            dispatch.restore(file, Path(folder))
             with closing(Deployment(Path(folder), life.clock)) as restored:
                 _one_of("The restored backup", engine_facts(restored, life.players), versions)
 

@@ -6,7 +6,7 @@ from random import Random
 
 from laurels.api.errors import Error
 from laurels.index import tuning
-from tests.engine.deployment import Deployment
+from tests.deployment import Deployment
 from tests.model import internals
 from tests.model.storage import Fault, Interrupted, Killed, Storage
 
@@ -19,7 +19,7 @@ class Follower(Deployment):
     """Reads the ledger that another process writes, as a worker or a second server does. It may lag far."""
 
     def open(self):
-        self.engine = internals.open_follower(self.folder, self.clock, self.ledger)
+        self.service = internals.open_follower(self.folder, self.clock, self.ledger)
 
 
 class Machine:
@@ -30,7 +30,7 @@ class Machine:
         monkeypatch.setattr(tuning, "HOUSEKEEPING_SECONDS", 3600)  # It is one of the seeded steps.
         monkeypatch.setattr("secrets.token_bytes", Random(random.random()).randbytes)
         self.deployment = deploy(clock)
-        self.storage.index = self.deployment.engine.folder / "index"
+        self.storage.index = self.deployment.service.store.folder / "index"
 
     def add_follower(self):
         self.follower = Follower(self.deployment.folder, self.deployment.clock, self.deployment.ledger)
@@ -49,10 +49,10 @@ class Machine:
         except Failed:
             if self.storage.dead:
                 self.kill(power_cut=self.storage.struck == Fault.POWER_CUT)
-            elif self.deployment.engine is None:
+            elif self.deployment.service is None:
                 self.start()
             with self.storage.sheltered():
-                internals.recover(self.deployment.engine)
+                internals.recover(self.deployment)
             raise
 
     def persist(self, work):
@@ -64,16 +64,16 @@ class Machine:
     def kill(self, *, power_cut=False):
         self._note("power cut" if power_cut else "killed")
         self.storage.dead = True
-        if engine := self.deployment.engine:
+        if self.deployment.service:
             with suppress(Killed):
-                internals.abandon(engine)
+                internals.abandon(self.deployment)
         self.storage.dead = False
         if power_cut:
             self.storage.lose_unsynced(self._random)
         self.start()
 
     def start(self):
-        self.deployment.engine = None
+        self.deployment.service = None
         with suppress(Failed), self.at_risk():
             self.deployment.open()
 

@@ -9,7 +9,7 @@ import pytest
 
 from laurels.index import tuning
 from tests.clock import Clock
-from tests.engine.deployment import shrink
+from tests.deployment import shrink
 from tests.model import changes, choices, imports, internals, leftovers, long_work
 from tests.model.actor import SecondActor
 from tests.model.deliveries import Deliveries
@@ -130,7 +130,7 @@ class Simulation(Writes):
             # Not after every step: a ranking must also be right when it has been left to fall behind.
             if self.random.random() < 0.3:
                 self.questions().ask_some(name)
-                internals.check_trees(self.deployment.engine)
+                self.deployment.check_trees()
 
     def take_step(self, weights):
         (step,) = self.random.choices(list(weights), list(weights.values()))
@@ -179,7 +179,7 @@ class Simulation(Writes):
 
     def keep_house(self, name=None):
         self.note("keep_house")
-        self.machine.persist(lambda: internals.keep_house(self.deployment.engine))
+        self.machine.persist(lambda: internals.keep_house(self.deployment))
         self.model.announce()
 
     def snapshot(self, name):

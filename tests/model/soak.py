@@ -29,7 +29,7 @@ def seed_range(text):
 def run_seed(seed):
     """The faults that struck it, and the account of its failure if it failed."""
     # Imported in the workers alone, which start with the bounds checks on.
-    from tests.engine.deployment import Deployment
+    from tests.deployment import Deployment
     from tests.model.simulation import simulate
 
     logging.disable()  # The engine rightly warns of each fault.

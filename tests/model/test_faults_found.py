@@ -7,18 +7,18 @@ import pytest
 from laurels.api.boards import DeleteBoard
 from laurels.api.players import ErasePlayer
 from laurels.api.upkeep import Compact, Verify
-from tests.engine.deployment import refused
+from tests.deployment import refused
 
 
 @pytest.mark.parametrize("way", ["deleted", "replaced"])
 def test_time_does_not_go_back_when_the_last_report_is_purged(way, deployment, clock):
     arena = deployment.board()
     arena.submit("ada", 1)
-    stamp = deployment.engine.now()
+    stamp = deployment.service.now()
     clock.advance(days=-1)
     arena.call(DeleteBoard) if way == "deleted" else arena.load([], replace=True)
     for life in deployment.lives():
-        assert deployment.engine.now() == stamp, life
+        assert deployment.service.now() == stamp, life
 
 
 @pytest.mark.parametrize("back_end", ["sqlite"])
@@ -53,14 +53,14 @@ def test_compaction_does_nothing_if_the_clock_steps_back_as_it_begins(deployment
     arena.submit("ada", 2)
     clock.advance(days=3)
 
-    appending = deployment.engine.ledger.appending
+    appending = deployment.replica.ledger.appending
 
     def step_back_and_append(mark):
         monkeypatch.undo()
         clock.advance(days=-3)
         return appending(mark)
 
-    monkeypatch.setattr(deployment.engine.ledger, "appending", step_back_and_append)
+    monkeypatch.setattr(deployment.replica.ledger, "appending", step_back_and_append)
     assert deployment.call(Compact).reports == 0
     assert arena.submit("bo", 1).status == "counted"
 
@@ -77,7 +77,7 @@ def test_verify_finds_no_fault_in_a_player_who_was_erased_after_new_weights(depl
 
 
 def test_an_export_fails_if_its_board_is_deleted_while_it_is_read(deployment, monkeypatch):
-    arena, ledger = deployment.board(), deployment.engine.ledger
+    arena, ledger = deployment.board(), deployment.replica.ledger
     arena.submit("ada", 1)
 
     def delete_and_read(*arguments):

@@ -10,17 +10,19 @@ import numpy as np
 import pytest
 
 from laurels.api.errors import Error
-from laurels.digests.messages import json_writer
-from laurels.digests.queue import leases, targets
+from laurels.features.digests.messages import json_writer
+from laurels.features.digests.queue import leases, targets
+from laurels.features.imports import events as import_events
 from laurels.index.copy_on_write import Freezer
 from laurels.index.memory.scope import Scope
-from laurels.index.players import ANONYMOUS, Players
+from laurels.index.players import Players
 from laurels.index.receipts import Receipts
 from laurels.ledger import events, reports
 from laurels.ledger.chunks import CHUNK_BITS
 from laurels.ledger.interface import Changes, Item
 from laurels.ledger.sqlite import SqliteLedger
 from laurels.rules import changes as rule_changes
+from laurels.rules.player_flags import ANONYMOUS
 from laurels.rules.records import LATEST
 from laurels.rules.times import SECOND
 from tests.model.actor import events_in
@@ -120,8 +122,10 @@ def unstage_before_storing(commit, ledger, changes):
 
 
 def keep_cancelled_rows(commit, ledger, changes):
-    for ended in events_in(changes.appended, events.ImportEnded):
-        if events.ImportCancelled(ended.job) in events_in(whole_log(ledger), events.ImportCancelled):
+    for ended in events_in(changes.appended, import_events.ImportEnded):
+        if import_events.ImportCancelled(ended.job) in events_in(
+            whole_log(ledger), import_events.ImportCancelled
+        ):
             changes = replace(changes, items={})
     commit(ledger, changes)
 

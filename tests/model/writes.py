@@ -158,7 +158,7 @@ class Writes:
 
         def ask_engine():
             requests = [{"board": name, **sent} for sent in reports]
-            return internals.submit_in_one_commit(self.deployment.engine, requests)
+            return internals.submit_in_one_commit(self.deployment, requests)
 
         def expected(outcome):
             return outcome if isinstance(outcome, Refused) else submitted(self.model, name, *outcome)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import laurels
-from tests.digests.doubles.receiver import Receiver
+from tests.features.digests.doubles.receiver import Receiver
 from tests.pages.looking import HOSTILE_NAMES, confirm, field, names, press, scores
 
 

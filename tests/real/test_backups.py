@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 from tests.databases import sql
-from tests.digests.doubles.receiver import Receiver
 from tests.faults.damage import flip_a_bit
 from tests.faults.writers import Books
+from tests.features.digests.doubles.receiver import Receiver
 from tests.programs import HOST, new_postgres, running_pgbouncer, wait_until
 from tests.real import oracle
 from tests.real.installation import Client

@@ -9,16 +9,16 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 from redis.crc import key_slot
+from tests.valkey.shards import client, move_slot
 
 from tests.databases import require
-from tests.digests.doubles.receiver import Receiver
 from tests.docs.markdown import ROOT, blocks_in
+from tests.features.digests.doubles.receiver import Receiver
 from tests.programs import HOST, redis_program, running_redis, running_redis_cluster, wait_until
 from tests.real import oracle
 from tests.real.datasets import labels
 from tests.real.installation import environment
 from tests.real.sizes import PLAYERS, TIMEOUT_SECONDS, scaled
-from tests.valkey.shards import client, move_slot
 
 
 def exported(laurels, *arguments):

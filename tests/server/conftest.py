@@ -6,8 +6,8 @@ from itertools import count
 import httpx
 import pytest
 
+from laurels.dispatch import Service
 from laurels.server.app import App
-from laurels.service import Service
 from tests.server.callers import bearer
 from tests.servers import running_server
 
@@ -54,7 +54,7 @@ class Local:
     KEY = "an-admin-key-for-tests"
 
     def __init__(self, service, runner):
-        self.engine = service.engine
+        self.service = service
         self.run = runner.run
         self.app = App()
         self.app.open(service, [self.KEY])

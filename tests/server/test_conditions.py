@@ -31,5 +31,5 @@ def test_a_ban_alone_makes_no_player_unless_it_asks_to(local, banned):
     local.ok("PUT", "/v1/players/ada")
     local.ok("DELETE", "/v1/players/ada")
     assert refusal(local("PUT", "/v1/players/ada", json={"banned": banned})) == (404, "player_not_found")
-    assert local.engine.player_number("ada") is None
+    assert local.service.player_number("ada") is None
     assert local.ok("PUT", "/v1/players/ada", banned=banned, must_exist=False)["banned"] is banned

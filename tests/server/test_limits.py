@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from laurels.api import limits
-from tests.files.formats.test_saved_forms import FORMS, parquet
+from tests.features.files.formats.test_saved_forms import FORMS, parquet
 from tests.server.callers import bearer, opened, refusal
 from tests.servers import running_server
 

@@ -7,7 +7,8 @@ import json
 import pytest
 
 from laurels.api import limits
-from laurels.server import live, reads
+from laurels.dispatch import reads
+from laurels.server import live
 from tests.server.callers import refusal, scope
 
 
@@ -94,8 +95,8 @@ def test_streams_of_one_view_share_its_reads(local, board, monkeypatch):
     listeners = [Listener(local) for _ in range(16)]
     assert all(listener.players() == ["ada"] for listener in listeners)
     local.ok("POST", f"{board}/scores", player="bo", score=5)
-    computed, call_now = [], local.engine.call_now
-    monkeypatch.setattr(local.engine, "call_now", lambda *read: computed.append(read) or call_now(*read))
+    computed, call_now = [], local.service.call_now
+    monkeypatch.setattr(local.service, "call_now", lambda *read: computed.append(read) or call_now(*read))
     assert all(listener.players() == ["ada", "bo"] for listener in listeners)
     assert len(computed) <= 2
 
@@ -174,8 +175,8 @@ def test_a_stream_that_has_ended_is_freed_without_a_collection(local, board):
 def settled_reads(local, monkeypatch):
     """Records the reads that streams make once they have caught up."""
     local.run(asyncio.sleep(0.3))
-    computed, call_now = [], local.engine.call_now
-    monkeypatch.setattr(local.engine, "call_now", lambda *read: computed.append(read) or call_now(*read))
+    computed, call_now = [], local.service.call_now
+    monkeypatch.setattr(local.service, "call_now", lambda *read: computed.append(read) or call_now(*read))
     return computed
 
 

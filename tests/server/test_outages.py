@@ -6,9 +6,9 @@ import socket
 import httpx
 import pytest
 
+from laurels.dispatch import Service
 from laurels.server.app import App
 from laurels.server.listener import listen
-from laurels.service import Service
 from tests.databases import require
 from tests.programs import new_postgres, postgres_programs
 from tests.server.callers import refusal

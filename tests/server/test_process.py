@@ -108,7 +108,7 @@ def test_the_log_is_json_without_keys_or_players(server, admin, new_board):
 
 
 def test_a_fault_is_a_500_whose_log_line_quotes_nothing(local, monkeypatch, caplog):
-    monkeypatch.setattr(local.engine, "call_now", lambda request, viewer: {}[request.player])
+    monkeypatch.setattr(local.service, "call_now", lambda request, viewer: {}[request.player])
     with caplog.at_level(logging.ERROR):
         reply = local("GET", "/v1/boards/b/players/secret-player")
     assert refusal(reply) == (500, "internal")

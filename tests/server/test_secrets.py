@@ -12,7 +12,7 @@ import psutil
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from tests.digests.doubles.loopback import Loopback, pem
+from tests.features.digests.doubles.loopback import Loopback, pem
 from tests.server.callers import bearer
 from tests.servers import running_server
 

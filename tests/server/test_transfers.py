@@ -55,7 +55,7 @@ def test_an_upload_that_is_cut_short_stores_nothing(local):
 
     local.run(local.app(scope("POST", "/v1/boards/b/import", local.KEY), receive, pytest.fail))
     assert local.ok("GET", "/v1/boards") == {"boards": []}
-    assert not list(local.engine.folder.glob("uploads/*"))
+    assert not list(local.service.store.folder.glob("uploads/*"))
 
 
 def test_uploads_are_bounded_in_size_and_number(local, monkeypatch):
@@ -74,7 +74,7 @@ def test_an_export_that_fails_midway_is_never_given_its_end(local):
         yield b"rank,player\n"
         raise Error("unavailable", "The disk failed.")
 
-    local.engine.handlers[Export] = failing
+    local.service._handlers[Export] = failing
     sent = []
 
     async def send(message):

@@ -32,7 +32,7 @@ def backup(file: str, /, *, place: Place = HERE) -> None:
                 server.backup(target)
         else:
             place.check_exists()
-            from laurels.backups import backup_without_index
+            from laurels.dispatch import backup_without_index
 
             backups.save_backup(backup_without_index(place.folder(), place.ledger_url()), target)
     if file != "-":

@@ -33,7 +33,7 @@ def worker(
         raise Error(
             "not_found", f"There is no Laurels data in {data}. Say where it is with --data or --ledger."
         )
-    from laurels.service import Service
+    from laurels.dispatch import Service
 
     stopping = threading.Event()
     with closing(Service(data, ledger=ledger, follower=True)) as service:

@@ -58,16 +58,16 @@ def restore(
 
     Digests and webhooks are held until `resume_deliveries`.
     """
-    from laurels import backups
+    from laurels import dispatch
 
     if (folder is None) == (ledger is None):
         raise Error("invalid", "A restore has one target. Give either a folder or `ledger`.")
     target = str(ledger) if folder is None else Path(folder)
     if not isinstance(file, str | os.PathLike):
-        return backups.restore(file, target)
+        return dispatch.restore(file, target)
     try:
         source = Path(file).open("rb")  # noqa: SIM115
     except OSError as error:
         raise Error("invalid_file", f"Cannot read {file}: {error.strerror}. Check the path.") from error
     with source:
-        return backups.restore(source, target)
+        return dispatch.restore(source, target)

@@ -1,4 +1,4 @@
-"""The transport that runs the engine in this process."""
+"""The transport that runs Laurels in this process."""
 
 import os
 from collections.abc import Callable
@@ -13,9 +13,9 @@ from laurels.api.keys import CreateKey, ListKeys
 from laurels.api.operations import Reply, Request
 from laurels.api.players import MakeToken
 from laurels.api.transfer import Progress, Upload
-from laurels.service import Service
+from laurels.dispatch import Service
 
-# The engine keeps using the objects that it returns for these, so the caller gets a copy.
+# The store keeps using the objects that it returns for these, so the caller gets a copy.
 SHARED_REPLIES = frozenset({GetBoard, ListBoards, CreateKey, ListKeys})
 
 
@@ -30,7 +30,6 @@ class LocalTransport:
     ) -> None:
         self._process = os.getpid()
         self._service = Service(folder, clock, ledger=ledger, index=index)
-        self._engine = self._service.engine
         if schedule:
             self._service.senders.start(schedule=True)
 
@@ -41,7 +40,7 @@ class LocalTransport:
                 "invalid",
                 "A player token belongs to a server's key. Run `laurels serve`, and ask that server.",
             )
-        reply = self._engine.call(request)
+        reply = self._service.call(request)
         if type(request) in SHARED_REPLIES:  # Ten times quicker than `deepcopy`.
             return msgpack.decode(msgpack.encode(reply), type=type(reply))
         return reply

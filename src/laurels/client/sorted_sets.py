@@ -12,8 +12,8 @@ import redis
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.redis_address import connection_options
 from laurels.api.transfer import Progress, SkippedRow
-from laurels.index.valkey.nodes import connection_options
 
 _EXACT_BELOW = 2**53
 _SCANNED_AT_ONCE = 5000

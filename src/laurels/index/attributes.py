@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from laurels.index.arrays import with_room
 from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.ids import HashKey, IdTable, as_lines
+from laurels.index.ids import HashKey, IdTable
 from laurels.rules.kernels import entry, int64
+from laurels.rules.lines import as_lines
 from laurels.rules.records import NONE, Numbers, Records, each_once
 
 # A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.

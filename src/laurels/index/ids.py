@@ -8,7 +8,7 @@ slot.
 Many texts are passed at once as *lines*: UTF-8, each ending in a newline, which no id can contain.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -22,6 +22,7 @@ from laurels.index.copy_on_write import Freezer, Frozen
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put_all, slots_before
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
+from laurels.rules.lines import NEWLINE, from_lines, line_end
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 
 BLOCK_BITS = 7
@@ -32,7 +33,6 @@ _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 _UNEVEN = 1 << _LENGTH_BITS
 _START_SHIFT = _LENGTH_BITS + 1
 _TEXT_LEAD = 3 * HINT_LEAD
-NEWLINE = 10
 RETIRED = 1
 """The flag of a deleted text: a lookup no longer finds it. Other flag bits belong to the caller."""
 
@@ -44,14 +44,6 @@ class Ids(NamedTuple):
     bases: Numbers  # [block]: packs its start, the _UNEVEN bit and the length of its first text
     offsets: NDArray[np.uint16]  # [number], and one more for where the last ends
     flags: Bytes  # [number]
-
-
-def as_lines(texts: Iterable[str]) -> bytes:
-    return "\n".join([*texts, ""]).encode()
-
-
-def from_lines(lines: bytes) -> list[str]:
-    return lines.decode().split("\n")[:-1]
 
 
 @kernel
@@ -93,13 +85,6 @@ def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
         v2 = _rotated(v2, np.uint64(32))
         v0 ^= word
     return int64(v0 ^ v1 ^ v2 ^ v3)
-
-
-@kernel
-def line_end(lines: bytes, start: int) -> int:
-    while lines[np.uint64(start)] != NEWLINE:
-        start += 1
-    return start
 
 
 @entry

@@ -1,10 +1,9 @@
-"""The interface through which reads use a ranking, in memory or sharded.
+"""What a read needs of a ranking, whether it is in memory or in shards.
 
-The caller holds the index lock exactly once. The built-in index answers without releasing it. The sharded
-index releases it while waiting for the network, and reads as of one log position. Either way, all answers
-from one scope are consistent with each other.
+All the answers of one `Scope` are true of the same instant.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -41,6 +40,8 @@ class Scope(Protocol):
 
 class Readable(Protocol):
     fold: Fold
+    position: int
+    """The log position that it holds; or LATEST, if every commit updates it."""
 
     @property
     def may_have_meta(self) -> bool: ...
@@ -52,5 +53,13 @@ class Readable(Protocol):
         """A TOTAL for each segment that has players, and the numbers of the segments' values."""
 
 
-class Unpinned(Exception):
-    """A shard was lost, or no longer has the version that a read was using. The read must start again."""
+class MustWait(Exception):
+    """A read cannot answer yet, and must be run again.
+
+    `until` does the work that it waits for, such as loading a ranking. Without `until`, what was being read
+    changed under it, and catching up with the log is enough. `brief` means one round trip to another server.
+    """
+
+    def __init__(self, until: Callable[[], None] | None = None, *, brief: bool = False) -> None:
+        self.until = until
+        self.brief = brief

@@ -6,8 +6,8 @@ from laurels.api import limits
 from laurels.index.arrays import with_room
 from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.ids import NEWLINE, as_lines, from_lines, line_end
 from laurels.rules.kernels import entry, int64
+from laurels.rules.lines import NEWLINE, as_lines, from_lines, line_end
 from laurels.rules.records import Bytes, Numbers
 
 LENGTH_BITS = 9

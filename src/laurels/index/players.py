@@ -2,8 +2,6 @@
 
 import threading
 from array import array
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,18 +10,13 @@ from laurels.index.arrays import with_room
 from laurels.index.attributes import Attribute
 from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.ids import RETIRED, HashKey, IdTable, as_lines, from_lines
+from laurels.index.ids import RETIRED, HashKey, IdTable
 from laurels.index.names import Names
+from laurels.rules.lines import as_lines, from_lines
+from laurels.rules.player_flags import ERASED
 from laurels.rules.records import LATEST, NONE, Numbers
 
-ERASED = RETIRED
-BANNED = 2
-PRIVATE = 4
-ANONYMOUS = 8
-MUTED = 16
-UNRANKED = ERASED | BANNED | PRIVATE
-
-Result = TypeVar("Result")
+assert ERASED == RETIRED, "the table of ids must not find an erased player"
 
 
 class Players:
@@ -46,14 +39,6 @@ class Players:
                 self.attributes[name] = Attribute(key, _part(saved, f"attribute{place}"))
             self.zone_names += from_lines(saved["zone_names"].tobytes())
             self._zones = with_spare_rows(saved["zones"])
-
-    def without_lock(self, wait: Callable[..., Result], *arguments: Any) -> Result:
-        """Release the index lock while `wait` runs. The caller must hold it exactly once."""
-        self.lock.release()
-        try:
-            return wait(*arguments)
-        finally:
-            self.lock.acquire()
 
     def flags(self, player: int) -> int:
         flags: int = self.table.ids.flags.item(player)

@@ -1,10 +1,16 @@
-"""Everything in the log but reports. These classes are the stored format: add fields, never change one."""
+"""The events that the store itself applies. A feature defines its own events beside its code.
+
+Event classes are the stored format, and their names are tags. Add fields with defaults; never change one.
+"""
+
+from functools import cache, reduce
+from operator import or_
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from laurels.api.boards import Rules
-from laurels.api.keys import Key
 from laurels.rules.periods import Period
 from laurels.rules.records import EARLIEST
 
@@ -78,6 +84,7 @@ class Published(Event):
 class Dropped(Event):
     board: int
     stamp: int = EARLIEST  # of the last report on any board, which must outlast the purge of this one's
+    name: str = ""  # empty if it was staged, or was dropped under format 2
 
 
 class Purged(Event):
@@ -183,75 +190,14 @@ class ClockReset(Event):
     boards: list[Rewind]
 
 
-class ImportBegun(Event):
-    """Its position in the log is the job's number. An import of friend lists has no board."""
-
-    board: str | None
-    at: int
-    token: int  # random, to tell it from another that has its position after a restore
-
-
-class ImportAccepted(Event):
-    """All `parts` are staged, and will be stored in `board`, which is a staged one if it is new."""
-
-    job: int
-    parts: int
-    board: int = 0
-    rules: Rules = msgspec.field(default_factory=Rules)  # by which the rows were checked
-    replaced_rules: Rules = msgspec.field(default_factory=Rules)
-
-
-class ImportCancelled(Event):
-    job: int
-
-
-class ImportEnded(Event):
-    """None of its staged rows is left."""
-
-    job: int
-
-
-class Unfriended(Event):
-    """Logged only during an import of friend lists, which must not add these friends again."""
-
-    player: int
-    friends: list[int]
-
-
-class KeyAdded(Event):
-    key: Key
-    digest: bytes
-
-
-class KeyRevoked(Event):
-    id: str
-
-
 encode = msgspec.msgpack.Encoder().encode
-decode = msgspec.msgpack.Decoder(
-    Joined
-    | Named
-    | Attributed
-    | PlayerSet
-    | Erased
-    | RulesSet
-    | Recounting
-    | Published
-    | Dropped
-    | Purged
-    | Reviewed
-    | Finished
-    | Revised
-    | Compacting
-    | Compacted
-    | Swept
-    | ClockAccepted
-    | ClockReset
-    | ImportBegun
-    | ImportAccepted
-    | ImportCancelled
-    | ImportEnded
-    | Unfriended
-    | KeyAdded
-    | KeyRevoked
-).decode
+
+
+@cache
+def _decoder(*kinds: type[Event]) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(reduce(or_, kinds))
+
+
+def decode(body: bytes) -> Any:
+    """Knows every subclass of `Event` that has been imported, so a feature can define its own."""
+    return _decoder(*Event.__subclasses__()).decode(body)

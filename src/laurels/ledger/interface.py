@@ -4,12 +4,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from laurels.api.backups import Table
 from laurels.rules.records import Mark
 
-Result = TypeVar("Result")
 Rows = list[tuple[Any, ...]]
 
 FORMAT_VERSION = 3
@@ -42,10 +41,6 @@ class LogEntry(NamedTuple):
 
 News = list[LogEntry] | None
 """The entries after a mark: all, or the first NEWS_ENTRIES. None if the log does not hold the mark."""
-
-
-class WouldBlock(Exception):
-    """The answer needs the network, the disk or long work, so it must not run on an event loop."""
 
 
 class Item(IntEnum):
@@ -117,9 +112,6 @@ class Ledger(Protocol):
 
     def item_numbers(self, kind: Item, after: int, limit: int) -> list[int]:
         """The numbers of up to `limit` items of this kind that are greater than `after`, in order."""
-
-    def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `read`, raising WouldBlock if it asks this ledger for anything that needs the network."""
 
     def appending(self, mark: Mark) -> AbstractContextManager[News]:
         """Locks out other writers, and gives the entries that they have added since `mark`."""

@@ -7,7 +7,7 @@ import logging
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from psycopg.errors import Diagnostic
 from psycopg.sql import SQL as Composed
@@ -16,12 +16,10 @@ from psycopg.sql import Identifier
 from laurels.api.backups import Table
 from laurels.api.errors import Error
 from laurels.ledger import rows, schema
-from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Restoring, Rows, WouldBlock
+from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Restoring, Rows
 from laurels.ledger.postgres_connections import Connection, Connections, numbered
 from laurels.ledger.reader import Reader
 from laurels.rules.records import START, Mark
-
-Result = TypeVar("Result")
 
 SQL = schema.statements("postgres.sql", "laurels.")
 # Only statements without parameters can share a round trip, so the numbers are formatted into this one.
@@ -40,7 +38,6 @@ class PostgresLedger(Reader):
         self._connections = Connections(address)
         self._in_transaction = threading.RLock()
         self._appending = threading.RLock()
-        self._must_not_wait: set[int] = set()
         try:
             version = _format(self._connections.read)
             if not version and follower:
@@ -57,13 +54,6 @@ class PostgresLedger(Reader):
 
     def news(self, mark: Mark) -> News:
         return self._of_this_ledger(mark, super().news(mark))
-
-    def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        self._must_not_wait.add(thread := threading.get_ident())
-        try:
-            return read(*arguments)
-        finally:
-            self._must_not_wait.discard(thread)
 
     @contextmanager
     def appending(self, mark: Mark) -> Iterator[News]:
@@ -103,8 +93,6 @@ class PostgresLedger(Reader):
         self._connections.close()
 
     def _query(self, name: str, *parameters: Any) -> Rows:
-        if threading.get_ident() in self._must_not_wait:
-            raise WouldBlock
         if parameters and type(parameters[0]) is list:  # Several times quicker than the driver's adapter.
             parameters = ("{" + ",".join(map(str, parameters[0])) + "}",)
         return self._connections.read(SQL[name], parameters)

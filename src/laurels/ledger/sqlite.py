@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import apsw
 import msgspec
@@ -18,8 +18,6 @@ from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Res
 from laurels.ledger.reader import Reader
 from laurels.ledger.sqlite_connections import Connection
 from laurels.rules.records import Mark
-
-Result = TypeVar("Result")
 
 SQL = schema.statements("sqlite.sql")
 # Before this, two connections that write or checkpoint at the same moment can corrupt a WAL database.
@@ -61,9 +59,6 @@ class SqliteLedger(Reader):
         except BaseException:
             self.close()
             raise
-
-    def without_waiting(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        return read(*arguments)
 
     @contextmanager
     def appending(self, mark: Mark) -> Iterator[News]:

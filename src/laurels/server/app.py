@@ -7,18 +7,15 @@ from time import perf_counter
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from laurels.api.errors import Error
+from laurels.dispatch import Dispatcher, Service
 from laurels.server import metrics
-from laurels.server.access import admitted
 from laurels.server.calls import Call, Disconnected, Message, Receive, Send, stopping
-from laurels.server.credentials import Credentials
 from laurels.server.docs import docs_routes
 from laurels.server.handlers import Handlers
-from laurels.server.head import Head
 from laurels.server.logs import as_error, log
 from laurels.server.pages import page_routes
-from laurels.server.patience import Patience
 from laurels.server.routes import Route, Router, path_fields
-from laurels.service import Service
+from laurels.server.timeouts import Timeouts
 
 # nginx's status for a caller who left before the reply. It is counted, never sent.
 _CALLER_LEFT = 499
@@ -31,7 +28,7 @@ _PREFLIGHT = [
 
 
 class App:
-    """It answers from the start, with 503 for all that needs the engine until `open` is called."""
+    """It answers from the start, with 503 for all that needs the service until `open` is called."""
 
     def __init__(self) -> None:
         self.router = Router(
@@ -44,26 +41,22 @@ class App:
         )
         self.in_flight = 0
         self._unrouted = Route("other", "other", None, self._answer_unrouted)
-        self._head: Head | None = None
         self._opened = False
-        self._patience = Patience()
+        self._timeouts = Timeouts()
 
     def open(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
         """Serve the operations. `admin_keys` work besides the keys that the ledger holds."""
-        self._engine = service.engine
-        self._credentials = Credentials(self._engine, admin_keys)
-        self._handlers = Handlers(service, self._credentials)
+        self._dispatcher = Dispatcher(service, admin_keys, lambda: self._handlers.open_streams > 0)
+        self._handlers, self._catch_up = Handlers(self._dispatcher), self._dispatcher.catch_up
         metrics_route = Route("GET", "/metrics", "read", self._send_metrics, metrics.CONTENT_TYPE)
         self.router = Router([*self.router.routes, *self._handlers.routes(), metrics_route])
         tallies = [route.tally for route in (*self.router.routes, self._unrouted)]
-        self._metrics = metrics.Metrics(self._engine, tallies, self._readings)
-        if self._engine.ledger.shared:
-            self._head = Head(self._engine, lambda: self._handlers.open_streams > 0)
+        self._metrics = metrics.Metrics(service, tallies, self._readings)
         self._opened = True
 
     def begin_stopping(self) -> None:
         """Fail `/readyz` and end the live streams. Other requests go on, unless their callers stall."""
-        self._patience.begin_stopping()
+        self._timeouts.begin_stopping()
         if self._opened:
             for streams in self._handlers.streams.values():
                 streams.end_all()
@@ -71,22 +64,21 @@ class App:
     def close(self) -> None:
         if self._opened:
             self._handlers.close()
-        if self._head:
-            self._head.close()
+            self._dispatcher.close()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         began = perf_counter()
         parts = _path_parts(scope)
         route = self.router.find(scope["method"], parts) or self._unrouted
-        call = Call(scope, receive, send, route, self._patience)
+        call = Call(scope, receive, send, route, self._timeouts)
         self.in_flight += 1
         try:
             call.fields = path_fields(route, parts)
             if route.access is not None:
-                if self._head:
-                    await (self._head.tried() if route.path == "/metrics" else self._head.reached())
-                caller = self._credentials.caller(call.header(b"authorization"))
-                call.caller = admitted(self._engine, caller, route.access, call.fields)
+                if self._catch_up:
+                    await (self._catch_up.tried() if route.path == "/metrics" else self._catch_up.reached())
+                caller = self._dispatcher.credentials.caller(call.header(b"authorization"))
+                call.caller = self._dispatcher.admit(caller, route.access, call.fields)
             await route.handler(call)
         except Disconnected:
             pass
@@ -124,19 +116,19 @@ class App:
         await call.reply(b"", call.route.start(204, None, headers))
 
     async def _ready(self, call: Call) -> None:
-        if self._patience.stopping:
+        if self._timeouts.stopping:
             raise stopping()
         if not self._opened:
             raise _starting()
-        if self._head:
-            await self._head.reached()
+        if self._catch_up:
+            await self._catch_up.reached()
         await call.reply_with({"status": "ready"})
 
     async def _send_metrics(self, call: Call) -> None:
         await call.reply(await asyncio.to_thread(self._metrics.text))
 
     def _readings(self) -> list[Metric]:
-        streams, partial = self._handlers.open_streams, self._handlers.partial_friends.served
+        streams, partial = self._handlers.open_streams, self._dispatcher.partial_friends.served
         return [
             GaugeMetricFamily("laurels_requests_in_flight", "Requests under way.", self.in_flight - streams),
             GaugeMetricFamily("laurels_live_streams", "Open live streams.", streams),

@@ -7,9 +7,9 @@ from typing import Any
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.values import encode_json
-from laurels.server.access import KEYLESS
-from laurels.server.patience import Patience
+from laurels.dispatch import KEYLESS
 from laurels.server.routes import ANY_ORIGIN, Headers, Route
+from laurels.server.timeouts import Timeouts
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -42,18 +42,18 @@ def end_event(reason: Error) -> bytes:
 class Call:
     """`fields` are the values in the path. `status` is 0 until the reply has begun."""
 
-    __slots__ = ("body_read", "caller", "fields", "patience", "receive", "route", "scope", "send", "status")
+    __slots__ = ("body_read", "caller", "fields", "receive", "route", "scope", "send", "status", "timeouts")
 
     fields: dict[str, Any]
 
     def __init__(
-        self, scope: Message, receive: Receive, send: Send, route: Route, patience: Patience
+        self, scope: Message, receive: Receive, send: Send, route: Route, timeouts: Timeouts
     ) -> None:
         self.scope = scope
         self.receive = receive
         self.send = send
         self.route = route
-        self.patience = patience
+        self.timeouts = timeouts
         self.caller = KEYLESS
         self.status = 0
         self.body_read = False
@@ -78,9 +78,9 @@ class Call:
     async def next_chunk(self, seconds: float) -> tuple[bytes, bool]:
         """A piece of the body, and whether more may follow."""
         try:
-            message = await self.patience.wait(self.receive(), seconds)
+            message = await self.timeouts.wait(self.receive(), seconds)
         except TimeoutError:
-            if self.patience.stopping:
+            if self.timeouts.stopping:
                 raise stopping() from None
             detail = f"The body took over {limits.BODY_SECONDS} seconds to arrive. Send it again, faster."
             raise Error("too_slow", detail) from None
@@ -134,7 +134,7 @@ class Call:
 
     async def write_in_time(self, chunk: bytes) -> None:
         try:
-            await self.patience.wait(self.write(chunk), limits.BODY_SECONDS)
+            await self.timeouts.wait(self.write(chunk), limits.BODY_SECONDS)
         except TimeoutError:
             raise Disconnected from None
 

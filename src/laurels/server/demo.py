@@ -21,8 +21,7 @@ from laurels.api.operations import checked
 from laurels.api.players import GetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.standings import Top
-from laurels.engine import Batch, Engine
-from laurels.rules.records import TimeKind
+from laurels.dispatch import Batch, Service, TimeKind
 from laurels.server.logs import log
 
 BOARD = "demo"
@@ -63,29 +62,29 @@ def _player(number: int) -> str:
     return f"demo-{number}"
 
 
-def make_demo(engine: Engine, players: int, stopping: threading.Event) -> None:
+def make_demo(service: Service, players: int, stopping: threading.Event) -> None:
     """Make the board, the friend lists and the digest, unless an earlier start has."""
-    rules = engine.rules_of(BOARD)
+    rules = service.rules_of(BOARD)
     if rules is None:
-        _load_board(engine, players, stopping)
+        _load_board(service, players, stopping)
     elif rules.title != _RULES["title"]:
         detail = f"This folder has a board named {BOARD!r} that the demo did not make. Use another --data."
         raise Error("conflict", detail)
     first = _player(1)
-    if engine.player_number(first) is not None and not engine.call(GetFriends(first)).friends:
-        numbers, draw = range(1, engine.call(Top(BOARD)).total + 1), random.Random(0)
+    if service.player_number(first) is not None and not service.call(GetFriends(first)).friends:
+        numbers, draw = range(1, service.call(Top(BOARD)).total + 1), random.Random(0)
         # The leaders too, since they are whom a visitor clicks on.
         leaders = [
-            str(entry.player) for entry in engine.call(Top(BOARD, limit=_PLAYERS_WITH_FRIENDS)).entries
+            str(entry.player) for entry in service.call(Top(BOARD, limit=_PLAYERS_WITH_FRIENDS)).entries
         ]
         owners = list(dict.fromkeys([*map(_player, numbers[:_PLAYERS_WITH_FRIENDS]), *leaders]))
         size = min(_FRIENDS_EACH, len(numbers))
         lists = {owner: [_player(each) for each in draw.sample(numbers, size)] for owner in owners}
-        with engine.importing(None) as importer:
+        with service.importing(None) as importer:
             importer.load_friends(lambda: iter([lists]), rows=len(lists))
-    if all(digest.name != _DIGEST for digest in engine.call(ListDigests()).digests):
+    if all(digest.name != _DIGEST for digest in service.call(ListDigests()).digests):
         channel = msgspec.to_builtins(_dead_end())
-        engine.call(
+        service.call(
             checked(SetDigest, {"name": _DIGEST, "board": BOARD, "channel": channel, **_DIGEST_TEXTS})
         )
 
@@ -100,8 +99,8 @@ def _dead_end() -> ApnsChannel:
     return ApnsChannel("DEMO", "DEMO", pem, "demo.arena", url="https://push.invalid")
 
 
-def _load_board(engine: Engine, players: int, stopping: threading.Event) -> None:
-    now = int(engine.now().timestamp()) * 10**6
+def _load_board(service: Service, players: int, stopping: threading.Event) -> None:
+    now = int(service.now().timestamp()) * 10**6
 
     def batches() -> Iterator[Batch]:
         for first in range(1, players + 1, _BATCH_ROWS):
@@ -115,7 +114,7 @@ def _load_board(engine: Engine, players: int, stopping: threading.Event) -> None
                 raise Interrupted
             bar.update(task, description=f"Making {players:,} players: {stage}", completed=done, total=total)
 
-        with engine.importing(BOARD, progress) as importer:
+        with service.importing(BOARD, progress) as importer:
             loaded = importer.load_scores(batches, rows=players, rules=_RULES)
     assert loaded.stored, f"the demo's rows were refused: {loaded.refusals[:1]}"
 
@@ -140,13 +139,13 @@ def _generated(numbers: range, players: int, now: int) -> Batch:
 
 
 @contextmanager
-def playing_matches(engine: Engine) -> Iterator[None]:
-    players, stop = engine.call(Top(BOARD)).total, threading.Event()
+def playing_matches(service: Service) -> Iterator[None]:
+    players, stop = service.call(Top(BOARD)).total, threading.Event()
 
     def play() -> None:
         while not stop.wait(_ROUND_SECONDS):
             try:
-                _play_round(engine, players)
+                _play_round(service, players)
             except Error as error:
                 if error.status != 503:
                     log("demo_stopped", logging.WARNING, code=error.code)
@@ -161,16 +160,16 @@ def playing_matches(engine: Engine) -> Iterator[None]:
         thread.join()
 
 
-def _play_round(engine: Engine, players: int) -> None:
+def _play_round(service: Service, players: int) -> None:
     playing = [_player(random.randint(1, max(players, 1))) for _ in range(_MATCHES_A_ROUND)]
     # Random players alone would never move the top of so large a board.
     for window in (None, "daily"):
-        leaders = [entry.player for entry in engine.call(Top(BOARD, window, limit=15)).entries]
+        leaders = [entry.player for entry in service.call(Top(BOARD, window, limit=15)).entries]
         generated = [player for player in leaders if player and player.startswith("demo-")]
         playing += random.sample(generated, min(1, len(generated)))
     match = uuid.uuid4().hex
     reports = [{"player": player, "score": random.randint(20, 600), "id": match} for player in set(playing)]
-    engine.call(SubmitBatch(BOARD, reports))
+    service.call(SubmitBatch(BOARD, reports))
 
 
 def calls_to_try(url: str, key_file: Path | None) -> str:

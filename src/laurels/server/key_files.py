@@ -11,7 +11,7 @@ from pathlib import Path
 
 from laurels.api.errors import Error
 from laurels.api.values import encode_json
-from laurels.engine import Engine
+from laurels.dispatch import Service
 from laurels.server.logs import log
 
 ADMIN_KEY_FILE = "admin.key"
@@ -24,13 +24,13 @@ def check_given_key(secret: str) -> None:
         raise Error("invalid", detail)
 
 
-def ensure_admin_key(engine: Engine) -> None:
+def ensure_admin_key(service: Service) -> None:
     """Make an admin key, unless the folder has its file. One that was revoked is never brought back."""
-    file = engine.folder / ADMIN_KEY_FILE
+    file = service.store.folder / ADMIN_KEY_FILE
     if not file.exists():
         secret = _new_secret()
         # Stored first: a crash in between leaves a key that nobody knows, not a file that opens nothing.
-        engine.add_key(secret, "admin", ADMIN_KEY_FILE)
+        service.add_key(secret, "admin", ADMIN_KEY_FILE)
         _write_private(file, f"{secret}\n".encode())
 
 

@@ -21,12 +21,9 @@ from laurels.api.errors import Error
 from laurels.api.operations import Operation
 from laurels.api.standings import Page, Rank, Read, Standing, Top
 from laurels.api.values import Offset, encode_json
-from laurels.engine import Engine, WouldBlock
-from laurels.server.access import admitted
+from laurels.dispatch import Dispatcher, MustWait
 from laurels.server.calls import EVENT_STREAM, Call, end_event
-from laurels.server.credentials import Credentials
 from laurels.server.logs import as_error
-from laurels.server.reads import Readers
 
 _ROUND_SECONDS = 0.8
 _STEP_SECONDS = 0.025
@@ -115,10 +112,8 @@ class _Stream:
 
 
 class Streams:
-    def __init__(self, engine: Engine, credentials: Credentials, reads: Readers) -> None:
-        self._engine = engine
-        self._credentials = credentials
-        self._reads = reads
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._service, self._reads, self._dispatcher = dispatcher.service, dispatcher.reads, dispatcher
         self._views: WeakValueDictionary[Hashable, _View] = WeakValueDictionary()
         self._ring: deque[_Stream] = deque()
         self._visitor: asyncio.Task[None] | None = None
@@ -201,8 +196,8 @@ class Streams:
         try:
             if self._stopping:
                 raise Error("unavailable", "The server is stopping. Connect again.", 1)
-            self._credentials.check_alive(call.caller)
-            admitted(self._engine, call.caller, LIVE.access, call.fields)
+            self._dispatcher.credentials.check_alive(call.caller)
+            self._dispatcher.admit(call.caller, LIVE.access, call.fields)
             self._refresh(view, now)
         except Exception as failure:
             stream.end(as_error(failure, LIVE.path))
@@ -217,14 +212,14 @@ class Streams:
     def _refresh(self, view: _View, now: float) -> None:
         if now - view.checked_at < _CHECK_SECONDS or view.waiting is not None:
             return
-        version = self._engine.version_of(view.request, getattr(view.request, "player", None))
+        version = self._service.version_of(view.request, getattr(view.request, "player", None))
         view.checked_at = now
         if version == view.version:
             return
         view.version = version
         try:
-            view.event = _event(encode_json(self._engine.call_now(view.request, view.viewer)))
-        except WouldBlock:
+            view.event = _event(encode_json(self._service.call_now(view.request, view.viewer)))
+        except MustWait:
             view.waiting = set()
             read = self._reads.of(view.viewer).on_thread(view.key, view.request, view.viewer)
             read.add_done_callback(lambda _: _finish_refresh(view, read))

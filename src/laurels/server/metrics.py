@@ -12,9 +12,7 @@ from prometheus_client.registry import Collector
 
 from laurels.api.digests import GetDeliveries
 from laurels.api.errors import Error
-from laurels.backups import last_backup
-from laurels.engine import Engine
-from laurels.rules.times import SECOND
+from laurels.dispatch import Service
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _BOUNDS_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 10.0)
@@ -40,8 +38,8 @@ class Tally:
 class Metrics(Collector):
     """`readings` gives the figures of the server's own parts."""
 
-    def __init__(self, engine: Engine, tallies: list[Tally], readings: Callable[[], list[Metric]]) -> None:
-        self._engine = engine
+    def __init__(self, service: Service, tallies: list[Tally], readings: Callable[[], list[Metric]]) -> None:
+        self._service = service
         self._tallies = tallies
         self._readings = readings
         self._registry = CollectorRegistry()
@@ -59,26 +57,26 @@ class Metrics(Collector):
 
     def _own_gauges(self) -> list[Gauge]:
         """Those that this server can give while the ledger is down."""
-        engine = self._engine
-        health, disk = engine.health(), shutil.disk_usage(engine.folder)
-        leap = engine.timekeeper.leap(engine.state.facts) / SECOND
+        store, queued = self._service.store, self._service.commits.queued_reports
+        reader, boards, disk = store.reader, store.reader.boards(), shutil.disk_usage(store.folder)
+        leap = store.clock_leap() / 1e6
         return [
-            ("ledger_position", "Events in the ledger.", health.position),
-            ("queued_reports", "Reports waiting for a commit.", health.queued_reports),
-            ("players", "Players.", health.players),
-            ("boards", "Boards.", health.boards),
-            ("reports", "Stored reports.", health.reports),
-            ("loaded_rankings", "Rankings in memory.", health.loaded_rankings),
+            ("ledger_position", "Events in the ledger.", reader.position),
+            ("queued_reports", "Reports waiting for a commit.", queued),
+            ("players", "Players.", reader.players.count),
+            ("boards", "Boards.", len(boards)),
+            ("reports", "Stored reports.", sum(board.day_index.reports for board in boards)),
+            ("loaded_rankings", "Rankings in memory.", sum(len(board.rankings) for board in boards)),
             ("clock_leap_seconds", "How far the system clock is ahead of the time in use.", leap),
             ("disk_free_bytes", "Free space on the data folder's disk.", disk.free),
             ("disk_size_bytes", "Size of the data folder's disk.", disk.total),
         ]
 
     def _ledger_gauges(self) -> list[Gauge]:
-        engine = self._engine
+        service = self._service
         try:
-            lag = max(0, engine.ledger.head().position - engine.state.mark.position)
-            deliveries, backed_up = engine.call(GetDeliveries()), last_backup(engine.ledger)
+            lag = service.store.entries_behind()
+            deliveries, backed_up = service.call(GetDeliveries()), service.store.last_backup()
         except Error:
             gauges: list[Gauge] = []
         else:
@@ -91,7 +89,7 @@ class Metrics(Collector):
             ]
         return [
             ("ledger_up", "1 while the ledger answers.", bool(gauges)),
-            ("ledger_writable", "1 while the ledger takes writes.", bool(gauges) and engine.writable),
+            ("ledger_writable", "1 while the ledger takes writes.", bool(gauges) and service.store.writable),
             *gauges,
         ]
 

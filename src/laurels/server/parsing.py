@@ -16,8 +16,8 @@ from laurels.api.operations import Operation, bare_type, checked
 from laurels.api.reports import SubmitBatch
 from laurels.api.type_errors import unknown
 from laurels.api.values import parsed_json
+from laurels.dispatch import overloaded
 from laurels.server.calls import Call, too_large
-from laurels.server.overload import overloaded
 
 # Callers repeat a few short query strings, so their parsed forms are cached.
 _REMEMBERED_QUERIES = 256

@@ -15,14 +15,13 @@ from pathlib import Path
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.index.arrays import keep_heap_small
+from laurels.dispatch import Service, keep_heap_small
 from laurels.server.app import App
 from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_matches
 from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
 from laurels.server.listener import HttpServer, listen, url_of
 from laurels.server.logs import log
 from laurels.server.workers import Order, check_workers, more_workers, take_order
-from laurels.service import Service
 
 if sys.platform == "win32":
     from asyncio import run
@@ -77,7 +76,7 @@ def work() -> None:
     keep_heap_small()
     order, wait_to_serve = take_order()
     with closing(Service(Path(order.folder), ledger=order.ledger, index=order.index)) as service:
-        service.engine.warm_up()
+        service.warm_up()
         service.senders.start(schedule=True)
         wait_to_serve()
         _Further(service, order.admin_keys).run(socket.socket(fileno=order.socket))
@@ -176,22 +175,23 @@ class _First(_Process):
     def _load(self, url: str) -> tuple[Service, list[str]]:
         service = Service(self._folder, self._clock, ledger=self._order.ledger, index=self._order.index)
         self._cleanup.callback(service.close)
-        engine = service.engine
         try:
-            admin_keys = [self._cleanup.enter_context(announced(engine.folder, url, self._order.ledger))]
+            admin_keys = [
+                self._cleanup.enter_context(announced(service.store.folder, url, self._order.ledger))
+            ]
             if self._admin_key:
                 admin_keys.append(self._admin_key)
             else:
-                ensure_admin_key(engine)
+                ensure_admin_key(service)
         except OSError as error:
             detail = f"Cannot write in {self._folder}: {error.strerror}. Check its disk and its owner."
             raise Error("unavailable", detail) from error
         if self._demo_players is not None:
-            make_demo(engine, self._demo_players, self._stopping)
-        engine.warm_up()
+            make_demo(service, self._demo_players, self._stopping)
+        service.warm_up()
         service.senders.start(schedule=True)
         if self._demo_players is not None:
-            self._cleanup.enter_context(playing_matches(engine))
+            self._cleanup.enter_context(playing_matches(service))
         self._order.admin_keys = admin_keys
         self._cleanup.enter_context(
             more_workers(work, self._workers - 1, self._order, self._opened, self._stopping)

@@ -14,10 +14,9 @@ from laurels.api.errors import Error
 from laurels.api.operations import Request
 from laurels.api.transfer import ACCEPTED_STAGES, Stage, Stream, Upload, abandon
 from laurels.api.values import encode_json
+from laurels.dispatch import Service, Threads
 from laurels.server.calls import Call, Disconnected, problem, too_large
 from laurels.server.logs import as_error
-from laurels.server.overload import Threads
-from laurels.service import Service
 
 JSON_LINES = "application/x-ndjson"
 CONTENT_TYPES = {
@@ -39,7 +38,7 @@ class Transfers:
         self._service = service
         self._threads = Threads("transfer", limits.TRANSFERS, limits.TRANSFERS)
         self._under_way = 0
-        self._spool = service.engine.folder / "uploads"
+        self._spool = service.store.folder / "uploads"
         # A killed server leaves its uploads behind.
         shutil.rmtree(self._spool, ignore_errors=True)
 
@@ -56,7 +55,7 @@ class Transfers:
 
     async def download(self, call: Call, request: Request[Stream]) -> None:
         with self._place():
-            chunks = await self._threads.run(self._service.engine.call, request, call.caller.viewer)
+            chunks = await self._threads.run(self._service.call, request, call.caller.viewer)
             gone = asyncio.create_task(call.until_disconnected())
             try:
                 # The first chunk comes before the status, so that an early fault is a problem document.

@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from laurels.api.errors import Error
-from laurels.engine.spawning import spawn
+from laurels.api.subprocesses import spawn
 from laurels.server.logs import log
 
 _CHECK_SECONDS = 0.05

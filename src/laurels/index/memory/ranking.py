@@ -15,11 +15,12 @@ from laurels.index.memory.order import Order
 from laurels.index.memory.scope import Range, Scope
 from laurels.index.memory.tree import Ints, Keys
 from laurels.index.number_table import NumberTable, key_of
-from laurels.index.players import UNRANKED, Players
+from laurels.index.players import Players
 from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, SCORED, STALE, Fold, Standings
 from laurels.rules.kernels import entry, kernel, long_entry
-from laurels.rules.records import EARLIEST, NONE, Bytes, Flags, Numbers, Records
+from laurels.rules.player_flags import UNRANKED
+from laurels.rules.records import EARLIEST, LATEST, NONE, Bytes, Flags, Numbers, Records
 from laurels.rules.slices import Items, in_steps
 
 NOBODY = np.zeros(0, np.int64)
@@ -72,6 +73,7 @@ class Ranking:
     def __init__(self, players: Players, fold: Fold, attributes: list[str]) -> None:
         self.fold = fold
         self.attributes = attributes
+        self.position = LATEST
         self.orders: dict[str | None, Order] = {}
         self.unsaved = 0
         """Roughly how many reports were added since it was saved, which is the cost of losing it."""

@@ -21,9 +21,10 @@ from laurels.index.memory.tree import (
     slot_of,
 )
 from laurels.index.number_table import key_of, number_of
-from laurels.index.players import ANONYMOUS, Players
+from laurels.index.players import Players
 from laurels.rules.fold import MISSED_DAYS, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel, prefetch
+from laurels.rules.player_flags import ANONYMOUS
 from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
 
 ROW = np.dtype(

@@ -9,23 +9,19 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import count
 from typing import Any
-from urllib.parse import urlsplit
 
 import hiredis
 from redis import Connection, RedisError, exceptions
-from redis.backoff import NoBackoff
-from redis.connection import parse_url
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import AskError, MovedError, TryAgainError
-from redis.retry import Retry
 
 from laurels.api.errors import Error
+from laurels.api.redis_address import connection_options
 
 Node = tuple[str, int]  # a host and a port
 Command = tuple[Any, ...]  # a name and arguments, as bytes or ints
 
 _OLDEST_VERSION = 7
-_TIMEOUT_SECONDS = 3
 _LONGEST_PAUSE_SECONDS = 0.05
 _REDIRECTS = AskError, TryAgainError  # MovedError is an AskError too.
 
@@ -190,21 +186,3 @@ def _reply(connection: Connection) -> Any:
         return connection.read_response()
     except _REDIRECTS as redirect:
         return redirect
-
-
-def connection_options(address: str, whose: str) -> dict[str, Any]:
-    """redis-py's options for a redis:// URL. `whose` starts the error message, as in "The index's"."""
-    try:
-        parts, options = urlsplit(address), parse_url(address)
-        # An @ after the host means that a / ? or # in the password ended the host too early.
-        is_valid = parts.scheme != "unix" and parts.hostname and address.count("@") == parts.netloc.count("@")
-    except ValueError:
-        is_valid = False
-    if not is_valid:
-        raise Error(
-            "invalid",
-            f"{whose} address is not like redis://user:password@host:6379, or rediss:// for TLS. "
-            "Percent-encode any special characters in the password.",
-        )
-    timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-    return {**timeouts, **options, "protocol": 2, "decode_responses": False, "retry": Retry(NoBackoff(), 0)}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from laurels.index.interface import Unpinned
+from laurels.index.interface import MustWait
 from laurels.index.valkey.records import Record, decode, difference
 from laurels.index.valkey.shards import Shards
 from laurels.rules.records import NONE
@@ -32,7 +32,7 @@ _NOTHING = _Since({}, [], [], {})
 
 
 class Pinned:
-    """Shards as of `stamps`. A call is one round trip, and raises Unpinned if an undo log is too short."""
+    """Shards as of `stamps`. A call is one round trip, and raises MustWait if an undo log is too short."""
 
     def __init__(self, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]) -> None:
         """`known` caches some players' records as of these stamps."""
@@ -96,7 +96,7 @@ class Pinned:
         for shard, (stamp, *rest) in zip(questions, self.shards.read(questions), strict=True):
             if not rest:
                 self.is_broken = True
-                raise Unpinned
+                raise MustWait
             steps, answer = rest
             answers[shard] = self._since(shard, stamp, steps) if steps else _NOTHING, answer
         return answers

@@ -17,8 +17,9 @@ import numpy as np
 from msgspec import Struct
 
 from laurels.index.memory.ranking import Ranking
-from laurels.index.players import UNRANKED, Players
+from laurels.index.players import Players
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_CELLS, SCORED, Fold, Standings, set_scores
+from laurels.rules.player_flags import UNRANKED
 from laurels.rules.records import NONE, Numbers
 
 WHOLE = b"\0"

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from laurels.index import tuning
 from laurels.index.memory.order import TOTAL
 from laurels.index.memory.scope import ROW, Row
-from laurels.index.players import ANONYMOUS, ERASED, PRIVATE, Players
+from laurels.index.players import Players
 from laurels.index.valkey.pinned import Pinned
 from laurels.index.valkey.records import NUMBER_BYTES, PAST_ALL, WHOLE, Record, key_start, parsed, prefix_of
 from laurels.index.valkey.shards import unpacked
 from laurels.rules.fold import MISSED_DAYS, SCORED, Fold
+from laurels.rules.player_flags import ANONYMOUS, ERASED, PRIVATE
 from laurels.rules.records import NONE, Numbers, Records
 
 _NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
@@ -35,7 +36,6 @@ class ShardedRanking:
         self, directory: Players, fold: Fold, attributes: list[str], pinned: Pinned, position: int
     ) -> None:
         self.directory = directory
-        self.unlocked = directory.without_lock
         self.fold = fold
         self.pinned = pinned
         self.position = position
@@ -48,14 +48,14 @@ class ShardedRanking:
         known = self.directory.attributes
         text = known[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
         prefix = prefix_of(self._attributes.index(attribute), text.encode())
-        edges = list(self.unlocked(self.pinned.counts, [prefix, prefix + PAST_ALL]).values())
+        edges = list(self.pinned.counts([prefix, prefix + PAST_ALL]).values())
         return ShardedScope(self, prefix, edges, shared)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         opening = prefix_of(self._attributes.index(attribute), b"")[0]
         totals = {
             prefix[1:-1].decode(): tuple(total)
-            for prefix, total in self.unlocked(self.pinned.totals).items()
+            for prefix, total in self.pinned.totals().items()
             if prefix[0] == opening and total[0]
         }
         if not totals:
@@ -80,7 +80,7 @@ class ShardedScope:
     def row(self, player: int) -> Row:
         """Two round trips: one to the player's shard, then one to every shard."""
         shard = self._pinned.shards.shard_of(player)
-        return self._rows(self._ranking.unlocked(self._pinned.records, [player], [shard]))[0]
+        return self._rows(self._pinned.records([player], [shard]))[0]
 
     def rows(self, players: Numbers) -> Records:
         return np.array(self._rows(self._records(players)), ROW)
@@ -92,7 +92,7 @@ class ShardedScope:
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
                 bounds[shard].append(self._prefix + self._ranked_as(record.key))
-        counts = self._ranking.unlocked(self._pinned.counts_in, bounds)
+        counts = self._pinned.counts_in(bounds)
         rough = []
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
@@ -149,7 +149,7 @@ class ShardedScope:
 
     def _records(self, players: Numbers) -> list[Record | None]:
         shards = self._pinned.shards.shards_of(players).tolist()
-        return self._ranking.unlocked(self._pinned.records, players.tolist(), shards)
+        return self._pinned.records(players.tolist(), shards)
 
     def _rows(self, records: list[Record | None]) -> list[Row]:
         keys = [record.key for record in records if record and self._prefix in record.prefixes]
@@ -179,14 +179,14 @@ class ShardedScope:
     def _cuts(self, bounds: list[bytes]) -> list[list[int]]:
         if not bounds:
             return []
-        counts = self._ranking.unlocked(self._pinned.counts, [self._prefix + bound for bound in bounds])
+        counts = self._pinned.counts([self._prefix + bound for bound in bounds])
         cuts = [list(map(sub, each, self._starts)) for each in zip(*counts.values(), strict=True)]
         self._last_cut = cuts[0]
         return cuts
 
     def _keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
         length = len(self._prefix)
-        return [key[length:] for key in self._ranking.unlocked(self._pinned.keys, ranges)]
+        return [key[length:] for key in self._pinned.keys(ranges)]
 
     def _close_to(self, position: int) -> tuple[list[int], list[int]]:
         """Search for the cut at `position`. Returns close lower and upper bounds on each of its counts."""

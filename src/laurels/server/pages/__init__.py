@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import PurePath
 
 from laurels.api.errors import Error
-from laurels.files.html import LOOK
+from laurels.dispatch import LOOK
 from laurels.server.calls import Call
 from laurels.server.routes import Handler, Route
 

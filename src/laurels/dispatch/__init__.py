@@ -1,0 +1,31 @@
+"""Getting a request to its handler: permissions, group commit, batching of reads, and shedding of load.
+
+`Service` answers a request on the caller's thread. `Dispatcher` does so for an event loop, with many callers.
+The server, the clients and the command line use only the names below.
+"""
+
+from laurels.dispatch.dispatcher import Answer, Dispatcher
+from laurels.dispatch.overload import Threads, overloaded
+from laurels.dispatch.permissions import KEYLESS, Caller
+from laurels.dispatch.service import Service, restore
+from laurels.features.files.html import LOOK
+from laurels.features.scores.batch import Batch
+from laurels.rules.records import TimeKind
+from laurels.store import MustWait, backup_without_index, keep_heap_small
+
+__all__ = [
+    "KEYLESS",
+    "LOOK",
+    "Answer",
+    "Batch",
+    "Caller",
+    "Dispatcher",
+    "MustWait",
+    "Service",
+    "Threads",
+    "TimeKind",
+    "backup_without_index",
+    "keep_heap_small",
+    "overloaded",
+    "restore",
+]

@@ -1,0 +1,122 @@
+"""Telling who is calling from the key or player token that they show."""
+
+import hmac
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import jwt
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.players import Token
+from laurels.dispatch.permissions import KEYLESS, Caller
+from laurels.dispatch.service import Service
+from laurels.features.keys.handlers import key_for, key_with_id
+from laurels.rules.player_flags import ERASED
+
+# Checking a token's signature costs more than a rank does, so callers are remembered by their header.
+# A dict compares bytes only once their salted 64-bit hashes match, so a near miss takes no longer.
+_REMEMBERED_CALLERS = 50_000
+_ALGORITHM = "HS256"
+
+
+class Credentials:
+    """`admin_keys` are admin keys that the ledger does not hold: they work for as long as this object."""
+
+    def __init__(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
+        self._service = service
+        self._unstored_ids = {self._unstored_id(secret) for secret in admin_keys}
+        self._remembered: dict[bytes, Caller] = {}
+        self._reloads = service.store.reloads
+
+    def caller(self, authorization: bytes | None) -> Caller:
+        if authorization is None:
+            return KEYLESS
+        if self._reloads != self._service.store.reloads:
+            self._remembered, self._reloads = {}, self._service.store.reloads
+        caller = self._remembered.get(authorization)
+        if caller is None:
+            caller = self._identify(authorization)
+        self.check_alive(caller)
+        return caller
+
+    def check_alive(self, caller: Caller) -> None:
+        """Raise `unauthorized` if a key has been revoked, or a token has died, since it was first shown."""
+        if caller is KEYLESS:
+            return
+        service = self._service
+        if key_with_id(service.store, caller.key_id) is None and caller.key_id not in self._unstored_ids:
+            raise _unknown()
+        if caller.role == "token":
+            # One that has too long to live was made while the clock was ahead.
+            if (
+                not 0
+                < caller.expires - service.now().timestamp()
+                <= limits.TOKEN_SECONDS + limits.FUTURE_SECONDS
+            ):
+                raise Error("unauthorized", "This token has expired. Ask your server for a new one.")
+            players = service.store.reader.players
+            if caller.viewer >= players.count or players.flags(caller.viewer) & ERASED:
+                raise _unknown()
+
+    def token(self, maker: Caller, player_number: int) -> Token:
+        expires = int(self._service.now().timestamp()) + limits.TOKEN_SECONDS
+        claims = {"sub": str(player_number), "key": maker.key_id, "exp": expires}
+        claims["who"] = self._who(player_number)
+        return Token(
+            jwt.encode(claims, self._service.store.secret, _ALGORITHM), datetime.fromtimestamp(expires, UTC)
+        )
+
+    def _identify(self, authorization: bytes) -> Caller:
+        scheme, _, secret = authorization.decode("latin-1").partition(" ")
+        if scheme.lower() != "bearer":
+            raise Error(
+                "unauthorized", "`Authorization` must be the word Bearer, a space, and a key or token."
+            )
+        secret = secret.removeprefix(" ")
+        if key := key_for(self._service.store, secret):
+            caller = Caller(key.role, key.id, _reach(key.boards))
+        elif (key_id := self._unstored_id(secret)) in self._unstored_ids:
+            caller = Caller("admin", key_id)
+        else:
+            caller = self._token_holder(secret)
+        if len(self._remembered) >= _REMEMBERED_CALLERS:
+            self._remembered.clear()
+        self._remembered[authorization] = caller
+        return caller
+
+    def _token_holder(self, token: str) -> Caller:
+        try:
+            # Expiry is judged in `check_alive`, by the service's clock.
+            claims = jwt.decode(
+                token, self._service.store.secret, [_ALGORITHM], options={"verify_exp": False}
+            )
+        except jwt.InvalidTokenError:
+            raise _unknown() from None
+        if claims.get("who") != self._who(int(claims["sub"])):
+            raise _unknown()
+        key = key_with_id(self._service.store, claims["key"])
+        boards = _reach(key.boards) if key else None
+        return Caller("token", claims["key"], boards, int(claims["sub"]), claims["exp"])
+
+    def _who(self, player_number: int) -> str:
+        # A ledger that is restored from a backup gives its lost numbers to other players.
+        players = self._service.store.reader.players
+        player = (
+            players.id_lines(np.array([player_number]))[:-1] if 0 <= player_number < players.count else b""
+        )
+        return hmac.digest(self._service.store.secret, b"who\0" + player, "sha256")[:8].hex()
+
+    def _unstored_id(self, secret: str) -> str:
+        # Keyed, so that neither a token nor the time of a comparison says anything about the secret.
+        # It is the same after a restart, so that tokens outlive one if their key is given again.
+        return hmac.digest(self._service.store.secret, b"key id\0" + secret.encode(), "sha256")[:16].hex()
+
+
+def _reach(boards: list[str] | None) -> frozenset[str] | None:
+    return None if boards is None else frozenset(boards)
+
+
+def _unknown() -> Error:
+    return Error("unauthorized", "This key or token is unknown, or has been revoked. Use a current one.")

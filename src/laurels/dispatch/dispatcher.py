@@ -1,0 +1,116 @@
+"""Answering many callers from one event loop, which must never block."""
+
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from functools import partial
+from typing import Any
+
+from laurels.api.boards import Boards, ListBoards
+from laurels.api.errors import Error
+from laurels.api.operations import Access, Operation, Request
+from laurels.api.players import MakeToken, Player, SetPlayer, Token
+from laurels.api.reports import Submit, SubmitBatch
+from laurels.api.standings import Friends, Rank, Read
+from laurels.dispatch.batcher import Batcher
+from laurels.dispatch.catch_up import CatchUp
+from laurels.dispatch.coalescer import Coalescer
+from laurels.dispatch.credentials import Credentials
+from laurels.dispatch.overload import Threads
+from laurels.dispatch.partial_friends import PartialFriends
+from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission
+from laurels.dispatch.reads import Readers
+from laurels.dispatch.service import Service
+from laurels.features.scores.submit import replies
+from laurels.store import MustWait
+
+Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
+"""Takes a request, its caller, and a key that identical reads share. Returns the reply, or its JSON."""
+
+_CHANGE_THREADS = 8
+_WAITING_CHANGES = 1024
+
+
+class Dispatcher:
+    """Make it on the event loop. `admin_keys` work besides the keys that the ledger holds."""
+
+    def __init__(self, service: Service, admin_keys: Iterable[str], has_streams: Callable[[], bool]) -> None:
+        self.service, store = service, service.store
+        self.credentials = Credentials(service, admin_keys)
+        self.threads = Threads("change", _CHANGE_THREADS, _WAITING_CHANGES)
+        self.reads = Readers(service)
+        self.partial_friends = PartialFriends(self.reads)
+        self.catch_up = CatchUp(service, has_streams) if store.is_shared else None
+        # One commit runs at a time, on its own thread. It takes every report that arrived during the last.
+        self._commits = Coalescer("commit", service.commits.flush)
+        self._replies = Batcher("replies", partial(replies, store.read))
+
+    def admit(self, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
+        return admitted(self.service, caller, access, path)
+
+    def answer_for(self, operation: Operation) -> Answer:
+        particular: dict[type, Answer] = {
+            Rank: self._essential_read,
+            Friends: self._friends,
+            Submit: self._submit,
+            SubmitBatch: self._submit,
+            ListBoards: self._list_boards,
+            SetPlayer: self._set_player,
+            MakeToken: self._make_token,
+        }
+        if operation.request in particular:
+            return particular[operation.request]
+        if issubclass(operation.request, Read) or operation.access in ("public", "own"):
+            return self._read
+        return self._essential_read if operation.method == "GET" else self._change
+
+    def close(self) -> None:
+        """Waits for the work that is on threads."""
+        for each in (self._commits, self._replies, self.reads, self.threads):
+            each.close()
+        if self.catch_up:
+            self.catch_up.close()
+
+    def _essential_read(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
+        return self.reads.of(caller.viewer).at_once(request, caller.viewer)
+
+    def _read(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[bytes]:
+        return self.reads.of(caller.viewer).in_turn((key, caller.viewer), request, caller.viewer)
+
+    def _change(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
+        return self.threads.run(self.service.call, request, caller.viewer)
+
+    async def _submit(self, request: Submit | SubmitBatch, caller: Caller, key: Hashable) -> Any:
+        store = self.service.store
+        self.service.commits.enqueue(submission := checked_submission(self.service, request, caller))
+        await self._commits.next()
+        try:
+            (reply,) = replies(store.read_now, [submission])
+        except MustWait as wait:
+            if wait.brief:
+                return await self._replies.ask(submission)
+            (reply,) = await self.threads.run(replies, store.read, [submission])
+        if isinstance(reply, Error):
+            raise reply
+        return reply
+
+    async def _friends(self, request: Friends, caller: Caller, key: Hashable) -> Any:
+        try:
+            return await self._read(request, caller, key)
+        except Error as error:
+            if error.code != "overloaded":
+                raise
+            return await self.partial_friends.board(request, caller.viewer)
+
+    async def _list_boards(self, request: ListBoards, caller: Caller, key: Hashable) -> Boards:
+        listed = await self._essential_read(request, caller, key)
+        return Boards(
+            [each for each in listed.boards if caller.boards is None or each.board in caller.boards]
+        )
+
+    def _set_player(self, request: SetPlayer, caller: Caller, key: Hashable) -> Awaitable[Player]:
+        check_player_change(request, caller)
+        return self._change(request, caller, key)
+
+    async def _make_token(self, request: MakeToken, caller: Caller, key: Hashable) -> Token:
+        while (number := self.service.player_number(str(request.player))) is None:
+            await self._change(SetPlayer(request.player), caller, key)
+        return self.credentials.token(caller, number)

@@ -1,0 +1,62 @@
+"""Committing all the reports that wait in one transaction, so that they share one sync of the disk."""
+
+import logging
+import threading
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.reports import BatchResult, Submit, SubmitBatch, Submitted
+from laurels.features.scores.submit import Submission, commit, replies
+from laurels.store import Store
+
+log = logging.getLogger("laurels")
+
+
+class GroupCommit:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._queue_lock = threading.Lock()
+        self._flushing = threading.RLock()
+        self._queue: list[Submission] = []
+        self.queued_reports = 0
+
+    def submit(self, request: Submit | SubmitBatch, viewer: int) -> Submitted | BatchResult:
+        """For a caller with a thread of its own. Whichever thread gets there first commits for all."""
+        self.enqueue(submission := Submission(request))
+        with self._flushing:
+            if submission.result is None:
+                self.flush()
+        (reply,) = replies(self._store.read, [submission])
+        if isinstance(reply, Error):
+            raise reply
+        return reply
+
+    def enqueue(self, submission: Submission) -> None:
+        size = 1 if isinstance(submission.request, Submit) else len(submission.request.scores)
+        with self._queue_lock:
+            if self.queued_reports + size > limits.QUEUED_REPORTS:
+                raise Error(
+                    "overloaded", "Too many reports are waiting to be stored. Send it again shortly.", 1
+                )
+            self._queue.append(submission)
+            self.queued_reports += size
+
+    def flush(self) -> None:
+        """Afterwards, every submission that was enqueued before the call has its result."""
+        with self._flushing:
+            with self._queue_lock:
+                group, self._queue, self.queued_reports = self._queue, [], 0
+            failure: Error | None = Error(
+                "unavailable", "Storing was interrupted. Send it again, with its id.", 1
+            )
+            try:
+                if group:
+                    commit(self._store, group)
+                failure = None
+            except Error as error:
+                failure = error
+            except Exception:
+                log.exception("A commit failed.")
+            finally:
+                for submission in group if failure else ():
+                    submission.result = failure

@@ -1,0 +1,47 @@
+"""The friend board of an overloaded server: the player's own score, for the price of a rank."""
+
+import asyncio
+from collections.abc import Hashable
+
+from laurels.api.errors import Error
+from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, Top
+from laurels.dispatch.overload import overloaded
+from laurels.dispatch.reads import Readers
+
+# Past this even partial boards would hold up writes, so the rest are refused.
+_BOARDS_A_TURN = 64
+
+
+class PartialFriends:
+    def __init__(self, reads: Readers) -> None:
+        self._reads = reads
+        # Both last for one turn of the event loop.
+        self._taken = 0
+        self._headings: dict[Hashable, Heading] = {}
+        self.served = 0
+
+    async def board(self, request: Friends, viewer: int) -> FriendsPage:
+        if self._taken >= _BOARDS_A_TURN:
+            raise overloaded()
+        if not self._taken:
+            asyncio.get_running_loop().call_soon(self._next_turn)
+        self._taken += 1
+        board, window, period, me = request.board, request.window, request.period, None
+        try:
+            rank = Rank(board, window, period, request.segment, player=request.player)
+            own = await self._reads.of(viewer).at_once(rank, viewer)
+            me, period = Entry(None, own.player, own.score, own.at), own.period
+        except Error as error:
+            if error.code != "not_ranked":
+                raise
+        heading = self._headings.get((board, window, period))
+        if heading is None:
+            heading = await self._reads.of(viewer).at_once(Top(board, window, period, limit=1), viewer)
+            if self._taken:
+                self._headings[board, window, period] = heading
+        self.served += 1
+        return FriendsPage(board, heading.window, heading.period, heading.state, 0, [], me, partial=True)
+
+    def _next_turn(self) -> None:
+        self._taken = 0
+        self._headings.clear()

@@ -1,0 +1,160 @@
+"""Scheduling the reads of boards, so that a rush of them delays nothing else.
+
+Reads wait in one queue, of which the event loop does a short slice at each turn. Between slices it takes
+writes and own-score reads, which never wait here. A read shares the answer of an identical one only if
+that has not begun, so it always sees every write that was acknowledged before it arrived.
+"""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
+
+from laurels.api.operations import Reply, Request
+from laurels.api.standings import Rank, Read, Top
+from laurels.api.values import encode_json
+from laurels.dispatch.batcher import Batcher
+from laurels.dispatch.budget import Budget
+from laurels.dispatch.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
+from laurels.dispatch.service import Service
+from laurels.features.standings.ranks import RankQuery, rank_each
+from laurels.rules.viewers import STRANGER, TRUSTED
+from laurels.store import MustWait
+
+_SLICE_SECONDS = 0.002
+_QUEUED_READS = 4096
+_THREADS = 4
+_BLOCKED_READS = 1024
+
+
+class _Queued(NamedTuple):
+    request: Request[Any]
+    viewer: int
+    since: float
+    answer: asyncio.Future[bytes | None]  # None: it must be done on a thread
+
+
+class Reads:
+    """Two reads are identical if they have one `key`, which must include the viewer."""
+
+    def __init__(self, service: Service, budget: Budget | None = None) -> None:
+        self._service = service
+        self._budget = budget
+        self._loads: dict[Hashable, asyncio.Task[Any]] = {}
+        self._queue: OrderedDict[Hashable, _Queued] = OrderedDict()
+        self._queue_lateness = Lateness()
+        # How many reads the queue gets through before one is late, at its latest pace.
+        self._timely_reads = 0.0
+        self._threads = Threads("read", _THREADS, _BLOCKED_READS)
+        self._threads_lateness = Lateness()
+        self._running: dict[Hashable, asyncio.Task[bytes]] = {}
+        self._following: dict[Hashable, asyncio.Task[bytes]] = {}
+        # Essential reads have threads of their own, which a rush of other reads cannot fill.
+        self._essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
+        self._ranks = Batcher("ranks", partial(rank_each, service.store.read))
+
+    async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
+        """An essential read: it passes the queue."""
+        try:
+            return self._service.call_now(request, viewer)
+        except MustWait as wait:
+            if self._budget and (reply := await self._within(self._budget, request, viewer)):
+                return reply
+            if wait.brief and type(request) is Rank:
+                return await self._ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
+            return await self._essential_threads.run(self._service.call, request, viewer)
+
+    async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
+        """The reply as JSON. Raises `overloaded` rather than answer late."""
+        queued = self._queue.get(key)
+        if queued is None:
+            ahead = len(self._queue)
+            if ahead >= _QUEUED_READS or (ahead > self._timely_reads and self._queue_lateness.sustained):
+                raise overloaded()
+            loop = asyncio.get_running_loop()
+            if not self._queue:
+                loop.call_soon(self._work_a_slice)
+            queued = self._queue[key] = _Queued(request, viewer, monotonic(), loop.create_future())
+        return await queued.answer or await self.on_thread(key, request, viewer)
+
+    def _work_a_slice(self, last_began: float = 0.0, last_done: int = 0) -> None:
+        began = now = monotonic()
+        if last_done and began > last_began:
+            self._timely_reads = PATIENCE_SECONDS * last_done / (began - last_began)
+        done = 0
+        while self._queue and now < began + _SLICE_SECONDS:
+            request, viewer, since, answer = self._queue.popitem(last=False)[1]
+            if answer.cancelled():
+                continue
+            if self._queue_lateness.should_refuse(since, now):
+                answer.set_exception(overloaded())
+                continue
+            try:
+                answer.set_result(encode_json(self._service.call_now(request, viewer)))
+            except MustWait:
+                answer.set_result(None)
+            except Exception as error:
+                answer.set_exception(error)
+            now, done = monotonic(), done + 1
+        if self._queue:
+            asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
+
+    def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
+        """Of identical reads one runs at a time, and all that arrive meanwhile share the next."""
+        if key not in self._following:
+            self._following[key] = asyncio.create_task(self._follow(key, request, viewer))
+        return self._following[key]
+
+    async def _follow(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
+        if key in self._running:
+            await asyncio.wait([self._running[key]])
+        self._running[key] = self._following.pop(key)
+        try:
+            if self._budget and (reply := await self._within(self._budget, request, viewer)):
+                return encode_json(reply)
+            return await self._threads.run(self._unless_late, request, viewer, monotonic())
+        finally:
+            del self._running[key]
+
+    async def _within(self, budget: Budget, request: Request[Reply], viewer: int) -> Reply | None:
+        """Do the costly part of a read. Returns None if what is left is cheap."""
+        service, board = self._service, getattr(request, "board", "")
+        if isinstance(request, Read) and (period := service.period_to_load(request)):
+            # All who need one period share its load, and so do not wait while that is paid back.
+            if (key := (board, period)) not in self._loads:
+                load = partial(service.call, Top(board, request.window, request.period, limit=1), viewer)
+                self._loads[key] = asyncio.create_task(budget.run((self, board), load))
+                self._loads[key].add_done_callback(lambda _: self._loads.pop(key))
+            await asyncio.shield(self._loads[key])
+        if not service.is_costly(request):
+            return None
+        return await budget.run((self, board, type(request)), partial(service.call, request, viewer))
+
+    def _unless_late(self, request: Request[Any], viewer: int, since: float) -> bytes:
+        if self._threads_lateness.should_refuse(since, monotonic()):
+            raise overloaded()
+        return encode_json(self._service.call(request, viewer))
+
+    def close(self) -> None:
+        self._threads.close()
+        self._essential_threads.close()
+        self._ranks.close()
+
+
+class Readers:
+    """Keys, tokens and keyless callers each have their own queue and threads, so none can fill another's."""
+
+    def __init__(self, service: Service) -> None:
+        self._budget = Budget()
+        self._reads = {TRUSTED: Reads(service), STRANGER: Reads(service, self._budget)}
+        self._tokens = Reads(service, self._budget)
+
+    def of(self, viewer: int) -> Reads:
+        return self._reads.get(viewer, self._tokens)
+
+    def close(self) -> None:
+        for each in (*self._reads.values(), self._tokens):
+            each.close()
+        self._budget.close()

@@ -1,0 +1,156 @@
+"""The table from operations to handlers, over one open store."""
+
+import logging
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, closing
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, get_args
+
+from laurels.api.boards import BoardRules
+from laurels.api.errors import Error
+from laurels.api.keys import Key, Role
+from laurels.api.operations import Reply, Request
+from laurels.api.reports import Submit, SubmitBatch
+from laurels.api.scratch import scratch_folder
+from laurels.api.standings import Read
+from laurels.api.transfer import Progress, Upload
+from laurels.api.upkeep import Restored
+from laurels.dispatch import warm_up
+from laurels.dispatch.group_commit import GroupCommit
+from laurels.features import FEATURES, files
+from laurels.features.digests.delivery.pool import SenderPool
+from laurels.features.digests.handlers import Handlers
+from laurels.features.digests.queue import targets
+from laurels.features.files import import_process
+from laurels.features.imports.importer import Importer, importing
+from laurels.features.imports.runner import Runner
+from laurels.features.keys import handlers as keys
+from laurels.rules.periods import Period
+from laurels.rules.records import NONE
+from laurels.rules.times import moment
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Clock, MustWait, Store, release_freed_memory, restore_ledger
+
+log = logging.getLogger("laurels")
+
+
+def _by_request(kind: str) -> dict[type, Callable[..., Any]]:
+    handlers = [handler for feature in FEATURES for handler in getattr(feature, kind)]
+    hints = {handler: handler.__annotations__["request"] for handler in handlers}
+    return {request: handler for handler, hint in hints.items() for request in get_args(hint) or [hint]}
+
+
+_QUICK_READS = _by_request("quick_reads")
+
+
+class Service:
+    """What `laurels.open` and `laurels serve` both run. Safe to share between threads.
+
+    It shows each viewer only what they may see, but checks no roles: see `permissions.py`.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        clock: Clock | None = None,
+        *,
+        ledger: str | None = None,
+        index: str | None = None,
+        follower: bool = False,
+    ) -> None:
+        """Until `senders.start` is called, a digest is sent only when a caller asks for it."""
+        self.store = store = Store(folder, FEATURES, clock, ledger=ledger, index=index, follower=follower)
+        self.commits = GroupCommit(store)
+        self.imports = Runner(store)
+        self.senders = SenderPool(store)
+        self._handlers: dict[type, Callable[[Any, int], Any]] = {
+            **{
+                kind: partial(store.read, read)
+                for kind, read in (_QUICK_READS | _by_request("reads")).items()
+            },
+            **{kind: partial(command, store) for kind, command in _by_request("commands").items()},
+            **dict.fromkeys((Submit, SubmitBatch), self.commits.submit),
+            **Handlers(store, self.senders).by_request(),
+        }
+        try:
+            if not follower:
+                self.imports.recover()
+        except BaseException:
+            store.close()
+            raise
+        store.start(self.imports.recover)
+
+    def call(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
+        self.store.refresh()
+        return self._handlers[type(request)](request, viewer)  # type: ignore[no-any-return]
+
+    def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
+        """As `call`, but raises MustWait rather than wait. On a shared ledger, catch up first."""
+        if (read := _QUICK_READS.get(type(request))) is None or request.details:  # type: ignore[attr-defined]
+            raise MustWait
+        return self.store.read_now(read, request, viewer)  # type: ignore[no-any-return]
+
+    def importing(
+        self, board: str | None, progress: Progress = lambda stage, done, total: None
+    ) -> AbstractContextManager[Importer]:
+        return importing(self.imports, board, progress)
+
+    def upload(self, request: Upload[Reply], file: Path, progress: Progress) -> Reply:
+        """Runs an operation that reads a file."""
+        with self.importing(getattr(request, "board", None), progress) as importer:
+            reader = files.READERS[type(request)]
+            reply: Reply = import_process.read(reader, importer, request, file, self.store.folder)
+        release_freed_memory()
+        return reply
+
+    def is_costly(self, request: Request[Any]) -> bool:
+        """Whether its cost may grow with the board, even once its ranking is loaded."""
+        return type(request) not in _QUICK_READS or request.details  # type: ignore[attr-defined]
+
+    def period_to_load(self, request: Read[Any]) -> Period | None:
+        """The period that a read must first load, unless it is one of the few near the present."""
+        board = self.store.reader.board(request.board)
+        period = board.calendar.find(board.window(request.window), request.period, self.store.now())
+        return None if self.store.is_cheap_to_read(board, period) else period
+
+    def version_of(self, request: Read[Any], player: str | None) -> Hashable:
+        """Changes whenever the answer might. With `local_days`, the day is that of `player`."""
+        reader, now = self.store.reader, self.store.now()
+        board = reader.board(request.board)
+        zone = reader.players.zone(reader.players.find(player)) if player and board.rules.local_days else None
+        period = board.calendar.find(board.window(request.window), request.period, now, zone)
+        return reader.version(board), period, period.ends <= board.cutoff_at(now), board.announced
+
+    def now(self) -> datetime:
+        return moment(self.store.now())
+
+    def rules_of(self, name: str) -> BoardRules | None:
+        board = self.store.reader.find_board(name)
+        return board.described if board else None
+
+    def player_number(self, id: str) -> int | None:
+        player = self.store.reader.players.find(id)
+        return None if player == NONE else player
+
+    def add_key(self, secret: str, role: Role, name: str) -> Key:
+        return keys.add_key(self.store, secret, role, name)
+
+    def warm_up(self) -> None:
+        """Does now what would otherwise delay the first requests."""
+        try:
+            with scratch_folder() as folder, closing(Service(folder)) as trial:
+                warm_up.exercise(trial.call)
+        except (OSError, Error) as error:  # A full disk must not keep a server from starting.
+            log.warning("The first requests will be slower, since a trial run failed: %s", error)
+        self.store.load_busy_periods()
+
+    def close(self) -> None:
+        self.senders.close()
+        self.store.close()
+
+
+def restore(file: IO[bytes], target: Path | str) -> Restored:
+    """Deliveries start paused, since the original ledger may still be sending them, or may have since."""
+    return restore_ledger(file, target, lambda execute: targets.set_paused(execute, True))

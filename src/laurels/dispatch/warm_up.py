@@ -1,0 +1,23 @@
+"""A few calls that between them reach every kernel, so that none is compiled or loaded mid-request."""
+
+from collections.abc import Callable
+from typing import Any
+
+from laurels.api import boards, players, reports, standings
+from laurels.api.operations import Request, checked
+from laurels.store import warm_up_saving
+
+
+def exercise(call: Callable[[Request[Any]], Any]) -> None:
+    """`call` belongs to an empty database that will be thrown away."""
+    board: dict[str, Any] = {"board": "trial"}
+    call(checked(boards.SetBoard, board | {"segments": ["team"]}))
+    for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):
+        scores = [{"player": id, "score": 1, "id": ids, "name": id, "attrs": {"team": id}} for id in ids]
+        call(reports.SubmitBatch(**board, scores=scores))
+        call(standings.Top(**board, segment="team:a"))
+    call(players.SetFriends("a", ["b"]))
+    call(standings.Rank(**board, player="a"))
+    call(standings.Friends(**board, player="a"))
+    call(reports.Void(**board, player="a", id="ab"))
+    warm_up_saving()

@@ -1,0 +1,20 @@
+"""What Laurels does, one folder each. A feature uses only the store's public names, `rules` and `api`."""
+
+from laurels.features import (
+    boards,
+    clock,
+    files,
+    friends,
+    imports,
+    keys,
+    moderation,
+    players,
+    standings,
+    upkeep,
+)
+
+FEATURES = [
+    each.FEATURE
+    for each in (boards, clock, files, friends, imports, keys, moderation, players, standings, upkeep)
+]
+"""`scores` and `digests` are not listed, since their handlers share a queue that `dispatch` sets up."""

@@ -1,0 +1,79 @@
+"""The operations on whole boards."""
+
+from typing import Any
+
+from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
+from laurels.api.errors import Error
+from laurels.api.values import checked_text
+from laurels.rules.changes import (
+    check_after_compaction,
+    check_nothing_is_lost,
+    grace_seconds,
+    merged,
+    rewritten,
+)
+from laurels.rules.times import SECOND
+from laurels.store import Board, Reader, Store, Transaction, events
+
+
+def get_board(reader: Reader, request: GetBoard, viewer: int) -> BoardRules:
+    return reader.board(request.board).described
+
+
+def list_boards(reader: Reader, request: ListBoards, viewer: int) -> Boards:
+    return Boards([board.described for board in sorted(reader.boards(), key=lambda board: board.name)])
+
+
+def delete_board(store: Store, request: DeleteBoard, viewer: int) -> None:
+    with store.transaction() as transaction:
+        transaction.drop_board(transaction.board(request.board))
+    store.purge_dropped()
+
+
+def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_reports: bool = True) -> Rules:
+    """The rules that the request would leave the board with, if they are allowed."""
+    checked_text(request.board, "board")
+    changes: dict[str, Any] = {
+        name: value for name, value in request.sent().items() if name in Rules.__struct_fields__
+    }
+    rules = merged(board.rules if board else Rules(), changes)
+    if board and board.day_index.reports and keeps_reports:
+        if rules.decimals < board.rules.decimals:
+            raise Error(
+                "conflict",
+                f"The board has scores with {board.rules.decimals} decimals. `decimals` can only be raised.",
+            )
+        changed = rewritten(board.rules, rules, now)
+        if board.compaction.position:
+            check_after_compaction(board.rules, rules, board.compaction.horizon)
+            if not request.rewrite:
+                check_nothing_is_lost(board.rules, rules, board.compaction.horizon)
+        if changed and not request.rewrite:
+            raise Error(
+                "rewrite_required",
+                f"Changing {', '.join(changed)} could alter past rankings of {board.name!r}. "
+                "Send it with `rewrite` to recount the stored reports.",
+            )
+    return rules
+
+
+def add_board(transaction: Transaction, name: str, rules: Rules, *, staged: bool = False) -> int:
+    number = transaction.next_board_number
+    transaction.add(
+        events.RulesSet(number, name, rules, transaction.now - grace_seconds(rules) * SECOND, staged)
+    )
+    return number
+
+
+def set_board(store: Store, request: SetBoard, viewer: int) -> BoardRules:
+    def check_again(transaction: Transaction) -> None:
+        wanted_rules(board, request, transaction.now)  # The board's first report may have come meanwhile.
+
+    while True:
+        with store.transaction() as transaction:
+            board = (transaction.board if request.must_exist else transaction.find_board)(request.board)
+            rules = wanted_rules(board, request, transaction.now)
+            if board is None:
+                add_board(transaction, request.board, rules)
+        if board is None or rules == board.rules or store.change_rules(board, rules, check_again):
+            return store.reader.board(request.board).described

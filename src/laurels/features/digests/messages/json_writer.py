@@ -1,0 +1,182 @@
+"""Writes a batch of messages as JSON straight from arrays, without a Python object for each message.
+
+A `Layout` is a short program that runs once for each player. Each step copies literal text or writes a field.
+A step can depend on which fields the player has: that omits a missing field, and selects `fallback_text`.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from laurels.features.digests.messages.templates import SOMETIMES, Field, Template, named
+from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.lines import NEWLINE, line_end
+from laurels.rules.records import Numbers, Records
+from laurels.store import ABSENT
+
+"""The sentinel for a number that a player lacks. No score is this low."""
+
+NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement")
+_FIELDS = (*NUMBERS, "player", "name")
+_PLAYER, _NAME = _FIELDS.index("player"), _FIELDS.index("name")
+_WORDS = -1
+
+_STEP = np.dtype(
+    [
+        ("field", np.int64),  # an index into _FIELDS, or _WORDS
+        ("start", np.int64),  # the literal text's offsets in `words`
+        ("end", np.int64),
+        ("decimals", np.int64),
+        ("grouped", np.bool_),  # with thousands separators
+        ("signed", np.bool_),
+        ("needs", np.int64),  # a bit mask of fields
+        ("wanted", np.bool_),  # True: run if the player has all of `needs`. False: run if they do not
+    ],
+    align=True,
+)
+
+_NUMBER_BYTES = 27  # a sign, 19 digits, 6 commas and a point
+_ESCAPE_BYTES = 6
+_ZERO, _POINT, _COMMA, _PLUS, _MINUS, _QUOTE, _BACKSLASH, _SPACE, _U = b'0.,+-"\\ u'
+_HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
+
+
+class Columns(NamedTuple):
+    numbers: Numbers  # [NUMBERS, row]
+    players: bytes  # a line of UTF-8 for each row
+    names: bytes  # likewise; empty for a player without one
+
+
+class Layout:
+    """A run's compiled template, with its output buffer. `constants` are the same for every player."""
+
+    def __init__(
+        self,
+        id_prefix: str,
+        text: Template,
+        fallback: Template,
+        fields: Collection[str],
+        constants: Mapping[str, str],
+        decimals: int,
+    ) -> None:
+        self._decimals = decimals
+        self._text = bytearray()
+        self._added: list[tuple[int, int, int, int, bool, bool, int, bool]] = []
+
+        def quoted(template: Template) -> Template:
+            pieces = (constants.get(it.name, it) if isinstance(it, Field) else it for it in template)
+            return [each if isinstance(each, Field) else _json_text(each) for each in pieces]
+
+        number, player, score = (Field(name, "") for name in ("number", "player", "score"))
+        self._add([f'{{"id":"{id_prefix}', number, '","player":"', player, '","score":', score])
+        for name in SOMETIMES:
+            if name in fields:
+                quote = '"' if name == "name" else ""
+                self._add([f',"{name}":{quote}', Field(name, ""), quote], needs={name})
+        needs = named(text).intersection(SOMETIMES)
+        self._add([',"text":"', *quoted(text), '"},'], needs)
+        if needs:
+            self._add([',"text":"', *quoted(fallback), '"},'], needs, wanted=False)
+        self._steps = np.array(self._added, _STEP)
+        self._words = bytes(self._text)
+        self._out = bytearray()
+        written = self._steps["field"].tolist()
+        self._row_bytes = len(self._words) + _NUMBER_BYTES * sum(0 <= field < _PLAYER for field in written)
+        self._copies = written.count(_PLAYER), written.count(_NAME)
+
+    def _add(self, template: Template, needs: Collection[str] = (), wanted: bool = True) -> None:
+        condition = (sum(1 << _FIELDS.index(name) for name in needs), wanted)
+        for piece in template:
+            if isinstance(piece, Field):
+                decimals = self._decimals if piece.name == "score" else 0
+                style = ("," in piece.style, "+" in piece.style)
+                self._added.append((_FIELDS.index(piece.name), 0, 0, decimals, *style, *condition))
+            elif piece:
+                start = len(self._text)
+                self._text += piece.encode()
+                self._added.append((_WORDS, start, len(self._text), 0, False, False, *condition))
+
+    def render(self, columns: Columns, before: bytes = b"", after: bytes = b"") -> bytes:
+        """A JSON array of messages, between `before` and `after`. Releases the GIL."""
+        numbers, players, names = columns
+        texts = self._copies[0] * len(players) + self._copies[1] * len(names)
+        if len(self._out) < (most := self._row_bytes * numbers.shape[1] + _ESCAPE_BYTES * texts):
+            self._out = bytearray(most)
+        end = _render(self._steps, self._words, numbers, players, names, self._out)
+        # The last message's comma is left off.
+        return b"".join((before, b"[", memoryview(self._out)[: max(end - 1, 0)], b"]", after))
+
+
+def _json_text(text: str) -> str:
+    return msgspec.json.encode(text)[1:-1].decode()
+
+
+@kernel
+def _write_number(out: bytearray, at: int, value: int, decimals: int, grouped: bool, signed: bool) -> int:
+    if value < 0 or signed:
+        out[at] = _MINUS if value < 0 else _PLUS
+        at += 1
+    # Digits come out last first, so they are reversed afterwards.
+    first = at
+    rest = np.uint64(abs(value))
+    place = -decimals
+    while rest or place <= 0:
+        if place == 0 and decimals:
+            out[at] = _POINT
+            at += 1
+        elif grouped and place > 0 and place % 3 == 0:
+            out[at] = _COMMA
+            at += 1
+        out[at] = _ZERO + np.uint8(rest % np.uint64(10))
+        rest //= np.uint64(10)
+        at += 1
+        place += 1
+    for step in range((at - first) // 2):
+        out[first + step], out[at - 1 - step] = out[at - 1 - step], out[first + step]
+    return at
+
+
+@kernel
+def _write_text(out: bytearray, at: int, lines: bytes, start: int) -> int:
+    for index in range(start, line_end(lines, start)):
+        byte = lines[np.uint64(index)]
+        if byte < _SPACE or byte in (_QUOTE, _BACKSLASH):
+            out[at], out[at + 1], out[at + 2], out[at + 3] = _BACKSLASH, _U, _ZERO, _ZERO
+            out[at + 4], out[at + 5] = _HEX[byte >> 4], _HEX[byte & 15]
+            at += _ESCAPE_BYTES
+        else:
+            out[np.uint64(at)] = byte
+            at += 1
+    return at
+
+
+@long_entry
+def _render(
+    steps: Records, words: bytes, numbers: Numbers, players: bytes, names: bytes, out: bytearray
+) -> int:
+    at = player = name = 0
+    for row in range(numbers.shape[1]):
+        has = int(names[name] != NEWLINE) << _NAME
+        for field in range(_PLAYER):
+            has |= int(numbers[field, row] != ABSENT) << field
+        for index in range(len(steps)):
+            step = steps[index]
+            field, start, length = step["field"], step["start"], step["end"] - step["start"]
+            if (has & step["needs"] == step["needs"]) != step["wanted"]:
+                continue
+            if field == _WORDS:
+                # Unsigned indices skip Numba's check for negative ones, so this loop is vectorised.
+                for offset in range(length):
+                    out[np.uint64(at + offset)] = words[np.uint64(start + offset)]
+                at += length
+            elif field == _PLAYER:
+                at = _write_text(out, at, players, player)
+            elif field == _NAME:
+                at = _write_text(out, at, names, name)
+            else:
+                style = step["decimals"], step["grouped"], step["signed"]
+                at = _write_number(out, at, numbers[field, row], *style)
+        player, name = line_end(players, player) + 1, line_end(names, name) + 1
+    return at

@@ -1,0 +1,125 @@
+"""Enqueues the digests that have come due, and the events that the log holds for webhooks.
+
+Several schedulers may run at once without making a run twice. A target's `covered` value moves in the same
+transaction as its runs are enqueued, and a run's id is a hash of its target and its time or event.
+"""
+
+import hmac
+import logging
+from datetime import timedelta
+
+from laurels.api.digests import DigestSettings, Event, WebhookSettings
+from laurels.api.errors import Error
+from laurels.features.digests.queue import runs, targets
+from laurels.features.digests.queue.clock_reset import rewind_queue
+from laurels.features.digests.queue.plans import DigestPlan, EventPlan
+from laurels.features.digests.queue.targets import Target
+from laurels.features.digests.scheduling.due_times import Occurrence, occurrences
+from laurels.features.digests.scheduling.run_builder import plan_run
+from laurels.rules.times import MINUTE, micros, moment
+from laurels.store import Board, Store, Subscription, events
+
+# Even with `expires: 0`, a run is not missed for being noticed a moment late.
+_ON_TIME = timedelta(seconds=10)
+_LOOK_BACK = timedelta(days=8)
+_EVENTS: dict[type, Event] = {events.Finished: "period.finished", events.Revised: "period.revised"}
+
+log = logging.getLogger("laurels")
+
+
+def zones_of(store: Store, board: Board) -> list[str]:
+    players = store.reader.players.zone_names if board.rules.local_days else []
+    return [board.rules.timezone, *filter(None, players)]
+
+
+class Scheduler:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._minute_checked: int | None = None
+        self._resets = 0
+        self._subscriptions: dict[str, Subscription] = {}  # by webhook
+
+    def enqueue_due(self) -> None:
+        store = self._store
+        resets, now = store.reader.clock_resets, store.now()
+        if resets != self._resets:  # Every scheduler does this: it may have enqueued since the reset.
+            with store.sql_transaction() as execute:
+                rewind_queue(execute, now)
+            self._resets = resets
+        # Digests are due on whole minutes.
+        minute = now // MINUTE
+        with store.sql_transaction() as execute:
+            if targets.is_paused(execute):
+                return
+            digests = targets.every(execute, DigestSettings) if minute != self._minute_checked else []
+            webhooks = targets.every(execute, WebhookSettings)
+        for digest in digests:
+            self._enqueue_runs(digest, now)
+        self._minute_checked = minute
+        known = self._subscriptions
+        self._subscriptions = {each.id: known.get(each.id) or store.subscribe(*_EVENTS) for each in webhooks}
+        for webhook in webhooks:
+            self._enqueue_events(webhook, self._subscriptions[webhook.id], now)
+
+    def _id(self, *parts: object) -> str:
+        """A keyed hash of `parts`, which is the same in every process that shares the ledger."""
+        # New ids, or a receiver would drop a run as a duplicate of one sent while the clock was ahead.
+        parts += (self._resets,) if self._resets else ()
+        return hmac.digest(self._store.secret, repr(parts).encode(), "sha256")[:10].hex()
+
+    def _enqueue_runs(self, digest: Target[DigestSettings], now: int) -> None:
+        store, settings = self._store, digest.settings
+        if (board := store.reader.find_board(settings.board)) is None:
+            return
+        since = max(moment(digest.covered), moment(now) - _LOOK_BACK)
+        if not (due := occurrences(settings, zones_of(store, board), since, moment(now))):
+            return
+        plans = {}
+        for each in due:
+            try:
+                plans[self._id(digest.id, each.instant, each.wall)] = self._plan(digest, board, each, now)
+            except Error as error:
+                if error.status >= 500:
+                    raise
+                log.warning("The digest %r did not run at %s. %s", digest.name, each.instant, error)
+        with store.sql_transaction() as execute:
+            if targets.advance(execute, digest, now):
+                for run, plan in plans.items():
+                    runs.enqueue(execute, digest.id, run, plan, now)
+
+    def _plan(self, digest: Target[DigestSettings], board: Board, due: Occurrence, now: int) -> DigestPlan:
+        settings = digest.settings
+        if moment(now) - due.instant > max(timedelta(seconds=settings.expires), _ON_TIME):
+            raise Error("conflict", "It is now later than `expires` allows.")
+        window = board.window(settings.window)
+        period = board.calendar.find(window, settings.period, micros(due.instant), due.zones[0])
+        # From the local time, so that a player who moves west into a second run gets the same message id.
+        id = self._id(digest.id, due.wall)
+        zones = list(due.zones) if board.rules.local_days else None
+        return plan_run(self._store, settings, period, id, scheduled=True, zones=zones)
+
+    def _enqueue_events(self, webhook: Target[WebhookSettings], subscription: Subscription, now: int) -> None:
+        store, settings = self._store, webhook.settings
+        plans: dict[EventPlan, str] = {}
+        for mark, event in subscription.poll(webhook.covered):
+            assert isinstance(event, events.Finished | events.Revised)
+            kind, board = _EVENTS[type(event)], store.reader.board_numbered(event.board)
+            if (
+                kind in settings.events
+                and board
+                and (settings.boards is None or board.name in settings.boards)
+            ):
+                for period in event.periods:
+                    plans.setdefault(
+                        EventPlan(kind, board.name, *period), self._id(webhook.id, tuple(mark), period)
+                    )
+        if plans or subscription.is_worth_storing(webhook.covered):
+            with store.sql_transaction() as execute:
+                if not targets.advance(execute, webhook, subscription.position):
+                    return
+                # An event's body is built when it is sent, so a waiting event covers this change too.
+                waiting = runs.never_claimed(execute, webhook.id)
+                for place, (plan, run) in enumerate(plans.items()):
+                    if plan not in waiting:
+                        runs.enqueue(execute, webhook.id, run, plan, now - len(plans) + place)
+        subscription.acknowledge()

@@ -1,0 +1,174 @@
+"""Parses numbers such as 1,234.50 or 1.234,50 exactly, without floats."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.features.files.bad_rows import shown
+
+PLACES = 18
+EXACT = pl.Decimal(38, PLACES)
+
+_PLAIN = r"(?-u)^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
+_OTHER_GROUPING = r" \u{a0}\u{202f}\u{2009}'’"
+
+
+def _spelling(decimal: str, grouping: str) -> str:
+    # Groups are of three digits, or in India of two before the last.
+    grouped = rf"[1-9]\d{{0,2}}([{grouping}{_OTHER_GROUPING}]\d{{2,3}})*[{grouping}{_OTHER_GROUPING}]\d{{3}}"
+    number = rf"^[-+]?((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d{{1,3}})?$"
+    return number.replace(r"\d", "[0-9]")
+
+
+SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
+
+
+def _tidied(cells: pl.Series) -> pl.Series:
+    """Remove currency signs, and rewrite (5), 5- and −5 as -5."""
+    cells = cells.str.replace_all(r"\s*\p{Sc}\s*", "").str.replace(r"^[−–]", "-")
+    return cells.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")
+
+
+def _unusual(rows: pl.DataFrame, role: str) -> pl.DataFrame:
+    """The line and text of each cell that is not a bare whole number."""
+    cells = rows[role]
+    marked = cells.is_not_null() & cells.cast(pl.Int64, strict=False).is_null()
+    return rows.select("line", text=pl.col(role)).filter(marked).cast({"text": pl.String})
+
+
+@dataclass
+class _Evidence:
+    count: int = 0
+    line: int = 0
+    text: str = ""
+
+    def add(self, rows: pl.DataFrame) -> None:
+        if rows.height and not self.count:
+            self.line, self.text = rows.row(0)
+        self.count += rows.height
+
+
+def find_decimal_mark(
+    chunks: Iterable[pl.DataFrame], roles: list[str], separator: str | None, choices: list[str]
+) -> str:
+    """Infer the decimal mark, `point` or `comma`, from all of a file's numbers. 1.234 alone is ambiguous."""
+    only = {"point": _Evidence(), "comma": _Evidence()}
+    either = {".": _Evidence(), ",": _Evidence()}
+    has_bare = has_padded = False
+    for rows in chunks:
+        for role in roles:
+            has_bare = has_bare or bool((rows[role].cast(pl.Int64, strict=False) != 0).any())
+            marked = _unusual(rows, role)
+            if marked.is_empty():
+                continue
+            texts = marked["text"]
+            if texts.str.contains(r"[^0-9.,]").any():
+                texts = _tidied(texts)
+            point, comma = (texts.str.contains(spelling) for spelling in SPELLINGS.values())
+            only["point"].add(marked.filter(point & ~comma))
+            only["comma"].add(marked.filter(comma & ~point))
+            for sign, evidence in either.items():
+                unclear = point & comma & texts.str.contains(sign, literal=True)
+                evidence.add(marked.filter(unclear))
+                has_padded = has_padded or bool(texts.filter(unclear).str.ends_with("0").any())
+
+    points, commas, dotted = only["point"].count, only["comma"].count, either["."].count
+    unclear_cell = max(either.values(), key=lambda evidence: evidence.count)
+    mark: str | None
+    if commas > points:
+        # In a file with decimal points, one mistyped 1,5 must not turn every 1.234 into 1234.
+        mark = "comma" if separator == ";" or commas >= dotted else None
+    elif points or not unclear_cell.count or separator in (",", None):
+        mark = "point"
+    elif dotted and either[","].count:
+        mark = None
+    elif has_bare and has_padded:
+        # A program that writes 980 without a fraction would not pad 1.25 to 1.250, so that is 1250.
+        mark = "comma" if dotted else "point"
+    else:
+        mark = "point" if dotted and separator != ";" and not has_bare else None
+    if mark is None:
+        raise Error(
+            "invalid_file",
+            f"Line {unclear_cell.line}: {shown(unclear_cell.text)} could have a fraction or a thousands "
+            "separator. Say what comes before a fraction: --decimal-mark point or --decimal-mark comma.",
+        )
+    if mark == "comma" or either[","].count:
+        grouping = "point" if mark == "comma" else "comma"
+        choices.append(
+            f"In numbers a {mark} comes before the fraction and a {grouping} separates thousands "
+            "(--decimal-mark changes that)."
+        )
+    return mark
+
+
+def plain_numbers(cells: pl.Series, mark: str) -> pl.Series:
+    """An integer column if every cell is one. Otherwise text such as -1234.50, with null for non-numbers."""
+    wholes = cells.cast(pl.Int64, strict=False)
+    if wholes.null_count() == cells.null_count():
+        return wholes
+    cells = cells.cast(pl.String)
+    if mark == "point" and cells.str.contains(_PLAIN).all():
+        return cells
+    cells = _tidied(cells)
+    grouping = "," if mark == "point" else "."
+    texts = cells.str.replace_all(f"[{grouping}{_OTHER_GROUPING}]", "").str.replace(",", ".", literal=True)
+    return texts.set(~cells.str.contains(SPELLINGS[mark]).fill_null(False), None)
+
+
+def exact(numbers: pl.Series) -> pl.Series:
+    """The result of `plain_numbers` as decimals, null where one is too large."""
+    if numbers.dtype == pl.String and (numbers.str.len_bytes() > PLACES).any():
+        # Replace the extra digits with a 1: for rounding, it only matters that they are not all zero.
+        numbers = numbers.str.replace(rf"(\.\d{{{PLACES - 1}}})0*[1-9]\d*$", "${1}1")
+    return numbers.cast(EXACT, strict=False)
+
+
+def places(numbers: pl.Series) -> int:
+    """The most decimals among these numbers. 1.50 has two, but 0.30000000000000004 is rounded and has one."""
+    if numbers.dtype != pl.String:
+        return 0
+    written = numbers.str.len_bytes() - numbers.str.find(".", literal=True) - 1
+    odd = numbers.str.contains("[eE]") | (written > limits.DECIMALS).fill_null(False)
+    rest = canonical(numbers.filter(odd))
+    needed = rest.str.len_bytes() - rest.str.find(".", literal=True) - 1
+    return int(pl.concat([written.filter(~odd), needed]).fill_null(0).to_numpy().max(initial=0))
+
+
+def canonical(numbers: pl.Series) -> pl.Series:
+    """One text for each value, so that 1.50 and 1.5 match. It rounds to a board's most decimals."""
+    if numbers.dtype != pl.String:
+        return numbers.cast(pl.String)
+    rounded = exact(numbers).round(limits.DECIMALS, mode="half_to_even").cast(pl.String)
+    return rounded.str.strip_chars_end("0").str.strip_suffix(".")
+
+
+def units(numbers: pl.Series, decimals: int) -> pl.Series:
+    """Counts of 10**-decimals, rounded half to even. Null if out of range, or a fraction at 0 decimals."""
+    counts = numbers
+    if numbers.dtype == pl.String or decimals:
+        values = exact(numbers)
+        rounded = values.round(decimals, mode="half_to_even")
+        counts = (rounded.to_physical() // 10 ** (PLACES - decimals)).cast(pl.Int64, strict=False)
+        if not decimals:
+            counts = counts.set((rounded != values).fill_null(False), None)
+    return counts.set((counts < -limits.SCORE_UNITS).fill_null(False), None)
+
+
+def why_not_a_number(role: str, cell: object, mark: str, decimals: int) -> str:
+    if cell is None:
+        return f"The {role} is empty."
+    numbers = plain_numbers(pl.Series([str(cell)]), mark)
+    if numbers[0] is None:
+        other = "comma" if mark == "point" else "point"
+        readable = plain_numbers(pl.Series([str(cell)]), other)[0] is not None
+        hint = f" with a decimal {mark}. If the file has decimal {other}s, pass --decimal-mark {other}"
+        return f"The {role} {shown(cell)} is not a number{hint if readable else ''}."
+    value = exact(numbers)[0]
+    if value is not None and not decimals and abs(value) <= limits.SCORE_UNITS:
+        remedy = "Pass --decimals to give the board some." if role == "score" else "Round it."
+        return f"The {role} {shown(cell)} has a fraction, but must be whole. {remedy}"
+    return f"The {role} {shown(cell)} does not fit in 64 bits with {decimals} decimals."

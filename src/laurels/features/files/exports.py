@@ -1,0 +1,107 @@
+"""Writing standings or reports as a stream."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from laurels.api.cells import safe_cell
+from laurels.api.transfer import Export, Stream
+from laurels.api.values import encode_json
+from laurels.features.files.html import export_page
+from laurels.features.moderation.reports import all_reports
+from laurels.features.standings.pages import all_standings
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Reader
+
+STANDING_FIELDS = ("rank", "player", "score", "at", "name", "meta")
+DETAIL_FIELDS = ("last_score", "last_at", "count", "parts")
+REPORT_FIELDS = ("player", "id", "score", "at", "received", "status", "tiebreak", "part", "metrics", "meta")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The contents of an export. In JSON, the fields of `heading` come first, then the rows under `key`."""
+
+    heading: dict[str, Any]
+    key: str
+    fields: tuple[str, ...]
+    chunks: Iterator[Sequence[Any]]
+
+
+def export(reader: Reader, request: Export, viewer: int) -> Stream:
+    """Not a generator, so that a bad request is refused before the reply begins."""
+    if request.format == "html":
+        return export_page(reader, request)
+    rules = reader.board(request.board).rules
+    if request.reports:
+        listing = Listing(
+            {"board": request.board}, "scores", REPORT_FIELDS, all_reports(reader, request.board, None)
+        )
+    else:
+        heading, chunks = all_standings(reader, request, TRUSTED)
+        fields = (
+            *STANDING_FIELDS,
+            *(("tiebreak",) if rules.tiebreak else ()),
+            *(("tier",) if rules.tiers else ()),
+            *(DETAIL_FIELDS if request.details else ()),
+        )
+        listing = Listing(msgspec.structs.asdict(heading), "entries", fields, chunks)
+    return WRITERS[request.format](listing)
+
+
+def _jsonl(listing: Listing) -> Stream:
+    for rows in listing.chunks:
+        yield b"".join([encode_json(row) + b"\n" for row in rows])
+
+
+def _json(listing: Listing) -> Stream:
+    yield encode_json({**listing.heading, listing.key: []}).removesuffix(b"]}")
+    total = 0
+    for rows in filter(None, listing.chunks):
+        yield (b"," if total else b"") + encode_json(rows)[1:-1]
+        total += len(rows)
+    yield b"]}\n" if "total" in listing.heading else b'],"total":%d}\n' % total
+
+
+def _csv(listing: Listing) -> Stream:
+    yield _csv_lines([listing.fields])
+    for rows in listing.chunks:
+        columns = (_CSV_CELLS.get(field, _numbers)(map(attrgetter(field), rows)) for field in listing.fields)
+        yield _csv_lines(zip(*columns, strict=True))
+
+
+def _csv_lines(rows: Iterable[Sequence[Any]]) -> bytes:
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows(rows)
+    return lines.getvalue().encode()
+
+
+def _texts(values: Iterable[str | None]) -> list[Any]:
+    return [value and safe_cell(value) for value in values]
+
+
+def _documents(values: Iterable[Any]) -> list[Any]:
+    return _texts(None if value is None else encode_json(value).decode() for value in values)
+
+
+def _numbers(values: Iterable[Any]) -> list[Any]:
+    return [f"{value:f}" if type(value) is Decimal else value for value in values]
+
+
+def _times(values: Iterable[Any]) -> list[Any]:
+    spelled: list[Any] = msgspec.to_builtins(list(values))
+    return spelled
+
+
+_CSV_CELLS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
+    **dict.fromkeys(("player", "id", "name", "part", "tier", "status"), _texts),
+    **dict.fromkeys(("meta", "metrics", "parts"), _documents),
+    **dict.fromkeys(("at", "received", "last_at"), _times),
+}
+WRITERS: dict[str, Callable[[Listing], Stream]] = {"csv": _csv, "json": _json, "jsonl": _jsonl}

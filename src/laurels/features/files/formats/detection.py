@@ -1,0 +1,138 @@
+"""Detects a file's format from its first bytes, since an upload has no name, and opens its reader."""
+
+import csv
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import fastexcel
+import polars as pl
+
+from laurels.api.errors import Error
+from laurels.api.transfer import Import, ImportFriends
+from laurels.features.files.formats.delimited import read_delimited
+from laurels.features.files.formats.json_rows import JSON_START, read_json
+from laurels.features.files.formats.streams import (
+    BOM,
+    PARQUET,
+    ZIP,
+    as_text,
+    check_unpacked_size,
+    first_bytes,
+    unpacked,
+)
+from laurels.features.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
+from laurels.features.files.formats.workbooks import read_workbook
+
+_DAMAGED = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    csv.Error,
+    EOFError,
+)
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an xls or password-protected workbook",
+    b"%PDF": "a PDF document",
+}
+_PACKINGS = {
+    rb"\x28\xb5\x2f\xfd": "Zstandard",
+    rb"\xfd7zX": "xz",
+    rb"BZh[1-9]1AY&SY": "bzip2",
+    rb"7z\xbc\xaf": "7-Zip",
+    rb"Rar!\x1a": "RAR",
+    rb"(?s).{257}ustar(\x00|  \x00)": "tar",
+}
+# Parquet can compress far more than text, so the limit applies only to its row count and to very large rows.
+_LEAST_ROW_BYTES, _OUTSIZE_ROW_BYTES = 8, 16_384
+_ENCODING = "UTF-8"
+_REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
+
+
+@contextmanager
+def open_table(
+    path: Path, request: Import | ImportFriends, layout: Layout, scratch: Path, choices: list[str]
+) -> Iterator[Table]:
+    """Chunks are read lazily, so a reader's exception inside the `with` block also becomes an `Error`."""
+    try:
+        with unpacked(path, scratch) as file:
+            table = _read(file, path.stat().st_size, request, layout)
+            choices.insert(0, f"The file is {table.kind}.")
+            if table.header_line and table.header_line > 1:
+                choices.append(f"The table starts on line {table.header_line}; what is above was left out.")
+            yield table
+    except UnicodeError as error:
+        raise _wrong_encoding(request, _where(error)) from error
+    except _DAMAGED as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise Error("invalid_file", f"The file is damaged or of another kind ({cause}). {_REMEDY}") from error
+
+
+def _read(file: BinaryIO, sent_bytes: int, request: Import | ImportFriends, layout: Layout) -> Table:
+    head = first_bytes(file, 512)
+    magic = head[:4]
+    if magic == PARQUET:
+        return _read_parquet(file, sent_bytes)
+    if magic == ZIP:
+        return read_workbook(file, sent_bytes, request.sheet, layout)
+    if magic in _OTHER_KINDS:
+        raise Error("invalid_file", f"The file is {_OTHER_KINDS[magic]}. {_REMEDY}")
+    for signature, packing in _PACKINGS.items():
+        if re.match(signature, head):
+            raise Error(
+                "invalid_file", f"The file is packed with {packing}. Unpack it, and import what it holds."
+            )
+    text = as_text(file, request.encoding or _ENCODING)
+    start = text.read(1 << 16)
+    if not start.strip():
+        raise Error("invalid_file", "The file is empty. Check that it was saved or sent in full.")
+    # U+FFFE is a byte-order mark read in the wrong order.
+    if "\0" in start[:16] or start[0] == "\ufffe":
+        raise _wrong_encoding(request, "its first characters are unreadable")
+    if start[0] == BOM:
+        remedy = "Name its encoding without a byte order, such as --encoding utf-16."
+        raise Error("invalid_file", f"The file's text starts with a byte-order mark. {remedy}")
+    text.seek(0)
+    return read_json(text, start) if JSON_START.match(start) else read_delimited(text, layout)
+
+
+def _wrong_encoding(request: Import | ImportFriends, sign: str) -> Error:
+    return Error(
+        "invalid_file",
+        f"The file is not {request.encoding or _ENCODING} text: {sign}. Save it as UTF-8, or name its "
+        "encoding: --encoding cp1252 for Excel's CSV in Western languages, utf-16 for its Unicode Text.",
+    )
+
+
+def _where(error: UnicodeError) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        nearby = error.object[max(0, error.start - 20) : error.start + 20].decode(errors="replace")
+        return f"the byte 0x{error.object[error.start]:02X} cannot be read, in {nearby!r}"
+    return str(error)[:200]
+
+
+def _read_parquet(file: BinaryIO, sent_bytes: int) -> Table:
+    scan = pl.scan_parquet(file)
+    names = scan.collect_schema().names()
+    check_width(len(names))
+    total: int = scan.select(pl.len()).collect().item()
+    check_unpacked_size(total * _LEAST_ROW_BYTES, sent_bytes)
+    done = 0
+
+    def chunks() -> Iterator[pl.DataFrame]:
+        nonlocal done
+        for cells in scan.collect_batches(chunk_size=CHUNK_ROWS):
+            if (size := int(cells.estimated_size())) > cells.height * _OUTSIZE_ROW_BYTES:
+                check_unpacked_size(size * total // cells.height, sent_bytes)
+            done += cells.height
+            yield numbered(cells, lines_from(done - cells.height + 1, cells.height))
+
+    return Table("Parquet", names, chunks(), lambda: done / max(1, total))

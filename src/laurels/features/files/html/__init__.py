@@ -1,0 +1,80 @@
+"""A period's standings as one static page that needs no other file."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+
+from laurels.api.errors import Error
+from laurels.api.standings import Entry, Heading
+from laurels.api.transfer import Export, Stream
+from laurels.features.standings.pages import all_standings
+from laurels.rules.times import moment
+from laurels.rules.viewers import STRANGER
+from laurels.store import Reader
+
+LOOK = files(__name__) / "look.css"
+"""The style sheet, which the server's pages use too."""
+
+_MEDALS = (1, 2, 3)
+_TABLE = (
+    b'<table class="standings"><thead><tr><th class="rank">Rank<th class="who">Player'
+    b'<th class="score">Score<tbody>\n'
+)
+_EMPTY = b'<div class="empty"><span class="wreath"></span><h2>No scores in this period</h2></div>'
+
+
+def export_page(reader: Reader, request: Export) -> Stream:
+    """A page is meant to be shared, so it hides the players whom a reader without a key cannot see."""
+    if request.reports:
+        raise Error("invalid", "A page shows standings. Export reports as csv, json or jsonl.")
+    title = reader.board(request.board).rules.title or request.board
+    heading, chunks = all_standings(reader, request, STRANGER)
+    return _page(_opening(title, heading, request.segment, moment(reader.now)), heading.total, chunks)
+
+
+def _page(opening: str, total: int, chunks: Iterator[list[Entry]]) -> Stream:
+    yield opening.encode() + (_TABLE if total else _EMPTY)
+    for entries in chunks:
+        yield "".join(map(_row, entries)).encode()
+    yield (b"</table>" if total else b"") + b"</div></main></html>\n"
+
+
+def _opening(title: str, heading: Heading, segment: str | None, now: datetime) -> str:
+    style = LOOK.read_text("utf-8")
+    digest = b64encode(sha256(style.encode()).digest()).decode()
+    catalog = [
+        "All time" if heading.window == "all" else heading.period,
+        *([segment.replace(":", " ", 1)] if segment else []),
+        f"{heading.total:,} {'player' if heading.total == 1 else 'players'}",
+        "Final" if heading.state == "finished" else f"As of {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+    ]
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta http-equiv="Content-Security-Policy" '
+        f"content=\"default-src 'none'; img-src data:; style-src 'sha256-{digest}'\">"
+        '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
+        f"<title>{escape(title)}</title><style>{style}</style>"
+        '<header class="banner"><div class="column masthead"><span class="wreath"></span>'
+        f"<hgroup><h1>{_text(title)}</h1><p>{' · '.join(map(_text, catalog))}</p></hgroup></div></header>"
+        '<main class="column"><div class="card">'
+    )
+
+
+def _row(entry: Entry) -> str:
+    medal = f' data-rank="{entry.rank}"' if entry.rank in _MEDALS else ""
+    name = escape(entry.name or entry.player or "Anonymous")
+    tier = f'<bdi class="tag">{escape(entry.tier)}</bdi>' if entry.tier else ""
+    tiebreak = "" if entry.tiebreak is None else f"<small>{entry.tiebreak:,}</small>"
+    return (
+        f'<tr{medal}><td class="rank"><b>{entry.rank:,}</b>'
+        f'<td class="who"><div><bdi class="name">{name}</bdi>{tier}</div>'
+        f'<td class="score">{Decimal(entry.score):,f}{tiebreak}\n'
+    )
+
+
+def _text(text: str) -> str:
+    return f"<bdi>{escape(text)}</bdi>"

@@ -1,0 +1,179 @@
+"""Derives ids for rows that have none, so that importing a row twice counts it once.
+
+An id is `~SLOT_CONTENT`, such as `~d16903_13162`. The slot is the row's time, in days, seconds or
+microseconds, and a hash of its part. The content is its score, tiebreak and a hash of its metrics. The second
+of two equal rows adds `~2`. No id depends on a line number, so a file may be sorted or extended.
+
+If no row has a time, an equal row in another file may be a different event. The slot is then a hash of all
+the rows, so only a file with exactly the same rows is a duplicate.
+
+Ledgers store these ids. Changing their format would make an earlier file count twice if imported again.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from laurels.api.reports import StoredReport
+from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.formats.tables import CHUNK_ROWS
+from laurels.features.imports.importer import Importer
+from laurels.rules.records import Numbers, TimeKind
+from laurels.rules.times import DAY, SECOND
+
+_UNTIMED = pl.col("kind") == int(TimeKind.UNTIMED)
+# For a longer file, reading the whole board costs less than looking up each player.
+_LOOKED_UP_ROWS = 1_000_000
+_MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:\.[0-9a-f]+)?)_"
+
+
+def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
+    """Prepare `rows` for `ids_of`, dropping repeats of a given id. Also counts the exact repeats."""
+    duplicates = 0
+    if "id" in rows:
+        rows, duplicates = _without_repeats(rows, bad)
+        if not rows["id"].has_nulls():
+            return rows, duplicates
+    if "part" in rows:
+        parts = rows["part"].drop_nulls().unique()
+        scopes = pl.Series([f".{digest(part)}" for part in parts], dtype=pl.String)
+        rows = rows.with_columns(scope=pl.col("part").replace_strict(parts, scopes, default=""))
+    keys = [name for name in ("player", "at", "scope", _score_column(rows), "tiebreak", "id") if name in rows]
+    if "tiebreak" in rows:
+        rows = rows.with_columns(pl.col("tiebreak").fill_null(0))
+    occurrence, _ = _occurrences(rows, keys)
+    if rows.select(_UNTIMED.all()).item():
+        rows = rows.with_columns(fingerprint=pl.lit(_fingerprint(rows)))
+    return rows.with_columns(occurrence=pl.Series(occurrence, dtype=pl.UInt32)), duplicates
+
+
+def has_ids_made_from_times(rows: pl.DataFrame) -> bool:
+    return "occurrence" in rows and "fingerprint" not in rows
+
+
+def ids_of(rows: pl.DataFrame) -> pl.Series:
+    if "occurrence" not in rows:
+        return rows["id"]
+    at = pl.col("at")
+    if "fingerprint" in rows:
+        slot = [pl.lit("~f"), pl.col("fingerprint")]
+    else:
+        is_day, is_second = at % DAY == 0, at % SECOND == 0
+        slot = [
+            pl.when(_UNTIMED).then(pl.lit("~n")).when(is_day).then(pl.lit("~d"))
+            .when(is_second).then(pl.lit("~s")).otherwise(pl.lit("~u")),
+            pl.when(is_day).then(at // DAY).when(is_second).then(at // SECOND).otherwise(at),
+        ]  # fmt: skip
+    pieces = [*slot, *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), _content(rows)]
+    if rows["occurrence"].max():
+        pieces.append(pl.when(pl.col("occurrence") > 0).then(pl.format("~{}", pl.col("occurrence") + 1)))
+    made = pl.concat_str(pieces, ignore_nulls=True)
+    return rows.select(id=pl.coalesce("id", made) if "id" in rows else made).to_series()
+
+
+def without_conflicts(rows: pl.DataFrame, importer: Importer, bad: BadRows) -> pl.DataFrame:
+    """Refuse corrected rows, which on a board that sums would be added to the scores that they correct.
+
+    A row is a correction if it is new, and an earlier import had a row for the same player and time that this
+    file lacks.
+    """
+    players = rows["player"].unique().to_list() if rows.height <= _LOOKED_UP_ROWS else None
+    earlier = pl.concat(_made_ids(importer.reports(players)))
+    if earlier.is_empty():
+        return rows
+    here = rows.select("line", "player", id=ids_of(rows))
+    slot = pl.col("id").str.extract(_MADE_FOR_A_TIME)
+    gone = earlier.filter(~pl.col("void")).join(here, on=["player", "id"], how="anti").with_columns(slot=slot)
+    new = here.join(earlier, on=["player", "id"], how="anti").select("line", "player", slot=slot)
+    changed = new.join(gone.unique(["player", "slot"], keep="first"), on=["player", "slot"])
+    bad.drop(changed, changed["line"].is_not_null(), "conflict", _why_changed)
+    return rows.filter(~pl.col("line").is_in(changed["line"].implode()))
+
+
+def _why_changed(row: dict[str, Any]) -> str:
+    return (
+        f"An earlier import gave {shown(row['player'])} the score {row['score']} at this time, and this row "
+        f"differs. To correct it, void the report {row['id']!r} or import with --replace; "
+        "to count both, give the rows ids with --id."
+    )
+
+
+def _made_ids(stored: Iterable[list[StoredReport]]) -> Iterator[pl.DataFrame]:
+    schema = {"player": pl.String, "id": pl.String, "score": pl.String, "void": pl.Boolean}
+    yield pl.DataFrame(schema=schema)
+    for reports in stored:
+        fields = [(each.player, each.id, str(each.score), each.status == "void") for each in reports]
+        yield pl.DataFrame(fields, schema, orient="row").filter(pl.col("id").str.contains(_MADE_FOR_A_TIME))
+
+
+def _without_repeats(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
+    given = rows.filter(pl.col("id").is_not_null()) if rows["id"].has_nulls() else rows
+    occurrence, first = _occurrences(given, ["player", "id"])
+    repeats = np.flatnonzero(occurrence)
+    if not len(repeats):
+        return rows, 0
+    later, earlier = given[repeats], given[first[repeats]]
+    compared = [name for name in ("score", "at") if name in rows]
+    differs = later.select(pl.any_horizontal(pl.col(name).ne_missing(earlier[name]) for name in compared))
+
+    def explain(row: dict[str, Any]) -> str:
+        return (
+            f"{shown(row['player'])} has the id {shown(row['id'])} on line {row['first']} too, with another "
+            "score or time. If that column holds no report ids, pass --id ''."
+        )
+
+    same = bad.drop(later.with_columns(first=earlier["line"]), differs.to_series(), "conflict", explain)
+    return rows.filter(~pl.col("line").is_in(later["line"].implode())), same.height
+
+
+def _occurrences(rows: pl.DataFrame, keys: list[str]) -> tuple[Numbers, Numbers]:
+    """How many earlier rows have each row's keys; and, where any have, the position of the first.
+
+    A hash table of every row would take more memory than the rows. Sorted hashes only narrow the search,
+    so the result does not depend on the hash.
+    """
+    hashes = rows.select(keys).hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    shared = pl.Series(np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
+    del ordered
+    occurrence, first = np.zeros(rows.height, np.int64), np.zeros(rows.height, np.int64)
+    suspects = hashes.is_in(shared.implode()).arg_true()
+    position = pl.col("position")
+    # In slices by hash, which keep equal rows together.
+    slices = 1 + len(suspects) // 5_000_000
+    slice_of = hashes.gather(suspects) % slices
+    for number in range(slices):
+        positions = suspects.filter(slice_of == number)
+        groups = rows.select(keys)[positions].with_columns(position=positions)
+        found = groups.select(position.cum_count().over(keys) - 1, first=position.first().over(keys))
+        occurrence[positions.to_numpy()], first[positions.to_numpy()] = found.to_numpy().T
+    return occurrence, first
+
+
+def _score_column(rows: pl.DataFrame) -> str:
+    return "written" if "written" in rows else "score"
+
+
+def _content(rows: pl.DataFrame) -> pl.Expr:
+    content = pl.col(_score_column(rows)).cast(pl.String)
+    if "tiebreak" in rows:
+        tiebreak = pl.when(pl.col("tiebreak") != 0).then(pl.col("tiebreak"))
+        content = pl.concat_str(content, tiebreak, separator="_", ignore_nulls=True)
+    return content
+
+
+def digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode())[:10]
+
+
+def _fingerprint(rows: pl.DataFrame) -> str:
+    """A sum, so that the order of the rows does not matter."""
+    total = 0
+    fields = [*(pl.col(name) for name in ("player", "scope") if name in rows), _content(rows)]
+    for some in rows.iter_slices(CHUNK_ROWS):
+        texts = some.select(pl.concat_str(fields, separator="\n").cast(pl.Binary)).to_series()
+        total += sum(map(xxh3_64_intdigest, texts.to_list()))
+    return f"{total % 2**48:012x}"

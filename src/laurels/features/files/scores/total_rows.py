@@ -1,0 +1,48 @@
+"""Finding the rows of totals, and the notes under them, that end a spreadsheet's table."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.cells import numbers
+
+_TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|averages?|avg|mean|median)( \(.*\))?[ .:]*", re.I)
+# These count only under a total, since Max and Min are also people.
+_STATISTIC = re.compile(r"(max|min|maximum|minimum|count|highest|lowest|std\.? ?dev)[ .:]*", re.I)
+_NOTE = re.compile(r": |( \S+){3}")
+_LAST_ROWS = 20
+
+
+def drop_summary(chunks: list[pl.DataFrame], numeric: list[str], bad: BadRows) -> None:
+    """Remove the totals and their notes from the end of `chunks`, and record them as bad rows."""
+    first = None
+    for row in islice(_from_the_end(chunks), _LAST_ROWS):
+        if _TOTAL.fullmatch(row["player"]):
+            first = row
+        elif not _STATISTIC.fullmatch(row["player"]) and not _is_note(row, numeric):
+            break
+    if first is None:
+        return
+
+    def explain(row: dict[str, Any]) -> str:
+        what = "a row of totals" if _TOTAL.fullmatch(row["player"]) else "part of the totals above it"
+        return f"{shown(row['player'])} looks like {what}. If it is a player, pass --verbatim."
+
+    chunks[:] = [bad.drop(rows, rows["line"] >= first["line"], "invalid_file", explain) for rows in chunks]
+
+
+def _from_the_end(chunks: list[pl.DataFrame]) -> Iterator[dict[str, Any]]:
+    for rows in reversed(chunks):
+        yield from reversed(rows.tail(_LAST_ROWS).to_dicts())
+
+
+def _is_note(row: dict[str, Any], numeric: list[str]) -> bool:
+    """Whether the row has no number. If the file has no numeric column, whether its player is a phrase."""
+    if not numeric:
+        return bool(_NOTE.search(row["player"]))
+    cells = pl.Series([str(row[role]) for role in numeric])
+    return not any(numbers.plain_numbers(cells, mark).count() for mark in numbers.SPELLINGS)

@@ -1,0 +1,222 @@
+"""One import, from before its file is read until it is accepted."""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from laurels.api.boards import BoardRules, Rules, SetBoard
+from laurels.api.errors import Error
+from laurels.api.operations import checked
+from laurels.api.reports import StoredReport
+from laurels.api.transfer import Progress, Stage
+from laurels.features.boards.handlers import add_board, wanted_rules
+from laurels.features.imports import staging
+from laurels.features.imports.events import ImportAccepted, ImportBegun
+from laurels.features.imports.friends import Lists, check_lists
+from laurels.features.imports.jobs import ImportJob, ImportJobs
+from laurels.features.imports.runner import Runner
+from laurels.features.imports.scores import Loaded, pack_batch
+from laurels.features.moderation.reports import all_reports
+from laurels.features.scores import validation
+from laurels.features.scores.batch import Batch
+from laurels.features.scores.quotas import Quotas
+from laurels.rules.changes import RECOUNTING_RULES, changed_rules
+from laurels.rules.records import EARLIEST, LATEST
+from laurels.rules.times import moment
+from laurels.store import Board, Transaction, tuning
+
+# If one of these changes, the rows were read or checked by rules that no longer hold.
+_CHECKING_RULES = RECOUNTING_RULES | {"min_score", "max_score", "review_beyond", "retain_days"}
+_STEPS_A_PART = 2
+_PARTS_A_COMMIT = 4
+
+
+@contextmanager
+def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator["Importer"]:
+    """Into a board, or else of friend lists. Unless it is accepted, nothing of it outlasts the block."""
+    store = runner.store
+    runner.recover()
+    begun = ImportBegun(board, store.now(), secrets.randbits(62))
+    runner.running.append(begun)
+    job = None
+    try:
+        with store.transaction() as transaction:
+            job, existing = ImportJob(transaction.next_position, begun), transaction.find_board(board or "")
+            transaction.add(begun)
+        yield Importer(runner, job, existing, progress)
+    finally:
+        try:
+            with suppress(Error):  # Housekeeping tries again.
+                if job and runner.job(job.number, begun):
+                    runner.cancel(job)
+        finally:
+            runner.running.remove(begun)
+
+
+class Importer:
+    """All that the reader of a file can do."""
+
+    def __init__(self, runner: Runner, job: ImportJob, board: Board | None, progress: Progress) -> None:
+        self._runner, self._store, self._job = runner, runner.store, job
+        self._name = job.begun.board or ""
+        self._board = board
+        self.progress = progress
+
+    def rules(self) -> BoardRules | None:
+        """The board's, when the import began. None if the import makes the board."""
+        return self._board.described if self._board else None
+
+    def year(self) -> int:
+        return moment(self._job.begun.at).year
+
+    def reports(self, players: list[str] | None) -> Iterator[list[StoredReport]]:
+        return all_reports(self._store.reader, self._name, players)
+
+    def load_scores(
+        self,
+        batches: Callable[[], Iterator[Batch]],
+        *,
+        rows: int,
+        rules: dict[str, Any],
+        replace: bool = False,
+        skip_bad: bool = False,
+    ) -> Loaded:
+        """No player's report id may repeat. If every row is refused, even `skip_bad` stores nothing."""
+        store, request = self._store, checked(SetBoard, rules | {"board": self._name})
+        with store.long_work:
+            store.catch_up()
+            board = self._unchanged_board()
+            wanted = wanted_rules(self._board, request, store.now(), keeps_reports=not replace)
+            checks, parts = self._check_and_stage(batches, rows, None if replace else board, wanted, skip_bad)
+            if checks.refused and (not skip_bad or checks.refused == checks.rows):
+                return checks
+            self.progress(Stage.COMMITTING, 0, 1)
+            self._accept_scores(request, wanted, parts, replace)
+            loaded = self._runner.finish(self._job, self.progress)
+        # If another server stored some of the parts, only the check has counted every row.
+        loaded = loaded if loaded.rows == checks.rows else checks
+        loaded.stored, loaded.created = True, board is None
+        return loaded
+
+    def load_friends(self, batches: Callable[[], Iterator[Lists]], *, rows: int) -> None:
+        """`rows` is how many lists there are. No player may have two."""
+        store = self._store
+
+        def bodies() -> Iterator[bytes]:
+            done = 0
+            for lists in batches():
+                check_lists(store.dry_run(), lists)
+                yield msgspec.msgpack.encode(lists)
+                self.progress(Stage.STORING, done := done + len(lists), rows)
+
+        with store.long_work:
+            parts = self._stage(bodies())
+            self.progress(Stage.COMMITTING, 0, 1)
+            with store.transaction() as transaction:
+                self._accept(transaction, ImportAccepted(self._job.number, parts))
+            self._runner.finish(self._job, self.progress)
+
+    def _check_and_stage(
+        self,
+        batches: Callable[[], Iterator[Batch]],
+        rows: int,
+        board: Board | None,
+        rules: Rules,
+        skip_bad: bool,
+        *,
+        wary: bool = False,
+    ) -> tuple[Loaded, int]:
+        """Returns what would become of the rows, and how many parts they make."""
+        store, checks, size = self._store, Loaded(), _STEPS_A_PART * tuning.STEP
+        if board:
+            trial = board.successor(rules, LATEST)
+            trial.day_index = board.day_index
+        else:
+            trial = Board(LATEST, self._name, rules, EARLIEST, EARLIEST)
+        quotas = Quotas(trial, wary=wary)
+
+        def bodies() -> Iterator[bytes]:
+            for batch in batches():
+                for part in (batch.part(start, start + size) for start in range(0, len(batch), size)):
+                    checks.add(validation.decide(store.dry_run(), trial, part, quotas, imported=rules))
+                    if quotas.wary != wary:
+                        return
+                    if skip_bad or not checks.refused:
+                        yield pack_batch(part)
+                self.progress(Stage.STORING, checks.rows, rows)
+
+        parts = self._stage(bodies())
+        if quotas.wary != wary:  # Sums may overflow, and those of the rows so far were not followed.
+            return self._check_and_stage(batches, rows, board, rules, skip_bad, wary=True)
+        return checks, parts
+
+    def _stage(self, bodies: Iterable[bytes]) -> int:
+        numbered, count = enumerate(bodies, 1), 0
+        while some := list(islice(numbered, _PARTS_A_COMMIT)):
+            with self._store.transaction() as transaction:
+                self._check_wanted()
+                for count, body in some:
+                    staging.put_part(transaction, self._job.number, count, body)
+        return count
+
+    def _accept_scores(self, request: SetBoard, wanted: Rules, parts: int, replace: bool) -> None:
+        """The import's own changes to the rules are made in the same commit."""
+        store, job = self._store, self._job.number
+        while True:
+            with store.transaction() as transaction:
+                board = self._unchanged_board()
+                later = changed_rules(self._board.rules, board.rules) if self._board and board else set()
+                rules = msgspec.structs.replace(
+                    wanted, **{name: getattr(board and board.rules, name) for name in later}
+                )
+                if board is None or replace:
+                    number = add_board(transaction, self._name, rules, staged=True)
+                    replaced = board.rules if board else Rules()
+                    return self._accept(transaction, ImportAccepted(job, parts, number, rules, replaced))
+                accepted = ImportAccepted(job, parts, board.number, rules)
+                if rules == board.rules:
+                    return self._accept(transaction, accepted)
+
+            def accept(
+                transaction: Transaction, board: Board = board, accepted: ImportAccepted = accepted
+            ) -> None:
+                wanted_rules(board, request, transaction.now)  # Its first report may have come meanwhile.
+                self._accept(transaction, accepted)
+
+            if store.change_rules(board, rules, accept):
+                return
+
+    def _accept(self, transaction: Transaction, event: ImportAccepted) -> None:
+        self._check_wanted()
+        if len(staging.part_numbers(transaction, event.job, event.parts + 1)) != event.parts:
+            raise _refused("The ledger was restored to an earlier point")
+        for job in transaction.projection(ImportJobs).imports.values():
+            if self._name and job.begun.board == self._name and job.accepted and not job.cancelled:
+                raise _refused(f"Another import into {self._name!r} began to be counted")
+        transaction.add(event)
+        self._job.accepted = event
+
+    def _check_wanted(self) -> None:
+        self._unchanged_board()
+        job = self._runner.job(self._job.number, self._job.begun)
+        if job is None or job.cancelled:
+            raise _refused("The board was deleted, the ledger was restored, or over an hour passed")
+
+    def _unchanged_board(self) -> Board | None:
+        """The board as it is now, if the file would still be read in the same way."""
+        before, now = self._board, self._store.reader.find_board(self._name)
+        if before and not now:
+            raise _refused(f"The board {self._name!r} was deleted", "board_not_found")
+        if now and (not before or before.number != now.number):
+            raise _refused(f"The board {self._name!r} was {'replaced' if before else 'made'}")
+        if before and now and (changed := changed_rules(before.rules, now.rules) & _CHECKING_RULES):
+            raise _refused(f"The board's {', '.join(sorted(changed))} changed")
+        return now
+
+
+def _refused(cause: str, code: str = "conflict") -> Error:
+    return Error(code, f"{cause} during the import, so nothing was stored. Import the file again.")

@@ -1,0 +1,93 @@
+"""Putting a board that an import has filled in the place of the old one.
+
+The old board served while the new one was filled. Its reports, verdicts and changes of rules from that time
+are carried over first. Each step skips what it has done before, so it is safe to repeat after a crash.
+"""
+
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+
+from laurels.api.boards import Rules
+from laurels.features.imports.events import ImportAccepted
+from laurels.features.imports.scores import rescored
+from laurels.rules.changes import changed_rules
+from laurels.rules.records import HAS_META, HELD, ROW_BITS, VOID
+from laurels.store import Board, Item, LogEntry, Store, Texts, Transaction, events, no_texts, unpack
+
+
+def publish(store: Store, accepted: ImportAccepted, still_running: Callable[[], object]) -> None:
+    """`still_running` raises if the import has been cancelled."""
+    copied = accepted.job
+    while True:
+        with store.transaction() as transaction:
+            new = transaction.board_numbered(accepted.board)
+            if new and new.number not in transaction.staged_boards():
+                return
+            still_running()
+            assert new
+            old = transaction.find_board(new.name)
+            rules = _rules_to_publish(accepted, old) if old else new.rules
+            if rules == new.rules:
+                if old:
+                    pages = transaction.entries(copied, transaction.position, old.number)
+                    verdicts_done = _copy_verdicts(transaction, old, new, accepted.job, copied)
+                    if page := next(pages, None):
+                        _copy_reports(transaction, old, new, page)
+                        copied = page[-1].position
+                    if not verdicts_done or next(pages, None):
+                        continue
+                transaction.add(events.Published(new.number, transaction.next_stamp - 1))
+                return
+        store.change_rules(new, rules)
+
+
+def _rules_to_publish(accepted: ImportAccepted, old: Board) -> Rules:
+    later = {name: getattr(old.rules, name) for name in changed_rules(accepted.replaced_rules, old.rules)}
+    if "decimals" in later or any(
+        span[1] > accepted.job for day in old.day_index.days.values() for span in day.spans
+    ):
+        later["decimals"] = max(old.rules.decimals, accepted.rules.decimals)  # So that no score is rounded.
+    return msgspec.structs.replace(accepted.rules, **later)
+
+
+def _copy_reports(transaction: Transaction, old: Board, new: Board, entries: list[LogEntry]) -> None:
+    """They keep their times. Where the file has a report's id, the file's row stands for it."""
+    history = transaction.history
+    reports = unpack(entries, texts := no_texts())
+    # Hashes are keyed by the board's number.
+    reports["id_hash"] = hashes = history.id_hashes(new.number, texts.ids)
+    reports["part"] = np.where(reports["part"], history.hashes(new.number, texts.parts), 0)
+    wanted = np.array([bool(id) for id in texts.ids])  # An erased player's reports have no id.
+    wanted[history.with_ids(new, reports["player"].copy(), texts.ids, hashes)[0]] = False
+    for row in np.flatnonzero(wanted).tolist() if new.rules.weights else ():
+        report = reports[row : row + 1]
+        report["score"] = rescored(
+            report["score"], report["decimals"].item(), [texts.metrics[row]], new.rules
+        )
+        report["decimals"] = new.rules.decimals
+    reports, rows = reports[wanted], np.flatnonzero(wanted).tolist()
+    metas = transaction.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())
+    transaction.add_reports(
+        new,
+        reports,
+        Texts(*([column[row] for row in rows] for column in vars(texts).values())),
+        [metas.get(address, b"").decode() for address in reports["address"].tolist()],
+    )
+
+
+def _copy_verdicts(transaction: Transaction, old: Board, new: Board, since: int, copied: int) -> bool:
+    """Returns False if one is about a report that has yet to be copied."""
+    history = transaction.history
+    positions = [each.position for each in old.corrections if each.position > since]
+    addresses = [event.address for event in transaction.events_at(positions)]
+    reviewed = history.at(old, np.array(addresses, np.int64), texts := no_texts())
+    hashes = history.id_hashes(new.number, texts.ids)
+    rows, twins = history.with_ids(new, reviewed["player"].copy(), texts.ids, hashes)
+    for row, twin in zip(rows.tolist(), twins[["address", "player", "day", "flags"]].tolist(), strict=True):
+        address, player, day, flags = twin
+        void = old.verdicts[reviewed["address"].item(row)]
+        if not flags & VOID and (void or flags & HELD):
+            transaction.add(events.Reviewed(new.number, address, player, day, void))
+    return all(address >> ROW_BITS <= copied for address in addresses)

@@ -1,0 +1,97 @@
+"""Checking, staging and storing a file's reports."""
+
+from dataclasses import dataclass, field, fields
+
+import msgspec
+import numpy as np
+
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.api.reports import Refusal
+from laurels.api.values import decode_json
+from laurels.features.imports.jobs import NAME, ImportJob
+from laurels.features.imports.staging import erased_ids
+from laurels.features.scores import validation
+from laurels.features.scores.batch import Batch
+from laurels.features.scores.quotas import Quotas
+from laurels.rules.records import Numbers
+from laurels.rules.scores import from_units, to_units, weighted
+from laurels.store import Board, Transaction, pack_columns, unpack_columns
+
+_LISTED_REFUSALS = 1000
+_NUMBERS = ("scores", "at", "at_kinds", "backfill", "tiebreaks")
+_OTHERS = [each.name for each in fields(Batch) if each.name not in (*_NUMBERS, "faults")]
+
+
+@dataclass
+class Loaded:
+    """What became of an import's rows."""
+
+    stored: bool = False
+    created: bool = False
+    counted: int = 0
+    duplicate: int = 0
+    held: int = 0
+    refused: int = 0
+    refusals: list[Refusal] = field(default_factory=list)  # the first of the refused
+
+    @property
+    def rows(self) -> int:
+        return self.counted + self.duplicate + self.held + self.refused
+
+    def add(self, decision: validation.Decision) -> None:
+        first = self.rows
+        for row, error in sorted(decision.refusals.items())[: _LISTED_REFUSALS - len(self.refusals)]:
+            self.refusals.append(Refusal(first + row, error.code, error.detail))
+        counts = np.bincount(decision.outcomes, minlength=validation.REFUSED + 1).tolist()
+        self.counted += counts[validation.COUNTED]
+        self.held += counts[validation.HELD_FOR_REVIEW]
+        self.duplicate += counts[validation.DUPLICATE]
+        self.refused += counts[validation.REFUSED]
+
+
+def pack_batch(batch: Batch) -> bytes:
+    numbers = {name: column for name in _NUMBERS if (column := getattr(batch, name)) is not None}
+    packed = pack_columns(np.column_stack(list(numbers.values())).astype(np.int64), len(numbers))
+    return msgspec.msgpack.encode([list(numbers), packed, {name: getattr(batch, name) for name in _OTHERS}])
+
+
+def unpack_batch(body: bytes) -> Batch:
+    names, packed, others = msgspec.msgpack.decode(body)
+    table = np.empty((len(others["ids"]), len(names)), np.int64)
+    unpack_columns(packed, table, len(names))
+    return Batch(**others | dict(zip(names, table.T.copy(), strict=True)))
+
+
+def store_batch(
+    transaction: Transaction, job: ImportJob, board: Board, checked_by: Rules, batch: Batch
+) -> validation.Decision:
+    """`checked_by` are the rules under which the import was accepted. The board's may have changed since."""
+    if erased := erased_ids(transaction, job.number):
+        refusal = Error("conflict", "This player was erased during the import.")
+        batch.faults = {row: refusal for row, id in enumerate(batch.players) if id in erased}
+    if board.rules.weights and batch.metrics and board.rules.weights != checked_by.weights:
+        batch.scores = rescored(batch.scores, batch.decimals, batch.metrics, board.rules)
+        batch.decimals = board.rules.decimals
+    _leave_later_changes(transaction, job, batch)
+    decision = validation.decide(transaction, board, batch, Quotas(board), imported=checked_by)
+    validation.store(transaction, board, batch, decision, imported=True)
+    return decision
+
+
+def _leave_later_changes(transaction: Transaction, job: ImportJob, batch: Batch) -> None:
+    """Blanks the names and attributes that somebody else has set since the import began."""
+    for attribute, column in [(NAME, batch.names), *batch.attrs.items()]:
+        if column and (changed := job.changed.get(attribute)):
+            for row, player in enumerate(transaction.find_players(batch.players).tolist()):
+                if player in changed:
+                    column[row] = ""
+
+
+def rescored(scores: Numbers, decimals: int, metrics: list[str], rules: Rules) -> Numbers:
+    """In the unit of `rules`, and by its weights. A report without metrics keeps its score."""
+    exact = (
+        weighted(decode_json(text), rules.weights) if text and rules.weights else from_units(score, decimals)
+        for score, text in zip(scores.tolist(), metrics, strict=True)
+    )
+    return np.array([to_units(each, rules.decimals) for each in exact], np.int64)

@@ -1,0 +1,59 @@
+"""An import's checked rows, kept in parts beside the log until they are stored.
+
+A part's item number is its job's number, shifted left, plus a count from 1. Item 0 of a job lists the ids of
+the players who were erased while it ran.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from laurels.features.imports.jobs import ImportJobs
+from laurels.rules.lines import as_lines, from_lines
+from laurels.store import Item, Reader, Transaction
+
+_PART_BITS = 20
+
+
+class Part(NamedTuple):
+    number: int
+    body: bytes
+
+
+def put_part(transaction: Transaction, job: int, count: int, body: bytes) -> None:
+    transaction.put_item(Item.STAGED, (job << _PART_BITS) + count, body)
+
+
+def delete_part(transaction: Transaction, number: int) -> None:
+    transaction.put_item(Item.STAGED, number, None)
+
+
+def part_numbers(reader: Reader, job: int, limit: int) -> list[int]:
+    """The first of those that are left."""
+    numbers = reader.item_numbers(Item.STAGED, job << _PART_BITS, limit)
+    return [number for number in numbers if number >> _PART_BITS == job]
+
+
+def parts(reader: Reader, job: int) -> Iterator[Part]:
+    """The first part that is left, again and again. The caller deletes each."""
+    while numbers := part_numbers(reader, job, 1):
+        yield from map(Part._make, reader.items(Item.STAGED, numbers).items())
+
+
+def note_erased(transaction: Transaction, player: int, id: str) -> None:
+    """So that no import under way brings the player back."""
+    for job in transaction.projection(ImportJobs).imports:
+        put_part(transaction, job, 0, as_lines([*erased_ids(transaction, job), id]))
+
+
+def erased_ids(transaction: Transaction, job: int) -> set[str]:
+    if transaction.last_erasure < job:
+        return set()
+    return set(from_lines(b"".join(transaction.items(Item.STAGED, [job << _PART_BITS]).values())))
+
+
+def forget_erased(transaction: Transaction, job: int) -> None:
+    delete_part(transaction, job << _PART_BITS)
+
+
+def count_of(part: Part) -> int:
+    return part.number & (1 << _PART_BITS) - 1

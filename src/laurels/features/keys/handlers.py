@@ -1,0 +1,57 @@
+"""Making, finding and revoking keys. Only a keyed hash of each is stored, which resists timing attacks."""
+
+import hashlib
+import secrets
+
+import msgspec
+
+from laurels.api.errors import Error
+from laurels.api.keys import CreateKey, Key, Keys, ListKeys, NewKey, RevokeKey, Role
+from laurels.api.values import checked_text
+from laurels.features.keys.keyring import KeyAdded, KeyRevoked, Keyring
+from laurels.rules.times import moment
+from laurels.store import Reader, Store
+
+
+def _hashed(store: Store, secret: str) -> bytes:
+    return hashlib.blake2b(secret.encode(errors="replace"), key=store.secret, digest_size=32).digest()
+
+
+def key_for(store: Store, secret: str) -> Key | None:
+    keyring = store.reader.projection(Keyring)
+    return keyring.keys.get(keyring.key_ids.get(_hashed(store, secret), ""))
+
+
+def key_with_id(store: Store, id: str) -> Key | None:
+    return store.reader.projection(Keyring).keys.get(id)
+
+
+def add_key(store: Store, secret: str, role: Role, name: str | None, boards: list[str] | None = None) -> Key:
+    with store.transaction() as transaction:
+        if (key := key_for(store, secret)) is None:
+            key = Key(secrets.token_hex(6), role, boards, name, moment(transaction.now))
+            transaction.add(KeyAdded(key, _hashed(store, secret)))
+    return key
+
+
+def create_key(store: Store, request: CreateKey, viewer: int) -> NewKey:
+    if request.name is not None:
+        checked_text(request.name, "name")
+    if request.boards == []:
+        raise Error("invalid", "`boards` is empty. Name at least one, or leave it out for all boards.")
+    for board in request.boards or ():
+        checked_text(board, "boards")
+    secret = f"lk_{secrets.token_urlsafe(24)}"
+    key = add_key(store, secret, request.role, request.name, request.boards)
+    return NewKey(**msgspec.structs.asdict(key), key=secret)
+
+
+def list_keys(reader: Reader, request: ListKeys, viewer: int) -> Keys:
+    return Keys(list(reader.projection(Keyring).keys.values()))
+
+
+def revoke_key(store: Store, request: RevokeKey, viewer: int) -> None:
+    with store.transaction() as transaction:
+        if key_with_id(store, request.id) is None:
+            raise Error("key_not_found", "There is no key with that id. List the keys to see their ids.")
+        transaction.add(KeyRevoked(request.id))

@@ -1,0 +1,144 @@
+"""Listing stored reports, and voiding or approving one."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Void
+from laurels.api.values import checked_text, decode_json, decode_meta
+from laurels.features.standings.views import visible_player
+from laurels.rules.records import BACKFILL, HAS_META, HELD, NO_DAY, VOID, Numbers, Records, TimeKind, joined
+from laurels.rules.scores import from_units
+from laurels.rules.slices import in_steps
+from laurels.rules.times import moments
+from laurels.store import Board, Item, Reader, Store, Summary, Texts, events, no_texts
+
+_PLAYERS_AT_ONCE = 65_536
+_REPORTS_AT_ONCE = 16_384
+_DATED = np.dtype([("at", np.int64), ("address", np.int64)])
+
+
+def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredReports:
+    """Newest first by `at`, and among equals the last received."""
+    board, player = reader.board(request.board), visible_player(reader, str(request.player), viewer)
+    through, last = reader.position, request.offset + request.limit
+    # A power of two, so that paging seldom reads a long history again.
+    kept = 1 << (max(last, limits.PAGE_ENTRIES) - 1).bit_length()
+    if reader.history.long_among(board, np.array([player]), kept):
+        add = partial(_add_to_newest, reader, board, kept)
+        summary = reader.history.summary(board, player, through, kept, Summary(joined([], _DATED)), add)
+        total, page = summary.reports, summary.rows["address"][::-1][request.offset : last]
+        reports = reader.history.at(board, page, texts := no_texts())
+        rows = reports["at"].argsort(kind="stable")[::-1]
+    else:
+        reports = reader.history.of_players(board, np.array([player]), through, texts := no_texts())
+        total, rows = len(reports), reports["at"].argsort(kind="stable")[::-1][request.offset : last]
+    return StoredReports(board.name, total, _stored(reader, board, reports, texts, rows))
+
+
+def _add_to_newest(reader: Reader, board: Board, kept: int, summary: Summary, addresses: Numbers) -> Summary:
+    reports = reader.history.at(board, addresses)
+    more = np.column_stack([reports["at"], reports["address"]]).reshape(-1).view(_DATED)
+    rows = joined([summary.rows, more], _DATED)
+    return Summary(rows.take(rows["at"].argsort(kind="stable")[-kept:]), reports=summary.reports + len(more))
+
+
+def list_held(reader: Reader, request: ListHeld, viewer: int) -> StoredReports:
+    board = reader.board(request.board)
+    total, addresses = reader.held(board, request.offset, request.limit)
+    return StoredReports(board.name, total, _stored_at(reader, board, np.array(addresses, np.int64)))
+
+
+def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[list[StoredReport]]:
+    """Of the whole board or of some players, in the order received."""
+    board, through = reader.board(name), reader.position
+
+    def of_board() -> Iterator[list[StoredReport]]:
+        for entries in reader.entries(0, through, board.number):
+            for entry in entries:
+                if not entry.body:
+                    raise Error("board_not_found", f"The board {name!r} was deleted while it was being read.")
+            reports = reader.history.read(board, entries, texts := no_texts())
+            for rows in in_steps(np.arange(len(reports)), _REPORTS_AT_ONCE):
+                yield _stored(reader, board, reports, texts, rows)
+
+    def of_players(ids: list[str]) -> Iterator[list[StoredReport]]:
+        steps = in_steps(ids, _PLAYERS_AT_ONCE)
+        found = [reader.history.addresses_of(board, reader.players.find_all(step)) for step in steps]
+        addresses = np.unique(np.concatenate(found)[:, 1]) if found else np.zeros(0, np.int64)
+        for some in in_steps(addresses, _REPORTS_AT_ONCE):
+            yield _stored_at(reader, board, some)
+
+    return filter(None, of_board() if ids is None else of_players(ids))
+
+
+def review(store: Store, request: Void | Approve, viewer: int) -> StoredReport:
+    """Doing either again changes nothing, so both are safe to retry."""
+    void, id = isinstance(request, Void), checked_text(request.id, "id")
+    with store.transaction() as transaction:
+        board = transaction.board(request.board)
+        player, hashes = (
+            transaction.find_players([str(request.player)]),
+            transaction.history.id_hashes(board.number, [id]),
+        )
+        _, reports = transaction.history.with_ids(board, player, [id], hashes)
+        if not len(reports):
+            since = " It may be past the board's `retain_days`." if board.compaction.position else ""
+            raise Error(
+                "report_not_found", f"The player {request.player!r:.300} has no report {id!r} here.{since}"
+            )
+        address, flags, day = reports[["address", "flags", "day"]].item()
+        if board.verdicts.get(address) != void:
+            if NO_DAY < day < board.first_day_kept(transaction.now):
+                raise Error(
+                    "compacted", f"The report {id!r} is past the board's `retain_days`, and is final."
+                )
+            if not void and flags & (HELD | VOID) != HELD:
+                cause = "it was voided" if flags & VOID else "it already counts"
+                raise Error("not_held", f"The report {id!r} is not waiting for review: {cause}.")
+            transaction.add(events.Reviewed(board.number, address, player.item(), day, void))
+            if not (void and flags & HELD):
+                transaction.note_revised(board, reports)
+        (stored,) = _stored_at(transaction, board, reports["address"])
+    stored.status = "void" if void else "counted"
+    return stored
+
+
+def _stored_at(reader: Reader, board: Board, addresses: Numbers) -> list[StoredReport]:
+    reports = reader.history.at(board, addresses, texts := no_texts())
+    return _stored(reader, board, reports, texts, np.arange(len(reports)))
+
+
+def _stored(
+    reader: Reader, board: Board, reports: Records, texts: Texts, rows: Numbers
+) -> list[StoredReport]:
+    """Leaves out those of erased players, which have no id."""
+    rows = rows[np.array([bool(texts.ids[row]) for row in rows.tolist()], np.bool_)]
+    reports = reports.take(rows)
+    metas = reader.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())
+    columns = (
+        rows.tolist(),
+        reader.players.ids(reports["player"]),
+        moments(reports["at"]),
+        moments(reports["received"]),
+        reports[["score", "tiebreak", "time_kind", "flags", "address"]].tolist(),
+    )
+    return [
+        StoredReport(
+            player=player,
+            id=texts.ids[row],
+            score=from_units(score, board.rules.decimals),
+            at=None if kind == TimeKind.UNTIMED else at,
+            received=at if kind == TimeKind.UNTIMED else received,
+            status="void" if flags & VOID else "held" if flags & HELD else "counted",
+            tiebreak=tiebreak if board.rules.tiebreak else tiebreak or None,
+            part=texts.parts[row] or None,
+            metrics=decode_json(texts.metrics[row]) if texts.metrics[row] else None,
+            meta=decode_meta(metas[address]) if address in metas else None,
+            backfill=bool(flags & BACKFILL),
+        )
+        for row, player, at, received, (score, tiebreak, kind, flags, address) in zip(*columns, strict=True)
+    ]

@@ -1,0 +1,10 @@
+"""Players' names, attributes, privacy and devices."""
+
+from laurels.features.players import profiles
+from laurels.store import Feature
+
+FEATURE = Feature(
+    reads=[profiles.get_player],
+    commands=[profiles.set_player, profiles.erase_player],
+    erase=profiles.erase_devices,
+)

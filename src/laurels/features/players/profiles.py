@@ -1,0 +1,92 @@
+"""Reading and changing a player."""
+
+import msgspec
+import numpy as np
+from msgspec import UNSET, Struct
+
+from laurels.api.players import Device, ErasePlayer, GetPlayer, Player, SetPlayer, Visibility
+from laurels.rules.player_flags import ANONYMOUS, BANNED, MUTED, PRIVATE
+from laurels.rules.records import NONE
+from laurels.rules.times import checked_zone
+from laurels.store import Item, Reader, Store, Transaction, events
+
+_SET_AS_SENT = ("timezone", "notify", "banned", "visibility")
+_FLAG_OF_VISIBILITY: dict[Visibility, int] = {"public": 0, "anonymous": ANONYMOUS, "private": PRIVATE}
+_VISIBILITY_OF_FLAG = {flag: name for name, flag in _FLAG_OF_VISIBILITY.items()}
+
+
+class Registration(Struct, array_like=True):
+    """A provider may report a device dead as of some time; one registered again since then is alive."""
+
+    device: Device
+    since: int
+
+
+def registrations(reader: Reader, players: list[int]) -> dict[int, list[Registration]]:
+    """Of those who have any."""
+    stored = reader.items(Item.DEVICES, players)
+    return {player: msgspec.msgpack.decode(body, type=list[Registration]) for player, body in stored.items()}
+
+
+def set_registrations(transaction: Transaction, player: int, devices: list[Registration]) -> None:
+    transaction.put_item(Item.DEVICES, player, msgspec.msgpack.encode(devices) if devices else None)
+
+
+def get_player(reader: Reader, request: GetPlayer, viewer: int) -> Player:
+    return _profile(reader, str(request.player))
+
+
+def set_player(store: Store, request: SetPlayer, viewer: int) -> Player:
+    if isinstance(request.timezone, str):
+        checked_zone(request.timezone)
+    id, sent = str(request.player), request.sent()
+    with store.transaction() as transaction:
+        is_new = request.may_make and transaction.players.find(id) == NONE
+        before = (
+            Player(id, None, {}, None, True, [], False, "public") if is_new else _profile(transaction, id)
+        )
+        alone = transaction.make_players([id])
+        after = msgspec.structs.replace(before, **{name: sent[name] for name in _SET_AS_SENT if name in sent})
+        if (_flags(after), after.timezone) != (_flags(before), before.timezone):
+            transaction.add(events.PlayerSet(alone.item(), _flags(after), after.timezone))
+        if request.name is not UNSET:
+            after.name = request.name or None
+            transaction.set_names(alone, [request.name or ""])
+        if request.attrs is not UNSET:
+            transaction.check_attributes({name for name, value in request.attrs.items() if value})
+            after.attrs = {name: value for name, value in (before.attrs | request.attrs).items() if value}
+            for name, value in request.attrs.items():
+                transaction.set_values(name, alone, [value or ""])
+        if request.devices is not UNSET:
+            after.devices = list({(each.channel, each.address): each for each in request.devices}.values())
+            set_registrations(
+                transaction, alone.item(), [Registration(each, transaction.now) for each in after.devices]
+            )
+    return after
+
+
+def erase_player(store: Store, request: ErasePlayer, viewer: int) -> None:
+    store.erase_player(str(request.player))
+
+
+def erase_devices(transaction: Transaction, player: int, id: str) -> None:
+    set_registrations(transaction, player, [])
+
+
+def _profile(reader: Reader, id: str) -> Player:
+    players, player = reader.players, reader.players.known(id)
+    flags = players.flags(player)
+    return Player(
+        player=id,
+        name=players.names(np.array([player]))[0] or None,
+        attrs=players.attributes(player),
+        timezone=players.zone(player),
+        notify=not flags & MUTED,
+        devices=[each.device for each in registrations(reader, [player]).get(player, [])],
+        banned=bool(flags & BANNED),
+        visibility=_VISIBILITY_OF_FLAG[flags & (ANONYMOUS | PRIVATE)],
+    )
+
+
+def _flags(player: Player) -> int:
+    return _FLAG_OF_VISIBILITY[player.visibility] | BANNED * player.banned | MUTED * (not player.notify)

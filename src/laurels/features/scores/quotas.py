@@ -1,0 +1,84 @@
+"""The two rules that depend on a player's other reports: reports an hour, and sums that must fit."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.features.scores.batch import Batch
+from laurels.rules.changes import adds_up
+from laurels.rules.records import BACKFILL, NONE, Numbers, Records
+from laurels.rules.times import HOUR, SECOND
+from laurels.store import SAFE_SIZE, Board, Sums, Transaction, carried_sums
+
+
+class Quotas:
+    """Counts what it lets through, so one object serves reports that are decided but not yet stored."""
+
+    def __init__(self, board: Board, *, wary: bool = False) -> None:
+        self._board = board
+        self._size = board.day_index.size
+        self.wary = wary
+        """Whether the board's scores are so large that each player's sums must be followed."""
+        self._sums: dict[str, Sums] = defaultdict(Sums)
+        self._recent: dict[str, list[int]] = defaultdict(list)
+        self._now = 0
+
+    def apply_to(self, transaction: Transaction, batch: Batch, reports: Records) -> bool:
+        """Get ready for a batch. Returns False if none of it can be refused."""
+        rules, self._now = self._board.rules, transaction.now
+        if adds_up(rules):
+            self._size += np.maximum(np.abs(reports["score"]), np.abs(reports["tiebreak"])).sum(dtype=float)
+            self.wary |= self._size > SAFE_SIZE
+        counts_hour = rules.max_per_hour is not None and not batch.backfill.all()
+        if self.wary or counts_hour:
+            known = dict(zip(reports["player"].tolist(), batch.players, strict=True))
+            known.pop(NONE, None)
+            if self.wary:
+                self._read_sums(
+                    transaction, {number: id for number, id in known.items() if id not in self._sums}
+                )
+            if counts_hour:
+                self._read_recent(transaction, known, len(batch) - len(known))
+        return self.wary or counts_hour
+
+    def take(self, player: str, report: np.void) -> Error | None:
+        most = self._board.rules.max_per_hour
+        recent = self._recent[player] if most and not report["flags"] & BACKFILL else None
+        if most and recent and len(recent) >= most:
+            wait = max(1, -(-(recent[-most] + HOUR - self._now) // SECOND))
+            return Error(
+                "rate_limited",
+                f"This player has sent {most} reports in the last hour, the board's `max_per_hour`. "
+                f"Try again in {wait} s.",
+                wait,
+            )
+        if self.wary and not self._sums[player].add(int(report["score"]), int(report["tiebreak"])):
+            return Error(
+                "overflow", "This report could take the player's sum past 64 bits. Use a larger unit."
+            )
+        if recent is not None:
+            recent.append(self._now)
+        return None
+
+    def _read_sums(self, transaction: Transaction, ids: dict[int, str]) -> None:
+        history = transaction.history.of_players(self._board, _numbers(ids), transaction.position)
+        for player, sums in carried_sums(transaction.history, self._board, _numbers(ids)).items():
+            self._sums[ids[player]] = sums
+        for player, score, tiebreak in history[["player", "score", "tiebreak"]].tolist():
+            self._sums[ids[player]].add(score, tiebreak)
+
+    def _read_recent(self, transaction: Transaction, ids: dict[int, str], repeats: int) -> None:
+        """The log is read only for those whose receipts alone say that they may be near the limit."""
+        history, board, players = transaction.history, self._board, _numbers(ids)
+        after = transaction.an_hour_ago()
+        counts = np.bincount(history.addresses_of(board, players, after)[:, 0], minlength=len(ids))
+        near = players[counts + repeats >= (board.rules.max_per_hour or 0)]
+        recent = history.of_players(board, near, transaction.position, after=after)
+        recent = recent[(recent["received"] > transaction.now - HOUR) & (recent["flags"] & BACKFILL == 0)]
+        for player, received in recent[["player", "received"]].tolist():
+            self._recent[ids[player]].append(received)
+
+
+def _numbers(ids: dict[int, str]) -> Numbers:
+    return np.fromiter(ids, np.int64, len(ids))

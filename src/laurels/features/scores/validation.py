@@ -1,0 +1,271 @@
+"""Deciding what becomes of each report in a batch, and writing those that are accepted into a transaction."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.api.values import Score, decode_json
+from laurels.features.scores.batch import Batch
+from laurels.features.scores.quotas import Quotas
+from laurels.rules.kernels import entry
+from laurels.rules.records import (
+    BACKFILL,
+    EARLIEST,
+    HAS_META,
+    HELD,
+    NO_DAY,
+    REPORT,
+    Flags,
+    Numbers,
+    Records,
+    TimeKind,
+)
+from laurels.rules.scores import from_units
+from laurels.rules.times import SECOND, date_of, moment
+from laurels.store import Board, Texts, Transaction, no_texts, rescale
+
+COUNTED, HELD_FOR_REVIEW, DUPLICATE, REFUSED = range(4)
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Decision:
+    """For each report of the batch."""
+
+    outcomes: Numbers
+    reports: Records  # as stored; for a duplicate, the original
+    refusals: dict[int, Error]
+
+
+@entry
+def _fill(
+    reports: Records,
+    players: Numbers,
+    id_hashes: Numbers,
+    scores: Numbers,
+    times: Numbers,
+    kinds: Numbers,
+    backfill: Flags,
+    decimals: int,
+    cutoff: int,
+    stamp: int,
+) -> None:
+    for row in range(len(reports)):
+        report = reports[row]
+        report["player"], report["id_hash"] = players[row], id_hashes[row]
+        report["score"], report["decimals"] = scores[row], decimals
+        report["sent_at"], report["time_kind"], report["received"] = times[row], kinds[row], stamp + row
+        report["cutoff"], report["flags"] = (EARLIEST, BACKFILL) if backfill[row] else (cutoff, 0)
+
+
+def decide(
+    transaction: Transaction, board: Board, batch: Batch, quotas: Quotas, *, imported: Rules | None = None
+) -> Decision:
+    """Changes nothing but `quotas`. An import passes the rules by which its scores were checked."""
+    history, bounds = transaction.history, imported or board.rules
+    players, hashes = transaction.find_players(batch.players), history.id_hashes(board.number, batch.ids)
+    reports = _as_records(transaction, board, batch, players, hashes)
+    decision = Decision(np.zeros(len(batch), np.int64), reports, {})
+    refusals = _screen(transaction, board, bounds, reports) | batch.faults
+    if bounds.review_beyond is not None:
+        beyond = _beyond(reports, bounds.review_beyond, board.rules.decimals, bounds.order == "desc")
+        reports["flags"][beyond] |= HELD
+        decision.outcomes[beyond] = HELD_FOR_REVIEW
+    if batch.attrs:
+        refusals = _past_attribute_limit(transaction, batch) | refusals
+    if refusals:
+        decision.outcomes[list(refusals)], decision.refusals = REFUSED, refusals
+    # Being a repeat overrides every other rule, so that a retry is answered as the first attempt was.
+    rows, originals = history.with_ids(board, players, batch.ids, hashes)
+    if len(rows):
+        if batch.faults and batch.metrics:
+            _score_as_originals(transaction, board, batch, reports, rows, originals)
+        _mark_repeats(decision, batch, rows, originals, bool(imported))
+    limited = quotas.apply_to(transaction, batch, reports)
+    if limited or (len(batch) > 1 and not imported and len(set(batch.ids)) < len(batch)):
+        _decide_in_turn(decision, batch, quotas if limited else None)
+    return decision
+
+
+def store(
+    transaction: Transaction, board: Board, batch: Batch, decision: Decision, *, imported: bool = False
+) -> None:
+    rows = (decision.outcomes <= HELD_FOR_REVIEW).nonzero()[0]
+    if not len(rows):
+        return
+    reports, everyone = decision.reports, len(rows) == len(batch)
+    if not everyone:
+        reports = reports.take(rows)
+        reports["received"] = transaction.next_stamp + np.arange(len(rows))
+        board.calendar.place(reports, transaction.players.zone_names)
+
+    def accepted(column: list[Item]) -> list[Item]:
+        return column if everyone else [column[row] for row in rows.tolist()]
+
+    players = reports["player"] = transaction.make_players(accepted(batch.players), reports["player"].copy())
+    if batch.names and any(batch.names):
+        named, names = _given(accepted(batch.names))
+        transaction.set_names(players[named], names, imported=imported)
+    for attribute, column in batch.attrs.items():
+        given, values = _given(accepted(column))
+        if len(given):
+            since = np.minimum(reports["at"], reports["received"])[given] if imported else None
+            transaction.set_values(attribute, players[given], values, since)
+    metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
+    if metas:
+        reports["flags"][_given(metas)[0]] |= HAS_META
+    parts, metrics = (accepted(column) if column else [] for column in (batch.parts, batch.metrics))
+    reports["decimals"] = board.rules.decimals
+    transaction.add_reports(board, reports, Texts(accepted(batch.ids), parts, metrics), metas)
+    if np.count_nonzero(batch.backfill):
+        transaction.note_revised(board, reports[reports["flags"] & (BACKFILL | HELD) == BACKFILL])
+    if not everyone:
+        decision.reports[rows] = reports
+
+
+def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
+    """The rows that say something, and their texts, with None as the empty text that removes."""
+    rows = [row for row, text in enumerate(column) if text != ""]
+    return np.array(rows, np.int64), [column[row] or "" for row in rows]
+
+
+def _as_records(
+    transaction: Transaction, board: Board, batch: Batch, players: Numbers, hashes: Numbers
+) -> Records:
+    reports = np.zeros(len(batch), REPORT)
+    scores, at, kinds = (np.asarray(each, np.int64) for each in (batch.scores, batch.at, batch.at_kinds))
+    backfill, cutoff = np.asarray(batch.backfill, np.bool_), board.cutoff_at(transaction.now)
+    _fill(
+        reports, players, hashes, scores, at, kinds, backfill, batch.decimals, cutoff, transaction.next_stamp
+    )
+    if batch.decimals > board.rules.decimals:
+        raise Error("conflict", "The board's `decimals` changed while its rows were read. Import them again.")
+    if batch.decimals < board.rules.decimals:
+        rescale(reports, board.rules.decimals)
+    if batch.tiebreaks is not None:
+        reports["tiebreak"] = batch.tiebreaks
+    if batch.parts and any(batch.parts):
+        reports["part"] = transaction.history.hashes(board.number, batch.parts)
+    if len(transaction.players.zone_names) > 1:
+        reports["zone"] = transaction.players.zones(players)
+    board.calendar.place(reports, transaction.players.zone_names)
+    return reports
+
+
+def _beyond(reports: Records, bound: Score, decimals: int, above: bool) -> Flags:
+    units = Fraction(bound) * 10**decimals
+    beyond: Flags = reports["score"] > math.floor(units) if above else reports["score"] < math.ceil(units)
+    return beyond
+
+
+def _screen(transaction: Transaction, board: Board, bounds: Rules, reports: Records) -> dict[int, Error]:
+    """The refusals that depend on nothing but the report itself."""
+    rules, refusals = board.rules, {}
+    for bound, above in ((bounds.min_score, False), (bounds.max_score, True)):
+        if bound is not None:
+            side = "above the board's `max_score`" if above else "below the board's `min_score`"
+            for row in _beyond(reports, bound, rules.decimals, above).nonzero()[0].tolist():
+                score = from_units(reports["score"].item(row), rules.decimals)
+                refusals[row] = Error("score_out_of_range", f"The score {score} is {side}, {bound}.")
+    for row in (reports["at"] > transaction.now + limits.FUTURE_SECONDS * SECOND).nonzero()[0].tolist():
+        # Stamps alone run ahead when many are taken under a clock that stands still.
+        if reports["at"][row] != reports["received"][row]:
+            refusals[row] = Error(
+                "invalid_time",
+                f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, over five minutes after the "
+                f"server's time, {moment(transaction.now):%FT%TZ}. Check the sender's clock and time zone.",
+            )
+    if (first := board.first_day_kept(transaction.now)) != NO_DAY:
+        for row in ((reports["day"] < first) & (reports["day"] != NO_DAY)).nonzero()[0].tolist():
+            refusals[row] = Error(
+                "invalid_time",
+                f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, but the board takes reports from "
+                f"{date_of(first)} on. {_why_not_earlier(board, first, transaction.now)}",
+            )
+    return refusals
+
+
+def _why_not_earlier(board: Board, first_day: int, now: int) -> str:
+    if first_day > board.calendar.last_day_begun(now):
+        return "It was compacted while the server's clock was ahead. Run `laurels clock reset`."
+    if first_day == board.compaction.horizon:
+        return "Earlier days passed its `retain_days`, and have been compacted."
+    return "Earlier days are past its `retain_days`."
+
+
+def _past_attribute_limit(transaction: Transaction, batch: Batch) -> dict[int, Error]:
+    refusals, allowed = {}, set[str]()
+    for attribute, column in batch.attrs.items():
+        try:
+            transaction.check_attributes(allowed | {attribute})
+            allowed.add(attribute)
+        except Error as error:
+            refusals.update(dict.fromkeys(_given(column)[0].tolist(), error))
+    return refusals
+
+
+def _score_as_originals(
+    transaction: Transaction, board: Board, batch: Batch, reports: Records, rows: Numbers, originals: Records
+) -> None:
+    """Metrics that today's weights cannot score are still a retry, if they are the ones stored."""
+    for place, row in enumerate(rows.tolist()):
+        if row in batch.faults and batch.metrics and (sent := batch.metrics[row]):
+            transaction.history.at(board, originals["address"][place : place + 1], texts := no_texts())
+            if texts.metrics[0] and decode_json(texts.metrics[0]) == decode_json(sent):
+                reports["score"][row] = originals["score"][place]
+
+
+def _mark_repeats(
+    decision: Decision, batch: Batch, rows: Numbers, originals: Records, imported: bool
+) -> None:
+    sent = decision.reports.take(rows)
+    same_time = (sent["time_kind"] == originals["time_kind"]) & (sent["sent_at"] == originals["sent_at"])
+    if imported:  # An export spells every time as an instant, and orders untimed rows by receipt.
+        same_time |= sent["at"] == originals["at"]
+        same_time |= (sent["time_kind"] == TimeKind.UNTIMED) & (originals["time_kind"] == TimeKind.UNTIMED)
+    same_score = sent["score"] == originals["score"]
+    # The original may have been rounded to fewer decimals than the board has now.
+    for place in (~same_score & (originals["decimals"] < batch.decimals)).nonzero()[0].tolist():
+        unit = 10 ** (batch.decimals - originals["decimals"].item(place))
+        same_score[place] = (
+            round(Fraction(sent["score"].item(place), unit)) * unit == originals["score"][place]
+        )
+    decision.outcomes[rows], decision.reports[rows] = DUPLICATE, originals
+    for row in rows.tolist() if decision.refusals else ():
+        decision.refusals.pop(row, None)
+    for place in (~(same_time & same_score)).nonzero()[0].tolist():
+        row = rows.item(place)
+        stored = from_units(originals["score"].item(place), batch.decimals)
+        difference = "another `at`" if same_score[place] else f"the score {stored}"
+        decision.outcomes[row] = REFUSED
+        decision.refusals[row] = Error(
+            "conflict",
+            f"The report {batch.ids[row]!r} is already stored with {difference}. "
+            "Resend the original to retry, or use a new id for a new score.",
+        )
+
+
+def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> None:
+    """For what depends on the reports earlier in the same batch."""
+    firsts: dict[tuple[str, str], int] = {}
+    repeats = []
+    for row, outcome in enumerate(decision.outcomes.tolist()):
+        identity = batch.players[row], batch.ids[row]
+        if identity in firsts:
+            repeats.append((row, firsts[identity]))
+        elif outcome <= HELD_FOR_REVIEW:
+            if quotas and (refusal := quotas.take(batch.players[row], decision.reports[row])):
+                decision.outcomes[row], decision.refusals[row] = REFUSED, refusal
+            else:
+                firsts[identity] = row
+    if repeats:
+        rows, originals = np.array(repeats).T
+        _mark_repeats(decision, batch, rows, decision.reports[originals], imported=False)

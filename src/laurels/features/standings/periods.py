@@ -1,0 +1,63 @@
+"""Listing the periods of a window."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from itertools import filterfalse
+
+from laurels.api.errors import Error
+from laurels.api.standings import ListPeriods, PeriodInfo, Periods
+from laurels.features.standings.views import state_of
+from laurels.rules.periods import ALL, Period, rolling_days
+from laurels.rules.records import NO_DAY
+from laurels.rules.times import moment
+from laurels.store import Board, DayIndex, Reader
+
+
+def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
+    board, now = reader.board(request.board), reader.now
+    window, rules = board.window(request.window), board.rules
+    total, period_at = _periods_with_reports(board, reader.days(board), window, now)
+    newest_first = map(period_at, range(total)[::-1][request.offset :][: request.limit])
+    try:
+        current = _described(reader, board, board.calendar.find(window, "current", now), now)
+    except Error:  # No season has begun.
+        current = None
+    listed = [_described(reader, board, period, now) for period in newest_first]
+    title = rules.title or board.name
+    return Periods(board.name, title, window, rules.windows, rules.segments, current, total, listed)
+
+
+def _periods_with_reports(
+    board: Board, day_index: DayIndex, window: str, now: int
+) -> tuple[int, Callable[[int], Period]]:
+    """How many, and each by its place, oldest first. Only those asked for are made."""
+    calendar, compaction = board.calendar, board.compaction
+    carried = [period for period in compaction.by_period if period.window == window]
+    if window == "all":
+        return int(bool(day_index.days or carried)), lambda _: ALL
+    if window == "season":
+        found = {
+            season
+            for season in filterfalse(compaction.is_frozen, calendar.seasons)
+            if any(
+                season.first_at <= day.last_at and day.first_at <= season.last_at
+                for day in day_index.days_in(season)
+            )
+        }
+        seasons = sorted({*found, *carried}, key=lambda season: season.ends)
+        return len(seasons), seasons.__getitem__
+    days = sorted(day_index.days)
+    del days[: bisect_right(days, NO_DAY)]
+    last_days = calendar.last_days(window, days)
+    in_order = last_days[bisect_left(last_days, compaction.horizon) :]
+    if carried:
+        in_order = sorted({*in_order, *(period.last_day for period in carried)})
+    if rolling_days(window):  # A day is also in periods that are still to come.
+        del in_order[bisect_right(in_order, max([calendar.days.day_of(now), *days[-1:]])) :]
+    return len(in_order), lambda place: calendar.period_on(window, in_order[place])
+
+
+def _described(reader: Reader, board: Board, period: Period, now: int) -> PeriodInfo:
+    reader.require_finish_logged(board, period, now)
+    start, end = (None, None) if period == ALL else (moment(period.starts), moment(period.ends))
+    return PeriodInfo(period.name, state_of(board, period), start, end)

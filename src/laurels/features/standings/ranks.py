@@ -1,0 +1,102 @@
+"""The ranks of given players, and of a given score."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.api.standings import Columns, Page, Rank, RankColumns, RankOfScore, Ranks, ScoreRank, Standing
+from laurels.features.standings.entries import entries_of, percentile, standing_of
+from laurels.features.standings.views import view_of, visible_player
+from laurels.rules.scores import to_units
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Reader
+
+
+class RankQuery(NamedTuple):
+    request: Rank
+    viewer: int
+
+
+def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
+    (answer,) = _ranks_in_one_view(reader, [RankQuery(request, viewer)])
+    if isinstance(answer, Error):
+        raise answer
+    return answer
+
+
+def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standing | Error]:
+    """As `rank` for each, with one read of each ranking. `read` is `Store.read` or `Store.read_now`."""
+    answers: list[Any] = [None] * len(queries)
+    for places in read(_grouped_by_view, queries):
+        try:
+            found = read(_ranks_in_one_view, [queries[place] for place in places])
+        except Error as error:
+            found = [error] * len(places)
+        for place, answer in zip(places, found, strict=True):
+            answers[place] = answer
+    return answers
+
+
+def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]]:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for place, (request, viewer) in enumerate(queries):
+        board = reader.find_board(request.board)
+        is_local = board and board.rules.local_days
+        zone = reader.players.zone(visible_player(reader, str(request.player), viewer)) if is_local else None
+        # A small segment differs from one viewer to the next.
+        eyes = viewer if request.segment else viewer == TRUSTED
+        key = request.board, request.window, request.period, request.segment, request.details, request.approx
+        groups[key, eyes, zone].append(place)
+    return list(groups.values())
+
+
+def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standing | Error]:
+    first = queries[0]
+    players = [visible_player(reader, str(request.player), viewer) for request, viewer in queries]
+    with view_of(reader, first.request, first.viewer, players[0]) as view:
+        if first.request.approx:
+            rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
+        else:
+            rows, errors = view.rows_of(players), (None,) * len(players)  # type: ignore[assignment]
+    answers: list[Standing | Error] = []
+    for (request, viewer), row, error in zip(queries, rows, errors, strict=True):
+        standing = standing_of(view, row, id := str(request.player), viewer)
+        if standing:
+            standing.error = error
+        answers.append(standing or view.not_ranked(id))
+    return answers
+
+
+def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:
+    # Checking the type is quicker than calling `str` on a string.
+    ids = [id if type(id) is str else str(id) for id in request.players]
+    with view_of(reader, request, viewer) as view:
+        rows = view.scope.rows(reader.players.find_all(ids))
+    if np.count_nonzero(rows["rank"]) < len(rows):
+        return Page(*view.heading(), entries_of(view, rows[rows["rank"] != 0]))
+    return Page(*view.heading(), entries_of(view, rows, ids=ids))
+
+
+def rank_columns(reader: Reader, request: RankColumns, viewer: int) -> Columns:
+    """Ranks for a data frame. It has no route, so no player is hidden from its caller."""
+    with view_of(reader, request, viewer) as view:
+        rows = view.scope.rows(reader.players.find_lines(request.lines))
+    return Columns(*view.heading(), view.board.rules.decimals, rows["rank"], rows["score"], rows["at"])
+
+
+def rank_of_score(reader: Reader, request: RankOfScore, viewer: int) -> ScoreRank:
+    with view_of(reader, request, viewer) as view:
+        rules = view.board.rules
+        score, tiebreak = (
+            to_units(request.score, rules.decimals),
+            request.tiebreak if rules.tiebreak else None,
+        )
+        # A newcomer reaches the score last, so unless ranks are shared, all who have it are ahead.
+        place = view.scope.count_better(score, tiebreak, or_equal=rules.ties == "first") + 1
+    if place > view.scope.total:
+        view.require_everyone("rank for a score below them")
+    total = view.total + 1
+    return ScoreRank(place, total, percentile(place, total))

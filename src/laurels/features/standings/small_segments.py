@@ -1,0 +1,84 @@
+"""Leaving anonymous players out of small segments, where a guild or a country would identify them.
+
+Ranks, totals and counts leave them out too, since a gap or a sum would give their score away.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laurels.api import limits
+from laurels.rules.player_flags import ANONYMOUS, UNRANKED
+from laurels.rules.records import NONE, Numbers, Records, joined
+from laurels.rules.slices import in_steps
+from laurels.store import ROW, Directory, MustWait, Readable, Row, Scope, tuning
+
+
+class SmallSegment:
+    """A scope as if nobody were in it who is anonymous to `viewer`."""
+
+    def __init__(self, whole: Scope, viewer: int) -> None:
+        rows = whole.page(0, whole.total)
+        is_hidden = (rows["flags"] & ANONYMOUS != 0) & (rows["player"] != viewer)
+        self._whole, self._hidden = whole, rows[is_hidden]
+        self._shown = self._renumbered(rows[~is_hidden])
+        self.total = len(self._shown)
+
+    def row(self, player: int) -> Row:
+        row: Row = self.rows(np.array([player])).tolist()[0]
+        return row
+
+    def rows(self, players: Numbers) -> Records:
+        return self._renumbered(
+            self._whole.rows(np.where(np.isin(players, self._hidden["player"]), NONE, players))
+        )
+
+    def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
+        return [(row, 0) for row in self.rows(players).tolist()]
+
+    def page(self, position: int, limit: int) -> Records:
+        return self._shown[position:][:limit]
+
+    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
+        return self._shown_among_first(self._whole.count_better(score, tiebreak, or_equal=or_equal))
+
+    def counts_reaching(self, scores: list[int]) -> list[int]:
+        return list(map(self._shown_among_first, self._whole.counts_reaching(scores)))
+
+    def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
+        rows, total, mine, ahead = self._whole.among(me, friends, first)
+        return self._renumbered(rows), total, self._renumbered(mine), ahead
+
+    def _shown_among_first(self, count: int) -> int:
+        return count - int(self._hidden["position"].searchsorted(count))
+
+    def _renumbered(self, rows: Records) -> Records:
+        rows = rows.copy()
+        for field in ("rank", "position"):
+            rows[field] -= self._hidden[field].searchsorted(rows[field])
+        return rows
+
+
+def shown_totals(
+    players: Directory, ranking: Readable, attribute: str, viewer: int, changes: int
+) -> tuple[Records, Numbers]:
+    """As `ranking.totals`. `changes` is that of `players` before the read began."""
+    totals, values = ranking.totals(attribute)
+    hidden = np.flatnonzero((players.all_flags & ANONYMOUS).astype(np.bool_))
+    hidden = hidden[hidden != viewer]
+    if changes != players.changes:  # The totals may be from before or after the change.
+        changed = players.changed_since(changes, None)[1]
+        if changed is None or (players.all_flags[changed] & (ANONYMOUS | UNRANKED)).any():
+            raise MustWait
+    if not len(hidden) or not len(small := np.flatnonzero(totals["players"] < limits.SMALL_SEGMENT)):
+        return totals, values
+    place_of_value = np.full(values.max() + 2, NONE)  # The last is for NONE, and for values past these.
+    place_of_value[values[small]] = small
+    places = place_of_value[
+        players.values_before(attribute, hidden, ranking.fold.ends).clip(max=values.max() + 1)
+    ]
+    hidden, places, scope = hidden[places != NONE], places[places != NONE], ranking.scope(False)
+    rows = joined([scope.rows(some) for some in in_steps(hidden, tuning.SHARD_STEP)], ROW)
+    places, scores = places[rows["rank"] != 0], rows["score"][rows["rank"] != 0] * ranking.fold.score_sign
+    for field, amounts in (("players", 1), ("high", scores >> 32), ("low", scores & 0xFFFFFFFF)):
+        np.subtract.at(totals[field], places, amounts)
+    return totals[totals["players"] > 0], values[totals["players"] > 0]

@@ -1,0 +1,117 @@
+"""Which ranking a request means, and for whose eyes."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.api.standings import Read, State
+from laurels.features.standings.small_segments import SmallSegment
+from laurels.rules.periods import ALL, Period
+from laurels.rules.player_flags import ANONYMOUS, PRIVATE
+from laurels.rules.records import NONE
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Board, Readable, Reader, Row, View
+
+
+class BoardView(View):
+    """A ranking as one viewer may see it."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        board: Board,
+        period: Period,
+        viewer: int = TRUSTED,
+        segment: str | None = None,
+        details: bool = False,
+    ) -> None:
+        attribute, value = (None, NONE) if segment is None else _parse_segment(reader, board, segment)
+        super().__init__(reader, board, period, attribute, value, for_strangers=viewer != TRUSTED)
+        self.viewer, self.details = viewer, details
+        # Read before the ranking, so that a page is never called finished while it lacks a report.
+        self.period_state = state_of(board, period)
+        if attribute is not None:
+            self.require_everyone("segments")
+
+    def _open(self, ranking: Readable, through: int) -> Self:
+        super()._open(ranking, through)
+        if self._attribute and self.viewer != TRUSTED and self.scope.total < limits.SMALL_SEGMENT:
+            self.scope = SmallSegment(self.scope, self.viewer)
+        return self
+
+    def rows_of(self, players: list[int]) -> list[Row]:
+        return (
+            [self.scope.row(players[0])] if len(players) == 1 else self.scope.rows(np.array(players)).tolist()
+        )
+
+    def require_everyone(self, wanted: str) -> None:
+        """Refuses a period from which compaction has dropped all but the best."""
+        if self.board.compaction.dropped(self.period):
+            raise Error(
+                "compacted",
+                f"The period {self.period.name} is past the board's `retain_days` and holds only its best, "
+                f"so it has no {wanted}. Read its top, or a later period.",
+            )
+
+    def includes(self, player: int) -> bool:
+        """Whether the player's attribute puts them in the scope, even if they are not ranked."""
+        if self._attribute is None:
+            return True
+        own = self.reader.players.values_before(self._attribute, np.array([player]), self.period.ends)
+        return bool(own[0] == self._segment != NONE)
+
+    def heading(self, total: int | None = None) -> tuple[str, str, str, State, int]:
+        """The fields of a `Heading`."""
+        period, total = self.period, self.total if total is None else total
+        return self.board.name, period.window, period.name, self.period_state, total
+
+    def not_ranked(self, id: str) -> Error:
+        remedy = "Check the id, the window and the period."
+        if self.board.compaction.dropped(self.period):
+            remedy = "It is past the board's `retain_days`, and holds only its best."
+        where = f"on {self.board.name!r} in the period {self.period.name}"
+        return Error("not_ranked", f"The player {id!r:.300} has no rank {where}. {remedy}")
+
+
+def view_of(reader: Reader, request: Read[Any], viewer: int, player: int = NONE) -> BoardView:
+    """With `local_days`, `current` is the day of `player`."""
+    board = reader.board(request.board)
+    window, period = board.window(request.window), ALL
+    if window != "all" or request.period != "current":
+        zone = reader.players.zone(player) if board.rules.local_days else None
+        period = board.calendar.find(window, request.period, now := reader.now, zone)
+        reader.require_finish_logged(board, period, now)
+    return BoardView(reader, board, period, viewer, request.segment, request.details)
+
+
+def state_of(board: Board, period: Period) -> State:
+    return "finished" if period.ends <= board.announced else "open"
+
+
+def visible_player(reader: Reader, id: str, viewer: int) -> int:
+    """Their number; or NONE, just as for an unknown id, if they are hidden from this viewer."""
+    player = reader.players.find(id)
+    if viewer in (TRUSTED, player) or player == NONE:
+        return player
+    return NONE if reader.players.flags(player) & (ANONYMOUS | PRIVATE) else player
+
+
+def check_attribute(board: Board, attribute: str) -> None:
+    if attribute not in board.rules.segments:
+        listed = f"Use one of {', '.join(board.rules.segments)}, or add" if board.rules.segments else "Add"
+        raise Error(
+            "unknown_segment",
+            f"The board {board.name!r} is not ranked by {attribute!r:.60}. {listed} it to its `segments`.",
+        )
+
+
+def _parse_segment(reader: Reader, board: Board, segment: str) -> tuple[str, int]:
+    attribute, _, value = segment.partition(":")
+    if not value:
+        raise Error(
+            "invalid", f"`segment` is {segment!r:.60}. Give an attribute and a value, as in country:FR."
+        )
+    check_attribute(board, attribute)
+    return attribute, reader.players.segment_number(attribute, value)

@@ -1,0 +1,78 @@
+"""The ledger and the state derived from it. No other package locks or changes either.
+
+A feature uses only the names below. It reads through a `Reader`, writes through a `Transaction`, and keeps
+any state of its own in a `Projection`.
+"""
+
+from laurels.index import tuning
+from laurels.index.arrays import keep_heap_small, release_freed_memory
+from laurels.index.interface import MustWait, Readable, Scope
+from laurels.index.memory.bulk_sort import sorted_by
+from laurels.index.memory.scope import ROW, Row
+from laurels.ledger import events
+from laurels.ledger.chunks import Chunk
+from laurels.ledger.interface import Execute, Item, LogEntry
+from laurels.ledger.reports import Texts, pack_columns, unpack, unpack_columns
+from laurels.ledger.rows import check_target, checksum
+from laurels.store.backups import backup_without_index, restore_ledger
+from laurels.store.directory import Directory
+from laurels.store.feature import Feature, Projection
+from laurels.store.history.history import no_texts, rescale
+from laurels.store.history.summaries import Summary
+from laurels.store.history.sums import SAFE_SIZE, Sums, carried_sums
+from laurels.store.rankings.score_table import ABSENT, ScoreTable
+from laurels.store.reader import Reader
+from laurels.store.state.board import Board
+from laurels.store.state.day_index import DayIndex
+from laurels.store.store import Store
+from laurels.store.subscription import Subscription
+from laurels.store.timekeeper import TOLERANCE, Clock
+from laurels.store.transaction import Transaction
+from laurels.store.upkeep.warm_up import warm_up_saving
+from laurels.store.view import View
+
+__all__ = [
+    "ABSENT",
+    "ROW",
+    "SAFE_SIZE",
+    "TOLERANCE",
+    "Board",
+    "Chunk",
+    "Clock",
+    "DayIndex",
+    "Directory",
+    "Execute",
+    "Feature",
+    "Item",
+    "LogEntry",
+    "MustWait",
+    "Projection",
+    "Readable",
+    "Reader",
+    "Row",
+    "Scope",
+    "ScoreTable",
+    "Store",
+    "Subscription",
+    "Summary",
+    "Sums",
+    "Texts",
+    "Transaction",
+    "View",
+    "backup_without_index",
+    "carried_sums",
+    "check_target",
+    "checksum",
+    "events",
+    "keep_heap_small",
+    "no_texts",
+    "pack_columns",
+    "release_freed_memory",
+    "rescale",
+    "restore_ledger",
+    "sorted_by",
+    "tuning",
+    "unpack",
+    "unpack_columns",
+    "warm_up_saving",
+]

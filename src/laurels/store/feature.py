@@ -1,0 +1,44 @@
+"""How a feature plugs into the store."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from msgspec import Struct
+
+from laurels.ledger.events import Event
+
+if TYPE_CHECKING:
+    from laurels.store.reader import Reader
+    from laurels.store.store import Store
+    from laurels.store.transaction import Transaction
+
+
+class Projection(Struct):
+    """A feature's own state, derived from events in the log. `Reader.projection` returns it.
+
+    The store saves its fields in snapshots, by name, so no two projections may share a field's name.
+    `laurels verify` compares them with those of a fresh replay.
+    """
+
+    EVENTS: ClassVar[tuple[type[Event], ...]] = ()
+
+    def apply(self, event: Event, position: int) -> None:
+        """Called for each of its `EVENTS` in log order, under the index lock. It must not fail or do I/O."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A handler answers the operations that the type of its `request` parameter names.
+
+    Its last argument is the viewer: TRUSTED, STRANGER, or the number of the player whose token was used.
+    """
+
+    quick_reads: Sequence[Callable[["Reader", Any, int], Any]] = ()
+    """Reads that take microseconds, so an event loop may run them."""
+    reads: Sequence[Callable[["Reader", Any, int], Any]] = ()
+    commands: Sequence[Callable[["Store", Any, int], Any]] = ()
+    projections: Sequence[type[Projection]] = ()
+    erase: Callable[["Transaction", int, str], None] | None = None
+    """Deletes what the feature holds about a player, given their number and id."""

@@ -1,0 +1,1 @@
+"""Reading a board's stored reports back from the ledger."""

@@ -1,0 +1,28 @@
+"""How each of the store's own events changes the state. These are the events that rankings depend on."""
+
+from collections.abc import Callable
+from typing import Any
+
+from laurels.ledger import events
+from laurels.store.projections import boards, clock, players, reports, retention
+
+APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
+    events.Joined: players.join,
+    events.Named: players.set_names,
+    events.Attributed: players.set_attribute,
+    events.PlayerSet: players.set_flags_and_zone,
+    events.Erased: players.erase,
+    events.Reviewed: reports.review,
+    events.RulesSet: boards.set_rules,
+    events.Recounting: boards.propose_rules,
+    events.Published: boards.publish,
+    events.Dropped: boards.drop,
+    events.Purged: boards.forget,
+    events.Finished: boards.finish_periods,
+    events.Compacting: retention.begin_compaction,
+    events.Compacted: retention.end_compaction,
+    events.Swept: retention.end_collection,
+    events.ClockAccepted: clock.accept,
+    events.ClockReset: clock.rewind,
+}
+"""Each takes the state, the event and its position, and holds the index lock while it changes the state."""

@@ -1,0 +1,32 @@
+"""Applying an admin's corrections of the clock."""
+
+from typing import TYPE_CHECKING
+
+from laurels.ledger import events
+
+if TYPE_CHECKING:
+    from laurels.store.state.state import State
+
+
+def accept(state: "State", event: events.ClockAccepted, position: int) -> None:
+    state.catalog.stamp = max(state.catalog.stamp, event.time)
+
+
+def rewind(state: "State", event: events.ClockReset, position: int) -> None:
+    """The stored reports stay as they are. From here on, `History` corrects their times as it reads them."""
+    catalog = state.catalog
+    boards = [catalog.boards[each.board].rewound(each) for each in event.boards]
+    for board in boards:
+        state.index_days(board, 0, position)
+    with state.lock:
+        for board in boards:
+            if catalog.boards[board.number].compacting or board.compaction.position:
+                catalog.garbage_at = position
+            state.put_board(board)
+        for attribute in state.players.attributes.values():
+            attribute.rewind(event.time)
+        catalog.attributes_since = min(catalog.attributes_since, event.time)
+        catalog.minutes = [minute for minute in catalog.minutes if minute[0] <= event.time]
+        catalog.stamp = event.time
+        catalog.clock_resets += 1
+        state.unsaved += sum(board.day_index.reports for board in boards)

@@ -1,0 +1,63 @@
+"""Applying the events about players."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from laurels.ledger import events
+from laurels.rules.records import ROW_BITS
+
+if TYPE_CHECKING:
+    from laurels.store.state.state import State
+
+PROFILE_EVENTS = (events.Named, events.Attributed)
+# Receipts list the entries that hold a player's name or attributes under this board, so erasure finds them.
+_PROFILES = 0
+_PLAYERS_BETWEEN_JOIN_MARKS = 1024
+
+
+def join(state: "State", event: events.Joined, position: int) -> None:
+    with state.lock:
+        joins, count = state.catalog.joins, state.players.table.count
+        if not joins or count - joins[-1][0] >= _PLAYERS_BETWEEN_JOIN_MARKS:
+            joins.append((count, position))
+        state.players.table.append(event.ids)
+
+
+def set_names(state: "State", event: events.Named, position: int) -> None:
+    add_profile_receipts(state, event, position)
+    with state.lock:
+        state.players.names.set(np.array(event.players), event.names)
+        state.unsaved += len(event.players)
+
+
+def set_attribute(state: "State", event: events.Attributed, position: int) -> None:
+    add_profile_receipts(state, event, position)
+    with state.lock:
+        state.players.set_values(
+            event.attribute, np.array(event.players), np.array(event.since), event.values
+        )
+        state.catalog.attributes_since = max(state.catalog.attributes_since, *event.since)
+        state.unsaved += len(event.players)
+
+
+def set_flags_and_zone(state: "State", event: events.PlayerSet, position: int) -> None:
+    with state.lock:
+        state.players.set_flags(event.player, event.flags)
+        state.players.set_zone(event.player, event.zone)
+
+
+def erase(state: "State", event: events.Erased, position: int) -> None:
+    with state.lock:
+        state.players.erase(event.player)
+        state.holds_erased, state.catalog.last_erasure = True, position
+        for board in state.catalog.boards.values():
+            for address in [address for address, player in board.held.items() if player == event.player]:
+                del board.held[address]
+
+
+def add_profile_receipts(state: "State", event: events.Named | events.Attributed, position: int) -> None:
+    players = np.array(event.players)
+    state.receipts.add(
+        _PROFILES, players, np.zeros_like(players), np.full(len(players), position << ROW_BITS)
+    )

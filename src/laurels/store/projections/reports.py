@@ -1,0 +1,85 @@
+"""Applying new reports, voids and approvals to the rankings that are in memory."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.memory.ranking import Ranking
+from laurels.ledger import events
+from laurels.ledger.interface import LogEntry
+from laurels.rules.amendments import amendment
+from laurels.rules.records import EARLIEST, HELD, ROW_BITS, Records
+from laurels.rules.slices import in_steps
+from laurels.rules.times import MINUTE
+from laurels.store.history.carried_rows import Outdated
+from laurels.store.rankings.replay import Replay
+from laurels.store.state.board import Board, Correction
+
+if TYPE_CHECKING:
+    from laurels.store.state.state import State
+
+
+def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
+    if not by_board:
+        return
+    for number, entries in by_board.items():
+        board = state.catalog.boards[number]
+        if len(reports := state.history.read(board, entries)):
+            state.receipts.add(number, reports["player"], reports["id_hash"], reports["address"])
+            for some in in_steps(reports, tuning.STEP):
+                _count(state, board, some)
+            state.unsaved += len(reports)
+    minutes, stamp = state.catalog.minutes, state.catalog.stamp
+    if not minutes or stamp - minutes[-1][0] >= MINUTE:
+        minutes[:] = [*minutes[-61:], (stamp, max(each[-1].position for each in by_board.values()))]
+
+
+def review(state: "State", event: events.Reviewed, position: int) -> None:
+    board, replays = state.catalog.boards[event.board], []
+    try:
+        report = state.history.at(board, np.array([event.address])) if board.rankings else None
+    except Outdated:
+        report = None
+    with state.lock:
+        board.verdicts[event.address] = event.void
+        board.corrections.append(Correction(position, event.player, event.day))
+        board.held.pop(event.address, None)
+        for period, ranking in board.rankings.items():
+            if not board.compaction.is_frozen(period) and not _amend(ranking, report, void=event.void):
+                replays.append(Replay(state.history, board, period, ranking, {event.player}))
+    _finish(state, replays, position << ROW_BITS)
+
+
+def _count(state: "State", board: Board, reports: Records) -> None:
+    replays = []
+    with state.lock:
+        first_day, last_day = board.day_index.add(reports)
+        state.catalog.stamp = max(state.catalog.stamp, board.day_index.received)
+        if np.count_nonzero(reports["flags"]):
+            held = reports[reports["flags"] & HELD != 0]
+            board.held.update(zip(held["address"].tolist(), held["player"].tolist(), strict=True))
+        for period, ranking in board.rankings.items():
+            if period.first_day <= last_day and first_day <= period.last_day:
+                replays.append(replay := Replay(state.history, board, period, ranking))
+                replay.add(reports)
+    _finish(state, replays, reports["address"].item(-1))
+
+
+def _finish(state: "State", replays: list[Replay], last_address: int) -> None:
+    try:
+        for replay in replays:
+            replay.finish(last_address, state.lock)
+    except Outdated:
+        state.discard_rankings()
+
+
+def _amend(ranking: Ranking, report: Records | None, *, void: bool) -> bool:
+    """Returns False if its player has to be folded afresh instead."""
+    if report is None or not len(report):
+        return False
+    member = ranking.members.find(report["player"].copy()).item()
+    if (reports := amendment(ranking.fold, ranking.standings, member, report, void=void)) is None:
+        return False
+    ranking.add(reports, EARLIEST)
+    return True

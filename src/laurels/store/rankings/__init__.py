@@ -1,0 +1,1 @@
+"""The cache of rankings: building, keeping, saving and evicting them."""

@@ -1,0 +1,59 @@
+"""Building a period's ranking: from its saved file or its carried rows, and then from the log.
+
+Restarts, finished periods, new windows, recounts, imports and exports all use `Build`.
+"""
+
+import itertools
+
+from laurels.index import tuning
+from laurels.index.memory.ranking import Ranking
+from laurels.rules.carried_rows import as_reports
+from laurels.rules.periods import Period
+from laurels.rules.slices import in_steps
+from laurels.store.rankings import saved_files
+from laurels.store.rankings.replay import Replay, last_address_at
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+# A correction's day was worked out under the calendar of its time, which can differ by this much.
+_CALENDAR_SLACK_DAYS = 3
+
+
+class Build:
+    """A ranking that only its builder can see, so that making it holds no lock."""
+
+    def __init__(self, state: State, board: Board, period: Period) -> None:
+        self._state, self._board, self._period = state, board, period
+        self._is_checked = False
+        self.ranking = Ranking(state.players, board.fold_for(period), board.rules.segments)
+        self.position = saved_files.restore(state, board, period, self.ranking)
+        for chunk in () if self.position else state.history.carried(board, period):
+            Replay(state.history, board, period, self.ranking).add(as_reports(chunk.rows))
+
+    def advance(self, through: int) -> None:
+        """Fold the log up to a position that the state has reached, and leave the ranking in order."""
+        state, board, period, ranking = self._state, self._board, self._period, self.ranking
+        with state.lock:
+            spans = board.spans(period, self.position, through)
+            recent = itertools.takewhile(
+                lambda each: each.position > self.position, reversed(board.corrections)
+            )
+            near = range(period.first_day - _CALENDAR_SLACK_DAYS, period.last_day + _CALENDAR_SLACK_DAYS + 1)
+            # From the start of the log, reports are read with their verdicts and need no correcting.
+            refold = {each.player for each in recent if each.day in near} if self.position else set()
+        replay, folded = Replay(state.history, board, period, ranking, refold), 0
+        for reports in itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans):
+            folded += len(reports)
+            if folded > max(tuning.STEP, ranking.members.count // 8):
+                ranking.orders = {}  # Sorting afresh is now quicker than moving each.
+            step = tuning.STEP if ranking.orders else tuning.GIL_STEP
+            for some in in_steps(reports, step):
+                replay.add(some)
+        replay.finish(last_address_at(through))
+        if spans or not self._is_checked:
+            state.history.check_whole(board)
+            self._is_checked = True
+        if not ranking.orders:
+            ranking.arrange()
+        ranking.follow_players()
+        self.position = through

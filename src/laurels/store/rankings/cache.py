@@ -1,0 +1,205 @@
+"""Which rankings are in memory, and how a read gets hold of one."""
+
+import itertools
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from laurels.index import tuning
+from laurels.index.arrays import release_freed_memory
+from laurels.index.interface import MustWait, Readable
+from laurels.index.memory.ranking import Ranking
+from laurels.rules.periods import Period, rolling_days
+from laurels.rules.times import DAY, HOUR
+from laurels.store.history.carried_rows import Outdated
+from laurels.store.rankings import saved_files
+from laurels.store.rankings.build import Build
+from laurels.store.replica import Replica
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+if TYPE_CHECKING:
+    from laurels.store.upkeep.verification import Audit
+
+_uses = itertools.count(1)
+
+
+def is_near(period: Period, now: int) -> bool:
+    """Whether it is the current or the previous period, give or take a day. A window has only a few."""
+    length = DAY if rolling_days(period.window) else period.ends - period.starts
+    current_from = period.ends - 2 * DAY if rolling_days(period.window) else period.starts
+    return current_from <= now + DAY and period.ends + length + DAY > now
+
+
+def in_use(board: Board, period: Period, now: int) -> bool:
+    return is_near(period, now) and _is_open(board, period, now)
+
+
+def _is_open(board: Board, period: Period, now: int) -> bool:
+    return period.ends > board.cutoff_at(now)
+
+
+class Rankings:
+    """Keeps current periods in memory, and others within a bound for as long as they are read."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._turns: WeakValueDictionary[tuple[int, Period], threading.Lock] = WeakValueDictionary()
+        self._loads = 0
+        self._hour = 0
+        self._first_uses = (0, 0)  # of the hour before this one, and of this one
+
+    def acquire(
+        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
+    ) -> Readable:
+        """The period's ranking, which gives answers of one instant until `release`. May raise MustWait."""
+        state.lock.acquire()
+        try:
+            if state.catalog.boards.get(board.number) is not board:
+                raise MustWait
+            ranking = board.rankings.get(period)
+            if ranking is None or (behind := ranking.changes_behind) > tuning.STEP:
+                raise MustWait(partial(self._bring_in, board, period, for_strangers))
+            if behind:
+                ranking.follow_players()
+        except BaseException:
+            state.lock.release()
+            raise
+        ranking.last_used = next(_uses)
+        ranking.for_strangers &= for_strangers
+        return ranking
+
+    def release(self, state: State, ranking: Readable) -> None:
+        state.lock.release()
+
+    def make_ready(self, board: Board, period: Period) -> None:
+        """Prepares a current period for reads."""
+        self._bring_in(board, period)
+
+    def load(self, board: Board, period: Period) -> None:
+        """As `make_ready`, but waits however long it takes, and also shrinks a ranking that has grown."""
+        if period not in board.rankings or board.rankings[period].should_be_dense:
+            self._build(board, period)
+
+    def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
+        """Those to build in memory before a recounted or rebuilt board is put in use."""
+        return board.current_periods(now)
+
+    def audit(self, audit: "Audit", board: Board, period: Period) -> None:
+        audit.compare_trees(board, period)
+
+    def _bring_in(self, board: Board, period: Period, for_strangers: bool = False) -> None:
+        """Of several threads that need the same ranking, one builds it and the others wait."""
+        state = self._replica.state
+        with state.lock:
+            turn = self._turns.setdefault((board.number, period), threading.Lock())
+        with turn:
+            ranking = board.rankings.get(period)
+            while ranking and ranking.changes_behind and ranking.can_list_changes:
+                with state.lock:
+                    if board.rankings.get(period) is not ranking:
+                        break
+                    ranking.follow_players(tuning.STEP)
+            ranking = board.rankings.get(period)
+            if ranking is None or not ranking.can_list_changes:
+                with suppress(Outdated):  # Whoever needs it asks again, of the board as it is now.
+                    self._build(board, period, for_strangers)
+
+    def _build(self, board: Board, period: Period, for_strangers: bool = False) -> None:
+        """Build it aside, and put it in the place of any that is in memory."""
+        replica, state = self._replica, self._replica.state
+        if state.catalog.boards.get(board.number) is not board:
+            return
+        build = Build(state, board, period)
+        build.advance(state.mark.position)
+        if build.ranking.should_be_dense:
+            build.ranking.arrange()
+        with replica.caught_up(lambda through: build.advance(min(through, state.mark.position))), state.lock:
+            build.ranking.last_used, build.ranking.for_strangers = next(_uses), for_strangers
+            board.rankings[period] = build.ranking
+        self._loads += 1
+        # Counting what is in memory takes a pass over every board, so a run of small loads shares one.
+        is_due = self._loads * 16 > max(tuning.CACHED_RANKINGS, len(state.catalog.boards))
+        is_due |= for_strangers and _is_open(board, period, now := replica.now()) and not is_near(period, now)
+        if is_due or build.ranking.members.count >= tuning.SAVED_REPORTS:
+            self._trim()
+            release_freed_memory()
+
+    def keep_up(self, board: Board) -> None:
+        """Called between an import's commits. A ranking in memory has already folded each."""
+
+    def rebuilt(self) -> None:
+        """Called once a rebuilt state is in place. It brings its own rankings in memory."""
+
+    def close(self) -> None:
+        """Called once housekeeping has stopped."""
+        self._trim_files()
+
+    def copy(self, board: Board, period: Period) -> tuple[Ranking, int]:
+        """A private ranking, and the log position that it holds. Raises Outdated if the board has changed."""
+        replica, state = self._replica, self._replica.state
+        build = Build(state, board, period)
+        with replica.caught_up(lambda through: build.advance(min(through, state.mark.position))):
+            position = state.mark.position
+        replica.catch_up()  # If any server has deleted the board, its reports may have been read as empty.
+        if replica.state.catalog.boards.get(board.number) is not board:
+            raise Outdated
+        return build.ranking, position
+
+    def loaded(self) -> Iterator[tuple[Board, Period, Ranking]]:
+        for board in list(self._replica.state.catalog.boards.values()):
+            for period, ranking in list(board.rankings.items()):
+                yield board, period, ranking
+
+    def evict(self) -> None:
+        """Called by housekeeping."""
+        self._trim()
+
+    def _trim(self) -> None:
+        """Evicts the least recently read, of those that are not in use."""
+        replica, self._loads = self._replica, 0
+        state, now = replica.state, replica.now()
+        if files_are_due := self._hour != now // HOUR:
+            self._hour, self._first_uses = now // HOUR, (self._first_uses[1], next(_uses))
+        for board, period, ranking in list(self._surplus(now)):
+            with replica.write_lock, state.lock:
+                mark, is_current = state.mark, state.catalog.boards.get(board.number) is board
+                is_ours = board.rankings.pop(period, None) is ranking
+            if is_ours and is_current and replica.is_healthy and state.folder == state.saved_in:
+                saved_files.save(state, board, period, ranking, mark)
+                files_are_due |= not ranking.for_strangers and board.is_busy
+        if files_are_due:
+            self._trim_files()
+
+    def _surplus(self, now: int) -> Iterator[tuple[Board, Period, Ranking]]:
+        """Strangers' rankings are counted apart, so that they never push out those that keys read."""
+        counts, sizes, open_by_board = Counter[bool](), Counter[bool](), Counter[int]()
+        for board, period, ranking in sorted(self.loaded(), key=lambda each: -each[2].last_used):
+            if ranking.for_strangers and is_near(period, now):
+                ranking.for_strangers = False
+            if in_use(board, period, now):
+                continue
+            kind = ranking.for_strangers
+            size, slows_writes = sizes[kind] + ranking.nbytes, kind and _is_open(board, period, now)
+            has_room = (
+                counts[kind] < tuning.CACHED_RANKINGS
+                and size <= (tuning.STRANGERS_BYTES if kind else tuning.CACHED_BYTES)
+                and not (slows_writes and open_by_board[board.number] >= tuning.STRANGERS_OPEN_RANKINGS)
+            )
+            if ranking.last_used < self._first_uses[0] or (counts[kind] and not has_room):
+                yield board, period, ranking
+            else:
+                counts[kind], sizes[kind] = counts[kind] + 1, size
+                open_by_board[board.number] += slows_writes
+
+    def _trim_files(self) -> None:
+        state, now = self._replica.state, self._replica.now()
+        if state.folder == state.saved_in:
+            busy = [
+                (board, period) for board in list(state.named.values()) for period in board.busy_periods(now)
+            ]
+            saved_files.trim(state, [*busy, *((board, period) for board, period, _ in self.loaded())])

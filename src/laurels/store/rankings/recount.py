@@ -1,0 +1,139 @@
+"""Changing a board's rules. Any recount is done on a copy, while the board serves under its old rules.
+
+On a shared ledger every server has to recount. So the server that was asked first logs a Recounting event,
+and the others count at the same time. When the rules change, each has only the last few entries left to do.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from laurels.api.boards import Rules
+from laurels.api.errors import Error
+from laurels.index import tuning
+from laurels.ledger import events
+from laurels.rules.changes import adds_up
+from laurels.rules.periods import Period
+from laurels.rules.records import LATEST
+from laurels.rules.times import HOUR
+from laurels.store.history.sums import SAFE_SIZE, add_all, carried_sums
+from laurels.store.rankings.build import Build
+from laurels.store.replica import Replica
+from laurels.store.state.board import Board
+from laurels.store.transaction import Transaction
+
+
+class Recount:
+    """Safe to share between threads."""
+
+    def __init__(self, replica: Replica, board: Board, rules: Rules) -> None:
+        self._state = replica.state
+        self._old = board
+        self._board = board.successor(rules, LATEST)
+        self._recounts = self._board.day_index is not board.day_index
+        self._position = 0
+        self._lock = threading.RLock()
+        self._in_use = self._failed = False
+        periods = replica.rankings.periods_to_prebuild(self._board, replica.now()) if board.is_busy else []
+        self._periods = [period for period in periods if period not in self._board.rankings]
+        self._builds: dict[Period, Build] = {}
+        self.is_long = board.is_busy and (self._recounts or bool(self._periods))
+
+    def is_for(self, board: Board, rules: Rules) -> bool:
+        return board is self._old and rules == self._board.rules
+
+    def advance(self, through: int) -> None:
+        self._advance(min(through, self._state.mark.position))
+
+    def check_sums(self) -> None:
+        if self._recounts and self._board.day_index.size > SAFE_SIZE:
+            sums = carried_sums(
+                self._state.history, self._board
+            )  # Reading them also shows that each score fits.
+            if adds_up(self._board.rules):
+                for reports in self._state.history.scan(self._board, 0, self._position):
+                    add_all(sums, reports)
+
+    def finish(self, board: Board, rules: Rules, through: int) -> Board | None:
+        """The board as counted under `rules`; or None if this recount was for other rules, or has failed."""
+        with self._lock:
+            if not self.is_for(board, rules) or self._failed:
+                return None
+            self._advance(through)
+            self._in_use = True
+        self._board.rankings.clear()  # The others may have been evicted since, and left behind.
+        self._board.rankings.update({period: build.ranking for period, build in self._builds.items()})
+        return self._board
+
+    def _advance(self, through: int) -> None:
+        with self._lock:
+            if self._failed:
+                raise Error("unavailable", "The recount failed part of the way through. Try again.", 1)
+            if self._in_use or through <= self._position:
+                return
+            self._failed = True  # It stays so if anything below raises.
+            if self._recounts:
+                self._state.index_days(self._board, self._position, through)
+            for period in self._periods:
+                if period not in self._builds:
+                    self._builds[period] = Build(self._state, self._board, period)
+                self._builds[period].advance(through)
+            self._position, self._failed = through, False
+
+
+def change_rules(
+    replica: Replica,
+    board: Board,
+    rules: Rules,
+    in_commit: Callable[[Transaction], None],
+) -> bool:
+    """Returns False, having changed nothing, if something else changed the board meanwhile."""
+    state = replica.state
+    if state.catalog.boards.get(board.number) is not board:
+        return False
+    recount, began = Recount(replica, board, rules), time.monotonic()
+    try:
+        with replica.write_lock:
+            state.recounts[board.number] = recount
+            if tells_others := replica.ledger.shared and recount.is_long:
+                with replica.transaction() as transaction:
+                    transaction.add(events.Recounting(board.number, rules, transaction.now))
+        if tells_others:
+            recount.advance(state.mark.position)
+            # They began up to a round of housekeeping later, and may be slower.
+            time.sleep(tuning.RECOUNT_LEAD_SECONDS + (time.monotonic() - began) / 4)
+        with replica.caught_up(recount.advance), replica.transaction() as transaction:
+            if transaction.board_numbered(board.number) is not board:
+                return False
+            recount.advance(state.mark.position)
+            in_commit(transaction)
+            recount.check_sums()
+            transaction.note_finished(board)
+            state.recounts[board.number] = recount
+            staged = board.number in state.catalog.staged
+            transaction.add(
+                events.RulesSet(board.number, board.name, rules, board.cutoff_at(transaction.now), staged)
+            )
+    finally:
+        if state.recounts.get(board.number) is recount:
+            state.recounts.pop(board.number, None)
+    return True
+
+
+def recount_for_others(replica: Replica) -> None:
+    """Keep up with the changes of rules that other servers are preparing."""
+    state = replica.state
+    for number, proposal in list(state.proposals.items()):
+        with replica.write_lock:
+            board, recount = state.catalog.boards.get(number), state.recounts.get(number)
+            if state.proposals.get(number) is not proposal:
+                continue
+            if board is None or replica.now() - proposal.began > HOUR:  # Its server gave up, or died.
+                del state.proposals[number]
+                state.recounts.pop(number, None)
+                continue
+            if not (recount and recount.is_for(board, proposal.rules)):
+                recount = state.recounts[number] = Recount(replica, board, proposal.rules)
+        with suppress(Error):  # If the rules cannot be counted, the server that was asked says so.
+            recount.advance(state.mark.position)

@@ -1,0 +1,52 @@
+"""Applying part of the log to a ranking. Commits, builds and shards all do it through `Replay`."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from laurels.index.memory.ranking import Ranking
+from laurels.rules.periods import Period
+from laurels.rules.records import ROW_BITS, Records
+from laurels.rules.slices import in_steps
+from laurels.rules.times import DAY
+from laurels.store.history.history import History
+from laurels.store.state.board import Board
+
+_REFOLDED_AT_ONCE = 256
+_NO_LOCK = nullcontext()
+
+
+class Replay:
+    """Call `add` with the reports in log order, and then `finish`.
+
+    Most reports fold straight into a standing. A player is stale if one cannot, as after a void, or when a
+    report arrives for a day that has been summed up. `finish` computes those players again from the ledger.
+    """
+
+    def __init__(
+        self, history: History, board: Board, period: Period, ranking: Ranking, stale: Iterable[int] = ()
+    ) -> None:
+        self._history, self._board, self._period, self._ranking = history, board, period, ranking
+        self._stale = set(stale)
+
+    def add(self, reports: Records) -> None:
+        # Days this old can take no more reports in any time zone, so they may be summed up.
+        settled_day = (reports["received"].item(0) - self._board.grace) // DAY - 2
+        self._stale.update(self._ranking.add(reports, settled_day).tolist())
+
+    def finish(self, last_address: int, lock: AbstractContextManager[Any] = _NO_LOCK) -> None:
+        """Ignores reports after `last_address`. `lock` is held to change the ranking, but not for I/O."""
+        history, board = self._history, self._board
+        for players in in_steps(np.array(sorted(self._stale)), _REFOLDED_AT_ONCE) if self._stale else ():
+            reports = history.of_players(board, players, last_address >> ROW_BITS)
+            reports = history.with_carried(
+                board, self._period, players, reports[reports["address"] <= last_address]
+            )
+            with lock:
+                self._ranking.refold(players, reports)
+
+
+def last_address_at(position: int) -> int:
+    return (position + 1 << ROW_BITS) - 1

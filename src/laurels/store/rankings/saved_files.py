@@ -1,0 +1,91 @@
+"""Rankings saved in the index folder."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from xxhash import xxh3_128_hexdigest
+
+from laurels.index import files, tuning
+from laurels.index.memory.ranking import Ranking
+from laurels.rules.periods import Period
+from laurels.rules.records import Mark
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+log = logging.getLogger("laurels")
+
+
+class _Saved(Struct):
+    mark: Mark
+    period: Period
+
+
+def _path(state: State, board: Board, period: Period) -> Path:
+    name = xxh3_128_hexdigest(f"{period.window}/{period.name}".encode())
+    return state.saved_in / "rankings" / str(board.number) / f"{name}.ranking"
+
+
+def saved_periods(state: State, board: Board) -> Iterator[Period]:
+    for path in state.saved_in.glob(f"rankings/{board.number}/*.ranking"):
+        if (saved := files.header_of(path, _Saved)) and board.has(saved.period):
+            yield saved.period
+
+
+def is_worth_saving(ranking: Ranking) -> bool:
+    return ranking.unsaved >= tuning.SAVED_REPORTS and ranking.members.count > 0 and not ranking.for_strangers
+
+
+def save(state: State, board: Board, period: Period, ranking: Ranking, mark: Mark) -> None:
+    """`ranking` holds the log through `mark`, and no other thread can change it."""
+    if is_worth_saving(ranking):
+        try:
+            frozen(state, board, period, ranking, mark)(lambda: None)
+        except (
+            OSError
+        ) as error:  # The read that evicted it must not fail for want of a file that only saves time.
+            log.warning("A ranking could not be saved, and will be folded again when needed: %s.", error)
+
+
+def frozen(
+    state: State, board: Board, period: Period, ranking: Ranking, mark: Mark
+) -> Callable[[Callable[[], None]], None]:
+    """A function that saves the ranking as it is now, however it changes meanwhile. It takes a pause."""
+    pieces, unsaved = ranking.to_save(), ranking.unsaved
+
+    def write(pause: Callable[[], None]) -> None:
+        files.save(_path(state, board, period), _Saved(mark, period), pieces, pause)
+        with state.lock:
+            ranking.unsaved -= unsaved
+
+    return write
+
+
+def discard(state: State, board: Board, period: Period) -> None:
+    _path(state, board, period).unlink(missing_ok=True)
+
+
+def trim(state: State, wanted: list[tuple[Board, Period]]) -> None:
+    """Delete the oldest files past `SAVED_BYTES`, but for those of the `wanted` periods."""
+    spared, found = {_path(state, *each) for each in wanted}, {}
+    with suppress(OSError):  # Another thread has removed one. The next call does the rest.
+        for path in state.saved_in.glob("rankings/*/*.ranking"):
+            found[path] = path.stat()
+        room = max(tuning.SAVED_BYTES, sum(found[path].st_size for path in spared & found.keys()))
+        for path in sorted(found.keys() - spared, key=lambda path: -found[path].st_mtime_ns):
+            if (room := room - found[path].st_size) < 0:
+                path.unlink()
+
+
+def restore(state: State, board: Board, period: Period, ranking: Ranking) -> int:
+    """Fill an empty ranking from its file, if that is sound. Returns the position that it then holds."""
+    if not board.compaction.is_frozen(period) and (saved := files.load(_path(state, board, period), _Saved)):
+        header, arrays = saved
+        since = max(board.counted_since, board.compaction.whole_since)
+        in_date = since <= header.mark.position <= state.mark.position
+        if in_date and header.period == period and state.ledger.holds(header.mark):
+            ranking.restore(arrays)
+            return header.mark.position
+    return 0

@@ -1,0 +1,95 @@
+"""A period's scores and ranks, copied into arrays for bulk readers such as digests."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.tree import Ints
+from laurels.index.number_table import Numbering, NumberTable, number_of
+from laurels.rules.kernels import long_entry
+from laurels.rules.periods import Period
+from laurels.rules.player_flags import ANONYMOUS, UNRANKED
+from laurels.rules.records import NONE, Bytes, Numbers
+from laurels.rules.slices import in_steps
+from laurels.store.reader import Reader
+from laurels.store.state.board import Board
+from laurels.store.view import View
+
+ABSENT = np.iinfo(np.int64).min
+"""In place of a score or a rank that a player does not have."""
+_HIDDEN = ANONYMOUS | UNRANKED
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """Each array ends in a row that means "absent", since `members` gives -1 for an unknown player."""
+
+    members: NumberTable
+    scores: Numbers  # [member], ABSENT without one
+    ranks: Ints  # [member], zero without one; empty if they were not asked for
+    total: int
+
+    @classmethod
+    def of_everyone(
+        cls, reader: Reader, board: Board, period: Period, *, ranked: bool
+    ) -> tuple[Self, Numbers]:
+        """A snapshot of the whole period, and the players who have a score in it."""
+        view = View(reader, board, period).copied()
+        ranking = view.ranking
+        assert isinstance(ranking, Ranking)
+        members, players = ranking.members, ranking.players_with_standing()
+        scores = np.full(members.count + 1, ABSENT)
+        for found in map(members.find, in_steps(players, 16 * tuning.GIL_STEP)):
+            scores[found] = ranking.standings.scores(found) * ranking.fold.score_sign
+        ranks = np.zeros((members.count + 1) * ranked, np.int32)
+        for position in range(0, view.scope.total * ranked, tuning.GIL_STEP):
+            rows = view.scope.page(position, tuning.GIL_STEP)
+            ranks[members.find(rows["player"])] = rows["rank"]
+        return cls(members, scores, ranks, view.total), players
+
+    @classmethod
+    def of_some(cls, reader: Reader, board: Board, period: Period, players: Numbers) -> Self:
+        """These players' current standings, without copying the rest of the board."""
+        players, found = np.unique(players[players < reader.players.count]), []
+        for start in range(0, len(players) + 1, tuning.GIL_STEP):
+            with View(reader, board, period) as view:
+                found.append(view.scope.rows(players[start : start + tuning.GIL_STEP]))
+        rows = np.concatenate(found)
+        rows, members = rows[rows["player"] != NONE], NumberTable()
+        members.add(rows["player"])
+        ranks = np.append(rows["rank"], 0).astype(np.int32)
+        return cls(members, np.append(rows["score"], ABSENT), ranks, view.total)
+
+    def scores_of(self, players: Numbers) -> Numbers:
+        return self.scores[self.members.find(players)]
+
+    def ranks_of(self, players: Numbers) -> Numbers:
+        ranks = self.ranks[self.members.find(players)].astype(np.int64)
+        return np.where(ranks > 0, ranks, ABSENT)
+
+    def ranks_among(self, players: Numbers, friends: Ints, ends: Numbers, flags: Bytes) -> Numbers:
+        """Each player's rank among visible friends. The lists are concatenated, and stop at `ends`."""
+        ranks = self.ranks_of(players)
+        _rank_among(self.members.numbering, self.ranks, flags, friends, ends, ranks)
+        return ranks
+
+
+@long_entry
+def _rank_among(
+    members: Numbering, ranks: Ints, flags: Bytes, friends: Ints, ends: Numbers, own: Numbers
+) -> None:
+    """Turns each rank in `own` into a rank among friends."""
+    start = 0
+    for row in range(len(own)):
+        if own[row] != ABSENT:
+            ahead = 0
+            for index in range(start, ends[row]):
+                friend: int = np.int64(friends[index])  # type: ignore[assignment]
+                member = number_of(members, friend)
+                if 0 <= member < len(ranks) and friend < len(flags):
+                    ahead += (ranks[member] > 0) & (ranks[member] < own[row]) & (flags[friend] & _HIDDEN == 0)
+            own[row] = ahead + 1
+        start = ends[row]

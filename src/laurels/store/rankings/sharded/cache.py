@@ -1,0 +1,202 @@
+"""A server's side of the sharded index: its followers, and the sweep of what no one needs."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from hashlib import blake2s
+
+import msgspec
+
+from laurels.api.errors import Error
+from laurels.index import tuning
+from laurels.index.interface import MustWait, Readable
+from laurels.index.memory.ranking import Ranking
+from laurels.index.valkey.keyspace import Keyspace, Stored
+from laurels.index.valkey.shards import unpacked
+from laurels.rules.fold import fold_for
+from laurels.rules.periods import Period
+from laurels.rules.records import LATEST
+from laurels.rules.times import DAY, HOUR
+from laurels.store.rankings.cache import Rankings, in_use, is_near
+from laurels.store.rankings.sharded.follower import Follower, Shared, shards_for
+from laurels.store.replica import Replica
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+from laurels.store.upkeep.verification import Audit
+
+_BACKGROUND_THREADS = 16
+# A refill holds its whole period in this server's memory.
+_LARGE_REFILLS = 2
+_BETWEEN_SWEEPS = HOUR // 6
+_KEPT_UNREAD = DAY
+_FOR_EVER = 86_400.0
+
+log = logging.getLogger("laurels")
+
+
+class ShardedRankings(Rankings):
+    """The shards hold only the periods near the present, which bounds them. Others are built in memory."""
+
+    def __init__(self, replica: Replica, address: str) -> None:
+        super().__init__(replica)
+        ledger_name = blake2s(replica.ledger.secret, digest_size=8, person=b"index").hexdigest()
+        self._keyspace = Keyspace(address, ledger_name)
+        self._shared = Shared(
+            replica,
+            self._keyspace,
+            ThreadPoolExecutor(_BACKGROUND_THREADS, "laurels-refill"),
+            threading.Semaphore(_LARGE_REFILLS),
+            threading.Event(),
+        )
+        self._followers: dict[tuple[int, Period], Follower] = {}
+        self._swept_erasure = 0
+        self._swept_for: tuple[int, int] | None = None
+        self._complaint = ""
+
+    def acquire(
+        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
+    ) -> Readable:
+        """Takes no lock for a period in the shards: it pins them at the state's position or a later one."""
+        if not is_near(period, self._replica.now()):
+            return super().acquire(state, board, period, for_strangers, quick)
+        if quick:
+            raise MustWait(brief=True)
+        with state.lock:
+            position = state.mark.position
+            if (board.number, period) not in self._followers and not board.rows_in(period):
+                empty = Ranking(state.players, fold_for(board.rules, period), board.rules.segments)
+                empty.arrange()
+                empty.position = position
+                return empty
+            follower = self._follower(state, board, period)
+            follower.was_read = True
+            ranking = follower.at_least(position)
+        return ranking or follower.reach(position, tuning.REFILL_PATIENCE_SECONDS)
+
+    def release(self, state: State, ranking: Readable) -> None:
+        if ranking.position == LATEST:
+            super().release(state, ranking)
+
+    def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
+        return []
+
+    def audit(self, audit: Audit, board: Board, period: Period) -> None:
+        (audit.compare_pages if is_near(period, self._replica.now()) else audit.compare_trees)(board, period)
+
+    def make_ready(self, board: Board, period: Period) -> None:
+        with self._if_possible():
+            self._reach(board, period, tuning.REFILL_PATIENCE_SECONDS, check=True)
+
+    def load(self, board: Board, period: Period) -> None:
+        with self._if_possible():
+            self._reach(board, period, _FOR_EVER)
+
+    def keep_up(self, board: Board) -> None:
+        now = self._replica.now()
+        for follower in list(self._followers.values()):
+            if follower.board is board and follower.ranking and in_use(board, follower.period, now):
+                self.make_ready(board, follower.period)
+
+    def evict(self) -> None:
+        """Sweeps after an erasure, after a board is dropped, and now and then."""
+        super().evict()
+        replica = self._replica
+        with replica.state.lock:
+            self._followers = {key: each for key, each in self._followers.items() if each.is_current}
+        catalog = replica.state.catalog
+        due_for = replica.now() // _BETWEEN_SWEEPS, catalog.boards_made - len(catalog.boards)
+        if due_for != self._swept_for or catalog.last_erasure != self._swept_erasure:
+            with self._if_possible():
+                self._sweep()
+                self._swept_for, self._complaint = due_for, ""
+
+    def rebuilt(self) -> None:
+        self._keyspace.start_again()
+        for board in list(self._replica.state.named.values()):
+            for period in board.busy_periods(self._replica.now()):
+                self.load(board, period)
+
+    def close(self) -> None:
+        if self._shared.stopping.is_set():
+            return
+        if self._replica.is_healthy and self._replica.state.catalog.last_erasure != self._swept_erasure:
+            self.evict()
+        super().close()
+        self._shared.stopping.set()
+        self._shared.background.shutdown()
+        self._keyspace.close()
+
+    def _follower(self, state: State, board: Board, period: Period) -> Follower:
+        """Call under the index lock. The followers are in the order of their last use."""
+        follower = self._followers.pop((board.number, period), None)
+        if follower is None or follower.board is not board or not follower.is_current:
+            follower = Follower(self._shared, state, board, period)
+        self._followers[board.number, period] = follower
+        if len(self._followers) > tuning.FOLLOWED_RANKINGS:
+            del self._followers[next(iter(self._followers))]
+        return follower
+
+    def _reach(self, board: Board, period: Period, patience: float, *, check: bool = False) -> None:
+        state = self._replica.state
+        with state.lock:
+            if not board.rows_in(period):
+                return
+            follower = self._follower(state, board, period)
+        if check:
+            follower.notice_loss()
+        follower.reach(state.mark.position, patience)
+
+    def _sweep(self) -> None:
+        replica = self._replica
+        erasure, found = replica.state.catalog.last_erasure, self._keyspace.stored()
+        # After the listing, so that every ranking in it is of a board and a layout that are known here.
+        replica.catch_up()
+        self._keyspace.agree_on_layout()
+        now, naming = replica.now(), []
+        for stored in found:
+            if (wanted := self._wanted(stored, now)) is None:
+                self._keyspace.remove(stored)
+            elif erasure and not self._is_past(stored, erasure):
+                naming.append(wanted)
+        for board, period in naming:
+            self._reach(board, period, tuning.REFILL_PATIENCE_SECONDS, check=True)
+        self._swept_erasure = erasure
+
+    def _is_past(self, stored: Stored, position: int) -> bool:
+        stamps = list(map(unpacked, stored.stamps))
+        is_later = bool(stamps) and min(stamp.position for stamp in stamps) >= position
+        return is_later and all(map(self._replica.ledger.holds, {stamp.seen for stamp in stamps}))
+
+    def _wanted(self, stored: Stored, now: int) -> tuple[Board, Period] | None:
+        """What the ranking is; or None if it is of a dropped board, of old rules, old or long unread."""
+        if stored.about is None:
+            return None
+        number, period = msgspec.json.decode(stored.about, type=tuple[int, Period])
+        board = self._replica.state.catalog.boards.get(number)
+        if not (
+            board and board.has(period) and shards_for(self._keyspace, board, period).name == stored.name
+        ):
+            return None
+        # If it has no rows, its reports were in a history that a restore has undone.
+        if not is_near(period, now) or not board.rows_in(period):
+            return None
+        if (follower := self._followers.get((number, period))) and follower.was_read:
+            self._keyspace.note_read(stored, now)
+            follower.was_read = False
+        elif not in_use(board, period, now) and now - max(stored.read, min(now, period.ends)) > _KEPT_UNREAD:
+            return None
+        return board, period
+
+    @contextmanager
+    def _if_possible(self) -> Iterator[None]:
+        """For work that no answer waits on, and that is tried again later."""
+        try:
+            yield
+        except MustWait:
+            pass
+        except Error as error:
+            if error.detail != self._complaint:
+                log.warning("%s", error.detail)
+            self._complaint = error.detail

@@ -1,0 +1,281 @@
+"""Bringing one period's shards up to a place in the log, when a read needs them there.
+
+No server owns a ranking. Whichever needs it reads the shards' stamps, works out what they lack, and writes
+that on condition that the stamps have not changed. Shards that differ are levelled before any goes on,
+and the first shard is written before the rest, so servers that race agree on where each step ends.
+"""
+
+import threading
+import time
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from laurels.api.errors import Error
+from laurels.index import tuning
+from laurels.index.interface import MustWait
+from laurels.index.valkey.keyspace import Keyspace
+from laurels.index.valkey.pinned import Pinned
+from laurels.index.valkey.records import Record, records_of
+from laurels.index.valkey.scope import ShardedRanking
+from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
+from laurels.rules.changes import RECOUNTING_RULES
+from laurels.rules.periods import Period
+from laurels.rules.records import START, Mark
+from laurels.store.rankings.build import Build
+from laurels.store.rankings.sharded.steps import next_step, take_step
+from laurels.store.replica import Replica
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+_ROUNDS_IN_A_READ = 6
+_POLL_SECONDS = 0.05
+_REMEMBERED = 256
+
+
+class Shared(NamedTuple):
+    """What all of a server's followers use."""
+
+    replica: Replica
+    keyspace: Keyspace
+    background: Executor
+    builds: threading.Semaphore
+    stopping: threading.Event
+
+
+class _TooLong(Exception):
+    """The rest is not for a reader's own thread."""
+
+
+def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
+    """Other rules give other names, so no server reads what was counted under rules that are not its own."""
+    rules = [getattr(board.rules, name) for name in (*sorted(RECOUNTING_RULES), "segments")]
+    rules += ["frozen"] if board.compaction.is_frozen(period) else []
+    return keyspace.shards(msgspec.json.encode([board.number, board.counted_since, period, rules]))
+
+
+class Follower:
+    def __init__(self, shared: Shared, state: State, board: Board, period: Period) -> None:
+        self._shared, self._state, self.board, self.period = shared, state, board, period
+        self.shards = shards_for(shared.keyspace, board, period)
+        self.ranking: ShardedRanking | None = None
+        self.was_read = False
+        self._fold = board.fold_for(period)
+        self._began_at = state.mark.position
+        self._turn = threading.Lock()
+        self._aside: Future[ShardedRanking] | None = None
+        self._aside_began = 0.0
+        self._is_alone = False
+
+    @property
+    def is_current(self) -> bool:
+        boards = self._shared.replica.state.catalog.boards
+        return boards.get(self.board.number) is self.board and self.shards.tags == self._shared.keyspace.tags
+
+    def at_least(self, position: int) -> ShardedRanking | None:
+        """The last pin, if it holds all that the period has through `position`. Call under the index lock."""
+        ranking = self.ranking
+        if ranking is None or ranking.pinned.is_broken:
+            return None
+        if ranking.position < position:
+            spans = self.board.spans
+            if self._state.last_event > ranking.position or spans(self.period, ranking.position, position):
+                return None
+            ranking.position = position
+        return ranking
+
+    def reach(self, position: int, patience: float) -> ShardedRanking:
+        """Long work goes on in the background. Once it has taken `patience` seconds, callers are refused."""
+        began = time.monotonic()
+        while self._turn.acquire(timeout=max(0, began + patience - time.monotonic())):
+            try:
+                with self._state.lock:
+                    if ranking := self.at_least(position):
+                        return ranking
+                if self._aside is None or self._aside.done():
+                    try:
+                        return self._catch_up(position, in_a_read=True)
+                    except _TooLong:
+                        self._check()
+                        self._aside = self._shared.background.submit(self._catch_up, position, False)
+                        self._aside_began = time.monotonic()
+                aside, began = self._aside, min(began, self._aside_began)
+            finally:
+                self._turn.release()
+            try:
+                aside.result(max(0, began + patience - time.monotonic()))
+            except TimeoutError:
+                break
+        detail = f"The index of {self.board.name!r} is being filled from the ledger. Ask again shortly."
+        raise Error("unavailable", detail, 1)
+
+    def notice_loss(self) -> None:
+        """So that a refill need not wait for the next read."""
+        if (ranking := self.ranking) and self.shards.stamps() != ranking.pinned.stamps:
+            self.ranking = None
+
+    def _catch_up(self, needed: int, in_a_read: bool) -> ShardedRanking:
+        state, last, rounds = self._state, self.ranking and self.ranking.pinned, 0
+        trusted = set(last.stamps if last else ())
+        # While no other server writes, the stamps need not be asked for. A wrong guess only fails a write.
+        stamps = list(last.stamps) if last and self._is_alone and not last.is_broken else self.shards.stamps()
+        self._is_alone = True
+        recent: dict[int, Record | None] = {}
+        first_seen: dict[bytes, float] = {}
+        while True:
+            self._check()
+            self._is_alone &= trusted.issuperset(stamps)
+            positions = self._positions(stamps, trusted, first_seen)
+            # A refill may have read an id just before it was erased, and written it after the sweep.
+            needed = max(needed, min(state.catalog.last_erasure, state.mark.position))
+            known = [position for position in positions if position is not None]
+            if len(known) == len(positions) and min(known) == max(known) >= needed:
+                pinned, segments = Pinned(self.shards, stamps, recent), self.board.rules.segments
+                self.ranking = ShardedRanking(state.players, self._fold, segments, pinned, known[0])
+                return self.ranking
+            lost = [shard for shard, position in enumerate(positions) if position is None]
+            rounds, recent = rounds + 1, {}
+            if in_a_read and (rounds > _ROUNDS_IN_A_READ or FILLING in known or (lost and self._is_large())):
+                raise _TooLong
+            if FILLING in known:
+                self._shared.stopping.wait(_POLL_SECONDS)
+                stamps = self.shards.stamps()
+            elif lost:
+                self._refill(lost, stamps, trusted)
+            else:
+                after, through = min(known), state.mark.position if min(known) == max(known) else max(known)
+                behind = [shard for shard, position in enumerate(known) if position == after]
+                try:
+                    recent = self._step(behind, stamps, trusted, after, through)
+                except MustWait:
+                    stamps = self.shards.stamps()
+
+    def _positions(
+        self, stamps: list[bytes], trusted: set[bytes], first_seen: dict[bytes, float]
+    ) -> list[int | None]:
+        """None for a shard that must be refilled: lost, abandoned, too far behind, or of another history."""
+        state, holds = self._state, dict[Mark, bool]()
+        positions: list[int | None] = []
+        for stamp in stamps:
+            position, seen = (None, START) if stamp == LOST else unpacked(stamp)[:2]
+            if position == FILLING:
+                waited = time.monotonic() - first_seen.setdefault(stamp, time.monotonic())
+                position = None if waited > tuning.ABANDONED_REFILL_SECONDS else FILLING
+            elif position is not None and position < self.board.compaction.whole_since:
+                position = None
+            elif position is not None and stamp not in trusted:
+                if seen not in holds:
+                    holds[seen] = seen == state.mark or state.ledger.holds(seen)
+                if not holds[seen]:
+                    position = None
+                elif position > state.mark.position:  # Another server has written players unknown here.
+                    self._shared.replica.catch_up()
+                    self._check()
+                    if position > state.mark.position:
+                        raise MustWait
+            positions.append(position)
+        return positions
+
+    def _step(
+        self, group: list[int], stamps: list[bytes], trusted: set[bytes], after: int, through: int
+    ) -> dict[int, Record | None]:
+        """Returns records that the shards now hold, which the replies to these reports will ask for."""
+        state, board = self._state, self.board
+        has_events = after < max(state.last_event, self._began_at)
+        step = next_step(state, board, self.period, self._fold, after, through, has_events=has_events)
+        players = step.players()
+        homes = self.shards.shards_of(players)
+        if len(group) < len(self.shards):
+            players, homes = players[np.isin(homes, group)], homes[np.isin(homes, group)]
+        olds = Pinned(self.shards, stamps, {}).records(players.tolist(), homes.tolist())
+        news = take_step(state, board, self.period, step, players, olds)
+        changed = np.array([old != new for old, new in zip(olds, news, strict=True)], np.bool_)
+        stamp, writes = Stamp(step.through, self._seen()), []
+        for shard in group:
+            rows = np.flatnonzero(changed & (homes == shard)).tolist()
+            its_news, its_olds = [new for row in rows if (new := news[row])], [olds[row] for row in rows]
+            following = stamp.following(stamps[shard], its_olds, its_news)
+            writes.append(
+                Write(shard, stamps[shard], following, players[rows], its_news, its_olds, forgets=step.erases)
+            )
+        is_written = self._write(writes, stamps, trusted) == group
+        return (
+            dict(zip(players.tolist(), news, strict=True)) if is_written and len(news) <= _REMEMBERED else {}
+        )
+
+    def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
+        """Fold the whole period here, as the built-in index would, and send each shard its share."""
+        state, shared, shards = self._state, self._shared, self.shards
+        shared.keyspace.agree_on_layout()
+        with shared.builds if self._is_large() else threading.Lock():
+            self._check()
+            build = Build(state, self.board, self.period)
+            with shared.replica.write_lock:
+                position = state.mark.position
+            build.advance(position)
+            players = build.ranking.players_in_order()
+            homes = shards.shards_of(players)
+            shares = {shard: players[homes == shard] for shard in group}
+            about = msgspec.json.encode((self.board.number, self.period))
+            longest = max(1, *map(len, shares.values()))
+            for start in range(0, longest, tuning.SHARD_STEP):
+                parts = {shard: share[start : start + tuning.SHARD_STEP] for shard, share in shares.items()}
+                segments = self.board.rules.segments
+                news = {
+                    shard: records_of(state.players, build.ranking, segments, parts[shard]) for shard in parts
+                }
+                self._check()
+                is_last = start + tuning.SHARD_STEP >= longest
+                stamp = Stamp(position, self._seen()) if is_last else Stamp(FILLING, START)
+                writes = [
+                    Write(
+                        shard,
+                        stamps[shard],
+                        stamp.following(LOST if about else stamps[shard], [], news[shard]),
+                        part,
+                        news[shard],
+                        about=about,
+                    )
+                    for shard, part in parts.items()
+                ]
+                written = self._write(writes, stamps, trusted, first_alone=not start)
+                shares, about = {shard: shares[shard] for shard in written}, b""
+                if not shares:
+                    return
+
+    def _write(
+        self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool = True
+    ) -> list[int]:
+        """Updates `stamps`, and returns the shards that took their write."""
+        now, written = self._shared.replica.now(), []
+        for some in filter(None, (writes[:1], writes[1:]) if first_alone else [writes]):
+            for write, stamp in zip(some, self.shards.write(some, now), strict=True):
+                stamps[write.shard] = stamp
+                if stamp == write.stamp:
+                    trusted.add(stamp)
+                    written.append(write.shard)
+            if not written:  # Another server got there first, and has probably done the rest by now.
+                stamps[:] = self.shards.stamps()
+                break
+        return written
+
+    def _seen(self) -> Mark:
+        """A mark past all that was read. Bans and voids are read as they are now, not as they were."""
+        replica = self._shared.replica
+        if replica.ledger.shared:  # It may have been restored, or the board purged, while it was being read.
+            replica.catch_up()
+        mark = replica.state.mark if replica.ledger.shared else replica.ledger.head()
+        self._check()
+        return mark
+
+    def _is_large(self) -> bool:
+        with self._state.lock:
+            return self.board.rows_in(self.period) > tuning.SAVED_REPORTS
+
+    def _check(self) -> None:
+        if self._shared.stopping.is_set():
+            raise Error("unavailable", "This database has been closed. Open it again.")
+        if not self.is_current or not self._shared.replica.is_healthy:
+            raise MustWait

@@ -1,0 +1,85 @@
+"""What a stretch of the log does to the standings of one period."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.valkey.records import Record, ranking_of, records_of
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS
+from laurels.rules import fold as folding
+from laurels.rules.fold import Fold
+from laurels.rules.periods import Period
+from laurels.rules.records import NONE, ROW_BITS, Numbers, Records, joined
+from laurels.store.rankings.replay import Replay, last_address_at
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+
+@dataclass
+class Step:
+    """The log after one position and `through` another."""
+
+    through: int
+    reports: Records  # those that count in the period
+    reviewed: set[int] = field(default_factory=set)  # players, to be folded afresh
+    changed: set[int] = field(default_factory=set)  # players whose flags or attributes were set
+    erases: bool = False
+
+    def players(self) -> Numbers:
+        others = np.array([*self.reviewed, *self.changed], np.int64)
+        return np.unique(np.concatenate([self.reports["player"], others]))
+
+
+def next_step(
+    state: State, board: Board, period: Period, fold: Fold, after: int, through: int, *, has_events: bool
+) -> Step:
+    """It stops short of `through` rather than be so long that a shard's script holds up its readers."""
+    with state.lock:
+        spans = board.spans(period, after, through)
+    pages, count = [], 0
+    for page in chain.from_iterable(state.history.scan(board, *span) for span in spans):
+        rows, players = np.empty((2, len(page)), np.int64)
+        pages.append(page.take(rows[: folding.choose(fold, page, rows, players)[0]]))
+        if (count := count + len(pages[-1])) >= tuning.SHARD_STEP:
+            through = pages[-1]["address"].item(tuning.SHARD_STEP - count - 1) >> ROW_BITS
+            break
+    step = Step(through, joined(pages))
+    for position, event in _events(state, after, through) if has_events else ():
+        match event:
+            case events.Reviewed(number, _, player) if number == board.number:
+                step.reviewed.add(player)
+            case events.Attributed(attribute, changed) if attribute in board.rules.segments:
+                step.changed.update(changed)
+            case events.PlayerSet(player) | events.Erased(player):
+                step.changed.add(player)
+                step.erases |= isinstance(event, events.Erased)
+        if len(step.reviewed) + len(step.changed) >= tuning.SHARD_STEP:
+            step.through = position
+            break
+    step.reports = step.reports[: (step.reports["address"] >> ROW_BITS).searchsorted(step.through, "right")]
+    return step
+
+
+def take_step(
+    state: State, board: Board, period: Period, step: Step, players: Numbers, olds: list[Record | None]
+) -> list[Record | None]:
+    """The records of these players after the step, given those before it."""
+    scratch = ranking_of(state.players, board.fold_for(period), [old for old in olds if old])
+    reports = step.reports.take(np.flatnonzero(np.isin(step.reports["player"], players)))
+    replay = Replay(state.history, board, period, scratch, step.reviewed.intersection(players.tolist()))
+    if len(reports):
+        replay.add(reports)
+    replay.finish(last_address_at(step.through))
+    is_member = scratch.members.find(players) != NONE
+    news = iter(records_of(state.players, scratch, board.rules.segments, players[is_member]))
+    return [next(news) if each else None for each in is_member.tolist()]
+
+
+def _events(state: State, after: int, through: int) -> Iterator[tuple[int, events.Event]]:
+    for entries in state.ledger.entries(after, through, EVENTS):
+        for entry in entries:
+            yield entry.position, events.decode(entry.body)

@@ -1,0 +1,137 @@
+"""What a read can see."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from laurels.api.errors import Error
+from laurels.index.interface import MustWait
+from laurels.ledger import events
+from laurels.ledger.interface import Item, Ledger, LogEntry
+from laurels.rules.periods import Period
+from laurels.store.feature import Projection
+from laurels.store.history.history import History
+from laurels.store.state.board import Board
+from laurels.store.state.day_index import DayIndex
+from laurels.store.state.state import State
+
+if TYPE_CHECKING:
+    from laurels.store.replica import Replica
+
+AnyProjection = TypeVar("AnyProjection", bound=Projection)
+
+
+class Reader:
+    """Read-only access to the state and the ledger, for any thread. A `View` reads a ranking through it.
+
+    A method may raise MustWait, and `Store.read` then runs the whole read again. A `quick` reader raises it
+    rather than use the network or read stored reports, so an event loop may use one.
+    """
+
+    def __init__(self, replica: "Replica", state: State, *, quick: bool = False) -> None:
+        self._replica, self._state, self._quick = replica, state, quick
+        self.players = state.directory
+
+    @property
+    def now(self) -> int:
+        """In microseconds since 1970."""
+        return self._replica.now()
+
+    @property
+    def position(self) -> int:
+        """Of the last log entry that has been applied."""
+        return self._state.catalog.mark.position
+
+    @property
+    def latest_stamp(self) -> int:
+        """The latest time that a report was given."""
+        return self._state.catalog.stamp
+
+    @property
+    def attributes_since(self) -> int:
+        """The latest time from which an attribute was set."""
+        return self._state.catalog.attributes_since
+
+    @property
+    def clock_resets(self) -> int:
+        return self._state.catalog.clock_resets
+
+    @property
+    def last_erasure(self) -> int:
+        """Its position in the log, or zero."""
+        return self._state.catalog.last_erasure
+
+    @property
+    def history(self) -> History:
+        if self._quick:
+            raise MustWait
+        return self._state.history
+
+    def projection(self, kind: type[AnyProjection]) -> AnyProjection:
+        return cast(AnyProjection, self._state.projections[kind])
+
+    def board(self, name: str) -> Board:
+        try:
+            return self._state.named[name]
+        except KeyError:
+            raise Error("board_not_found", f"There is no board {name!r:.80}. Make it first.") from None
+
+    def find_board(self, name: str) -> Board | None:
+        return self._state.named.get(name)
+
+    def board_numbered(self, number: int) -> Board | None:
+        """Unlike a name, a number also finds a staged board."""
+        return self._state.catalog.boards.get(number)
+
+    def boards(self) -> list[Board]:
+        return list(self._state.named.values())
+
+    def staged_boards(self) -> set[int]:
+        """The numbers of the boards that are being filled, and have yet to take their names."""
+        return self._state.catalog.staged.copy()
+
+    def days(self, board: Board) -> DayIndex:
+        """A copy of the board's index of days."""
+        with self._state.lock:
+            return DayIndex(days=board.day_index.days.copy())
+
+    def held(self, board: Board, offset: int, limit: int) -> tuple[int, list[int]]:
+        """How many reports wait for review, and the addresses of some, oldest first."""
+        with self._state.lock:
+            return len(board.held), list(islice(board.held, offset, offset + limit))
+
+    def version(self, board: Board) -> Hashable:
+        """Changes whenever a commit might change a read of the board."""
+        return self._state.versions.of(board)
+
+    def an_hour_ago(self) -> int:
+        """A log position. Every report up to it was received more than an hour ago."""
+        return self._state.an_hour_before(self.now)
+
+    def require_finish_logged(self, board: Board, period: Period, now: int) -> None:
+        """Raises MustWait if the period is over by the clock, and the log does not say so yet.
+
+        While the ledger takes no writes, reads go on, and the period stays open.
+        """
+        if board.announced < period.ends <= board.cutoff_at(now) and self._replica.writable:
+            raise MustWait(partial(self._replica.finish_periods_if_writable, board))
+
+    def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]:
+        return self._ledger.items(kind, numbers)
+
+    def item_numbers(self, kind: Item, after: int, limit: int) -> list[int]:
+        return self._ledger.item_numbers(kind, after, limit)
+
+    def entries(self, after: int, through: int, stream: int) -> Iterator[list[LogEntry]]:
+        """Pages of log entries. A board's reports are in the stream that has its number."""
+        return self._ledger.entries(after, through, stream)
+
+    def events_at(self, positions: list[int]) -> list[Any]:
+        return [events.decode(entry.body) for entry in self._ledger.entries_at(positions)]
+
+    @property
+    def _ledger(self) -> Ledger:
+        if self._quick and self._replica.ledger.shared:
+            raise MustWait
+        return self._replica.ledger

@@ -1,0 +1,173 @@
+"""Keeping this process's state in step with the ledger: commits, catching up, and their locks."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from laurels.api.errors import Error
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, News
+from laurels.store.reader import Reader
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+from laurels.store.timekeeper import Timekeeper
+from laurels.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from laurels.store.rankings.cache import Rankings
+
+_CATCH_UP_ROUNDS = 8
+_POSITIONS_UNDER_LOCK = 64
+
+
+class Replica:
+    """Locks are taken in this order: `long_work`, `write_lock`, then the state's index lock."""
+
+    state: State
+    rankings: "Rankings"
+
+    def __init__(self, ledger: Ledger, timekeeper: Timekeeper, state: State) -> None:
+        self.ledger = ledger
+        self.timekeeper = timekeeper
+        self.write_lock = threading.RLock()
+        self.long_work = threading.RLock()
+        """Held while a whole board or the whole index is rewritten, so that two such jobs never overlap."""
+        self.is_healthy = True
+        """False once closed, or after an entry failed to apply. `catch_up` then reloads the state."""
+        self.closed = False
+        self.writable = True
+        """False in a follower, and from a failed commit until one succeeds."""
+        self.reloads = 0
+        """How often the state has been discarded. Player numbers may mean other players afterwards."""
+        state.replay_all()
+        self.use(state)
+        timekeeper.start(ledger, state.catalog)
+
+    def use(self, state: State) -> None:
+        self.state, self.reader, self.quick_reader = (
+            state,
+            Reader(self, state),
+            Reader(self, state, quick=True),
+        )
+
+    def clock(self) -> int:
+        return self.timekeeper.read(self.state.catalog)
+
+    def now(self) -> int:
+        """Never earlier than the last report, so the current period has it even if the clock steps back."""
+        catalog = self.state.catalog
+        now, stamp = self.timekeeper.read(catalog), catalog.stamp
+        return now if now > stamp else stamp
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """No other writer runs during the block. After it, the changes are durable, and reads see them."""
+        with self.write_lock:
+            for rounds_left in reversed(range(_CATCH_UP_ROUNDS)):
+                self._check_open()
+                with self.ledger.appending(self.state.mark) as news:
+                    if not rounds_left or (self.is_healthy and _is_quick_to_apply(news)):
+                        self._follow(news)
+                        transaction = Transaction(self)
+                        yield transaction
+                        if not transaction.changes:
+                            return
+                        # Commit before applying: replay repairs a lagging index, but a shown rank is final.
+                        self._commit(transaction)
+                        break
+                self._follow(news)  # Outside the ledger's lock, so that other servers need not wait for it.
+            if transaction.changes.appended:
+                self._change_state(lambda: self.state.apply(transaction.changes.appended))
+
+    def catch_up(self) -> None:
+        """Apply whatever others have committed."""
+        self._check_open()
+        mark = self.state.mark
+        news = self.ledger.news(mark)
+        if news == [] and self.is_healthy:
+            return
+        with self.write_lock:
+            self._check_open()
+            if self.state.mark != mark:  # Another thread has applied some of it meanwhile, or more.
+                done = self.state.mark.position - mark.position
+                if news and 0 < done <= len(news) < NEWS_ENTRIES and news[done - 1][:2] == self.state.mark:
+                    news = news[done:]
+                else:
+                    news = self.ledger.news(self.state.mark)
+            self._follow(news)
+
+    @contextmanager
+    def caught_up(self, advance: Callable[[int], None]) -> Iterator[None]:
+        """Calls `advance(position)` until it is near the end of the log, then once more with writers held.
+
+        Writers stay held during the block.
+        """
+        for _ in range(_CATCH_UP_ROUNDS):
+            advance(position := self.state.mark.position)
+            if self.state.mark.position - position <= _POSITIONS_UNDER_LOCK:
+                break
+        with self.write_lock:
+            self._check_open()
+            advance(self.state.mark.position)
+            yield
+
+    def finish_periods(self, boards: list[int]) -> None:
+        with self.transaction() as transaction:
+            for board in filter(None, map(transaction.board_numbered, boards)):
+                transaction.note_finished(board)
+
+    def finish_periods_if_writable(self, board: Board) -> None:
+        try:
+            self.finish_periods([board.number])
+        except Error:
+            if self.writable:
+                raise
+
+    def _commit(self, transaction: Transaction) -> None:
+        try:
+            self.ledger.commit(transaction.changes)
+        except Error:
+            self.writable = False
+            raise
+        self.writable = True
+
+    def _follow(self, news: News) -> None:
+        """Apply the news since the state's mark, and any more that there is."""
+        state = self.state
+        while self.is_healthy and news is not None:
+            if news:
+                self._change_state(partial(state.apply, news))
+            if len(news) < NEWS_ENTRIES:
+                return
+            state.receipts.compact()
+            news = self.ledger.news(state.mark)
+        # The state is damaged, or a restore or a failover has taken the ledger to an earlier point.
+        self.is_healthy = False
+        state.receipts.stop_saving()
+        state = state.blank(state.saved_in, state.folder)
+        state.replay_all()
+        self.use(state)
+        self.is_healthy, self.reloads = True, self.reloads + 1
+
+    def _change_state(self, change: Callable[[], None]) -> None:
+        try:
+            change()
+        except BaseException:
+            # Half applied, perhaps by Ctrl-C or a lack of memory. The next call starts again from the ledger.
+            self.is_healthy = False
+            raise
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise Error("unavailable", "This database has been closed. Open it again.")
+
+
+def _is_quick_to_apply(news: News) -> bool:
+    """A change of rules is not, since it may need a recount."""
+    if news is None or len(news) == NEWS_ENTRIES:
+        return False
+    return not any(
+        each.stream == EVENTS and type(events.decode(each.body)) is events.RulesSet for each in news
+    )

@@ -1,0 +1,1 @@
+"""Deleting data: compaction, erasure and garbage collection."""

@@ -1,0 +1,189 @@
+"""Replacing a board's old reports with rows that give the same standings, beside its readers and writers.
+
+One event makes the old reports unchangeable. Their rows are then written in small commits, and a second
+event puts those in use. Until it does, a crash leaves only some chunks for the next sweep.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from laurels.api import upkeep
+from laurels.api.errors import Error
+from laurels.index import tuning
+from laurels.ledger import events
+from laurels.ledger.chunks import CHUNK_BITS, Chunk, pack_chunk
+from laurels.ledger.interface import EVENTS, Item
+from laurels.rules.carried_rows import by_cell, by_player, carried_of
+from laurels.rules.fold import fold_for
+from laurels.rules.periods import Period, days_before, rolling_days
+from laurels.rules.records import HAS_META, NO_DAY, Records
+from laurels.store.history.carried_rows import CHUNKS_AT_ONCE
+from laurels.store.history.history import no_texts
+from laurels.store.replica import Replica
+from laurels.store.retention import external_sort
+from laurels.store.retention.erasure import erase_from_chunks, names_to_keep
+from laurels.store.retention.history_limit import best_of
+from laurels.store.state.board import Board
+from laurels.store.state.day_index import Day
+from laurels.store.state.state import State
+from laurels.store.transaction import Transaction
+
+
+class Plan(NamedTuple):
+    horizon: int
+    cut: int
+    gone: list[Day]
+    frozen: list[Period]  # to be cut to their best
+    open: list[Period]  # that have reports among those that go
+
+    @property
+    def reports(self) -> int:
+        return sum(day.reports for day in self.gone)
+
+
+def plan_for(state: State, board: Board, horizon: int) -> Plan | None:
+    """None if there is nothing to do."""
+    done, windows = board.compaction, board.rules.windows
+    # A rolling period cannot be carried, as it loses a day with each that it gains. Its days are kept.
+    cut = max(done.cut, horizon - max(1, *map(rolling_days, windows)) + 1)
+    with state.lock:
+        days = {number: day for number, day in board.day_index.days.items() if NO_DAY < number < horizon}
+    first_days = {
+        period: number
+        for number, day in sorted(days.items(), reverse=True)
+        for window in windows
+        for period in board.calendar.all_holding(window, number, day.first_at, day.last_at)
+    }
+    periods = [period for period in done.by_period | first_days if not done.is_frozen(period)]
+    gone = [day for number, day in days.items() if number < cut]
+    frozen = [period for period in periods if period.last_day < horizon]
+    losing = [
+        period for period in periods if period.last_day >= horizon and first_days.get(period, cut) < cut
+    ]
+    return Plan(horizon, cut, gone, frozen, losing) if gone or frozen else None
+
+
+def compact(replica: Replica, board: Board, now: int, check_running: Callable[[], None]) -> upkeep.Compacted:
+    with replica.transaction() as transaction:
+        if transaction.board_numbered(board.number) is not board:
+            raise _overtaken(board)
+        horizon = board.horizon_at(min(now, transaction.now))
+        if (plan := plan_for(replica.state, board, horizon)) is None:  # The clock has stepped back.
+            return upkeep.Compacted(0, 0)
+        transaction.note_finished(board)
+        state, began = replica.state, transaction.next_position
+        transaction.add(
+            events.Compacting(board.number, horizon, transaction.now, board.cutoff_at(transaction.now))
+        )
+    _Compactor(replica, state, board, plan, began, check_running).run()
+    return upkeep.Compacted(plan.reports, len(plan.frozen))
+
+
+def _overtaken(board: Board) -> Error:
+    detail = f"The board {board.name!r} was changed while it was being compacted. Try again."
+    return Error("unavailable", detail, 1)
+
+
+class _Compactor:
+    def __init__(
+        self,
+        replica: Replica,
+        state: State,
+        board: Board,
+        plan: Plan,
+        began: int,
+        check_running: Callable[[], None],
+    ) -> None:
+        self._replica, self._state, self._board = replica, state, board
+        self._plan, self._began, self._check_running = plan, began, check_running
+        self._next_chunk = began << CHUNK_BITS
+        self._carried: list[events.Carried] = []
+
+    def run(self) -> None:
+        plan, board, state = self._plan, self._board, self._state
+        chunks = chain.from_iterable(map(self._chunks_of, plan.frozen + plan.open))
+        while some := dict(islice(chunks, CHUNKS_AT_ONCE)):
+            with self._replica.transaction() as transaction:
+                self._check()
+                transaction.changes.items = {(Item.CHUNK, number): body for number, body in some.items()}
+        with state.lock:
+            reviewed = np.array([*board.held, *board.verdicts], np.int64)
+        reports = state.history.at(board, reviewed)
+        forgotten = reports["address"][(reports["day"] > NO_DAY) & (reports["day"] < plan.cut)].tolist()
+        with self._replica.transaction() as transaction:
+            self._check()
+            self._publish(transaction, forgotten)
+
+    def _publish(self, transaction: Transaction, forgotten: list[int]) -> None:
+        plan, board, day_index = self._plan, self._board, self._board.day_index
+        if transaction.last_erasure > self._began:
+            entries = self._replica.ledger.entries(self._began, transaction.position, EVENTS)
+            since = (events.decode(entry.body) for entry in chain.from_iterable(entries))
+            erased = [event.player for event in since if isinstance(event, events.Erased)]
+            erase_from_chunks(self._state, transaction, self._carried, np.array(erased, np.int64))
+        transaction.changes.items[Item.COMPACTION, board.number] = b"%d" % transaction.next_position
+        transaction.add(
+            events.Compacted(
+                board.number,
+                plan.horizon,
+                plan.cut,
+                self._carried,
+                whole_since=max([board.compaction.whole_since, *(day.spans[-1][1] for day in plan.gone)]),
+                forgotten=forgotten,
+                reports=board.compaction.reports + plan.reports,
+                size=day_index.size,
+                cutoff=day_index.cutoff,
+                received=day_index.received,
+            )
+        )
+
+    def _check(self) -> None:
+        self._check_running()
+        board = self._replica.state.catalog.boards.get(self._board.number)
+        if board is not self._board or board.compacting is None or board.compacting.position != self._began:
+            raise _overtaken(self._board)
+
+    def _chunks_of(self, period: Period) -> Iterator[tuple[int, bytes]]:
+        """Lists the period in `_carried` as it goes."""
+        rules, fold = self._board.rules, fold_for(self._board.rules, period)
+        is_frozen, names = period.last_day < self._plan.horizon, dict[int, str]()
+        best, dropped = best_of(self._state, self._board, period) if is_frozen else (None, 0)
+        days = period if is_frozen else days_before(self._plan.cut, period)
+        pieces = self._rows(period, days, names)
+        if best is not None:
+            pieces = (rows.take(np.flatnonzero(np.isin(rows["player"], best))) for rows in pieces)
+        pieces = external_sort.reduced(pieces, partial(by_cell, rules, fold), self._state.folder)
+        if rules.sum_over == "day":
+            pieces = map(partial(by_player, rules, fold), pieces)
+        self._carried.append(carried := events.Carried(period, self._next_chunk, [], 0, False, dropped))
+        for rows in external_sort.regrouped(pieces, tuning.STEP):
+            chunk = Chunk(self._board.number, rows, names_to_keep(self._state, rows, names))
+            carried.first_players.append(rows["player"].item(0))
+            carried.rows += len(rows)
+            carried.has_words |= bool(chunk.names or (rows["flags"] & HAS_META).any())
+            self._next_chunk += 1
+            yield self._next_chunk - 1, pack_chunk(chunk)
+
+    def _rows(self, period: Period, days: Period, names: dict[int, str]) -> Iterator[Records]:
+        """Those carried so far, then the reports of `days`. It adds the names of their parts to `names`."""
+        board, state = self._board, self._state
+        for chunk in state.history.carried(board, period):
+            self._check()
+            names |= chunk.names
+            yield chunk.rows
+        with state.lock:
+            spans = board.day_index.spans(days, 0, self._began)
+        for entries in chain.from_iterable(state.ledger.entries(*span, board.number) for span in spans):
+            self._check()
+            texts = no_texts() if board.rules.sum_over == "part" else None
+            reports = state.history.read(board, entries, texts)
+            if texts:
+                names.update(
+                    pair for pair in zip(reports["part"].tolist(), texts.parts, strict=True) if pair[1]
+                )
+            reports["decimals"] = board.rules.decimals  # The unit that they were read in, not stored in.
+            yield carried_of(fold_for(board.rules, days), reports)

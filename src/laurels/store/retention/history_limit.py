@@ -1,0 +1,45 @@
+"""Choosing the players that a period keeps once it is past its board's `retain_days`."""
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.rules.fold import Fold, fold_for
+from laurels.rules.periods import Period
+from laurels.rules.player_flags import ERASED
+from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.slices import in_steps
+from laurels.store.rankings.build import Build
+from laurels.store.state.board import Board
+from laurels.store.state.state import State
+
+
+def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None, int]:
+    """Those who are kept, or None for all; and how many ranked players are dropped."""
+    most = board.rules.history
+    with state.lock:
+        if board.rows_in(period) <= most and not fold_for(board.rules, period).streak_days:
+            return None, 0
+    build = Build(state, board, period)
+    build.advance(state.mark.position)
+    ranking, scope = build.ranking, build.ranking.scope(shared=False)
+    if scope.total <= most:
+        return ranking.players_with_standing(), 0
+    players, (last,) = ranking.players_in_order(), _keys(state, ranking.fold, scope.page(most - 1, 1))
+    kept = [players[:most]]
+    # One who is banned or private today must find their place if that ends, so those ahead are kept too.
+    for unranked in in_steps(players[scope.total :], tuning.STEP):
+        rows = scope.rows(unranked)
+        rows = rows[(rows["player"] != NONE) & (rows["flags"] & ERASED == 0)]
+        kept.append(
+            rows["player"][np.array([key < last for key in _keys(state, ranking.fold, rows)], np.bool_)]
+        )
+    return np.concatenate(kept), scope.total - most
+
+
+def _keys(state: State, fold: Fold, rows: Records) -> list[tuple[int, int, int, bytes]]:
+    with state.lock:
+        ids = state.players.table.texts(rows["player"])
+    return [
+        (score * fold.score_sign, tiebreak * fold.tiebreak_sign, at, id.encode())
+        for (score, tiebreak, at), id in zip(rows[["score", "tiebreak", "at"]].tolist(), ids, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""What this process has derived from the log."""

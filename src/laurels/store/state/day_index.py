@@ -1,0 +1,93 @@
+"""An index of a board's reports by day: how many each day has, and where they are in the log."""
+
+import numpy as np
+from msgspec import Struct
+
+from laurels.rules.kernels import entry
+from laurels.rules.periods import Period
+from laurels.rules.records import ROW_BITS, Records
+
+# Reading past this many reports of other days costs less than listing another span.
+_BRIDGED_REPORTS = 4096
+
+
+class Day(Struct, array_like=True):
+    reports: int
+    first_at: int
+    last_at: int
+    spans: list[tuple[int, int]]  # first and last positions in the log
+    count_at_end: int  # the board's count of reports where the last span ends
+
+
+@entry
+def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int]:
+    size, first = 0.0, reports[0]
+    first_day = last_day = first["day"]
+    first_at = last_at = first["at"]
+    cutoff, received = first["cutoff"], first["received"]
+    for report in reports:
+        size += max(abs(report["score"]), abs(report["tiebreak"]))
+        first_day, last_day = min(first_day, report["day"]), max(last_day, report["day"])
+        first_at, last_at = min(first_at, report["at"]), max(last_at, report["at"])
+        cutoff, received = max(cutoff, report["cutoff"]), max(received, report["received"])
+    return size, first_day, last_day, first_at, last_at, cutoff, received
+
+
+class DayIndex(Struct):
+    reports: int = 0
+    size: float = 0.0
+    """About the sum of all scores' sizes. While it is well under 2**63, no one's sum can overflow."""
+    cutoff: int = -(2**63)
+    received: int = -(2**63)
+    days: dict[int, Day] = {}
+
+    def add(self, reports: Records) -> tuple[int, int]:
+        """`reports` are the next in the log. Returns their first and last days."""
+        size, first_day, last_day, first_at, last_at, cutoff, received = _summarize(reports)
+        self.size += float(size)  # Uncompiled, a kernel returns NumPy's numbers, which events cannot hold.
+        self.cutoff, self.received = max(self.cutoff, int(cutoff)), max(self.received, int(received))
+        addresses = reports["address"]
+        if first_day == last_day:
+            groups = [(first_day, len(reports), first_at, last_at, addresses.item(0), addresses.item(-1))]
+        else:
+            by_day = reports["day"].argsort(kind="stable")
+            days, starts, counts = np.unique(reports["day"][by_day], return_index=True, return_counts=True)
+            ends = [
+                reduce.reduceat(column[by_day], starts)
+                for column in (reports["at"], addresses)
+                for reduce in (np.minimum, np.maximum)
+            ]
+            groups = np.column_stack([days, counts, *ends]).tolist()
+        for number, count, earliest, latest, first_address, last_address in groups:
+            first, last = first_address >> ROW_BITS, last_address >> ROW_BITS
+            day = self.days.get(number)
+            if day is None:
+                day = self.days[number] = Day(0, earliest, latest, [], 0)
+            if day.spans and self.reports - day.count_at_end < _BRIDGED_REPORTS:
+                first = day.spans.pop()[0]
+            day.spans.append((first, last))
+            day.reports += count
+            day.first_at, day.last_at = min(day.first_at, earliest), max(day.last_at, latest)
+            day.count_at_end = self.reports + len(reports)
+        self.reports += len(reports)
+        return first_day, last_day
+
+    def days_in(self, period: Period) -> list[Day]:
+        if period.last_day - period.first_day < len(self.days):
+            return [
+                self.days[day] for day in range(period.first_day, period.last_day + 1) if day in self.days
+            ]
+        return [each for day, each in self.days.items() if period.first_day <= day <= period.last_day]
+
+    def spans(self, period: Period, after: int, through: int) -> list[tuple[int, int]]:
+        """Ranges (after, through) of the log, in order and apart, that hold the period's reports."""
+        merged: list[tuple[int, int]] = []
+        for first, last in sorted(
+            span for day in self.days_in(period) for span in day.spans if span[1] > after
+        ):
+            start, stop = max(first - 1, after), min(last, through)
+            if merged and start <= merged[-1][1]:
+                start, stop = merged[-1][0], max(stop, merged.pop()[1])
+            if start < stop:
+                merged.append((start, stop))
+        return merged

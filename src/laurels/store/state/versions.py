@@ -1,0 +1,61 @@
+"""Telling whether a board has changed without reading it, for live streams."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Hashable
+from itertools import islice
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.receipts import Receipts
+from laurels.ledger import events
+from laurels.ledger.interface import LogEntry
+from laurels.store.state.board import Board
+
+
+class Versions:
+    """A change to a player is matched to a board only when that board's version is asked for."""
+
+    def __init__(self, receipts: Receipts) -> None:
+        self._receipts = receipts
+        self._lock = threading.Lock()
+        self._by_board: Counter[int] = Counter()
+        self._players: deque[int] = deque(maxlen=tuning.STEP)  # the last who changed, newest first
+        self._player_changes = 0
+        self._matched: Counter[int] = Counter()  # by board, how many of those changes
+
+    def note(self, entries: list[LogEntry], applied: list[events.Event]) -> None:
+        """Call once they are wholly applied, so that a read made after a new version sees them."""
+        with self._lock:
+            for entry in entries:
+                self._by_board[entry.stream] += 1
+            for event in applied:
+                match event:
+                    case events.Named(players) | events.Attributed(_, players):
+                        self._note_players(players)
+                    case events.PlayerSet(player) | events.Erased(player):
+                        self._note_players([player])
+                    case events.ClockReset(_, rewinds):
+                        self._by_board.update(each.board for each in rewinds)
+                    case _ if isinstance(board := getattr(event, "board", None), int):
+                        self._by_board[board] += 1
+
+    def _note_players(self, players: list[int]) -> None:
+        self._players.extendleft(players)
+        self._player_changes += len(players)
+
+    def of(self, board: Board) -> Hashable:
+        with self._lock:
+            unmatched = self._player_changes - self._matched[board.number]
+            self._matched[board.number] = self._player_changes
+            players = list(islice(self._players, unmatched))
+        # A player whose reports were all compacted may be ranked and have no receipt.
+        is_touched = unmatched > 0 and bool(
+            unmatched > len(players)
+            or board.compaction.position
+            or len(self._receipts.of_players(board.number, np.array(players)))
+        )
+        with self._lock:
+            self._by_board[board.number] += is_touched
+            return self, board.number, self._by_board[board.number]

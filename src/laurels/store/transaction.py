@@ -1,0 +1,148 @@
+"""The changes of one commit, collected before it is made."""
+
+import random
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.errors import Error
+from laurels.index import tuning
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS, JOINS, Changes, Item, LogEntry
+from laurels.ledger.reports import Texts, pack
+from laurels.rules.lines import as_lines
+from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
+from laurels.rules.slices import in_steps
+from laurels.store.finished_periods import newly_finished, revised_by
+from laurels.store.reader import Reader
+from laurels.store.state.board import Board
+
+if TYPE_CHECKING:
+    from laurels.store.replica import Replica
+
+_tokens = random.SystemRandom()
+
+
+class Transaction(Reader):
+    """As a `Reader` it shows the state before the commit. Only `find_players` sees its own new players."""
+
+    def __init__(self, replica: "Replica") -> None:
+        super().__init__(replica, state := replica.state)
+        self.changes = Changes()
+        self.clock_time = now = replica.clock()
+        """Earlier than `now` if the clock has stepped back."""
+        self._now = max(now, state.catalog.stamp)
+        self.next_stamp = max(now, state.catalog.stamp + 1)
+        """The time to give the next report. No two reports have the same."""
+        self._token = _tokens.getrandbits(62)
+        self._joined: dict[str, int] = {}
+        self._names: dict[int, str] = {}
+        self._values: dict[str, dict[int, str]] = {}
+
+    @property
+    def now(self) -> int:
+        return self._now
+
+    @property
+    def next_board_number(self) -> int:
+        return self._state.catalog.boards_made + 1
+
+    @property
+    def next_position(self) -> int:
+        return self._state.mark.position + len(self.changes.appended) + 1
+
+    def add(self, event: events.Event) -> None:
+        self._append(JOINS if isinstance(event, events.Joined) else EVENTS, events.encode(event))
+
+    def put_item(self, kind: Item, number: int, body: bytes | None) -> None:
+        """None deletes the item."""
+        self.changes.items[kind, number] = body
+
+    def drop_board(self, board: Board) -> None:
+        """Call `Store.purge_dropped` after the commit."""
+        name = "" if board.number in self._state.catalog.staged else board.name
+        self.add(events.Dropped(board.number, self.latest_stamp, name))
+
+    def note_finished(self, board: Board) -> None:
+        """Logs the periods that the clock has finished since the last time."""
+        if board.number not in self._state.catalog.staged and (periods := newly_finished(board, self.now)):
+            self.add(events.Finished(board.number, periods[-1].ends, [period[:2] for period in periods]))
+
+    def note_revised(self, board: Board, reports: Records) -> None:
+        """Logs the finished periods in which these reports begin or cease to count."""
+        if board.number not in self._state.catalog.staged and (periods := revised_by(board, reports)):
+            self.add(events.Revised(board.number, periods))
+
+    def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> None:
+        for start in range(0, len(reports), tuning.STEP):
+            rows = slice(start, start + tuning.STEP)
+            for row, meta in enumerate(metas[rows] if metas else ()):
+                if meta:
+                    self.changes.items[Item.META, self.next_position << ROW_BITS | row] = meta.encode()
+            self._append(
+                board.number, pack(reports[rows], Texts(*(each[rows] for each in vars(texts).values())))
+            )
+        self.next_stamp += len(reports)
+
+    def find_players(self, ids: list[str]) -> Numbers:
+        players = self._state.players.table.find_all(ids)
+        if self._joined:
+            for row in np.flatnonzero(players == NONE).tolist():
+                players[row] = self._joined.get(ids[row], NONE)
+        return players
+
+    def make_players(self, ids: list[str], found: Numbers | None = None) -> Numbers:
+        """The players' numbers, making those who are new. `found` is a result of `find_players`."""
+        players = self.find_players(ids) if found is None else found
+        if len(rows := (players == NONE).nonzero()[0]):
+            unknown = ids if len(rows) == len(ids) else [ids[row] for row in rows.tolist()]
+            new, first = list(dict.fromkeys(unknown)), self._state.players.table.count + len(self._joined)
+            self._joined.update(zip(new, range(first, first + len(new)), strict=True))
+            for some in in_steps(new, tuning.STEP):
+                self.add(events.Joined(as_lines(some)))
+            players[rows] = [self._joined[id] for id in unknown]
+        return players
+
+    def set_names(self, players: Numbers, names: list[str], *, imported: bool = False) -> None:
+        """An empty name removes it. Only real changes are written."""
+        rows = _changes(players.tolist(), names, self.players.names(players), self._names)
+        for step in in_steps(rows, tuning.STEP):
+            self.add(events.Named(players[step].tolist(), [names[row] for row in step], imported))
+
+    def check_attributes(self, names: set[str]) -> None:
+        if len(names.union(self._state.players.attributes, self._values)) > limits.ATTRIBUTE_NAMES:
+            raise Error(
+                "too_large",
+                f"Players have {limits.ATTRIBUTE_NAMES} attribute names between them, which is the limit. "
+                "Use one of those, or put this in a report's `meta`.",
+            )
+
+    def set_values(
+        self, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
+    ) -> None:
+        """An empty value removes the attribute. They hold from now; an import's hold from `since`."""
+        pending = self._values.setdefault(attribute, {})
+        imported = since is not None
+        if since is None:
+            rows = _changes(players.tolist(), values, self._state.players.values(attribute, players), pending)
+            since = np.full(len(players), max(self.now, self._state.catalog.attributes_since))
+        else:
+            rows = list(range(len(players)))
+        for step in in_steps(rows, tuning.STEP):
+            changed = [values[row] for row in step]
+            self.add(
+                events.Attributed(attribute, players[step].tolist(), since[step].tolist(), changed, imported)
+            )
+
+    def _append(self, stream: int, body: bytes) -> None:
+        self.changes.appended.append(LogEntry(self.next_position, self._token, stream, body))
+
+
+def _changes(players: list[int], texts: list[str], stored: list[str], pending: dict[int, str]) -> list[int]:
+    rows = []
+    for row, player in enumerate(players):
+        if texts[row] != pending.get(player, stored[row]):
+            pending[player] = texts[row]
+            rows.append(row)
+    return rows

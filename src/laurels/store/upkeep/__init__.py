@@ -1,0 +1,1 @@
+"""Maintenance: snapshots, rebuilds, verification, and the thread that runs the routine work."""

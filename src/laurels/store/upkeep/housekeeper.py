@@ -1,0 +1,185 @@
+"""Routine work in the background: it saves time, memory and disk, and logs finished periods.
+
+No answer depends on it.
+"""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from laurels.api.errors import Error
+from laurels.index import files, tuning
+from laurels.rules.periods import Period
+from laurels.rules.slices import in_steps
+from laurels.rules.times import HOUR, MINUTE
+from laurels.store.finished_periods import newly_finished
+from laurels.store.rankings import saved_files
+from laurels.store.rankings.recount import recount_for_others
+from laurels.store.replica import Replica
+from laurels.store.retention.purge import purge_dropped
+from laurels.store.state.board import Board
+from laurels.store.state.state import SNAPSHOT, State
+from laurels.store.upkeep.background_thread import BackgroundThread
+from laurels.store.upkeep.rebuild import swap_in_new_state
+from laurels.store.upkeep.snapshots import Snapshot
+
+_BOARDS_A_COMMIT = 256
+_ROUNDS_BETWEEN_SNAPSHOTS = 30
+# A lock that is taken again at once is never got by those who wait for it.
+_BETWEEN_STEPS_SECONDS = 0.0001
+_LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
+
+
+class Housekeeper:
+    def __init__(self, replica: Replica, *, follower: bool) -> None:
+        self._replica = replica
+        self._rankings = replica.rankings
+        self.tasks: list[Callable[[Callable[..., None]], None]] = []
+        """Features' work for each round. Each gets a function that raises once the store is closing."""
+        self._follower = follower
+        self._snapshot: Snapshot | None = None
+        self._rounds_since_snapshot = 0
+        self._snapshot_is_owed = False
+        self._checked_minute: tuple[int, int] | None = None
+        self._turn = threading.RLock()
+        self._thread = BackgroundThread("Housekeeping", self.run_round)
+        self._remove_partial_files()
+        self.start = self._thread.start
+
+    def run_round(self) -> None:
+        """One round."""
+        replica = self._replica
+        with self._turn:
+            replica.catch_up()
+            recount_for_others(replica)
+            replica.state.receipts.compact()
+            # Periods end on whole minutes, but for seasons and odd graces; and a pass visits every board.
+            minute = replica.now() // MINUTE, len(replica.state.catalog.boards)
+            if minute != self._checked_minute or len(replica.state.catalog.boards) < _BOARDS_A_COMMIT:
+                if not self._follower:
+                    self._announce_finished()
+                self._rankings.evict()
+                self._finish_growing()
+                self._checked_minute = minute
+            if not self._follower and replica.long_work.acquire(blocking=False):
+                try:
+                    for task in self.tasks:
+                        task(self._check_running)
+                    purge_dropped(replica)
+                    for board, period in self._busy_periods():
+                        self._load(board, period)
+                    self._see_to_snapshot()
+                finally:
+                    replica.long_work.release()
+            replica.ledger.scrub()
+
+    def load_busy_periods(self) -> None:
+        """Several at a time, for a server that has no requests to answer yet."""
+        with ThreadPoolExecutor(_LOADED_AT_ONCE, "laurels-loading") as threads:
+            for loading in [threads.submit(self._load, *each) for each in self._busy_periods()]:
+                loading.result()
+
+    def rebuild(self) -> State:
+        with self._replica.long_work:
+            self._stop_snapshot()
+            state = swap_in_new_state(self._replica)
+            self._rankings.rebuilt()
+            return state
+
+    def stop(self) -> None:
+        self._thread.stop()
+        with self._replica.long_work:
+            self._stop_snapshot()
+
+    def save(self) -> None:
+        """Once nothing else runs. What a restart would replay in a moment is not worth a file."""
+        state = self._replica.state
+        if self._follower:
+            return
+        if not self._replica.is_healthy:
+            state.discard_snapshot()
+            return
+        for board, period, ranking in self._rankings.loaded():
+            saved_files.save(state, board, period, ranking, state.mark)
+        if state.unsaved >= tuning.SAVED_REPORTS or state.holds_erased or self._snapshot_is_owed:
+            if state.holds_erased or self._snapshot_is_owed:
+                state.discard_snapshot()  # First, in case there is no room for the new one.
+            state.receipts.reached(state.mark, closing=True)
+            state.receipts.compact()
+            files.save(state.saved_in / SNAPSHOT, state.snapshot_fields(), state.players.to_save())
+        else:
+            state.receipts.compact()
+
+    def _busy_periods(self) -> list[tuple[Board, Period]]:
+        """Now's, and those of two hours on, so that a rolling period is built before it is needed."""
+        now = self._replica.now()
+        return [
+            (board, period)
+            for board in list(self._replica.state.named.values())
+            if board.is_busy
+            for period in dict.fromkeys(board.current_periods(now) + board.current_periods(now + 2 * HOUR))
+        ]
+
+    def _load(self, board: Board, period: Period) -> None:
+        if not self._thread.stopping.is_set():
+            self._rankings.make_ready(board, period)
+            if period in board.rankings:
+                self._rankings.load(board, period)
+
+    def _finish_growing(self) -> None:
+        """A hash table that is left part of the way takes twice the memory."""
+        state = self._replica.state
+        for grow in [state.players.table.grow, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
+            while True:
+                with state.lock:
+                    more = grow()
+                if not more or self._thread.stopping.wait(_BETWEEN_STEPS_SECONDS):
+                    break
+
+    def _announce_finished(self) -> None:
+        replica, now = self._replica, self._replica.now()
+        due = [board.number for board in list(replica.state.named.values()) if newly_finished(board, now)]
+        for some in in_steps(due, _BOARDS_A_COMMIT):
+            replica.finish_periods(some)
+
+    def _check_running(self, *_: object) -> None:
+        if self._thread.stopping.is_set():
+            raise Error("unavailable", "This database is being closed.")
+
+    def _see_to_snapshot(self) -> None:
+        state = self._replica.state
+        if self._snapshot:
+            if (succeeded := self._snapshot.succeeded()) is None:
+                return
+            self._stop_snapshot()
+            self._snapshot_is_owed = not succeeded
+        self._rounds_since_snapshot += 1
+        if self._rounds_since_snapshot < _ROUNDS_BETWEEN_SNAPSHOTS:
+            return
+        if state.unsaved >= tuning.SNAPSHOT_REPORTS or state.holds_erased or self._snapshot_is_owed:
+            self.start_snapshot()
+
+    def start_snapshot(self) -> Snapshot:
+        with self._replica.long_work:
+            self._stop_snapshot()
+            state = self._replica.state
+            # Owed until it is known to have worked. It will reach at least the present position.
+            self._snapshot_is_owed, state.holds_erased, state.unsaved = True, False, 0
+            self._snapshot = Snapshot(self._replica)
+            self._rounds_since_snapshot = 0
+            return self._snapshot
+
+    def _stop_snapshot(self) -> None:
+        if self._snapshot:
+            self._snapshot.stop()
+            self._snapshot = None
+
+    def _remove_partial_files(self) -> None:
+        """Those that a killed process left. One that will not go is no reason to refuse to start."""
+        folder = self._replica.state.folder
+        for path in [*folder.glob("*.partial"), *folder.glob("rankings/*/*.partial")]:
+            with suppress(OSError):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,0 +1,86 @@
+"""Saving the index while it is in use.
+
+The players, and then each ranking, are frozen for an instant between two commits and written out as they
+were then. That copies only the rows that change meanwhile, so it takes next to no memory.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from laurels.index import files
+from laurels.store.rankings import saved_files
+from laurels.store.replica import Replica
+from laurels.store.state.state import SNAPSHOT, State
+
+log = logging.getLogger("laurels")
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Snapshot:
+    """One being taken, by a thread of its own."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._succeeded = False
+        self._stopping = threading.Event()
+        self._worked_until = 0.0
+        self._thread = threading.Thread(
+            target=self._run, args=(replica,), name="laurels-snapshot", daemon=True
+        )
+        self._thread.start()
+
+    def succeeded(self) -> bool | None:
+        """None while it runs."""
+        return None if self._thread.is_alive() else self._succeeded
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _run(self, replica: Replica) -> None:
+        try:
+            with suppress(Cancelled):
+                take(replica, self._pause)
+                self._succeeded = True
+        except OSError as error:
+            log.warning("A snapshot could not be saved, and will be tried again: %s.", error)
+
+    def _pause(self) -> None:
+        """Rest for twice as long as the last piece kept a processor busy, so that requests hardly wait."""
+        worked, self._worked_until = time.thread_time() - self._worked_until, time.thread_time()
+        if self._stopping.wait(2 * worked):
+            raise Cancelled
+
+
+def take(replica: Replica, pause: Callable[[], None] = lambda: None) -> None:
+    """`pause` is called between pieces, with no lock held."""
+    state = replica.state
+    with _between_commits(replica, state):
+        fields, players = state.snapshot_fields(), state.players.to_save()
+    files.save(state.saved_in / SNAPSHOT, fields, players, pause)
+    del players
+    for board, period, ranking in replica.rankings.loaded():
+        if saved_files.is_worth_saving(ranking):
+            with _between_commits(replica, state):
+                if (
+                    state.catalog.boards.get(board.number) is not board
+                    or board.rankings.get(period) is not ranking
+                ):
+                    continue
+                write = saved_files.frozen(state, board, period, ranking, state.mark)
+            write(pause)
+            del write
+    state.holds_dropped = True  # A board may have gone while its file was written.
+
+
+@contextmanager
+def _between_commits(replica: Replica, state: State) -> Iterator[None]:
+    with replica.write_lock, state.lock:
+        if replica.state is not state or not replica.is_healthy:
+            raise Cancelled
+        yield

@@ -1,0 +1,68 @@
+"""Reading one period's ranking at one instant."""
+
+from typing import Self
+
+from laurels.index.interface import Readable, Scope
+from laurels.rules.periods import Period
+from laurels.rules.records import LATEST, NONE
+from laurels.store.reader import Reader
+from laurels.store.state.board import Board
+
+
+class View:
+    """Use `scope` only inside `with view:`, and keep the block short, since writers may be waiting.
+
+    Example:
+        with View(reader, board, period) as view:
+            rows = view.scope.page(0, 10)
+    """
+
+    ranking: Readable
+    scope: Scope
+    received: int
+    through: int
+    settled: int
+    """The ranking holds every report up to the log position `settled`, and none that came after the stamp
+    `received` or the position `through`. A reader of stored reports uses these to agree with it."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        board: Board,
+        period: Period,
+        attribute: str | None = None,
+        segment: int = NONE,
+        *,
+        for_strangers: bool = False,
+    ) -> None:
+        """With an `attribute`, the scope is one of its segments. Strangers' rankings have a smaller cache."""
+        self.reader, self.board, self.period = reader, board, period
+        self._attribute, self._segment, self._for_strangers = attribute, segment, for_strangers
+
+    def __enter__(self) -> Self:
+        reader = self.reader
+        rankings, state = reader._replica.rankings, reader._state
+        ranking = rankings.acquire(state, self.board, self.period, self._for_strangers, reader._quick)
+        try:
+            return self._open(ranking, ranking.position)
+        except BaseException:
+            rankings.release(state, ranking)
+            raise
+
+    def __exit__(self, *exception: object) -> None:
+        self.reader._replica.rankings.release(self.reader._state, self.ranking)
+
+    def copied(self) -> Self:
+        """Builds a private copy of the ranking, which needs no `with` block and holds up nobody."""
+        return self._open(*self.reader._replica.rankings.copy(self.board, self.period))
+
+    @property
+    def total(self) -> int:
+        """Includes the players whom compaction dropped, so that it changes no percentile or tier."""
+        return self.scope.total + self.board.compaction.dropped(self.period)
+
+    def _open(self, ranking: Readable, through: int) -> Self:
+        self.ranking, self.through, self.settled = ranking, through, self.reader.position
+        self.received = self.board.day_index.received if through == LATEST else LATEST
+        self.scope = ranking.scope(self.board.rules.ties == "shared", self._attribute, self._segment)
+        return self

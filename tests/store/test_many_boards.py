@@ -1,0 +1,45 @@
+"""A board for each contest: many small boards keep apart, and cost what their standings cost."""
+
+import gc
+import os
+import tracemalloc
+
+import pytest
+
+from laurels.api.boards import ListBoards
+from tests.deployment import Board
+
+BOARDS = int(os.environ.get("LAURELS_TEST_BOARDS", "300"))
+
+
+def scores_of(contest):
+    # Each player is in two contests.
+    return {f"p{5 * contest + place}": 100 * contest - place for place in range(10)}
+
+
+@pytest.mark.parametrize("back_end", ["sqlite"])
+def test_small_boards_do_not_mix_and_cost_nothing_for_players_who_are_not_on_them(deployment):
+    crowd = 100_000
+    deployment.board("crowd").load(
+        [{"player": f"c{n}", "id": "1", "score": n} for n in range(crowd)], batch_rows=crowd
+    )
+    for contest in range(BOARDS):
+        deployment.board(f"contest-{contest}").submit_each(**scores_of(contest))
+    deployment.restart()
+    assert len(list(deployment.replica.rankings.loaded())) <= 1
+    assert len(deployment.call(ListBoards).boards) == BOARDS + 1
+
+    # What the first read loads once, such as kernels, is no part of a board's cost.
+    Board(deployment, "contest-0").rows()
+    tracemalloc.start()
+    try:
+        for contest in range(BOARDS):
+            expected = [(rank, *row) for rank, row in enumerate(scores_of(contest).items(), 1)]
+            assert Board(deployment, f"contest-{contest}").rows(limit=20) == expected
+        gc.collect()
+        held_bytes, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    # One byte for each known player would be 100 kB a board.
+    assert held_bytes / BOARDS < 25_000
+    assert sum(file.stat().st_size for file in deployment.folder.rglob("*")) < 200 * crowd + 25_000 * BOARDS
