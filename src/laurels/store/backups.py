@@ -24,7 +24,7 @@ log = logging.getLogger("laurels")
 
 
 def backup(ledger: Ledger) -> Stream:
-    """Raises `corrupt_ledger` rather than copy damage."""
+    """Streams a backup of the ledger. Raises `corrupt_ledger` if the ledger is damaged."""
     began = int(time.time())
     ledger.check_structure()
     with closing(ledger.tables()) as tables:
@@ -43,7 +43,7 @@ def backup_without_index(folder: Path, url: str | None) -> Stream:
 
 
 def last_backup(ledger: Ledger) -> int:
-    """When the last complete backup began, in seconds since 1970; or zero."""
+    """The start of the last complete backup, in seconds since 1970. Zero if there has been none."""
     with ledger.transaction() as execute:
         found = execute("SELECT value FROM settings WHERE name = 'last_backup'", ())
     return int(found[0][0]) if found else 0

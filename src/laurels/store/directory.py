@@ -10,7 +10,7 @@ from laurels.rules.records import NONE, Bytes, Numbers
 
 
 class Directory:
-    """Read-only, and safe on any thread. An unknown id has the number NONE."""
+    """A read-only, thread-safe view of the players. An unknown id maps to NONE."""
 
     def __init__(self, players: Players) -> None:
         self._players = players
@@ -31,12 +31,12 @@ class Directory:
 
     @property
     def all_flags(self) -> Bytes:
-        """By player number."""
+        """Every player's flags, indexed by player number."""
         return self._players.table.ids.flags[: self._players.table.count]
 
     @property
     def changes(self) -> int:
-        """Rises whenever a player's flags or attributes change."""
+        """A counter that increases whenever a player's flags or attributes change."""
         return self._players.changes
 
     @property
@@ -44,7 +44,7 @@ class Directory:
         return self._players.names.in_use
 
     def known(self, id: str) -> int:
-        """Raises `player_not_found`."""
+        """The number of the player with this id. Raises `player_not_found` if there is none."""
         with self._players.lock:
             if (player := self.find(id)) == NONE:
                 raise Error(

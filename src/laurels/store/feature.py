@@ -30,9 +30,10 @@ class Projection(Struct):
 
 @dataclass(frozen=True)
 class Feature:
-    """A handler answers the operations that the type of its `request` parameter names.
+    """The handlers, projections and erasure hook that one feature registers.
 
-    Its last argument is the viewer: TRUSTED, STRANGER, or the number of the player whose token was used.
+    The type of a handler's `request` parameter says which operations it answers. Its last argument is the
+    viewer: TRUSTED, STRANGER, or the number of the player whose token was used.
     """
 
     quick_reads: Sequence[Callable[["Reader", Any, int], Any]] = ()

@@ -1,7 +1,7 @@
 """Finding the periods that have finished, and the finished periods that a report changes.
 
-The clock decides when a period stops taking reports, but a read calls it finished only once the log says so.
-Until then a report may still be on its way to the disk, or the clock may step back.
+The clock decides when a period stops taking reports. A read shows it as finished only after a Finished event
+is logged. Until then a report may still be committing, or the clock may step back.
 """
 
 from itertools import takewhile

@@ -23,10 +23,10 @@ AnyProjection = TypeVar("AnyProjection", bound=Projection)
 
 
 class Reader:
-    """Read-only access to the state and the ledger, for any thread. A `View` reads a ranking through it.
+    """Read-only, thread-safe access to the state and the ledger. Use a `View` to read a ranking.
 
-    A method may raise MustWait, and `Store.read` then runs the whole read again. A `quick` reader raises it
-    rather than use the network or read stored reports, so an event loop may use one.
+    A method may raise MustWait, and `Store.read` then retries the whole read. A `quick` reader raises
+    MustWait instead of using the network or reading stored reports, so it is safe on an event loop.
     """
 
     def __init__(self, replica: "Replica", state: State, *, quick: bool = False) -> None:
@@ -35,22 +35,22 @@ class Reader:
 
     @property
     def now(self) -> int:
-        """In microseconds since 1970."""
+        """The current time, in microseconds since 1970."""
         return self._replica.now()
 
     @property
     def position(self) -> int:
-        """Of the last log entry that has been applied."""
+        """The position of the last log entry that was applied."""
         return self._state.catalog.mark.position
 
     @property
     def latest_stamp(self) -> int:
-        """The latest time that a report was given."""
+        """The latest arrival time that was assigned to a report."""
         return self._state.catalog.stamp
 
     @property
     def attributes_since(self) -> int:
-        """The latest time from which an attribute was set."""
+        """The latest time at which any attribute value took effect."""
         return self._state.catalog.attributes_since
 
     @property
@@ -59,7 +59,7 @@ class Reader:
 
     @property
     def last_erasure(self) -> int:
-        """Its position in the log, or zero."""
+        """The log position of the last erasure, or zero."""
         return self._state.catalog.last_erasure
 
     @property
@@ -81,14 +81,14 @@ class Reader:
         return self._state.named.get(name)
 
     def board_numbered(self, number: int) -> Board | None:
-        """Unlike a name, a number also finds a staged board."""
+        """Finds a board by number. Unlike `find_board`, this also finds staged boards."""
         return self._state.catalog.boards.get(number)
 
     def boards(self) -> list[Board]:
         return list(self._state.named.values())
 
     def staged_boards(self) -> set[int]:
-        """The numbers of the boards that are being filled, and have yet to take their names."""
+        """The numbers of the boards that an import is still filling. They cannot be found by name yet."""
         return self._state.catalog.staged.copy()
 
     def days(self, board: Board) -> DayIndex:
@@ -106,13 +106,14 @@ class Reader:
         return self._state.versions.of(board)
 
     def an_hour_ago(self) -> int:
-        """A log position. Every report up to it was received more than an hour ago."""
+        """A log position such that every report up to it was received more than an hour ago."""
         return self._state.an_hour_before(self.now)
 
     def require_finish_logged(self, board: Board, period: Period, now: int) -> None:
-        """Raises MustWait if the period is over by the clock, and the log does not say so yet.
+        """Raises MustWait if the clock says that the period has finished, but no Finished event is logged
+        yet.
 
-        While the ledger takes no writes, reads go on, and the period stays open.
+        If the ledger is not writable, it does not raise, and reads show the period as open.
         """
         if board.announced < period.ends <= board.cutoff_at(now) and self._replica.writable:
             raise MustWait(partial(self._replica.finish_periods_if_writable, board))

@@ -1,4 +1,4 @@
-"""Keeping this process's state in step with the ledger: commits, catching up, and their locks."""
+"""This process's replica of the state: committing, catching up with the ledger, and the locks for both."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -38,9 +38,9 @@ class Replica:
         """False once closed, or after an entry failed to apply. `catch_up` then reloads the state."""
         self.closed = False
         self.writable = True
-        """False in a follower, and from a failed commit until one succeeds."""
+        """False in a read-only follower. Also False after a failed commit, until a commit succeeds."""
         self.reloads = 0
-        """How often the state has been discarded. Player numbers may mean other players afterwards."""
+        """How many times the state was discarded and reloaded. A reload may renumber the players."""
         state.replay_all()
         self.use(state)
         timekeeper.start(ledger, state.catalog)
@@ -56,7 +56,10 @@ class Replica:
         return self.timekeeper.read(self.state.catalog)
 
     def now(self) -> int:
-        """Never earlier than the last report, so the current period has it even if the clock steps back."""
+        """The current time, but never before the last report's stamp.
+
+        So the current period includes that report even if the clock steps back.
+        """
         catalog = self.state.catalog
         now, stamp = self.timekeeper.read(catalog), catalog.stamp
         return now if now > stamp else stamp
@@ -74,7 +77,7 @@ class Replica:
                         yield transaction
                         if not transaction.changes:
                             return
-                        # Commit before applying: replay repairs a lagging index, but a shown rank is final.
+                        # Commit before applying. Replay repairs a lagging index, but cannot retract a reply.
                         self._commit(transaction)
                         break
                 self._follow(news)  # Outside the ledger's lock, so that other servers need not wait for it.
@@ -82,7 +85,7 @@ class Replica:
                 self._change_state(lambda: self.state.apply(transaction.changes.appended))
 
     def catch_up(self) -> None:
-        """Apply whatever others have committed."""
+        """Applies the entries that other processes have committed."""
         self._check_open()
         mark = self.state.mark
         news = self.ledger.news(mark)
@@ -90,7 +93,7 @@ class Replica:
             return
         with self.write_lock:
             self._check_open()
-            if self.state.mark != mark:  # Another thread has applied some of it meanwhile, or more.
+            if self.state.mark != mark:  # Another thread applied entries while this one waited.
                 done = self.state.mark.position - mark.position
                 if news and 0 < done <= len(news) < NEWS_ENTRIES and news[done - 1][:2] == self.state.mark:
                     news = news[done:]
@@ -100,9 +103,10 @@ class Replica:
 
     @contextmanager
     def caught_up(self, advance: Callable[[int], None]) -> Iterator[None]:
-        """Calls `advance(position)` until it is near the end of the log, then once more with writers held.
+        """Lets a background job catch up with the log, and then runs the block with writers blocked.
 
-        Writers stay held during the block.
+        It calls `advance(position)` until the job is near the end of the log, then once more under the write
+        lock.
         """
         for _ in range(_CATCH_UP_ROUNDS):
             advance(position := self.state.mark.position)
@@ -134,7 +138,10 @@ class Replica:
         self.writable = True
 
     def _follow(self, news: News) -> None:
-        """Apply the news since the state's mark, and any more that there is."""
+        """Applies `news` and any later entries.
+
+        Reloads the whole state if it no longer matches the ledger.
+        """
         state = self.state
         while self.is_healthy and news is not None:
             if news:
@@ -155,7 +162,7 @@ class Replica:
         try:
             change()
         except BaseException:
-            # Half applied, perhaps by Ctrl-C or a lack of memory. The next call starts again from the ledger.
+            # The change may be half applied, as after Ctrl-C or MemoryError. The next call reloads the state.
             self.is_healthy = False
             raise
 
@@ -165,7 +172,7 @@ class Replica:
 
 
 def _is_quick_to_apply(news: News) -> bool:
-    """A change of rules is not, since it may need a recount."""
+    """Whether these entries can be applied under the ledger's lock. A rule change may need a slow recount."""
     if news is None or len(news) == NEWS_ENTRIES:
         return False
     return not any(

@@ -40,7 +40,7 @@ log = logging.getLogger("laurels")
 
 
 class Store:
-    """Safe to share between threads."""
+    """The ledger and its replica in this process. Thread-safe."""
 
     def __init__(
         self,
@@ -80,12 +80,15 @@ class Store:
         self.secret = opened.secret
         """32 random bytes that were made with the ledger, for keyed hashes and signatures."""
         self.is_shared = opened.shared
-        """Whether other processes write to the ledger too."""
+        """Whether other processes also write to the ledger."""
         self.transaction = replica.transaction
         self.sql_transaction = opened.transaction
-        """A short, durable transaction on a feature's own tables, one at a time across all processes."""
+        """Opens a short, durable transaction on a feature's own tables.
+
+        One runs at a time, across processes.
+        """
         self.long_work = replica.long_work
-        """A context that keeps out rebuilds, compactions, snapshots and imports in this process."""
+        """A lock that excludes rebuilds, compactions, snapshots and imports in this process."""
         self.catch_up, self.now, self.timekeeper = replica.catch_up, replica.now, timekeeper
         self.verify = partial(verify, replica)
         self.compact = self._retention.compact_now
@@ -111,7 +114,7 @@ class Store:
 
     @property
     def reloads(self) -> int:
-        """Rises when the state is discarded, after which a player's number may be another's."""
+        """Increases when the state is discarded and reloaded. Cached player numbers are then invalid."""
         return self._replica.reloads
 
     def refresh(self) -> None:
@@ -136,13 +139,13 @@ class Store:
                     raise Error("unavailable", detail, 1) from None
 
     def read_now(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        """As `read`, for an event loop: it raises MustWait rather than wait."""
+        """Like `read`, but raises MustWait instead of waiting, so it is safe on an event loop."""
         if not self._replica.is_healthy:
             raise MustWait
         return read(self._replica.quick_reader, *arguments)
 
     def dry_run(self) -> Transaction:
-        """A transaction that takes no lock and is never committed, for checking what one would do."""
+        """A transaction that takes no lock and is never committed, for validating a write."""
         return Transaction(self._replica)
 
     def subscribe(self, *kinds: type[Event]) -> Subscription:
@@ -164,7 +167,10 @@ class Store:
         self._housekeeper.rebuild()
 
     def after_bulk_commit(self, board: Board) -> None:
-        """Call between the commits of a long run of writes, so that memory and the shards keep up."""
+        """Call between the commits of a bulk write.
+
+        It flushes receipts from memory and updates the shards.
+        """
         self._replica.state.receipts.compact()
         self._replica.rankings.keep_up(board)
 
@@ -189,7 +195,7 @@ class Store:
         replica.rankings.close()
         if self.is_shared and replica.is_healthy:
             with suppress(Error):
-                self.catch_up()  # So that an erasure on another server reaches what is saved here.
+                self.catch_up()  # So that the snapshot omits players whom another server erased.
         with replica.long_work, replica.write_lock, replica.state.lock, self._resources:
             if not replica.closed:
                 try:

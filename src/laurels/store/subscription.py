@@ -8,7 +8,8 @@ from laurels.ledger.interface import EVENTS
 from laurels.rules.records import Mark
 from laurels.store.replica import Replica
 
-# With nothing to deliver, the position is worth a commit only this often. A restart searches the rest again.
+# When there are no events to deliver, store the position only after this many entries. A restart rescans the
+# rest.
 _POSITIONS_UNSAVED = 100_000
 
 
@@ -35,5 +36,5 @@ class Subscription:
         return self.position - stored_position > _POSITIONS_UNSAVED
 
     def acknowledge(self) -> None:
-        """The last poll has been dealt with, so the next need not search that far back."""
+        """Marks the last poll as handled, so that the next poll starts after it."""
         self._searched = self.position

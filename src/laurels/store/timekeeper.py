@@ -1,7 +1,7 @@
-"""The store's time: the system's clock, checked against a monotonic one.
+"""The store's time: the system clock, checked against a monotonic clock.
 
-A leap is a sudden change in the distance between the two, in either direction. Until it has lasted an hour,
-time goes on by the monotonic clock.
+A leap is a sudden change in the offset between the two, in either direction. After a leap, time follows the
+monotonic clock. The system clock is trusted again once the new offset has lasted an hour.
 """
 
 import logging
@@ -23,7 +23,7 @@ Clock = Callable[[], datetime]
 TOLERANCE = MINUTE
 """A smaller step is an ordinary correction, and is followed at once."""
 _BELIEVED_AFTER = HOUR
-# While it waits for a system clock that is behind the log, time loses one part in this many.
+# To converge on a system clock that is behind the log, time runs slow by one part in this many.
 _SLEW = 10
 
 log = logging.getLogger("laurels")
@@ -34,7 +34,7 @@ def system_micros() -> int:
 
 
 def monotonic_micros() -> int:
-    """It counts the time that the machine was suspended, which `time.monotonic` does only on Windows."""
+    """A monotonic clock that includes time spent suspended. `time.monotonic` does so only on Windows."""
     if sys.platform == "linux":
         return time.clock_gettime_ns(time.CLOCK_BOOTTIME) // 1000
     if sys.platform == "darwin":
@@ -43,7 +43,7 @@ def monotonic_micros() -> int:
 
 
 class Timekeeper:
-    """Believes a clock that the caller has passed."""
+    """Uses a clock that the caller supplied, without checking it for leaps."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -66,10 +66,10 @@ class Timekeeper:
         return 0
 
     def accept(self) -> None:
-        """Believe a clock that is ahead, without waiting."""
+        """Trusts a system clock that leapt ahead, without waiting an hour."""
 
     def latest_certain(self) -> int:
-        """Background work deletes nothing on account of a later time."""
+        """The latest time that background work may rely on when it deletes old data."""
         return LATEST
 
 
@@ -90,7 +90,7 @@ class CheckedTimekeeper(Timekeeper):
 
     def start(self, ledger: Ledger, catalog: Catalog) -> None:
         self._resets, self._stamp_at_start = catalog.clock_resets, catalog.stamp
-        # A new process has no past to check its clock against, but PostgreSQL has a clock of its own.
+        # A new process has no earlier reading to compare with, so it checks against PostgreSQL's clock.
         with suppress(Error):
             if (theirs := ledger.server_time()) is not None:
                 self._offset = min(self._offset, theirs - monotonic_micros())
@@ -115,7 +115,7 @@ class CheckedTimekeeper(Timekeeper):
             self._stamp_at_start = EARLIEST
 
     def latest_certain(self) -> int:
-        """The time that no process was running may have been a leap, so it too must wait an hour."""
+        """The clock may have leapt while no process ran, so the downtime is trusted only after an hour."""
         running = monotonic_micros() - self._started
         if running >= _BELIEVED_AFTER or self._stamp_at_start == EARLIEST:
             return LATEST
@@ -124,10 +124,10 @@ class CheckedTimekeeper(Timekeeper):
     def _read_in_doubt(self, catalog: Catalog) -> int:
         elapsed = monotonic_micros()
         system = system_micros() - elapsed
-        # In this order, since a reset lowers the stamp before it is counted.
+        # Read in this order, since a reset lowers `stamp` before it increments `clock_resets`.
         resets, logged = catalog.clock_resets, catalog.stamp - elapsed
         if resets > self._resets:
-            # Perhaps through another server, and this one's system clock is still wrong.
+            # The reset may have come from another server, while this one's system clock is still wrong.
             self._offset = min(self._offset, system)
             self._offset = logged if self._offset - logged > HOUR else self._offset
         self._resets = resets

@@ -25,16 +25,19 @@ _tokens = random.SystemRandom()
 
 
 class Transaction(Reader):
-    """As a `Reader` it shows the state before the commit. Only `find_players` sees its own new players."""
+    """Collects writes.
+
+    Its reads show the state before the commit, except that `find_players` sees new players.
+    """
 
     def __init__(self, replica: "Replica") -> None:
         super().__init__(replica, state := replica.state)
         self.changes = Changes()
         self.clock_time = now = replica.clock()
-        """Earlier than `now` if the clock has stepped back."""
+        """The clock's own reading. It is earlier than `now` if the clock has stepped back."""
         self._now = max(now, state.catalog.stamp)
         self.next_stamp = max(now, state.catalog.stamp + 1)
-        """The time to give the next report. No two reports have the same."""
+        """The arrival time to assign to the next report. Each report gets a different one."""
         self._token = _tokens.getrandbits(62)
         self._joined: dict[str, int] = {}
         self._names: dict[int, str] = {}
@@ -56,21 +59,21 @@ class Transaction(Reader):
         self._append(JOINS if isinstance(event, events.Joined) else EVENTS, events.encode(event))
 
     def put_item(self, kind: Item, number: int, body: bytes | None) -> None:
-        """None deletes the item."""
+        """Stores an item, or deletes it if `body` is None."""
         self.changes.items[kind, number] = body
 
     def drop_board(self, board: Board) -> None:
-        """Call `Store.purge_dropped` after the commit."""
+        """Drops the board. Call `Store.purge_dropped` after the commit to delete its reports."""
         name = "" if board.number in self._state.catalog.staged else board.name
         self.add(events.Dropped(board.number, self.latest_stamp, name))
 
     def note_finished(self, board: Board) -> None:
-        """Logs the periods that the clock has finished since the last time."""
+        """Logs a Finished event for the board's periods that have finished since the last such event."""
         if board.number not in self._state.catalog.staged and (periods := newly_finished(board, self.now)):
             self.add(events.Finished(board.number, periods[-1].ends, [period[:2] for period in periods]))
 
     def note_revised(self, board: Board, reports: Records) -> None:
-        """Logs the finished periods in which these reports begin or cease to count."""
+        """Logs a Revised event for the finished periods that adding or voiding these reports changes."""
         if board.number not in self._state.catalog.staged and (periods := revised_by(board, reports)):
             self.add(events.Revised(board.number, periods))
 
@@ -93,7 +96,10 @@ class Transaction(Reader):
         return players
 
     def make_players(self, ids: list[str], found: Numbers | None = None) -> Numbers:
-        """The players' numbers, making those who are new. `found` is a result of `find_players`."""
+        """Returns the players' numbers, creating unknown players.
+
+        `found` is an earlier `find_players` result.
+        """
         players = self.find_players(ids) if found is None else found
         if len(rows := (players == NONE).nonzero()[0]):
             unknown = ids if len(rows) == len(ids) else [ids[row] for row in rows.tolist()]
@@ -105,7 +111,7 @@ class Transaction(Reader):
         return players
 
     def set_names(self, players: Numbers, names: list[str], *, imported: bool = False) -> None:
-        """An empty name removes it. Only real changes are written."""
+        """Sets display names. An empty string removes a name. Unchanged names are not logged."""
         rows = _changes(players.tolist(), names, self.players.names(players), self._names)
         for step in in_steps(rows, tuning.STEP):
             self.add(events.Named(players[step].tolist(), [names[row] for row in step], imported))
@@ -121,7 +127,7 @@ class Transaction(Reader):
     def set_values(
         self, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
     ) -> None:
-        """An empty value removes the attribute. They hold from now; an import's hold from `since`."""
+        """Sets an attribute, effective now or, for an import, at `since`. An empty string removes it."""
         pending = self._values.setdefault(attribute, {})
         imported = since is not None
         if since is None:

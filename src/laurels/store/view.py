@@ -22,8 +22,11 @@ class View:
     received: int
     through: int
     settled: int
-    """The ranking holds every report up to the log position `settled`, and none that came after the stamp
-    `received` or the position `through`. A reader of stored reports uses these to agree with it."""
+    """Bounds that let a read of stored reports agree with the ranking.
+
+    The ranking includes every report up to the log position `settled`. It includes none after the stamp
+    `received` or the log position `through`.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,10 @@ class View:
         *,
         for_strangers: bool = False,
     ) -> None:
-        """With an `attribute`, the scope is one of its segments. Strangers' rankings have a smaller cache."""
+        """With an `attribute`, the scope is one segment.
+
+        `for_strangers` selects the cache for keyless callers.
+        """
         self.reader, self.board, self.period = reader, board, period
         self._attribute, self._segment, self._for_strangers = attribute, segment, for_strangers
 
@@ -53,12 +59,15 @@ class View:
         self.reader._replica.rankings.release(self.reader._state, self.ranking)
 
     def copied(self) -> Self:
-        """Builds a private copy of the ranking, which needs no `with` block and holds up nobody."""
+        """Builds a private copy of the ranking. It needs no `with` block, and does not block writers."""
         return self._open(*self.reader._replica.rankings.copy(self.board, self.period))
 
     @property
     def total(self) -> int:
-        """Includes the players whom compaction dropped, so that it changes no percentile or tier."""
+        """The number of ranked players.
+
+        It counts those that compaction dropped, so percentiles do not move.
+        """
         return self.scope.total + self.board.compaction.dropped(self.period)
 
     def _open(self, ranking: Readable, through: int) -> Self:

@@ -1,4 +1,4 @@
-"""The carried rows that stand in for compacted reports: where they are, and reading them back."""
+"""Locating and reading carried rows, the subtotals that replace compacted reports."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -19,7 +19,7 @@ CHUNKS_AT_ONCE = 16
 
 
 class Outdated(MustWait, Error):
-    """What was being read may have been removed meanwhile. A read starts again; other work fails."""
+    """Compaction or deletion may have removed data during a read. A read is retried; other work fails."""
 
     def __init__(self) -> None:
         Error.__init__(self, "unavailable", "The board was changed while it was being read. Try again.", 1)
@@ -27,24 +27,24 @@ class Outdated(MustWait, Error):
 
 
 class Compaction(Struct, dict=True):
-    """The sum of a board's Compacted events, which explain the fields."""
+    """The combined effect of a board's Compacted events. See `events.Compacted` for the fields."""
 
     position: int = 0  # of the last event that replaced any chunks or reports
     horizon: int = NO_DAY
     cut: int = NO_DAY
     carried: list[Carried] = []
     whole_since: int = 0
-    """A ranking that holds the log through this position can still catch up from there."""
+    """A ranking can catch up from the log only if it has reached this position. Otherwise it is rebuilt."""
     reports: int = 0
     unswept: list[tuple[int, int]] = []
-    """Ranges (after, through) of the log with entries that may now be removed."""
+    """Log ranges (after, through) whose entries may now be garbage collected."""
 
     @cached_property
     def by_period(self) -> dict[Period, Carried]:
         return {each.period: each for each in self.carried}
 
     def is_frozen(self, period: Period) -> bool:
-        """Whether its carried rows are all that it has."""
+        """Whether the period ended before the horizon, so that it is built from carried rows alone."""
         return period.last_day < self.horizon
 
     def are_gone(self, days: Numbers) -> Flags:
@@ -57,11 +57,11 @@ class Compaction(Struct, dict=True):
 
 
 def chunk_numbers(carried: Carried, players: Numbers | None = None) -> list[int]:
-    """All, or those that may hold these players."""
+    """The numbers of the period's chunks. With `players`, only the chunks that may hold their rows."""
     places = np.arange(len(carried.first_players))
     if players is not None:
         firsts, players = np.array(carried.first_players, np.int64), np.sort(players)
-        # A player's parts may run on into the next chunk.
+        # One player's rows may continue in the next chunk.
         beyond = np.append(players.searchsorted(firsts[1:], "right"), len(players))
         places = places[players.searchsorted(firsts) < beyond[: len(firsts)]]
     numbers: list[int] = (carried.first_chunk + places).tolist()

@@ -1,4 +1,4 @@
-"""Reading a board's reports back from the log, as its present rules see them."""
+"""Reading a board's reports from the log, and interpreting them under its current rules."""
 
 from collections.abc import Callable, Hashable, Iterator
 
@@ -45,7 +45,10 @@ def no_texts() -> Texts:
 
 
 def rescale(reports: Records, decimals: int, field: str = "score") -> None:
-    """Put scores in a smaller unit. The field `decimals` goes on saying how each was first rounded."""
+    """Converts scores in place to units with more decimals: 12.3 goes from 123 units to 1,230 for two.
+
+    Each report's `decimals` field is unchanged, and still says how its score was first rounded.
+    """
     if (reports["decimals"] != decimals).any():
         factors = 10 ** (decimals - reports["decimals"])
         if (np.abs(reports[field]) > limits.SCORE_UNITS // factors).any():
@@ -78,7 +81,7 @@ class History:
                 yield reports
 
     def at(self, board: Board, addresses: Numbers, texts: Texts | None = None) -> Records:
-        """The board's reports at these addresses, in the order of the log, each once."""
+        """The board's reports at these addresses, in log order and without duplicates."""
         addresses = each_once(addresses)
         positions = each_once(addresses >> ROW_BITS).tolist()
         if positions and self._reweighs(board, positions[0]):
@@ -101,18 +104,18 @@ class History:
     def of_players(
         self, board: Board, players: Numbers, through: int, texts: Texts | None = None, *, after: int = 0
     ) -> Records:
-        """All their reports between two positions of the log, in its order."""
+        """The players' reports in the log range (after, through), in log order."""
         return self.at(board, self._addresses(board, players, after, through), texts)
 
     def addresses_of(self, board: Board, players: Numbers, after: int = 0) -> Numbers:
-        """Pairs of an index into `players` and a report's address, from the receipts alone.
+        """Pairs of an index into `players` and a report's address, found without reading the ledger.
 
-        A few may be other boards' reports, which `at` leaves out.
+        A few addresses may belong to other boards. `at` filters those out.
         """
         return self._receipts.of_players(board.number, players, after)
 
     def long_among(self, board: Board, players: Numbers, kind: Hashable) -> list[int]:
-        """Those whose reports are so many that they should be read through `summary`."""
+        """The players who have so many reports that they should be read through `summary`."""
         if board.day_index.reports < tuning.LONG_HISTORY:
             return []
         are_long = np.array([self._summaries.has(board, each, kind) for each in players.tolist()], np.bool_)
@@ -129,7 +132,11 @@ class History:
         empty: Summary,
         add: Callable[[Summary, Numbers], Summary],
     ) -> Summary:
-        """`add` takes in the reports at some addresses, which come in order. One `kind` has one `add`."""
+        """The player's cached summary, updated through a log position.
+
+        `add` adds the reports at the given addresses to a summary, and is called in log order. `kind` is the
+        cache key, so always pass the same `add` with the same `kind`.
+        """
 
         def advance(earlier: Summary | None) -> Summary:
             summary = earlier or empty
@@ -144,7 +151,10 @@ class History:
     def with_ids(
         self, board: Board, players: Numbers, ids: list[str], hashes: Numbers
     ) -> tuple[Numbers, Records]:
-        """The places in `players` whose id is already stored, and those reports."""
+        """Finds stored reports by player and report id.
+
+        Returns the matching input indexes, and the reports.
+        """
         candidates = self._receipts.of_reports(board.number, players, hashes)
         if not len(candidates):
             return candidates[:, 0], joined([])
@@ -159,7 +169,7 @@ class History:
         return places, reports.take(rows)
 
     def carried(self, board: Board, period: Period, players: Numbers | None = None) -> Iterator[Chunk]:
-        """The rows that stand in for the period's compacted reports: everyone's, or these players'."""
+        """The period's carried rows, which replace its compacted reports. `players` filters them."""
         carried = board.compaction.by_period.get(period)
         for number, chunk in read_chunks(self._ledger, chunk_numbers(carried, players) if carried else []):
             if chunk is None:
@@ -176,12 +186,15 @@ class History:
             yield chunk._replace(rows=rows)
 
     def with_carried(self, board: Board, period: Period, players: Numbers, reports: Records) -> Records:
-        """All that these players' standings are made from, given their `reports`."""
+        """The rows to fold: the players' carried rows, then `reports` unless the period is frozen."""
         carried = [as_reports(chunk.rows) for chunk in self.carried(board, period, players)]
         return joined(carried if board.compaction.is_frozen(period) else [*carried, reports])
 
     def check_whole(self, board: Board) -> None:
-        """After reading without the write lock: nothing was removed that this `board` still counts on."""
+        """Raises Outdated if data that `board` refers to was deleted.
+
+        Call after reading without the write lock.
+        """
         marks = self._ledger.items(Item.COMPACTION, [board.number])
         if int(marks.get(board.number, 0)) > board.compaction.position:
             raise Outdated
@@ -194,7 +207,10 @@ class History:
         return board.rules.weights is not None and position < board.reweighed
 
     def _rewind(self, board: Board, reports: Records) -> Flags:
-        """Correct the times that a clock gave while it was ahead. Returns which were compacted meanwhile."""
+        """Corrects, in place, the times that were recorded while the clock was ahead.
+
+        Returns a mask of the reports that were compacted before the clock was reset.
+        """
         gone, kinds = np.zeros(len(reports), np.bool_), reports["time_kind"].copy()
         received, cutoff = reports["received"], reports["cutoff"]
         for rewind in board.rewinds:
@@ -205,7 +221,7 @@ class History:
             if (wrong := moved | before & (cutoff > rewind.time - rewind.grace)).any():
                 received[moved] = np.maximum(received[moved] - rewind.shift, rewind.floor)
                 cutoff[wrong] = np.minimum(cutoff[wrong], received[wrong] - rewind.grace)
-                # The sender's clock had leapt too.
+                # The sender's clock was ahead too, so use the corrected arrival time instead.
                 future = dated & (reports["at"] > rewind.time + limits.FUTURE_SECONDS * SECOND)
                 reports["time_kind"][future] = TimeKind.STAMPED
                 board.calendar.place(reports, self._players.zone_names)
@@ -239,7 +255,7 @@ class History:
 
 
 def _rewind_carried(board: Board, period: Period, rows: Records) -> None:
-    # A row may add up many days, so a new report for its own day must not replace it.
+    # A row may be the sum of many days. Date it before the cut, so that a new report does not replace it.
     rows["day"] = np.minimum(rows["day"], max(period.first_day, board.compaction.cut - 1))
     for rewind in board.rewinds:
         before = rows["address"] >> ROW_BITS < rewind.position
@@ -263,7 +279,7 @@ def _apply_verdicts(verdicts: dict[int, bool], reports: Records) -> None:
 
 
 def _places_of(addresses: Numbers, in_order: Numbers) -> Numbers:
-    """Of those that are there."""
+    """The indexes of `addresses` in the sorted array `in_order`. Missing addresses are skipped."""
     places = in_order.searchsorted(addresses)
     inside = places < len(in_order)
     found: Numbers = places[inside][in_order[places[inside]] == addresses[inside]]

@@ -1,4 +1,4 @@
-"""Remembering what a long history amounts to, so that the next read takes in only what is new."""
+"""A cache of summaries of long report histories, so that the next read processes only new reports."""
 
 import threading
 from collections import OrderedDict
@@ -16,7 +16,7 @@ _BYTES_A_SUMMARY, _BYTES_A_NAME = 500, 200
 
 @dataclass(frozen=True)
 class Summary:
-    """Of one player's reports on one board, through a position in the log."""
+    """A summary of one player's reports on one board, through a log position."""
 
     rows: Records
     part_names: dict[int, str] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class _Kept:
-    """With all else that the summary depends on."""
+    """A cached summary, with the board state that it depends on."""
 
     summary: Summary
     rules: Rules
@@ -46,7 +46,7 @@ class _Kept:
 
 
 class Summaries:
-    """The most recently used, of any kinds."""
+    """An LRU cache of summaries of every kind, bounded in bytes."""
 
     def __init__(self) -> None:
         self._kept: OrderedDict[tuple[int, int, Hashable], _Kept] = OrderedDict()
@@ -64,12 +64,15 @@ class Summaries:
         through: int,
         advance: Callable[[Summary | None], Summary],
     ) -> Summary:
-        """`advance` brings an earlier summary, if there is one, up to `through`."""
+        """Updates and caches a summary.
+
+        `advance` takes the cached one, or None, and extends it to `through`.
+        """
         key, corrections = (board.number, player, kind), len(board.corrections)
         kept = self._kept.get(key)
         if kept and not kept.is_true_of(board, player):
             kept = None
-        if kept and kept.summary.through > through:  # This reader has been overtaken by another.
+        if kept and kept.summary.through > through:  # Another reader has cached a later summary.
             return advance(None)
         summary = replace(advance(kept.summary if kept else None), through=through)
         with self._lock:

@@ -9,18 +9,18 @@ from laurels.rules.records import Numbers, Records
 from laurels.store.history.history import History
 from laurels.store.state.board import Board
 
-# Below 2**63 by far more than a float's rounding can add up to.
+# The margin below 2**63 is far larger than any accumulated floating-point error.
 SAFE_SIZE = 9.2e18
 
 
 class Sums:
-    """A player's gains and losses apart. If both fit, so does the sum of any of their reports."""
+    """Separate totals of a player's positive and negative scores. If both fit, any subset's sum fits."""
 
     def __init__(self) -> None:
         self._sums = [0, 0, 0, 0]
 
     def add(self, score: int, tiebreak: int) -> bool:
-        """Adds nothing, and returns False, if that would not fit."""
+        """Adds one report. Returns False, and changes nothing, if a total would overflow."""
         sums = self._sums.copy()
         sums[score < 0] += abs(score)
         sums[2 + (tiebreak < 0)] += abs(tiebreak)
@@ -33,7 +33,7 @@ class Sums:
 
 
 def carried_sums(history: History, board: Board, players: Numbers | None = None) -> defaultdict[int, Sums]:
-    """Of each player's compacted reports, in whichever periods they are largest."""
+    """For each player, the largest totals that their carried rows reach in any period."""
     largest = defaultdict[int, Sums](Sums)
     for period in board.compaction.by_period:
         sums = defaultdict[int, Sums](Sums)

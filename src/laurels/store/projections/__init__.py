@@ -25,4 +25,4 @@ APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.ClockAccepted: clock.accept,
     events.ClockReset: clock.rewind,
 }
-"""Each takes the state, the event and its position, and holds the index lock while it changes the state."""
+"""Each function takes the state, the event and its log position. It locks the index while it changes it."""

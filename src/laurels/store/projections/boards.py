@@ -26,7 +26,7 @@ def set_rules(state: "State", event: events.RulesSet, position: int) -> None:
             board.rankings.update(ready.rankings)
         elif board.day_index is not old.day_index:
             state.index_days(board, 0, position)
-        # A new window's past periods are not announced. Those of the old rules were, in the same commit.
+        # Log no Finished events for a new window's past periods. The old rules' were logged in this commit.
         board.announced = max(board.announced, event.cutoff)
     with state.lock:
         if event.staged:

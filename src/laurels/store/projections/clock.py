@@ -13,7 +13,10 @@ def accept(state: "State", event: events.ClockAccepted, position: int) -> None:
 
 
 def rewind(state: "State", event: events.ClockReset, position: int) -> None:
-    """The stored reports stay as they are. From here on, `History` corrects their times as it reads them."""
+    """Applies a clock reset.
+
+    Stored reports are not rewritten: `History` corrects their times on each read.
+    """
     catalog = state.catalog
     boards = [catalog.boards[each.board].rewound(each) for each in event.boards]
     for board in boards:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from laurels.store.state.state import State
 
 PROFILE_EVENTS = (events.Named, events.Attributed)
-# Receipts list the entries that hold a player's name or attributes under this board, so erasure finds them.
+# A reserved board number. Its receipts point to the entries with a player's name or attributes, for erasure.
 _PROFILES = 0
 _PLAYERS_BETWEEN_JOIN_MARKS = 1024
 

@@ -75,7 +75,7 @@ def _finish(state: "State", replays: list[Replay], last_address: int) -> None:
 
 
 def _amend(ranking: Ranking, report: Records | None, *, void: bool) -> bool:
-    """Returns False if its player has to be folded afresh instead."""
+    """Applies a void or an approval incrementally. Returns False if the player must be recomputed instead."""
     if report is None or not len(report):
         return False
     member = ranking.members.find(report["player"].copy()).item()

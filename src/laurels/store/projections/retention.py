@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def begin_compaction(state: "State", event: events.Compacting, position: int) -> None:
     board = state.catalog.boards[event.board]
     with state.lock:
-        if board.compacting:  # An earlier one never ended, so its chunks are garbage.
+        if board.compacting:  # An earlier compaction never finished, so its chunks are garbage.
             state.catalog.garbage_at = position
         board.compacting = UnderWay(position, event.horizon, event.began)
         board.cutoff = max(board.cutoff, event.cutoff)
@@ -23,7 +23,8 @@ def end_compaction(state: "State", event: events.Compacted, position: int) -> No
     with state.lock:
         state.put_board(board := catalog.boards[event.board].compacted(event, position))
         catalog.garbage_at, catalog.stamp = position, max(catalog.stamp, event.received)
-        # Saved files may be from before reports that can no longer be replayed, so they must be saved again.
+        # A saved file may need reports that were just compacted in order to catch up, so save everything
+        # again.
         state.unsaved += state.players.table.count
         for ranking in board.rankings.values():
             ranking.unsaved += ranking.members.count

@@ -15,12 +15,12 @@ from laurels.store.rankings.replay import Replay, last_address_at
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
 
-# A correction's day was worked out under the calendar of its time, which can differ by this much.
+# A correction's day was computed under the rules at that time. It may be off by this many days now.
 _CALENDAR_SLACK_DAYS = 3
 
 
 class Build:
-    """A ranking that only its builder can see, so that making it holds no lock."""
+    """A ranking under construction. Only its builder can see it, so it is changed without a lock."""
 
     def __init__(self, state: State, board: Board, period: Period) -> None:
         self._state, self._board, self._period = state, board, period
@@ -31,7 +31,7 @@ class Build:
             Replay(state.history, board, period, self.ranking).add(as_reports(chunk.rows))
 
     def advance(self, through: int) -> None:
-        """Fold the log up to a position that the state has reached, and leave the ranking in order."""
+        """Replays the log through a position that the state has already applied, and sorts the ranking."""
         state, board, period, ranking = self._state, self._board, self._period, self.ranking
         with state.lock:
             spans = board.spans(period, self.position, through)
@@ -39,13 +39,13 @@ class Build:
                 lambda each: each.position > self.position, reversed(board.corrections)
             )
             near = range(period.first_day - _CALENDAR_SLACK_DAYS, period.last_day + _CALENDAR_SLACK_DAYS + 1)
-            # From the start of the log, reports are read with their verdicts and need no correcting.
+            # A build from position 0 reads reports with their voids and approvals already applied.
             refold = {each.player for each in recent if each.day in near} if self.position else set()
         replay, folded = Replay(state.history, board, period, ranking, refold), 0
         for reports in itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans):
             folded += len(reports)
             if folded > max(tuning.STEP, ranking.members.count // 8):
-                ranking.orders = {}  # Sorting afresh is now quicker than moving each.
+                ranking.orders = {}  # Sorting once at the end is now faster than moving each member.
             step = tuning.STEP if ranking.orders else tuning.GIL_STEP
             for some in in_steps(reports, step):
                 replay.add(some)

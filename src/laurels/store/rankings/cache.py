@@ -1,4 +1,4 @@
-"""Which rankings are in memory, and how a read gets hold of one."""
+"""The in-memory cache of rankings, and how a read acquires one."""
 
 import itertools
 import threading
@@ -29,7 +29,7 @@ _uses = itertools.count(1)
 
 
 def is_near(period: Period, now: int) -> bool:
-    """Whether it is the current or the previous period, give or take a day. A window has only a few."""
+    """Whether the period is the current or the previous one of its window, give or take a day."""
     length = DAY if rolling_days(period.window) else period.ends - period.starts
     current_from = period.ends - 2 * DAY if rolling_days(period.window) else period.starts
     return current_from <= now + DAY and period.ends + length + DAY > now
@@ -44,19 +44,19 @@ def _is_open(board: Board, period: Period, now: int) -> bool:
 
 
 class Rankings:
-    """Keeps current periods in memory, and others within a bound for as long as they are read."""
+    """Keeps current periods in memory. Other periods are in a bounded LRU cache."""
 
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._turns: WeakValueDictionary[tuple[int, Period], threading.Lock] = WeakValueDictionary()
         self._loads = 0
         self._hour = 0
-        self._first_uses = (0, 0)  # of the hour before this one, and of this one
+        self._first_uses = (0, 0)  # the use counter at the start of the last hour, and of this one
 
     def acquire(
         self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
     ) -> Readable:
-        """The period's ranking, which gives answers of one instant until `release`. May raise MustWait."""
+        """Returns the period's ranking, which does not change until `release`. May raise MustWait."""
         state.lock.acquire()
         try:
             if state.catalog.boards.get(board.number) is not board:
@@ -81,19 +81,19 @@ class Rankings:
         self._bring_in(board, period)
 
     def load(self, board: Board, period: Period) -> None:
-        """As `make_ready`, but waits however long it takes, and also shrinks a ranking that has grown."""
+        """Like `make_ready`, but with no timeout. It also rebuilds a grown ranking in its dense layout."""
         if period not in board.rankings or board.rankings[period].should_be_dense:
             self._build(board, period)
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
-        """Those to build in memory before a recounted or rebuilt board is put in use."""
+        """The periods to build in memory before a recounted or rebuilt board replaces the old one."""
         return board.current_periods(now)
 
     def audit(self, audit: "Audit", board: Board, period: Period) -> None:
         audit.compare_trees(board, period)
 
     def _bring_in(self, board: Board, period: Period, for_strangers: bool = False) -> None:
-        """Of several threads that need the same ranking, one builds it and the others wait."""
+        """Loads or updates a ranking. If several threads need the same one, one works and the others wait."""
         state = self._replica.state
         with state.lock:
             turn = self._turns.setdefault((board.number, period), threading.Lock())
@@ -106,11 +106,11 @@ class Rankings:
                     ranking.follow_players(tuning.STEP)
             ranking = board.rankings.get(period)
             if ranking is None or not ranking.can_list_changes:
-                with suppress(Outdated):  # Whoever needs it asks again, of the board as it is now.
+                with suppress(Outdated):  # The caller retries with the current version of the board.
                     self._build(board, period, for_strangers)
 
     def _build(self, board: Board, period: Period, for_strangers: bool = False) -> None:
-        """Build it aside, and put it in the place of any that is in memory."""
+        """Builds the ranking without a lock, then swaps it into the cache."""
         replica, state = self._replica, self._replica.state
         if state.catalog.boards.get(board.number) is not board:
             return
@@ -122,7 +122,7 @@ class Rankings:
             build.ranking.last_used, build.ranking.for_strangers = next(_uses), for_strangers
             board.rankings[period] = build.ranking
         self._loads += 1
-        # Counting what is in memory takes a pass over every board, so a run of small loads shares one.
+        # Measuring the cache takes a pass over every board, so do it only once for several small loads.
         is_due = self._loads * 16 > max(tuning.CACHED_RANKINGS, len(state.catalog.boards))
         is_due |= for_strangers and _is_open(board, period, now := replica.now()) and not is_near(period, now)
         if is_due or build.ranking.members.count >= tuning.SAVED_REPORTS:
@@ -130,22 +130,25 @@ class Rankings:
             release_freed_memory()
 
     def keep_up(self, board: Board) -> None:
-        """Called between an import's commits. A ranking in memory has already folded each."""
+        """Called between an import's commits.
+
+        In-memory rankings are already up to date, so it does nothing.
+        """
 
     def rebuilt(self) -> None:
-        """Called once a rebuilt state is in place. It brings its own rankings in memory."""
+        """Called after a rebuild. The new state already has its in-memory rankings, so it does nothing."""
 
     def close(self) -> None:
         """Called once housekeeping has stopped."""
         self._trim_files()
 
     def copy(self, board: Board, period: Period) -> tuple[Ranking, int]:
-        """A private ranking, and the log position that it holds. Raises Outdated if the board has changed."""
+        """Returns a private copy of a ranking, and its log position. Raises Outdated if the board changed."""
         replica, state = self._replica, self._replica.state
         build = Build(state, board, period)
         with replica.caught_up(lambda through: build.advance(min(through, state.mark.position))):
             position = state.mark.position
-        replica.catch_up()  # If any server has deleted the board, its reports may have been read as empty.
+        replica.catch_up()  # If another server deleted the board, the build may have read purged entries.
         if replica.state.catalog.boards.get(board.number) is not board:
             raise Outdated
         return build.ranking, position
@@ -160,7 +163,7 @@ class Rankings:
         self._trim()
 
     def _trim(self) -> None:
-        """Evicts the least recently read, of those that are not in use."""
+        """Evicts the least recently read rankings, except those of current periods."""
         replica, self._loads = self._replica, 0
         state, now = replica.state, replica.now()
         if files_are_due := self._hour != now // HOUR:
@@ -176,7 +179,11 @@ class Rankings:
             self._trim_files()
 
     def _surplus(self, now: int) -> Iterator[tuple[Board, Period, Ranking]]:
-        """Strangers' rankings are counted apart, so that they never push out those that keys read."""
+        """The rankings to evict.
+
+        Rankings loaded for strangers (callers with no API key) have their own quota, so they cannot evict the
+        others.
+        """
         counts, sizes, open_by_board = Counter[bool](), Counter[bool](), Counter[int]()
         for board, period, ranking in sorted(self.loaded(), key=lambda each: -each[2].last_used):
             if ranking.for_strangers and is_near(period, now):

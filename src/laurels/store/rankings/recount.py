@@ -1,7 +1,10 @@
-"""Changing a board's rules. Any recount is done on a copy, while the board serves under its old rules.
+"""Changing a board's rules.
 
-On a shared ledger every server has to recount. So the server that was asked first logs a Recounting event,
-and the others count at the same time. When the rules change, each has only the last few entries left to do.
+Any recount is done on a copy, while the board still serves reads under its old rules.
+
+With a shared ledger, every server must recount. The server that received the request first logs a Recounting
+event, so that the others can start at the same time. When the new rules are committed, each server has only
+the last few entries left to replay.
 """
 
 import threading
@@ -25,7 +28,7 @@ from laurels.store.transaction import Transaction
 
 
 class Recount:
-    """Safe to share between threads."""
+    """A copy of a board that is being recomputed under new rules. Thread-safe."""
 
     def __init__(self, replica: Replica, board: Board, rules: Rules) -> None:
         self._state = replica.state
@@ -50,19 +53,22 @@ class Recount:
         if self._recounts and self._board.day_index.size > SAFE_SIZE:
             sums = carried_sums(
                 self._state.history, self._board
-            )  # Reading them also shows that each score fits.
+            )  # Reading the rows also checks that each score fits.
             if adds_up(self._board.rules):
                 for reports in self._state.history.scan(self._board, 0, self._position):
                     add_all(sums, reports)
 
     def finish(self, board: Board, rules: Rules, through: int) -> Board | None:
-        """The board as counted under `rules`; or None if this recount was for other rules, or has failed."""
+        """Returns the recounted board.
+
+        Returns None if this recount failed, or was for another board or rules.
+        """
         with self._lock:
             if not self.is_for(board, rules) or self._failed:
                 return None
             self._advance(through)
             self._in_use = True
-        self._board.rankings.clear()  # The others may have been evicted since, and left behind.
+        self._board.rankings.clear()  # Inherited rankings may have been evicted since, and be stale.
         self._board.rankings.update({period: build.ranking for period, build in self._builds.items()})
         return self._board
 
@@ -72,7 +78,7 @@ class Recount:
                 raise Error("unavailable", "The recount failed part of the way through. Try again.", 1)
             if self._in_use or through <= self._position:
                 return
-            self._failed = True  # It stays so if anything below raises.
+            self._failed = True  # Stays True if anything below raises.
             if self._recounts:
                 self._state.index_days(self._board, self._position, through)
             for period in self._periods:
@@ -88,7 +94,7 @@ def change_rules(
     rules: Rules,
     in_commit: Callable[[Transaction], None],
 ) -> bool:
-    """Returns False, having changed nothing, if something else changed the board meanwhile."""
+    """Recounts if necessary, and commits the rules. Returns False, with no change, if `board` is stale."""
     state = replica.state
     if state.catalog.boards.get(board.number) is not board:
         return False
@@ -101,7 +107,7 @@ def change_rules(
                     transaction.add(events.Recounting(board.number, rules, transaction.now))
         if tells_others:
             recount.advance(state.mark.position)
-            # They began up to a round of housekeeping later, and may be slower.
+            # Give the other servers time: they start up to one housekeeping round later, and may be slower.
             time.sleep(tuning.RECOUNT_LEAD_SECONDS + (time.monotonic() - began) / 4)
         with replica.caught_up(recount.advance), replica.transaction() as transaction:
             if transaction.board_numbered(board.number) is not board:
@@ -122,18 +128,18 @@ def change_rules(
 
 
 def recount_for_others(replica: Replica) -> None:
-    """Keep up with the changes of rules that other servers are preparing."""
+    """Advances this server's recounts for the rule changes that other servers have announced."""
     state = replica.state
     for number, proposal in list(state.proposals.items()):
         with replica.write_lock:
             board, recount = state.catalog.boards.get(number), state.recounts.get(number)
             if state.proposals.get(number) is not proposal:
                 continue
-            if board is None or replica.now() - proposal.began > HOUR:  # Its server gave up, or died.
+            if board is None or replica.now() - proposal.began > HOUR:  # The proposer gave up or crashed.
                 del state.proposals[number]
                 state.recounts.pop(number, None)
                 continue
             if not (recount and recount.is_for(board, proposal.rules)):
                 recount = state.recounts[number] = Recount(replica, board, proposal.rules)
-        with suppress(Error):  # If the rules cannot be counted, the server that was asked says so.
+        with suppress(Error):  # The server that received the request reports any error.
             recount.advance(state.mark.position)

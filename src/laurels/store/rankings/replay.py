@@ -21,8 +21,9 @@ _NO_LOCK = nullcontext()
 class Replay:
     """Call `add` with the reports in log order, and then `finish`.
 
-    Most reports fold straight into a standing. A player is stale if one cannot, as after a void, or when a
-    report arrives for a day that has been summed up. `finish` computes those players again from the ledger.
+    Most reports update a standing incrementally. When that is impossible the player is marked stale: after a
+    void, for example, or when a report arrives for a day whose subtotal was discarded. `finish` recomputes
+    the stale players from the ledger.
     """
 
     def __init__(
@@ -32,12 +33,12 @@ class Replay:
         self._stale = set(stale)
 
     def add(self, reports: Records) -> None:
-        # Days this old can take no more reports in any time zone, so they may be summed up.
+        # Days this old can get no more reports in any time zone, so their subtotals may be merged.
         settled_day = (reports["received"].item(0) - self._board.grace) // DAY - 2
         self._stale.update(self._ranking.add(reports, settled_day).tolist())
 
     def finish(self, last_address: int, lock: AbstractContextManager[Any] = _NO_LOCK) -> None:
-        """Ignores reports after `last_address`. `lock` is held to change the ranking, but not for I/O."""
+        """Recomputes stale players, ignoring reports after `last_address`. `lock` is not held during I/O."""
         history, board = self._history, self._board
         for players in in_steps(np.array(sorted(self._stale)), _REFOLDED_AT_ONCE) if self._stale else ():
             reports = history.of_players(board, players, last_address >> ROW_BITS)

@@ -39,20 +39,23 @@ def is_worth_saving(ranking: Ranking) -> bool:
 
 
 def save(state: State, board: Board, period: Period, ranking: Ranking, mark: Mark) -> None:
-    """`ranking` holds the log through `mark`, and no other thread can change it."""
+    """Saves a ranking that is current as of `mark`, if worthwhile. No other thread may be changing it."""
     if is_worth_saving(ranking):
         try:
             frozen(state, board, period, ranking, mark)(lambda: None)
         except (
             OSError
-        ) as error:  # The read that evicted it must not fail for want of a file that only saves time.
+        ) as error:  # The file is only a cache, so the read that evicted the ranking must not fail.
             log.warning("A ranking could not be saved, and will be folded again when needed: %s.", error)
 
 
 def frozen(
     state: State, board: Board, period: Period, ranking: Ranking, mark: Mark
 ) -> Callable[[Callable[[], None]], None]:
-    """A function that saves the ranking as it is now, however it changes meanwhile. It takes a pause."""
+    """Takes a copy-on-write snapshot of the ranking, and returns a function that writes it to its file.
+
+    That function calls its `pause` argument between pieces.
+    """
     pieces, unsaved = ranking.to_save(), ranking.unsaved
 
     def write(pause: Callable[[], None]) -> None:
@@ -68,7 +71,7 @@ def discard(state: State, board: Board, period: Period) -> None:
 
 
 def trim(state: State, wanted: list[tuple[Board, Period]]) -> None:
-    """Delete the oldest files past `SAVED_BYTES`, but for those of the `wanted` periods."""
+    """Deletes the oldest files beyond `SAVED_BYTES`. The files of the `wanted` periods are always kept."""
     spared, found = {_path(state, *each) for each in wanted}, {}
     with suppress(OSError):  # Another thread has removed one. The next call does the rest.
         for path in state.saved_in.glob("rankings/*/*.ranking"):
@@ -80,7 +83,7 @@ def trim(state: State, wanted: list[tuple[Board, Period]]) -> None:
 
 
 def restore(state: State, board: Board, period: Period, ranking: Ranking) -> int:
-    """Fill an empty ranking from its file, if that is sound. Returns the position that it then holds."""
+    """Loads an empty ranking from its file. Returns its log position, or 0 if there is no valid file."""
     if not board.compaction.is_frozen(period) and (saved := files.load(_path(state, board, period), _Saved)):
         header, arrays = saved
         since = max(board.counted_since, board.compaction.whole_since)

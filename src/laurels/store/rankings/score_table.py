@@ -19,13 +19,13 @@ from laurels.store.state.board import Board
 from laurels.store.view import View
 
 ABSENT = np.iinfo(np.int64).min
-"""In place of a score or a rank that a player does not have."""
+"""The sentinel for a missing score or rank."""
 _HIDDEN = ANONYMOUS | UNRANKED
 
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """Each array ends in a row that means "absent", since `members` gives -1 for an unknown player."""
+    """Each array has an extra last row that means "absent", since `members` gives -1 for unknown players."""
 
     members: NumberTable
     scores: Numbers  # [member], ABSENT without one
@@ -36,7 +36,7 @@ class ScoreTable:
     def of_everyone(
         cls, reader: Reader, board: Board, period: Period, *, ranked: bool
     ) -> tuple[Self, Numbers]:
-        """A snapshot of the whole period, and the players who have a score in it."""
+        """Returns a table of the whole period, and the players who have a score in it."""
         view = View(reader, board, period).copied()
         ranking = view.ranking
         assert isinstance(ranking, Ranking)
@@ -71,7 +71,10 @@ class ScoreTable:
         return np.where(ranks > 0, ranks, ABSENT)
 
     def ranks_among(self, players: Numbers, friends: Ints, ends: Numbers, flags: Bytes) -> Numbers:
-        """Each player's rank among visible friends. The lists are concatenated, and stop at `ends`."""
+        """Each player's rank among their visible friends.
+
+        `friends` is all the friend lists concatenated. The list of `players[i]` ends at `ends[i]`.
+        """
         ranks = self.ranks_of(players)
         _rank_among(self.members.numbering, self.ranks, flags, friends, ends, ranks)
         return ranks

@@ -1,7 +1,8 @@
-"""Replacing a board's old reports with rows that give the same standings, beside its readers and writers.
+"""Replacing a board's old reports with carried rows that give the same standings.
 
-One event makes the old reports unchangeable. Their rows are then written in small commits, and a second
-event puts those in use. Until it does, a crash leaves only some chunks for the next sweep.
+Reads and writes continue meanwhile. A Compacting event makes the old reports immutable. The carried rows are
+then written in small commits, and a Compacted event publishes them. A crash before that leaves only unused
+chunks, which garbage collection deletes.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,8 +38,8 @@ class Plan(NamedTuple):
     horizon: int
     cut: int
     gone: list[Day]
-    frozen: list[Period]  # to be cut to their best
-    open: list[Period]  # that have reports among those that go
+    frozen: list[Period]  # periods that end before the horizon, and keep only their top players
+    open: list[Period]  # later periods that have some of the compacted reports
 
     @property
     def reports(self) -> int:
@@ -46,9 +47,9 @@ class Plan(NamedTuple):
 
 
 def plan_for(state: State, board: Board, horizon: int) -> Plan | None:
-    """None if there is nothing to do."""
+    """Plans a compaction up to `horizon`. Returns None if there is nothing to compact."""
     done, windows = board.compaction, board.rules.windows
-    # A rolling period cannot be carried, as it loses a day with each that it gains. Its days are kept.
+    # A rolling period drops a day each day, so one subtotal cannot replace its reports. Keep all its days.
     cut = max(done.cut, horizon - max(1, *map(rolling_days, windows)) + 1)
     with state.lock:
         days = {number: day for number, day in board.day_index.days.items() if NO_DAY < number < horizon}
@@ -148,7 +149,7 @@ class _Compactor:
             raise _overtaken(self._board)
 
     def _chunks_of(self, period: Period) -> Iterator[tuple[int, bytes]]:
-        """Lists the period in `_carried` as it goes."""
+        """Yields the period's numbered chunks, and records them in `_carried`."""
         rules, fold = self._board.rules, fold_for(self._board.rules, period)
         is_frozen, names = period.last_day < self._plan.horizon, dict[int, str]()
         best, dropped = best_of(self._state, self._board, period) if is_frozen else (None, 0)
@@ -169,7 +170,10 @@ class _Compactor:
             yield self._next_chunk - 1, pack_chunk(chunk)
 
     def _rows(self, period: Period, days: Period, names: dict[int, str]) -> Iterator[Records]:
-        """Those carried so far, then the reports of `days`. It adds the names of their parts to `names`."""
+        """Yields the period's existing carried rows, then the reports of `days`.
+
+        Adds part names to `names`.
+        """
         board, state = self._board, self._state
         for chunk in state.history.carried(board, period):
             self._check()
@@ -185,5 +189,5 @@ class _Compactor:
                 names.update(
                     pair for pair in zip(reports["part"].tolist(), texts.parts, strict=True) if pair[1]
                 )
-            reports["decimals"] = board.rules.decimals  # The unit that they were read in, not stored in.
+            reports["decimals"] = board.rules.decimals  # `read` has rescaled the scores to this unit.
             yield carried_of(fold_for(board.rules, days), reports)

@@ -54,7 +54,7 @@ def erase_from_chunks(
 
 
 def names_to_keep(state: State, rows: Records, names: dict[int, str]) -> dict[int, str]:
-    """Of the parts that someone has who is not erased."""
+    """Keeps only the part names that a player who is not erased still uses."""
     if not names:
         return {}
     parts = rows["part"][state.players.table.ids.flags[rows["player"]] & ERASED == 0]
@@ -81,7 +81,7 @@ def _without_id(state: State, player: int) -> LogEntry:
 
 
 def _without_texts(transaction: Transaction, entry: LogEntry, player: int) -> bytes:
-    """A report's id or part may well have been made from the player's."""
+    """Blanks the player's report ids, parts and metrics, since they may contain the player's id."""
     reports = unpack([entry], texts := no_texts())
     rows = np.flatnonzero(reports["player"] == player)
     delete_metas(transaction, reports.take(rows))

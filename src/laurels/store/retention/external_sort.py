@@ -32,7 +32,7 @@ def regrouped(pieces: Iterable[Records], size: int) -> Iterator[Records]:
 def reduced(
     pieces: Iterable[Records], reduce: Callable[[Records], Records], folder: Path
 ) -> Iterator[Records]:
-    """As `reduce` of all the rows, which sorts by player. Each piece of the result has whole players."""
+    """Applies `reduce`, which sorts by player, to all the rows. No player spans two pieces of the result."""
     size = tuning.REDUCED_ROWS
     folder.mkdir(mode=0o700, exist_ok=True)
     with tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=str(folder)) as file:

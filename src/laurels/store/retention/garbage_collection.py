@@ -1,4 +1,4 @@
-"""Deleting what compaction has replaced. Each commit is small, and any can be done again after a crash."""
+"""Deleting the data that compaction replaced. Each commit is small, and safe to repeat after a crash."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -19,7 +19,7 @@ from laurels.store.transaction import Transaction
 
 _LISTED_AT_ONCE = 16_384
 _BYTES_A_COMMIT = 512 << 10
-# What removing an entry costs, beside its size.
+# The fixed cost of removing one entry, counted as bytes.
 _ENTRY_BYTES = 1024
 
 
@@ -77,7 +77,10 @@ class GarbageCollection:
             raise Outdated
 
     def _dead_entries(self, board: Board) -> Iterator[list[LogEntry]]:
-        """An entry goes once all of its reports have. Until then, readers pass over those."""
+        """Yields the entries whose reports are all compacted.
+
+        In other entries, readers skip compacted reports.
+        """
         pages = (self._replica.ledger.entries(*span, board.number) for span in board.compaction.unswept)
         dead, size = [], 0
         for entries in chain.from_iterable(pages):
@@ -93,7 +96,7 @@ class GarbageCollection:
 
     def _remove_entries(self, board: Board, entries: list[LogEntry]) -> None:
         reports = unpack(entries)
-        reports["day"] = NO_DAY + 1  # All are gone, whatever their days.
+        reports["day"] = NO_DAY + 1  # Makes `are_gone` true for every row.
         metas = self._dead_metas(board.number, reports)
         with self._replica.transaction() as transaction:
             self._check()
@@ -117,9 +120,9 @@ class GarbageCollection:
 
 
 def _remove(transaction: Transaction, ledger: Ledger, positions: list[int]) -> None:
-    """Runs that touch become one, so that the rows left in the log do not grow with the reports removed."""
+    """Replaces the entries with tombstones. Adjacent tombstones are merged, so that they do not pile up."""
     wanted = set(positions)
-    # Read again under the lock, since another server may be sweeping too.
+    # Read again under the lock, since another server may be collecting garbage too.
     near = ledger.entries_at(sorted(wanted.union(position - 1 for position in positions)))
     present = [entry for entry in near if entry.position in wanted and entry.stream != REMOVED]
     run = {entry.position: entry for entry in near if entry.stream == REMOVED}

@@ -14,7 +14,7 @@ from laurels.store.state.state import State
 
 
 def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None, int]:
-    """Those who are kept, or None for all; and how many ranked players are dropped."""
+    """Returns the players to keep (None means all), and the number of ranked players who are dropped."""
     most = board.rules.history
     with state.lock:
         if board.rows_in(period) <= most and not fold_for(board.rules, period).streak_days:
@@ -26,7 +26,7 @@ def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None,
         return ranking.players_with_standing(), 0
     players, (last,) = ranking.players_in_order(), _keys(state, ranking.fold, scope.page(most - 1, 1))
     kept = [players[:most]]
-    # One who is banned or private today must find their place if that ends, so those ahead are kept too.
+    # A banned or private player may be ranked again later. Keep those who would then be above the cut-off.
     for unranked in in_steps(players[scope.total :], tuning.STEP):
         rows = scope.rows(unranked)
         rows = rows[(rows["player"] != NONE) & (rows["flags"] & ERASED == 0)]

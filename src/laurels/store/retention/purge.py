@@ -28,7 +28,7 @@ def purge_dropped(replica: Replica) -> None:
 
 
 def _remove_rankings(state: State) -> None:
-    """The files of dropped boards, whichever server purged them."""
+    """Deletes the saved rankings of dropped boards, whichever server purged them."""
     if state.holds_dropped:
         state.holds_dropped = False
         for folder in state.folder.glob("rankings/*"):

@@ -1,4 +1,4 @@
-"""Keeping boards to their `retain_days`, on a thread of its own, since a day's reports take minutes."""
+"""Enforcing each board's `retain_days`. It has its own thread, since a compaction can take minutes."""
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from laurels.store.retention.garbage_collection import GarbageCollection
 from laurels.store.state.board import Board
 from laurels.store.upkeep.background_thread import BackgroundThread
 
-# How long another server's compaction is left to finish.
+# How long another server's compaction may run before this server starts its own.
 _LEASE = 6 * HOUR
-# An open period's rows are all written again, which is put off until it removes this share as many reports.
+# Compaction rewrites all of an open period's carried rows. Wait until the reports to remove are this share of
+# them.
 _WORTHWHILE_SHARE = 1 / 16
-# More are looked at once a minute, not in every round.
+# With more boards than this, check them once a minute instead of every round.
 _FEW_BOARDS = 256
 
 
@@ -32,7 +33,7 @@ class RetentionScheduler:
         self.start, self.stop = self._thread.start, self._thread.stop
 
     def run_round(self) -> None:
-        """One round."""
+        """Compacts the boards that are due, then collects garbage."""
         replica = self._replica
         state, now = replica.state, min(replica.now(), replica.timekeeper.latest_certain())
         boards = self._retaining()
@@ -85,7 +86,7 @@ class RetentionScheduler:
                 self._tidied = swept
 
     def _tidy_folder(self) -> None:
-        """Every server has one, whichever swept the ledger."""
+        """Removes compacted data from this server's index folder. Every server must do so for itself."""
         state = self._replica.state
         for board in list(state.catalog.boards.values()):
             for period in filter(board.compaction.is_frozen, board.compaction.by_period):

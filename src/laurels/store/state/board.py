@@ -1,4 +1,4 @@
-"""One board: its rules, and what the log says of it."""
+"""One board: its rules, and the state derived from its log entries."""
 
 from functools import cached_property
 
@@ -26,7 +26,7 @@ class Correction(Struct, array_like=True):
 
 
 class UnderWay(Struct):
-    """A compaction that has begun: its Compacting event, and where that is."""
+    """A compaction in progress: the log position and the fields of its Compacting event."""
 
     position: int
     horizon: int
@@ -34,29 +34,32 @@ class UnderWay(Struct):
 
 
 class Board(Struct, dict=True):
-    """The fields are saved in a snapshot; the properties are not. New rules or compaction make a new one."""
+    """Snapshots save the fields, but not the properties.
+
+    A rule change or a compaction creates a new Board.
+    """
 
     number: int
     name: str
     rules: Rules
     cutoff: int
-    """Periods that ended by this instant stay finished, whatever becomes of the clock or of `grace`."""
+    """Periods that ended by this instant stay finished, even if the clock or `grace` changes."""
     announced: int
     """Periods that ended by this instant have had their Finished event."""
     counted_since: int = 0
-    """The position of the last change of rules that no standing survived."""
+    """The log position of the last rule change or clock reset that required a full recount."""
     reweighed: int = 0
     """Reports before this position were scored with other weights."""
     day_index: DayIndex = msgspec.field(default_factory=DayIndex, name="tally")
     held: dict[int, int] = {}
     """The player of each report that waits for review, by address, oldest first."""
     verdicts: dict[int, bool] = {}
-    """By address: True for a void, False for an approval."""
+    """Review decisions by report address: True for a void, False for an approval."""
     corrections: list[Correction] = []
     compaction: Compaction = msgspec.field(default_factory=Compaction)
     compacting: UnderWay | None = None
     rewinds: list[events.Rewind] = []
-    """The resets of the clock that changed it, oldest first."""
+    """The clock resets that affected this board, oldest first."""
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -64,7 +67,7 @@ class Board(Struct, dict=True):
 
     @cached_property
     def rankings(self) -> dict[Period, Ranking]:
-        """Those in memory. Each is kept up to date with the log."""
+        """The rankings that are in memory. Each is kept up to date with the log."""
         return {}
 
     @cached_property
@@ -79,14 +82,17 @@ class Board(Struct, dict=True):
 
     @property
     def is_busy(self) -> bool:
-        """If not, its rankings take so little time that they are left to be built when they are read."""
+        """Whether the board has enough reports to build its rankings ahead of time.
+
+        Others are built on demand.
+        """
         return self.day_index.reports >= tuning.SAVED_REPORTS
 
     def cutoff_at(self, now: int) -> int:
         return max(self.cutoff, self.day_index.cutoff, now - self.grace)
 
     def first_day_kept(self, now: int) -> int:
-        """Reports of earlier days can no longer be added, voided or approved."""
+        """The first day of the retention period. Earlier reports cannot be added, voided or approved."""
         first = max(self.compaction.horizon, self.compacting.horizon if self.compacting else NO_DAY)
         if self.rules.retain_days:
             return max(first, self.calendar.last_day_begun(now - self.rules.retain_days * DAY))
@@ -98,15 +104,15 @@ class Board(Struct, dict=True):
 
     def fold_for(self, period: Period) -> Fold:
         fold = fold_for(self.rules, period)
-        # Only those who completed a streak were carried.
+        # A frozen period kept only the players who completed the streak, so do not check it again.
         return fold._replace(streak_days=0) if self.compaction.is_frozen(period) else fold
 
     def spans(self, period: Period, after: int, through: int) -> list[tuple[int, int]]:
-        """See `DayIndex.spans`. Call this and the next under the index lock."""
+        """See `DayIndex.spans`. Call this and `rows_in` under the index lock."""
         return [] if self.compaction.is_frozen(period) else self.day_index.spans(period, after, through)
 
     def rows_in(self, period: Period) -> int:
-        """How many reports and carried rows its ranking is made from, at most."""
+        """An upper bound on the reports and carried rows that the period's ranking is built from."""
         carried = self.compaction.by_period.get(period)
         days = [] if self.compaction.is_frozen(period) else self.day_index.days_in(period)
         return sum(day.reports for day in days) + (carried.rows if carried else 0)
@@ -124,9 +130,9 @@ class Board(Struct, dict=True):
         return name
 
     def successor(self, rules: Rules, position: int) -> "Board":
-        """This board as it is after new rules at `position`, sharing all that they leave true.
+        """Returns the board after a rule change at `position`, reusing whatever is still valid.
 
-        If they call for a recount its day_index has no reports, and the caller must fill it.
+        If the change needs a recount, the new board's day index is empty, and the caller must fill it.
         """
         changed = changed_rules(self.rules, rules)
         board = msgspec.structs.replace(self, rules=rules, compacting=None)
@@ -134,7 +140,7 @@ class Board(Struct, dict=True):
             board.compaction = board._carried_over(position)
         if changed & RECOUNTING_RULES:
             board.day_index, board.counted_since = DayIndex(), position
-            if self.compaction.position:  # Then all that has changed is `decimals`.
+            if self.compaction.position:  # On a compacted board, only `decimals` can have changed.
                 size = self.day_index.size * 10 ** (rules.decimals - self.rules.decimals)
                 board.day_index = DayIndex(
                     self.compaction.reports, size, self.day_index.cutoff, self.day_index.received
@@ -148,7 +154,7 @@ class Board(Struct, dict=True):
         return board
 
     def compacted(self, event: events.Compacted, position: int) -> "Board":
-        """This board as it is after the event. Its open periods keep their rankings."""
+        """Returns the board after a Compacted event. Periods that are not frozen keep their rankings."""
         old, forgotten = self.compaction, set(event.forgotten)
         carried = old.by_period | {each.period: each for each in event.carried}
         unswept = old.unswept + self.day_index.spans(days_before(event.cut), 0, position)
@@ -179,7 +185,7 @@ class Board(Struct, dict=True):
         return board
 
     def rewound(self, rewind: events.Rewind) -> "Board":
-        """This board as it is after a reset of the clock. The caller must fill its day_index."""
+        """Returns the board after a clock reset. The caller must fill its day index."""
         old, cutoff = self.compaction, rewind.time - rewind.grace
         board = msgspec.structs.replace(
             self,
@@ -187,7 +193,7 @@ class Board(Struct, dict=True):
             announced=min(self.announced, cutoff),
             counted_since=rewind.position,
             day_index=DayIndex(),
-            compaction=msgspec.structs.replace(old),  # Summaries are kept for as long as this object is.
+            compaction=msgspec.structs.replace(old),  # A new object invalidates cached summaries.
             compacting=None,
             rewinds=[*self.rewinds, rewind],
         )
@@ -200,7 +206,7 @@ class Board(Struct, dict=True):
         return board
 
     def _carried_over(self, position: int) -> Compaction:
-        """Of the periods that the board still has, under their new bounds."""
+        """The compaction state for the periods that the new rules still have, with seasons' new bounds."""
         seasons, old, carried = {each.name: each for each in self.calendar.seasons}, self.compaction, []
         for each in old.carried:
             period = seasons.get(each.period.name) if each.period.window == "season" else each.period
@@ -208,7 +214,7 @@ class Board(Struct, dict=True):
                 carried.append(msgspec.structs.replace(each, period=period))
         if len(carried) == len(old.carried):
             return msgspec.structs.replace(old, carried=carried)
-        # If a window that goes comes back, what was saved of it must not.
+        # Invalidate saved rankings, in case a removed window is added again later.
         return msgspec.structs.replace(old, carried=carried, position=position, whole_since=position)
 
     def has(self, period: Period) -> bool:

@@ -7,18 +7,18 @@ from laurels.store.state.board import Board
 
 
 class Catalog(Struct):
-    """Its fields are saved in a snapshot. Positions are in the log."""
+    """Snapshots save these fields. Every position here is a log position."""
 
     mark: Mark = START  # the last entry that was applied
-    stamp: int = EARLIEST  # of the last report received
-    attributes_since: int = EARLIEST  # the latest time from which an attribute was set
+    stamp: int = EARLIEST  # the arrival time of the last report
+    attributes_since: int = EARLIEST  # the latest time at which an attribute value took effect
     clock_resets: int = 0
-    last_erasure: int = 0  # its position
+    last_erasure: int = 0  # the position of the last erasure
     boards_made: int = 0
     boards: dict[int, Board] = {}
     garbage_at: int = field(default=0, name="litter")  # the position of the last event that left garbage
     swept: int = 0  # the position through which garbage has been collected
-    staged: set[int] = set()  # boards that have yet to take their names
+    staged: set[int] = set()  # boards that an import is filling, and has not published
     dropped: set[int] = set()  # boards whose reports have yet to be purged
     joins: list[tuple[int, int]] = []  # (first player, position) of some Joined events
     minutes: list[tuple[int, int]] = []  # (stamp, position) each minute for the last hour of reports

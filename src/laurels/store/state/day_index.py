@@ -7,7 +7,7 @@ from laurels.rules.kernels import entry
 from laurels.rules.periods import Period
 from laurels.rules.records import ROW_BITS, Records
 
-# Reading past this many reports of other days costs less than listing another span.
+# Two spans of a day are merged if fewer reports than this lie between them. Skipping those is cheaper.
 _BRIDGED_REPORTS = 4096
 
 
@@ -36,15 +36,15 @@ def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int]:
 class DayIndex(Struct):
     reports: int = 0
     size: float = 0.0
-    """About the sum of all scores' sizes. While it is well under 2**63, no one's sum can overflow."""
+    """Roughly the sum of all scores' absolute values. While it is well under 2**63, no sum can overflow."""
     cutoff: int = -(2**63)
     received: int = -(2**63)
     days: dict[int, Day] = {}
 
     def add(self, reports: Records) -> tuple[int, int]:
-        """`reports` are the next in the log. Returns their first and last days."""
+        """Adds the next reports in log order. Returns their earliest and latest days."""
         size, first_day, last_day, first_at, last_at, cutoff, received = _summarize(reports)
-        self.size += float(size)  # Uncompiled, a kernel returns NumPy's numbers, which events cannot hold.
+        self.size += float(size)  # Without the JIT this is a NumPy scalar, which events cannot encode.
         self.cutoff, self.received = max(self.cutoff, int(cutoff)), max(self.received, int(received))
         addresses = reports["address"]
         if first_day == last_day:
@@ -80,7 +80,7 @@ class DayIndex(Struct):
         return [each for day, each in self.days.items() if period.first_day <= day <= period.last_day]
 
     def spans(self, period: Period, after: int, through: int) -> list[tuple[int, int]]:
-        """Ranges (after, through) of the log, in order and apart, that hold the period's reports."""
+        """The sorted, disjoint log ranges (after, through) that hold the period's reports."""
         merged: list[tuple[int, int]] = []
         for first, last in sorted(
             span for day in self.days_in(period) for span in day.spans if span[1] > after

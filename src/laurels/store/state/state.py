@@ -1,7 +1,8 @@
-"""Everything that is derived from the log, and the one loop that applies entries to it.
+"""The state that is derived from the log, and the loop that applies entries to it.
 
-A commit, a restart, a rebuild and a second server all go through `apply`. It never refuses an entry and never
-reads the clock: whatever depends on a limit or the time was decided before the commit, and is in the entry.
+Commits, restarts, rebuilds and other servers' commits all go through `apply`. It never refuses an entry and
+never reads the clock. Anything that depends on a limit or the time was decided before the commit, and is
+stored in the entry.
 """
 
 import struct
@@ -75,7 +76,7 @@ class State:
         self.proposals: dict[int, events.Recounting] = {}
         """Changes of rules that some server is preparing, by board."""
         self.recounts: dict[int, Recount] = {}
-        """Boards being counted ahead of their RulesSet event, by number."""
+        """Recounts that are running ahead of their RulesSet event, by board number."""
         for entries in ledger.entries(self.receipts.sorted_through, self.mark.position):
             self._recover_receipts(entries)
 
@@ -84,7 +85,7 @@ class State:
         return self.catalog.mark
 
     def blank(self, saved_in: Path, folder: Path) -> "State":
-        """Another state of the same ledger."""
+        """A new state of the same ledger and projections, which uses the given folders."""
         return State(self.ledger, list(self.projections), saved_in, folder)
 
     def replay_through(self, position: int) -> None:
@@ -101,7 +102,7 @@ class State:
             raise Error("unavailable", detail, 1)
 
     def apply(self, entries: list[LogEntry]) -> None:
-        """`entries` are the next in the log. Each board's reports are gathered, to be folded together."""
+        """Applies the next entries in the log. Reports are grouped by board, and folded in batches."""
         reports: dict[int, list[LogEntry]] = defaultdict(list)
         missed, applied = False, []
         for entry in entries:
@@ -136,7 +137,7 @@ class State:
             board.day_index.add(reports)
 
     def discard_rankings(self) -> None:
-        """For when compaction has removed reports that this state never applied. Reads build them again."""
+        """Drops all loaded rankings, after compaction removed reports that they lack. Reads rebuild them."""
         with self.lock:
             for board in self.catalog.boards.values():
                 board.rankings.clear()
@@ -167,7 +168,7 @@ class State:
                     projection.apply(event, position)
 
     def _recover_receipts(self, entries: list[LogEntry]) -> None:
-        """For the part of the log that the snapshot covers but the saved receipts do not."""
+        """Rebuilds the receipts for entries that are in the snapshot, but newer than the saved receipts."""
         by_stream = defaultdict(list)
         for entry in entries:
             by_stream[entry.stream].append(entry)

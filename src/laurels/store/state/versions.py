@@ -1,4 +1,4 @@
-"""Telling whether a board has changed without reading it, for live streams."""
+"""Version counters that let a live stream detect changes to a board without reading it."""
 
 import threading
 from collections import Counter, deque
@@ -15,18 +15,18 @@ from laurels.store.state.board import Board
 
 
 class Versions:
-    """A change to a player is matched to a board only when that board's version is asked for."""
+    """Counts changes to each board. Changes to players are matched to a board lazily, in `of`."""
 
     def __init__(self, receipts: Receipts) -> None:
         self._receipts = receipts
         self._lock = threading.Lock()
         self._by_board: Counter[int] = Counter()
-        self._players: deque[int] = deque(maxlen=tuning.STEP)  # the last who changed, newest first
+        self._players: deque[int] = deque(maxlen=tuning.STEP)  # recently changed players, newest first
         self._player_changes = 0
-        self._matched: Counter[int] = Counter()  # by board, how many of those changes
+        self._matched: Counter[int] = Counter()  # by board, the player changes checked so far
 
     def note(self, entries: list[LogEntry], applied: list[events.Event]) -> None:
-        """Call once they are wholly applied, so that a read made after a new version sees them."""
+        """Call after the entries are fully applied, so a read that sees the new version sees them."""
         with self._lock:
             for entry in entries:
                 self._by_board[entry.stream] += 1

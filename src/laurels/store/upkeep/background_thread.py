@@ -1,4 +1,4 @@
-"""Work that a thread does round after round."""
+"""A thread that runs a function periodically, and logs its failures."""
 
 import logging
 import threading
@@ -18,7 +18,7 @@ class BackgroundThread:
         self.start = self._thread.start
 
     def stop(self) -> None:
-        """Waits for the round under way."""
+        """Stops the thread, after the current round finishes."""
         self.stopping.set()
         if self._thread.is_alive():
             self._thread.join()

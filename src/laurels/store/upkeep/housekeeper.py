@@ -1,6 +1,6 @@
-"""Routine work in the background: it saves time, memory and disk, and logs finished periods.
+"""Background maintenance: snapshots, cache eviction, purges, and logging finished periods.
 
-No answer depends on it.
+It saves time, memory and disk. No read depends on it for a correct answer.
 """
 
 import os
@@ -28,7 +28,7 @@ from laurels.store.upkeep.snapshots import Snapshot
 
 _BOARDS_A_COMMIT = 256
 _ROUNDS_BETWEEN_SNAPSHOTS = 30
-# A lock that is taken again at once is never got by those who wait for it.
+# Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
 _LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
 
@@ -38,7 +38,7 @@ class Housekeeper:
         self._replica = replica
         self._rankings = replica.rankings
         self.tasks: list[Callable[[Callable[..., None]], None]] = []
-        """Features' work for each round. Each gets a function that raises once the store is closing."""
+        """Features' tasks, run each round. Each is passed a function that raises if the store is closing."""
         self._follower = follower
         self._snapshot: Snapshot | None = None
         self._rounds_since_snapshot = 0
@@ -50,13 +50,13 @@ class Housekeeper:
         self.start = self._thread.start
 
     def run_round(self) -> None:
-        """One round."""
         replica = self._replica
         with self._turn:
             replica.catch_up()
             recount_for_others(replica)
             replica.state.receipts.compact()
-            # Periods end on whole minutes, but for seasons and odd graces; and a pass visits every board.
+            # A pass visits every board, so with many boards make one a minute. Most periods end on a whole
+            # minute.
             minute = replica.now() // MINUTE, len(replica.state.catalog.boards)
             if minute != self._checked_minute or len(replica.state.catalog.boards) < _BOARDS_A_COMMIT:
                 if not self._follower:
@@ -77,7 +77,7 @@ class Housekeeper:
             replica.ledger.scrub()
 
     def load_busy_periods(self) -> None:
-        """Several at a time, for a server that has no requests to answer yet."""
+        """Loads busy boards' current rankings in parallel, before a server starts to take requests."""
         with ThreadPoolExecutor(_LOADED_AT_ONCE, "laurels-loading") as threads:
             for loading in [threads.submit(self._load, *each) for each in self._busy_periods()]:
                 loading.result()
@@ -95,7 +95,7 @@ class Housekeeper:
             self._stop_snapshot()
 
     def save(self) -> None:
-        """Once nothing else runs. What a restart would replay in a moment is not worth a file."""
+        """Saves the index at shutdown, after other threads have stopped. Skips what is quick to replay."""
         state = self._replica.state
         if self._follower:
             return
@@ -106,7 +106,7 @@ class Housekeeper:
             saved_files.save(state, board, period, ranking, state.mark)
         if state.unsaved >= tuning.SAVED_REPORTS or state.holds_erased or self._snapshot_is_owed:
             if state.holds_erased or self._snapshot_is_owed:
-                state.discard_snapshot()  # First, in case there is no room for the new one.
+                state.discard_snapshot()  # Delete it first, in case the disk has no room for the new one.
             state.receipts.reached(state.mark, closing=True)
             state.receipts.compact()
             files.save(state.saved_in / SNAPSHOT, state.snapshot_fields(), state.players.to_save())
@@ -114,7 +114,7 @@ class Housekeeper:
             state.receipts.compact()
 
     def _busy_periods(self) -> list[tuple[Board, Period]]:
-        """Now's, and those of two hours on, so that a rolling period is built before it is needed."""
+        """The periods that are current now or in two hours, so that a rolling period is built early."""
         now = self._replica.now()
         return [
             (board, period)
@@ -130,7 +130,7 @@ class Housekeeper:
                 self._rankings.load(board, period)
 
     def _finish_growing(self) -> None:
-        """A hash table that is left part of the way takes twice the memory."""
+        """Completes incremental resizes of hash tables, which use twice the memory until they finish."""
         state = self._replica.state
         for grow in [state.players.table.grow, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
             while True:
@@ -166,7 +166,7 @@ class Housekeeper:
         with self._replica.long_work:
             self._stop_snapshot()
             state = self._replica.state
-            # Owed until it is known to have worked. It will reach at least the present position.
+            # The snapshot stays owed until it succeeds. It will cover at least the current position.
             self._snapshot_is_owed, state.holds_erased, state.unsaved = True, False, 0
             self._snapshot = Snapshot(self._replica)
             self._rounds_since_snapshot = 0
@@ -178,7 +178,10 @@ class Housekeeper:
             self._snapshot = None
 
     def _remove_partial_files(self) -> None:
-        """Those that a killed process left. One that will not go is no reason to refuse to start."""
+        """Deletes the temporary files of a killed process.
+
+        A failure to delete one does not prevent start-up.
+        """
         folder = self._replica.state.folder
         for path in [*folder.glob("*.partial"), *folder.glob("rankings/*/*.partial")]:
             with suppress(OSError):

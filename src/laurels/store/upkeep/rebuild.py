@@ -1,4 +1,4 @@
-"""Deriving a new state from the ledger alone, while the old one serves."""
+"""Rebuilding the state from the ledger alone, while the old state serves reads."""
 
 import shutil
 

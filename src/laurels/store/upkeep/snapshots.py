@@ -1,7 +1,7 @@
 """Saving the index while it is in use.
 
-The players, and then each ranking, are frozen for an instant between two commits and written out as they
-were then. That copies only the rows that change meanwhile, so it takes next to no memory.
+The players, and then each ranking, get a copy-on-write snapshot between two commits. Only the rows that
+change during the write are copied, so saving needs little extra memory.
 """
 
 import logging
@@ -23,7 +23,7 @@ class Cancelled(Exception):
 
 
 class Snapshot:
-    """One being taken, by a thread of its own."""
+    """A snapshot in progress, on its own thread."""
 
     def __init__(self, replica: Replica) -> None:
         self._succeeded = False
@@ -35,7 +35,7 @@ class Snapshot:
         self._thread.start()
 
     def succeeded(self) -> bool | None:
-        """None while it runs."""
+        """Whether the snapshot was saved, or None while it is still running."""
         return None if self._thread.is_alive() else self._succeeded
 
     def stop(self) -> None:
@@ -51,7 +51,7 @@ class Snapshot:
             log.warning("A snapshot could not be saved, and will be tried again: %s.", error)
 
     def _pause(self) -> None:
-        """Rest for twice as long as the last piece kept a processor busy, so that requests hardly wait."""
+        """Sleeps for twice the CPU time of the last piece, so that requests get most of the processor."""
         worked, self._worked_until = time.thread_time() - self._worked_until, time.thread_time()
         if self._stopping.wait(2 * worked):
             raise Cancelled
@@ -75,7 +75,7 @@ def take(replica: Replica, pause: Callable[[], None] = lambda: None) -> None:
                 write = saved_files.frozen(state, board, period, ranking, state.mark)
             write(pause)
             del write
-    state.holds_dropped = True  # A board may have gone while its file was written.
+    state.holds_dropped = True  # A board may have been dropped while its file was written.
 
 
 @contextmanager

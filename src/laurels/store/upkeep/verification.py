@@ -1,7 +1,7 @@
-"""Checking the ledger's checksums, then the index against a second one derived from the ledger alone.
+"""Verifying the ledger's checksums, then comparing the live index with one rebuilt from the ledger.
 
-The second keeps up with the log, and the two are compared a few thousand players at a time, each time at
-one position. So writers are held for milliseconds, however large the board.
+The two are compared a few thousand players at a time, each time at the same log position. So writers are
+blocked for only milliseconds, however large the board.
 """
 
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class _Differs(Exception):
 
 
 def verify(replica: Replica) -> Verified:
-    """Raises `corrupt_ledger` or `corrupt_index`. It takes as much memory again as the largest ranking."""
+    """Raises `corrupt_ledger` or `corrupt_index`. Needs extra memory equal to the largest ranking."""
     replica.ledger.check_structure()
     with closing(replica.ledger.tables()) as tables:
         entries = sum(len(part.rows) for part in checked_tables(tables) if part.name == "log")
@@ -81,11 +81,11 @@ class Audit:
             self._step("the players", partial(self._compare_players, players))
 
     def compare_trees(self, board: Board, period: Period) -> None:
-        """For a ranking in memory: its structure, and every standing and segment."""
+        """Checks an in-memory ranking: its tree structure, and every standing and segment."""
         self._compare_in_steps(self._compare_rankings, board, period, holding_writers=True)
 
     def compare_pages(self, board: Board, period: Period) -> None:
-        """For a ranking that is kept elsewhere: only its pages."""
+        """Checks a sharded ranking by comparing its pages of results."""
         self._compare_in_steps(self._compare_page, board, period, holding_writers=False)
 
     def _compare_in_steps(
@@ -121,7 +121,7 @@ class Audit:
                         f"The index is wrong in {what}: {fault}. The ledger is sound; run `laurels rebuild`."
                     )
                     raise Error("corrupt_index", detail) from None
-                # The second index may have read what another server has only just erased or purged.
+                # Retry once: the second index may have read data that another server just erased or purged.
                 doubted = True
                 replica.catch_up()
         raise Error("unavailable", "The index was replaced while it was checked. Try again.", 1)
@@ -157,7 +157,7 @@ class Audit:
         ]
         players, shared = each_once(np.concatenate(members)), board.rules.ties == "shared"
         rows = [each.scope(shared).rows(players) for each in (live, fresh)]
-        # An erased player's metrics are gone, so their unseen score cannot be worked out again.
+        # An erased player's metrics are deleted, so their hidden score cannot be recomputed.
         is_unseen = (rows[0]["flags"] & ERASED != 0) & (rows[0]["rank"] == 0)
         differs = (rows[0] != rows[1]) & ~is_unseen
         if live.scope(shared).total != fresh.scope(shared).total or differs.any():
@@ -170,7 +170,7 @@ class Audit:
         return stop < max(live.members.count, fresh.members.count)
 
     def _compare_page(self, number: int, period: Period, start: int) -> bool:
-        """One page of the whole ranking, as of whatever log position the ranking holds."""
+        """Compares one page, at the ranking's own log position. Returns whether there is more to compare."""
         board = self._live.catalog.boards.get(number)
         if board is None or not board.has(period):
             return False
@@ -225,7 +225,7 @@ def _profiles(state: State, numbers: Numbers) -> object:
     ids, zones = players.table.lines(numbers), players.zones(numbers).tolist()
     values = {}
     for name, attribute in players.attributes.items():
-        # By text, since two indexes need not number an attribute's values alike.
+        # Compare the text, since two indexes may number an attribute's values differently.
         held = players.values_before(name, numbers, LATEST)
         if (are_set := held != NONE).any():
             values[name] = are_set.tobytes(), attribute.values.lines(held[are_set])
@@ -242,7 +242,7 @@ def _profiles(state: State, numbers: Numbers) -> object:
 def _segments(
     state: State, ranking: Ranking, attribute: str, players: Numbers, *, with_totals: bool
 ) -> object:
-    """By name, since two indexes need not number an attribute's values alike."""
+    """The players' segments by name, since two indexes may number an attribute's values differently."""
     members = ranking.members.find(players)
     players, values = players[members != NONE], ranking.orders[attribute].values_of(members[members != NONE])
     if attribute not in state.players.attributes or not ranking.orders[attribute].size:

@@ -1,4 +1,4 @@
-"""Running the kernels that ordinary requests on a small board never reach."""
+"""Compiling the kernels that warm-up requests on a small board do not reach."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _CROWD = 200
 
 
 def warm_up_saving() -> None:
-    """Saves a ranking, and sorts a crowd of tied players."""
+    """Saves a ranking and sorts many tied players, so that those kernels are compiled."""
     everyone, reports = Players((0, 0)), np.zeros(_CROWD, REPORT)
     everyone.table.append(as_lines(map(str, range(_CROWD))))
     reports["player"] = np.arange(_CROWD)

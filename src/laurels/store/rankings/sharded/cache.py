@@ -1,4 +1,4 @@
-"""A server's side of the sharded index: its followers, and the sweep of what no one needs."""
+"""One server's use of the sharded index: its followers, and garbage collection of unused rankings."""
 
 import logging
 import threading
@@ -37,7 +37,7 @@ log = logging.getLogger("laurels")
 
 
 class ShardedRankings(Rankings):
-    """The shards hold only the periods near the present, which bounds them. Others are built in memory."""
+    """Keeps periods near the present in the shards, which bounds their size. Others are built in memory."""
 
     def __init__(self, replica: Replica, address: str) -> None:
         super().__init__(replica)
@@ -58,7 +58,10 @@ class ShardedRankings(Rankings):
     def acquire(
         self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
     ) -> Readable:
-        """Takes no lock for a period in the shards: it pins them at the state's position or a later one."""
+        """For a sharded period, takes no lock.
+
+        It pins the shards at the state's log position or a later one.
+        """
         if not is_near(period, self._replica.now()):
             return super().acquire(state, board, period, for_strangers, quick)
         if quick:
@@ -100,7 +103,9 @@ class ShardedRankings(Rankings):
                 self.make_ready(board, follower.period)
 
     def evict(self) -> None:
-        """Sweeps after an erasure, after a board is dropped, and now and then."""
+        """Also garbage collects the shards: after an erasure, after a board is dropped, and every ten
+        minutes.
+        """
         super().evict()
         replica = self._replica
         with replica.state.lock:
@@ -129,7 +134,7 @@ class ShardedRankings(Rankings):
         self._keyspace.close()
 
     def _follower(self, state: State, board: Board, period: Period) -> Follower:
-        """Call under the index lock. The followers are in the order of their last use."""
+        """Finds or creates the period's follower, in an LRU cache. Call under the index lock."""
         follower = self._followers.pop((board.number, period), None)
         if follower is None or follower.board is not board or not follower.is_current:
             follower = Follower(self._shared, state, board, period)
@@ -151,7 +156,7 @@ class ShardedRankings(Rankings):
     def _sweep(self) -> None:
         replica = self._replica
         erasure, found = replica.state.catalog.last_erasure, self._keyspace.stored()
-        # After the listing, so that every ranking in it is of a board and a layout that are known here.
+        # Catch up after listing, so that this server knows the board and layout of every listed ranking.
         replica.catch_up()
         self._keyspace.agree_on_layout()
         now, naming = replica.now(), []
@@ -170,7 +175,11 @@ class ShardedRankings(Rankings):
         return is_later and all(map(self._replica.ledger.holds, {stamp.seen for stamp in stamps}))
 
     def _wanted(self, stored: Stored, now: int) -> tuple[Board, Period] | None:
-        """What the ranking is; or None if it is of a dropped board, of old rules, old or long unread."""
+        """The board and period of a stored ranking, or None if it should be deleted.
+
+        It is deleted if its board was dropped, its rules changed, its period is old, or it has long been
+        unread.
+        """
         if stored.about is None:
             return None
         number, period = msgspec.json.decode(stored.about, type=tuple[int, Period])
@@ -179,7 +188,7 @@ class ShardedRankings(Rankings):
             board and board.has(period) and shards_for(self._keyspace, board, period).name == stored.name
         ):
             return None
-        # If it has no rows, its reports were in a history that a restore has undone.
+        # A period with no rows had its reports undone by a restore.
         if not is_near(period, now) or not board.rows_in(period):
             return None
         if (follower := self._followers.get((number, period))) and follower.was_read:
@@ -191,7 +200,7 @@ class ShardedRankings(Rankings):
 
     @contextmanager
     def _if_possible(self) -> Iterator[None]:
-        """For work that no answer waits on, and that is tried again later."""
+        """Logs and suppresses errors, for background work that is retried later."""
         try:
             yield
         except MustWait:

@@ -1,8 +1,10 @@
-"""Bringing one period's shards up to a place in the log, when a read needs them there.
+"""Updating one period's shards to a log position, when a read needs them there.
 
-No server owns a ranking. Whichever needs it reads the shards' stamps, works out what they lack, and writes
-that on condition that the stamps have not changed. Shards that differ are levelled before any goes on,
-and the first shard is written before the rest, so servers that race agree on where each step ends.
+No server owns a ranking. A server that needs one reads the shards' stamps, computes the missing changes, and
+writes them with compare-and-set on those stamps.
+
+Two rules make racing servers agree on where each step ends. Lagging shards catch up with the others before
+any shard advances further. The first shard is written before the rest.
 """
 
 import threading
@@ -36,7 +38,7 @@ _REMEMBERED = 256
 
 
 class Shared(NamedTuple):
-    """What all of a server's followers use."""
+    """The resources that a server's followers share."""
 
     replica: Replica
     keyspace: Keyspace
@@ -46,11 +48,14 @@ class Shared(NamedTuple):
 
 
 class _TooLong(Exception):
-    """The rest is not for a reader's own thread."""
+    """The remaining work is too slow for the reader's thread, and must move to the background."""
 
 
 def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
-    """Other rules give other names, so no server reads what was counted under rules that are not its own."""
+    """The period's shards.
+
+    Their name depends on the rules, so servers with different rules never share them.
+    """
     rules = [getattr(board.rules, name) for name in (*sorted(RECOUNTING_RULES), "segments")]
     rules += ["frozen"] if board.compaction.is_frozen(period) else []
     return keyspace.shards(msgspec.json.encode([board.number, board.counted_since, period, rules]))
@@ -75,7 +80,7 @@ class Follower:
         return boards.get(self.board.number) is self.board and self.shards.tags == self._shared.keyspace.tags
 
     def at_least(self, position: int) -> ShardedRanking | None:
-        """The last pin, if it holds all that the period has through `position`. Call under the index lock."""
+        """The last pinned ranking, if it is current through `position`. Call under the index lock."""
         ranking = self.ranking
         if ranking is None or ranking.pinned.is_broken:
             return None
@@ -87,7 +92,11 @@ class Follower:
         return ranking
 
     def reach(self, position: int, patience: float) -> ShardedRanking:
-        """Long work goes on in the background. Once it has taken `patience` seconds, callers are refused."""
+        """Returns the ranking at `position` or later, updating the shards if needed.
+
+        Slow updates run in the background. Callers get `unavailable` once an update has taken `patience`
+        seconds.
+        """
         began = time.monotonic()
         while self._turn.acquire(timeout=max(0, began + patience - time.monotonic())):
             try:
@@ -112,14 +121,16 @@ class Follower:
         raise Error("unavailable", detail, 1)
 
     def notice_loss(self) -> None:
-        """So that a refill need not wait for the next read."""
+        """Drops the pinned ranking if the shards' stamps changed, so that a refill can start before the next
+        read.
+        """
         if (ranking := self.ranking) and self.shards.stamps() != ranking.pinned.stamps:
             self.ranking = None
 
     def _catch_up(self, needed: int, in_a_read: bool) -> ShardedRanking:
         state, last, rounds = self._state, self.ranking and self.ranking.pinned, 0
         trusted = set(last.stamps if last else ())
-        # While no other server writes, the stamps need not be asked for. A wrong guess only fails a write.
+        # If no other server has been writing, reuse the last stamps. If they are stale, the write just fails.
         stamps = list(last.stamps) if last and self._is_alone and not last.is_broken else self.shards.stamps()
         self._is_alone = True
         recent: dict[int, Record | None] = {}
@@ -128,7 +139,7 @@ class Follower:
             self._check()
             self._is_alone &= trusted.issuperset(stamps)
             positions = self._positions(stamps, trusted, first_seen)
-            # A refill may have read an id just before it was erased, and written it after the sweep.
+            # A refill may have read an id just before its erasure, and written it after garbage collection.
             needed = max(needed, min(state.catalog.last_erasure, state.mark.position))
             known = [position for position in positions if position is not None]
             if len(known) == len(positions) and min(known) == max(known) >= needed:
@@ -155,7 +166,11 @@ class Follower:
     def _positions(
         self, stamps: list[bytes], trusted: set[bytes], first_seen: dict[bytes, float]
     ) -> list[int | None]:
-        """None for a shard that must be refilled: lost, abandoned, too far behind, or of another history."""
+        """Each shard's log position, or None if it must be refilled.
+
+        That is so if it lost its data, its refill was abandoned, it is behind a compaction, or a restore
+        undid its mark.
+        """
         state, holds = self._state, dict[Mark, bool]()
         positions: list[int | None] = []
         for stamp in stamps:
@@ -170,7 +185,7 @@ class Follower:
                     holds[seen] = seen == state.mark or state.ledger.holds(seen)
                 if not holds[seen]:
                     position = None
-                elif position > state.mark.position:  # Another server has written players unknown here.
+                elif position > state.mark.position:  # It may name players this server lacks.
                     self._shared.replica.catch_up()
                     self._check()
                     if position > state.mark.position:
@@ -181,7 +196,10 @@ class Follower:
     def _step(
         self, group: list[int], stamps: list[bytes], trusted: set[bytes], after: int, through: int
     ) -> dict[int, Record | None]:
-        """Returns records that the shards now hold, which the replies to these reports will ask for."""
+        """Advances the shards in `group` by one step.
+
+        Returns the records written, as a cache for the replies.
+        """
         state, board = self._state, self.board
         has_events = after < max(state.last_event, self._began_at)
         step = next_step(state, board, self.period, self._fold, after, through, has_events=has_events)
@@ -206,7 +224,7 @@ class Follower:
         )
 
     def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
-        """Fold the whole period here, as the built-in index would, and send each shard its share."""
+        """Builds the whole ranking in memory, and sends each shard in `group` its players."""
         state, shared, shards = self._state, self._shared, self.shards
         shared.keyspace.agree_on_layout()
         with shared.builds if self._is_large() else threading.Lock():
@@ -248,7 +266,7 @@ class Follower:
     def _write(
         self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool = True
     ) -> list[int]:
-        """Updates `stamps`, and returns the shards that took their write."""
+        """Writes with compare-and-set, and updates `stamps`. Returns the shards whose write succeeded."""
         now, written = self._shared.replica.now(), []
         for some in filter(None, (writes[:1], writes[1:]) if first_alone else [writes]):
             for write, stamp in zip(some, self.shards.write(some, now), strict=True):
@@ -256,15 +274,18 @@ class Follower:
                 if stamp == write.stamp:
                     trusted.add(stamp)
                     written.append(write.shard)
-            if not written:  # Another server got there first, and has probably done the rest by now.
+            if not written:  # Another server won the race, and has probably written the other shards too.
                 stamps[:] = self.shards.stamps()
                 break
         return written
 
     def _seen(self) -> Mark:
-        """A mark past all that was read. Bans and voids are read as they are now, not as they were."""
+        """A mark at or after everything that was read.
+
+        It can be later than the step's end, because bans and voids are read in their current state.
+        """
         replica = self._shared.replica
-        if replica.ledger.shared:  # It may have been restored, or the board purged, while it was being read.
+        if replica.ledger.shared:  # A restore or a purge may have happened during the read.
             replica.catch_up()
         mark = replica.state.mark if replica.ledger.shared else replica.ledger.head()
         self._check()

@@ -1,4 +1,4 @@
-"""What a stretch of the log does to the standings of one period."""
+"""Computing how a range of the log changes the standings of one period."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,11 +21,11 @@ from laurels.store.state.state import State
 
 @dataclass
 class Step:
-    """The log after one position and `through` another."""
+    """The changes in one range of the log, which ends at the position `through`."""
 
     through: int
     reports: Records  # those that count in the period
-    reviewed: set[int] = field(default_factory=set)  # players, to be folded afresh
+    reviewed: set[int] = field(default_factory=set)  # players to recompute after a void or an approval
     changed: set[int] = field(default_factory=set)  # players whose flags or attributes were set
     erases: bool = False
 
@@ -37,7 +37,10 @@ class Step:
 def next_step(
     state: State, board: Board, period: Period, fold: Fold, after: int, through: int, *, has_events: bool
 ) -> Step:
-    """It stops short of `through` rather than be so long that a shard's script holds up its readers."""
+    """Reads the next step.
+
+    It may end before `through`, so that its script does not block a shard for long.
+    """
     with state.lock:
         spans = board.spans(period, after, through)
     pages, count = [], 0
