@@ -1,7 +1,7 @@
-"""Getting a request to its handler: permissions, group commit, batching of reads, and shedding of load.
+"""Routing a request to its handler: permissions, group commit, read batching and load shedding.
 
-`Service` answers a request on the caller's thread. `Dispatcher` does so for an event loop, with many callers.
-The server, the clients and the command line use only the names below.
+`Service` answers a request on the caller's thread. `Dispatcher` answers many callers on an event loop. The
+server, the clients and the command line use only the names below.
 """
 
 from laurels.dispatch.dispatcher import Answer, Dispatcher

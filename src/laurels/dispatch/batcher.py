@@ -1,4 +1,4 @@
-"""Answering the questions that arrive together with one call, which saves round trips to shards."""
+"""Answering concurrent requests with one call, which saves round trips to the shards."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ _WAITING = 8192
 
 
 class Batcher:
-    """`answer_all` gives a reply or an exception for each question, in order. It runs on a thread."""
+    """`answer_all` runs on a thread, and returns a reply or an exception for each request, in order."""
 
     def __init__(self, name: str, answer_all: Callable[[list[Any]], Sequence[Any]]) -> None:
         self._answer_all = answer_all

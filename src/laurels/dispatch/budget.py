@@ -1,8 +1,8 @@
-"""A budget of CPU time for costly reads by callers who have no key.
+"""A CPU time budget for expensive reads by callers who have no key.
 
-Work waits in named queues, and each queue runs one piece at a time. After a piece, its queue pauses until
-the CPU time is paid back. The paused queues share one rate of repayment, which bounds them all together.
-So a queue of cheap work hardly waits, whatever the others do.
+Work waits in named queues, and each queue runs one job at a time. After a job, its queue pauses in proportion
+to the CPU time that the job used. The paused queues share one budget, `CORE_SHARE`. So the total is bounded,
+and a queue of cheap jobs hardly waits.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from laurels.dispatch.overload import Result, Threads, overloaded
 
-# Seconds of CPU time that are paid back in a second.
+# The budget for all queues together, in CPU seconds a second.
 CORE_SHARE = 1 / 3
 WAIT_SECONDS = 10
 _WAITING_IN_A_QUEUE = 1024
@@ -36,7 +36,7 @@ class Budget:
         self.close = self._threads.close
 
     async def run(self, name: Hashable, work: Callable[[], Result]) -> Result:
-        """Raises `overloaded` if its turn does not come in time."""
+        """Runs `work` in the named queue. Raises `overloaded` if the queue is full or the wait times out."""
         queue = self._queues.setdefault(name, _Queue())
         await _take_turn(queue)
         try:

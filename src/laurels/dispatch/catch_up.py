@@ -1,7 +1,7 @@
 """Keeping up with the other servers of a shared ledger.
 
-Before its key is checked, a request waits for a look at the head that began after it arrived. So it sees
-every report, key and revocation that any server had acknowledged, and can then be answered from memory.
+Before it is authenticated, each request waits for a poll of the log that began after it arrived. So it sees
+every report, key and revocation that any server had acknowledged. It can then be answered from memory.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ _TRY_SECONDS = 1
 
 
 class CatchUp:
-    """While `is_watched()`, as by a live stream, it looks without being asked."""
+    """Polls the log on demand. It also polls on a timer while `is_watched()`, as for live streams."""
 
     def __init__(self, service: Service, is_watched: Callable[[], bool]) -> None:
         self._looks = Coalescer("head", service.store.catch_up)
@@ -31,7 +31,7 @@ class CatchUp:
         return self._looks.next()
 
     async def tried(self) -> None:
-        """For a request that must be answered while the ledger is down, by the keys as last seen."""
+        """Tries to catch up, for a request that must be answered even while the ledger is down."""
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self.reached(), _TRY_SECONDS)
 
@@ -39,7 +39,7 @@ class CatchUp:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
             if is_watched():
-                with suppress(Exception):  # Requests and housekeeping meet the same fault, and report it.
+                with suppress(Exception):  # Requests and housekeeping will report the same error.
                     await self.reached()
 
     def close(self) -> None:

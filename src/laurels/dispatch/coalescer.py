@@ -1,4 +1,4 @@
-"""Blocking work that is done once for all who ask at about the same time."""
+"""Running blocking work once for all the callers who ask at about the same time."""
 
 import asyncio
 from collections import deque
@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 
 class Coalescer:
-    """One round runs at a time, on its own thread. Nobody shares a round that began before they asked.
+    """Runs one round at a time, on its own thread. A caller always gets a round that starts after it asks.
 
-    It uses callbacks where a task would read better, since under load each turn of the loop is a millisecond.
+    It uses callbacks instead of a task, since under load each event loop iteration costs a millisecond.
     """
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:
@@ -23,7 +23,7 @@ class Coalescer:
         return len(self._waiting)
 
     def next(self) -> asyncio.Future[None]:
-        """Ends with the next round, and fails if that does."""
+        """A future that completes when the next round does, with its exception if it fails."""
         loop = asyncio.get_running_loop()
         self._waiting.append(done := loop.create_future())
         if not self._running:
@@ -37,7 +37,7 @@ class Coalescer:
             self._thread.submit(self._run, loop)
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:
-        # Taken here, so that it includes all who asked while this thread waited for the GIL.
+        # Form the group here, to include callers who arrived while this thread waited for the GIL.
         group, failure = [self._waiting.popleft() for _ in range(len(self._waiting))], None
         try:
             self._work()
@@ -51,7 +51,7 @@ class Coalescer:
         for done in group:
             if not done.cancelled():
                 done.set_exception(failure) if failure else done.set_result(None)
-        # After the replies, so that the next round does not compete with them for the index.
+        # Start after the replies are sent, so that the next round does not compete for the index lock.
         loop.call_soon(self._begin, loop)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Telling who is calling from the key or player token that they show."""
+"""Authenticating a caller by their API key or player token."""
 
 import hmac
 from collections.abc import Iterable
@@ -15,14 +15,14 @@ from laurels.dispatch.service import Service
 from laurels.features.keys.handlers import key_for, key_with_id
 from laurels.rules.player_flags import ERASED
 
-# Checking a token's signature costs more than a rank does, so callers are remembered by their header.
-# A dict compares bytes only once their salted 64-bit hashes match, so a near miss takes no longer.
+# Verifying a token costs more than a rank query, so callers are cached by their Authorization header. The
+# lookup resists timing attacks: a dict compares bytes only after their salted 64-bit hashes match.
 _REMEMBERED_CALLERS = 50_000
 _ALGORITHM = "HS256"
 
 
 class Credentials:
-    """`admin_keys` are admin keys that the ledger does not hold: they work for as long as this object."""
+    """`admin_keys` are extra admin keys that are not in the ledger. Only this object accepts them."""
 
     def __init__(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
         self._service = service
@@ -42,14 +42,14 @@ class Credentials:
         return caller
 
     def check_alive(self, caller: Caller) -> None:
-        """Raise `unauthorized` if a key has been revoked, or a token has died, since it was first shown."""
+        """Raises `unauthorized` if the key was revoked, the token expired, or its player was erased."""
         if caller is KEYLESS:
             return
         service = self._service
         if key_with_id(service.store, caller.key_id) is None and caller.key_id not in self._unstored_ids:
             raise _unknown()
         if caller.role == "token":
-            # One that has too long to live was made while the clock was ahead.
+            # An expiry too far in the future means that the token was issued while the clock was ahead.
             if (
                 not 0
                 < caller.expires - service.now().timestamp()
@@ -88,7 +88,7 @@ class Credentials:
 
     def _token_holder(self, token: str) -> Caller:
         try:
-            # Expiry is judged in `check_alive`, by the service's clock.
+            # `check_alive` checks the expiry, using the service's clock.
             claims = jwt.decode(
                 token, self._service.store.secret, [_ALGORITHM], options={"verify_exp": False}
             )
@@ -101,7 +101,7 @@ class Credentials:
         return Caller("token", claims["key"], boards, int(claims["sub"]), claims["exp"])
 
     def _who(self, player_number: int) -> str:
-        # A ledger that is restored from a backup gives its lost numbers to other players.
+        # Binds a token to the player's id, since a restore from backup can reassign player numbers.
         players = self._service.store.reader.players
         player = (
             players.id_lines(np.array([player_number]))[:-1] if 0 <= player_number < players.count else b""
@@ -109,8 +109,8 @@ class Credentials:
         return hmac.digest(self._service.store.secret, b"who\0" + player, "sha256")[:8].hex()
 
     def _unstored_id(self, secret: str) -> str:
-        # Keyed, so that neither a token nor the time of a comparison says anything about the secret.
-        # It is the same after a restart, so that tokens outlive one if their key is given again.
+        # A keyed hash, so that neither tokens nor timing reveal the secret. It is stable across restarts, so
+        # tokens stay valid if the server is given the same key.
         return hmac.digest(self._service.store.secret, b"key id\0" + secret.encode(), "sha256")[:16].hex()
 
 

@@ -1,4 +1,4 @@
-"""Committing all the reports that wait in one transaction, so that they share one sync of the disk."""
+"""Group commit: all waiting reports go in one transaction, and share one disk sync."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ class GroupCommit:
         self.queued_reports = 0
 
     def submit(self, request: Submit | SubmitBatch, viewer: int) -> Submitted | BatchResult:
-        """For a caller with a thread of its own. Whichever thread gets there first commits for all."""
+        """Blocks until the request is committed. The first waiting thread commits for all the others."""
         self.enqueue(submission := Submission(request))
         with self._flushing:
             if submission.result is None:
@@ -42,7 +42,7 @@ class GroupCommit:
             self.queued_reports += size
 
     def flush(self) -> None:
-        """Afterwards, every submission that was enqueued before the call has its result."""
+        """Commits the queue. Every submission that was enqueued before the call then has its result."""
         with self._flushing:
             with self._queue_lock:
                 group, self._queue, self.queued_reports = self._queue, [], 0

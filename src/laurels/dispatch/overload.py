@@ -1,4 +1,4 @@
-"""Bounded waiting: when a queue counts as overloaded, and threads that refuse work past a bound."""
+"""Load shedding: detecting an overloaded queue, and a thread pool with a bounded queue."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,9 +11,9 @@ Result = TypeVar("Result")
 
 # A read that has waited this long is late.
 PATIENCE_SECONDS = 0.025
-# Late reads are refused once they have been the rule for this long.
+# Late reads are refused once reads have been consistently late for this long.
 _SUSTAINED_SECONDS = 0.04
-# The most that one observation counts for, so that a single pause is not taken for overload.
+# Caps the time that one observation adds, so that a single pause does not look like overload.
 _OBSERVATION_SECONDS = 0.004
 
 
@@ -22,7 +22,7 @@ def overloaded() -> Error:
 
 
 class Lateness:
-    """Tells a queue that stays behind from one that is working off a burst or a pause."""
+    """Distinguishes sustained overload from a short burst or pause."""
 
     def __init__(self) -> None:
         self._behind_seconds = 0.0
@@ -33,10 +33,10 @@ class Lateness:
         return self._behind_seconds >= _SUSTAINED_SECONDS
 
     def should_refuse(self, queued: float, now: float) -> bool:
-        """Note the wait of the work at the head of the queue."""
+        """Records the wait of the oldest queued request, and returns whether to refuse it."""
         elapsed, self._observed = now - self._observed, now
         if now - queued <= PATIENCE_SECONDS:
-            # Refusing keeps waits just under the mark, so only a clearly short one shows recovery.
+            # Shedding keeps waits just under the threshold, so only a much shorter wait shows recovery.
             if now - queued <= PATIENCE_SECONDS / 2:
                 self._behind_seconds = max(0.0, self._behind_seconds - elapsed)
             return False
@@ -46,7 +46,7 @@ class Lateness:
 
 
 class Threads:
-    """Runs blocking work for the event loop, with at most `bound` pieces running or waiting."""
+    """A thread pool for the event loop. It raises `overloaded` if `bound` jobs are running or waiting."""
 
     def __init__(self, name: str, threads: int, bound: int) -> None:
         self._pool = ThreadPoolExecutor(threads, f"laurels-{name}")

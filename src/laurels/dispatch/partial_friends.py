@@ -1,4 +1,4 @@
-"""The friend board of an overloaded server: the player's own score, for the price of a rank."""
+"""The degraded friend board that an overloaded server returns: only the player's own score."""
 
 import asyncio
 from collections.abc import Hashable
@@ -8,14 +8,14 @@ from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, To
 from laurels.dispatch.overload import overloaded
 from laurels.dispatch.reads import Readers
 
-# Past this even partial boards would hold up writes, so the rest are refused.
+# Per event loop iteration. More would delay writes, so they are refused.
 _BOARDS_A_TURN = 64
 
 
 class PartialFriends:
     def __init__(self, reads: Readers) -> None:
         self._reads = reads
-        # Both last for one turn of the event loop.
+        # Both are reset on each event loop iteration.
         self._taken = 0
         self._headings: dict[Hashable, Heading] = {}
         self.served = 0

@@ -27,8 +27,8 @@ _GRANTS: dict[CallerRole, frozenset[Access]] = {
 @dataclass(frozen=True, slots=True)
 class Caller:
     role: CallerRole
-    key_id: str = ""  # of the key, or of the key that made the token
-    boards: frozenset[str] | None = None  # None reaches every board
+    key_id: str = ""  # the key's id; for a token, that of the key that issued it
+    boards: frozenset[str] | None = None  # None allows every board
     viewer: int = TRUSTED  # for a token, its player's number
     expires: float = 0  # for a token, in seconds since 1970
 
@@ -45,14 +45,14 @@ KEYLESS = Caller("keyless", boards=frozenset(), viewer=STRANGER)
 
 
 def admitted(service: Service, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
-    """The caller as whom the request runs. Raises `unauthorized` or `forbidden`.
+    """Authorizes a request, and returns the caller to run it as. Raises `unauthorized` or `forbidden`.
 
-    No refusal depends on whether a board or a player exists.
+    A refusal never reveals whether a board or a player exists.
     """
     board = path.get("board")
     if caller.boards is not None:
         if board is not None and board not in caller.boards:
-            # What anyone may read is not denied to someone for showing a key.
+            # A key for other boards can still read a public board, as a keyless caller can.
             if access == "public" and (rules := service.rules_of(board)) and rules.public:
                 return KEYLESS
             raise _refusal(caller, f"does not reach the board {board!r:.80}. Use one that does.")
@@ -76,7 +76,7 @@ def _refusal(caller: Caller, reason: str) -> Error:
 
 
 def checked_submission(service: Service, request: Submit | SubmitBatch, caller: Caller) -> Submission:
-    """Raises if the caller may not send a single report. Such a report in a batch is refused alone."""
+    """Checks permissions for each report. A single report raises; in a batch, only that item is refused."""
     rules = service.rules_of(request.board)
     needs_id, may_backfill = rules is not None and rules.keep == "sum", caller.role == "admin"
 

@@ -46,9 +46,9 @@ _QUICK_READS = _by_request("quick_reads")
 
 
 class Service:
-    """What `laurels.open` and `laurels serve` both run. Safe to share between threads.
+    """The core that `laurels.open` and `laurels serve` both run. Thread-safe.
 
-    It shows each viewer only what they may see, but checks no roles: see `permissions.py`.
+    It applies players' privacy settings for each viewer. It checks no roles: see `permissions.py`.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class Service:
         return self._handlers[type(request)](request, viewer)  # type: ignore[no-any-return]
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
-        """As `call`, but raises MustWait rather than wait. On a shared ledger, catch up first."""
+        """Like `call`, but raises MustWait instead of waiting. On a shared ledger, catch up first."""
         if (read := _QUICK_READS.get(type(request))) is None or request.details:  # type: ignore[attr-defined]
             raise MustWait
         return self.store.read_now(read, request, viewer)  # type: ignore[no-any-return]
@@ -106,17 +106,17 @@ class Service:
         return reply
 
     def is_costly(self, request: Request[Any]) -> bool:
-        """Whether its cost may grow with the board, even once its ranking is loaded."""
+        """Whether the request's cost may grow with the board's size, even after its ranking is loaded."""
         return type(request) not in _QUICK_READS or request.details  # type: ignore[attr-defined]
 
     def period_to_load(self, request: Read[Any]) -> Period | None:
-        """The period that a read must first load, unless it is one of the few near the present."""
+        """The period that this read must load first. None if it is loaded, or is near the present."""
         board = self.store.reader.board(request.board)
         period = board.calendar.find(board.window(request.window), request.period, self.store.now())
         return None if self.store.is_cheap_to_read(board, period) else period
 
     def version_of(self, request: Read[Any], player: str | None) -> Hashable:
-        """Changes whenever the answer might. With `local_days`, the day is that of `player`."""
+        """A value that changes whenever the answer might. With `local_days`, it uses `player`'s zone."""
         reader, now = self.store.reader, self.store.now()
         board = reader.board(request.board)
         zone = reader.players.zone(reader.players.find(player)) if player and board.rules.local_days else None
@@ -138,7 +138,7 @@ class Service:
         return keys.add_key(self.store, secret, role, name)
 
     def warm_up(self) -> None:
-        """Does now what would otherwise delay the first requests."""
+        """Compiles kernels and loads rankings, so that the first requests are not delayed."""
         try:
             with scratch_folder() as folder, closing(Service(folder)) as trial:
                 warm_up.exercise(trial.call)
@@ -152,5 +152,5 @@ class Service:
 
 
 def restore(file: IO[bytes], target: Path | str) -> Restored:
-    """Deliveries start paused, since the original ledger may still be sending them, or may have since."""
+    """Restores a backup with deliveries paused, since the original ledger may already have sent them."""
     return restore_ledger(file, target, lambda execute: targets.set_paused(execute, True))

@@ -1,4 +1,4 @@
-"""A few calls that between them reach every kernel, so that none is compiled or loaded mid-request."""
+"""Sample requests that together run every kernel, so that none is compiled during a real request."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from laurels.store import warm_up_saving
 
 
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
-    """`call` belongs to an empty database that will be thrown away."""
+    """`call` must use an empty, temporary database."""
     board: dict[str, Any] = {"board": "trial"}
     call(checked(boards.SetBoard, board | {"segments": ["team"]}))
     for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):

@@ -63,7 +63,7 @@ def _player(number: int) -> str:
 
 
 def make_demo(service: Service, players: int, stopping: threading.Event) -> None:
-    """Make the board, the friend lists and the digest, unless an earlier start has."""
+    """Creates the board, the friend lists and the digest, unless they exist from an earlier start."""
     rules = service.rules_of(BOARD)
     if rules is None:
         _load_board(service, players, stopping)
@@ -73,7 +73,7 @@ def make_demo(service: Service, players: int, stopping: threading.Event) -> None
     first = _player(1)
     if service.player_number(first) is not None and not service.call(GetFriends(first)).friends:
         numbers, draw = range(1, service.call(Top(BOARD)).total + 1), random.Random(0)
-        # The leaders too, since they are whom a visitor clicks on.
+        # Give the leaders friends too, since visitors click on them.
         leaders = [
             str(entry.player) for entry in service.call(Top(BOARD, limit=_PLAYERS_WITH_FRIENDS)).entries
         ]
@@ -90,7 +90,7 @@ def make_demo(service: Service, players: int, stopping: threading.Event) -> None
 
 
 def _dead_end() -> ApnsChannel:
-    """A push channel sends only to devices, which no generated player has; and `.invalid` names no host."""
+    """A channel that sends nothing: generated players have no devices, and `.invalid` never resolves."""
     from cryptography.hazmat.primitives.asymmetric import ec
     from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
@@ -120,7 +120,7 @@ def _load_board(service: Service, players: int, stopping: threading.Event) -> No
 
 
 def _generated(numbers: range, players: int, now: int) -> Batch:
-    """One report for each player, spread in order over the past week. The same rows at every call."""
+    """One report for each player, spread over the past week. The rows are deterministic."""
     draw, size = np.random.default_rng(numbers.start), len(numbers)
     countries = _COUNTRIES.split()
     shares = 1 / np.arange(2, len(countries) + 2)

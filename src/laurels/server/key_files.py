@@ -25,21 +25,21 @@ def check_given_key(secret: str) -> None:
 
 
 def ensure_admin_key(service: Service) -> None:
-    """Make an admin key, unless the folder has its file. One that was revoked is never brought back."""
+    """Creates an admin key unless its file exists. A revoked key is never recreated."""
     file = service.store.folder / ADMIN_KEY_FILE
     if not file.exists():
         secret = _new_secret()
-        # Stored first: a crash in between leaves a key that nobody knows, not a file that opens nothing.
+        # Store the key first. A crash then leaves an unused key, rather than a file with an invalid one.
         service.add_key(secret, "admin", ADMIN_KEY_FILE)
         _write_private(file, f"{secret}\n".encode())
 
 
 @contextmanager
 def announced(folder: Path, url: str, ledger: str | None) -> Iterator[str]:
-    """Tell commands on this machine where the server is. Yields their key, which no ledger holds."""
+    """Writes the server's URL and a temporary admin key to a file for local commands. Yields the key."""
     secret, file = _new_secret(), folder / _SERVER_FILE
     which = {"ledger": hashlib.sha256(os.fsencode(ledger)).hexdigest()} if ledger else {}
-    file.unlink(missing_ok=True)  # A killed server's, which must not outlive a failure to write ours.
+    file.unlink(missing_ok=True)  # Remove any stale file, in case the write below fails.
     try:
         _write_private(file, encode_json({"url": url, "key": secret, **which}))
     except OSError as error:  # On a full disk, reads can still be served.

@@ -1,8 +1,8 @@
 """Server-sent events of a board's top, or of one player's standing.
 
-The streams stand in a ring, and one task visits them all in under a second, a few at each step, so that
-thousands of them never hold up other requests. A visit checks that the caller may still read, and hands
-over the view's event if that has changed. A stream holds only its newest event: nothing piles up.
+One task visits the streams round-robin, and covers them all in under a second. It visits a few at each step,
+so thousands of streams do not block other requests. A visit checks that the caller is still authorized, and
+sends the latest result if it has changed. A stream buffers only its newest event.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ from laurels.server.logs import as_error
 
 _ROUND_SECONDS = 0.8
 _STEP_SECONDS = 0.025
-# With few streams, a round takes one step. With very costly ones, rounds get longer instead of steps.
+# With few streams, one step visits them all. With expensive ones, steps stay short and rounds get longer.
 _LEAST_VISITS_A_STEP = 16
 _LONGEST_STEP_SECONDS = 0.01
 # A view is checked at most this often, and read again only if its version has changed.
@@ -67,7 +67,7 @@ class _View:
     failure: Error | None = None
     version: Hashable = None
     checked_at: float = float("-inf")
-    # While the read is on a thread: the streams that were visited meanwhile.
+    # The streams that are waiting for a background read. None if no read is running.
     waiting: set["_Stream"] | None = None
 
 
@@ -139,7 +139,7 @@ class Streams:
         view = self._views.get(key)
         if view is None or view.failure:
             view = self._views[key] = _View(key, request, viewer)
-        # What the view last read may be older than this stream's first event.
+        # Force a refresh, since the view's cached event may be older than this stream's first.
         view.checked_at = float("-inf")
         stream = _Stream(call, view, first, first, monotonic())
         writer = stream.writer = asyncio.create_task(stream.write_events())
@@ -154,19 +154,19 @@ class Streams:
             gone.cancel()
 
     async def _first_event(self, key: Hashable, request: Read[Any], viewer: int) -> bytes:
-        """It is read before the stream begins, so that a bad request gets an ordinary refusal."""
+        """Reads before the stream begins, so that a bad request gets an ordinary error response."""
         try:
             return _event(await self._reads.of(viewer).in_turn(key, request, viewer))
         except Error as error:
             if error.code == "not_ranked":
                 return _NOT_RANKED
             if error.code == "overloaded":
-                # Waiting for the first visit costs less than connecting again.
+                # Open the stream anyway. Waiting for the first visit is cheaper than reconnecting.
                 return _HEARTBEAT
             raise
 
     def end_all(self) -> None:
-        """End each stream at its next visit, those that open from now on too."""
+        """Ends every stream at its next visit, including streams that open later."""
         self._stopping = True
 
     async def _visit_while_any(self) -> None:
@@ -179,7 +179,7 @@ class Streams:
             for _ in range(min(len(ring), max(due, _LEAST_VISITS_A_STEP))):
                 stream = ring.popleft()
                 if stream.writer.done():
-                    # Its traceback holds the stream, in a cycle that would last until a full collection.
+                    # Break the reference cycle through the task's traceback, to free the stream now.
                     del stream.writer
                 else:
                     ring.append(stream)

@@ -1,4 +1,4 @@
-"""The log: one JSON object a line, with no key and nothing about a player."""
+"""JSON Lines logging, which never includes keys or players' data."""
 
 import errno
 import logging
@@ -17,12 +17,12 @@ class JsonLines(logging.Formatter):
         line = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
-            # Below its first line, asyncio's message shows the values that a task held.
+            # Keep only the first line: asyncio's later lines show a task's values.
             "event": record.getMessage().partition("\n")[0],
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's message may quote a player or a key. Its type and place cannot.
+            # Log only the type and the stack, since the message may contain a player's id or a key.
             frames = traceback.extract_tb(error.__traceback__)
             line["exception"] = type(error).__name__
             line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
@@ -43,7 +43,7 @@ def log(event: str, level: int = logging.INFO, **fields: Any) -> None:
 
 
 def as_error(failure: BaseException, route: str) -> Error:
-    """What to tell the caller. A fault of the server's own is logged, under the route's template."""
+    """Converts an exception to the error that the caller gets. Logs internal errors by route template."""
     if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT):
         return Error("unavailable", "The server's disk has no room for this. Free some space.", 60)
     if not isinstance(failure, Error):

@@ -1,4 +1,4 @@
-"""What `/metrics` tells Prometheus."""
+"""The Prometheus metrics at `/metrics`."""
 
 import shutil
 from bisect import bisect_left
@@ -21,7 +21,7 @@ Gauge = tuple[str, str, float]  # name, meaning, value
 
 
 class Tally:
-    """One route's counts. Only the event loop adds to them, so they do without the client library's locks."""
+    """One route's counters. Only the event loop updates them, so they need no locks."""
 
     def __init__(self, method: str, route: str) -> None:
         self.labels = [method, route]
@@ -36,7 +36,7 @@ class Tally:
 
 
 class Metrics(Collector):
-    """`readings` gives the figures of the server's own parts."""
+    """`readings` returns the metrics of the HTTP server's own components."""
 
     def __init__(self, service: Service, tallies: list[Tally], readings: Callable[[], list[Metric]]) -> None:
         self._service = service
@@ -56,7 +56,7 @@ class Metrics(Collector):
             yield GaugeMetricFamily(f"laurels_{name}", meaning, value)
 
     def _own_gauges(self) -> list[Gauge]:
-        """Those that this server can give while the ledger is down."""
+        """The gauges that are available even while the ledger is down."""
         store, queued = self._service.store, self._service.commits.queued_reports
         reader, boards, disk = store.reader, store.reader.boards(), shutil.disk_usage(store.folder)
         leap = store.clock_leap() / 1e6

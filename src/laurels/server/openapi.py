@@ -47,7 +47,7 @@ def document() -> Schema:
     operations = served_operations()
     requests = [operation.request for operation in operations]
     replies = [None if operation.reply == Stream else operation.reply for operation in operations]
-    # A live stream sends either of two replies that other routes have.
+    # A live stream's events reuse the reply schemas of other routes.
     replies[operations.index(LIVE)] = None
     references, schemas = msgspec.json.schema_components(
         [*requests, *replies, Report], ref_template="#/components/schemas/{name}"
@@ -55,7 +55,7 @@ def document() -> Schema:
     references, schemas = _with_scores_as_numbers([list(references), schemas])
     paths: dict[str, Schema] = {}
     for place, operation in enumerate(operations):
-        # A request's own schema is taken apart, because its fields travel in three places.
+        # Split the request's schema, since its fields go in the path, the query and the body.
         request = schemas.pop(references[place]["$ref"].rpartition("/")[2])
         described = _described(operation, request, references[len(operations) + place])
         paths.setdefault(operation.path, {})[operation.method.lower()] = described

@@ -1,4 +1,4 @@
-"""How long the server waits for a caller to send or take more, which is much less once it is stopping."""
+"""Timeouts for reading from and writing to clients. They are shortened during shutdown."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-# With the wait for last replies, it stays under the ten seconds after which Docker kills.
+# Keeps the whole shutdown under the ten seconds after which Docker kills a container.
 STOPPING_SECONDS = 5
 
 
@@ -16,7 +16,7 @@ class Timeouts:
         self._waits: set[asyncio.Timeout] = set()
 
     async def wait(self, caller: Awaitable[Result], seconds: float) -> Result:
-        """Raises TimeoutError."""
+        """Awaits `caller`, or raises TimeoutError after `seconds`."""
         async with asyncio.timeout(min(seconds, STOPPING_SECONDS) if self.stopping else seconds) as wait:
             self._waits.add(wait)
             try:

@@ -29,7 +29,7 @@ CONTENT_TYPES = {
 _PROGRESS_SECONDS = 0.05
 # Repeating the last line of progress keeps a proxy from closing a quiet connection.
 _QUIET_SECONDS = 10
-# An upload must not take the space that reports need.
+# Leave this much disk space free, so that an upload cannot stop reports from being stored.
 _SPARE_DISK_BYTES = 64 * 2**20
 
 
@@ -58,7 +58,7 @@ class Transfers:
             chunks = await self._threads.run(self._service.call, request, call.caller.viewer)
             gone = asyncio.create_task(call.until_disconnected())
             try:
-                # The first chunk comes before the status, so that an early fault is a problem document.
+                # Read the first chunk before sending the status, so an early error is a normal one.
                 chunk = await self._threads.run(next, chunks, None)
                 content_type = CONTENT_TYPES[getattr(request, "format", None)]
                 await call.begin(content_type, [(b"content-disposition", b"attachment")])
@@ -82,7 +82,7 @@ class Transfers:
             def progress(stage: str, done: int, total: int) -> None:
                 latest.update(stage=stage, done=done, total=total)
                 if stage == Stage.COMMITTING and follows:
-                    # A caller who stops before seeing this stage must be able to say that nothing was stored.
+                    # Let the client see this stage first. If it disconnects before that, nothing is stored.
                     time.sleep(2 * _PROGRESS_SECONDS)
                 if gone.done() and stage not in ACCEPTED_STAGES:
                     raise Disconnected
@@ -92,7 +92,7 @@ class Transfers:
                 if follows:
                     await _send_progress(call, work, latest)
             finally:
-                # The file must outlast the work, whether or not anyone is still listening.
+                # Keep the file until the import ends, even if the client has disconnected.
                 await asyncio.wait([work])
                 gone.cancel()
                 failure = work.exception()

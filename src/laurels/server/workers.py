@@ -1,4 +1,4 @@
-"""More processes on the server's socket. Each is a server in full, with an index and a cache of its own."""
+"""Extra worker processes that share the server's socket. Each is a full server with its own index."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ _RESTART_SECONDS = 1
 
 
 class Order(Struct):
-    """It goes through a pipe, since anyone can read a process's arguments."""
+    """A worker's settings. They are sent through a pipe, since process arguments are public."""
 
     folder: str
     ledger: str | None
@@ -45,13 +45,14 @@ def check_workers(workers: int, ledger: str | None) -> None:
 def more_workers(
     work: Callable[[], None], count: int, order: Order, opened: threading.Event, stopping: threading.Event
 ) -> Iterator[None]:
-    """Enters once all have loaded, and they serve once `opened` is set, so that callers spread over them all.
+    """Starts the workers, and enters the block once all have loaded.
 
-    Any that ends is replaced, until `stopping` is set.
+    They start serving together when `opened` is set, so that connections spread evenly. A worker that exits
+    is restarted until `stopping` is set.
     """
     parent = Path(order.folder, "workers")
     folders = [parent / str(number + 2) for number in range(count)]
-    # No erasure would reach a cache that is no longer used.
+    # Delete unused workers' caches, since erasures would no longer be applied to them.
     for unused in set(parent.glob("*")) - set(folders):
         shutil.rmtree(unused, ignore_errors=True)
     workers = [_Worker(work, msgspec.structs.replace(order, folder=str(folder))) for folder in folders]
@@ -105,7 +106,10 @@ class _Worker:
 
 
 def take_order() -> tuple[Order, Callable[[], None]]:
-    """In a worker, with what to call once it has loaded. From now on, the pipe's end is taken as SIGTERM."""
+    """In a worker, reads the settings. Also returns a function that reports readiness and waits to serve.
+
+    From then on, the worker gets SIGTERM if the parent closes the pipe.
+    """
     order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
     may_serve = threading.Event()
 

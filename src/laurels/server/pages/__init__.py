@@ -15,7 +15,7 @@ _ASSET_TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
 }
-# Trusted Types make the browser refuse to parse any string as markup.
+# With Trusted Types, the browser refuses to parse any string as markup.
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     b"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -26,12 +26,12 @@ _UNFRAMED = [
     (b"referrer-policy", b"no-referrer"),
     (b"cross-origin-opener-policy", b"same-origin"),
 ]
-# A sandboxed frame has no origin, so its modules are fetched as if from another.
+# A sandboxed frame has an opaque origin, so fetching its modules is a cross-origin request.
 _ANY_ORIGIN = [(b"access-control-allow-origin", b"*")]
 
 
 def page_routes() -> list[Route]:
-    """Each page is the same for every caller and every board. What it shows comes from the API."""
+    """The pages are static. They fetch all their data from the API."""
     return [
         Route("GET", "/", None, _page("console"), _HTML, _UNFRAMED),
         Route("GET", "/b/{board}", None, _page("board"), _HTML, _EMBEDDABLE),
@@ -53,7 +53,7 @@ async def _send_asset(call: Call) -> None:
 
 @cache
 def _assets() -> dict[tuple[str, str], bytes]:
-    """Held in memory by name, so that no path from a caller ever reaches the disk."""
+    """Loads every asset into memory, so that a caller's path is never used to open a file."""
     return {("shared", LOOK.name): LOOK.read_bytes()} | {
         (folder, file.name): file.read_bytes()
         for folder in ("shared", "board", "console")
