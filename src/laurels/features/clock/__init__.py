@@ -1,4 +1,4 @@
-"""An admin's commands on the time."""
+"""Admin commands for the clock."""
 
 from laurels.features.clock import handlers
 from laurels.store import Feature

@@ -1,4 +1,4 @@
-"""Showing the time, accepting a leap of the clock, and undoing one that was believed."""
+"""Showing the time, accepting a clock leap, and undoing a leap that was wrongly accepted."""
 
 import msgspec
 import numpy as np
@@ -26,10 +26,10 @@ def accept_clock(store: Store, request: AcceptClock, viewer: int) -> ClockStatus
 
 
 def reset_clock(store: Store, request: ResetClock, viewer: int) -> ClockStatus:
-    """Writers wait while it reads the reports of the boards that the leap reached."""
+    """Logs a clock reset. Writers are blocked while it scans the reports of the affected boards."""
     with store.transaction() as transaction:
         position = transaction.next_position
-        time = min(store.timekeeper.unchecked(), transaction.clock_time)  # Not a leap that is still in doubt.
+        time = min(store.timekeeper.unchecked(), transaction.clock_time)  # Ignore an unaccepted leap.
         boards = [board for board in _every_board(transaction) if _is_ahead(transaction, board, time)]
         rewinds = [
             _rewind_for(transaction, board, position, time, transaction.now - time) for board in boards
@@ -67,7 +67,7 @@ def _rewind_for(reader: Reader, board: Board, position: int, time: int, shift: i
     for each in old.carried:
         if each.period.last_day < horizon or not old.is_frozen(each.period):
             carried += [each] if each.period.starts <= time else []
-        # A period that opens again counts its stored reports, which its carried rows would repeat.
+        # A reopened period counts its stored reports again. Keep its carried rows only if it has none.
         elif each.period.starts <= time and not board.day_index.days_in(
             days_before(old.horizon, each.period)
         ):
@@ -87,7 +87,7 @@ def _rewind_for(reader: Reader, board: Board, position: int, time: int, shift: i
 
 
 def _note_moved(transaction: Transaction, board: Board, rewind: events.Rewind) -> None:
-    """Reports may have moved into periods that have truly finished since the leap."""
+    """Logs Revised events, since corrected reports may have moved into periods that really have finished."""
     for reports in transaction.history.scan(board, rewind.first_wrong - 1, rewind.position - 1):
         for day in each_once(reports["day"]).tolist():
             of_day = reports.take(np.flatnonzero(reports["day"] == day))

@@ -1,4 +1,4 @@
-"""Friend lists, and the boards made from them when asked; so a report is one write, whoever sees it."""
+"""Friend lists and friend boards. A board is computed on read, so a report needs no fan-out."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,10 @@ _STORED = np.dtype("<i4")
 
 
 def friend_lists(reader: Reader, players: list[int]) -> list[NDArray[np.int32]]:
-    """Player numbers, each once, in the order added. A list may hold its owner, and people since erased."""
+    """Each player's friends as player numbers, in the order added.
+
+    A list has no duplicates. It may include its owner, and players who have been erased.
+    """
     stored = reader.items(Item.FRIENDS, players)
     return [np.frombuffer(stored.get(player, b""), _STORED) for player in players]
 
@@ -43,7 +46,7 @@ def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
 def get_friends(reader: Reader, request: GetFriends, viewer: int) -> FriendList:
     id = str(request.player)
     friends = friend_lists(reader, [reader.players.known(id)])[0].astype(np.int64)
-    if friends.max(initial=NONE) >= reader.players.count:  # Their commit is still being applied.
+    if friends.max(initial=NONE) >= reader.players.count:  # The commit that created them is not applied yet.
         raise MustWait
     return _listed(reader, id, friends)
 

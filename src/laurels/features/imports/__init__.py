@@ -1,11 +1,12 @@
-"""Imports that are all or nothing, although they take many commits and other writers go on meanwhile.
+"""All-or-nothing imports, which take many commits while other writes continue.
 
-1. Each row is checked, and staged beside the log. That changes no answer.
-2. One commit accepts the import. Before it, an interrupted import is deleted without trace.
-3. Each further commit stores one part and deletes it from the staging area. So any process can go on from
-   where another stopped, and an accepted import is always finished.
+Each row is first validated and staged outside the log, where no read sees it. One commit then accepts the
+import. An import that is interrupted before that commit is deleted.
 
-A change that was acknowledged after the import began wins over the file.
+Each later commit stores one part, and deletes it from the staging area. So any process can resume an accepted
+import, and it always finishes.
+
+A change that was acknowledged after the import began takes precedence over the file.
 """
 
 from laurels.features.imports import jobs, staging

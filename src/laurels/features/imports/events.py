@@ -7,20 +7,20 @@ from laurels.store import events
 
 
 class ImportBegun(events.Event):
-    """Its position in the log is the job's number. An import of friend lists has no board."""
+    """Starts an import. Its log position is the job's number. `board` is None for friend lists."""
 
     board: str | None
     at: int
-    token: int  # random, to tell it from another that has its position after a restore
+    token: int  # random; identifies the job if a restore lets its position be reused
 
 
 class ImportAccepted(events.Event):
-    """All `parts` are staged, and will be stored in `board`, which is a staged one if it is new."""
+    """All `parts` are staged, and will be stored in `board`. A new or replacement board is still staged."""
 
     job: int
     parts: int
     board: int = 0
-    rules: Rules = msgspec.field(default_factory=Rules)  # by which the rows were checked
+    rules: Rules = msgspec.field(default_factory=Rules)  # those used to validate the rows
     replaced_rules: Rules = msgspec.field(default_factory=Rules)
 
 
@@ -29,7 +29,7 @@ class ImportCancelled(events.Event):
 
 
 class ImportEnded(events.Event):
-    """None of its staged rows is left."""
+    """The import is over, and all its staged rows have been deleted."""
 
     job: int
 

@@ -29,7 +29,7 @@ from laurels.rules.records import EARLIEST, LATEST
 from laurels.rules.times import moment
 from laurels.store import Board, Transaction, tuning
 
-# If one of these changes, the rows were read or checked by rules that no longer hold.
+# If one of these rules changes during an import, its rows were validated under outdated rules.
 _CHECKING_RULES = RECOUNTING_RULES | {"min_score", "max_score", "review_beyond", "retain_days"}
 _STEPS_A_PART = 2
 _PARTS_A_COMMIT = 4
@@ -37,7 +37,10 @@ _PARTS_A_COMMIT = 4
 
 @contextmanager
 def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator["Importer"]:
-    """Into a board, or else of friend lists. Unless it is accepted, nothing of it outlasts the block."""
+    """Begins an import into `board`, or of friend lists if that is None.
+
+    When the block ends, an import that was not accepted is cancelled and deleted.
+    """
     store = runner.store
     runner.recover()
     begun = ImportBegun(board, store.now(), secrets.randbits(62))
@@ -58,7 +61,7 @@ def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator
 
 
 class Importer:
-    """All that the reader of a file can do."""
+    """The interface that a file reader uses to import its rows."""
 
     def __init__(self, runner: Runner, job: ImportJob, board: Board | None, progress: Progress) -> None:
         self._runner, self._store, self._job = runner, runner.store, job
@@ -67,7 +70,7 @@ class Importer:
         self.progress = progress
 
     def rules(self) -> BoardRules | None:
-        """The board's, when the import began. None if the import makes the board."""
+        """The board's rules when the import began. None if the import creates the board."""
         return self._board.described if self._board else None
 
     def year(self) -> int:
@@ -85,7 +88,11 @@ class Importer:
         replace: bool = False,
         skip_bad: bool = False,
     ) -> Loaded:
-        """No player's report id may repeat. If every row is refused, even `skip_bad` stores nothing."""
+        """Validates and stores the reports.
+
+        Each (player, report id) must be unique. If every row is refused, nothing is stored, even with
+        `skip_bad`.
+        """
         store, request = self._store, checked(SetBoard, rules | {"board": self._name})
         with store.long_work:
             store.catch_up()
@@ -97,13 +104,13 @@ class Importer:
             self.progress(Stage.COMMITTING, 0, 1)
             self._accept_scores(request, wanted, parts, replace)
             loaded = self._runner.finish(self._job, self.progress)
-        # If another server stored some of the parts, only the check has counted every row.
+        # If another server stored some of the parts, only the validation pass has complete counts.
         loaded = loaded if loaded.rows == checks.rows else checks
         loaded.stored, loaded.created = True, board is None
         return loaded
 
     def load_friends(self, batches: Callable[[], Iterator[Lists]], *, rows: int) -> None:
-        """`rows` is how many lists there are. No player may have two."""
+        """Adds friend lists. `rows` is the number of lists. Each player may have at most one."""
         store = self._store
 
         def bodies() -> Iterator[bytes]:
@@ -130,7 +137,7 @@ class Importer:
         *,
         wary: bool = False,
     ) -> tuple[Loaded, int]:
-        """Returns what would become of the rows, and how many parts they make."""
+        """Validates and stages the rows. Returns their expected outcomes, and the number of parts."""
         store, checks, size = self._store, Loaded(), _STEPS_A_PART * tuning.STEP
         if board:
             trial = board.successor(rules, LATEST)
@@ -150,7 +157,7 @@ class Importer:
                 self.progress(Stage.STORING, checks.rows, rows)
 
         parts = self._stage(bodies())
-        if quotas.wary != wary:  # Sums may overflow, and those of the rows so far were not followed.
+        if quotas.wary != wary:  # Sums may overflow, so start again and track each player's.
             return self._check_and_stage(batches, rows, board, rules, skip_bad, wary=True)
         return checks, parts
 
@@ -207,7 +214,7 @@ class Importer:
             raise _refused("The board was deleted, the ledger was restored, or over an hour passed")
 
     def _unchanged_board(self) -> Board | None:
-        """The board as it is now, if the file would still be read in the same way."""
+        """The current board. Raises if it changed in a way that invalidates the rows read so far."""
         before, now = self._board, self._store.reader.find_board(self._name)
         if before and not now:
             raise _refused(f"The board {self._name!r} was deleted", "board_not_found")

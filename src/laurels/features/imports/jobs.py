@@ -12,7 +12,7 @@ from laurels.features.imports.events import (
 from laurels.store import Projection, events
 
 NAME = ""
-"""Stands for a player's name among the attributes."""
+"""The key in `ImportJob.changed` for players' names."""
 
 
 class ImportJob(Struct):

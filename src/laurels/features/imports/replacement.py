@@ -1,7 +1,7 @@
-"""Putting a board that an import has filled in the place of the old one.
+"""Replacing a board with the staged one that an import has filled.
 
-The old board served while the new one was filled. Its reports, verdicts and changes of rules from that time
-are carried over first. Each step skips what it has done before, so it is safe to repeat after a crash.
+The old board stays in use during the import. The reports, voids, approvals and rule changes that it received
+meanwhile are copied to the new board first. Each step is idempotent, so it can be repeated after a crash.
 """
 
 from collections.abc import Callable
@@ -53,7 +53,7 @@ def _rules_to_publish(accepted: ImportAccepted, old: Board) -> Rules:
 
 
 def _copy_reports(transaction: Transaction, old: Board, new: Board, entries: list[LogEntry]) -> None:
-    """They keep their times. Where the file has a report's id, the file's row stands for it."""
+    """Copies reports with their original times. Skips any whose player and id are already in the file."""
     history = transaction.history
     reports = unpack(entries, texts := no_texts())
     # Hashes are keyed by the board's number.
@@ -78,7 +78,7 @@ def _copy_reports(transaction: Transaction, old: Board, new: Board, entries: lis
 
 
 def _copy_verdicts(transaction: Transaction, old: Board, new: Board, since: int, copied: int) -> bool:
-    """Returns False if one is about a report that has yet to be copied."""
+    """Copies voids and approvals. Returns False if one refers to a report that is not copied yet."""
     history = transaction.history
     positions = [each.position for each in old.corrections if each.position > since]
     addresses = [event.address for event in transaction.events_at(positions)]

@@ -1,4 +1,4 @@
-"""Running an accepted import to its end, and clearing up after one that was not accepted."""
+"""Finishing accepted imports, and cleaning up those that were not accepted."""
 
 import logging
 import time
@@ -36,12 +36,12 @@ class Runner:
         """The imports that a thread of this process is working on."""
 
     def job(self, number: int, begun: ImportBegun) -> ImportJob | None:
-        """After a restore to an earlier point, another import may have the number."""
+        """The job with this number, if it is still the same import. A restore can reuse a number."""
         job = self.store.reader.projection(ImportJobs).imports.get(number)
         return job if job and job.begun == begun else None
 
     def recover(self, progress: Progress = lambda stage, done, total: None) -> None:
-        """Finishes or deletes each import whose own caller has stopped. One that fails is left for later."""
+        """Finishes or deletes each abandoned import. One that fails is retried later."""
         for job in list(self.store.reader.projection(ImportJobs).imports.values()):
             if job.begun not in self.running and self._is_abandoned(job):
                 with self.store.long_work:
@@ -56,7 +56,7 @@ class Runner:
                     _drop_staged(transaction, transaction.staged_boards())
 
     def finish(self, job: ImportJob, progress: Progress) -> Loaded:
-        """Counts only the rows that this call stored. The caller holds `long_work`."""
+        """Stores the remaining parts, and returns counts for those only. The caller holds `long_work`."""
         store, accepted, loaded = self.store, job.accepted, Loaded()
         assert accepted
         with self._ending(job):
@@ -73,7 +73,7 @@ class Runner:
         return loaded
 
     def cancel(self, job: ImportJob) -> None:
-        """Leaves it alone if it turns out to have been accepted."""
+        """Cancels and deletes the import, unless it has been accepted."""
         with self.store.transaction() as transaction:
             current = self.job(job.number, job.begun)
             if current is None or current.accepted:
@@ -112,7 +112,7 @@ class Runner:
 
     @contextmanager
     def _ending(self, job: ImportJob) -> Iterator[None]:
-        """A failure that may pass leaves the import for `recover`. Any other ends it."""
+        """Ends the import after the block. After a transient (5xx) error, leaves it for `recover` instead."""
         try:
             yield
         except _EndedElsewhere:
@@ -147,7 +147,7 @@ class Runner:
         store.purge_dropped()
 
     def _is_abandoned(self, job: ImportJob) -> bool:
-        """On a shared ledger, another server may be working on it."""
+        """Whether no process is working on the job. On a shared ledger, another server may be."""
         store = self.store
         if job.cancelled or not store.is_shared:
             return True

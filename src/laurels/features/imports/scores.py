@@ -25,7 +25,7 @@ _OTHERS = [each.name for each in fields(Batch) if each.name not in (*_NUMBERS, "
 
 @dataclass
 class Loaded:
-    """What became of an import's rows."""
+    """The outcomes of an import's rows."""
 
     stored: bool = False
     created: bool = False
@@ -33,7 +33,7 @@ class Loaded:
     duplicate: int = 0
     held: int = 0
     refused: int = 0
-    refusals: list[Refusal] = field(default_factory=list)  # the first of the refused
+    refusals: list[Refusal] = field(default_factory=list)  # up to _LISTED_REFUSALS of them
 
     @property
     def rows(self) -> int:
@@ -89,7 +89,7 @@ def _leave_later_changes(transaction: Transaction, job: ImportJob, batch: Batch)
 
 
 def rescored(scores: Numbers, decimals: int, metrics: list[str], rules: Rules) -> Numbers:
-    """In the unit of `rules`, and by its weights. A report without metrics keeps its score."""
+    """The scores in the units of `rules`, recomputed by its weights. One without metrics keeps its value."""
     exact = (
         weighted(decode_json(text), rules.weights) if text and rules.weights else from_units(score, decimals)
         for score, text in zip(scores.tolist(), metrics, strict=True)

@@ -28,19 +28,19 @@ def delete_part(transaction: Transaction, number: int) -> None:
 
 
 def part_numbers(reader: Reader, job: int, limit: int) -> list[int]:
-    """The first of those that are left."""
+    """The item numbers of the job's first `limit` remaining parts."""
     numbers = reader.item_numbers(Item.STAGED, job << _PART_BITS, limit)
     return [number for number in numbers if number >> _PART_BITS == job]
 
 
 def parts(reader: Reader, job: int) -> Iterator[Part]:
-    """The first part that is left, again and again. The caller deletes each."""
+    """Yields the first remaining part until none is left. The caller must delete each one."""
     while numbers := part_numbers(reader, job, 1):
         yield from map(Part._make, reader.items(Item.STAGED, numbers).items())
 
 
 def note_erased(transaction: Transaction, player: int, id: str) -> None:
-    """So that no import under way brings the player back."""
+    """Records the erased id, so that no running import recreates the player."""
     for job in transaction.projection(ImportJobs).imports:
         put_part(transaction, job, 0, as_lines([*erased_ids(transaction, job), id]))
 

@@ -22,10 +22,10 @@ _DATED = np.dtype([("at", np.int64), ("address", np.int64)])
 
 
 def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredReports:
-    """Newest first by `at`, and among equals the last received."""
+    """Lists a player's reports, newest first by `at`. Ties go to the one received last."""
     board, player = reader.board(request.board), visible_player(reader, str(request.player), viewer)
     through, last = reader.position, request.offset + request.limit
-    # A power of two, so that paging seldom reads a long history again.
+    # Round up to a power of two, so that the next pages usually reuse the cached summary.
     kept = 1 << (max(last, limits.PAGE_ENTRIES) - 1).bit_length()
     if reader.history.long_among(board, np.array([player]), kept):
         add = partial(_add_to_newest, reader, board, kept)
@@ -53,7 +53,7 @@ def list_held(reader: Reader, request: ListHeld, viewer: int) -> StoredReports:
 
 
 def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[list[StoredReport]]:
-    """Of the whole board or of some players, in the order received."""
+    """The board's reports, or only those of the players in `ids`, in the order received."""
     board, through = reader.board(name), reader.position
 
     def of_board() -> Iterator[list[StoredReport]]:
@@ -76,7 +76,7 @@ def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[li
 
 
 def review(store: Store, request: Void | Approve, viewer: int) -> StoredReport:
-    """Doing either again changes nothing, so both are safe to retry."""
+    """Voids or approves a report. Both are idempotent."""
     void, id = isinstance(request, Void), checked_text(request.id, "id")
     with store.transaction() as transaction:
         board = transaction.board(request.board)
@@ -115,7 +115,7 @@ def _stored_at(reader: Reader, board: Board, addresses: Numbers) -> list[StoredR
 def _stored(
     reader: Reader, board: Board, reports: Records, texts: Texts, rows: Numbers
 ) -> list[StoredReport]:
-    """Leaves out those of erased players, which have no id."""
+    """Builds the replies for these rows. Erased players' reports have no id, and are left out."""
     rows = rows[np.array([bool(texts.ids[row]) for row in rows.tolist()], np.bool_)]
     reports = reports.take(rows)
     metas = reader.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())

@@ -16,14 +16,14 @@ _VISIBILITY_OF_FLAG = {flag: name for name, flag in _FLAG_OF_VISIBILITY.items()}
 
 
 class Registration(Struct, array_like=True):
-    """A provider may report a device dead as of some time; one registered again since then is alive."""
+    """A device and when it was registered. A provider's older report that it is dead is ignored."""
 
     device: Device
     since: int
 
 
 def registrations(reader: Reader, players: list[int]) -> dict[int, list[Registration]]:
-    """Of those who have any."""
+    """The players' registered devices. Players with none are left out."""
     stored = reader.items(Item.DEVICES, players)
     return {player: msgspec.msgpack.decode(body, type=list[Registration]) for player, body in stored.items()}
 

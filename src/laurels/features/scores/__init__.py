@@ -1,1 +1,1 @@
-"""Taking in reports. `submit.py` is the whole path, from a request to its reply."""
+"""Submitting reports. `submit.py` has the whole path, from a request to its reply."""

@@ -1,4 +1,4 @@
-"""Reports as columns, on their way in."""
+"""Incoming reports, as columns."""
 
 import secrets
 from dataclasses import dataclass, field, replace
@@ -16,13 +16,13 @@ from laurels.rules.records import Flags, Numbers, TimeKind
 from laurels.rules.scores import exact, to_units, weighted
 from laurels.rules.times import parse_time
 
-# No report is stored with this score, so one whose score or time cannot be read repeats none.
+# A placeholder for an unparsable report. No stored report has this score, so it never matches as a duplicate.
 _UNREADABLE = -limits.SCORE_UNITS - 1
 
 
 @dataclass
 class Batch:
-    """Every column has one item a report. Text has been through `checked_text`, or a check like it."""
+    """Every column has one item per report. Text must already be validated, as by `checked_text`."""
 
     players: list[str]
     ids: list[str]
@@ -37,7 +37,7 @@ class Batch:
     metas: list[str] | None = None  # JSON
     names: list[str] | None = None
     attrs: dict[str, list[str | None]] = field(default_factory=dict)  # None removes the attribute
-    # Faults found while building the columns. They wait, because a duplicate is checked first.
+    # Errors found while building the columns, by row. They are deferred, since a duplicate overrides them.
     faults: dict[int, Error] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -60,7 +60,7 @@ def batch_of(reports: list[Report], rules: Rules) -> Batch:
         try:
             if report.at is not None:
                 kinds[row], times[row] = parse_time(report.at)
-            if rules.weights and report.score is not None:  # Refused, unless it is a retry from before them.
+            if rules.weights and report.score is not None:  # Valid only as a retry from before the weights.
                 scores[row] = to_units(report.score, rules.decimals)
             scores[row] = _score_of(report, rules)
             _check_fields(report, rules)

@@ -1,4 +1,4 @@
-"""The two rules that depend on a player's other reports: reports an hour, and sums that must fit."""
+"""The two limits that depend on a player's other reports: `max_per_hour`, and 64-bit overflow of sums."""
 
 from collections import defaultdict
 
@@ -13,19 +13,19 @@ from laurels.store import SAFE_SIZE, Board, Sums, Transaction, carried_sums
 
 
 class Quotas:
-    """Counts what it lets through, so one object serves reports that are decided but not yet stored."""
+    """Counts the reports that it accepts, so its limits also cover reports that are not yet stored."""
 
     def __init__(self, board: Board, *, wary: bool = False) -> None:
         self._board = board
         self._size = board.day_index.size
         self.wary = wary
-        """Whether the board's scores are so large that each player's sums must be followed."""
+        """Whether the board's scores are so large that each player's sums must be checked for overflow."""
         self._sums: dict[str, Sums] = defaultdict(Sums)
         self._recent: dict[str, list[int]] = defaultdict(list)
         self._now = 0
 
     def apply_to(self, transaction: Transaction, batch: Batch, reports: Records) -> bool:
-        """Get ready for a batch. Returns False if none of it can be refused."""
+        """Loads what `take` needs for this batch. Returns False if no limit can apply to it."""
         rules, self._now = self._board.rules, transaction.now
         if adds_up(rules):
             self._size += np.maximum(np.abs(reports["score"]), np.abs(reports["tiebreak"])).sum(dtype=float)
@@ -69,7 +69,7 @@ class Quotas:
             self._sums[ids[player]].add(score, tiebreak)
 
     def _read_recent(self, transaction: Transaction, ids: dict[int, str], repeats: int) -> None:
-        """The log is read only for those whose receipts alone say that they may be near the limit."""
+        """Loads the last hour's reports, but only for players whose receipts put them near the limit."""
         history, board, players = transaction.history, self._board, _numbers(ids)
         after = transaction.an_hour_ago()
         counts = np.bincount(history.addresses_of(board, players, after)[:, 0], minlength=len(ids))

@@ -65,7 +65,7 @@ class Submission:
 
 
 def commit(store: Store, submissions: list[Submission]) -> None:
-    """Sets each result. If it raises, the commit failed, and the results mean nothing."""
+    """Commits the submissions, and sets each one's `result`. If it raises, ignore the results."""
     by_board = defaultdict(list)
     for submission in submissions:
         by_board[submission.request.board].append((submission, _valid_reports(submission)))
@@ -90,7 +90,7 @@ def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Sub
         try:
             read(_add_standings, board, period, waiting)
         except Error as error:
-            if error.code != "unavailable":  # The reports are durable, so an outage costs only the standings.
+            if error.code != "unavailable":  # The reports are stored, so reply without standings.
                 raise
     return answers  # type: ignore[no-any-return]
 

@@ -1,4 +1,4 @@
-"""Deciding what becomes of each report in a batch, and writing those that are accepted into a transaction."""
+"""Validating each report in a batch, and adding the accepted ones to a transaction."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ Item = TypeVar("Item")
 
 @dataclass
 class Decision:
-    """For each report of the batch."""
+    """The outcome of each report in a batch."""
 
     outcomes: Numbers
     reports: Records  # as stored; for a duplicate, the original
@@ -69,7 +69,7 @@ def _fill(
 def decide(
     transaction: Transaction, board: Board, batch: Batch, quotas: Quotas, *, imported: Rules | None = None
 ) -> Decision:
-    """Changes nothing but `quotas`. An import passes the rules by which its scores were checked."""
+    """Validates a batch, and changes only `quotas`. An import passes the rules that it was accepted under."""
     history, bounds = transaction.history, imported or board.rules
     players, hashes = transaction.find_players(batch.players), history.id_hashes(board.number, batch.ids)
     reports = _as_records(transaction, board, batch, players, hashes)
@@ -83,7 +83,7 @@ def decide(
         refusals = _past_attribute_limit(transaction, batch) | refusals
     if refusals:
         decision.outcomes[list(refusals)], decision.refusals = REFUSED, refusals
-    # Being a repeat overrides every other rule, so that a retry is answered as the first attempt was.
+    # The duplicate check overrides every other rule, so that a retry succeeds if the first attempt did.
     rows, originals = history.with_ids(board, players, batch.ids, hashes)
     if len(rows):
         if batch.faults and batch.metrics:
@@ -132,7 +132,7 @@ def store(
 
 
 def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
-    """The rows that say something, and their texts, with None as the empty text that removes."""
+    """The rows that set or remove a value, and their values. A removal (None) becomes an empty string."""
     rows = [row for row, text in enumerate(column) if text != ""]
     return np.array(rows, np.int64), [column[row] or "" for row in rows]
 
@@ -176,7 +176,7 @@ def _screen(transaction: Transaction, board: Board, bounds: Rules, reports: Reco
                 score = from_units(reports["score"].item(row), rules.decimals)
                 refusals[row] = Error("score_out_of_range", f"The score {score} is {side}, {bound}.")
     for row in (reports["at"] > transaction.now + limits.FUTURE_SECONDS * SECOND).nonzero()[0].tolist():
-        # Stamps alone run ahead when many are taken under a clock that stands still.
+        # Never refuse a time that Laurels assigned. Those can run ahead if the clock stands still.
         if reports["at"][row] != reports["received"][row]:
             refusals[row] = Error(
                 "invalid_time",
@@ -215,7 +215,9 @@ def _past_attribute_limit(transaction: Transaction, batch: Batch) -> dict[int, E
 def _score_as_originals(
     transaction: Transaction, board: Board, batch: Batch, reports: Records, rows: Numbers, originals: Records
 ) -> None:
-    """Metrics that today's weights cannot score are still a retry, if they are the ones stored."""
+    """Treats a report as a retry if its metrics equal the stored ones, even if the weights now refuse
+    them.
+    """
     for place, row in enumerate(rows.tolist()):
         if row in batch.faults and batch.metrics and (sent := batch.metrics[row]):
             transaction.history.at(board, originals["address"][place : place + 1], texts := no_texts())
@@ -228,7 +230,7 @@ def _mark_repeats(
 ) -> None:
     sent = decision.reports.take(rows)
     same_time = (sent["time_kind"] == originals["time_kind"]) & (sent["sent_at"] == originals["sent_at"])
-    if imported:  # An export spells every time as an instant, and orders untimed rows by receipt.
+    if imported:  # An export writes every time in UTC, and untimed rows are ordered by arrival.
         same_time |= sent["at"] == originals["at"]
         same_time |= (sent["time_kind"] == TimeKind.UNTIMED) & (originals["time_kind"] == TimeKind.UNTIMED)
     same_score = sent["score"] == originals["score"]
@@ -254,7 +256,9 @@ def _mark_repeats(
 
 
 def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> None:
-    """For what depends on the reports earlier in the same batch."""
+    """Goes row by row, for the checks that depend on earlier rows: quotas, and duplicates within the
+    batch.
+    """
     firsts: dict[tuple[str, str], int] = {}
     repeats = []
     for row, outcome in enumerate(decision.outcomes.tolist()):

@@ -1,4 +1,4 @@
-"""What `details=true` adds. It comes from the players' reports, so that no standing pays memory for it."""
+"""The fields that `details=true` adds. They are computed from reports, so rankings need not store them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -39,7 +39,7 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
 
 
 def _of_reports(view: BoardView, players: Numbers) -> Iterator[Chunk]:
-    """Rows for the players' reports that the view holds, each player's in order."""
+    """Subtotal rows for the players' reports that the view includes, in order for each player."""
     history, board, fold = view.reader.history, view.board, view.ranking.fold
 
     def read(find: Callable[[Texts | None], Records]) -> Chunk:

@@ -22,7 +22,7 @@ from laurels.store import ROW, Item, Row
 
 
 class _Anonymous(Entry):
-    # Another default, so that the null is written out rather than left out.
+    # A different default, so that `"name": null` is encoded instead of omitted.
     name: str | None = UNSET  # type: ignore[assignment]
 
 
@@ -33,7 +33,7 @@ def percentile(rank: int, total: int) -> float:
 def entries_of(
     view: BoardView, rows: Records, ranks: Numbers | None = None, ids: list[str] | None = None
 ) -> list[Entry]:
-    """With `ranks`, such as those among friends, the rows' own become `global_rank`."""
+    """If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`."""
     decimals, scores = view.board.rules.decimals, rows["score"].tolist()
     columns = [
         (rows["rank"] if ranks is None else ranks).tolist(),
@@ -56,7 +56,7 @@ def entries_of(
 
 
 def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> Standing | None:
-    """None if the player has no standing that the viewer may see. A private player's has no rank."""
+    """None if the player has no standing that the viewer may see. A private player gets no rank."""
     player, rank, _, score, _, at, _, flags = row
     if not rank and (
         player == NONE or flags & (ERASED | BANNED | PRIVATE) != PRIVATE or not view.includes(player)

@@ -1,4 +1,4 @@
-"""Reads of a stretch of a ranking: its top, the players around one, its spread, or all of it."""
+"""Reads of a range of a ranking: the top, the players around one, a histogram, or everything."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -63,7 +63,7 @@ def histogram(reader: Reader, request: GetHistogram, viewer: int) -> Histogram:
 
 
 def all_standings(reader: Reader, request: Read[Any], viewer: int) -> tuple[Heading, Iterator[list[Entry]]]:
-    """A whole period at one instant, from a copy, so that a slow reader holds up nobody."""
+    """All of a period's standings. They come from a private copy, so a slow reader blocks nobody."""
     view = view_of(reader, request, viewer).copied()
     starts = range(0, view.scope.total, _EXPORTED_AT_ONCE)
     pages = (entries_of(view, view.scope.page(start, _EXPORTED_AT_ONCE)) for start in starts)

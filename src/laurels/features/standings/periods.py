@@ -30,7 +30,7 @@ def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
 def _periods_with_reports(
     board: Board, day_index: DayIndex, window: str, now: int
 ) -> tuple[int, Callable[[int], Period]]:
-    """How many, and each by its place, oldest first. Only those asked for are made."""
+    """The number of periods with reports, and a function that builds the nth of them, oldest first."""
     calendar, compaction = board.calendar, board.compaction
     carried = [period for period in compaction.by_period if period.window == window]
     if window == "all":
@@ -52,7 +52,7 @@ def _periods_with_reports(
     in_order = last_days[bisect_left(last_days, compaction.horizon) :]
     if carried:
         in_order = sorted({*in_order, *(period.last_day for period in carried)})
-    if rolling_days(window):  # A day is also in periods that are still to come.
+    if rolling_days(window):  # Omit future rolling periods, which also contain these days.
         del in_order[bisect_right(in_order, max([calendar.days.day_of(now), *days[-1:]])) :]
     return len(in_order), lambda place: calendar.period_on(window, in_order[place])
 

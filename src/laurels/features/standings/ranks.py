@@ -28,7 +28,7 @@ def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
 
 
 def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standing | Error]:
-    """As `rank` for each, with one read of each ranking. `read` is `Store.read` or `Store.read_now`."""
+    """Answers many `rank` queries, reading each ranking once. `read` is `Store.read` or `Store.read_now`."""
     answers: list[Any] = [None] * len(queries)
     for places in read(_grouped_by_view, queries):
         try:
@@ -46,7 +46,7 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
         board = reader.find_board(request.board)
         is_local = board and board.rules.local_days
         zone = reader.players.zone(visible_player(reader, str(request.player), viewer)) if is_local else None
-        # A small segment differs from one viewer to the next.
+        # A small segment hides anonymous players from all but themselves, so it depends on the viewer.
         eyes = viewer if request.segment else viewer == TRUSTED
         key = request.board, request.window, request.period, request.segment, request.details, request.approx
         groups[key, eyes, zone].append(place)
@@ -81,7 +81,7 @@ def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:
 
 
 def rank_columns(reader: Reader, request: RankColumns, viewer: int) -> Columns:
-    """Ranks for a data frame. It has no route, so no player is hidden from its caller."""
+    """Ranks for a data frame. It is in-process only, so it hides no players."""
     with view_of(reader, request, viewer) as view:
         rows = view.scope.rows(reader.players.find_lines(request.lines))
     return Columns(*view.heading(), view.board.rules.decimals, rows["rank"], rows["score"], rows["at"])
@@ -94,7 +94,7 @@ def rank_of_score(reader: Reader, request: RankOfScore, viewer: int) -> ScoreRan
             to_units(request.score, rules.decimals),
             request.tiebreak if rules.tiebreak else None,
         )
-        # A newcomer reaches the score last, so unless ranks are shared, all who have it are ahead.
+        # A new score arrives last, so with `ties: first` everyone who has the same score is ahead.
         place = view.scope.count_better(score, tiebreak, or_equal=rules.ties == "first") + 1
     if place > view.scope.total:
         view.require_everyone("rank for a score below them")

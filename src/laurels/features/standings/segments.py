@@ -1,4 +1,4 @@
-"""Guild against guild."""
+"""Ranking segments against each other, such as guild against guild."""
 
 from fractions import Fraction
 
@@ -17,7 +17,7 @@ _MEAN_EXTRA_DECIMALS = 2
 
 
 def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
-    """O(segments), from totals that every write keeps. Equal totals share a rank, and are listed by name."""
+    """Ranks segments from their running totals, in O(segments). Ties share a rank, and sort by name."""
     attribute, mean = request.attr, request.combine == "mean"
     if request.segment is not None:
         raise Error("invalid", "Segments are ranked over the whole board. Leave out `segment`.")
@@ -50,7 +50,10 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
 
 
 def _near_page(totals: Records, first: int, last: int, mean: bool) -> tuple[int, Numbers]:
-    """How many are clearly ahead of the page, and which may be on it. Floats decide nothing closer."""
+    """Returns how many segments are certainly ahead of the page, and the indexes of those that may be on it.
+
+    It uses floats with an error bound. `_levels` then orders the candidates exactly.
+    """
     divisor = totals["players"] if mean else 1
     rough = (totals["high"] * 2.0**32 + totals["low"]) / divisor
     error = (np.abs(totals["high"]) * 2.0**32 + totals["low"]) / divisor * 1e-12
@@ -60,9 +63,9 @@ def _near_page(totals: Records, first: int, last: int, mean: bool) -> tuple[int,
 
 
 def _levels(totals: Records, mean: bool) -> tuple[list[Fraction], Numbers]:
-    """The different scores, exact and in order, and each segment's place among them."""
+    """The distinct exact scores in order, and the index of each segment's score among them."""
     columns = [totals["high"], totals["low"], totals["players"] if mean else np.ones(len(totals), np.int64)]
-    # Equal totals are brought together, so that a million ties make one fraction.
+    # Group equal totals first, so that a million ties create only one Fraction.
     order = np.arange(len(totals))
     for column in columns:
         order = sorted_by(order, column[order])

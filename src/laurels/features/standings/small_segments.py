@@ -1,6 +1,6 @@
-"""Leaving anonymous players out of small segments, where a guild or a country would identify them.
+"""Hiding anonymous players in small segments, where a guild or a country would identify them.
 
-Ranks, totals and counts leave them out too, since a gap or a sum would give their score away.
+Ranks, totals and counts exclude them too, since a gap or a sum would reveal their score.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from laurels.store import ROW, Directory, MustWait, Readable, Row, Scope, tuning
 
 
 class SmallSegment:
-    """A scope as if nobody were in it who is anonymous to `viewer`."""
+    """A scope without the players who are anonymous to `viewer`."""
 
     def __init__(self, whole: Scope, viewer: int) -> None:
         rows = whole.page(0, whole.total)
@@ -61,7 +61,10 @@ class SmallSegment:
 def shown_totals(
     players: Directory, ranking: Readable, attribute: str, viewer: int, changes: int
 ) -> tuple[Records, Numbers]:
-    """As `ranking.totals`. `changes` is that of `players` before the read began."""
+    """`ranking.totals` without small segments' anonymous players.
+
+    `changes` is the value of `players.changes` from before the read began.
+    """
     totals, values = ranking.totals(attribute)
     hidden = np.flatnonzero((players.all_flags & ANONYMOUS).astype(np.bool_))
     hidden = hidden[hidden != viewer]
@@ -71,7 +74,7 @@ def shown_totals(
             raise MustWait
     if not len(hidden) or not len(small := np.flatnonzero(totals["players"] < limits.SMALL_SEGMENT)):
         return totals, values
-    place_of_value = np.full(values.max() + 2, NONE)  # The last is for NONE, and for values past these.
+    place_of_value = np.full(values.max() + 2, NONE)  # The last slot is for NONE and for larger values.
     place_of_value[values[small]] = small
     places = place_of_value[
         players.values_before(attribute, hidden, ranking.fold.ends).clip(max=values.max() + 1)

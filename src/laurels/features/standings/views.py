@@ -1,4 +1,4 @@
-"""Which ranking a request means, and for whose eyes."""
+"""Resolving a request to a ranking, and applying the viewer's privacy rules."""
 
 from typing import Any, Self
 
@@ -47,7 +47,7 @@ class BoardView(View):
         )
 
     def require_everyone(self, wanted: str) -> None:
-        """Refuses a period from which compaction has dropped all but the best."""
+        """Raises `compacted` if compaction has dropped some of the period's players."""
         if self.board.compaction.dropped(self.period):
             raise Error(
                 "compacted",
@@ -76,7 +76,7 @@ class BoardView(View):
 
 
 def view_of(reader: Reader, request: Read[Any], viewer: int, player: int = NONE) -> BoardView:
-    """With `local_days`, `current` is the day of `player`."""
+    """The view that a request names. With `local_days`, `current` uses the time zone of `player`."""
     board = reader.board(request.board)
     window, period = board.window(request.window), ALL
     if window != "all" or request.period != "current":
@@ -91,7 +91,7 @@ def state_of(board: Board, period: Period) -> State:
 
 
 def visible_player(reader: Reader, id: str, viewer: int) -> int:
-    """Their number; or NONE, just as for an unknown id, if they are hidden from this viewer."""
+    """The player's number, or NONE if they are unknown or hidden from this viewer."""
     player = reader.players.find(id)
     if viewer in (TRUSTED, player) or player == NONE:
         return player

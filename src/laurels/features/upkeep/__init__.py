@@ -1,4 +1,4 @@
-"""An admin's commands on the stored data: backup, compaction, rebuild and verification."""
+"""Admin commands for the stored data: backup, compaction, rebuild and verification."""
 
 from laurels.features.upkeep import handlers
 from laurels.store import Feature

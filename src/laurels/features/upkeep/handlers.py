@@ -1,4 +1,4 @@
-"""Each of these is long work that the store does while it goes on serving."""
+"""Long-running maintenance commands. The store keeps serving while they run."""
 
 from laurels.api.boards import Rebuild, Rebuilt
 from laurels.api.transfer import Stream
