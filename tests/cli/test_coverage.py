@@ -19,6 +19,8 @@ submit-many arena
 held arena
 approve arena ada odd
 void arena ada odd --yes
+unvoid arena ada odd --reason mistake
+audit --board arena
 reports arena ada
 top arena
 rank arena ada

@@ -312,7 +312,19 @@ class Model:
             raise Refused("not_held")
         if (report.status == "counted") != (status == "counted"):
             self.boards[name].note_revised(report)
+        if report.status != "void":
+            report.status_before_void = report.status
         report.status = status
+        return report
+
+    def restore(self, name, player, report_id):
+        report = self.boards[name].find(player, report_id)
+        if report.status == "void":
+            if self.boards[name].is_past_keeping(report, self.now()):
+                raise Refused("compacted")
+            report.status, report.was_held = report.status_before_void, True  # Approving it is now a retry.
+            if report.status == "counted":
+                self.boards[name].note_revised(report)
         return report
 
     def set_player(self, name, /, attrs=None, **fields):

@@ -10,7 +10,7 @@ from functools import partial
 from laurels.api.boards import DeleteBoard, SetBoard
 from laurels.api.errors import Error
 from laurels.api.players import ChangeFriends, ErasePlayer, SetFriends, SetPlayer
-from laurels.api.reports import Approve, Submit, SubmitBatch, Void
+from laurels.api.reports import Approve, Submit, SubmitBatch, Unvoid, Void
 from tests.model import choices, internals
 from tests.model.answers import late_windows, stored, submitted
 from tests.model.choices import some
@@ -187,7 +187,15 @@ class Writes:
             return
         held = [report for report in board.reports if report.status == "held"]
         report = self.random.choice(held if held and self.random.random() < 0.6 else board.ever_stored)
+        voided = [each for each in board.reports if each.status == "void"]
+        if voided and self.random.random() < 0.3:
+            return self.restore(name, self.random.choice(voided))
         self.review_report(name, report, self.random.random() < (0.7 if report.status == "held" else 0.1))
+
+    def restore(self, name, report):
+        model, board = self.model, self.model.boards[name]
+        ask_model = lambda: stored(board, model.restore(name, report.player, report.id))  # noqa: E731
+        self.request(Unvoid, ask_model, board=name, player=report.player, id=report.id)
 
     def review_report(self, name, report, approves):
         model, board = self.model, self.model.boards[name]

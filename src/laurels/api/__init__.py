@@ -1,6 +1,6 @@
 """The public contract: every operation's request, reply, route and role, with the errors and limits."""
 
-from laurels.api import boards, digests, keys, players, reports, standings, transfer, upkeep
+from laurels.api import audit, boards, digests, keys, players, reports, standings, transfer, upkeep
 
 # Importing a module registers its operations in `OPERATIONS`.
-__all__ = ["boards", "digests", "keys", "players", "reports", "standings", "transfer", "upkeep"]
+__all__ = ["audit", "boards", "digests", "keys", "players", "reports", "standings", "transfer", "upkeep"]

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
 from laurels.api.operations import MustExist, Request, changes_to, operation
-from laurels.api.values import Moment, Score, matching
+from laurels.api.values import Moment, Reason, Score, matching
 
 Direction = Literal["asc", "desc"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -121,6 +121,7 @@ class SetBoard(RuleChanges, Request[BoardRules], kw_only=True):
     board: str
     rewrite: Annotated[bool, Meta(description="Allow a change that could alter a past ranking.")] = False
     must_exist: MustExist | UnsetType = UNSET
+    reason: Reason = None
 
 
 @operation("GET", "/v1/boards/{board}", "read")
@@ -135,6 +136,7 @@ class DeleteBoard(Request[None]):
     """Delete a board and its reports."""
 
     board: str
+    reason: Reason = None
 
 
 @operation("GET", "/v1/boards", "read")
@@ -150,3 +152,5 @@ class Rebuilt(Struct):
 @operation("POST", "/v1/rebuild", "admin")
 class Rebuild(Request[Rebuilt]):
     """Rebuild the index from the ledger. Requests are served meanwhile."""
+
+    reason: Reason = None

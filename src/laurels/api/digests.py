@@ -10,7 +10,7 @@ from laurels.api import limits
 from laurels.api.boards import Positive, Weekday
 from laurels.api.channels import Channel, Secret, Text, Url
 from laurels.api.operations import MustExist, Request, changes_to, operation
-from laurels.api.values import Id, Limit, Score, check_count, checked_text, matching
+from laurels.api.values import Id, Limit, Reason, Score, check_count, checked_text, matching
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
 Event = Literal["period.finished", "period.revised"]
@@ -128,6 +128,7 @@ class SetDigest(DigestChanges, Request[Digest], kw_only=True):
 
     name: str
     must_exist: MustExist | UnsetType = UNSET
+    reason: Reason = None
 
     def __post_init__(self) -> None:
         checked_text(self.name, "name")
@@ -145,6 +146,7 @@ class DeleteDigest(Request[None]):
     """Delete a digest, with its runs and whatever they have not sent."""
 
     name: str
+    reason: Reason = None
 
 
 @operation("GET", "/v1/digests", "admin")
@@ -160,6 +162,7 @@ class StartRun(Request[Run]):
     period: Annotated[str | None, Meta(description="The period to report. Default: the digest's own.")] = None
     players: Annotated[list[Id] | None, Meta(description="Send only to these.")] = None
     dry_run: Annotated[bool, Meta(description="Send nothing, and show the first messages.")] = False
+    reason: Reason = None
 
     def __post_init__(self) -> None:
         if self.players is not None:
@@ -189,6 +192,7 @@ class ReplayRun(Request[Run]):
 
     name: str
     id: str
+    reason: Reason = None
 
 
 class WebhookSettings(Struct, forbid_unknown_fields=True):
@@ -228,6 +232,7 @@ class SetWebhook(Request[Webhook]):
     boards: Annotated[list[str], Meta(min_length=1, max_length=limits.BATCH_ITEMS)] | UnsetType | None = UNSET
     attempts: Attempts | UnsetType = UNSET
     must_exist: MustExist | UnsetType = UNSET
+    reason: Reason = None
 
     def __post_init__(self) -> None:
         checked_text(self.name, "name")
@@ -245,6 +250,7 @@ class DeleteWebhook(Request[None]):
     """Delete a webhook, with its undelivered events."""
 
     name: str
+    reason: Reason = None
 
 
 @operation("GET", "/v1/webhooks", "admin")
@@ -257,6 +263,7 @@ class ReplayWebhook(Request[Webhook]):
     """Send a webhook's dead letters again, with the same ids."""
 
     name: str
+    reason: Reason = None
 
 
 @operation("GET", "/v1/deliveries", "admin")
@@ -268,7 +275,11 @@ class GetDeliveries(Request[Deliveries]):
 class PauseDeliveries(Request[Deliveries]):
     """Pause every digest and webhook, on every worker."""
 
+    reason: Reason = None
+
 
 @operation("POST", "/v1/deliveries/resume", "admin")
 class ResumeDeliveries(Request[Deliveries]):
     """Resume sending, after a pause or a restore."""
+
+    reason: Reason = None

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from laurels.api.operations import Request, operation
+from laurels.api.values import Reason
 
 Role = Literal["read", "write", "admin"]
 
@@ -37,6 +38,7 @@ class CreateKey(Request[NewKey]):
     role: Role
     boards: list[str] | None = None
     name: str | None = None
+    reason: Reason = None
 
 
 @operation("GET", "/v1/keys", "admin")
@@ -49,3 +51,4 @@ class RevokeKey(Request[None]):
     """Revoke a key, and the player tokens made with it."""
 
     id: str
+    reason: Reason = None

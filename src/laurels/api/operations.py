@@ -28,9 +28,9 @@ class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
     """What a caller sends. `Request[Page]` is answered with a `Page`."""
 
     def sent(self) -> dict[str, Any]:
-        """The fields that the caller gave, for requests that change only those."""
+        """The fields that the caller gave, for requests that change only those. A `reason` is not one."""
         fields = msgspec.structs.asdict(self)
-        return {name: value for name, value in fields.items() if value is not UNSET}
+        return {name: value for name, value in fields.items() if value is not UNSET and name != "reason"}
 
 
 def changes_to(settings: type[msgspec.Struct]) -> Any:

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
 from laurels.api.operations import MustExist, Request, operation
-from laurels.api.values import Id, check_attrs, check_count, checked_text, matching
+from laurels.api.values import Id, Reason, check_attrs, check_count, checked_text, matching
 
 Visibility = Literal["public", "anonymous", "private"]
 
@@ -54,6 +54,7 @@ class SetPlayer(Request[Player]):
     banned: bool | UnsetType = UNSET
     visibility: Visibility | UnsetType = UNSET
     must_exist: MustExist | UnsetType = UNSET
+    reason: Reason = None
 
     def __post_init__(self) -> None:
         self.player = checked_text(self.player, "player")
@@ -80,6 +81,7 @@ class ErasePlayer(Request[None]):
     """Remove a player from storage, and from every board, period and friend list."""
 
     player: Id
+    reason: Reason = None
 
 
 def _checked_friends(friends: list[Id], field: str) -> list[Id]:

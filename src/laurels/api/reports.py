@@ -15,6 +15,7 @@ from laurels.api.values import (
     Limit,
     Moment,
     Offset,
+    Reason,
     Score,
     Whole,
     check_attrs,
@@ -167,6 +168,17 @@ class Void(Request[StoredReport]):
     board: str
     player: Id
     id: Id
+    reason: Reason = None
+
+
+@operation("POST", "/v1/boards/{board}/players/{player}/scores/{id}/restore", "admin")
+class Unvoid(Request[StoredReport]):
+    """Undo a void. The report counts again, or waits for review again if it was never approved."""
+
+    board: str
+    player: Id
+    id: Id
+    reason: Reason = None
 
 
 @operation("POST", "/v1/boards/{board}/players/{player}/scores/{id}/approve", "admin")
@@ -176,3 +188,4 @@ class Approve(Request[StoredReport]):
     board: str
     player: Id
     id: Id
+    reason: Reason = None

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from laurels.api.operations import Reply, Request, operation
 from laurels.api.standings import Read
+from laurels.api.values import Reason
 
 Progress = Callable[[str, int, int], None]
 """Told how long work is going: its stage, how much of that is done, and how much there is."""
@@ -96,6 +97,7 @@ class Import(Upload[Imported]):
     skip_bad: Annotated[bool, Meta(description="Store the good rows, and list the others.")] = False
     replace: Annotated[bool, Meta(description="Make the board this file, at one instant.")] = False
     rules: Annotated[dict[str, Any], Meta(description="Board rules to set; JSON in a query.")] = {}
+    reason: Reason = None
 
 
 @operation("POST", "/v1/friends/import", "admin", body=())
@@ -107,6 +109,7 @@ class ImportFriends(Upload[FriendsImported]):
     encoding: Encoding = None
     sheet: Sheet = None
     verbatim: Verbatim = False
+    reason: Reason = None
 
 
 @operation("GET", "/v1/boards/{board}/export", "read")

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from laurels.api.operations import Request, operation
 from laurels.api.transfer import Stream
+from laurels.api.values import Reason
 
 
 class Restored(Struct):
@@ -51,15 +52,21 @@ class GetClock(Request[ClockStatus]):
 class AcceptClock(Request[ClockStatus]):
     """Believe a system clock that has leapt forward, without waiting an hour."""
 
+    reason: Reason = None
+
 
 @operation("POST", "/v1/clock/reset", "admin")
 class ResetClock(Request[ClockStatus]):
     """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
 
+    reason: Reason = None
+
 
 @operation("POST", "/v1/compact", "admin")
 class Compact(Request[Compacted]):
     """Remove the reports that are past their boards' `retain_days` now, rather than in the background."""
+
+    reason: Reason = None
 
 
 @operation("GET", "/v1/backup", "admin")

@@ -26,6 +26,10 @@ Moment = Annotated[
 ]
 """Text, or from Python a `datetime` or `date`."""
 
+Reason = Annotated[
+    Annotated[str, Meta(max_length=limits.REASON_CHARACTERS)] | None,
+    Meta(description="Why, for the audit trail."),
+]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_ENTRIES)]
 Offset = Annotated[int, Meta(ge=0, le=2**62)]
 Whole = Annotated[int, Meta(ge=-limits.SCORE_UNITS, le=limits.SCORE_UNITS)]

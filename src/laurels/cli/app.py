@@ -6,6 +6,7 @@ from typing import Literal
 from cyclopts import App, Group, Parameter
 
 from laurels.cli import (
+    audit,
     boards,
     digests,
     keys,
@@ -50,7 +51,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         standings.periods,
         transfer.export,
     ],
-    "Moderate": [reports.reports, reports.held, reports.approve, reports.void],
+    "Moderate": [reports.reports, reports.held, reports.approve, reports.void, reports.unvoid, audit.audit],
     "Notify": [digests.app, webhooks.app, worker.worker],
     "Run": [
         serve.serve,

@@ -7,7 +7,7 @@ from cyclopts import App, Group, Parameter
 from laurels.api.boards import BoardRules, Rules
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
-from laurels.cli.arguments import BoardName
+from laurels.cli.arguments import BoardName, Reason
 from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -28,6 +28,7 @@ def set_board(
     unset: Annotated[list[str] | None, Parameter(metavar="RULE")] = None,
     rewrite: bool = False,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Make a board, or change the rules given.
@@ -44,7 +45,7 @@ def set_board(
         raise Error("invalid", f"Seasons merge by name. Remove one with --seasons '{example}'.")
     changes |= values_of(Rules, rules)
     with place.open(create=True) as db, progress_bar("Setting the rules"):
-        in_force = db.set_board(name, rewrite=rewrite, **changes).rules()
+        in_force = db.set_board(name, rewrite=rewrite, reason=reason, **changes).rules()
     show_record(in_force, format)
 
 
@@ -67,10 +68,10 @@ def show_board(name: BoardName, /, *, format: Format = "table", place: Place = H
 
 
 @app.command(name="delete")
-def delete_board(name: BoardName, /, *, yes: Yes = False, place: Place = HERE) -> None:
+def delete_board(name: BoardName, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
     """Delete a board and its reports."""
     with place.open() as db:
         db.board(name).rules()
         confirm(f"delete the board {name} and all its reports", yes)
-        db.delete_board(name)
+        db.delete_board(name, reason=reason)
     say(f"Deleted {name}.")

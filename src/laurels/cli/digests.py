@@ -9,6 +9,7 @@ from laurels.api.digests import Digest, DigestRules, Message, Run
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
 from laurels.api.values import parsed_json
+from laurels.cli.arguments import Reason
 from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -44,6 +45,7 @@ def set_digest(
     channel: Annotated[str | None, Parameter(metavar="FILE")] = None,
     unset: Annotated[list[str] | None, Parameter(metavar="SETTING")] = None,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Make a digest, or change the settings given. A new one needs --board, and --webhook or --channel.
@@ -62,7 +64,7 @@ def set_digest(
         text = channel if channel.lstrip().startswith("{") else Path(channel).read_text("utf-8")
         changes["channel"] = parsed_json(text, "--channel")
     with place.open() as db:
-        show_record(db.set_digest(name, **changes), format)
+        show_record(db.set_digest(name, reason=reason, **changes), format)
 
 
 @app.command(name="list")
@@ -84,12 +86,12 @@ def show_digest(name: Name, /, *, format: Format = "table", place: Place = HERE)
 
 
 @app.command(name="delete")
-def delete_digest(name: Name, /, *, yes: Yes = False, place: Place = HERE) -> None:
+def delete_digest(name: Name, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
     """Delete a digest, with its runs and whatever they have not sent."""
     with place.open() as db:
         db.digest(name)
         confirm(f"delete the digest {name} and its runs", yes)
-        db.delete_digest(name)
+        db.delete_digest(name, reason=reason)
     say(f"Deleted {name}.")
 
 
@@ -120,13 +122,16 @@ def run(
     players: Players = None,
     wait: Wait = True,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Send a digest now, staggered over its --spread. Scheduled runs still happen."""
     with place.open() as db, progress_bar("sending") as progress:
         if players is None and (spread := db.digest(name).spread):
             note(f"Its players are spread over {counted(spread, 'second')}.")
-        reply = db.run_digest(name, period=period, players=players, wait=wait, progress=progress)
+        reply = db.run_digest(
+            name, period=period, players=players, wait=wait, progress=progress, reason=reason
+        )
     _report(reply, format)
 
 
@@ -160,6 +165,7 @@ def replay(
     *,
     wait: Wait = True,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Send a run's dead letters again, with whatever it has not yet sent."""
@@ -169,22 +175,22 @@ def replay(
             if (id := next(unsent, None)) is None:
                 note(f"No recent run of {name} has anything unsent.")
                 return
-        reply = db.replay_digest(name, id, wait=wait, progress=progress)
+        reply = db.replay_digest(name, id, wait=wait, progress=progress, reason=reason)
     _report(reply, format)
 
 
 @app.command
-def pause(*, format: Format = "table", place: Place = HERE) -> None:
+def pause(*, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Pause every digest and webhook, on every worker."""
     with place.open() as db:
-        show_record(db.pause_deliveries(), format)
+        show_record(db.pause_deliveries(reason=reason), format)
 
 
 @app.command
-def resume(*, format: Format = "table", place: Place = HERE) -> None:
+def resume(*, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Let digests and webhooks go out again, after a pause or a restore."""
     with place.open() as db:
-        show_record(db.resume_deliveries(), format)
+        show_record(db.resume_deliveries(reason=reason), format)
 
 
 def _report(run: Run, format: str) -> None:

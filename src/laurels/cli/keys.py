@@ -6,6 +6,7 @@ from cyclopts import App, Parameter
 
 from laurels.api.keys import Key, Role
 from laurels.api.standings import columns_of
+from laurels.cli.arguments import Reason
 from laurels.cli.flags import split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -22,6 +23,7 @@ def create(
     boards: Annotated[list[str] | None, Parameter(metavar="A,B")] = None,
     name: Text = None,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Make a key, and print its secret.
@@ -32,7 +34,9 @@ def create(
         name: A label, to know it by later.
     """
     with place.open(create=True) as db:
-        reply = db.create_key(role, boards=None if boards is None else split_at_commas(boards), name=name)
+        reply = db.create_key(
+            role, boards=None if boards is None else split_at_commas(boards), name=name, reason=reason
+        )
     if format == "table":
         say(reply.key)
         note(f"That is {role} key {reply.id}. Keep it now: it is not shown again.")
@@ -54,10 +58,11 @@ def revoke(
     /,
     *,
     yes: Yes = False,
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Revoke a key, and the player tokens made with it."""
     with place.open() as db:
         confirm(f"revoke key {id}", yes)
-        db.revoke_key(id)
+        db.revoke_key(id, reason=reason)
     say(f"Revoked {id}.")

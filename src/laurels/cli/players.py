@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 from laurels.api.errors import Error
 from laurels.api.players import Visibility
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import PlayerId
+from laurels.cli.arguments import PlayerId, Reason
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.reports import Pairs, Text, attribute_changes
@@ -65,26 +65,26 @@ def show_player(player: PlayerId, /, *, format: Format = "table", place: Place =
 
 
 @app.command
-def erase(player: PlayerId, /, *, yes: Yes = False, place: Place = HERE) -> None:
+def erase(player: PlayerId, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
     """Remove a player from storage, and from every board, period and friend list."""
     with place.open() as db:
         db.player(player)
         confirm(f"erase {player} and all their scores", yes)
-        db.erase_player(player)
+        db.erase_player(player, reason=reason)
     say(f"Erased {player}.")
 
 
 @app.command
-def ban(player: PlayerId, /, *, place: Place = HERE) -> None:
+def ban(player: PlayerId, /, *, reason: Reason = None, place: Place = HERE) -> None:
     """Take a player off every board, past and present, until unbanned."""
-    _set_banned(player, True, place)
+    _set_banned(player, True, reason, place)
     say(f"Banned {player}.")
 
 
 @app.command
-def unban(player: PlayerId, /, *, place: Place = HERE) -> None:
+def unban(player: PlayerId, /, *, reason: Reason = None, place: Place = HERE) -> None:
     """Put a banned player back, with all their scores."""
-    _set_banned(player, False, place)
+    _set_banned(player, False, reason, place)
     say(f"Unbanned {player}.")
 
 
@@ -130,6 +130,6 @@ def token(player: PlayerId, /, *, format: Format = "table", place: Place = HERE)
         show_record(reply, format)
 
 
-def _set_banned(player: str, banned: bool, place: Place) -> None:
+def _set_banned(player: str, banned: bool, reason: str | None, place: Place) -> None:
     with place.open() as db:
-        db.set_player(player, banned=banned)
+        db.set_player(player, banned=banned, reason=reason)

@@ -9,7 +9,7 @@ from laurels.api.errors import Error
 from laurels.api.reports import Refusal, StoredReport, StoredReports
 from laurels.api.standings import Standing, columns_of
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
+from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, Reason
 from laurels.cli.flags import pairs, split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -122,11 +122,18 @@ def held(
 
 
 def approve(
-    board: BoardName, player: PlayerId, id: ReportId, /, *, format: Format = "table", place: Place = HERE
+    board: BoardName,
+    player: PlayerId,
+    id: ReportId,
+    /,
+    *,
+    format: Format = "table",
+    reason: Reason = None,
+    place: Place = HERE,
 ) -> None:
     """Count a held report."""
     with place.open() as db:
-        show_record(db.board(board).approve(player, id), format)
+        show_record(db.board(board).approve(player, id, reason=reason), format)
 
 
 def void(
@@ -137,12 +144,28 @@ def void(
     *,
     yes: Yes = False,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
-    """Take a report out of the standings, for good."""
+    """Take a report out of the standings. `laurels unvoid` brings it back."""
     with place.open() as db:
-        confirm(f"void report {id} of {player} on {board}", yes)
-        show_record(db.board(board).void(player, id), format)
+        confirm(f"void report {id} of {player} on {board}", yes, final=False)
+        show_record(db.board(board).void(player, id, reason=reason), format)
+
+
+def unvoid(
+    board: BoardName,
+    player: PlayerId,
+    id: ReportId,
+    /,
+    *,
+    reason: Reason = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Undo a void."""
+    with place.open() as db:
+        show_record(db.board(board).restore(player, id, reason=reason), format)
 
 
 def attribute_changes(texts: list[str]) -> dict[str, str | None]:

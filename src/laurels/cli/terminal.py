@@ -41,13 +41,14 @@ def piped_input() -> BinaryIO:
     return sys.stdin.buffer
 
 
-def confirm(action: str, yes: bool) -> None:
-    """Return only if the user agrees to `action`, which cannot be undone."""
+def confirm(action: str, yes: bool, *, final: bool = True) -> None:
+    """Return only if the user agrees to `action`. A `final` one cannot be undone."""
+    action += ", which cannot be undone" if final else ""
     if yes:
         return
     if not sys.stdin.isatty():
-        raise Error("invalid", f"This would {action}, which cannot be undone. Add --yes to go ahead.")
-    print(printable(f"This will {action}, which cannot be undone. Go ahead? [y/N] "), end="", file=sys.stderr)
+        raise Error("invalid", f"This would {action}. Add --yes to go ahead.")
+    print(printable(f"This will {action}. Go ahead? [y/N] "), end="", file=sys.stderr)
     sys.stderr.flush()
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise Error("invalid", "Not confirmed, so nothing was changed.")

@@ -7,6 +7,7 @@ from cyclopts import App
 
 from laurels.api.errors import Error
 from laurels.api.upkeep import ClockStatus
+from laurels.cli.arguments import Reason
 from laurels.cli.output import Format, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar, say
@@ -76,20 +77,20 @@ def verify(*, format: Format = "table", place: Place = HERE) -> None:
         show_record(reply, format)
 
 
-def rebuild(*, format: Format = "table", place: Place = HERE) -> None:
+def rebuild(*, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Derive every standing again from the ledger alone."""
     with place.open() as db, progress_bar("Rebuilding"):
-        reply = db.rebuild()
+        reply = db.rebuild(reason=reason)
     if format == "table":
         say(f"Rebuilt {counted(reply.boards, 'board')} from {counted(reply.reports, 'report')}.")
     else:
         show_record(reply, format)
 
 
-def compact(*, format: Format = "table", place: Place = HERE) -> None:
+def compact(*, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Remove the reports that are past their boards' --retain-days. A server does so by itself."""
     with place.open() as db, progress_bar("Compacting"):
-        reply = db.compact()
+        reply = db.compact(reason=reason)
     if format == "table":
         reports, periods = counted(reply.reports, "report"), counted(reply.periods, "finished period")
         say(f"Removed {reports}, and kept the best of {periods}.")
@@ -104,19 +105,19 @@ def status(*, format: Format = "table", place: Place = HERE) -> None:
 
 
 @clock.command
-def accept(*, format: Format = "table", place: Place = HERE) -> None:
+def accept(*, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Believe a system clock that has leapt forward, without waiting an hour."""
     with place.open() as db:
-        _show_clock(db.accept_clock(), format)
+        _show_clock(db.accept_clock(reason=reason), format)
 
 
 @clock.command
-def reset(*, yes: Yes = False, format: Format = "table", place: Place = HERE) -> None:
+def reset(*, yes: Yes = False, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
     with place.open() as db:
         before = db.clock()
         confirm(f"put time back to {min(before.time, before.system_time):%F %T} UTC", yes)
-        _show_clock(db.reset_clock(), format)
+        _show_clock(db.reset_clock(reason=reason), format)
 
 
 def _show_clock(reply: ClockStatus, format: Format) -> None:

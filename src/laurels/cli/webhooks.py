@@ -6,6 +6,7 @@ from cyclopts import App, Parameter
 
 from laurels.api.digests import Webhook, WebhookSettings
 from laurels.api.standings import columns_of
+from laurels.cli.arguments import Reason
 from laurels.cli.digests import Secret
 from laurels.cli.flags import defaults, split_at_commas
 from laurels.cli.output import Format, show, show_record
@@ -30,6 +31,7 @@ def set_webhook(
     attempts: Annotated[int | None, Parameter(metavar="N")] = None,
     unset: Annotated[list[str] | None, Parameter(metavar="SETTING")] = None,
     format: Format = "table",
+    reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Subscribe to events from now on, or change the settings given. A new one needs a URL and --secret.
@@ -51,7 +53,7 @@ def set_webhook(
     changes = defaults(WebhookSettings("", ""), unset, without="url secret")
     changes |= {field: value for field, value in flags.items() if value is not None}
     with place.open(create=True) as db:
-        show_record(db.set_webhook(name, **changes), format)
+        show_record(db.set_webhook(name, reason=reason, **changes), format)
 
 
 @app.command(name="list")
@@ -70,17 +72,17 @@ def show_webhook(name: Name, /, *, format: Format = "table", place: Place = HERE
 
 
 @app.command(name="delete")
-def delete_webhook(name: Name, /, *, yes: Yes = False, place: Place = HERE) -> None:
+def delete_webhook(name: Name, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
     """Delete a webhook, with the events that it has not been sent."""
     with place.open() as db:
         db.webhook(name)
         confirm(f"delete the webhook {name} and its unsent events", yes)
-        db.delete_webhook(name)
+        db.delete_webhook(name, reason=reason)
     say(f"Deleted {name}.")
 
 
 @app.command
-def replay(name: Name, /, *, format: Format = "table", place: Place = HERE) -> None:
+def replay(name: Name, /, *, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
     """Queue a webhook's dead letters again. They go out while `laurels serve` runs."""
     with place.open() as db:
-        show_record(db.replay_webhook(name), format)
+        show_record(db.replay_webhook(name, reason=reason), format)

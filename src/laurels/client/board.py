@@ -19,6 +19,7 @@ from laurels.api.reports import (
     StoredReports,
     Submit,
     Submitted,
+    Unvoid,
     Void,
 )
 from laurels.api.scratch import scratch_folder
@@ -51,6 +52,7 @@ from laurels.client.inputs import (
     Time,
     id_text,
     new_id,
+    reason_text,
     report_from,
     request_from,
 )
@@ -218,14 +220,25 @@ class BoardCalls:
         return self._ask(ListHeld, limit=limit, offset=offset)
 
     @call
-    def approve(self, player: AnyId, id: AnyId) -> StoredReport:
+    def approve(self, player: AnyId, id: AnyId, *, reason: str | None = None) -> StoredReport:
         """Count a held report, as of when it was received."""
-        return self._transport.call(Approve(self.name, id_text(player, "player"), id_text(id, "id")))
+        return self._transport.call(
+            Approve(self.name, id_text(player, "player"), id_text(id, "id"), reason=reason_text(reason))
+        )
 
     @call
-    def void(self, player: AnyId, id: AnyId) -> StoredReport:
+    def restore(self, player: AnyId, id: AnyId, *, reason: str | None = None) -> StoredReport:
+        """Undo a void. The report counts again, or waits for review again if it was never approved."""
+        return self._transport.call(
+            Unvoid(self.name, id_text(player, "player"), id_text(id, "id"), reason_text(reason))
+        )
+
+    @call
+    def void(self, player: AnyId, id: AnyId, *, reason: str | None = None) -> StoredReport:
         """Cancel a report, so that it counts nowhere. Sending it again does not bring it back."""
-        return self._transport.call(Void(self.name, id_text(player, "player"), id_text(id, "id")))
+        return self._transport.call(
+            Void(self.name, id_text(player, "player"), id_text(id, "id"), reason=reason_text(reason))
+        )
 
     @call
     def import_file(self, /, file: File, *, progress: Progress | None = None, **options: Any) -> Imported:

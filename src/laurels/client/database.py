@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
+from laurels.api.audit import AuditTrail, GetAudit
 from laurels.api.boards import Boards, DeleteBoard, ListBoards, Rebuild, Rebuilt, SetBoard
 from laurels.api.keys import CreateKey, Keys, ListKeys, NewKey, RevokeKey, Role
 from laurels.api.players import (
@@ -36,7 +37,7 @@ from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
 from laurels.client.digests import DigestCalls
 from laurels.client.frames import id_list
-from laurels.client.inputs import AnyId, id_text, request_from
+from laurels.client.inputs import AnyId, id_text, reason_text, request_from
 from laurels.client.transfer import File, upload
 from laurels.client.transport import Transport
 
@@ -52,6 +53,7 @@ class PlayerChanges(TypedDict, total=False):
     banned: bool
     visibility: Visibility
     must_exist: bool
+    reason: str | None
 
 
 class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
@@ -79,9 +81,9 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return self._transport.call(ListBoards())
 
     @call
-    def delete_board(self, name: str) -> None:
+    def delete_board(self, name: str, *, reason: str | None = None) -> None:
         """Delete a board and its reports."""
-        self._transport.call(DeleteBoard(id_text(name, "board")))
+        self._transport.call(DeleteBoard(id_text(name, "board"), reason=reason_text(reason)))
 
     @call
     def set_player(self, player: AnyId, **changes: Unpack[PlayerChanges]) -> Player:
@@ -94,9 +96,9 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return self._transport.call(GetPlayer(id_text(player, "player")))
 
     @call
-    def erase_player(self, player: AnyId) -> None:
+    def erase_player(self, player: AnyId, *, reason: str | None = None) -> None:
         """Remove a player from storage, and from every board, period and friend list."""
-        self._transport.call(ErasePlayer(id_text(player, "player")))
+        self._transport.call(ErasePlayer(id_text(player, "player"), reason=reason_text(reason)))
 
     @call
     def set_friends(self, player: AnyId, friends: Iterable[AnyId]) -> FriendList:
@@ -134,10 +136,17 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def create_key(
-        self, role: Role, *, boards: Sequence[str] | None = None, name: str | None = None
+        self,
+        role: Role,
+        *,
+        boards: Sequence[str] | None = None,
+        name: str | None = None,
+        reason: str | None = None,
     ) -> NewKey:
         """Make a key, for all boards or only some. The result holds the only copy of its secret."""
-        return self._transport.call(request_from(CreateKey, role=role, boards=boards, name=name))
+        return self._transport.call(
+            request_from(CreateKey, role=role, boards=boards, name=name, reason=reason)
+        )
 
     @call
     def keys(self) -> Keys:
@@ -145,19 +154,28 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return self._transport.call(ListKeys())
 
     @call
-    def revoke_key(self, id: str) -> None:
+    def revoke_key(self, id: str, *, reason: str | None = None) -> None:
         """Revoke a key, and the player tokens made with it."""
-        self._transport.call(RevokeKey(id_text(id, "id")))
+        self._transport.call(RevokeKey(id_text(id, "id"), reason=reason_text(reason)))
 
     @call
-    def rebuild(self) -> Rebuilt:
+    def audit(
+        self, *, board: str | None = None, player: AnyId | None = None, limit: int = 100, offset: int = 0
+    ) -> AuditTrail:
+        """Every admin change, newest first; or only those to one board or player."""
+        return self._transport.call(
+            request_from(GetAudit, board=board, player=player, limit=limit, offset=offset)
+        )
+
+    @call
+    def rebuild(self, *, reason: str | None = None) -> Rebuilt:
         """Rebuild the index from the ledger. Requests are served meanwhile."""
-        return self._transport.call(Rebuild())
+        return self._transport.call(Rebuild(reason=reason_text(reason)))
 
     @call
-    def compact(self) -> Compacted:
+    def compact(self, *, reason: str | None = None) -> Compacted:
         """Remove the reports that are past their boards' `retain_days` now, rather than in the background."""
-        return self._transport.call(Compact())
+        return self._transport.call(Compact(reason=reason_text(reason)))
 
     @call
     def clock(self) -> ClockStatus:
@@ -165,14 +183,14 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return self._transport.call(GetClock())
 
     @call
-    def accept_clock(self) -> ClockStatus:
+    def accept_clock(self, *, reason: str | None = None) -> ClockStatus:
         """Believe a system clock that has leapt forward, without waiting an hour."""
-        return self._transport.call(AcceptClock())
+        return self._transport.call(AcceptClock(reason=reason_text(reason)))
 
     @call
-    def reset_clock(self) -> ClockStatus:
+    def reset_clock(self, *, reason: str | None = None) -> ClockStatus:
         """Put time back to the system clock, with the reports that were stamped later, and reopen periods."""
-        return self._transport.call(ResetClock())
+        return self._transport.call(ResetClock(reason=reason_text(reason)))
 
     @call
     def verify(self) -> Verified:

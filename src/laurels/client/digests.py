@@ -10,7 +10,7 @@ from laurels.api.digests import Deliveries, Digest, Digests, Run, Runs, Webhook,
 from laurels.api.transfer import Progress
 from laurels.client.calls import call
 from laurels.client.frames import id_list
-from laurels.client.inputs import AnyId, id_text, request_from
+from laurels.client.inputs import AnyId, id_text, reason_text, request_from
 from laurels.client.transport import Transport
 
 FIRST_POLL_SECONDS = 0.005
@@ -36,9 +36,9 @@ class DigestCalls:
         return self._transport.call(api.ListDigests())
 
     @call
-    def delete_digest(self, name: str) -> None:
+    def delete_digest(self, name: str, *, reason: str | None = None) -> None:
         """Delete a digest, with its runs and whatever they have not sent."""
-        self._transport.call(api.DeleteDigest(id_text(name, "name")))
+        self._transport.call(api.DeleteDigest(id_text(name, "name"), reason=reason_text(reason)))
 
     @call
     def preview_digest(
@@ -57,9 +57,10 @@ class DigestCalls:
         dry_run: bool = False,
         wait: bool = True,
         progress: Progress | None = None,
+        reason: str | None = None,
     ) -> Run:
         """Send a digest now. With `wait`, return once it is done or deliveries are paused."""
-        run = self._transport.call(_start(name, period, players, dry_run))
+        run = self._transport.call(_start(name, period, players, dry_run, reason))
         return self._wait_for(run, progress) if wait else run
 
     @call
@@ -74,10 +75,18 @@ class DigestCalls:
 
     @call
     def replay_digest(
-        self, name: str, id: str, *, wait: bool = True, progress: Progress | None = None
+        self,
+        name: str,
+        id: str,
+        *,
+        wait: bool = True,
+        progress: Progress | None = None,
+        reason: str | None = None,
     ) -> Run:
         """Send a run's dead letters again, with whatever it has not yet sent."""
-        run = self._transport.call(api.ReplayRun(id_text(name, "name"), id_text(id, "id")))
+        run = self._transport.call(
+            api.ReplayRun(id_text(name, "name"), id_text(id, "id"), reason=reason_text(reason))
+        )
         return self._wait_for(run, progress) if wait else run
 
     @call
@@ -96,14 +105,14 @@ class DigestCalls:
         return self._transport.call(api.ListWebhooks())
 
     @call
-    def delete_webhook(self, name: str) -> None:
+    def delete_webhook(self, name: str, *, reason: str | None = None) -> None:
         """Delete a webhook, with the events that it has not been sent."""
-        self._transport.call(api.DeleteWebhook(id_text(name, "name")))
+        self._transport.call(api.DeleteWebhook(id_text(name, "name"), reason=reason_text(reason)))
 
     @call
-    def replay_webhook(self, name: str) -> Webhook:
+    def replay_webhook(self, name: str, *, reason: str | None = None) -> Webhook:
         """Queue a webhook's dead letters again."""
-        return self._transport.call(api.ReplayWebhook(id_text(name, "name")))
+        return self._transport.call(api.ReplayWebhook(id_text(name, "name"), reason=reason_text(reason)))
 
     @call
     def deliveries(self) -> Deliveries:
@@ -111,14 +120,14 @@ class DigestCalls:
         return self._transport.call(api.GetDeliveries())
 
     @call
-    def pause_deliveries(self) -> Deliveries:
+    def pause_deliveries(self, *, reason: str | None = None) -> Deliveries:
         """Pause every digest and webhook, on every worker."""
-        return self._transport.call(api.PauseDeliveries())
+        return self._transport.call(api.PauseDeliveries(reason=reason_text(reason)))
 
     @call
-    def resume_deliveries(self) -> Deliveries:
+    def resume_deliveries(self, *, reason: str | None = None) -> Deliveries:
         """Send again after a pause or a restore."""
-        return self._transport.call(api.ResumeDeliveries())
+        return self._transport.call(api.ResumeDeliveries(reason=reason_text(reason)))
 
     def _wait_for(self, run: Run, progress: Progress | None) -> Run:
         seconds = FIRST_POLL_SECONDS
@@ -133,9 +142,18 @@ class DigestCalls:
 
 
 def _start(
-    name: str, period: str | date | None, players: Iterable[AnyId] | None, dry_run: bool
+    name: str,
+    period: str | date | None,
+    players: Iterable[AnyId] | None,
+    dry_run: bool,
+    reason: str | None = None,
 ) -> api.StartRun:
     listed = None if players is None else id_list(players)
     return request_from(
-        api.StartRun, name=id_text(name, "name"), period=period, players=listed, dry_run=dry_run
+        api.StartRun,
+        name=id_text(name, "name"),
+        period=period,
+        players=listed,
+        dry_run=dry_run,
+        reason=reason,
     )

@@ -18,7 +18,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, LocationValueErro
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
-from laurels.api.reports import Submit, SubmitBatch, Void
+from laurels.api.reports import Submit, SubmitBatch, Unvoid, Void
 from laurels.api.standings import RankColumns, Ranks
 from laurels.api.transfer import Progress, Stream, Upload
 from laurels.client.calls import CONCURRENT_CALLS
@@ -31,7 +31,7 @@ LONGEST_PAUSE_SECONDS = 10
 CHUNK_BYTES = 256 * 1024
 
 # Besides GET and PUT, these do no more the second time. The facade gives every report an id.
-REPEATABLE = (Submit, SubmitBatch, Ranks, ChangeFriends, MakeToken, Void)
+REPEATABLE = (Submit, SubmitBatch, Ranks, ChangeFriends, MakeToken, Void, Unvoid)
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")
 GATEWAY_STATUSES = (502, 503, 504)
@@ -153,8 +153,15 @@ class HttpTransport:
             tries += 1
 
     def _chunks(self, response: BaseHTTPResponse) -> Stream:
-        with response, self._errors_named():
-            yield from response.stream(CHUNK_BYTES)
+        try:
+            with response:
+                yield from response.stream(CHUNK_BYTES)
+        except HTTPError as failure:
+            raise Error(
+                "unavailable",
+                f"The reply from {self._url} was cut short. If the server is still running, its log names "
+                "the cause, such as a damaged ledger.",
+            ) from failure
 
     def _refusal(self, response: BaseHTTPResponse) -> Error:
         retry_after = response.headers.get("Retry-After", "")

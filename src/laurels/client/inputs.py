@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar, cast
 from uuid import UUID
 
 import msgspec
@@ -14,7 +14,7 @@ from laurels.api.errors import Error
 from laurels.api.operations import Checked, checked
 from laurels.api.reports import Report
 from laurels.api.type_errors import shown
-from laurels.api.values import checked_text
+from laurels.api.values import Reason, checked_text
 
 AnyId = str | int | UUID
 """An integer or a UUID means the same as its `str`."""
@@ -98,3 +98,8 @@ def id_text(value: AnyId, field: str) -> str:
         if type(value) not in (str, int):
             raise Error("invalid", f"`{field}` is {shown(value)}. Send text or a whole number.")
     return checked_text(value, field)
+
+
+def reason_text(reason: object) -> str | None:
+    text: str | None = checked(cast(Any, Reason), reason, "reason")
+    return text

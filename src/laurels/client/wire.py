@@ -32,8 +32,11 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
     """The path with its query, and the JSON body if the operation has one."""
     operation = OPERATIONS[type(request)]
     path, query, body = operation.path, {}, {}
+    fields = request.sent()
+    if reason := getattr(request, "reason", None):
+        fields["reason"] = reason
     try:
-        for name, value in request.sent().items():
+        for name, value in fields.items():
             if f"{{{name}}}" in operation.path:
                 path = path.replace(f"{{{name}}}", _path_segment(str(value)))
             elif name in operation.body:

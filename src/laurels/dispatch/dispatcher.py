@@ -76,7 +76,7 @@ class Dispatcher:
         return self.reads.of(caller.viewer).in_turn((key, caller.viewer), request, caller.viewer)
 
     def _change(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
-        return self.threads.run(self.service.call, request, caller.viewer)
+        return self.threads.run(self.service.call, request, caller.viewer, caller.key_id)
 
     async def _submit(self, request: Submit | SubmitBatch, caller: Caller, key: Hashable) -> Any:
         store = self.service.store

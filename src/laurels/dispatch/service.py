@@ -20,6 +20,7 @@ from laurels.api.upkeep import Restored
 from laurels.dispatch import warm_up
 from laurels.dispatch.group_commit import GroupCommit
 from laurels.features import FEATURES, files
+from laurels.features.audit.recorder import ACTIONS, recorded
 from laurels.features.digests.delivery.pool import SenderPool
 from laurels.features.digests.handlers import Handlers
 from laurels.features.digests.queue import targets
@@ -82,9 +83,13 @@ class Service:
             raise
         store.start(self.imports.recover)
 
-    def call(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
+    def call(self, request: Request[Reply], viewer: int = TRUSTED, key: str | None = None) -> Reply:
+        """`key` is the id of the caller's key, for the audit trail."""
         self.store.refresh()
-        return self._handlers[type(request)](request, viewer)  # type: ignore[no-any-return]
+        handler = self._handlers[type(request)]
+        if type(request) in ACTIONS:
+            return recorded(self.store, request, key, partial(handler, request, viewer))
+        return handler(request, viewer)  # type: ignore[no-any-return]
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
         """Like `call`, but raises MustWait instead of waiting. On a shared ledger, catch up first."""
@@ -97,11 +102,11 @@ class Service:
     ) -> AbstractContextManager[Importer]:
         return importing(self.imports, board, progress)
 
-    def upload(self, request: Upload[Reply], file: Path, progress: Progress) -> Reply:
+    def upload(self, request: Upload[Reply], file: Path, progress: Progress, key: str | None = None) -> Reply:
         """Runs an operation that reads a file."""
         with self.importing(getattr(request, "board", None), progress) as importer:
-            reader = files.READERS[type(request)]
-            reply: Reply = import_process.read(reader, importer, request, file, self.store.folder)
+            read = partial(import_process.read, files.READERS[type(request)], importer, request, file)
+            reply = recorded(self.store, request, key, partial(read, self.store.folder))
         release_freed_memory()
         return reply
 

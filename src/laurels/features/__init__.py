@@ -1,6 +1,7 @@
 """What Laurels does, one folder each. A feature uses only the store's public names, `rules` and `api`."""
 
 from laurels.features import (
+    audit,
     boards,
     clock,
     files,
@@ -15,6 +16,6 @@ from laurels.features import (
 
 FEATURES = [
     each.FEATURE
-    for each in (boards, clock, files, friends, imports, keys, moderation, players, standings, upkeep)
+    for each in (audit, boards, clock, files, friends, imports, keys, moderation, players, standings, upkeep)
 ]
 """`scores` and `digests` are not listed, since their handlers share a queue that `dispatch` sets up."""

@@ -93,14 +93,15 @@ class Purged(Event):
     board: int
 
 
-class Reviewed(Event):
-    """A report was voided, or else approved."""
+class Reviewed(Event, omit_defaults=True):
+    """A report was voided; or else it now counts, unless it is `held` again because a void was undone."""
 
     board: int
     address: int
     player: int
     day: int
     void: bool
+    held: bool = False
 
 
 class Finished(Event):

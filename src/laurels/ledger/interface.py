@@ -52,6 +52,8 @@ class Item(IntEnum):
     CHUNK = 4  # of rows that compaction carried, by its number
     COMPACTION = 5  # by board: a reader that knows of no compaction at this position may have missed rows
     STAGED = 6  # rows of an import that have yet to be stored
+    AUDIT = 7  # entries of the audit trail, newest first
+    AUDITED = 8  # by player: the numbers of the entries about them
 
 
 @dataclass

@@ -87,7 +87,9 @@ class Transfers:
                 if gone.done() and stage not in ACCEPTED_STAGES:
                     raise Disconnected
 
-            work = asyncio.create_task(self._threads.run(self._service.upload, request, file, progress))
+            work = asyncio.create_task(
+                self._threads.run(self._service.upload, request, file, progress, call.caller.key_id)
+            )
             try:
                 if follows:
                     await _send_progress(call, work, latest)

@@ -22,6 +22,7 @@ from laurels.store.history.summaries import Summary
 from laurels.store.history.sums import SAFE_SIZE, Sums, carried_sums
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
+from laurels.store.replica import before_commit
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import DayIndex
 from laurels.store.store import Store
@@ -60,6 +61,7 @@ __all__ = [
     "Transaction",
     "View",
     "backup_without_index",
+    "before_commit",
     "carried_sums",
     "check_target",
     "checksum",

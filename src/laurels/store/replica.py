@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 _CATCH_UP_ROUNDS = 8
 _POSITIONS_UNDER_LOCK = 64
+
+before_commit: ContextVar[Callable[[Transaction], None] | None] = ContextVar("before_commit", default=None)
+"""While it is set, each transaction of this thread is passed to it just before the commit."""
 
 
 class Replica:
@@ -75,6 +79,8 @@ class Replica:
                         self._follow(news)
                         transaction = Transaction(self)
                         yield transaction
+                        if hook := before_commit.get():
+                            hook(transaction)
                         if not transaction.changes:
                             return
                         # Commit before applying. Replay repairs a lagging index, but cannot retract a reply.

@@ -33,6 +33,7 @@ class Transaction(Reader):
     def __init__(self, replica: "Replica") -> None:
         super().__init__(replica, state := replica.state)
         self.changes = Changes()
+        self.added: list[events.Event] = []
         self.clock_time = now = replica.clock()
         """The clock's own reading. It is earlier than `now` if the clock has stepped back."""
         self._now = max(now, state.catalog.stamp)
@@ -56,6 +57,7 @@ class Transaction(Reader):
         return self._state.mark.position + len(self.changes.appended) + 1
 
     def add(self, event: events.Event) -> None:
+        self.added.append(event)
         self._append(JOINS if isinstance(event, events.Joined) else EVENTS, events.encode(event))
 
     def put_item(self, kind: Item, number: int, body: bytes | None) -> None:

@@ -87,7 +87,10 @@ def _copy_verdicts(transaction: Transaction, old: Board, new: Board, since: int,
     rows, twins = history.with_ids(new, reviewed["player"].copy(), texts.ids, hashes)
     for row, twin in zip(rows.tolist(), twins[["address", "player", "day", "flags"]].tolist(), strict=True):
         address, player, day, flags = twin
-        void = old.verdicts[reviewed["address"].item(row)]
-        if not flags & VOID and (void or flags & HELD):
-            transaction.add(events.Reviewed(new.number, address, player, day, void))
+        verdict = old.verdicts.get(reviewed["address"].item(row))  # None: it is held again.
+        is_void, is_held = bool(flags & VOID), bool(flags & HELD)
+        if is_void != bool(verdict) or (verdict is False and is_held):
+            transaction.add(
+                events.Reviewed(new.number, address, player, day, bool(verdict), verdict is None and is_held)
+            )
     return all(address >> ROW_BITS <= copied for address in addresses)

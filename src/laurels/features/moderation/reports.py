@@ -1,13 +1,14 @@
-"""Listing stored reports, and voiding or approving one."""
+"""Listing stored reports, and voiding, restoring or approving one."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Void
+from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Unvoid, Void
 from laurels.api.values import checked_text, decode_json, decode_meta
 from laurels.features.standings.views import visible_player
 from laurels.rules.records import BACKFILL, HAS_META, HELD, NO_DAY, VOID, Numbers, Records, TimeKind, joined
@@ -15,6 +16,8 @@ from laurels.rules.scores import from_units
 from laurels.rules.slices import in_steps
 from laurels.rules.times import moments
 from laurels.store import Board, Item, Reader, Store, Summary, Texts, events, no_texts
+
+Status = Literal["counted", "held", "void"]
 
 _PLAYERS_AT_ONCE = 65_536
 _REPORTS_AT_ONCE = 16_384
@@ -75,9 +78,9 @@ def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[li
     return filter(None, of_board() if ids is None else of_players(ids))
 
 
-def review(store: Store, request: Void | Approve, viewer: int) -> StoredReport:
-    """Voids or approves a report. Both are idempotent."""
-    void, id = isinstance(request, Void), checked_text(request.id, "id")
+def review(store: Store, request: Void | Approve | Unvoid, viewer: int) -> StoredReport:
+    """Doing the same again changes nothing, so each is safe to retry."""
+    id = checked_text(request.id, "id")
     with store.transaction() as transaction:
         board = transaction.board(request.board)
         player, hashes = (
@@ -91,20 +94,46 @@ def review(store: Store, request: Void | Approve, viewer: int) -> StoredReport:
                 "report_not_found", f"The player {request.player!r:.300} has no report {id!r} here.{since}"
             )
         address, flags, day = reports[["address", "flags", "day"]].item()
-        if board.verdicts.get(address) != void:
+        before, status = _status(flags), _status_after(transaction, board, request, reports)
+        # Approving it a second time is a retry.
+        not_held = (
+            isinstance(request, Approve) and before != "held" and board.verdicts.get(address) is not False
+        )
+        if status != before or not_held:
             if NO_DAY < day < board.first_day_kept(transaction.now):
                 raise Error(
                     "compacted", f"The report {id!r} is past the board's `retain_days`, and is final."
                 )
-            if not void and flags & (HELD | VOID) != HELD:
-                cause = "it was voided" if flags & VOID else "it already counts"
+            if not_held:
+                cause = "it was voided" if before == "void" else "it already counts"
                 raise Error("not_held", f"The report {id!r} is not waiting for review: {cause}.")
-            transaction.add(events.Reviewed(board.number, address, player.item(), day, void))
-            if not (void and flags & HELD):
+            transaction.add(
+                events.Reviewed(board.number, address, player.item(), day, status == "void", status == "held")
+            )
+            if "counted" in (before, status):
                 transaction.note_revised(board, reports)
         (stored,) = _stored_at(transaction, board, reports["address"])
-    stored.status = "void" if void else "counted"
+    stored.status = status
     return stored
+
+
+def _status_after(reader: Reader, board: Board, request: Void | Approve | Unvoid, report: Records) -> Status:
+    address, flags, player = report[["address", "flags", "player"]].item()
+    status = _status(flags)
+    if isinstance(request, Void):
+        return "void"
+    if isinstance(request, Approve):
+        return "counted"
+    if status != "void" or not flags & HELD:
+        return "counted" if status == "void" else status
+    # A void replaces any earlier verdict, so only the log knows whether it had been approved.
+    verdicts = reader.events_at([each.position for each in board.corrections if each.player == player])
+    was_approved = any(each.address == address and not (each.void or each.held) for each in verdicts)
+    return "counted" if was_approved else "held"
+
+
+def _status(flags: int) -> Status:
+    return "void" if flags & VOID else "held" if flags & HELD else "counted"
 
 
 def _stored_at(reader: Reader, board: Board, addresses: Numbers) -> list[StoredReport]:
@@ -133,7 +162,7 @@ def _stored(
             score=from_units(score, board.rules.decimals),
             at=None if kind == TimeKind.UNTIMED else at,
             received=at if kind == TimeKind.UNTIMED else received,
-            status="void" if flags & VOID else "held" if flags & HELD else "counted",
+            status=_status(flags),
             tiebreak=tiebreak if board.rules.tiebreak else tiebreak or None,
             part=texts.parts[row] or None,
             metrics=decode_json(texts.metrics[row]) if texts.metrics[row] else None,

@@ -37,6 +37,12 @@ def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
 
 def review(state: "State", event: events.Reviewed, position: int) -> None:
     board, replays = state.catalog.boards[event.board], []
+    if event.held:  # It did not count while it was void either, so no ranking changes.
+        with state.lock:
+            del board.verdicts[event.address]
+            board.corrections.append(Correction(position, event.player, event.day))
+            board.held = dict(sorted((board.held | {event.address: event.player}).items()))
+        return
     try:
         report = state.history.at(board, np.array([event.address])) if board.rankings else None
     except Outdated:

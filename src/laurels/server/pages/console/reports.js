@@ -54,11 +54,17 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
       number(score),
       " by ",
       bdi(player),
-      ". It cannot be undone.",
+      ".",
     ];
     if (!(await confirmed("Void this report?", consequence, "Void"))) return;
     await change("DELETE", route());
     toast("The report is void.");
+    reload();
+  }
+
+  async function restore() {
+    await change("POST", `${route()}/restore`);
+    toast("The void is undone.");
     reload();
   }
 
@@ -74,7 +80,7 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
     h(
       "div.actions",
       status === "held" && action("button", "Approve", approve),
-      status !== "void" && action("button.quiet.red", "Void", discard),
+      status === "void" ? action("button.quiet", "Restore", restore) : action("button.quiet.red", "Void", discard),
     ),
   ];
 }
