@@ -17,7 +17,7 @@ def left_after_a_minute(deployment, texts):
     """A round of housekeeping is a second."""
     housekeeper = deployment.housekeeper
     for _ in range(60):
-        housekeeper.keep_house()
+        housekeeper.run_round()
         while any(thread.name == "laurels-snapshot" for thread in threading.enumerate()):
             time.sleep(0.01)
     return found_in_files(deployment.folder, texts)
