@@ -122,7 +122,7 @@ class Transaction(Reader):
         if len(names.union(self._state.players.attributes, self._values)) > limits.ATTRIBUTE_NAMES:
             raise Error(
                 "too_large",
-                f"Players have {limits.ATTRIBUTE_NAMES} attribute names between them, which is the limit. "
+                f"Players have {limits.ATTRIBUTE_NAMES} attribute names in all, which is the limit. "
                 "Use one of those, or put this in a report's `meta`.",
             )
 

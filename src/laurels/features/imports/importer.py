@@ -203,7 +203,7 @@ class Importer:
             raise _refused("The ledger was restored to an earlier point")
         for job in transaction.projection(ImportJobs).imports.values():
             if self._name and job.begun.board == self._name and job.accepted and not job.cancelled:
-                raise _refused(f"Another import into {self._name!r} began to be counted")
+                raise _refused(f"Another import into {self._name!r} was accepted")
         transaction.add(event)
         self._job.accepted = event
 

@@ -96,7 +96,7 @@ def _add_extras(batch: Batch, reports: list[Report]) -> None:
     for row, changes in enumerate(attrs):
         if changes and len(changes.keys() | batch.attrs.keys()) > limits.ATTRIBUTE_NAMES:
             batch.faults.setdefault(
-                row, Error("too_large", "`attrs` has too many names between these reports.")
+                row, Error("too_large", "These reports use too many names in `attrs`. Use fewer.")
             )
             continue
         for name, value in (changes or {}).items():

@@ -47,4 +47,6 @@ def carried_sums(history: History, board: Board, players: Numbers | None = None)
 def add_all(sums: defaultdict[int, Sums], reports: Records) -> None:
     for player, score, tiebreak in reports[["player", "score", "tiebreak"]].tolist():
         if not sums[player].add(score, tiebreak):
-            raise Error("overflow", "Under these rules a player's sum could pass 64 bits. Keep the old.")
+            raise Error(
+                "overflow", "Under these rules a player's sum could overflow 64 bits. Keep the old rules."
+            )

@@ -118,7 +118,7 @@ class Audit:
             except _Differs as fault:
                 if doubted:
                     detail = (
-                        f"The index is wrong in {what}: {fault}. The ledger is sound; run `laurels rebuild`."
+                        f"The index is wrong in {what}: {fault}. The ledger is intact; run `laurels rebuild`."
                     )
                     raise Error("corrupt_index", detail) from None
                 # Retry once: the second index may have read data that another server just erased or purged.
