@@ -20,6 +20,7 @@ from laurels.features.moderation.reports import all_reports
 from laurels.features.standings.pages import all_standings
 from laurels.index import tuning
 from laurels.rules.records import TimeKind
+from laurels.rules.tiebreaks import to_words
 from laurels.rules.viewers import TRUSTED
 from tests import invariants
 
@@ -231,11 +232,12 @@ def _columns(rows, decimals):
         players=texts("player"),
         ids=texts("id"),
         decimals=decimals,
-        scores=np.array([int(Decimal(row["score"]).scaleb(decimals)) for row in rows], np.int64),
+        scores=np.array([int(Decimal(row.get("score", 0)).scaleb(decimals)) for row in rows], np.int64),
         at=times[:, 0].copy(),
         at_kinds=times[:, 1].copy(),
         backfill=np.ones(len(rows), np.bool_),
-        tiebreaks=np.array([row["tiebreak"] for row in rows], np.int64) if has("tiebreak") else None,
+        tiebreaks=np.array([to_words(row.get("tiebreak")) for row in rows]) if has("tiebreak") else None,
+        outcomes=texts("outcome"),
         parts=texts("part"),
         metrics=texts("metrics", as_json),
         metas=texts("meta", as_json),

@@ -1,22 +1,28 @@
 """Walks a ranking in plain Python and says which invariant broke. Tests call it; requests never do."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from laurels.index.memory.order import Order
 from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.tree import GROUP_BITS, Tree
 from laurels.index.players import Players
 from laurels.rules.fold import scores_of
 from laurels.rules.records import NONE
 
-PlainKey = tuple[int, int, int, int, bytes, int]
+PlainKey = tuple[int, int, int, list[int], int, bytes, int]
 
 
 def check(ranking: Ranking, players: Players) -> None:
-    for attribute, order in ranking.orders.items():
-        members = _Walk(ranking, order, players).members
+    for attribute, order in (*ranking.orders.items(), *ranking.listed.items()):
+        walk = _Walk(ranking, order, order.tree, players)
+        members = walk.members
+        if order.levels:
+            merits = [merit for merit, _ in groupby(walk.key(member)[:4] for member in members)]
+            levels = [walk.key(member)[:4] for member in _Walk(ranking, order, order.levels, players).members]
+            assert levels == merits, f"{attribute}: {len(levels)} levels for {len(merits)} sets of ties"
         assert len(members) == order.size, f"{attribute}: {len(members)} members, but size {order.size}"
         placed = np.flatnonzero(order.tree.leaf_of[: ranking.members.count]).tolist()
         assert sorted(members) == placed, f"{attribute}: members and their leaves disagree"
@@ -34,14 +40,14 @@ def check(ranking: Ranking, players: Players) -> None:
 
 
 class _Walk:
-    def __init__(self, ranking: Ranking, order: Order, players: Players) -> None:
-        self._ranking, self._order, self._players = ranking, order, players
-        self.members = self._beneath(int(order.tree.top[0]["root"]), int(order.tree.top[0]["height"]), NONE)
+    def __init__(self, ranking: Ranking, order: Order, tree: Tree, players: Players) -> None:
+        self._ranking, self._order, self._tree, self._players = ranking, order, tree, players
+        self.members = self._beneath(int(tree.top[0]["root"]), int(tree.top[0]["height"]), NONE)
         for earlier, later in pairwise(self.members):
-            assert self._key(earlier) < self._key(later), f"member {later} follows {earlier}"
+            assert self.key(earlier) < self.key(later), f"member {later} follows {earlier}"
 
     def _beneath(self, node: int, height: int, parent: int) -> list[int]:
-        tree = self._order.tree
+        tree = self._tree
         size, stored_parent = (tree.branches if height else tree.leaves)[node].item()
         assert stored_parent == parent, f"node {node} at height {height} names the parent {stored_parent}"
         assert size or not self._order.size, f"node {node} at height {height} is empty"
@@ -55,18 +61,24 @@ class _Walk:
             assert len(beneath) == tree.counts[node, slot], f"branch {node} miscounts slot {slot}"
             if slot:
                 low = self._plain(*tree.lows[node, slot].tolist())
-                assert self._key(members[-1]) < low <= self._key(beneath[0]), f"branch {node}: low {slot}"
+                assert self.key(members[-1]) < low <= self.key(beneath[0]), f"branch {node}: low {slot}"
             members += beneath
         return members
 
-    def _key(self, member: int) -> PlainKey:
+    def key(self, member: int) -> PlainKey:
         keys = self._order.keys
         score, at = scores_of(keys.kept, keys.highs, np.array([member])).item(), int(keys.kept[member]["at"])
         segment = int(keys.segments[member]) if len(keys.segments) else 0
         tiebreak = int(keys.tiebreaks[member]) if len(keys.tiebreaks) else 0
-        return self._plain(
-            segment, score, tiebreak, at, int(self._ranking.members.keys_of(np.array([member]))[0])
+        group = (segment << GROUP_BITS) - (int(keys.parts[member]) if len(keys.parts) else 0)
+        finer = (
+            keys.extras[member, 1:].tolist()
+            if keys.extras.shape[1] > 1
+            else [0] * self._ranking.fold.finer_words
         )
+        player = self._ranking.members.keys_of(np.array([member])).item()
+        return self._plain(group, score, tiebreak, at, player, *finer)
 
-    def _plain(self, segment: int, score: int, tiebreak: int, at: int, player: int) -> PlainKey:
-        return segment, score, tiebreak, at, self._players.table.lines(np.array([player]))[:-1], player
+    def _plain(self, group: int, score: int, tiebreak: int, at: int, player: int, *finer: int) -> PlainKey:
+        id = self._players.table.lines(np.array([player]))[:-1]
+        return group, score, tiebreak, list(finer), at, id, player

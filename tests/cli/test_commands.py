@@ -99,6 +99,7 @@ def test_every_rule_is_a_flag(anywhere):
         " --seasons name=S1,start=2030-01-01,end=2030-02-01 --weights likes=1,replies=2.5"
         """ --tiers name=gold,top_rank=3 --tiers '[{"name": "a, b", "score": -1.5}]'"""
         " --min-score -10 --max-score 10.5 --review-beyond -9 --retain-days 30 --history 50 --format json"
+        " --format percent --unit km --best-parts 2 --qualify 2"
     ).json()
     assert [rule for rule in Rules.__struct_fields__ if rules[rule] == getattr(Rules(), rule)] == []
     assert rules["windows"] == ["all", "season", "daily"]
@@ -194,3 +195,20 @@ def test_a_report_outside_every_season_says_that_it_ranks_nowhere(cli):
     cli("board set league --windows season --seasons name=S1,start=2020-01-01,end=2020-02-01")
     assert "no standing" in cli("submit league ada 1").out
     assert "no standing" not in cli("submit league ada 1 --at 2020-01-05 --backfill").out
+
+
+def test_a_race_has_times_outcomes_tiebreaks_and_teams(anywhere):
+    anywhere("board set race --format duration --order asc --tiebreak asc,desc --segments sex+age,club")
+    anywhere("submit race ada 1:02:03 --tiebreak 1,2.5 --attr sex=F --attr age=40 --attr club=Owls")
+    anywhere("submit race bo --outcome DNF --attr sex=F --attr age=40")
+    title, header, _, first, second = anywhere("top race --segment sex:F --segment age:40").rows()
+    assert title[-2:] == ["1", "unranked"] and header[:5] == [
+        "rank",
+        "player",
+        "score",
+        "outcome",
+        "tiebreak",
+    ]
+    assert (first[:4], second[:2]) == (["1", "ada", "1:02:03", "[1,2.5]"], ["bo", "DNF"])
+    assert anywhere("rank-of-score race 1:02:03 --tiebreak 1,3 -f json").json()["rank"] == 1
+    assert anywhere("segments race club --best 2 --combine sum").rows()[-1] == ["1", "Owls", "1:02:03", "1"]

@@ -10,6 +10,7 @@ import pytest
 from laurels.features.standings.views import BoardView
 from laurels.rules.periods import ALL
 from laurels.rules.records import NONE
+from laurels.rules.tiebreaks import to_words
 
 pytestmark = [
     pytest.mark.usefixtures("tiny"),
@@ -105,8 +106,10 @@ def test_counts_are_exact_over_all_64_bits(case):
             assert view.scope.count_better(score) == sum(tied[0] < score * sign for tied in ties)
             for tiebreak in (-MOST, 0, MOST):
                 asked = score * sign, tiebreak * tiebreak_sign
-                assert view.scope.count_better(score, tiebreak) == sum(tied < asked for tied in ties)
-                or_equal = view.scope.count_better(score, tiebreak, or_equal=True)
+                assert view.scope.count_better(score, to_words(tiebreak)) == sum(
+                    tied < asked for tied in ties
+                )
+                or_equal = view.scope.count_better(score, to_words(tiebreak), or_equal=True)
                 assert or_equal == sum(tied <= asked for tied in ties)
 
 

@@ -3,69 +3,150 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
+from decimal import Decimal
 from fractions import Fraction
+from math import inf
 
-from tests.model.naive import Refused
+from tests.model.naive import Refused, four_numbers, listed
 from tests.model.periods import DAY, day_range, period_of_day, periods_holding, rolling_days, seasons
 
 # A viewer is one of these, or a player's id.
 KEY, NO_KEY = "<key>", "<no key>"
 SMALL_SEGMENT = 10
+UNRANKING = ["DQ", "WD", "CUT"]
 
 
 @dataclass(frozen=True)
 class Kept:
     """A report, or several reduced to one."""
 
-    score: Fraction
-    tiebreak: int
+    score: Fraction | None
+    tiebreak: tuple
     at: object
     sequence: int
     meta: object
+    outcome: str | None
 
 
 def merit(board, score, tiebreak):
-    return board.signed(score), board.signed(tiebreak, "tiebreak")
+    return inf if score is None else board.signed(score), board.signed_tiebreaks(tiebreak)
 
 
 def latest(items):
     return max(items, key=lambda item: (item.at, item.sequence))
 
 
+def best_first(board, items):
+    return sorted(items, key=lambda item: (merit(board, item.score, item.tiebreak), item.at, item.sequence))
+
+
 def keep(board, rule, items):
-    if rule == "best":
-        return min(items, key=lambda item: (merit(board, item.score, item.tiebreak), item.at, item.sequence))
-    if rule == "latest":
+    scored = [item for item in items if not item.outcome]
+    if rule == "latest" or not scored:
         return latest(items)
-    first_time = min(item.at for item in items)
-    timed_by = latest([item for item in items if item.score] or [i for i in items if i.at == first_time])
-    return replace(timed_by, score=sum(i.score for i in items), tiebreak=sum(i.tiebreak for i in items))
+    if rule == "best":
+        return best_first(board, scored)[0]
+    first_time = min(item.at for item in scored)
+    timed_by = latest([item for item in scored if item.score] or [i for i in scored if i.at == first_time])
+    tiebreak = tuple(map(sum, zip(*(item.tiebreak for item in scored), strict=True)))
+    return replace(timed_by, score=sum(item.score for item in scored), tiebreak=tiebreak)
+
+
+def shown_tiebreak(rules, numbers):
+    count = len(listed(rules["tiebreak"])) or max((n for n in range(1, 5) if numbers[n - 1]), default=0)
+    if isinstance(rules["tiebreak"], list) or count > 1:
+        return list(numbers[:count])
+    return numbers[0] if count else None
+
+
+def display(rules, score, more_decimals=0):
+    """The model's scores are small, so none has an hour or a thousands separator."""
+    if rules["format"] == "number" and not rules["unit"]:
+        return None
+    decimals, size = rules["decimals"] + more_decimals, abs(Fraction(score))
+
+    def digits(number, width=1):
+        width += decimals + bool(decimals)
+        return f"{Decimal(number.numerator) / number.denominator:0{width}.{decimals}f}"
+
+    text = {
+        "number": digits(size),
+        "percent": f"{digits(size)}%",
+        "duration": f"{size // 60}:{digits(size % 60, 2)}",
+    }
+    return "-" * (score < 0) + " ".join(filter(None, (text[rules["format"]], rules["unit"])))
 
 
 def fold(board, period, reports):
-    """One player's reports in a period as an entry, with its details apart."""
+    """One player's reports in a period as an entry, with its details apart.
+
+    The entry has two fields of the model's own: `counted` parts, and whether it is `rankable`.
+    """
     rules = board.rules
-    groups = {}
+    groups, metrics = {}, {}
     for report in reports:
         at, day = board.time_of(report)
-        item = Kept(board.score_of(report), report.tiebreak or 0, at, report.sequence, report.meta)
+        tiebreak = four_numbers(report.tiebreak)
+        item = Kept(board.score_of(report), tiebreak, at, report.sequence, report.meta, report.outcome)
         groups.setdefault({"day": day, "part": report.part, None: None}[rules["sum_over"]], []).append(item)
+        for name, value in (report.metrics or {}).items():
+            metrics[name] = metrics.get(name, 0) + value
     items = [item for group in groups.values() for item in group]
+    scored = [item for item in items if not item.outcome]
     parts = {name: keep(board, rules["keep"], group) for name, group in groups.items()}
-    adds_groups = rules["sum_over"] and rules["keep"] != "sum"
-    kept = keep(board, "sum", list(parts.values())) if adds_groups else keep(board, rules["keep"], items)
-    entry = {"score": kept.score, "at": kept.at, "meta": kept.meta}
-    details = {"last_score": latest(items).score, "last_at": latest(items).at, "count": len(items)}
-    if rules["tiebreak"]:
-        entry["tiebreak"] = kept.tiebreak
+    kept, count, counted = keep(board, rules["keep"], items), len(scored), []
+    outcome = kept.outcome
     if rules["sum_over"]:
-        details["parts"] = {}
-        first_day, last_day = day_range(rules, period)
-        for name, part in parts.items():
+        whole = best_first(board, [part for part in parts.values() if not part.outcome])
+        counted, count = whole[: rules["best_parts"]], len(whole)
+        if rules["keep"] == "sum" and counted:  # A part whose scores cancel out still gives the time.
+            names = [name for name, part in parts.items() if part in counted]
+            kept = keep(board, "sum", [item for name in names for item in groups[name]])
+        else:
+            kept = keep(board, "sum", counted or list(parts.values()))
+        outcome = next((each for each in UNRANKING if any(i.outcome == each for i in items)), kept.outcome)
+    entry = {"score": kept.score, "at": kept.at, "meta": kept.meta, "outcome": outcome}
+    entry["counted"] = len(counted) if rules["order"] == "asc" else 0
+    entry["rankable"] = not outcome and count >= (rules["qualify"] or 0)
+    entry["display"] = display(rules, 0) and (outcome if kept.outcome else display(rules, kept.score))
+    details = {"count": len(items), "metrics": metrics or None}
+    if scored:
+        details |= {"last_score": latest(scored).score, "last_at": latest(scored).at}
+    if rules["tiebreak"] and not kept.outcome:
+        entry["tiebreak"] = shown_tiebreak(rules, kept.tiebreak)
+    first_day, last_day = day_range(rules, period)
+    for name, part in parts.items():
+        if rules["sum_over"] and not part.outcome:
             is_old = isinstance(name, date) and (name < board.cut or board.is_frozen(period))
-            shown = "compacted" if is_old and first_day < last_day else str(name or "")
-            details["parts"][shown] = details["parts"].get(shown, 0) + part.score
+            is_merged = is_old and first_day < last_day and not rules["best_parts"]
+            shown = "compacted" if is_merged else str(name or "")
+            details.setdefault("parts", {}).setdefault(shown, 0)
+            details["parts"][shown] += part.score
     return entry, details
+
+
+def streak(model, board, player):
+    days = {}
+    for report in board.ever_stored:
+        if report.player == player and report.status == "counted" and not report.is_erased:
+            at, day = board.time_of(report)
+            days.setdefault(day, []).append((at, report.sequence, bool(board.score_of(report))))
+    replaces = board.rules["keep"] == "latest" and board.rules["sum_over"] != "part"
+    scoring = {
+        day for day, its in days.items() if (max(its)[2] if replaces else any(each[2] for each in its))
+    }
+    day, length = board.day(model.now(), model.players[player].timezone), 0
+    day = day if day in scoring else day - DAY
+    while day in scoring:
+        day, length = day - DAY, length + 1
+    return length
+
+
+def public(entry):
+    """Without the fields of the model's own."""
+    return entry and {
+        name: each for name, each in entry.items() if name not in ("counted", "rankable", "place")
+    }
 
 
 def percentile(rank, total):
@@ -78,6 +159,11 @@ def as_seen(read):
     def answer(ranking, viewer, *arguments, **fields):
         if ranking.segment:
             shown, ranking = ranking.shown(ranking.entries, viewer), copy(ranking)
+            ranking.without_rank = [
+                each
+                for each in ranking.shown(ranking.entries + ranking.without_rank, viewer)
+                if not each["rankable"]
+            ]
             ranking.list_only(shown)
         return read(ranking, viewer, *arguments, **fields)
 
@@ -100,20 +186,23 @@ class Ranking:
         for report in self.reports:
             reports.setdefault(report.player, []).append(report)
 
+        wanted = [each.split(":") for each in segment or ()]
         self.everyone = {}  # banned and private players too
         for name, own in reports.items():
             days = {self.board.time_of(report)[1] for report in own}
             if window.startswith("streak") and len(days) < rolling_days(window):
                 continue
-            if segment is None or self._attr(name, segment.split(":")[0]) == segment.split(":")[1]:
+            if segment is None or all(self._attr(name, attr) == value for attr, value in wanted):
                 entry, more = fold(self.board, period, own)
                 who = {"player": name, "name": model.players[name].name}
-                self.everyone[name] = who | entry | (more if details else {})
+                self.everyone[name] = who | entry
+                if details:
+                    self.everyone[name] |= more | {"streak": streak(model, self.board, name)}
         self.unranked = {name: e for name, e in self.everyone.items() if not model.players[name].banned}
 
-        self.list_only(
-            [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
-        )
+        shown = [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
+        self.without_rank = self._in_order(entry for entry in shown if not entry["rankable"])
+        self.list_only([entry for entry in shown if entry["rankable"]])
 
     def shown(self, segment, viewer):
         """Those of a segment's entries that the viewer is shown."""
@@ -130,33 +219,38 @@ class Ranking:
 
     def best(self, most):
         """Who is kept when the period is compacted, and how many ranked players are not."""
-        in_order = [entry["player"] for entry in self._ranked(self.everyone.values())]
         if len(self.entries) <= most:
-            return set(in_order), 0
+            return set(self.everyone), 0
+        in_order = [entry["player"] for entry in self._in_order(self.everyone.values()) if entry["rankable"]]
         return set(in_order[: in_order.index(self.entries[most - 1]["player"]) + 1]), len(self.entries) - most
 
     def _attr(self, player, name):
-        return self.model.players[player].attr(name, before=self.period.end)
+        values = [self.model.players[player].attr(each, before=self.period.end) for each in name.split("+")]
+        return "+".join(values) if all(values) else None
 
     def _merit(self, entry):
-        return merit(self.board, entry["score"], entry.get("tiebreak", 0))
+        score, tiebreaks = merit(self.board, entry["score"], four_numbers(entry.get("tiebreak")))
+        return -entry["counted"], score, *tiebreaks
+
+    def _in_order(self, entries):
+        return sorted(entries, key=lambda e: (self._merit(e), e["at"], e["player"].encode()))
 
     def _ranked(self, entries):
-        entries = sorted(entries, key=lambda e: (self._merit(e), e["at"], e["player"].encode()))
         first_place = {}
-        for place, entry in enumerate(entries, 1):
+        for place, entry in enumerate(self._in_order(entries), 1):
             shared = first_place.setdefault(self._merit(entry), place)
-            yield entry | {"rank": shared if self.rules["ties"] == "shared" else place}
+            rank = {"first": place, "shared": shared, "dense": len(first_place)}[self.rules["ties"]]
+            yield entry | {"rank": rank, "place": place if self.rules["ties"] == "first" else shared}
 
     def _tier(self, entry):
         rank = entry.get("rank")
-        for tier in self.rules["tiers"]:
+        for tier in self.rules["tiers"] if entry["rankable"] else ():
             if "score" in tier:
                 reached = self.board.signed(entry["score"]) <= self.board.signed(tier["score"])
             elif "top_rank" in tier:
                 reached = rank and rank <= tier["top_rank"]
             else:
-                reached = rank and (rank == 1 or 100 * rank <= tier["top_percent"] * self.total)
+                reached = rank and (rank == 1 or 100 * entry["place"] <= tier["top_percent"] * self.total)
             if reached:
                 return tier["name"]
         return None
@@ -174,13 +268,17 @@ class Ranking:
         }
 
     def _page(self, entries, viewer):
-        mask = {"player": None, "name": None, "meta": None, "parts": None}
+        mask = {"player": None, "name": None, "meta": None, "parts": None, "metrics": None, "streak": None}
         shown = [entry | mask if self._hidden(entry["player"], viewer) else entry for entry in entries]
-        return self.heading() | {"entries": shown}
+        return self.heading() | {"entries": list(map(public, shown))}
+
+    def exported(self):
+        return list(map(public, self.entries + self.without_rank))
 
     @as_seen
     def top(self, viewer, limit, offset):
-        return self._page(self.entries[offset : offset + limit], viewer)
+        page = self._page((self.entries + self.without_rank)[offset : offset + limit], viewer)
+        return page | {"unranked": len(self.without_rank) if offset + limit >= len(self.entries) else 0}
 
     @as_seen
     def rank(self, viewer, player):
@@ -188,8 +286,8 @@ class Ranking:
             raise Refused("not_ranked")
         where = {"period": self.period.name, "total": self.total}
         if entry := self.by_player.get(player):
-            return entry | where | {"percentile": percentile(entry["rank"], self.total)}
-        return self.unranked[player] | where | {"tier": self._tier(self.unranked[player])}
+            return public(entry) | where | {"percentile": percentile(entry["place"], self.total)}
+        return public(self.unranked[player]) | where | {"tier": self._tier(self.unranked[player])}
 
     @as_seen
     def around(self, viewer, player, span):
@@ -205,11 +303,17 @@ class Ranking:
     @as_seen
     def rank_of_score(self, viewer, score, tiebreak=0):
         merits = [self._merit(entry) for entry in self.entries]
-        new = merit(self.board, Fraction(score), tiebreak)
-        rank = 1 + sum(old < new or (old == new and self.rules["ties"] == "first") for old in merits)
-        if rank > len(self.entries):
+        counted = self.entries[0]["counted"] if self.entries else 0
+        new = self._merit({"counted": counted, "score": Fraction(score), "tiebreak": tiebreak})
+        ahead = [old for old in merits if old < new or (old == new and self.rules["ties"] == "first")]
+        if len(ahead) == len(self.entries):
             self.check_whole()
-        return {"rank": rank, "total": self.total + 1, "percentile": percentile(rank, self.total + 1)}
+        rank = 1 + len(set(ahead) if self.rules["ties"] == "dense" else ahead)
+        return {
+            "rank": rank,
+            "total": self.total + 1,
+            "percentile": percentile(1 + len(ahead), self.total + 1),
+        }
 
     @as_seen
     def friends(self, viewer, player, limit, offset):
@@ -220,31 +324,40 @@ class Ranking:
         entries = list(self._ranked(entry | {"global_rank": entry["rank"]} for entry in found))
         me = next((entry for entry in entries if entry["player"] == player), None)
         page = self._page(entries[offset : offset + limit], viewer)
-        return page | {"total": len(entries), "me": me, "partial": False}
+        return page | {"total": len(entries), "me": public(me), "partial": False}
 
-    def segments(self, viewer, attr, combine, limit, offset):
+    def segments(self, viewer, attr, combine, best, limit, offset):
+        combine = combine or ("mean" if self.rules["order"] == "asc" else "sum")
         self.check_whole()
         members = {}
         for entry in self.entries:
             if value := self._attr(entry["player"], attr):
                 members.setdefault(value, []).append(entry)
         shown = {value: self.shown(own, viewer) for value, own in members.items()}
-        scores = {value: [entry["score"] for entry in own] for value, own in shown.items() if own}
+        scores = {value: [entry["score"] for entry in own[:best]] for value, own in shown.items() if own}
         totals = {
             value: sum(own) if combine == "sum" else round(sum(own) / len(own), self.rules["decimals"] + 2)
             for value, own in scores.items()
         }
-        signed = self.board.signed
+        order = {
+            value: (-len(own) if best else 0, self.board.signed(totals[value]))
+            for value, own in scores.items()
+        }
         entries = [
             {
-                "rank": 1 + sum(signed(other) < signed(totals[value]) for other in totals.values()),
+                "rank": 1 + sum(other < order[value] for other in order.values()),
                 "segment": value,
                 "score": totals[value],
-                "players": len(scores[value]),
+                "players": len(shown[value]),
+                "display": display(self.rules, totals[value], 2 * (combine == "mean")),
             }
-            for value in sorted(totals, key=lambda value: (signed(totals[value]), value))
+            for value in sorted(totals, key=lambda value: (order[value], value))
         ]
-        return self.heading() | {"total": len(entries), "entries": entries[offset : offset + limit]}
+        return self.heading() | {
+            "total": len(entries),
+            "entries": entries[offset : offset + limit],
+            "combine": combine,
+        }
 
 
 def named_period(model, board, window, which, player=None):
@@ -304,7 +417,8 @@ def stored(board, report):
         "at": None if report.untimed else board.time_of(report)[0],
         "received": report.received,
         "status": report.status,
-        "tiebreak": (report.tiebreak or 0) if board.rules["tiebreak"] else report.tiebreak or None,
+        "outcome": report.outcome,
+        "tiebreak": None if report.outcome else shown_tiebreak(board.rules, four_numbers(report.tiebreak)),
         "part": report.part,
         "metrics": report.metrics,
         "meta": report.meta,

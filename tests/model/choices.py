@@ -32,20 +32,27 @@ def rules(random, retaining=False):
         "retain_days": random.choice([1, 1, 1, 2, 5, None]),
         "history": random.choice([1, 2, 3, 1000]),
     }
+    sum_over = random.choice([None, None, "day", "part"])
     return (retention if retaining else {}) | {
         "keep": random.choice(["best", "sum", "latest"]),
-        "sum_over": random.choice([None, None, "day", "part"]),
+        "sum_over": sum_over,
+        "best_parts": sum_over and random.choice([None, None, None, 1, 2]),
+        "qualify": random.choice([None] * 6 + [2, 3]),
+        "format": random.choice(["number"] * 4 + ["duration", "percent"]),
+        "unit": random.choice([None] * 5 + ["km"]),
         "order": random.choice(["asc", "desc"]),
         "decimals": random.choice([0, 0, 1, 2]),
-        "tiebreak": random.choice([None, None, "asc", "desc"]),
-        "ties": random.choice(["first", "shared"]),
+        "tiebreak": random.choice(
+            [None] * 4 + ["asc", "desc", ["desc", "asc"], ["asc", "desc", "desc", "asc"]]
+        ),
+        "ties": random.choice(["first", "first", "shared", "shared", "dense"]),
         "windows": some(random, WINDOWS, 1, 4),
         "timezone": random.choice(ZONES),
         "day_start": random.choice(["00:00", "00:00", "01:30", "02:30", "04:00", "23:00"]),
         "week_start": random.choice(WEEKDAYS),
         "local_days": random.random() < 0.25,
         "grace": random.choice([None, None, 0, 600, 86400]),
-        "segments": some(random, list(ATTRS)),
+        "segments": some(random, [*ATTRS, "guild+country"], 0, 2),
         "tiers": some(random, TIERS),
         "weights": random.choice([None] * 6 + [{"likes": 1, "replies": 3}, {"likes": -2, "replies": 1}]),
         "min_score": random.choice([None, None, None, -1]),
@@ -78,16 +85,23 @@ def attrs(random, removals=True):
     return {name: random.choice(ATTRS[name] + [None] * removals) for name in some(random, list(ATTRS), 1)}
 
 
+def tiebreak(random, rules):
+    numbers = [random.choice([-1, 0, 0, 0, 0, 1, Decimal("0.75"), Decimal("-0.5")]) for _ in range(4)]
+    return numbers[: len(rules["tiebreak"])] if isinstance(rules["tiebreak"], list) else numbers[0]
+
+
 def report(random, rules, now, player, report_id, imported=False):
     sent = {"player": player, "id": report_id}
-    if rules["weights"]:
+    if random.random() < 0.06:
+        sent["outcome"] = random.choice(["DNF", "DNF", "DNS", "DQ", "CUT"])
+    elif rules["weights"]:
         sent["metrics"] = {name: random.randint(0, 2) for name in some(random, list(rules["weights"]), 1)}
     else:
         sent["score"] = random.choice([-2, -1, 0, 0, 1, 2, 2, 3, 3, 4, 5])
         if not imported and random.random() < (0.3 if rules["decimals"] else 0.02):
             sent["score"] += Decimal(random.choice(["0.5", "0.25", "0.35", "0.125"]))
-    if rules["tiebreak"]:
-        sent["tiebreak"] = random.randint(-1, 1)
+    if rules["tiebreak"] and "outcome" not in sent:
+        sent["tiebreak"] = tiebreak(random, rules)
     if rules["sum_over"] == "part":
         sent["part"] = random.choice("ABC")
     if random.random() < (0.85 if imported else 0.5):

@@ -25,7 +25,7 @@ from laurels.api.standings import (
 from laurels.rules.viewers import STRANGER, TRUSTED
 from tests.deployment import Board
 from tests.model.answers import KEY, NO_KEY, Ranking, named_period, period_info, stored
-from tests.model.naive import Refused
+from tests.model.naive import Player, Refused
 from tests.model.periods import periods_holding, seasons_within_a_day
 
 ANSWERS = {
@@ -116,6 +116,10 @@ class Comparison:
 
     def ranking(self, board, window, period, segment, details, player=None):
         period = self._read(board, named_period(self.model, board, window, period, player))
+        if segment:
+            own = self.model.players.get(player, Player())
+            texts = [segment] if isinstance(segment, str) else segment
+            segment = tuple(each if ":" in each else f"{each}:{own.attr(each, period.end)}" for each in texts)
         chosen = (board, window, period, segment, details)
         if chosen not in self.rankings:
             self.rankings[chosen] = Ranking(self.model, *chosen)
@@ -143,7 +147,7 @@ class Comparison:
         agree(
             f"export {where}",
             lambda: Board(self.deployment, where["board"]).export(**fields),
-            lambda: (self.ranking(**where).heading(), self.ranking(**where).entries),
+            lambda: (self.ranking(**where).top(KEY, 0, 10**9), self.ranking(**where).exported()),
         )
 
     def histogram(self, where, buckets):

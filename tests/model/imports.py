@@ -228,7 +228,9 @@ def _random_rows(life, name, size=None):
 
 def _scored(board, rows):
     """The reader of a file works out weighted scores."""
-    return [row if "score" in row else row | {"score": int(board.weighed(row["metrics"]))} for row in rows]
+    return [
+        row if "metrics" not in row else row | {"score": int(board.weighed(row["metrics"]))} for row in rows
+    ]
 
 
 def _empty_copy(model, board):

@@ -129,7 +129,7 @@ def export(life, name, window, script):
             ranking = Ranking(model, name, window, named_period(model, name, window, "current"))
         except Refused:
             return versions.append("refused")
-        versions.append(_standings(ranking.entries))
+        versions.append(_standings(ranking.exported()))
 
     try:
         with life.actor.beside(script, note_version):

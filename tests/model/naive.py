@@ -7,14 +7,22 @@ from itertools import count
 
 import msgspec
 
-from laurels.api.boards import Rules
+from laurels.api.boards import EDITION, Rules
 from tests.model.periods import LAST_ZONE, day_of, day_range, periods_ending, periods_holding, placed, seasons
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
-RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights"]
+RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights", "best_parts", "qualify"]
 CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days"]
 
 next_sequence = count().__next__
+
+
+def listed(value):
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def four_numbers(tiebreak):
+    return tuple(map(Fraction, [*listed(tiebreak), 0, 0, 0, 0][:4]))
 
 
 class Refused(Exception):
@@ -48,6 +56,7 @@ class Report:
     was_held: bool = False
     is_gone: bool = False  # compacted
     sequence: int = field(default_factory=next_sequence)  # the order of storing, which breaks ties of `at`
+    is_erased: bool = False
 
     def __post_init__(self):
         for name in (
@@ -55,6 +64,7 @@ class Report:
             "id",
             "at",
             "tiebreak",
+            "outcome",
             "part",
             "metrics",
             "meta",
@@ -70,7 +80,7 @@ class Report:
 
 @dataclass
 class Board:
-    rules: dict = field(default_factory=lambda: msgspec.structs.asdict(Rules()))
+    rules: dict = field(default_factory=lambda: msgspec.structs.asdict(Rules(edition=EDITION)))
     reports: list = field(default_factory=list)
     ever_stored: list = field(default_factory=list)
     last_cutoff: datetime = LONG_AGO
@@ -181,11 +191,17 @@ class Board:
         return sum(Fraction(weights.get(name, 0)) * Fraction(value) for name, value in metrics.items())
 
     def score_of(self, report):
+        if report.outcome:
+            return None
         return self.weighed(report.metrics) if report.metrics and self.rules["weights"] else report.score
 
-    def signed(self, value, rule="order"):
+    def signed(self, score):
         """Smaller is better."""
-        return {"asc": value, "desc": -value, None: 0}[self.rules[rule]]
+        return score if self.rules["order"] == "asc" else -score
+
+    def signed_tiebreaks(self, numbers):
+        pairs = zip(listed(self.rules["tiebreak"]), numbers, strict=False)
+        return [number if direction == "asc" else -number for direction, number in pairs]
 
     def find(self, player, report_id):
         return next((r for r in self.reports if r.player == player and r.id == report_id), None)
@@ -211,6 +227,8 @@ class Model:
         by_name = {each["name"]: each for each in board.rules["seasons"] + changes.get("seasons", [])}
         rules = board.rules | changes | {"seasons": [each for each in by_name.values() if each["start"]]}
         alters_the_past = any(rules[rule] != board.rules[rule] for rule in RANKING_RULES + CALENDAR_RULES)
+        if rules["best_parts"] and not rules["sum_over"]:
+            raise Refused("invalid")
         if board.needs_compacted_reports(rules):
             raise Refused("compacted")
         alters_the_past |= board.horizon != date.min and set(rules["windows"]) != set(board.rules["windows"])
@@ -236,12 +254,18 @@ class Model:
         board, now = board or self.boards[name], now or self.now()
         limits = checked_by or board
         if original := board.find(sent["player"], sent["id"]):
-            if any(original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at")):
+            if any(
+                original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at", "outcome")
+            ):
+                raise Refused("conflict")
+            if four_numbers(original.tiebreak) != four_numbers(sent.get("tiebreak")):
                 raise Refused("conflict")
             return "duplicate", original
 
         rules = board.rules
-        exact = board.weighed(sent["metrics"]) if rules["weights"] else Fraction(sent["score"])
+        exact = 0
+        if "outcome" not in sent:
+            exact = board.weighed(sent["metrics"]) if rules["weights"] else Fraction(sent["score"])
         stamp = max(self.clock(), self.last_stamp + timedelta(microseconds=1))
         report = Report(
             sent=sent | ({"backfill": True} if imported else {}),
@@ -256,7 +280,7 @@ class Model:
             raise Refused(*codes)
 
         beyond = limits.rules["review_beyond"]
-        if beyond is not None and limits.signed(report.score) < limits.signed(beyond):
+        if beyond is not None and not report.outcome and limits.signed(report.score) < limits.signed(beyond):
             report.status, report.was_held = "held", True
         board.reports.append(report)
         board.ever_stored.append(report)
@@ -285,9 +309,9 @@ class Model:
         rules = board.rules
         if rules["decimals"] == 0 and exact != report.score:
             yield "invalid_score"
-        if limits["min_score"] is not None and report.score < limits["min_score"]:
+        if limits["min_score"] is not None and not report.outcome and report.score < limits["min_score"]:
             yield "score_out_of_range"
-        if limits["max_score"] is not None and report.score > limits["max_score"]:
+        if limits["max_score"] is not None and not report.outcome and report.score > limits["max_score"]:
             yield "score_out_of_range"
         if board.time_of(report)[0] > report.received + timedelta(minutes=5):
             yield "invalid_time"
@@ -351,6 +375,9 @@ class Model:
             board.reports = [report for report in board.reports if report.player != name]
             for reports in board.carried.values():
                 reports[:] = [report for report in reports if report.player != name]
-            self.erased_ids |= {report.id for report in board.ever_stored if report.player == name}
+            for report in board.ever_stored:
+                if report.player == name:
+                    self.erased_ids.add(report.id)
+                    report.is_erased = True
         for player in self.players.values():
             player.friends.discard(name)

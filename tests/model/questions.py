@@ -55,13 +55,15 @@ class Questions:
         whole = {"board": name, "window": window, "period": period, "segment": None, "details": False}
         if not comparison.read(Top, random.choice([KEY, KEY, NO_KEY]), whole, limit=100, offset=0):
             return
-        segments = [f"{attr}:{random.choice(choices.ATTRS[attr])}" for attr in rules["segments"]]
+        names = [segment.split("+") for segment in rules["segments"]]
+        segments = [[f"{attr}:{random.choice(choices.ATTRS[attr])}" for attr in each] for each in names]
         where = whole | {"segment": random.choice([None, *segments]), "details": random.random() < 0.4}
         player = random.choice(self._players)
         own = [KEY, player] if player in self._model.players else [KEY]
         viewer = random.choice([*own, NO_KEY, *some(random, sorted(self._model.players), most=1)])
-        tiebreak = {"tiebreak": random.randint(-1, 1)} if rules["tiebreak"] else {}
-        read, combine = comparison.read, random.choice(["sum", "mean"])
+        tiebreak = {"tiebreak": choices.tiebreak(random, rules)} if rules["tiebreak"] else {}
+        read = comparison.read
+        team = {"combine": random.choice(["sum", "mean", None]), "best": random.choice([None, None, 1, 2, 3])}
         others = [
             partial(read, Top, viewer, where, **self._paging()),
             partial(read, Rank, viewer, where, player=player),
@@ -73,8 +75,12 @@ class Questions:
             partial(comparison.export, where),
         ]
         for attr in rules["segments"]:
-            others.append(
-                partial(read, Segments, NO_KEY, whole, attr=attr, combine=combine, **self._paging())
-            )
+            their_own = where | {"segment": attr.split("+")}
+            others += [
+                partial(
+                    read, Segments, random.choice([KEY, NO_KEY]), whole, attr=attr, **team, **self._paging()
+                ),
+                partial(read, Around, viewer, their_own, player=player, span=2),
+            ]
         for ask in random.sample(others, reads):
             ask()

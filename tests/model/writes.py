@@ -17,7 +17,7 @@ from tests.model.choices import some
 from tests.model.compare import agree, replied, same, same_counts
 from tests.model.facts import engine_facts, model_facts
 from tests.model.machine import Failed
-from tests.model.naive import Refused
+from tests.model.naive import Refused, listed
 
 
 class Writes:
@@ -116,6 +116,10 @@ class Writes:
         sent = dict(self.random.choice(reports).sent)
         if self.random.random() < 0.15 and "score" in sent:
             sent["score"] += 1
+        elif self.random.random() < 0.15 and "outcome" in sent:
+            sent["outcome"] = "WD"
+        elif self.random.random() < 0.15 and isinstance(sent.get("tiebreak"), list):
+            sent["tiebreak"] = [*sent["tiebreak"][:-1], 7]
         elif self.random.random() < 0.15:
             sent["at"] = "1960-01-01T00:00:01Z"
         return sent
@@ -125,7 +129,8 @@ class Writes:
         board = self.model.boards[name]
         needs = [board.rules["weights"], board.rules["tiebreak"], board.rules["sum_over"] == "part"]
         fits = [bool(need) for need in needs] == [field in sent for field in ("metrics", "tiebreak", "part")]
-        return fits or board.find(sent["player"], sent["id"])
+        fits &= len(listed(board.rules["tiebreak"])) == len(listed(sent.get("tiebreak")))
+        return fits or "outcome" in sent or board.find(sent["player"], sent["id"])
 
     def several_reports(self, name):
         reports = [self.new_report(name) for _ in range(self.random.choice([2, 5, 15]))]

@@ -14,6 +14,8 @@ Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
 TimeOfDay = Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]$", "a time such as 04:00")]
 
+EDITION = 2
+
 
 class Season(Struct, forbid_unknown_fields=True):
     """A named period. `end` is exclusive. Sending a name with both bounds null removes that season."""
@@ -46,12 +48,25 @@ class Rules(Struct, forbid_unknown_fields=True):
     decimals: Annotated[
         int, Meta(ge=0, le=limits.DECIMALS, description="Digits kept after the point. Can only be raised.")
     ] = 0
+    format: Annotated[
+        Literal["number", "duration", "percent"],
+        Meta(description="How scores are written. A duration is stored as seconds."),
+    ] = "number"
+    unit: Annotated[str | None, Meta(description="Shown after the score, such as `steps`.")] = None
     tiebreak: Annotated[
-        Direction | None, Meta(description="The order of a second number that breaks ties.")
+        Direction | Annotated[list[Direction], Meta(min_length=1, max_length=limits.TIEBREAKS)] | None,
+        Meta(description="The order of a second number that breaks ties, or a list of up to four."),
     ] = None
     ties: Annotated[
-        Literal["first", "shared"], Meta(description="Equal scores: the earlier wins, or they share a rank.")
+        Literal["first", "shared", "dense"],
+        Meta(description="Equal scores: the earlier wins, or they share a rank, as 1, 1, 3 or as 1, 1, 2."),
     ] = "first"
+    best_parts: Annotated[
+        Positive | None, Meta(description="With `sum_over`, only this many of the best add up.")
+    ] = None
+    qualify: Annotated[
+        Positive | None, Meta(description="The fewest scores (with `sum_over`, parts or days) for a rank.")
+    ] = None
     windows: Annotated[
         list[str],
         Meta(
@@ -74,7 +89,11 @@ class Rules(Struct, forbid_unknown_fields=True):
         ),
     ] = None
     segments: Annotated[
-        list[str], Meta(max_length=limits.SEGMENTS, description="Player attributes to rank within.")
+        list[str],
+        Meta(
+            max_length=limits.SEGMENTS,
+            description="Player attributes to rank within. `gender+age` joins two.",
+        ),
     ] = []
     tiers: Annotated[list[Tier], Meta(max_length=100, description="Labels for standings, best first.")] = []
     weights: Annotated[
@@ -94,6 +113,11 @@ class Rules(Struct, forbid_unknown_fields=True):
         int, Meta(ge=1, le=2**31, description="How many top players a compacted period keeps.")
     ] = 1000
     public: Annotated[bool, Meta(description="Readable without a key.")] = False
+    # The default is for stored rules that lack the field.
+    edition: Annotated[
+        Annotated[int, Meta(ge=1, le=EDITION)],
+        Meta(description="Which built-in rules apply. A new board has the latest; `rewrite` upgrades one."),
+    ] = 1
 
 
 class BoardRules(Rules, kw_only=True):

@@ -79,6 +79,7 @@ class Message(Struct, omit_defaults=True):
     total: int | None = None
     friend_rank: int | None = None
     movement: int | None = None
+    display: str | None = None
 
 
 class Run(Struct, omit_defaults=True):

@@ -32,6 +32,10 @@ ROLLING_DAYS = 90
 # A score is a signed 64-bit count of the board's unit; the range is symmetric so that it can be negated.
 SCORE_UNITS = 2**63 - 1
 DECIMALS = 9
+# Each tiebreak is a part of every player's sort key.
+TIEBREAKS = 4
+# An outcome is stored as a 64-bit number in base 36.
+OUTCOME_CHARACTERS = 12
 # How far ahead a report's time may be. It allows for a sender's clock that runs fast.
 FUTURE_SECONDS = 300
 # Reports waiting for the committer. Past this, a quick 503 is better than a growing delay.

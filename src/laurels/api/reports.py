@@ -17,31 +17,39 @@ from laurels.api.values import (
     Offset,
     Reason,
     Score,
-    Whole,
+    Tiebreak,
+    WrittenScore,
     check_attrs,
     check_count,
+    checked_outcome,
+    checked_score,
     checked_text,
     encode_json,
 )
 
 
 class Report(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """One score. `name` and `attrs` update the player; only an admin may set `backfill`."""
+    """A score or an `outcome`. `name` and `attrs` update the player; only an admin may set `backfill`."""
 
     player: Id
-    score: Score | None = None
+    score: WrittenScore = None
     id: Id | None = None
     at: Moment = None
-    tiebreak: Whole | None = None
+    tiebreak: Tiebreak | None = None
     part: Id | None = None
     metrics: dict[str, Score] | None = None
     meta: Any = None
     name: str | None = None
     attrs: dict[str, str | None] | None = None
     backfill: bool = False
+    outcome: str | None = None
 
     def __post_init__(self) -> None:
         self.player = checked_text(self.player, "player")
+        if type(self.score) is not int:
+            self.score = checked_score(self.score)
+        if self.outcome is not None:
+            self.outcome = checked_outcome(self.outcome)
         if self.id is not None:
             self.id = checked_text(self.id, "id")
         if self.part is not None:
@@ -102,15 +110,16 @@ class BatchResult(Struct):
 
 
 class StoredReport(Struct, omit_defaults=True):
-    """`at` is null for an imported row that had no time."""
+    """`at` is null for an imported row that had no time, and `score` for an outcome."""
 
     player: str
     id: str
-    score: Score
+    score: Score | None
     at: datetime | None
     received: datetime
     status: Literal["counted", "held", "void"]
-    tiebreak: int | None = None
+    outcome: str | None = None
+    tiebreak: Tiebreak | None = None
     part: str | None = None
     metrics: dict[str, Score] | None = None
     meta: Any = None

@@ -9,27 +9,45 @@ from msgspec import Meta, Struct, structs
 
 from laurels.api import limits
 from laurels.api.operations import Reply, Request, operation
-from laurels.api.values import Id, Limit, Offset, Score, Whole, check_count, encode_json
+from laurels.api.values import (
+    Id,
+    Limit,
+    Offset,
+    Score,
+    Tiebreak,
+    WrittenScore,
+    check_count,
+    checked_score,
+    encode_json,
+)
 
 State = Literal["open", "finished"]
 
 
 class Entry(Struct, omit_defaults=True, gc=False):
-    """A row of a board. `rank` is null for a private player, `player` for someone else who is anonymous."""
+    """A row of a board. `player` is null for someone else who is anonymous.
+
+    `rank` is null for a player who is private, has not qualified or has an `outcome`. `score` is null for one
+    who has only an outcome.
+    """
 
     rank: int | None
     player: str | None
-    score: Score
+    score: Score | None
     at: datetime
     global_rank: int | None = None
     name: str | None = None
     meta: Any = None
-    tiebreak: int | None = None
+    tiebreak: Tiebreak | None = None
     tier: str | None = None
     last_score: Score | None = None
     last_at: datetime | None = None
     count: int | None = None
     parts: dict[str, Score] | None = None
+    display: str | None = None
+    outcome: str | None = None
+    metrics: dict[str, Score] | None = None
+    streak: int | None = None
 
 
 class Standing(Entry, kw_only=True):
@@ -55,7 +73,7 @@ def columns_of(kind: type[Struct], rows: Sequence[Struct]) -> dict[str, list[Any
     for field in structs.fields(kind):
         values = [getattr(row, field.name) for row in rows]
         if field.required or any(value != field.default for value in values):
-            nested = field.type is Any or any(isinstance(value, dict) for value in values)
+            nested = field.type is Any or any(isinstance(value, dict | list) for value in values)
             columns[field.name] = (
                 [None if value is None else encode_json(value).decode() for value in values]
                 if nested
@@ -112,6 +130,12 @@ class Page(_Table):
         return columns_of(Entry, self.entries)
 
 
+class TopPage(Page):
+    """`unranked` is how many are listed after the ranked. It is given once a page reaches the last ranked."""
+
+    unranked: int = 0
+
+
 class FriendsPage(Page):
     """Ranked among friends. Under overload it is `partial`: no entries, and only the score in `me`."""
 
@@ -119,15 +143,17 @@ class FriendsPage(Page):
     partial: bool = False
 
 
-class SegmentEntry(Struct):
+class SegmentEntry(Struct, omit_defaults=True):
     rank: int
     segment: str
     score: Score
     players: int
+    display: str | None = None
 
 
 class SegmentsPage(_Table):
     entries: list[SegmentEntry]
+    combine: Literal["sum", "mean"]
 
     def columns(self) -> dict[str, list[Any]]:
         return columns_of(SegmentEntry, self.entries)
@@ -186,13 +212,18 @@ class Read(Request[Reply]):
     period: Annotated[
         str, Meta(description="`current`, `previous`, a date inside the period, or its name.")
     ] = "current"
-    segment: Annotated[str | None, Meta(description="Rank within one segment, such as `country:FR`.")] = None
-    details: Annotated[bool, Meta(description="Add last_score, last_at, count and parts.")] = False
+    segment: Annotated[
+        str | list[str] | None,
+        Meta(description="Rank within one segment, such as `country:FR`. Repeat it for a joined one."),
+    ] = None
+    details: Annotated[bool, Meta(description="Add last_score, last_at, count, parts, metrics, streak.")] = (
+        False
+    )
 
 
 @operation("GET", "/v1/boards/{board}/top", "public")
-class Top(Read[Page]):
-    """The best players, in order."""
+class Top(Read[TopPage]):
+    """The best players, in order. Those who have no rank follow the last who has."""
 
     limit: Limit = 10
     offset: Offset = 0
@@ -255,8 +286,11 @@ class RankColumns(Read[Columns], kw_only=True):
 class RankOfScore(Read[ScoreRank], kw_only=True):
     """The rank that a new player would get with this score."""
 
-    score: Score
-    tiebreak: Whole | None = None
+    score: WrittenScore
+    tiebreak: Tiebreak | None = None
+
+    def __post_init__(self) -> None:
+        self.score = checked_score("" if self.score is None else self.score)
 
 
 @operation("GET", "/v1/boards/{board}/segments/{attr}", "public")
@@ -264,7 +298,13 @@ class Segments(Read[SegmentsPage], kw_only=True):
     """Guild against guild: the values of one attribute, ranked by their players' scores."""
 
     attr: str
-    combine: Literal["sum", "mean"] = "sum"
+    combine: Annotated[
+        Literal["sum", "mean"] | None, Meta(description="Default: `sum`, or `mean` on an `asc` board.")
+    ] = None
+    best: Annotated[
+        Annotated[int, Meta(ge=1, le=limits.PAGE_ENTRIES)] | None,
+        Meta(description="Combine only this many of each team's best. Teams with fewer come last."),
+    ] = None
     limit: Limit = 100
     offset: Offset = 0
 

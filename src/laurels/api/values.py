@@ -9,9 +9,23 @@ from msgspec import Meta
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.type_errors import REFUSED, shown
 
 Score = int | Decimal
 """An `int` on a board without decimals. Never a float."""
+
+WrittenScore = Annotated[
+    Any,
+    Meta(
+        description="A number; or, if the board has that `format`, text such as 1:23:45.6 or 70%",
+        extra_json_schema={"type": ["number", "string", "null"]},
+        extra={"expected": "a number"},
+    ),
+]
+"""After `checked_score`, it is a `Score`, None, or the text of a duration or a percentage."""
+
+Tiebreak = Score | list[Score]
+"""A list if the board's `tiebreak` is one."""
 
 Id = str | int
 """An integer means the same as its digits: 42 is "42". After validation it is always text."""
@@ -32,10 +46,10 @@ Reason = Annotated[
 ]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_ENTRIES)]
 Offset = Annotated[int, Meta(ge=0, le=2**62)]
-Whole = Annotated[int, Meta(ge=-limits.SCORE_UNITS, le=limits.SCORE_UNITS)]
 
 # Lone surrogates are listed too: they have no UTF-8 form to store.
 _FORBIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_OUTCOME = re.compile(f"[A-Za-z][A-Za-z0-9]{{,{limits.OUTCOME_CHARACTERS - 1}}}")
 
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
 """Encodes a `Decimal` as a JSON number, with all its digits."""
@@ -86,6 +100,27 @@ def checked_text(value: Id, field: str) -> str:
     if (size := len(text.encode())) > limits.TEXT_BYTES:
         raise Error("invalid", f"`{field}` is {size} bytes long. The limit is {limits.TEXT_BYTES}.")
     return text
+
+
+def checked_score(score: Any) -> Score | str | None:
+    if type(score) is int or score is None or (type(score) is str and (":" in score or "%" in score)):
+        return score
+    try:
+        return msgspec.convert(score, Score)  # type: ignore[no-any-return]
+    except REFUSED:
+        hint = " To report no score, send it as `outcome`." * (type(score) is str and score.isalpha())
+        raise Error("invalid", f"`score` must be a number, not {shown(score)}.{hint}") from None
+
+
+def checked_outcome(outcome: str) -> str:
+    """`outcome` in capitals."""
+    if not _OUTCOME.fullmatch(outcome):
+        raise Error(
+            "invalid",
+            f"`outcome` is {shown(outcome)}. Send a word such as DNF: up to {limits.OUTCOME_CHARACTERS} "
+            "letters from A to Z or digits, starting with a letter.",
+        )
+    return outcome.upper()
 
 
 def check_attrs(attrs: dict[str, str | None]) -> None:

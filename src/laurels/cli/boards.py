@@ -1,6 +1,6 @@
 """The commands that make, list and delete boards."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Group, Parameter
 
@@ -15,8 +15,29 @@ from laurels.cli.terminal import Yes, confirm, counted, progress_bar, say
 
 app = App(name="board", help="Make, change, list and delete boards.")
 
-RuleFlags: Any = flags_of(Rules, Group("Rules", sort_key=5), changes=True)
+RuleFlags: Any = flags_of(Rules, Group("Rules", sort_key=5), without=["format"], changes=True)
 NO_RULES = RuleFlags()
+# The rule `format` and the format of the output have no value in common, so they share a flag.
+Formats = Annotated[
+    list[Literal["number", "duration", "percent", "table", "json", "csv"]] | None,
+    Parameter(
+        alias="-f",
+        metavar="FORMAT",
+        negative=(),
+        help="How scores are written, or how to print the reply. Repeat it to give both.",
+    ),
+]
+
+
+def rule_changes(rules: RuleFlags, formats: Formats) -> tuple[dict[str, Any], str]:
+    """The rules that were given, and the format of the output."""
+    changes, output = values_of(Rules, rules), "table"
+    for format in formats or ():
+        if format in ("table", "json", "csv"):
+            output = format
+        else:
+            changes["format"] = format
+    return changes, output
 
 
 @app.command(name="set")
@@ -27,7 +48,7 @@ def set_board(
     rules: RuleFlags = NO_RULES,
     unset: Annotated[list[str] | None, Parameter(metavar="RULE")] = None,
     rewrite: bool = False,
-    format: Format = "table",
+    format: Formats = None,
     reason: Reason = None,
     place: Place = HERE,
 ) -> None:
@@ -39,14 +60,14 @@ def set_board(
         unset: Put a rule back to its default.
         rewrite: Allow a change that could alter a past ranking.
     """
-    changes = defaults(Rules(), unset)
+    changes = defaults(Rules(), unset, without="edition")
     if "seasons" in changes:
         example = '{"name": "S1", "start": null, "end": null}'
         raise Error("invalid", f"Seasons merge by name. Remove one with --seasons '{example}'.")
-    changes |= values_of(Rules, rules)
+    given, output = rule_changes(rules, format)
     with place.open(create=True) as db, progress_bar("Setting the rules"):
-        in_force = db.set_board(name, rewrite=rewrite, reason=reason, **changes).rules()
-    show_record(in_force, format)
+        in_force = db.set_board(name, rewrite=rewrite, reason=reason, **changes | given).rules()
+    show_record(in_force, output)
 
 
 @app.command(name="list")

@@ -59,6 +59,8 @@ def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
                 value: Any = [record for text in texts for record in _records(text, flag)]
             case types.ListType():
                 value = split_at_commas(texts)
+            case types.UnionType(types=(types.LiteralType(), types.ListType())):
+                value = one_or_list(split_at_commas(texts))
             case types.DictType():
                 value = {k: v for text in texts for each in _records(text, flag) for k, v in each.items()}
             case _:
@@ -78,6 +80,10 @@ def defaults(blank: Struct, unset: list[str] | None, without: str = "") -> dict[
 
 def split_at_commas(texts: Iterable[str]) -> list[str]:
     return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+
+
+def one_or_list(texts: list[str]) -> str | list[str]:
+    return texts[0] if len(texts) == 1 else texts
 
 
 def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
@@ -124,6 +130,8 @@ def _flag_type(kind: types.Type) -> tuple[Any, str | None, str]:
             return list[str], "K=V,", f"One flag each, or JSON. Keys: {names}."
         case types.DictType():
             return list[str], "K=V,", "Pairs, or JSON."
-        case types.ListType():
+        case types.UnionType(types=(types.LiteralType(values=values), types.ListType())):
+            return list[str], "|".join(map(str, values)), ""
+        case types.ListType() | types.UnionType(types=(_, types.ListType())):
             return list[str], "TEXT", ""
     return str, "TEXT", ""

@@ -46,6 +46,12 @@ def show_record(reply: Struct, format: str) -> None:
         say(f"{name:<{width}}  {_one_line(text)}")
 
 
+def displayed(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """For a table: the column `display`, if there is one, in place of `score`."""
+    scores = columns.get("display", columns["score"])
+    return {name: each for name, each in (columns | {"score": scores}).items() if name != "display"}
+
+
 def _write(text: str) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
@@ -68,7 +74,7 @@ def _print_table(columns: Columns, title: str, marked: int | None) -> None:
         Column(
             name,
             [_one_line(_text(value)) for value in values],
-            numeric=any(map(_is_number, values)),
+            numeric=name == "score" or any(map(_is_number, values)),
             dim=any(isinstance(value, datetime) for value in values),
         )
         for name, values in columns.items()

@@ -1,6 +1,5 @@
 """The commands that send and review reports."""
 
-from decimal import Decimal
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -10,8 +9,8 @@ from laurels.api.reports import Refusal, StoredReport, StoredReports
 from laurels.api.standings import Standing, columns_of
 from laurels.api.values import parsed_json
 from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, Reason
-from laurels.cli.flags import pairs, split_at_commas
-from laurels.cli.output import Format, show, show_record
+from laurels.cli.flags import one_or_list, pairs, split_at_commas
+from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import Yes, confirm, counted, piped_input, progress_bar
 
@@ -23,12 +22,13 @@ Pairs = Annotated[list[str] | None, Parameter(metavar="K=V")]
 def submit(
     board: BoardName,
     player: PlayerId,
-    score: Decimal | None = None,
+    score: str | None = None,
     /,
     *,
     id: Text = None,
     at: Annotated[str | None, Parameter(metavar="TIME")] = None,
-    tiebreak: Annotated[int | None, Parameter(metavar="N")] = None,
+    tiebreak: Annotated[list[str] | None, Parameter(metavar="N")] = None,
+    outcome: Text = None,
     part: Text = None,
     metrics: Pairs = None,
     meta: Annotated[str | None, Parameter(metavar="JSON")] = None,
@@ -41,10 +41,11 @@ def submit(
     """Store one score, and show the player's standings.
 
     Args:
-        score: The score. Left out on a board with weights.
+        score: A number, 1:23.4 or 70%. Left out with --outcome, or on a board with weights.
         id: The report's id. Sent again, it counts once. Default: a new one.
         at: When it happened: RFC 3339, a time in the board's zone, or a date. Default: now.
-        tiebreak: The second number, on a board that has one.
+        tiebreak: The second number, on a board that has one. Several take commas.
+        outcome: In place of a score, such as DNF.
         part: Its part, on a board that sums over parts.
         metrics: On a board with weights: likes=4,replies=1
         meta: Shown with the kept score.
@@ -56,21 +57,23 @@ def submit(
         "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
         "meta": None if meta is None else parsed_json(meta, "--meta"),
         "attrs": attribute_changes(attr) if attr else None,
+        "tiebreak": tiebreak and one_or_list(split_at_commas(tiebreak)),
     }
     with place.open() as db:
         reply = db.board(board).submit(
-            player, score, id=id, at=at, tiebreak=tiebreak, part=part, name=name, backfill=backfill, **fields
+            player, score, id=id, at=at, outcome=outcome, part=part, name=name, backfill=backfill, **fields
         )
     standings = columns_of(Standing, list(reply.standings.values()))
-    shown = ("period", "rank", "total", "score", "tiebreak", "tier")
+    standings = displayed(standings) if format == "table" else standings
+    shown = ("period", "rank", "total", "score", "outcome", "tiebreak", "tier")
     columns = {"window": list(reply.standings)} | {
         name: standings[name] for name in shown if name in standings
     }
-    outcome = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
+    status = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
     late = f" Too late for: {', '.join(reply.late)}." if reply.late else ""
     unplaced = reply.status == "counted" and not (reply.standings or reply.late)
     why = " It gives no standing: check the board's seasons, and whether the player is banned." * unplaced
-    show(reply, format, columns, f"{outcome}: report {reply.id}.{late}{why}")
+    show(reply, format, columns, f"{status}: report {reply.id}.{late}{why}")
 
 
 def submit_many(board: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:

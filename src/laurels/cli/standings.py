@@ -2,16 +2,15 @@
 
 import sys
 from contextlib import suppress
-from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 from laurels.api.errors import Error
-from laurels.api.standings import Heading, Page, PeriodInfo, Read, Standing, columns_of
+from laurels.api.standings import Heading, Page, PeriodInfo, Read, Standing, TopPage, columns_of
 from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
-from laurels.cli.flags import flags_of, given
-from laurels.cli.output import Format, show, show_record
+from laurels.cli.flags import flags_of, given, one_or_list, split_at_commas
+from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import counted
 
@@ -115,11 +114,11 @@ def ranks(
 
 def rank_of_score(
     board: BoardName,
-    score: Annotated[Decimal, Parameter(help="The score to place.")],
+    score: Annotated[str, Parameter(help="The score to place.")],
     /,
     *,
     tiebreak: Annotated[
-        int | None, Parameter(metavar="N", help="Its tiebreak, if the board has one.")
+        list[str] | None, Parameter(metavar="N", help="Its tiebreaks, if the board has any.")
     ] = None,
     scope: ScopeFlags = CURRENT,
     format: Format = "table",
@@ -127,7 +126,8 @@ def rank_of_score(
 ) -> None:
     """Show the rank that a new player would get with a score."""
     with place.open() as db:
-        show_record(db.board(board).rank_of_score(score, tiebreak=tiebreak, **given(scope)), format)
+        numbers = tiebreak and one_or_list(split_at_commas(tiebreak))
+        show_record(db.board(board).rank_of_score(score, tiebreak=numbers, **given(scope)), format)
 
 
 def segments(
@@ -135,7 +135,10 @@ def segments(
     attr: Annotated[str, Parameter(help="One of the board's segments, such as country.")],
     /,
     *,
-    combine: Annotated[Literal["sum", "mean"], Parameter(help="How their players' scores combine.")] = "sum",
+    combine: Annotated[
+        Literal["sum", "mean"] | None, Parameter(help="Default: sum, or mean on an asc board.")
+    ] = None,
+    best: Annotated[int | None, Parameter(metavar="N", help="Count only each team's best N.")] = None,
     limit: Limit = 100,
     offset: Offset = 0,
     scope: ScopeFlags = CURRENT,
@@ -144,8 +147,11 @@ def segments(
 ) -> None:
     """Rank guild against guild, or country against country."""
     with place.open() as db:
-        page = db.board(board).segments(attr, limit, offset=offset, combine=combine, **given(scope))
-    show(page, format, page.columns(), _title(page, scope, "segment"))
+        page = db.board(board).segments(
+            attr, limit, offset=offset, combine=combine, best=best, **given(scope)
+        )
+    columns = displayed(page.columns()) if format == "table" else page.columns()
+    show(page, format, columns, _title(page, scope, "segment"))
 
 
 def histogram(
@@ -188,7 +194,10 @@ def periods(
 
 def _title(heading: Heading, scope: ScopeFlags, ranked: str) -> str:
     period = "all time" if heading.window == "all" else f"{heading.window} {heading.period} ({heading.state})"
-    return " · ".join(filter(None, (heading.board, period, scope.segment, counted(heading.total, ranked))))
+    facts = [heading.board, period, *(scope.segment or ()), counted(heading.total, ranked)]
+    if isinstance(heading, TopPage) and heading.unranked:
+        facts.append(f"{heading.unranked:,} unranked")
+    return " · ".join(facts)
 
 
 def _show_page(page: Page, scope: ScopeFlags, format: str, player: str | None = None) -> None:
@@ -212,6 +221,7 @@ def _show_standing(standing: Standing) -> None:
 
 def _for_reading(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """The columns with a name beside its id, and the time last."""
-    first = ("rank", "global_rank", "player", "name", "score", "tiebreak", "tier")
+    columns = displayed(columns)
+    first = ("rank", "global_rank", "player", "name", "score", "outcome", "tiebreak", "tier")
     rest = (name for name in columns if name not in (*first, "at"))
     return {name: columns[name] for name in (*first, *rest, "at") if name in columns}

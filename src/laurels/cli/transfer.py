@@ -8,12 +8,11 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.transfer import Export, Import, Imported, ImportFriends
 from laurels.cli.arguments import BoardName
-from laurels.cli.boards import NO_RULES, RuleFlags
-from laurels.cli.flags import flags_of, given, values_of
+from laurels.cli.boards import NO_RULES, Formats, RuleFlags, rule_changes
+from laurels.cli.flags import flags_of, given
 from laurels.cli.output import Format, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.standings import CURRENT, ScopeFlags
@@ -39,7 +38,7 @@ def import_(
     rules: RuleFlags = NO_RULES,
     zset: Annotated[str | None, Parameter(metavar="KEY")] = None,
     yes: Annotated[Yes, Parameter(help="Do not ask before --replace.")] = False,
-    format: Format = "table",
+    format: Formats = None,
     place: Place = HERE,
 ) -> None:
     """Store a file's rows as scores, making the board if there is none.
@@ -53,7 +52,7 @@ def import_(
     zset
         A sorted set to import. FILE is then its server's address: redis://HOST:PORT.
     """
-    changes = values_of(Rules, rules)
+    changes, output = rule_changes(rules, format)
     if zset is None and file.startswith(("redis://", "rediss://")):
         raise Error("invalid", "Name the sorted set to import from that server, with --zset KEY.")
     # The file comes first: its writer may be a command that still holds the folder.
@@ -67,10 +66,10 @@ def import_(
                 reply = db.board(board).import_file(path, **chosen)
             else:
                 reply = db.board(board).import_sorted_set(file, zset, **chosen)
-    if format == "table":
+    if output == "table":
         _say_imported(reply)
     else:
-        show_record(reply, format)
+        show_record(reply, output)
 
 
 def import_friends(

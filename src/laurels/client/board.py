@@ -1,7 +1,8 @@
 """The calls on one board."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
@@ -39,6 +40,7 @@ from laurels.api.standings import (
     SegmentsPage,
     Standing,
     Top,
+    TopPage,
 )
 from laurels.api.transfer import Export, Import, Imported, Progress
 from laurels.client.batches import rank_all, submit_all
@@ -51,6 +53,7 @@ from laurels.client.inputs import (
     Scope,
     Time,
     id_text,
+    in_seconds,
     new_id,
     reason_text,
     report_from,
@@ -88,11 +91,12 @@ class BoardCalls:
     def submit(
         self,
         player: AnyId,
-        score: Number | None = None,
+        score: Number | timedelta | None = None,
         *,
         id: AnyId | None = None,
         at: Time | None = None,
-        tiebreak: int | None = None,
+        tiebreak: Number | Sequence[Number] | None = None,
+        outcome: str | None = None,
         part: AnyId | None = None,
         metrics: Mapping[str, Number] | None = None,
         meta: Any = None,
@@ -108,6 +112,7 @@ class BoardCalls:
             "id": id,
             "at": at,
             "tiebreak": tiebreak,
+            "outcome": outcome,
             "part": part,
             "metrics": metrics,
             "meta": meta,
@@ -126,8 +131,8 @@ class BoardCalls:
         return submit_all(self._transport, self.name, reports)
 
     @call
-    def top(self, limit: int = 10, *, offset: int = 0, **scope: Unpack[Scope]) -> Page:
-        """The best players, in order."""
+    def top(self, limit: int = 10, *, offset: int = 0, **scope: Unpack[Scope]) -> TopPage:
+        """The best players, in order. Those who have no rank follow the last who has."""
         return self._ask(Top, limit=limit, offset=offset, **scope)
 
     @call
@@ -180,10 +185,14 @@ class BoardCalls:
 
     @call
     def rank_of_score(
-        self, score: Number, *, tiebreak: int | None = None, **scope: Unpack[Scope]
+        self,
+        score: Number | timedelta,
+        *,
+        tiebreak: Number | Sequence[Number] | None = None,
+        **scope: Unpack[Scope],
     ) -> ScoreRank:
         """The rank that a new player would get with this score."""
-        return self._ask(RankOfScore, score=score, tiebreak=tiebreak, **scope)
+        return self._ask(RankOfScore, score=in_seconds(score), tiebreak=tiebreak, **scope)
 
     @call
     def segments(
@@ -192,12 +201,16 @@ class BoardCalls:
         limit: int = 100,
         *,
         offset: int = 0,
-        combine: Literal["sum", "mean"] = "sum",
+        combine: Literal["sum", "mean"] | None = None,
+        best: int | None = None,
         **scope: Unpack[Scope],
     ) -> SegmentsPage:
-        """Rank the values of one attribute, such as guilds, by their players' combined scores."""
-        fields = {"attr": id_text(attr, "attr"), "combine": combine, "limit": limit, "offset": offset}
-        return self._ask(Segments, **fields, **scope)
+        """Rank the values of one attribute, such as guilds, by their players' combined scores.
+
+        `combine` defaults to `sum`, or to `mean` on an `asc` board. With `best`, only each one's best count.
+        """
+        fields = {"attr": id_text(attr, "attr"), "combine": combine, "best": best}
+        return self._ask(Segments, limit=limit, offset=offset, **fields, **scope)
 
     @call
     def histogram(self, buckets: int = 20, **scope: Unpack[Scope]) -> Histogram:

@@ -16,12 +16,12 @@ def columns_from_entries(transport: Transport, request: RankColumns) -> Columns:
         Ranks(request.board, request.window, request.period, request.segment, players=[*ids])
     )
     if page.entries:  # A score is written with all of its board's decimals.
-        decimals = -int(Decimal(page.entries[0].score).as_tuple().exponent)
+        decimals = -int(Decimal(str(page.entries[0].score)).as_tuple().exponent)
     else:
         decimals = transport.call(GetBoard(request.board)).decimals
     found = {}
     for entry in page.entries:
-        numerator, denominator = entry.score.as_integer_ratio()
+        numerator, denominator = (entry.score or 0).as_integer_ratio()
         units = numerator * 10**decimals // denominator
         found[entry.player] = entry.rank, units, (entry.at - _EPOCH) // _MICROSECOND
     rows = [found.get(id, (0, 0, 0)) for id in ids]

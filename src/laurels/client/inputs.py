@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypedDict, TypeVar, cast
@@ -35,7 +35,7 @@ class Ranking(TypedDict, total=False):
 
     window: str | None
     period: str | date
-    segment: str | None
+    segment: str | list[str] | None
 
 
 class Scope(Ranking, total=False):
@@ -78,6 +78,8 @@ def request_from(kind: type[Checked], /, **fields: Any) -> Checked:
 
 def report_from(kind: type[AnyReport], fields: Any, spare_id: str) -> AnyReport:
     """A checked report that has an id, so that sending it twice counts it once."""
+    if isinstance(fields, Mapping) and isinstance(fields.get("score"), timedelta):
+        fields = {**fields, "score": in_seconds(fields["score"])}
     report = checked(kind, plain(fields))
     if report.id is None:
         report.id = spare_id
@@ -85,6 +87,11 @@ def report_from(kind: type[AnyReport], fields: Any, spare_id: str) -> AnyReport:
         if type(number) is Decimal and not number.is_finite():
             raise Error("invalid_score", f"{number} is not a score. Send a finite number.")
     return report
+
+
+def in_seconds(score: Any) -> Any:
+    """A `timedelta` as exact seconds. Anything else is left as it is."""
+    return Decimal(f"{score // timedelta.resolution}E-6") if isinstance(score, timedelta) else score
 
 
 def new_id() -> str:

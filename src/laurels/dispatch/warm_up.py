@@ -20,4 +20,8 @@ def exercise(call: Callable[[Request[Any]], Any]) -> None:
     call(standings.Rank(**board, player="a"))
     call(standings.Friends(**board, player="a"))
     call(reports.Void(**board, player="a", id="ab"))
+    call(checked(boards.SetBoard, board | {"ties": "dense", "rewrite": True}))
+    call(standings.Segments(**board, attr="team", best=1))
+    call(reports.Submit(**board, player="a", score=2))
+    call(standings.Top(**board))
     warm_up_saving()

@@ -10,7 +10,6 @@ from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import HashKey, IdTable
 from laurels.rules.kernels import entry, int64
-from laurels.rules.lines import as_lines
 from laurels.rules.records import NONE, Numbers, Records, each_once
 
 # A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.
@@ -62,10 +61,7 @@ class Attribute:
 
     def set(self, players: Numbers, since: Numbers, texts: list[str]) -> None:
         """An empty text removes the attribute."""
-        values = self.values.find_all(texts)
-        if new := {texts[row]: None for row in np.flatnonzero(values == NONE).tolist() if texts[row]}:
-            self.values.append(as_lines(new))
-            values = self.values.find_all(texts)
+        values = self.values.intern(texts)
         self._players = max(self._players, int(players.max()) + 1)
         self._latest = with_room(self._latest, self._players)
         self._changes = with_room(self._changes, self._count + len(players))

@@ -22,7 +22,7 @@ from laurels.index.copy_on_write import Freezer, Frozen
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put_all, slots_before
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
-from laurels.rules.lines import NEWLINE, from_lines, line_end
+from laurels.rules.lines import NEWLINE, as_lines, from_lines, line_end
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 
 BLOCK_BITS = 7
@@ -283,6 +283,14 @@ class IdTable:
     def find_lines(self, lines: bytes) -> Numbers:
         numbers = np.empty(np.count_nonzero(np.frombuffer(lines, np.uint8) == NEWLINE), np.int64)
         _find_lines(self.ids, self._slots.table, self._key, lines, scratch_for(len(numbers)), numbers)
+        return numbers
+
+    def intern(self, texts: list[str]) -> Numbers:
+        """The texts' numbers, adding those that are new. An empty text has NONE."""
+        numbers = self.find_all(texts)
+        if new := {texts[row]: None for row in np.flatnonzero(numbers == NONE).tolist() if texts[row]}:
+            self.append(as_lines(new))
+            numbers = self.find_all(texts)
         return numbers
 
     def append(self, lines: bytes) -> None:

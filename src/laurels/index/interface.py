@@ -3,19 +3,19 @@
 All the answers of one `Scope` are true of the same instant.
 """
 
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index.memory.scope import Row
-from laurels.rules.fold import Fold
-from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.records import Numbers, Records
+from laurels.rules.values import Fold
 
 
 class Scope(Protocol):
-    """Everyone who is ranked in a period, or one segment of them. Rows have the type ROW."""
+    """Everyone who is ranked in a period, or one segment of them. Rows have the type ROW or WIDE_ROW."""
 
     total: int
 
@@ -28,14 +28,24 @@ class Scope(Protocol):
 
     def page(self, position: int, limit: int) -> Records: ...
 
-    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
-        """Without a tiebreak, only scores are compared."""
+    def count_better(
+        self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
+    ) -> int:
+        """`tiebreak` is eight words, or none to compare only scores. `parts` is as in a WIDE_ROW."""
 
-    def counts_reaching(self, scores: list[int]) -> list[int]:
-        """For each score, how many have it or a better one."""
+    def counts_reaching(self, scores: list[int], parts: int = 0) -> list[int]:
+        """For each score, how many have it or a better one, or have more parts."""
 
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         """A friend board: `first` or more top rows, its size, the row of `me`, and how many beat `me`."""
+
+
+class Leaders(NamedTuple):
+    """The best players of each segment. Those of one segment are together, and in order."""
+
+    values: Numbers
+    players: Numbers
+    scores: Numbers  # less is better
 
 
 class Readable(Protocol):
@@ -46,8 +56,13 @@ class Readable(Protocol):
     @property
     def may_have_meta(self) -> bool: ...
 
-    def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> Scope:
+    def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
         """Everyone, or those with one value of an attribute. `shared`: equal scores share a rank."""
+
+    def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
+        """Those who have an outcome or have not qualified, if there may be any. Their ranks mean nothing."""
+
+    def best_of_each(self, attribute: str, most: int) -> Leaders: ...
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         """A TOTAL for each segment that has players, and the numbers of the segments' values."""

@@ -15,6 +15,7 @@ from laurels.index.names import Names
 from laurels.rules.lines import as_lines, from_lines
 from laurels.rules.player_flags import ERASED
 from laurels.rules.records import LATEST, NONE, Numbers
+from laurels.rules.segments import attributes_of, joined_value
 
 assert ERASED == RETIRED, "the table of ids must not find an erased player"
 
@@ -29,6 +30,7 @@ class Players:
         self.table = IdTable(key, saved and _part(saved, "ids"))
         self.names = Names(saved and _part(saved, "names"))
         self.attributes: dict[str, Attribute] = {}
+        self._joined: dict[str, IdTable] = {}
         self.zone_names: list[str | None] = [None]
         self._zones = np.zeros(0, np.uint16)
         self._freezer = Freezer()
@@ -69,16 +71,41 @@ class Players:
 
     def values_before(self, attribute: str, players: Numbers, end: int) -> Numbers:
         """The numbers of the players' segments in a period that ends at `end`."""
-        if attribute not in self.attributes:
-            return np.full(len(players), NONE)
         with self.lock:
-            return self.attributes[attribute].before(players, end)
+            if "+" in attribute:
+                return self._joined_values(attribute, players, end)
+            return self._before(attribute, players, end)
+
+    def segment_names(self, attribute: str) -> IdTable:
+        """The texts of the numbers that `values_before` gives."""
+        if "+" not in attribute:
+            return self.attributes[attribute].values if attribute in self.attributes else IdTable(self._key)
+        with self.lock:
+            return self._joined.get(attribute) or self._joined.setdefault(attribute, IdTable(self._key))
 
     def values(self, attribute: str, players: Numbers) -> list[str]:
         """What the attribute is now, or "" where it is not set."""
-        numbers = self.values_before(attribute, players, LATEST)
+        with self.lock:
+            return self._texts(attribute, self._before(attribute, players, LATEST))
+
+    def _before(self, attribute: str, players: Numbers, end: int) -> Numbers:
+        if attribute not in self.attributes:
+            return np.full(len(players), NONE)
+        return self.attributes[attribute].before(players, end)
+
+    def _joined_values(self, segment: str, players: Numbers, end: int) -> Numbers:
+        attributes, names = attributes_of(segment), self.segment_names(segment)
+        if not len(players):
+            return np.zeros(0, np.int64)
+        columns, sets = [self._before(each, players, end) for each in attributes], np.zeros_like(players)
+        for column in columns:  # Each distinct set of values is joined once.
+            _, firsts, sets = np.unique(sets << 32 | column + 1, return_index=True, return_inverse=True)
+        texts = (self._texts(each, column[firsts]) for each, column in zip(attributes, columns, strict=True))
+        return names.intern([own or joined_value(values) for own, *values in zip(*texts, strict=True)])[sets]
+
+    def _texts(self, attribute: str, numbers: Numbers) -> list[str]:
         if not len(known := numbers[numbers != NONE]):
-            return [""] * len(players)
+            return [""] * len(numbers)
         texts = iter(self.attributes[attribute].values.texts(known))
         return ["" if number == NONE else next(texts) for number in numbers.tolist()]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from laurels.ledger.reports import pack_columns, unpack_columns
+from laurels.ledger.reports import EXTRA_FIELDS, pack_columns, rows_in, unpack_columns
 from laurels.rules.carried_rows import CARRIED
 from laurels.rules.records import Records
 
@@ -21,16 +21,18 @@ _FIELDS = CARRIED.itemsize // 8
 class Chunk(NamedTuple):
     board: int
     rows: Records
-    names: dict[int, str]  # of parts, by hash
+    names: dict[int, str]  # of parts and metrics, by hash
 
 
 def pack_chunk(chunk: Chunk) -> bytes:
-    columns = pack_columns(chunk.rows.view(np.int64).reshape(-1, _FIELDS), _FIELDS)
+    columns = pack_columns(
+        chunk.rows.view(np.int64).reshape(-1, _FIELDS), _FIELDS - EXTRA_FIELDS, EXTRA_FIELDS
+    )
     return chunk.board.to_bytes(8, "little") + columns + msgspec.msgpack.encode(chunk.names)
 
 
 def unpack_chunk(body: bytes) -> Chunk:
     board, body = int.from_bytes(body[:8], "little"), body[8:]
-    table = np.empty((int.from_bytes(body[:2], "little"), _FIELDS), np.int64)
-    end = unpack_columns(body, table, _FIELDS)
+    table = np.empty((rows_in(body), _FIELDS), np.int64)
+    end = unpack_columns(body, table, _FIELDS - EXTRA_FIELDS)
     return Chunk(board, table.reshape(-1).view(CARRIED), msgspec.msgpack.decode(body[end:]))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from laurels.rules.fold import NO_CELLS, SCORED, SUM, Fold, Standings, choose
+from laurels.rules.fold import NO_CELLS, SCORED, Standings, choose
 from laurels.rules.records import HELD, NONE, VOID, Records
+from laurels.rules.values import SUM, Fold
 
 
 def amendment(
@@ -21,7 +22,13 @@ def amendment(
     report["flags"] &= ~(HELD | VOID)
     if counted != void or not choose(fold, report, *np.empty((2, 1), np.int64))[0]:
         return nothing
-    if fold.cells != NO_CELLS or fold.streak_days:
+    if (
+        fold.cells != NO_CELLS
+        or fold.streak_days
+        or fold.counts
+        or report["outcome"]
+        or report["finer"].any()
+    ):
         return None
     stands = member != NONE and standings.marks[member] & SCORED
     if stands and standings.kept["at"][member] == report["at"].item():

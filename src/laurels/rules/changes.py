@@ -6,15 +6,18 @@ from typing import Any
 
 import msgspec
 
-from laurels.api.boards import Rules, Season
+from laurels.api.boards import EDITION, Rules, Season
 from laurels.api.errors import Error
 from laurels.api.values import check_attribute_name, checked_text
+from laurels.rules.fold import ranks_by_parts
 from laurels.rules.periods import Calendar, check_window
 from laurels.rules.scores import exact
 from laurels.rules.times import checked_zone, date_of
 
 CALENDAR_RULES = frozenset({"timezone", "day_start", "week_start", "local_days"})
-_SCORING_RULES = frozenset({"keep", "sum_over", "order", "tiebreak", "weights"})
+_SCORING_RULES = frozenset(
+    {"keep", "sum_over", "order", "tiebreak", "weights", "best_parts", "qualify", "edition"}
+)
 RECOUNTING_RULES = CALENDAR_RULES | _SCORING_RULES | {"decimals"}
 """Changing one of these means folding all of the board's reports again."""
 _REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties"}
@@ -31,7 +34,14 @@ def adds_up(rules: Rules) -> bool:
 
 
 def changed_rules(old: Rules, new: Rules) -> set[str]:
-    return {name for name in Rules.__struct_fields__ if getattr(old, name) != getattr(new, name)}
+    changed = {name for name in Rules.__struct_fields__ if getattr(old, name) != getattr(new, name)}
+    return changed if ranks_by_parts(old) != ranks_by_parts(new) else changed - {"edition"}
+
+
+def upgraded(rules: Rules, *, compacted: bool) -> Rules:
+    """The rules in the latest edition, unless that would need reports that were compacted."""
+    latest = msgspec.structs.replace(rules, edition=EDITION)
+    return rules if compacted and changed_rules(rules, latest) else latest
 
 
 def merged(old: Rules, changes: dict[str, Any]) -> Rules:
@@ -102,8 +112,11 @@ def _with_text_bounds(season: Season) -> Season:
 
 
 def _check(rules: Rules) -> None:
-    if rules.title is not None:
-        checked_text(rules.title, "title")
+    for field in ("title", "unit"):
+        if (text := getattr(rules, field)) is not None:
+            checked_text(text, field)
+    if rules.best_parts and not rules.sum_over:
+        raise Error("invalid", "`best_parts` needs `sum_over`. Set that to `part` or `day`.")
     checked_zone(rules.timezone)
     for window in rules.windows:
         check_window(window)

@@ -1,12 +1,12 @@
 """The fold, which reduces a period's reports to one standing for each member.
 
-Scores and tiebreaks are multiplied by a sign so that less is always better. One function, `combine`, keeps
-the best, the latest or the sum. With `sum_over` it runs twice: it combines reports into a cell for each day
-or part, then sums a member's cells into their standing.
+One function, `combine`, keeps the best, the latest or the sum. With `sum_over` it runs twice: it combines
+reports into a cell for each day or part, then sums a member's cells into their standing.
 
 A member's cells are a linked list, highest key first. Old days are merged ("settled") into one cell at its
 end, so that an all-time standing does not need a cell for every day. A report for a settled day cannot be
 folded in. Its member is marked stale, and the caller folds all their reports again from the ledger.
+With `best_parts` no day is settled, since each has to be compared with later ones.
 """
 
 from typing import NamedTuple
@@ -17,18 +17,32 @@ from numpy.typing import NDArray
 from laurels.api.boards import Rules
 from laurels.rules.kernels import entry, int64, kernel, prefetch
 from laurels.rules.periods import Period, rolling_days
-from laurels.rules.records import HAS_META, HELD, NONE, SUMS_NON_ZERO, VOID, Bytes, Numbers, Records
+from laurels.rules.records import HAS_META, HELD, NONE, VOID, Bytes, Numbers, Records
+from laurels.rules.tiebreaks import directions
+from laurels.rules.values import (
+    BEST,
+    LATEST,
+    NON_ZERO,
+    SUM,
+    Fold,
+    Value,
+    Words,
+    combine,
+    value_of,
+    words_from,
+)
 
-BEST, LATEST, SUM = 0, 1, 2
 NO_CELLS, CELL_PER_DAY, CELL_PER_PART = 0, 1, 2
 
-# Bit flags of a member. A cell uses only NON_ZERO and SETTLED.
+# Bit flags of a member. A cell uses only NON_ZERO, SETTLED and DROPPED.
 SCORED = 1
-NON_ZERO = 2  # `at` comes from a non-zero addend
 MISSED_DAYS = 4  # did not report on every day of a streak
 TOUCHED = 8  # already listed in `moved`; cleared before `fold_in` returns
 STALE = 16
 SETTLED = 32
+NO_RANK = 64  # has an outcome, or too few scores to qualify
+DROPPED = 128  # not among the `best_parts`
+_COUNT_SHIFT = 8  # A cell's marks also hold how many parts or days it adds up.
 
 # Most scores fit in the 32 bits of `low`. In general, score = int64(low) ^ (highs[member] << 32).
 KEPT = np.dtype([("low", np.int32), ("at", np.int64)])
@@ -39,33 +53,43 @@ CELL = np.dtype(
 )
 NO_CELL = 0  # Cell 0 is the allocator: `key` counts the cells made, and `next` heads the free list.
 DAYS_PER_WORD = 45
-
-Value = tuple[int, int, int, int, int]
-"""Score, tiebreak, time, source, marks. A source is twice a report's address, plus one if it has meta."""
+_NEVER = 2**62  # A zero addend with this time never gives a sum its time.
 
 
-class Fold(NamedTuple):
-    keep: int
-    cells: int
-    score_sign: int
-    tiebreak_sign: int  # zero without a tiebreak
-    streak_days: int
-    first_day: int
-    last_day: int
-    first_at: int
-    last_at: int
-    ends: int
+def ranks_by_parts(rules: Rules) -> bool:
+    """Whether more parts or days outrank a better sum. Otherwise a lower sum could be had by not playing."""
+    return rules.order == "asc" and rules.sum_over is not None and rules.edition > 1
 
 
 def fold_for(rules: Rules, period: Period) -> Fold:
-    signs = {"asc": 1, "desc": -1, None: 0}
+    signs, tiebreaks = {"asc": 1, "desc": -1}, directions(rules)
+    a, b, c, d, *_ = *map(signs.__getitem__, tiebreaks), 0, 0, 0, 0
     keep = {"best": BEST, "latest": LATEST, "sum": SUM}[rules.keep]
     cells = {None: NO_CELLS, "day": CELL_PER_DAY, "part": CELL_PER_PART}[rules.sum_over]
-    if keep == SUM or (cells == CELL_PER_DAY and period.first_day == period.last_day):
-        cells = NO_CELLS
-    streak = rolling_days(period.window) if period.window.startswith("streak") else 0
-    bounds = period.first_day, period.last_day, period.first_at, period.last_at, period.ends
-    return Fold(keep, cells, signs[rules.order], signs[rules.tiebreak], streak, *bounds)
+    is_one_day = cells == CELL_PER_DAY and period.first_day == period.last_day
+    parts_first = ranks_by_parts(rules) and not is_one_day
+    best_parts = 0 if is_one_day else rules.best_parts or 0
+    qualify = rules.qualify if rules.qualify and rules.qualify > 1 else 0
+    counts = bool(parts_first or best_parts or qualify)
+    return Fold(
+        keep,
+        NO_CELLS if (keep == SUM or is_one_day) and not counts else cells,
+        signs[rules.order],
+        (a, b, c, d),
+        max(0, 2 * len(tiebreaks) - 1),
+        rules.sum_over is not None,
+        counts,
+        best_parts,
+        qualify,
+        parts_first,
+        rules.ties == "dense",
+        rolling_days(period.window) if period.window.startswith("streak") else 0,
+        period.first_day,
+        period.last_day,
+        period.first_at,
+        period.last_at,
+        period.ends,
+    )
 
 
 class Standings(NamedTuple):
@@ -74,23 +98,26 @@ class Standings(NamedTuple):
     kept: Records  # KEPT[member]
     highs: NDArray[np.int32]  # [member]; used if scores are summed, or once one needs over 32 bits
     marks: Bytes  # [member]
-    tiebreaks: Numbers  # [member]
+    tiebreaks: Numbers  # [member], the first word
+    extras: Numbers  # [member, the outcome and then the finer words], once any report has had one
+    counts: NDArray[np.int32]  # [member], the scores, parts or days that add up
     sources: Numbers  # [member], once any report has had meta
     days: Numbers  # [member, 2], a bit for each day of a streak
     first_cells: NDArray[np.int32]  # [member]
     cells: Records  # CELL[cell]
+    cell_extras: Numbers  # [cell], as `extras`
 
     def scores(self, members: Numbers) -> Numbers:
         return scores_of(self.kept, self.highs, members)
 
 
 @entry
-def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tuple[int, bool, bool]:
+def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tuple[int, bool, bool, bool]:
     """Fill `rows` and `players` with the reports that count in the period.
 
-    Returns their count, whether any has meta, and whether any score needs over 32 bits.
+    Returns their count, and whether any has meta, needs over 32 bits for its score, or needs `extras`.
     """
-    count, flags, wide = 0, 0, False
+    count, flags, wide, extras = 0, 0, False, False
     for row in range(len(reports)):
         report = reports[row]
         if (
@@ -102,8 +129,12 @@ def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tup
             rows[count], players[count] = row, report["player"]
             flags |= report["flags"]
             wide = wide or not -_LARGEST_NARROW <= report["score"] <= _LARGEST_NARROW
+            if report["outcome"]:
+                wide = extras = True
+            for index in range(fold.finer_words):
+                extras = extras or report["finer"][index] != 0
             count += 1
-    return count, flags & HAS_META != 0, wide
+    return count, flags & HAS_META != 0, wide, extras
 
 
 @entry
@@ -138,10 +169,10 @@ def fold_in(
             previous = _fold_into_cell(fold, standings, member, previous, key, value)
         else:
             if marks[member] & SCORED:
-                value = combine(fold.keep, old, value)
+                value = combine(fold, old, value, False)
                 if value == old and not fold.streak_days:
                     continue
-            _set_standing(standings, member, value)
+            _set_standing(fold, standings, member, value)
         if fold.streak_days:
             _note_day(fold, standings, member, report["day"] - fold.first_day)
         if not marks[member] & TOUCHED:
@@ -170,34 +201,6 @@ def forget(standings: Standings, members: Numbers) -> None:
 
 
 @kernel
-def value_of(fold: Fold, report: np.void) -> Value:
-    return (
-        report["score"] * fold.score_sign,
-        report["tiebreak"] * fold.tiebreak_sign,
-        report["at"],
-        2 * report["address"] + (1 if report["flags"] & HAS_META else 0),
-        NON_ZERO if report["score"] or report["flags"] & SUMS_NON_ZERO else 0,
-    )
-
-
-@kernel
-def combine(keep: int, old: Value, new: Value) -> Value:
-    old_score, old_tiebreak, old_at, old_source, old_marks = old
-    score, tiebreak, at, source, marks = new
-    if keep == BEST:
-        return new if (score, tiebreak, at) < (old_score, old_tiebreak, old_at) else old
-    later = (at, source) > (old_at, old_source)
-    if keep == LATEST:
-        return new if later else old
-    if marks != old_marks:
-        gives_time = marks == NON_ZERO
-    else:
-        gives_time = later if marks == NON_ZERO or at == old_at else not later
-    timed = new if gives_time else old
-    return old_score + score, old_tiebreak + tiebreak, timed[2], timed[3], timed[4]
-
-
-@kernel
 def score_of(kept: Records, highs: NDArray[np.int32], member: int) -> int:
     return int64(kept[member]["low"]) ^ (int64(highs[member]) << 32 if len(highs) else 0)
 
@@ -222,25 +225,51 @@ def set_scores(kept: Records, highs: NDArray[np.int32], scores: Numbers) -> None
 
 
 @kernel
-def _standing(standings: Standings, member: int) -> Value:
-    kept = standings.kept[member]
-    tiebreak = standings.tiebreaks[member] if len(standings.tiebreaks) else 0
-    source = standings.sources[member] if len(standings.sources) else 0
-    score = score_of(standings.kept, standings.highs, member)
-    return score, tiebreak, kept["at"], source, int64(standings.marks[member]) & NON_ZERO
+def _extras(extras: Numbers, row: int, tiebreak: int) -> tuple[Words, int]:
+    if not len(extras):
+        return (tiebreak, 0, 0, 0, 0, 0, 0, 0), 0
+    return words_from(tiebreak, extras[row, 1:]), extras[row, 0]
 
 
 @kernel
-def _set_standing(standings: Standings, member: int, value: Value) -> None:
+def _set_extras(extras: Numbers, row: int, value: Value) -> None:
+    if len(extras):
+        extras[row, 0] = value[5]
+        for index in range(1, extras.shape[1]):
+            extras[row, index] = value[1][index]
+
+
+@kernel
+def _standing(standings: Standings, member: int) -> Value:
+    tiebreak = standings.tiebreaks[member] if len(standings.tiebreaks) else 0
+    words, outcome = _extras(standings.extras, member, tiebreak)
+    return (
+        score_of(standings.kept, standings.highs, member),
+        words,
+        standings.kept[member]["at"],
+        standings.sources[member] if len(standings.sources) else 0,
+        int64(standings.marks[member]) & NON_ZERO,
+        outcome,
+        int64(standings.counts[member]) if len(standings.counts) else 0,
+    )
+
+
+@kernel
+def _set_standing(fold: Fold, standings: Standings, member: int, value: Value) -> None:
+    score, words, at, source, marks, outcome, count = value
     kept = standings.kept[member]
-    (kept["low"], high), kept["at"] = _halves_of(value[0]), value[2]
+    (kept["low"], high), kept["at"] = _halves_of(score), at
     if len(standings.highs) and standings.highs[member] != high:  # Unwritten pages use no memory.
         standings.highs[member] = high
     if len(standings.tiebreaks):
-        standings.tiebreaks[member] = value[1]
+        standings.tiebreaks[member] = words[0]
+    _set_extras(standings.extras, member, value)
+    if len(standings.counts):
+        standings.counts[member] = min(count, fold.best_parts or _LARGEST_NARROW)
     if len(standings.sources):
-        standings.sources[member] = value[3]
-    standings.marks[member] = int64(standings.marks[member]) & ~NON_ZERO | SCORED | value[4]
+        standings.sources[member] = source
+    marks |= NO_RANK if outcome or count < fold.qualify else 0
+    standings.marks[member] = int64(standings.marks[member]) & ~(NON_ZERO | NO_RANK) | SCORED | marks
 
 
 @kernel
@@ -253,15 +282,19 @@ def _note_day(fold: Fold, standings: Standings, member: int, day: int) -> None:
 
 
 @kernel
-def _cell_value(cells: Records, index: int) -> Value:
-    cell = cells[index]
-    return cell["score"], cell["tiebreak"], cell["at"], cell["source"], int64(cell["marks"]) & NON_ZERO
+def _cell_value(standings: Standings, index: int) -> Value:
+    cell = standings.cells[index]
+    (words, outcome), marks = _extras(standings.cell_extras, index, cell["tiebreak"]), int64(cell["marks"])
+    return cell["score"], words, cell["at"], cell["source"], marks & NON_ZERO, outcome, marks >> _COUNT_SHIFT
 
 
 @kernel
-def _set_cell(cells: Records, index: int, value: Value) -> None:
-    cell = cells[index]
-    cell["score"], cell["tiebreak"], cell["at"], cell["source"], cell["marks"] = value
+def _set_cell(standings: Standings, index: int, value: Value) -> None:
+    score, words, at, source, marks, _, count = value
+    cell = standings.cells[index]
+    cell["score"], cell["tiebreak"], cell["at"], cell["source"] = score, words[0], at, source
+    cell["marks"] = marks | count << _COUNT_SHIFT
+    _set_extras(standings.cell_extras, index, value)
 
 
 @kernel
@@ -277,7 +310,7 @@ def _fold_into_cell(
         if cells[index]["marks"] & SETTLED:
             standings.marks[member] |= STALE
         else:
-            _set_cell(cells, index, combine(fold.keep, _cell_value(cells, index), value))
+            _set_cell(standings, index, combine(fold, _cell_value(standings, index), value, False))
         return previous
     pool = cells[NO_CELL]
     made = int64(pool["next"])
@@ -287,7 +320,7 @@ def _fold_into_cell(
     else:
         pool["next"] = cells[made]["next"]
     cells[made]["key"], cells[made]["next"] = key, index
-    _set_cell(cells, made, value)
+    _set_cell(standings, made, value)
     if previous == NONE:
         standings.first_cells[member] = made
     else:
@@ -296,29 +329,66 @@ def _fold_into_cell(
 
 
 @kernel
-def _sum_of_chain(cells: Records, index: int) -> Value:
-    total = _cell_value(cells, index)
-    while cells[index]["next"] != NO_CELL:
-        index = int64(cells[index]["next"])
-        total = combine(int64(SUM), total, _cell_value(cells, index))
+def _sum_of_chain(fold: Fold, standings: Standings, index: int) -> Value:
+    total, is_first = _cell_value(standings, index), True
+    while index != NO_CELL:
+        value = _cell_value(standings, index)
+        if standings.cells[index]["marks"] & DROPPED:  # Only its count and its outcome matter.
+            value = 0, (0, 0, 0, 0, 0, 0, 0, 0), _NEVER, 0, 0, value[5], value[6]
+        total, is_first = value if is_first else combine(fold, total, value, True), False
+        index = int64(standings.cells[index]["next"])
     return total
+
+
+@kernel
+def _drop_worst(fold: Fold, standings: Standings, first: int) -> None:
+    """Mark all but the best parts as DROPPED. Each pass mends one mark, so a single report takes few."""
+    cells = standings.cells
+    while True:
+        index, kept, worst_kept, best_dropped = first, 0, int64(NO_CELL), int64(NO_CELL)
+        while index != NO_CELL:
+            if cells[index]["marks"] & DROPPED:
+                if best_dropped == NO_CELL or _is_better(standings, index, best_dropped):
+                    best_dropped = index
+            elif cells[index]["marks"] >> _COUNT_SHIFT:
+                kept += 1
+                if worst_kept == NO_CELL or _is_better(standings, worst_kept, index):
+                    worst_kept = index
+            index = int64(cells[index]["next"])
+        if kept > fold.best_parts:
+            cells[worst_kept]["marks"] |= DROPPED
+        elif best_dropped != NO_CELL and (
+            kept < fold.best_parts or _is_better(standings, best_dropped, worst_kept)
+        ):
+            cells[best_dropped]["marks"] ^= DROPPED
+        else:
+            return
+
+
+@kernel
+def _is_better(standings: Standings, one: int, other: int) -> bool:
+    if standings.cells[one]["score"] != standings.cells[other]["score"]:
+        return bool(standings.cells[one]["score"] < standings.cells[other]["score"])
+    return _cell_value(standings, one)[:4] < _cell_value(standings, other)[:4]
 
 
 @kernel
 def _add_up_cells(fold: Fold, standings: Standings, member: int, settle_before_day: int) -> None:
     cells = standings.cells
     first = int64(standings.first_cells[member])
-    if fold.cells == CELL_PER_DAY:
+    if fold.best_parts:
+        _drop_worst(fold, standings, first)
+    elif fold.cells == CELL_PER_DAY:
         # The newest day is never settled, so that an import in time order makes no member stale.
         old = int64(cells[first]["next"])
         while old != NO_CELL and cells[old]["key"] >= settle_before_day:
             old = int64(cells[old]["next"])
         if old != NO_CELL and cells[old]["next"] != NO_CELL:
-            _set_cell(cells, old, _sum_of_chain(cells, old))
+            _set_cell(standings, old, _sum_of_chain(fold, standings, old))
             _free_chain(cells, int64(cells[old]["next"]))
             cells[old]["next"] = NO_CELL
             cells[old]["marks"] |= SETTLED
-    _set_standing(standings, member, _sum_of_chain(cells, first))
+    _set_standing(fold, standings, member, _sum_of_chain(fold, standings, first))
 
 
 @kernel

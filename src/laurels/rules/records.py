@@ -49,6 +49,15 @@ VOID = 2
 BACKFILL = 4
 HAS_META = 8
 SUMS_NON_ZERO = 16  # On a carried row: some of the scores in it were not zero, even if their sum is.
+METRIC = 1 << 16  # On a carried row: it holds the total of a metric, and no score.
+
+FINER_WORDS = 7
+EXTRAS = [
+    ("outcome", np.int64),  # see outcomes.py
+    ("finer", np.int64, (FINER_WORDS,)),  # the words after `tiebreak`; see tiebreaks.py
+    ("addends", np.int64),  # on a carried row: how many scores, parts or days it counts as
+]
+"""The last fields of a report and of a carried row. Most boards leave them zero, and do not store them."""
 
 REPORT = np.dtype(
     [
@@ -72,6 +81,7 @@ REPORT = np.dtype(
             "address",  # where it is in the log; a later report has a higher one
         )
     ]
+    + EXTRAS
 )
 STORED_FIELDS = 12
 

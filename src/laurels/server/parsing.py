@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
-from msgspec.inspect import DictType, ListType, StrType, type_info
+from msgspec.inspect import DictType, ListType, StrType, UnionType, type_info
 
 from laurels.api import limits
 from laurels.api.errors import Error
@@ -96,7 +96,10 @@ class Parser:
 
 def query_shape(kind: Any) -> type:
     """How a query string carries this type: `list` repeats the name, `dict` is JSON, `str` is text."""
-    return {ListType: list, DictType: dict}.get(type(bare_type(type_info(kind))), str)
+    bare = bare_type(type_info(kind))
+    return {ListType: list, DictType: dict}.get(
+        type(bare.types[-1] if type(bare) is UnionType else bare), str
+    )
 
 
 def _check_values(body: bytes) -> None:

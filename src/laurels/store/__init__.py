@@ -6,20 +6,20 @@ any state of its own in a `Projection`.
 
 from laurels.index import tuning
 from laurels.index.arrays import keep_heap_small, release_freed_memory
-from laurels.index.interface import MustWait, Readable, Scope
+from laurels.index.interface import Leaders, MustWait, Readable, Scope
 from laurels.index.memory.bulk_sort import sorted_by
-from laurels.index.memory.scope import ROW, Row
+from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_wide
 from laurels.ledger import events
 from laurels.ledger.chunks import Chunk
 from laurels.ledger.interface import Execute, Item, LogEntry
-from laurels.ledger.reports import Texts, pack_columns, unpack, unpack_columns
+from laurels.ledger.reports import Texts, TextsWithoutIds, pack_columns, unpack, unpack_columns
 from laurels.ledger.rows import check_target, checksum
 from laurels.store.backups import backup_without_index, restore_ledger
 from laurels.store.directory import Directory
 from laurels.store.feature import Feature, Projection
 from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
-from laurels.store.history.sums import SAFE_SIZE, Sums, carried_sums
+from laurels.store.history.sums import SAFE_SIZE, Sums, amounts_of, carried_sums
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
 from laurels.store.replica import before_commit
@@ -37,6 +37,7 @@ __all__ = [
     "ROW",
     "SAFE_SIZE",
     "TOLERANCE",
+    "WIDE_ROW",
     "Board",
     "Chunk",
     "Clock",
@@ -45,6 +46,7 @@ __all__ = [
     "Execute",
     "Feature",
     "Item",
+    "Leaders",
     "LogEntry",
     "MustWait",
     "Projection",
@@ -58,8 +60,11 @@ __all__ = [
     "Summary",
     "Sums",
     "Texts",
+    "TextsWithoutIds",
     "Transaction",
     "View",
+    "amounts_of",
+    "as_wide",
     "backup_without_index",
     "before_commit",
     "carried_sums",

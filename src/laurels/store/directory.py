@@ -64,13 +64,14 @@ class Directory:
             values = {name: self.values(name, np.array([player]))[0] for name in self._players.attributes}
         return {name: value for name, value in values.items() if value}
 
-    def segment_number(self, attribute: str, value: str) -> int:
-        known = self._players.attributes.get(attribute)
-        return known.values.find(value) if known else NONE
+    def segment_of(self, attribute: str, player: int, end: int) -> str:
+        """The player's segment in a period that ends at `end`, or "" if they have none."""
+        number = self.values_before(attribute, np.array([player]), end)
+        return "" if number[0] == NONE else self.segment_names(attribute, number)[0]
 
     def segment_names(self, attribute: str, segments: Numbers) -> list[str]:
-        return self._players.attributes[attribute].values.texts(segments)
+        return self._players.segment_names(attribute).texts(segments)
 
     def segment_order(self, attribute: str, segments: Numbers, groups: Numbers) -> Numbers:
         """The indexes that sort `segments` by their `groups`, and then by name."""
-        return in_text_order(self._players.attributes[attribute].values.ids, segments, groups)
+        return in_text_order(self._players.segment_names(attribute).ids, segments, groups)

@@ -4,7 +4,7 @@ from typing import Self
 
 from laurels.index.interface import Readable, Scope
 from laurels.rules.periods import Period
-from laurels.rules.records import LATEST, NONE
+from laurels.rules.records import LATEST
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 
@@ -34,7 +34,7 @@ class View:
         board: Board,
         period: Period,
         attribute: str | None = None,
-        segment: int = NONE,
+        segment: str = "",
         *,
         for_strangers: bool = False,
     ) -> None:
@@ -73,5 +73,5 @@ class View:
     def _open(self, ranking: Readable, through: int) -> Self:
         self.ranking, self.through, self.settled = ranking, through, self.reader.position
         self.received = self.board.day_index.received if through == LATEST else LATEST
-        self.scope = ranking.scope(self.board.rules.ties == "shared", self._attribute, self._segment)
+        self.scope = ranking.scope(self.board.rules.ties != "first", self._attribute, self._segment)
         return self

@@ -11,6 +11,7 @@ from laurels.rules.changes import (
     grace_seconds,
     merged,
     rewritten,
+    upgraded,
 )
 from laurels.rules.times import SECOND
 from laurels.store import Board, Reader, Store, Transaction, events
@@ -37,7 +38,10 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
         name: value for name, value in request.sent().items() if name in Rules.__struct_fields__
     }
     rules = merged(board.rules if board else Rules(), changes)
-    if board and board.day_index.reports and keeps_reports:
+    has_reports = board and board.day_index.reports and keeps_reports
+    if "edition" not in changes and (request.rewrite or not has_reports):
+        rules = upgraded(rules, compacted=bool(board and has_reports and board.compaction.position))
+    if board and has_reports:
         if rules.decimals < board.rules.decimals:
             raise Error(
                 "conflict",

@@ -11,17 +11,31 @@ from typing import Any
 import msgspec
 
 from laurels.api.cells import safe_cell
+from laurels.api.standings import Heading
 from laurels.api.transfer import Export, Stream
 from laurels.api.values import encode_json
 from laurels.features.files.html import export_page
 from laurels.features.moderation.reports import all_reports
 from laurels.features.standings.pages import all_standings
+from laurels.rules.formats import has_display
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Reader
 
 STANDING_FIELDS = ("rank", "player", "score", "at", "name", "meta")
-DETAIL_FIELDS = ("last_score", "last_at", "count", "parts")
-REPORT_FIELDS = ("player", "id", "score", "at", "received", "status", "tiebreak", "part", "metrics", "meta")
+DETAIL_FIELDS = ("last_score", "last_at", "count", "parts", "metrics", "streak")
+REPORT_FIELDS = (
+    "player",
+    "id",
+    "score",
+    "at",
+    "received",
+    "status",
+    "tiebreak",
+    "part",
+    "metrics",
+    "meta",
+    "outcome",
+)
 
 
 @dataclass(frozen=True)
@@ -50,8 +64,12 @@ def export(reader: Reader, request: Export, viewer: int) -> Stream:
             *(("tiebreak",) if rules.tiebreak else ()),
             *(("tier",) if rules.tiers else ()),
             *(DETAIL_FIELDS if request.details else ()),
+            *(("display",) if has_display(rules) else ()),
+            *(("outcome",) if heading.unranked else ()),
         )
-        listing = Listing(msgspec.structs.asdict(heading), "entries", fields, chunks)
+        listing = Listing(
+            {name: getattr(heading, name) for name in Heading.__struct_fields__}, "entries", fields, chunks
+        )
     return WRITERS[request.format](listing)
 
 
@@ -94,14 +112,19 @@ def _numbers(values: Iterable[Any]) -> list[Any]:
     return [f"{value:f}" if type(value) is Decimal else value for value in values]
 
 
+def _tiebreaks(values: Iterable[Any]) -> list[Any]:
+    return _numbers(encode_json(value).decode() if type(value) is list else value for value in values)
+
+
 def _times(values: Iterable[Any]) -> list[Any]:
     spelled: list[Any] = msgspec.to_builtins(list(values))
     return spelled
 
 
 _CSV_CELLS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
-    **dict.fromkeys(("player", "id", "name", "part", "tier", "status"), _texts),
+    **dict.fromkeys(("player", "id", "name", "part", "tier", "status", "display"), _texts),
     **dict.fromkeys(("meta", "metrics", "parts"), _documents),
+    "tiebreak": _tiebreaks,
     **dict.fromkeys(("at", "received", "last_at"), _times),
 }
 WRITERS: dict[str, Callable[[Listing], Stream]] = {"csv": _csv, "json": _json, "jsonl": _jsonl}

@@ -31,9 +31,14 @@ def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
     me = visible_player(reader, str(request.player), viewer)
     friends = friend_lists(reader, [me])[0] if me != NONE else np.zeros(0, _STORED)
     with view_of(reader, request, viewer, me) as view:
-        rows, total, mine, ahead = view.scope.among(me, friends, request.offset + request.limit)
+        dense = view.ranking.fold.dense  # Then a rank depends on every tie above it.
+        wanted = len(friends) + 1 if dense else request.offset + request.limit
+        rows, total, mine, ahead = view.scope.among(me, friends, wanted)
     # Those who share a rank on the whole board share one here too.
-    ranks = rows["rank"].searchsorted(rows["rank"]) + 1
+    in_order = np.unique(rows["rank"]) if dense else rows["rank"]
+    ranks = in_order.searchsorted(rows["rank"]) + 1
+    if dense and len(mine):
+        ahead = in_order.searchsorted(mine["rank"]).item()
     page = slice(request.offset, request.offset + request.limit)
     entries = entries_of(view, rows[page], ranks[page])
     own = None

@@ -52,15 +52,20 @@ class Loaded:
 
 def pack_batch(batch: Batch) -> bytes:
     numbers = {name: column for name in _NUMBERS if (column := getattr(batch, name)) is not None}
-    packed = pack_columns(np.column_stack(list(numbers.values())).astype(np.int64), len(numbers))
-    return msgspec.msgpack.encode([list(numbers), packed, {name: getattr(batch, name) for name in _OTHERS}])
+    table = np.column_stack(list(numbers.values())).astype(np.int64)
+    names = [*numbers, *["tiebreaks"] * (table.shape[1] - len(numbers))]  # They are last, and may be several.
+    packed = pack_columns(table, len(names))
+    return msgspec.msgpack.encode([names, packed, {name: getattr(batch, name) for name in _OTHERS}])
 
 
 def unpack_batch(body: bytes) -> Batch:
     names, packed, others = msgspec.msgpack.decode(body)
     table = np.empty((len(others["ids"]), len(names)), np.int64)
     unpack_columns(packed, table, len(names))
-    return Batch(**others | dict(zip(names, table.T.copy(), strict=True)))
+    numbers = dict(zip(names, table.T.copy(), strict=True))
+    if "tiebreaks" in names:
+        numbers["tiebreaks"] = table[:, names.index("tiebreaks") :]
+    return Batch(**others | numbers)
 
 
 def store_batch(

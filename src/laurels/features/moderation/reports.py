@@ -9,11 +9,13 @@ import numpy as np
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Unvoid, Void
-from laurels.api.values import checked_text, decode_json, decode_meta
+from laurels.api.values import Tiebreak, checked_text, decode_json, decode_meta
 from laurels.features.standings.views import visible_player
+from laurels.rules.outcomes import outcome_text
 from laurels.rules.records import BACKFILL, HAS_META, HELD, NO_DAY, VOID, Numbers, Records, TimeKind, joined
 from laurels.rules.scores import from_units
 from laurels.rules.slices import in_steps
+from laurels.rules.tiebreaks import from_words, words_of
 from laurels.rules.times import moments
 from laurels.store import Board, Item, Reader, Store, Summary, Texts, events, no_texts
 
@@ -148,26 +150,33 @@ def _stored(
     rows = rows[np.array([bool(texts.ids[row]) for row in rows.tolist()], np.bool_)]
     reports = reports.take(rows)
     metas = reader.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())
+    tiebreaks: list[Tiebreak | None] = [None] * len(rows)
+    if (words := words_of(reports)).any() or board.rules.tiebreak:
+        tiebreaks = [from_words(each, board.rules) for each in words.tolist()]
     columns = (
         rows.tolist(),
         reader.players.ids(reports["player"]),
         moments(reports["at"]),
         moments(reports["received"]),
-        reports[["score", "tiebreak", "time_kind", "flags", "address"]].tolist(),
+        reports[["score", "outcome", "time_kind", "flags", "address"]].tolist(),
+        tiebreaks,
     )
     return [
         StoredReport(
             player=player,
             id=texts.ids[row],
-            score=from_units(score, board.rules.decimals),
+            score=None if outcome else from_units(score, board.rules.decimals),
             at=None if kind == TimeKind.UNTIMED else at,
             received=at if kind == TimeKind.UNTIMED else received,
             status=_status(flags),
-            tiebreak=tiebreak if board.rules.tiebreak else tiebreak or None,
+            outcome=outcome_text(outcome),
+            tiebreak=None if outcome else tiebreak,
             part=texts.parts[row] or None,
             metrics=decode_json(texts.metrics[row]) if texts.metrics[row] else None,
             meta=decode_meta(metas[address]) if address in metas else None,
             backfill=bool(flags & BACKFILL),
         )
-        for row, player, at, received, (score, tiebreak, kind, flags, address) in zip(*columns, strict=True)
+        for row, player, at, received, (score, outcome, kind, flags, address), tiebreak in zip(
+            *columns, strict=True
+        )
     ]

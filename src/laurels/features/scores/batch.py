@@ -12,8 +12,10 @@ from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.reports import Report, encoded_meta
 from laurels.api.values import checked_text, encode_json
+from laurels.rules.formats import score_from
 from laurels.rules.records import Flags, Numbers, TimeKind
 from laurels.rules.scores import exact, to_units, weighted
+from laurels.rules.tiebreaks import WORDS, check_tiebreak, to_words
 from laurels.rules.times import parse_time
 
 # A placeholder for an unparsable report. No stored report has this score, so it never matches as a duplicate.
@@ -31,11 +33,12 @@ class Batch:
     at: Numbers  # microseconds since 1970, to be read as `at_kinds` says
     at_kinds: Numbers  # a TimeKind
     backfill: Flags
-    tiebreaks: Numbers | None = None
+    tiebreaks: Numbers | None = None  # whole numbers; or [report, word], as in rules/tiebreaks.py
     parts: list[str] | None = None  # here and below, "" where a report has none
     metrics: list[str] | None = None  # a JSON object on one line
     metas: list[str] | None = None  # JSON
     names: list[str] | None = None
+    outcomes: list[str] | None = None  # from `checked_outcome`; such a report's score is ignored
     attrs: dict[str, list[str | None]] = field(default_factory=dict)  # None removes the attribute
     # Errors found while building the columns, by row. They are deferred, since a duplicate overrides them.
     faults: dict[int, Error] = field(default_factory=dict)
@@ -61,7 +64,7 @@ def batch_of(reports: list[Report], rules: Rules) -> Batch:
             if report.at is not None:
                 kinds[row], times[row] = parse_time(report.at)
             if rules.weights and report.score is not None:  # Valid only as a retry from before the weights.
-                scores[row] = to_units(report.score, rules.decimals)
+                scores[row] = to_units(score_from(report.score, rules), rules.decimals)
             scores[row] = _score_of(report, rules)
             _check_fields(report, rules)
         except Error as error:
@@ -82,13 +85,21 @@ def batch_of(reports: list[Report], rules: Rules) -> Batch:
     return batch
 
 
-_extras = attrgetter("tiebreak", "part", "metrics", "meta", "name", "attrs")
-_NO_EXTRAS = (None,) * 6
+_extras = attrgetter("tiebreak", "part", "metrics", "meta", "name", "attrs", "outcome")
+_NO_EXTRAS = (None,) * 7
 
 
 def _add_extras(batch: Batch, reports: list[Report]) -> None:
-    tiebreaks, parts, metrics, metas, names, attrs = zip(*map(_extras, reports), strict=True)
-    batch.tiebreaks = np.array([tiebreak or 0 for tiebreak in tiebreaks], np.int64)
+    tiebreaks, parts, metrics, metas, names, attrs, outcomes = zip(*map(_extras, reports), strict=True)
+    if any(tiebreaks):
+        batch.tiebreaks = np.zeros((len(reports), WORDS), np.int64)
+        for row, tiebreak in enumerate(tiebreaks):
+            try:
+                batch.tiebreaks[row] = to_words(tiebreak)
+            except Error as error:
+                batch.faults.setdefault(row, error)
+    if any(outcomes):
+        batch.outcomes = [outcome or "" for outcome in outcomes]
     batch.parts = [part or "" for part in parts]
     batch.metrics = ["" if each is None else encode_json(each).decode() for each in metrics]
     batch.metas = ["" if meta is None else encoded_meta(meta).decode() for meta in metas]
@@ -106,12 +117,14 @@ def _add_extras(batch: Batch, reports: list[Report]) -> None:
 
 
 def _score_of(report: Report, rules: Rules) -> int:
-    if rules.weights is None:
-        if report.score is None:
-            raise Error("invalid", "`score` is missing. Only a board with `weights` can do without it.")
+    if rules.weights is None or report.outcome:
+        if report.outcome and report.score is not None:
+            raise Error("invalid", "An `outcome` takes the place of a `score`. Send one of them.")
+        if report.score is None and not report.outcome:
+            raise Error("invalid", "`score` is missing. Send it, or an `outcome` such as DNF.")
         for name, value in (report.metrics or {}).items():
             exact(value, f"metrics.{checked_text(name, 'metrics')}")
-        return to_units(report.score, rules.decimals)
+        return 0 if report.outcome else to_units(score_from(report.score, rules), rules.decimals)
     if report.metrics is None or report.score is not None:
         raise Error(
             "invalid", f"This board has weights. Send `metrics` ({', '.join(rules.weights)}) and no `score`."
@@ -124,7 +137,9 @@ def _score_of(report: Report, rules: Rules) -> int:
 
 
 def _check_fields(report: Report, rules: Rules) -> None:
-    if rules.tiebreak and report.tiebreak is None:
-        raise Error("invalid", "`tiebreak` is missing, and this board compares it. Send a whole number.")
+    if report.outcome:
+        return
+    if rules.tiebreak:
+        check_tiebreak(report.tiebreak, rules)
     if rules.sum_over == "part" and report.part is None:
         raise Error("invalid", "`part` is missing, and this board adds up parts. Name the part.")

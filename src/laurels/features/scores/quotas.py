@@ -9,7 +9,7 @@ from laurels.features.scores.batch import Batch
 from laurels.rules.changes import adds_up
 from laurels.rules.records import BACKFILL, NONE, Numbers, Records
 from laurels.rules.times import HOUR, SECOND
-from laurels.store import SAFE_SIZE, Board, Sums, Transaction, carried_sums
+from laurels.store import SAFE_SIZE, Board, Sums, Transaction, amounts_of, carried_sums
 
 
 class Quotas:
@@ -28,7 +28,8 @@ class Quotas:
         """Loads what `take` needs for this batch. Returns False if no limit can apply to it."""
         rules, self._now = self._board.rules, transaction.now
         if adds_up(rules):
-            self._size += np.maximum(np.abs(reports["score"]), np.abs(reports["tiebreak"])).sum(dtype=float)
+            amounts = reports["score"] if batch.tiebreaks is None else amounts_of(reports)
+            self._size += np.abs(amounts).sum(dtype=float)
             self.wary |= self._size > SAFE_SIZE
         counts_hour = rules.max_per_hour is not None and not batch.backfill.all()
         if self.wary or counts_hour:
@@ -53,7 +54,7 @@ class Quotas:
                 f"Try again in {wait} s.",
                 wait,
             )
-        if self.wary and not self._sums[player].add(int(report["score"]), int(report["tiebreak"])):
+        if self.wary and not self._sums[player].add(amounts_of(np.array([report]))[0].tolist()):
             return Error(
                 "overflow", "This report could take the player's sum past 64 bits. Use a larger unit."
             )
@@ -65,8 +66,8 @@ class Quotas:
         history = transaction.history.of_players(self._board, _numbers(ids), transaction.position)
         for player, sums in carried_sums(transaction.history, self._board, _numbers(ids)).items():
             self._sums[ids[player]] = sums
-        for player, score, tiebreak in history[["player", "score", "tiebreak"]].tolist():
-            self._sums[ids[player]].add(score, tiebreak)
+        for player, amounts in zip(history["player"].tolist(), amounts_of(history).tolist(), strict=True):
+            self._sums[ids[player]].add(amounts)
 
     def _read_recent(self, transaction: Transaction, ids: dict[int, str], repeats: int) -> None:
         """Loads the last hour's reports, but only for players whose receipts put them near the limit."""

@@ -15,6 +15,7 @@ from laurels.api.values import Score, decode_json
 from laurels.features.scores.batch import Batch
 from laurels.features.scores.quotas import Quotas
 from laurels.rules.kernels import entry
+from laurels.rules.outcomes import outcome_codes, outcome_text
 from laurels.rules.records import (
     BACKFILL,
     EARLIEST,
@@ -28,6 +29,7 @@ from laurels.rules.records import (
     TimeKind,
 )
 from laurels.rules.scores import from_units
+from laurels.rules.tiebreaks import set_words, words_of
 from laurels.rules.times import SECOND, date_of, moment
 from laurels.store import Board, Texts, Transaction, no_texts, rescale
 
@@ -151,7 +153,11 @@ def _as_records(
     if batch.decimals < board.rules.decimals:
         rescale(reports, board.rules.decimals)
     if batch.tiebreaks is not None:
-        reports["tiebreak"] = batch.tiebreaks
+        set_words(reports, batch.tiebreaks)
+    if batch.outcomes:
+        reports["outcome"] = outcome_codes(batch.outcomes)
+        for field in ("score", "tiebreak", "finer"):
+            reports[field][reports["outcome"] != 0] = 0
     if batch.parts and any(batch.parts):
         reports["part"] = transaction.history.hashes(board.number, batch.parts)
     if len(transaction.players.zone_names) > 1:
@@ -163,6 +169,7 @@ def _as_records(
 def _beyond(reports: Records, bound: Score, decimals: int, above: bool) -> Flags:
     units = Fraction(bound) * 10**decimals
     beyond: Flags = reports["score"] > math.floor(units) if above else reports["score"] < math.ceil(units)
+    beyond &= reports["outcome"] == 0
     return beyond
 
 
@@ -234,19 +241,24 @@ def _mark_repeats(
         same_time |= sent["at"] == originals["at"]
         same_time |= (sent["time_kind"] == TimeKind.UNTIMED) & (originals["time_kind"] == TimeKind.UNTIMED)
     same_score = sent["score"] == originals["score"]
+    same_tiebreak = (words_of(sent) == words_of(originals)).all(axis=1)
     # The original may have been rounded to fewer decimals than the board has now.
     for place in (~same_score & (originals["decimals"] < batch.decimals)).nonzero()[0].tolist():
         unit = 10 ** (batch.decimals - originals["decimals"].item(place))
         same_score[place] = (
             round(Fraction(sent["score"].item(place), unit)) * unit == originals["score"][place]
         )
+    same_score &= sent["outcome"] == originals["outcome"]
     decision.outcomes[rows], decision.reports[rows] = DUPLICATE, originals
     for row in rows.tolist() if decision.refusals else ():
         decision.refusals.pop(row, None)
-    for place in (~(same_time & same_score)).nonzero()[0].tolist():
+    for place in (~(same_time & same_score & same_tiebreak)).nonzero()[0].tolist():
         row = rows.item(place)
         stored = from_units(originals["score"].item(place), batch.decimals)
-        difference = "another `at`" if same_score[place] else f"the score {stored}"
+        outcome = outcome_text(originals["outcome"].item(place))
+        difference = f"the outcome {outcome}" if outcome else f"the score {stored}"
+        if same_score[place]:
+            difference = "another `tiebreak`" if same_time[place] else "another `at`"
         decision.outcomes[row] = REFUSED
         decision.refusals[row] = Error(
             "conflict",

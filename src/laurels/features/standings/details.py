@@ -1,36 +1,43 @@
 """The fields that `details=true` adds. They are computed from reports, so rankings need not store them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from laurels.api.standings import Entry
+from laurels.api.values import Score
 from laurels.features.standings.views import BoardView
-from laurels.rules.carried_rows import CARRIED, by_cell, by_player, carried_of
-from laurels.rules.records import NO_DAY, Numbers, Records, joined
+from laurels.rules.carried_rows import CARRIED, by_cell, by_player, scores_among
+from laurels.rules.metric_rows import metric_totals
+from laurels.rules.periods import Period
+from laurels.rules.records import EARLIEST, NO_DAY, VOID, Numbers, Records, joined
 from laurels.rules.scores import from_units
+from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.rules.times import date_of, moment
-from laurels.store import Chunk, Summary, Texts, no_texts
+from laurels.store import Chunk, Summary, Texts, TextsWithoutIds
 
 
 def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> None:
-    rules, fold, each_once = view.board.rules, view.ranking.fold, np.unique(players)
-    chunks = list(view.reader.history.carried(view.board, view.period, each_once))
-    if not view.board.compaction.is_frozen(view.period):
-        chunks += _of_reports(view, each_once)
-    rows = [chunk.rows for chunk in chunks]
-    names = {part: name for chunk in chunks for part, name in chunk.names.items()}
-    cells = by_cell(rules, fold, joined(rows, CARRIED))
+    rules, fold = view.board.rules, view.ranking.fold
+    scores, days = _rows_of(view, np.unique(players))
+    cells, streaks = by_cell(rules, fold, scores.rows), _streaks(view, by_day(rules, days.rows))
+    metrics: dict[int, dict[str, Score]] = defaultdict(dict)
+    for player, name, total in sorted(metric_totals(cells, scores.part_names)):
+        metrics[player][name] = total
+    cells = scores_among(cells)
     parts: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for player, key, score in cells[["player", rules.sum_over, "score"]].tolist() if rules.sum_over else ():
-        parts[player][names.get(key, "") if rules.sum_over == "part" else _name_of_day(view, key)] += score
+    if rules.sum_over:
+        for player, key, score in cells[["player", rules.sum_over, "score"]][cells["outcome"] <= 0].tolist():
+            name = scores.part_names.get(key, "") if rules.sum_over == "part" else _name_of_day(view, key)
+            parts[player][name] += score
     totals = by_player(rules, fold, cells)[["player", "count", "last_at", "last_score"]].tolist()
     lasts = {player: rest for player, *rest in totals}
     for entry, player in zip(entries, players.tolist(), strict=True):
-        if player in lasts:
-            entry.count, at, score = lasts[player]
+        entry.metrics, entry.streak = metrics.get(player), streaks.get(player, 0)
+        entry.count, at, score = lasts.get(player, (None, EARLIEST, 0))
+        if at != EARLIEST:
             entry.last_at, entry.last_score = moment(at), from_units(score, rules.decimals)
         if player in parts:
             entry.parts = {
@@ -38,36 +45,63 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
             }
 
 
-def _of_reports(view: BoardView, players: Numbers) -> Iterator[Chunk]:
-    """Subtotal rows for the players' reports that the view includes, in order for each player."""
+def _streaks(view: BoardView, days: Records) -> dict[int, int]:
+    """Of the players whose streak ends today or yesterday."""
+    players, calendar, now = view.reader.players, view.board.calendar, view.reader.now
+
+    def todays(rows: Records) -> Numbers:
+        zones, places = np.unique(players.zones(rows["player"]), return_inverse=True)
+        by_zone = [calendar.days_for(players.zone_names[zone]).day_of(now) for zone in zones]
+        return np.array(by_zone, np.int64)[places]
+
+    lasts = runs(days.compress(days["day"] <= todays(days)))
+    lasts = lasts.compress(lasts["day"] >= todays(lasts) - 1)
+    return dict(zip(lasts["player"].tolist(), (lasts["part"] + 1).tolist(), strict=True))
+
+
+def _rows_of(view: BoardView, players: Numbers) -> tuple[Summary, Summary]:
+    """The players' rows in the period, and those of their streaks. Each player's are in order."""
     history, board, fold = view.reader.history, view.board, view.ranking.fold
+    is_frozen = board.compaction.is_frozen(view.period)
 
-    def read(find: Callable[[Texts | None], Records]) -> Chunk:
-        reports = find(texts := no_texts() if board.rules.sum_over == "part" else None)
-        names = dict(zip(reports["part"].tolist(), texts.parts, strict=True)) if texts else {}
-        return Chunk(
-            board.number, carried_of(fold, reports.compress(reports["received"] <= view.received)), names
-        )
+    def read(find: Callable[[Texts], Records]) -> dict[Period, Chunk]:
+        reports = find(texts := TextsWithoutIds([], [], []))
+        reports["flags"][reports["received"] > view.received] |= VOID  # The view does not hold them.
+        return {
+            view.period: history.as_carried(board, fold, reports, texts),
+            STREAKS: Chunk(board.number, day_rows(reports), {}),
+        }
 
-    def add(summary: Summary, addresses: Numbers) -> Summary:
-        _, rows, names = read(partial(history.at, board, addresses))
-        cells = by_cell(board.rules, fold, joined([summary.rows, rows], CARRIED)).copy()
-        return Summary(cells, summary.part_names | names)
+    def add(period: Period, summary: Summary, addresses: Numbers) -> Summary:
+        _, rows, names = read(partial(history.at, board, addresses))[period]
+        rows = joined([summary.rows, rows], CARRIED)
+        rows = by_day(board.rules, rows) if period == STREAKS else by_cell(board.rules, fold, rows)
+        return Summary(rows.copy(), summary.part_names | names)
 
-    if long := history.long_among(board, players, view.period):
-        settled, empty = min(view.settled, view.through), Summary(joined([], CARRIED))
-        for player in long:
-            summary = history.summary(board, player, settled, view.period, empty, add)
-            yield Chunk(board.number, summary.rows, summary.part_names)
-        yield read(partial(history.of_players, board, np.array(long), view.through, after=settled))
-        players = players[~np.isin(players, long)]
-    yield read(partial(history.of_players, board, players, view.through))
+    long, settled = history.long_among(board, players, STREAKS), min(view.settled, view.through)
+    recent = [read(partial(history.of_players, board, players[~np.isin(players, long)], view.through))]
+    if long:
+        recent.append(read(partial(history.of_players, board, np.array(long), view.through, after=settled)))
+
+    def gathered(period: Period) -> Summary:
+        found = [Summary(chunk.rows, chunk.names) for chunk in history.carried(board, period, players)]
+        if period == STREAKS or not is_frozen:
+            empty = Summary(joined([], CARRIED))
+            found += [
+                history.summary(board, each, settled, period, empty, partial(add, period)) for each in long
+            ]
+            found += [Summary(each[period].rows, each[period].names) for each in recent]
+        names = {part: name for each in found for part, name in each.part_names.items()}
+        return Summary(joined([each.rows for each in found], CARRIED), names)
+
+    return gathered(view.period), gathered(STREAKS)
 
 
 def _name_of_day(view: BoardView, day: int) -> str:
     compaction, period = view.board.compaction, view.period
     if day == NO_DAY:
         return ""
-    if period.first_day < period.last_day and (day < compaction.cut or compaction.is_frozen(period)):
+    is_merged = period.first_day < period.last_day and not view.board.rules.best_parts
+    if is_merged and (day < compaction.cut or compaction.is_frozen(period)):
         return "compacted"
     return date_of(day).isoformat()

@@ -13,12 +13,18 @@ from laurels.api.standings import Entry, Standing
 from laurels.api.values import decode_meta
 from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
+from laurels.rules.formats import display, has_display
+from laurels.rules.outcomes import outcome_text
 from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, PRIVATE
-from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.records import FINER_WORDS, Numbers, Records
 from laurels.rules.scores import from_units
+from laurels.rules.tiebreaks import from_words
 from laurels.rules.times import moment, moments
 from laurels.rules.viewers import TRUSTED
-from laurels.store import ROW, Item, Row
+from laurels.store import ROW, WIDE_ROW, Item, Row
+
+# Indexes into a Row.
+_RANK, _TIEBREAK, _NARROW, _FINER = 1, 4, 8, 12
 
 
 class _Anonymous(Entry):
@@ -44,50 +50,65 @@ def entries_of(
     if ranks is not None:
         columns.append(rows["rank"].tolist())
     entries = list(map(Entry, *columns))
+    rules = view.board.rules
+    if rules.tiebreak or has_display(rules) or (rows.itemsize > ROW.itemsize and rows["no_rank"].any()):
+        for entry, row in zip(entries, rows.tolist(), strict=True):
+            _add_scoring(rules, entry, row)
     if _has_extras(view):
         _add_extras(view, entries, rows)
     if view.viewer != TRUSTED:
         for row in (rows["flags"] & ANONYMOUS).nonzero()[0].tolist():
             if rows["player"][row] != view.viewer:
                 fields = msgspec.structs.asdict(entries[row])
-                fields.update(player=None, name=None, meta=None, parts=None)
+                fields.update(player=None, name=None, meta=None, parts=None, metrics=None, streak=None)
                 entries[row] = _Anonymous(**fields)
     return entries
 
 
 def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> Standing | None:
-    """None if the player has no standing that the viewer may see. A private player gets no rank."""
-    player, rank, _, score, _, at, _, flags = row
+    """None if the player has no standing that the viewer may see. It may have no rank."""
+    player, rank, _, score, _, at, _, flags = row[:_NARROW]
+    place, no_rank = row[_NARROW : _NARROW + 2] or (rank, 0)
     if not rank and (
-        player == NONE or flags & (ERASED | BANNED | PRIVATE) != PRIVATE or not view.includes(player)
+        flags & (ERASED | BANNED) or not (no_rank or flags & PRIVATE) or not view.includes(player)
     ):
         return None
     if flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player):
         return None
-    total, decimals = view.total, view.board.rules.decimals
+    total, rules = view.total, view.board.rules
     standing = Standing(
         rank or None,
         id,
-        from_units(score, decimals) if decimals else score,
+        from_units(score, rules.decimals) if rules.decimals else score,
         moment(at),
         period=view.period.name,
         total=total,
-        percentile=percentile(rank, total) if rank else None,
+        percentile=percentile(place, total) if rank else None,
     )
+    if no_rank or rules.tiebreak or has_display(rules):
+        _add_scoring(rules, standing, row)
     if _has_extras(view):
-        _add_extras(view, [standing], np.array([row], ROW))
+        _add_extras(view, [standing], np.array([row], WIDE_ROW if len(row) > _NARROW else ROW))
     return standing
+
+
+def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
+    """Its outcome, tiebreaks and display."""
+    _, no_rank, _, outcome = row[_NARROW:_FINER] or (0, 0, 0, 0)
+    if no_rank:
+        entry.rank, entry.outcome = None, outcome_text(outcome)
+    if outcome > 0 or entry.score is None:
+        entry.score, entry.display = None, entry.outcome if has_display(rules) else None
+        return
+    if rules.tiebreak:
+        entry.tiebreak = from_words((row[_TIEBREAK], *(row[_FINER:] or (0,) * FINER_WORDS)), rules)
+    if has_display(rules):
+        entry.display = display(entry.score, rules.format, rules.unit)
 
 
 def _has_extras(view: BoardView) -> bool:
     rules = view.board.rules
-    return bool(
-        view.reader.players.have_names
-        or rules.tiebreak
-        or rules.tiers
-        or view.details
-        or view.ranking.may_have_meta
-    )
+    return bool(view.reader.players.have_names or rules.tiers or view.details or view.ranking.may_have_meta)
 
 
 def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> None:
@@ -95,11 +116,8 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> Non
     if reader.players.have_names:
         for entry, name in zip(entries, reader.players.names(rows["player"]), strict=True):
             entry.name = name or None
-    if rules.tiebreak:
-        for entry, tiebreak in zip(entries, rows["tiebreak"].tolist(), strict=True):
-            entry.tiebreak = tiebreak
     if rules.tiers:
-        _add_tiers(rules, view.total, entries, rows["rank"].tolist())
+        _add_tiers(rules, view.total, entries, rows.tolist())
     if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
         metas = reader.items(Item.META, list(filter(None, addresses)))
         for entry, address in zip(entries, addresses, strict=True):
@@ -109,15 +127,17 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> Non
         add_details(view, entries, rows["player"])
 
 
-def _add_tiers(rules: Rules, total: int, entries: Sequence[Entry], ranks: list[int]) -> None:
+def _add_tiers(rules: Rules, total: int, entries: Sequence[Entry], rows: list[Row]) -> None:
     # Worst first, so that each entry is left with the first tier that it reaches.
     for tier in reversed(rules.tiers):
-        if (least := tier.score) is not None:
-            descending = rules.order == "desc"
-            reached = [each.score >= least if descending else each.score <= least for each in entries]
-        else:
-            last = tier.top_rank or max(1, math.floor(Fraction(tier.top_percent or 0) * total / 100))
-            reached = [0 < rank <= last for rank in ranks]
-        for entry, has_reached in zip(entries, reached, strict=True):
-            if has_reached:
+        last = tier.top_rank or max(1, math.floor(Fraction(tier.top_percent or 0) * total / 100))
+        for entry, row in zip(entries, rows, strict=True):
+            place, no_rank = row[_NARROW : _NARROW + 2] or (row[_RANK], 0)
+            if no_rank or entry.score is None:
+                continue
+            if tier.score is not None:
+                reached = entry.score >= tier.score if rules.order == "desc" else entry.score <= tier.score
+            else:
+                reached = 0 < (row[_RANK] if tier.top_rank else place) <= last
+            if reached:
                 entry.tier = tier.name

@@ -1,33 +1,40 @@
 """Reads of a range of a ranking: the top, the players around one, a histogram, or everything."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
+from laurels.api import limits
 from laurels.api.standings import (
     Around,
     Bucket,
     Entry,
     GetHistogram,
-    Heading,
     Histogram,
     Page,
     Read,
     Top,
+    TopPage,
 )
 from laurels.features.standings.entries import entries_of
 from laurels.features.standings.views import view_of, visible_player
 from laurels.rules.records import NONE
 from laurels.rules.scores import from_units
-from laurels.store import Reader
+from laurels.store import Reader, Scope
 
 _EXPORTED_AT_ONCE = 4096
 
 
-def top(reader: Reader, request: Top, viewer: int) -> Page:
+def top(reader: Reader, request: Top, viewer: int) -> TopPage:
     with view_of(reader, request, viewer) as view:
-        rows = view.scope.page(request.offset, request.limit)
-    return Page(*view.heading(), entries_of(view, rows))
+        rows, ranked = view.scope.page(request.offset, request.limit), view.scope.total
+        if unranked := view.unranked() if request.offset + request.limit >= ranked else None:
+            others = unranked.page(max(0, request.offset - ranked), request.limit - len(rows))
+    entries = entries_of(view, rows)
+    if unranked and len(others):
+        entries += entries_of(view, others)
+    return TopPage(*view.heading(), entries, unranked.total if unranked else 0)
 
 
 def around(reader: Reader, request: Around, viewer: int) -> Page:
@@ -46,25 +53,46 @@ def histogram(reader: Reader, request: GetHistogram, viewer: int) -> Histogram:
     with view_of(reader, request, viewer) as view:
         view.require_everyone("histogram")
         scope, rules = view.scope, view.board.rules
-        if scope.total:
-            least, most = sorted(scope.page(position, 1)["score"].item() for position in (0, scope.total - 1))
+        if groups := list(_groups_by_parts(scope, view.ranking.fold.parts_first)):
+            ends = (position for _, start, stop in groups for position in (start, stop - 1))
+            scores = [scope.page(position, 1)["score"].item() for position in ends]
+            least, most = min(scores), max(scores)
             width = (most - least) // request.buckets + 1
             lows = list(range(least, most + 1, width))
             highs = [min(low + width - 1, most) for low in lows]
-            if rules.order == "desc":
-                reached = [*scope.counts_reaching(lows), 0]
-            else:
-                reached = [0, *scope.counts_reaching(highs)]
+            counts = np.zeros(len(lows), np.int64)
+            for parts, start, _ in groups:
+                if rules.order == "desc":
+                    counts -= np.diff(scope.counts_reaching(lows), append=0)
+                else:
+                    counts += np.diff(scope.counts_reaching(highs, parts), prepend=start)
             buckets = [
-                Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), abs(one - other))
-                for low, high, (one, other) in zip(lows, highs, pairwise(reached), strict=True)
+                Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), count)
+                for low, high, count in zip(lows, highs, counts.tolist(), strict=True)
             ]
     return Histogram(*view.heading(), buckets)
 
 
-def all_standings(reader: Reader, request: Read[Any], viewer: int) -> tuple[Heading, Iterator[list[Entry]]]:
-    """All of a period's standings. They come from a private copy, so a slow reader blocks nobody."""
+def _groups_by_parts(scope: Scope, parts_first: bool) -> Iterator[tuple[int, int, int]]:
+    """The stretches whose scores are in order: the parts that their players have, their start and stop."""
+    start = 0
+    while start < scope.total:
+        parts = scope.page(start, 1)["parts"].item() if parts_first else 0
+        stop = scope.counts_reaching([limits.SCORE_UNITS], parts)[0] if parts_first else scope.total
+        yield parts, start, stop
+        start = stop
+
+
+def all_standings(reader: Reader, request: Read[Any], viewer: int) -> tuple[TopPage, Iterator[list[Entry]]]:
+    """All of a period's standings. They come from a private copy, so a slow reader blocks nobody.
+
+    The page has no entries, since they come from the iterator.
+    """
     view = view_of(reader, request, viewer).copied()
-    starts = range(0, view.scope.total, _EXPORTED_AT_ONCE)
-    pages = (entries_of(view, view.scope.page(start, _EXPORTED_AT_ONCE)) for start in starts)
-    return Heading(*view.heading()), pages
+    scopes = list(filter(None, [view.scope, unranked := view.unranked()]))
+    pages = (
+        entries_of(view, scope.page(start, _EXPORTED_AT_ONCE))
+        for scope in scopes
+        for start in range(0, scope.total, _EXPORTED_AT_ONCE)
+    )
+    return TopPage(*view.heading(), [], unranked.total if unranked else 0), pages

@@ -10,7 +10,9 @@ from laurels.api.errors import Error
 from laurels.api.standings import Columns, Page, Rank, RankColumns, RankOfScore, Ranks, ScoreRank, Standing
 from laurels.features.standings.entries import entries_of, percentile, standing_of
 from laurels.features.standings.views import view_of, visible_player
+from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
+from laurels.rules.tiebreaks import check_tiebreak, to_words
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Reader
 
@@ -48,7 +50,14 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
         zone = reader.players.zone(visible_player(reader, str(request.player), viewer)) if is_local else None
         # A small segment hides anonymous players from all but themselves, so it depends on the viewer.
         eyes = viewer if request.segment else viewer == TRUSTED
-        key = request.board, request.window, request.period, request.segment, request.details, request.approx
+        segment: Hashable = None
+        if request.segment is not None:
+            texts = [request.segment] if isinstance(request.segment, str) else request.segment
+            segment = (
+                *texts,
+                all(":" in text for text in texts) or str(request.player),
+            )  # It may be their own.
+        key = request.board, request.window, request.period, segment, request.details, request.approx
         groups[key, eyes, zone].append(place)
     return list(groups.values())
 
@@ -89,14 +98,18 @@ def rank_columns(reader: Reader, request: RankColumns, viewer: int) -> Columns:
 
 def rank_of_score(reader: Reader, request: RankOfScore, viewer: int) -> ScoreRank:
     with view_of(reader, request, viewer) as view:
-        rules = view.board.rules
-        score, tiebreak = (
-            to_units(request.score, rules.decimals),
-            request.tiebreak if rules.tiebreak else None,
-        )
+        rules, scope, words = view.board.rules, view.scope, []
+        score = to_units(score_from(request.score, rules), rules.decimals)
+        if rules.tiebreak and request.tiebreak is not None:
+            check_tiebreak(request.tiebreak, rules)
+            words = to_words(request.tiebreak)
+        # The score is taken to be over as many parts as the leader's.
+        parts = scope.page(0, 1)["parts"].item() if view.ranking.fold.parts_first and scope.total else 0
         # A new score arrives last, so with `ties: first` everyone who has the same score is ahead.
-        place = view.scope.count_better(score, tiebreak, or_equal=rules.ties == "first") + 1
+        rank = place = scope.count_better(score, words, or_equal=rules.ties == "first", parts=parts) + 1
+        if rules.ties == "dense" and place > 1:
+            rank = scope.page(place - 2, 1)["rank"].item() + 1
     if place > view.scope.total:
         view.require_everyone("rank for a score below them")
     total = view.total + 1
-    return ScoreRank(place, total, percentile(place, total))
+    return ScoreRank(rank, total, percentile(place, total))

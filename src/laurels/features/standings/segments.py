@@ -6,19 +6,20 @@ import numpy as np
 
 from laurels.api.errors import Error
 from laurels.api.standings import SegmentEntry, Segments, SegmentsPage
-from laurels.features.standings.small_segments import shown_totals
+from laurels.features.standings.small_segments import shown_leaders, shown_totals
 from laurels.features.standings.views import check_attribute, view_of
-from laurels.rules.records import Numbers, Records
+from laurels.rules.formats import display, has_display
+from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.scores import from_units
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Reader, sorted_by
+from laurels.store import Leaders, Reader, sorted_by
 
 _MEAN_EXTRA_DECIMALS = 2
 
 
 def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
     """Ranks segments from their running totals, in O(segments). Ties share a rank, and sort by name."""
-    attribute, mean = request.attr, request.combine == "mean"
+    attribute, best = request.attr, request.best
     if request.segment is not None:
         raise Error("invalid", "Segments are ranked over the whole board. Leave out `segment`.")
     check_attribute(reader.board(request.board), attribute)
@@ -26,27 +27,51 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
     with view_of(reader, request, viewer) as view:
         view.require_everyone("segments")
         if viewer == TRUSTED:
+            leaders = view.ranking.best_of_each(attribute, best) if best else None
             totals, values = view.ranking.totals(attribute)
         else:
+            leaders = shown_leaders(reader.players, view.ranking, attribute, best, viewer) if best else None
             totals, values = shown_totals(reader.players, view.ranking, attribute, viewer, changes)
-    count, first, last = len(totals), request.offset, min(request.offset + request.limit, len(totals))
-    if first >= count:
-        return SegmentsPage(*view.heading(count), [])
-    ahead, near = _near_page(totals, first, last, mean)
-    totals, values = totals[near], values[near]
-    scores, levels = _levels(totals, mean)
-    page = reader.players.segment_order(attribute, values, levels)[first - ahead : last - ahead]
-    ranks = ahead + 1 + np.sort(levels).searchsorted(levels[page])
-    extra, sign = _MEAN_EXTRA_DECIMALS if mean else 0, view.ranking.fold.score_sign
-    decimals = view.board.rules.decimals + extra
-    shown = [from_units(round(scores[level] * sign * 10**extra), decimals) for level in levels[page].tolist()]
-    columns = (
-        ranks.tolist(),
-        reader.players.segment_names(attribute, values[page]),
-        shown,
-        totals["players"][page].tolist(),
-    )
-    return SegmentsPage(*view.heading(count), list(map(SegmentEntry, *columns)))
+    rules, sizes, entries = view.board.rules, totals["players"], list[SegmentEntry]()
+    combine = request.combine or ("mean" if rules.order == "asc" and rules.edition > 1 else "sum")
+    groups = [np.arange(len(totals))]
+    if best and leaders and len(totals):
+        totals = _totals_of_best(leaders, best, values, totals.dtype)
+        counts = totals["players"]
+        groups = [np.flatnonzero(counts == count) for count in np.unique(counts[counts > 0])[::-1]]
+    extra, before = _MEAN_EXTRA_DECIMALS if combine == "mean" else 0, 0
+    for group in groups:
+        first, last = (
+            max(0, request.offset - before),
+            min(request.offset + request.limit - before, len(group)),
+        )
+        if first < last:
+            ahead, near = _near_page(totals[group] if best else totals, first, last, bool(extra))
+            near = group[near]
+            scores, levels = _levels(totals[near], bool(extra))
+            page = reader.players.segment_order(attribute, values[near], levels)[first - ahead : last - ahead]
+            ranks = before + ahead + 1 + np.sort(levels).searchsorted(levels[page])
+            factor = view.ranking.fold.score_sign * 10**extra
+            shown = [
+                from_units(round(scores[each] * factor), rules.decimals + extra) for each in levels[page]
+            ]
+            names = reader.players.segment_names(attribute, values[near[page]])
+            entries += map(SegmentEntry, ranks.tolist(), names, shown, sizes[near[page]].tolist())
+        before += len(group)
+    for entry in entries if has_display(rules) else ():
+        entry.display = display(entry.score, rules.format, rules.unit)
+    return SegmentsPage(*view.heading(before), entries, combine)
+
+
+def _totals_of_best(leaders: Leaders, best: int, values: Numbers, kind: np.dtype[np.void]) -> Records:
+    """A total of the best few for each of `values`."""
+    starts = np.flatnonzero(np.diff(leaders.values, prepend=NONE))
+    places = np.arange(len(leaders.values)) - np.repeat(starts, np.diff(starts, append=len(leaders.values)))
+    of_best, scores = leaders.values[places < best], leaders.scores[places < best]
+    totals = np.zeros(max(values.max(), of_best.max(initial=0)) + 1, kind)
+    for field, amounts in (("players", 1), ("high", scores >> 32), ("low", scores & 0xFFFFFFFF)):
+        np.add.at(totals[field], of_best, amounts)
+    return totals.take(values)
 
 
 def _near_page(totals: Records, first: int, last: int, mean: bool) -> tuple[int, Numbers]:

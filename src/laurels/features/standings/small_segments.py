@@ -3,6 +3,8 @@
 Ranks, totals and counts exclude them too, since a gap or a sum would reveal their score.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,16 +12,19 @@ from laurels.api import limits
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
 from laurels.rules.records import NONE, Numbers, Records, joined
 from laurels.rules.slices import in_steps
-from laurels.store import ROW, Directory, MustWait, Readable, Row, Scope, tuning
+from laurels.store import WIDE_ROW, Directory, Leaders, MustWait, Readable, Row, Scope, as_wide, tuning
 
 
 class SmallSegment:
     """A scope without the players who are anonymous to `viewer`."""
 
-    def __init__(self, whole: Scope, viewer: int) -> None:
-        rows = whole.page(0, whole.total)
+    def __init__(self, whole: Scope, viewer: int, *, dense: bool = False) -> None:
+        rows = as_wide(whole.page(0, whole.total))
         is_hidden = (rows["flags"] & ANONYMOUS != 0) & (rows["player"] != viewer)
         self._whole, self._hidden = whole, rows[is_hidden]
+        self._lost_ranks = self._hidden["rank"]
+        if dense:
+            self._lost_ranks = np.setdiff1d(self._lost_ranks, rows["rank"][~is_hidden])
         self._shown = self._renumbered(rows[~is_hidden])
         self.total = len(self._shown)
 
@@ -38,11 +43,14 @@ class SmallSegment:
     def page(self, position: int, limit: int) -> Records:
         return self._shown[position:][:limit]
 
-    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
-        return self._shown_among_first(self._whole.count_better(score, tiebreak, or_equal=or_equal))
+    def count_better(
+        self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
+    ) -> int:
+        count = self._whole.count_better(score, tiebreak, or_equal=or_equal, parts=parts)
+        return self._shown_among_first(count)
 
-    def counts_reaching(self, scores: list[int]) -> list[int]:
-        return list(map(self._shown_among_first, self._whole.counts_reaching(scores)))
+    def counts_reaching(self, scores: list[int], parts: int = 0) -> list[int]:
+        return list(map(self._shown_among_first, self._whole.counts_reaching(scores, parts)))
 
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         rows, total, mine, ahead = self._whole.among(me, friends, first)
@@ -52,8 +60,9 @@ class SmallSegment:
         return count - int(self._hidden["position"].searchsorted(count))
 
     def _renumbered(self, rows: Records) -> Records:
-        rows = rows.copy()
-        for field in ("rank", "position"):
+        rows = as_wide(rows).copy()
+        rows["rank"] -= self._lost_ranks.searchsorted(rows["rank"])
+        for field in ("place", "position"):
             rows[field] -= self._hidden[field].searchsorted(rows[field])
         return rows
 
@@ -80,8 +89,16 @@ def shown_totals(
         players.values_before(attribute, hidden, ranking.fold.ends).clip(max=values.max() + 1)
     ]
     hidden, places, scope = hidden[places != NONE], places[places != NONE], ranking.scope(False)
-    rows = joined([scope.rows(some) for some in in_steps(hidden, tuning.SHARD_STEP)], ROW)
+    rows = joined([as_wide(scope.rows(some)) for some in in_steps(hidden, tuning.SHARD_STEP)], WIDE_ROW)
     places, scores = places[rows["rank"] != 0], rows["score"][rows["rank"] != 0] * ranking.fold.score_sign
     for field, amounts in (("players", 1), ("high", scores >> 32), ("low", scores & 0xFFFFFFFF)):
         np.subtract.at(totals[field], places, amounts)
     return totals[totals["players"] > 0], values[totals["players"] > 0]
+
+
+def shown_leaders(players: Directory, ranking: Readable, attribute: str, most: int, viewer: int) -> Leaders:
+    """As `ranking.best_of_each`, but it may give more than `most` of a segment."""
+    leaders = ranking.best_of_each(attribute, max(most, limits.SMALL_SEGMENT))
+    is_hidden = (players.all_flags[leaders.players] & ANONYMOUS != 0) & (leaders.players != viewer)
+    is_hidden &= np.bincount(leaders.values)[leaders.values] < limits.SMALL_SEGMENT
+    return Leaders(*(column[~is_hidden] for column in leaders))

@@ -11,8 +11,9 @@ from laurels.features.standings.small_segments import SmallSegment
 from laurels.rules.periods import ALL, Period
 from laurels.rules.player_flags import ANONYMOUS, PRIVATE
 from laurels.rules.records import NONE
+from laurels.rules.segments import joined_value
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Board, Readable, Reader, Row, View
+from laurels.store import Board, Readable, Reader, Row, Scope, View
 
 
 class BoardView(View):
@@ -24,10 +25,14 @@ class BoardView(View):
         board: Board,
         period: Period,
         viewer: int = TRUSTED,
-        segment: str | None = None,
+        segment: str | list[str] | None = None,
         details: bool = False,
+        player: int | None = None,
     ) -> None:
-        attribute, value = (None, NONE) if segment is None else _parse_segment(reader, board, segment)
+        """A `segment` without a value is that of `player`."""
+        attribute, value = (None, "")
+        if segment is not None:
+            attribute, value = _parse_segment(reader, board, period, segment, player)
         super().__init__(reader, board, period, attribute, value, for_strangers=viewer != TRUSTED)
         self.viewer, self.details = viewer, details
         # Read before the ranking, so that a page is never called finished while it lacks a report.
@@ -37,9 +42,16 @@ class BoardView(View):
 
     def _open(self, ranking: Readable, through: int) -> Self:
         super()._open(ranking, through)
-        if self._attribute and self.viewer != TRUSTED and self.scope.total < limits.SMALL_SEGMENT:
-            self.scope = SmallSegment(self.scope, self.viewer)
+        self._ranked = self.scope.total
+        if self._attribute and self.viewer != TRUSTED and self._ranked < limits.SMALL_SEGMENT:
+            self.scope = SmallSegment(self.scope, self.viewer, dense=ranking.fold.dense)
         return self
+
+    def unranked(self) -> Scope | None:
+        """Those who are listed after the ranked."""
+        scope = self.ranking.unranked(self._attribute, self._segment)
+        is_small = scope and self._attribute and self._ranked + scope.total < limits.SMALL_SEGMENT
+        return SmallSegment(scope, self.viewer) if scope and is_small and self.viewer != TRUSTED else scope
 
     def rows_of(self, players: list[int]) -> list[Row]:
         return (
@@ -59,8 +71,9 @@ class BoardView(View):
         """Whether the player's attribute puts them in the scope, even if they are not ranked."""
         if self._attribute is None:
             return True
-        own = self.reader.players.values_before(self._attribute, np.array([player]), self.period.ends)
-        return bool(own[0] == self._segment != NONE)
+        return (
+            self.reader.players.segment_of(self._attribute, player, self.period.ends) == self._segment != ""
+        )
 
     def heading(self, total: int | None = None) -> tuple[str, str, str, State, int]:
         """The fields of a `Heading`."""
@@ -75,15 +88,15 @@ class BoardView(View):
         return Error("not_ranked", f"The player {id!r:.300} has no rank {where}. {remedy}")
 
 
-def view_of(reader: Reader, request: Read[Any], viewer: int, player: int = NONE) -> BoardView:
+def view_of(reader: Reader, request: Read[Any], viewer: int, player: int | None = None) -> BoardView:
     """The view that a request names. With `local_days`, `current` uses the time zone of `player`."""
     board = reader.board(request.board)
     window, period = board.window(request.window), ALL
     if window != "all" or request.period != "current":
-        zone = reader.players.zone(player) if board.rules.local_days else None
+        zone = reader.players.zone(player) if board.rules.local_days and player is not None else None
         period = board.calendar.find(window, request.period, now := reader.now, zone)
         reader.require_finish_logged(board, period, now)
-    return BoardView(reader, board, period, viewer, request.segment, request.details)
+    return BoardView(reader, board, period, viewer, request.segment, request.details, player)
 
 
 def state_of(board: Board, period: Period) -> State:
@@ -107,11 +120,23 @@ def check_attribute(board: Board, attribute: str) -> None:
         )
 
 
-def _parse_segment(reader: Reader, board: Board, segment: str) -> tuple[str, int]:
-    attribute, _, value = segment.partition(":")
-    if not value:
-        raise Error(
-            "invalid", f"`segment` is {segment!r:.60}. Give an attribute and a value, as in country:FR."
-        )
-    check_attribute(board, attribute)
-    return attribute, reader.players.segment_number(attribute, value)
+def _parse_segment(
+    reader: Reader, board: Board, period: Period, segment: str | list[str], player: int | None
+) -> tuple[str, str]:
+    """One of the board's `segments`, and a value of it."""
+    texts, values = [segment] if isinstance(segment, str) else segment, {}
+    for text in texts or [""]:
+        name, colon, values[name] = text.partition(":")
+        if not values[name] and (colon or player is None):
+            raise Error(
+                "invalid", f"`segment` is {text!r:.60}. Give an attribute and a value, as in country:FR."
+            )
+    names = [text.partition(":")[0] for text in texts]
+    joined = (each for each in board.rules.segments if sorted(each.split("+")) == sorted(names))
+    check_attribute(board, attribute := next(joined, "+".join(names)))
+    for name in names:
+        if not values[name] and player is not None:
+            values[name] = reader.players.segment_of(name, player, period.ends)
+    if len(names) == 1:
+        return attribute, values[attribute]
+    return attribute, joined_value([values.get(name, "") for name in attribute.split("+")])

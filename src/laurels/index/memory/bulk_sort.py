@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index.ids import Ids, sorts_before, start_of
-from laurels.index.memory.tree import Keys, key_of_member
+from laurels.index.memory.tree import NO_EXTRAS, Key, Keys, compare_merit, key_of_member
 from laurels.index.number_table import NumberTable, key_of
 from laurels.rules.fold import KEPT, scores_of
 from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_entry
@@ -40,10 +40,12 @@ def sorted_by(items: Numbers, values: Numbers) -> Numbers:
 
 def in_rank_order(keys: Keys, ids: Ids, members: Numbers) -> Numbers:
     """Sorts by the least significant field first. Ids are compared only where all other fields tie."""
-    for column in (keys.kept["at"], keys.tiebreaks):
+    for column in (keys.kept["at"], *keys.extras.T[:0:-1], keys.tiebreaks):
         if len(column):
             members = sorted_by(members, column[members])
     members = sorted_by(members, scores_of(keys.kept, keys.highs, members))
+    if len(keys.parts):
+        members = sorted_by(members, -keys.parts[members].astype(np.int64))
     _order_ties(keys, ids, members, _NO_WORDS)
     return members
 
@@ -52,7 +54,7 @@ def in_text_order(ids: Ids, numbers: Numbers, groups: Numbers) -> Numbers:
     """The places in `numbers`, by their `groups` and then by their texts."""
     numbering = NumberTable().numbering._replace(keys=numbers.astype(np.int32))
     none = np.zeros(0, np.int32)
-    keys = Keys(none, np.zeros(len(numbers), KEPT), none, groups, numbering)
+    keys = Keys(none, np.zeros(len(numbers), KEPT), none, groups, NO_EXTRAS, none, numbering)
     return in_rank_order(keys, ids, np.arange(len(numbers)))
 
 
@@ -80,9 +82,9 @@ def _order_small_ties(
     while start < len(members):
         if start + 4 * HINT_LEAD < len(members):
             hint(keys.kept, members[start + 4 * HINT_LEAD])
-        tied, stop = key_of_member(keys, members[start])[:4], start + 1
+        tied, stop = key_of_member(keys, members[start]), start + 1
         while stop < len(members) and (
-            words[stop] == words[start] if len(words) else key_of_member(keys, members[stop])[:4] == tied
+            words[stop] == words[start] if len(words) else _is_tied(key_of_member(keys, members[stop]), tied)
         ):
             stop += 1
         if stop - start >= _LARGE_TIE:
@@ -96,6 +98,11 @@ def _order_small_ties(
                 width *= 2
         start = stop
     return count
+
+
+@kernel
+def _is_tied(one: Key, other: Key) -> bool:
+    return one[3] == other[3] and not compare_merit(one, other)
 
 
 @long_entry

@@ -7,14 +7,28 @@ import numpy as np
 from laurels.index import tuning
 from laurels.index.arrays import roomy, with_room, zeros
 from laurels.index.ids import Ids
+from laurels.index.memory import levels
 from laurels.index.memory import tree as trees
 from laurels.index.memory.bulk_sort import sorted_by
-from laurels.index.memory.tree import BRANCHES, LEAVES, NODE, NOT_IN_TREE, POOL, TOP, Ints, Key, Keys, Tree
+from laurels.index.memory.tree import (
+    BRANCHES,
+    KEY_NUMBERS,
+    LEAVES,
+    NODE,
+    NOT_IN_TREE,
+    POOL,
+    TOP,
+    Ints,
+    Key,
+    Keys,
+    Tree,
+)
 from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import score_of
 from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.values import Fold
 
 # A segment's sum is `high * 2**32 + low`, since it need not fit in 64 bits.
 TOTAL = np.dtype([("players", np.int64), ("high", np.int64), ("low", np.int64)])
@@ -79,8 +93,16 @@ def _position_at(tree: Tree, keys: Keys, ids: Ids, key: Key) -> int:
 
 
 @entry
-def _key(keys: Keys, member: int) -> Key:
-    return trees.key_of_member(keys, member)
+def _key(keys: Keys, member: int) -> tuple[int, int, int, int, int]:
+    return trees.key_of_member(keys, member)[:5]
+
+
+@entry
+def _select_firsts(tree: Tree, starts: Numbers, sizes: Numbers, members: Numbers) -> None:
+    filled = 0
+    for index in range(len(starts)):
+        trees.fill_from(tree, starts[index], members[filled : filled + sizes[index]])
+        filled += sizes[index]
 
 
 class Order:
@@ -90,7 +112,9 @@ class Order:
     whole board has no attribute, and uses the value zero for every ranked member.
     """
 
-    def __init__(self, keys: Keys, rows: int, members: Ints, values: Numbers | None = None) -> None:
+    def __init__(
+        self, fold: Fold, keys: Keys, rows: int, members: Ints, values: Numbers | None = None
+    ) -> None:
         """`members` are in rank order, and all are numbered below `rows`."""
         self.segments = NumberTable()
         self.totals: Records = np.zeros(0, TOTAL)
@@ -103,7 +127,10 @@ class Order:
                 self.keys.segments[members[step]] = values[step] = self._segments_of(values[step])
             _add_all_to_totals(self.totals, self.keys, members)
             members = sorted_by(members.astype(np.int64), values).astype(np.int32)
-        self.tree = _built(self.keys, rows, members)
+        self.tree = _built(fold, self.keys, rows, members)
+        self.levels = None
+        if fold.dense:
+            self.levels = _built(fold, self.keys, rows, levels.one_of_each(self.keys, members))
         self.size = len(members)
 
     def use(self, keys: Keys, rows: int) -> None:
@@ -111,16 +138,34 @@ class Order:
         grouped = len(self.keys.segments)
         self.keys = keys._replace(segments=with_room(self.keys.segments, rows)) if grouped else keys
         self.tree = self.tree._replace(leaf_of=with_room(self.tree.leaf_of, rows))
+        if self.levels:
+            self.levels = self.levels._replace(leaf_of=with_room(self.levels.leaf_of, rows))
 
     def move(self, ids: Ids, members: Numbers, old_scores: Numbers, values: Numbers) -> None:
         """Reposition members whose keys have changed. No member may be listed twice."""
         segments = self._segments_of(values) if len(self.keys.segments) else values
+        if self.levels:
+            neighbours = np.empty((len(members), 2), np.int64)
+            levels.remove_all(self.tree, self.levels, members, neighbours)
         # Remove them all first, or an insertion could compare with a member who is out of order.
         _remove_all(self.tree, self.keys, self.totals, members, old_scores)
         done, self.size = _insert_all(self.tree, self.keys, self.totals, ids, members, segments, 0)
         while done < len(members):
-            self._add_nodes()
+            self.tree = _with_more_nodes(self.tree)
             done, self.size = _insert_all(self.tree, self.keys, self.totals, ids, members, segments, done)
+        if self.levels:
+            done, others = 0, np.concatenate([members, neighbours.ravel()])
+            while (done := levels.insert_missing(self.tree, self.levels, self.keys, ids, others, done)) < len(
+                others
+            ):
+                self.levels = _with_more_nodes(self.levels)
+
+    def best_of_each(self, most: int) -> Numbers:
+        """The first `most` members of each segment, in the tree's order."""
+        sizes = self.totals["players"][: self.segments.count]
+        taken = np.minimum(sizes, most)
+        _select_firsts(self.tree, sizes.cumsum() - sizes, taken, members := np.empty(taken.sum(), np.int64))
+        return members
 
     def segment(self, value: int) -> tuple[int, int]:
         """The number that this tree gives a value, or NONE, and how many members have it."""
@@ -141,12 +186,15 @@ class Order:
 
     def walk(self, players: Players) -> Iterator[Numbers]:
         """The members in order, locking for each piece. One who moves meanwhile may be missed or repeated."""
-        key, more, step = (NONE, 0, 0, 0, NONE), True, _WALKED_STEPS * tuning.GIL_STEP
+        key: Key = -(2**63), 0, 0, 0, NONE, trees.NO_EXTRAS[0, 1:]
+        more, step = True, _WALKED_STEPS * tuning.GIL_STEP
         while more:
             with players.lock:
                 position = _position_at(self.tree, self.keys, players.table.ids, key)
                 members = self.members(position, min(step + 1, self.size - position))
-                key = _key(self.keys, members.item(-1)) if len(members) else key
+                if len(members):
+                    last, extras = members.item(-1), self.keys.extras
+                    key = *_key(self.keys, last), extras[last if extras.shape[1] > 1 else 0, 1:].copy()
             more = len(members) > step
             yield members[:step]
 
@@ -155,11 +203,10 @@ class Order:
         self.totals = with_room(self.totals, self.segments.count)
         return segments
 
-    def _add_nodes(self) -> None:
-        tree = self.tree
-        leaves = int(tree.pools[LEAVES]["made"]) + 1
-        branches = int(tree.pools[BRANCHES]["made"] + tree.top[0]["height"]) + 1
-        self.tree = _with_nodes(tree, leaves, branches)
+
+def _with_more_nodes(tree: Tree) -> Tree:
+    branches = int(tree.pools[BRANCHES]["made"] + tree.top[0]["height"]) + 1
+    return _with_nodes(tree, int(tree.pools[LEAVES]["made"]) + 1, branches)
 
 
 def _with_nodes(tree: Tree, leaves: int, branches: int) -> Tree:
@@ -173,7 +220,7 @@ def _with_nodes(tree: Tree, leaves: int, branches: int) -> Tree:
     )
 
 
-def _built(keys: Keys, rows: int, members: Ints) -> Tree:
+def _built(fold: Fold, keys: Keys, rows: int, members: Ints) -> Tree:
     leaf_slots, branch_slots = tuning.LEAF_SLOTS, tuning.BRANCH_SLOTS
     per_leaf, per_branch = int(leaf_slots * _BUILT_FULLNESS), int(branch_slots * _BUILT_FULLNESS)
     empty = Tree(
@@ -182,7 +229,7 @@ def _built(keys: Keys, rows: int, members: Ints) -> Tree:
         branches=np.zeros(0, NODE),
         children=np.zeros((0, branch_slots), np.int32),
         counts=np.zeros((0, branch_slots), np.int32),
-        lows=np.zeros((0, branch_slots, 5), np.int64),
+        lows=np.zeros((0, branch_slots, KEY_NUMBERS + fold.finer_words), np.int64),
         leaf_of=roomy((rows,), np.int32),
         pools=np.zeros(2, POOL),
         top=np.zeros(1, TOP),

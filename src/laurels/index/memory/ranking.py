@@ -10,44 +10,48 @@ from laurels.index.arrays import claim_pages, roomy, with_room
 from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import Ids
+from laurels.index.interface import Leaders
 from laurels.index.memory.bulk_sort import in_rank_order
 from laurels.index.memory.order import Order
 from laurels.index.memory.scope import Range, Scope
-from laurels.index.memory.tree import Ints, Keys
+from laurels.index.memory.tree import NO_EXTRAS, Ints, Keys
 from laurels.index.number_table import NumberTable, key_of
 from laurels.index.players import Players
 from laurels.rules import fold as folding
-from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, SCORED, STALE, Fold, Standings
+from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_RANK, SCORED, STALE, Standings
 from laurels.rules.kernels import entry, kernel, long_entry
 from laurels.rules.player_flags import UNRANKED
 from laurels.rules.records import EARLIEST, LATEST, NONE, Bytes, Flags, Numbers, Records
 from laurels.rules.slices import Items, in_steps
+from laurels.rules.values import SUM, Fold
 
 NOBODY = np.zeros(0, np.int64)
 _NO_SEGMENTS = np.zeros(0, np.int32)
 # Once this share of players are members, a row for every player costs less than a hash table.
 _DENSE_SHARE = 0.6
 _FILTER_SIZE = 1 << 20
+_OF_CELLS = Standings._fields[-2:]
 # Roughly: a ranking with no members, a member in one tree or hash table, and a segment's total.
 _EMPTY_BYTES, _MEMBER_BYTES, _SEGMENT_BYTES = 16_000, 14, 40
 
 
 @kernel
-def _is_ranked(keys: Keys, marks: Bytes, ids: Ids, member: int) -> bool:
-    stands = marks[member] & (SCORED | MISSED_DAYS) == SCORED
+def _is_ranked(keys: Keys, marks: Bytes, ids: Ids, member: int, no_rank: int) -> bool:
+    """Or, if `no_rank` is NO_RANK, whether they are listed after the ranked."""
+    stands = marks[member] & (SCORED | MISSED_DAYS | NO_RANK) == SCORED | no_rank
     return bool(stands and not ids.flags[key_of(keys.players, member)] & UNRANKED)
 
 
 @entry
-def _mark_ranked(keys: Keys, marks: Bytes, ids: Ids, members: Numbers, values: Numbers) -> None:
+def _mark_ranked(keys: Keys, marks: Bytes, ids: Ids, members: Numbers, no_rank: int, values: Numbers) -> None:
     for index in range(len(members)):
-        values[index] = 0 if _is_ranked(keys, marks, ids, members[index]) else NONE
+        values[index] = 0 if _is_ranked(keys, marks, ids, members[index], no_rank) else NONE
 
 
 @long_entry
-def _flag_ranked(keys: Keys, marks: Bytes, ids: Ids, ranked: Flags) -> None:
+def _flag_ranked(keys: Keys, marks: Bytes, ids: Ids, no_rank: int, ranked: Flags) -> None:
     for member in range(len(ranked)):
-        ranked[member] = _is_ranked(keys, marks, ids, member)
+        ranked[member] = _is_ranked(keys, marks, ids, member, no_rank)
 
 
 @long_entry
@@ -75,6 +79,8 @@ class Ranking:
         self.attributes = attributes
         self.position = LATEST
         self.orders: dict[str | None, Order] = {}
+        self.listed: dict[str | None, Order] = {}
+        """The same for those who are listed after the ranked. Empty until there may be any."""
         self.unsaved = 0
         """Roughly how many reports were added since it was saved, which is the cost of losing it."""
         self.last_used = 0
@@ -90,23 +96,26 @@ class Ranking:
         cells = int(fold.cells != folding.NO_CELLS)
         self.standings = Standings(
             kept=np.zeros(1, KEPT),
-            highs=np.zeros(cells or int(fold.keep == folding.SUM), np.int32),
+            highs=np.zeros(cells or int(fold.keep == SUM), np.int32),
             marks=np.zeros(1, np.uint8),
-            tiebreaks=np.zeros(abs(fold.tiebreak_sign), np.int64),
+            tiebreaks=np.zeros(min(fold.finer_words, 1), np.int64),
+            extras=np.zeros((0, 1 + fold.finer_words), np.int64),
+            counts=np.zeros(int(fold.counts), np.int32),
             sources=np.zeros(0, np.int64),
             days=np.zeros((min(fold.streak_days, 1), 2), np.int64),
             first_cells=np.zeros(cells, np.int32),
             cells=np.zeros(cells, CELL),
+            cell_extras=np.zeros((0, 1 + fold.finer_words), np.int64),
         )
 
     def add(self, reports: Records, settle_before_day: int) -> Numbers:
         """Fold in the reports that count in this period. Returns the stale players, who need `refold`."""
         rows, players = np.empty((2, len(reports)), np.int64)
-        count, has_meta, is_wide = folding.choose(self.fold, reports, rows, players)
+        count, has_meta, is_wide, has_extras = folding.choose(self.fold, reports, rows, players)
         self.unsaved += len(reports) + 10
         if not count:
             return NOBODY
-        members = self._add_members(players[:count], has_meta, is_wide)
+        members = self._add_members(players[:count], has_meta, is_wide, has_extras)
         self._before_changing(members)
         moved, old_scores = np.empty((2, count), np.int64)
         rows = rows[:count]
@@ -144,18 +153,18 @@ class Ranking:
         while self.grow():
             pass
         keys, rows, ids = self._keys(), self.members.count, self._players.table.ids
-        _flag_ranked(keys, self.standings.marks, ids, ranked := np.empty(rows, np.bool_))
+        _flag_ranked(keys, self.standings.marks, ids, 0, ranked := np.empty(rows, np.bool_))
         if in_order is None:
             members = in_rank_order(keys, ids, np.flatnonzero(ranked)).astype(np.int32)
         else:
             ranked[misplaced] = False
             members = in_order[: _keep_wanted(in_order, ranked, np.zeros(_FILTER_SIZE, np.bool_))]
             ranked[misplaced] = True
-        whole = self.orders[None] = Order(keys, rows, members)
-        for attribute in self.attributes:
-            values = [self._values(attribute, step.astype(np.int64)) for step in _steps(members)]
-            self.orders[attribute] = Order(keys, rows, members, np.concatenate([NOBODY, *values]))
-        np.greater(ranked, whole.tree.leaf_of[:rows], out=ranked)  # Ranked, yet in no leaf.
+        self.orders, self.listed = self._orders_of(members), {}
+        if self.fold.qualify or len(self.standings.extras):
+            _flag_ranked(keys, self.standings.marks, ids, NO_RANK, listed := np.empty(rows, np.bool_))
+            self.listed = self._orders_of(in_rank_order(keys, ids, np.flatnonzero(listed)).astype(np.int32))
+        np.greater(ranked, self.orders[None].tree.leaf_of[:rows], out=ranked)  # Ranked, yet in no leaf.
         self._fix_misplaced(np.flatnonzero(ranked))
 
     def grow(self) -> bool:
@@ -190,17 +199,25 @@ class Ranking:
             self._fix_misplaced(members[members != NONE])
         self._changes_seen = changes
 
-    def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> Scope:
+    def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
         """Everyone, or those with one value of an attribute."""
         if attribute is None and self._whole and self._whole_is_shared == shared:
             return self._whole
-        order = self.orders[attribute]
-        segment, total = (0, order.size) if attribute is None else order.segment(value)
-        within = Range(segment, self.members.count, shared, self.fold.score_sign, self.fold.tiebreak_sign)
-        scope = Scope(self._players, self.standings, order, within, total)
+        scope = self._scope(self.orders, shared, attribute, value)
         if attribute is None:
             self._whole, self._whole_is_shared = scope, shared
         return scope
+
+    def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
+        """Those who are listed after the ranked, if there may be any."""
+        return self._scope(self.listed, False, attribute, value) if self.listed else None
+
+    def best_of_each(self, attribute: str, most: int) -> Leaders:
+        order = self.orders[attribute]
+        members = order.best_of_each(most)
+        return Leaders(
+            order.values_of(members), self.members.keys_of(members), self.standings.scores(members)
+        )
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         """A TOTAL for each segment that has players, and the numbers of the segments' values."""
@@ -211,10 +228,10 @@ class Ranking:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes. Its arrays are longer than what is in use."""
-        *columns, _ = self.standings
-        row = sum(column[:1].nbytes for column in columns) + _MEMBER_BYTES * (1 + len(self.orders))
+        columns, trees = self.standings[:-2], len(self.orders) * (1 + self.fold.dense)
+        row = sum(column[:1].nbytes for column in columns) + _MEMBER_BYTES * (1 + trees)
         segments = sum(order.segments.count for order in self.orders.values() if len(order.keys.segments))
-        cells = self._cells_made() * CELL.itemsize
+        cells = self._cells_made() * (CELL.itemsize + self.standings.cell_extras[:1].nbytes)
         return _EMPTY_BYTES + self.members.count * row + cells + segments * _SEGMENT_BYTES
 
     @property
@@ -229,7 +246,7 @@ class Ranking:
         return self.members.keys_of(np.concatenate([ranked, np.flatnonzero(others)]))
 
     def players_with_standing(self) -> Numbers:
-        """Everyone who has a score here, whether or not they are ranked."""
+        """Everyone who has a score or an outcome here, whether or not they are ranked."""
         marks = self.standings.marks[: self.members.count]
         return self.members.keys_of(np.flatnonzero(marks & (SCORED | MISSED_DAYS) == SCORED))
 
@@ -238,7 +255,7 @@ class Ranking:
         rows, whole = self.members.count, self.orders[None]
         self._changed_since_saves.add(changed := NumberTable())
         columns = {name: column[: max(rows, 1)] for name, column in self.standings._asdict().items()}
-        columns["cells"] = self.standings.cells[: self._cells_made()]
+        columns |= {name: getattr(self.standings, name)[: self._cells_made()] for name in _OF_CELLS}
 
         def in_order() -> Iterator[Ints]:
             for members in whole.walk(self._players):
@@ -271,23 +288,47 @@ class Ranking:
             changed.add(members)
             firsts.append(changed.keys_of(np.arange(before, changed.count)))
         new, standings = np.concatenate(firsts), self.standings
-        self._freezer.keep(new, *Standings._fields[:-1])
+        self._freezer.keep(new, *Standings._fields[:-2])
         if len(standings.cells):
             links = standings.cells["next"]
             free = chained(links, links[NO_CELL : NO_CELL + 1], len(members))
             owned = chained(links, standings.first_cells[new])
-            self._freezer.keep(np.concatenate([[NO_CELL], free, owned]), "cells")
+            self._freezer.keep(np.concatenate([[NO_CELL], free, owned]), *_OF_CELLS)
 
     def _keys(self) -> Keys:
         standings = self.standings
         return Keys(
-            _NO_SEGMENTS, standings.kept, standings.highs, standings.tiebreaks, self.members.numbering
+            _NO_SEGMENTS,
+            standings.kept,
+            standings.highs,
+            standings.tiebreaks,
+            standings.extras if len(standings.extras) else NO_EXTRAS,
+            standings.counts if self.fold.parts_first else _NO_SEGMENTS,
+            self.members.numbering,
         )
+
+    def _orders_of(self, members: Ints) -> dict[str | None, Order]:
+        keys, rows = self._keys(), self.members.count
+        orders: dict[str | None, Order] = {None: Order(self.fold, keys, rows, members)}
+        for attribute in self.attributes:
+            values = [self._values(attribute, step.astype(np.int64)) for step in _steps(members)]
+            orders[attribute] = Order(self.fold, keys, rows, members, np.concatenate([NOBODY, *values]))
+        return orders
+
+    def _scope(
+        self, orders: dict[str | None, Order], shared: bool, attribute: str | None, value: str
+    ) -> Scope:
+        order, fold = orders[attribute], self.fold
+        segment, total = 0, order.size
+        if attribute is not None:
+            segment, total = order.segment(self._players.segment_names(attribute).find(value))
+        within = Range(segment, self.members.count, shared, fold.score_sign, fold.tiebreak_signs[0])
+        return Scope(self._players, fold, self.standings, order, within, total)
 
     def _cells_made(self) -> int:
         return int(self.standings.cells[NO_CELL]["key"]) + 1 if len(self.standings.cells) else 0
 
-    def _add_members(self, players: Numbers, has_meta: bool, is_wide: bool) -> Numbers:
+    def _add_members(self, players: Numbers, has_meta: bool, is_wide: bool, has_extras: bool) -> Numbers:
         """The member number of each player, adding new members and growing the columns to fit."""
         before, numbering, standings = self.members.count, self.members.numbering, self.standings
         members = self.members.add(players)
@@ -296,50 +337,65 @@ class Ranking:
             standings = standings._replace(sources=roomy((rows,), np.int64))
         if widens := is_wide and not len(standings.highs):
             standings = standings._replace(highs=roomy((rows,), np.int32))
+        if has_extras and not len(standings.extras):
+            standings, widens = standings._replace(extras=with_room(standings.extras, rows)), True
         if len(standings.cells):
+            cells = self._cells_made() + len(players)
             standings = standings._replace(
-                cells=with_room(standings.cells, self._cells_made() + len(players))
+                cells=with_room(standings.cells, cells),
+                cell_extras=with_room(standings.cell_extras, cells if len(standings.extras) else 0),
             )
         if rows > before:
-            *columns, cells = standings
-            standings = Standings._make(
-                [*(with_room(each, rows) if len(each) else each for each in columns), cells]
-            )
+            columns = (with_room(each, rows) if len(each) else each for each in standings[:-2])
+            standings = Standings._make([*columns, *standings[-2:]])
         self.standings, self._whole = standings, None
         if rows > before or widens or numbering is not self.members.numbering:
             self._update_orders()
+        if has_extras and self.orders and not self.listed:
+            self.listed = self._orders_of(np.zeros(0, np.int32))
         return members
 
     def _update_orders(self) -> None:
         keys, self._whole = self._keys(), None
-        for order in self.orders.values():
+        for order in (*self.orders.values(), *self.listed.values()):
             order.use(keys, self.members.count)
 
-    def _ranked(self, members: Numbers) -> Numbers:
+    def _ranked(self, members: Numbers, no_rank: int) -> Numbers:
         values = np.empty(len(members), np.int64)
         for start in range(0, len(members), tuning.GIL_STEP):
             step = slice(start, start + tuning.GIL_STEP)
             _mark_ranked(
-                self._keys(), self.standings.marks, self._players.table.ids, members[step], values[step]
+                self._keys(),
+                self.standings.marks,
+                self._players.table.ids,
+                members[step],
+                no_rank,
+                values[step],
             )
         return values
 
     def _values(self, attribute: str, members: Numbers) -> Numbers:
         return self._players.values_before(attribute, self.members.keys_of(members), self.fold.ends)
 
-    def _wanted(self, attribute: str | None, members: Numbers, ranked: Numbers) -> Numbers:
-        return ranked if attribute is None else ranked | self._values(attribute, members)  # NONE is all ones
+    def _placings(self, members: Numbers) -> Iterator[tuple[Order, Numbers]]:
+        """Each tree, with the value under which each member belongs in it, or NONE."""
+        for no_rank, orders in ((0, self.orders), (NO_RANK, self.listed)):
+            if self.orders and orders:
+                ranked = self._ranked(members, no_rank)
+                for attribute, order in orders.items():
+                    # NONE is all ones.
+                    yield order, ranked if attribute is None else ranked | self._values(attribute, members)
 
     def _move(self, members: Numbers, old_scores: Numbers) -> None:
-        ranked, self._whole = self._ranked(members), None
-        for attribute, order in self.orders.items():
-            order.move(self._players.table.ids, members, old_scores, self._wanted(attribute, members, ranked))
+        self._whole = None
+        for order, wanted in self._placings(members):
+            order.move(self._players.table.ids, members, old_scores, wanted)
 
     def _fix_misplaced(self, members: Numbers) -> None:
         for step in _steps(members):
-            ranked, misplaced = self._ranked(step), np.zeros(len(step), np.bool_)
-            for attribute, order in self.orders.items():
-                misplaced |= order.values_of(step) != self._wanted(attribute, step, ranked)
+            misplaced = np.zeros(len(step), np.bool_)
+            for order, wanted in self._placings(step):
+                misplaced |= order.values_of(step) != wanted
             if misplaced.any():
                 self._move(step[misplaced], self.standings.scores(step[misplaced]))
 
@@ -347,7 +403,7 @@ class Ranking:
         old, table = self.members, NumberTable(dense=dense)
         members = np.flatnonzero(self.standings.marks[: old.count])
         numbers = np.concatenate([NOBODY, *map(table.add, _steps(old.keys_of(members)))])
-        *columns, cells = self.standings
+        *columns, cells, cell_extras = self.standings
         for place, column in enumerate(columns):
             if len(column):
                 columns[place] = roomy((table.count + 1, *column.shape[1:]), column.dtype)
@@ -355,7 +411,7 @@ class Ranking:
                 # NumPy keeps the GIL while it copies records.
                 for targets, sources in zip(_steps(numbers), _steps(members), strict=True):
                     columns[place][targets] = column[sources]
-        self.members, self.standings = table, Standings._make([*columns, cells])
+        self.members, self.standings = table, Standings._make([*columns, cells, cell_extras])
 
 
 def _steps(items: Items) -> Iterator[Items]:

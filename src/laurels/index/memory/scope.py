@@ -1,17 +1,23 @@
 """Reading a ranking: the whole of it, or one segment, which is a range of keys."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from laurels.index.bucket_sort import roughly_sorted, scratch_for
 from laurels.index.ids import Ids
+from laurels.index.memory.levels import levels_before
 from laurels.index.memory.order import Order
 from laurels.index.memory.tree import (
+    GROUP_BITS,
     NOT_IN_TREE,
     Ints,
+    Key,
     Keys,
     Tree,
+    at_time,
+    compare_merit,
     count_before,
     hint_leaf,
     key_of_member,
@@ -22,20 +28,30 @@ from laurels.index.memory.tree import (
 )
 from laurels.index.number_table import key_of, number_of
 from laurels.index.players import Players
-from laurels.rules.fold import MISSED_DAYS, SCORED, Standings, score_of
+from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel, prefetch
 from laurels.rules.player_flags import ANONYMOUS
-from laurels.rules.records import EARLIEST, LATEST, NONE, Numbers, Records
+from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records
+from laurels.rules.tiebreaks import WORDS
+from laurels.rules.values import Fold, signed, words_from
 
-ROW = np.dtype(
-    [(name, np.int64) for name in ("player", "rank", "position", "score", "tiebreak", "at", "meta", "flags")]
-)
+_FIELDS = ["player", "rank", "position", "score", "tiebreak", "at", "meta", "flags"]
+ROW = np.dtype([(name, np.int64) for name in _FIELDS])
 """One result of a read.
 
 `rank` is zero for a player who has a standing but is not in this scope. `player` is NONE if there is no
 standing. `meta` is the address of the report whose meta goes with the score, or zero.
 """
-Row = tuple[int, int, int, int, int, int, int, int]
+FINER = [f"finer{index}" for index in range(FINER_WORDS)]
+WIDE_ROW = np.dtype(
+    ROW.descr + [(name, np.int64) for name in ("place", "no_rank", "parts", "outcome", *FINER)]
+)
+"""The rows of a ranking that needs more than a ROW.
+
+`place` is the rank that shared ties would give, where `rank` is dense. `no_rank` is set for a player who is
+listed after the ranked. `parts` is zero unless more parts rank higher.
+"""
+Row = tuple[int, ...]
 
 _NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
 _LOWEST = -(2**63)
@@ -49,11 +65,29 @@ class Range(NamedTuple):
     tiebreak_sign: int
 
 
+class Marks(NamedTuple):
+    """The columns of `Standings` that a ROW needs beside a key. Each array slows a call from Python."""
+
+    marks: Bytes
+    sources: Numbers
+
+
+class Extras(NamedTuple):
+    """What a WIDE_ROW needs too."""
+
+    levels: Tree  # any tree, unless ranks are dense
+    extras: Numbers
+    tiebreak_signs: tuple[int, int, int, int]
+    dense: bool
+
+
 @kernel
 def _start(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
     if not len(keys.segments):
         return 0
-    return count_before(tree, keys, ids, (within.segment, _LOWEST, 0, 0, NONE))
+    group = (within.segment << GROUP_BITS) - (1 << GROUP_BITS - 1)
+    zero = int64(0)
+    return count_before(tree, keys, ids, (group, zero, zero, zero, int64(NONE), keys.extras[0][1:]))
 
 
 @kernel
@@ -76,28 +110,30 @@ def _is_within(tree: Tree, keys: Keys, within: Range, member: int) -> bool:
 
 
 @kernel
-def _row(
-    keys: Keys, standings: Standings, ids: Ids, within: Range, member: int, rank: int, position: int
-) -> Row:
-    _, score, tiebreak, at, player = key_of_member(keys, member)
+def _row(keys: Keys, standings: Marks, ids: Ids, within: Range, member: int, rank: int, position: int) -> Row:
+    _, score, tiebreak, at, player, _ = key_of_member(keys, member)
     source = standings.sources[member] if len(standings.sources) else 0
     meta, flags = source >> 1 if source & 1 else 0, int64(ids.flags[player])
     return player, rank, position, score * within.score_sign, tiebreak * within.tiebreak_sign, at, meta, flags
 
 
 @kernel
-def _shared_rank(tree: Tree, keys: Keys, ids: Ids, member: int, start: int) -> int:
-    segment, score, tiebreak, _, _ = key_of_member(keys, member)
-    return count_before(tree, keys, ids, (segment, score, tiebreak, EARLIEST, NONE)) - start + 1
+def _shared_rank(tree: Tree, keys: Keys, ids: Ids, member: int, start: int, position: int) -> int:
+    key, leaf = key_of_member(keys, member), int64(tree.leaf_of[member]) - 1
+    # If the member just ahead is better, there is no need to search.
+    slot = slot_of(tree.members[leaf], member)
+    if slot and compare_merit(key_of_member(keys, int64(tree.members[leaf, slot - 1])), key):
+        return position + 1
+    return count_before(tree, keys, ids, at_time(key, int64(EARLIEST))) - start + 1
 
 
 @kernel
 def _rank_at(tree: Tree, keys: Keys, ids: Ids, within: Range, start: int, member: int, position: int) -> int:
-    return _shared_rank(tree, keys, ids, member, start) if within.shared else position + 1
+    return _shared_rank(tree, keys, ids, member, start, position) if within.shared else position + 1
 
 
 @kernel
-def _unranked_row(keys: Keys, standings: Standings, ids: Ids, within: Range, member: int) -> Row:
+def _unranked_row(keys: Keys, standings: Marks, ids: Ids, within: Range, member: int) -> Row:
     if not 0 <= member < within.members or standings.marks[member] & (SCORED | MISSED_DAYS) != SCORED:
         return _NO_ROW
     return _row(keys, standings, ids, within, member, int64(0), int64(NONE))
@@ -117,8 +153,8 @@ def _write(row: np.void, values: Row) -> None:
     row["tiebreak"], row["at"], row["meta"], row["flags"] = values[4:]
 
 
-@entry
-def _row_of(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Range, player: int) -> Row:
+@kernel
+def _find_row(tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range, player: int) -> Row:
     member = number_of(keys.players, player)
     prefetch(tree.leaf_of, member)
     prefetch(keys.kept, member)
@@ -133,10 +169,53 @@ def _row_of(tree: Tree, keys: Keys, standings: Standings, ids: Ids, within: Rang
 
 
 @entry
+def _row_of(tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range, player: int) -> Row:
+    return _find_row(tree, keys, standings, ids, within, player)
+
+
+@kernel
+def _widened(keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras, row: Row) -> Row:
+    player, rank = row[0], row[1]
+    place, no_rank, parts, outcome, words = rank, 0, 0, 0, (0, 0, 0, 0, 0, 0, 0, 0)
+    if player != NONE:
+        member = number_of(keys.players, player)
+        if more.dense and within.shared and rank:
+            rank = 1 + levels_before(more.levels, keys, ids, member) - _start(more.levels, keys, ids, within)
+        no_rank = int64(standings.marks[member]) & NO_RANK
+        parts = int64(keys.parts[member]) if len(keys.parts) else 0
+        if len(more.extras):
+            outcome, words = more.extras[member, 0], words_from(int64(0), more.extras[member, 1:])
+    finer = signed(more.tiebreak_signs, int64(0), words[1:])[1:]
+    return (player, rank) + row[2:] + (place, no_rank, parts, outcome) + finer  # noqa: RUF005
+
+
+@entry
+def _wide_row_of(
+    tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras, player: int
+) -> Row:
+    member = number_of(keys.players, player)
+    prefetch(more.extras, member)
+    prefetch(keys.tiebreaks, member)
+    prefetch(more.levels.leaf_of, member)
+    return _widened(keys, standings, ids, within, more, _find_row(tree, keys, standings, ids, within, player))
+
+
+@entry
+def _widen_all(
+    keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras, rows: Numbers, wide: Numbers
+) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        narrow = row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7]
+        for field, value in enumerate(_widened(keys, standings, ids, within, more, narrow)):
+            wide[index, field] = value
+
+
+@entry
 def _rows_of(
     tree: Tree,
     keys: Keys,
-    standings: Standings,
+    standings: Marks,
     ids: Ids,
     within: Range,
     players: Numbers,
@@ -179,7 +258,7 @@ def _rows_of(
 def _page_rows(
     tree: Tree,
     keys: Keys,
-    standings: Standings,
+    standings: Marks,
     ids: Ids,
     within: Range,
     position: int,
@@ -194,18 +273,22 @@ def _page_rows(
     for index in range(len(members)):
         member = members[index]
         if within.shared and index == 0:
-            rank = _shared_rank(tree, keys, ids, member, _start(tree, keys, ids, within))
-        elif (
-            not within.shared
-            or key_of_member(keys, member)[:3] != key_of_member(keys, members[index - 1])[:3]
+            rank = _shared_rank(tree, keys, ids, member, _start(tree, keys, ids, within), position)
+        elif not within.shared or compare_merit(
+            key_of_member(keys, member), key_of_member(keys, members[index - 1])
         ):
             rank = position + index + 1
         _write(rows[index], _row(keys, standings, ids, within, member, rank, position + index))
 
 
 @entry
-def _count_before(tree: Tree, keys: Keys, ids: Ids, segment: int, score: int, tiebreak: int, at: int) -> int:
-    return count_before(tree, keys, ids, (segment, score, tiebreak, at, NONE))
+def _count_before(tree: Tree, keys: Keys, ids: Ids, within: Range, key: Key) -> int:
+    return count_before(tree, keys, ids, key) - _start(tree, keys, ids, within)
+
+
+@entry
+def _start_of(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
+    return _start(tree, keys, ids, within)
 
 
 @entry
@@ -232,9 +315,9 @@ def _among(
     if ahead != NONE:
         mine = key_of_member(keys, own)
         if within.shared:
-            mine = mine[0], mine[1], mine[2], EARLIEST, NONE
+            mine = at_time(mine, int64(EARLIEST))
         for index in range(1, count):
-            if scores[index] == mine[1]:
+            if scores[index] == mine[1] or len(keys.parts):
                 ahead += 1 if precedes(ids, key_of_member(keys, members[index]), mine) else 0
             else:
                 ahead += 1 if scores[index] < mine[1] else 0
@@ -246,19 +329,25 @@ def _among(
 class Scope:
     """Valid only while the index lock is held, or while no thread can change the ranking."""
 
-    __slots__ = ("_order", "_standings", "_table", "_within", "total")
+    __slots__ = ("_more", "_order", "_signs", "_standings", "_table", "_within", "total")
 
     def __init__(
-        self, players: Players, standings: Standings, order: Order, within: Range, total: int
+        self, players: Players, fold: Fold, standings: Standings, order: Order, within: Range, total: int
     ) -> None:
         self._order = order
         self._within = within
-        self._standings = standings
+        self._standings = Marks(standings.marks, standings.sources)
+        self._signs = fold.tiebreak_signs
+        self._more = None
+        if len(standings.extras) or fold.counts or fold.dense:
+            self._more = Extras(order.levels or order.tree, standings.extras, self._signs, fold.dense)
         self._table = players.table
         self.total = total
 
     def row(self, player: int) -> Row:
         """O(log n)."""
+        if self._more:
+            return _wide_row_of(*self._arrays(), self._more, player)
         return _row_of(*self._arrays(), player)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
@@ -268,7 +357,7 @@ class Scope:
     def rows(self, players: Numbers) -> Records:
         rows = np.empty(len(players), ROW)
         _rows_of(*self._arrays(), players, scratch_for(len(players)), rows)
-        return rows
+        return self._widened(rows)
 
     def page(self, position: int, limit: int) -> Records:
         """O(log n + limit), at any depth."""
@@ -276,19 +365,20 @@ class Scope:
         rows = np.empty(count, ROW)
         if count:
             _page_rows(*self._arrays(), position, self._order.members(self._start() + position, count), rows)
-        return rows
+        return self._widened(rows)
 
-    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
-        within = self._within
-        if tiebreak is None:
-            second = -_LOWEST - 1 if or_equal else _LOWEST
-        else:
-            second = tiebreak * within.tiebreak_sign
-        ahead = self._count_before(score * within.score_sign, second, LATEST if or_equal else EARLIEST)
-        return ahead - self._start()
+    def count_better(
+        self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
+    ) -> int:
+        tree, keys, _, ids, within = self._arrays()
+        words = [word * self._signs[index // 2] for index, word in enumerate(tiebreak)]
+        first, *finer = words or [-_LOWEST - 1 if or_equal else _LOWEST] * WORDS
+        group, at = (within.segment << GROUP_BITS) - parts, LATEST if or_equal else EARLIEST
+        key = group, score * within.score_sign, first, at, NONE, np.array(finer, np.int64)
+        return _count_before(tree, keys, ids, within, key)
 
-    def counts_reaching(self, scores: list[int]) -> list[int]:
-        return [self.count_better(score, or_equal=True) for score in scores]
+    def counts_reaching(self, scores: list[int], parts: int = 0) -> list[int]:
+        return [self.count_better(score, or_equal=True, parts=parts) for score in scores]
 
     def among(self, me: int, friends: Ints, first: int) -> tuple[Records, int, Records, int]:
         """A friend board: its top `first` rows, its size, the row of `me` if any, and how many beat `me`.
@@ -299,19 +389,33 @@ class Scope:
         players, scores = np.empty((2, len(friends) + 2), np.int64)
         count, ahead = _among(tree, keys, ids, within, me, friends, players, scores)
         players, scores, mine = players[:count], scores[:count], slice(int(ahead != NONE))
-        if first < count:
+        if first < count and not len(keys.parts):
             wanted = scores <= np.partition(scores, first - 1)[first - 1]
             wanted[mine] = True
             players = players[wanted]
         rows = self.rows(players)
         return rows.take(rows["position"].argsort()[:first]), count, rows[mine], ahead
 
-    def _arrays(self) -> tuple[Tree, Keys, Standings, Ids, Range]:
+    def _arrays(self) -> tuple[Tree, Keys, Marks, Ids, Range]:
         return self._order.tree, self._order.keys, self._standings, self._table.ids, self._within
 
     def _start(self) -> int:
-        return self._count_before(_LOWEST, 0, 0) if len(self._order.keys.segments) else 0
-
-    def _count_before(self, score: int, tiebreak: int, at: int) -> int:
         tree, keys, _, ids, within = self._arrays()
-        return _count_before(tree, keys, ids, within.segment, score, tiebreak, at)
+        return _start_of(tree, keys, ids, within) if len(keys.segments) else 0
+
+    def _widened(self, rows: Records) -> Records:
+        if not self._more:
+            return rows
+        wide = np.empty(len(rows), WIDE_ROW)
+        tables = (each.view(np.int64).reshape(-1, each.itemsize // 8) for each in (rows, wide))
+        _widen_all(*self._arrays()[1:], self._more, *tables)
+        return wide
+
+
+def as_wide(rows: Records) -> Records:
+    """Rows of either type as WIDE_ROW."""
+    if rows.itemsize > ROW.itemsize:
+        return rows
+    wide = np.zeros(len(rows), WIDE_ROW)
+    wide[_FIELDS], wide["place"] = rows, rows["rank"]
+    return wide

@@ -1,7 +1,9 @@
 """A counted B+tree of members, in the order of their keys.
 
-A key is (segment, score, tiebreak, time, player): less ranks higher, and players compare by the bytes
-of their ids. It is stored once, in the member's own columns. Leaves hold only member numbers, and each
+Keys compare by group, score, tiebreaks, time and player: less ranks higher, and players compare by the
+bytes of their ids. The group is the segment, and then the count of parts where more rank higher.
+
+A key is stored once, in the member's own columns. Leaves hold only member numbers, and each
 member knows its leaf; so a rank is a walk up that adds the counts to the left, and compares nothing:
 
     branch   counts [3, 2]          member 4 is in slot 1 of the second leaf:
@@ -22,9 +24,13 @@ from laurels.index.number_table import Numbering, key_of
 from laurels.rules.fold import score_of
 from laurels.rules.kernels import entry, hint, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.values import word
 
 Ints = NDArray[np.int32]
-Key = tuple[int, int, int, int, int]
+Key = tuple[int, int, int, int, int, Numbers]
+"""Group, score, the first word of the tiebreaks, time, player, and the finer words."""
+KEY_NUMBERS = 5
+GROUP_BITS = 32
 
 # A free node's `parent` is the next free one.
 NODE = np.dtype([("size", np.int32), ("parent", np.int32)])
@@ -34,6 +40,7 @@ TOP = np.dtype([("root", np.int64), ("height", np.int64), ("size", np.int64)])
 NOT_IN_TREE = 0
 REGION_BITS = 18
 _CACHE_LINE = 64
+NO_EXTRAS = np.zeros((1, 1), np.int64)
 
 
 class Tree(NamedTuple):
@@ -53,41 +60,65 @@ class Keys(NamedTuple):
     kept: Records  # KEPT[member]
     highs: Ints  # [member], or empty
     tiebreaks: Numbers  # [member], or empty
+    extras: Numbers  # [member, the outcome and then the finer words], or NO_EXTRAS
+    parts: Ints  # [member]; empty unless more parts rank higher
     players: Numbering
 
 
 @kernel
 def key_of_member(keys: Keys, member: int) -> Key:
     segment = int64(keys.segments[member]) if len(keys.segments) else 0
-    tiebreak = keys.tiebreaks[member] if len(keys.tiebreaks) else 0
     return (
-        segment,
+        (segment << GROUP_BITS) - (int64(keys.parts[member]) if len(keys.parts) else 0),
         score_of(keys.kept, keys.highs, member),
-        tiebreak,
+        keys.tiebreaks[member] if len(keys.tiebreaks) else 0,
         keys.kept[member]["at"],
         key_of(keys.players, member),
+        keys.extras[member if keys.extras.shape[1] > 1 else 0][1:],
     )
 
 
 @kernel
+def at_time(key: Key, at: int) -> Key:
+    """A key to search for: it comes before all who tie with `key` from the time `at` on."""
+    return key[0], key[1], key[2], at, int64(NONE), key[5]
+
+
+@kernel
+def compare_merit(one: Key, other: Key) -> int:
+    """Negative if `one` is better. Zero if they tie, and so may share a rank."""
+    if one[:3] != other[:3]:
+        return -1 if one[:3] < other[:3] else 1
+    for index in range(max(len(one[5]), len(other[5]))):
+        if word(one[5], index) != word(other[5], index):
+            return -1 if word(one[5], index) < word(other[5], index) else 1
+    return 0
+
+
+@kernel
 def precedes(ids: Ids, one: Key, other: Key) -> bool:
-    """If the player in `other` is NONE, that key comes before every member who ties with it."""
-    if one[:4] != other[:4]:
-        return one[:4] < other[:4]
-    return other[4] != NONE and sorts_before(ids, one[4], other[4])
+    """Or equals. If the player in `other` is NONE, that key comes before every member who ties with it."""
+    order = compare_merit(one, other)
+    if order:
+        return order < 0
+    if one[3] != other[3]:
+        return one[3] < other[3]
+    return other[4] != NONE and (one[4] == other[4] or sorts_before(ids, one[4], other[4]))
 
 
 @kernel
 def low_key(tree: Tree, branch: int, slot: int) -> Key:
     low = tree.lows[branch, slot]
-    return low[0], low[1], low[2], low[3], low[4]
+    return low[0], low[1], low[2], low[3], low[4], low[KEY_NUMBERS:]
 
 
 @kernel
 def _set_child(tree: Tree, branch: int, slot: int, child: int, count: int, low: Key) -> None:
     tree.children[branch, slot], tree.counts[branch, slot] = child, count
-    for field in range(len(low)):
-        tree.lows[branch, slot, field] = low[field]
+    row = tree.lows[branch, slot]
+    row[0], row[1], row[2], row[3], row[4] = low[:5]
+    for index in range(len(row) - KEY_NUMBERS):
+        row[KEY_NUMBERS + index] = word(low[5], index)
 
 
 @kernel
@@ -126,9 +157,8 @@ def _descend(tree: Tree, keys: Keys, ids: Ids, key: Key) -> tuple[int, int, int]
         slot, beyond = 0, int64(tree.branches[node]["size"])
         while beyond - slot > 1:
             middle = (slot + beyond) // 2
-            low = low_key(tree, node, middle)
             # A reinserted member may have exactly the key that a branch copied from it.
-            if low == key or precedes(ids, low, key):
+            if precedes(ids, low_key(tree, node, middle), key):
                 slot = middle
             else:
                 beyond = middle
@@ -177,21 +207,42 @@ def position_in(tree: Tree, leaf: int, member: int) -> int:
     return ahead
 
 
-@entry
-def select(tree: Tree, position: int, members: Numbers) -> None:
+@kernel
+def leaf_at(tree: Tree, position: int) -> tuple[int, int]:
+    """The leaf and slot of a position that the tree has."""
+    node = tree.top[0]["root"]
+    for _ in range(tree.top[0]["height"]):
+        slot = 0
+        while position >= tree.counts[node, slot]:
+            position -= int64(tree.counts[node, slot])
+            slot += 1
+        node = int64(tree.children[node, slot])
+    return node, position
+
+
+@kernel
+def member_at(tree: Tree, position: int) -> int:
+    """NONE past either end."""
+    if not 0 <= position < tree.top[0]["size"]:
+        return NONE
+    leaf, slot = leaf_at(tree, position)
+    return int64(tree.members[leaf, slot])
+
+
+@kernel
+def fill_from(tree: Tree, position: int, members: Numbers) -> None:
     """Fill `members` with those from `position` on. The tree must have that many."""
     filled = 0
     while filled < len(members):
-        node, skip = tree.top[0]["root"], position + filled
-        for _ in range(tree.top[0]["height"]):
-            slot = 0
-            while skip >= tree.counts[node, slot]:
-                skip -= int64(tree.counts[node, slot])
-                slot += 1
-            node = int64(tree.children[node, slot])
+        node, skip = leaf_at(tree, position + filled)
         for slot in range(skip, min(tree.leaves[node]["size"], skip + len(members) - filled)):
             members[filled] = tree.members[node, slot]
             filled += 1
+
+
+@entry
+def select(tree: Tree, position: int, members: Numbers) -> None:
+    fill_from(tree, position, members)
 
 
 @kernel
@@ -359,7 +410,9 @@ def build(tree: Tree, keys: Keys, members: Ints, per_leaf: int, per_branch: int)
             child, branch, slot = first + index, made + index // per_branch, index % per_branch
             if top["height"] == 0:
                 beneath, tree.leaves[child]["parent"] = int64(tree.leaves[child]["size"]), branch
-                low = key_of_member(keys, int64(members[child * per_leaf])) if beneath else (0, 0, 0, 0, 0)
+                low = low_key(tree, branch, slot)  # An empty tree has no key to copy.
+                if beneath:
+                    low = key_of_member(keys, int64(members[child * per_leaf]))
             else:
                 beneath, tree.branches[child]["parent"] = int64(tree.counts[child].sum()), branch
                 low = low_key(tree, child, int64(0))

@@ -46,11 +46,11 @@ def _check_leaf_at(tree: Tree, keys: Keys, ids: Ids, position: int) -> tuple[int
         if not 0 <= member < len(tree.leaf_of) or tree.leaf_of[member] != node + 1:
             return _BAD_LINK, position
         key = key_of_member(keys, member)
-        if slot and not precedes(ids, key_of_member(keys, int(tree.members[node, slot - 1])), key):
+        if slot and precedes(ids, key, key_of_member(keys, int(tree.members[node, slot - 1]))):
             return _BAD_ORDER, position
-        if slot == 0 and low[1] and key != low_key(tree, *low) and precedes(ids, key, low_key(tree, *low)):
+        if slot == 0 and low[1] and not precedes(ids, low_key(tree, *low), key):
             return _BAD_BOUND, position
-        if slot == count - 1 and high[1] and not precedes(ids, key, low_key(tree, *high)):
+        if slot == count - 1 and high[1] and precedes(ids, low_key(tree, *high), key):
             return _BAD_BOUND, position
     return _VALID, start + count
 

@@ -1,9 +1,11 @@
 """Converts between a ranking's arrays and the records and sort keys that a shard stores.
 
-    key = score | tiebreak | time | player id | 0 | player number | address of the report with meta, if any
+    key = merit | time | player id | 0 | player number | address of the report with meta, if any
+    merit = parts, if more rank higher | score | the words of the tiebreaks, or one zero
 
 Numbers are big-endian, offset by 2**63 and lower when better, so byte order is rank order. A shard's sorted
 set holds a player's key once after the prefix WHOLE, and once after the prefix of each of their segments.
+A player who is listed after the ranked has other prefixes, whose first byte has LISTED set.
 """
 
 import struct
@@ -18,28 +20,46 @@ from msgspec import Struct
 
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import Players
-from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_CELLS, SCORED, Fold, Standings, set_scores
+from laurels.rules.fold import (
+    CELL,
+    KEPT,
+    MISSED_DAYS,
+    NO_CELL,
+    NO_CELLS,
+    NO_RANK,
+    SCORED,
+    Standings,
+    set_scores,
+)
 from laurels.rules.player_flags import UNRANKED
 from laurels.rules.records import NONE, Numbers
+from laurels.rules.values import Fold
 
 WHOLE = b"\0"
 NUMBER_BYTES = 8
-HEAD_BYTES = 3 * NUMBER_BYTES
-PAST_ALL = b"\xff" * (HEAD_BYTES + 1)
+LISTED = 0x80
+PAST_ALL = b"\xff" * (11 * NUMBER_BYTES + 1)
 """`prefix + PAST_ALL` sorts after every key that starts with `prefix`."""
 
 _OFFSET = 2**63
-_HEAD = struct.Struct(">QQQ")
 
 
-class Record(Struct, array_like=True, gc=False):
-    """One player's standing. An unranked player has no prefixes, and no id in their key."""
+class Record(Struct, array_like=True, gc=False, omit_defaults=True):
+    """One player's standing. A player who is not shown has no prefixes, and no id in their key."""
 
     key: bytes
     marks: int  # the fold's flags, such as SCORED
     prefixes: tuple[bytes, ...]
     days: tuple[int, ...]  # of a streak
     cells: bytes  # the subtotals of a board with `sum_over`
+    count: int = 0
+    score_at: int = 0  # the score's offset in the key
+    outcome: int = 0
+    cell_extras: bytes = b""
+
+    @property
+    def is_ranked(self) -> bool:
+        return WHOLE in self.prefixes
 
 
 class Difference(NamedTuple):
@@ -61,16 +81,26 @@ def prefix_of(place: int, value: bytes) -> bytes:
     return b"%c%b\0" % (place + 1, value)
 
 
+def listed(prefix: bytes) -> bytes:
+    """The prefix of those who are listed after the ranked of `prefix`."""
+    return b"%c%b" % (prefix[0] | LISTED, prefix[1:])
+
+
+def merit_bytes(fold: Fold) -> int:
+    return (fold.parts_first + 2 + fold.finer_words) * NUMBER_BYTES
+
+
 def key_start(*numbers: int) -> bytes:
     return b"".join((number + _OFFSET).to_bytes(NUMBER_BYTES) for number in numbers)
 
 
-def parsed(key: bytes) -> tuple[int, int, int, int, int]:
-    """The player number, score, tiebreak, time, and address of the report with meta (or zero)."""
-    score, tiebreak, at = _HEAD.unpack_from(key)
-    tail = key.index(0, HEAD_BYTES) + 1
+def parsed(fold: Fold, key: bytes) -> list[int]:
+    """The player number, address of the report with meta (or zero), time, parts, score and tiebreak words."""
+    head = merit_bytes(fold) + NUMBER_BYTES
+    *merit, at = [number - _OFFSET for number in struct.unpack_from(f">{head // NUMBER_BYTES}Q", key)]
+    tail = key.index(0, head) + 1
     player, meta = int.from_bytes(key[tail : tail + 4]), int.from_bytes(key[tail + 4 :])
-    return player, score - _OFFSET, tiebreak - _OFFSET, at - _OFFSET, meta
+    return [player, meta, at, -merit.pop(0) if fold.parts_first else 0, *merit]
 
 
 def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
@@ -78,12 +108,12 @@ def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
     totals: dict[bytes, list[int]] = defaultdict(lambda: [0, 0, 0])
     keys: dict[int, list[bytes]] = {-1: [], 1: []}
     for sign, records in ((-1, olds), (1, news)):
-        listed = keys[sign]
         for record in records:
             for prefix in record.prefixes:
-                listed.append(prefix + record.key)
-                if prefix != WHOLE:
-                    score, total = int.from_bytes(record.key[:NUMBER_BYTES]) - _OFFSET, totals[prefix]
+                keys[sign].append(prefix + record.key)
+                if 0 < prefix[0] < LISTED:
+                    score = int.from_bytes(record.key[record.score_at :][:NUMBER_BYTES]) - _OFFSET
+                    total = totals[prefix]
                     total[0] += sign
                     total[1] += sign * (score >> 32)
                     total[2] += sign * (score & 0xFFFFFFFF)
@@ -93,10 +123,15 @@ def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
 def records_of(directory: Players, ranking: Ranking, attributes: list[str], players: Numbers) -> list[Record]:
     """Every player must be in `ranking`, and no other thread may change it meanwhile."""
     standings, members, fold = ranking.standings, ranking.members.find(players), ranking.fold
-    heads, marks = np.zeros((len(members), 3), np.int64), standings.marks[members]
-    heads[:, 0], heads[:, 2] = standings.scores(members), standings.kept["at"][members]
-    if fold.tiebreak_sign:
-        heads[:, 1] = standings.tiebreaks[members]
+    heads = np.zeros((len(members), merit_bytes(fold) // NUMBER_BYTES + 1), np.int64)
+    marks, first = standings.marks[members], int(fold.parts_first)
+    heads[:, first], heads[:, -1] = standings.scores(members), standings.kept["at"][members]
+    if fold.parts_first:
+        heads[:, 0] = -standings.counts[members]
+    if fold.finer_words:
+        heads[:, first + 1] = standings.tiebreaks[members]
+    if len(standings.extras):
+        heads[:, first + 2 : -1] = standings.extras[members, 1:]
     with directory.lock:
         ids = directory.table.lines(players).split(b"\n")
         unranked = directory.table.ids.flags[players] & UNRANKED != 0
@@ -105,18 +140,23 @@ def records_of(directory: Players, ranking: Ranking, attributes: list[str], play
     for place, column in enumerate(values):
         pairs = zip(prefixes, column, strict=True)
         prefixes = [(*own, prefix_of(place, value)) if value else own for own, value in pairs]
+    for row in np.flatnonzero(marks & NO_RANK).tolist():
+        prefixes[row] = tuple(map(listed, prefixes[row]))
     for row in np.flatnonzero(unranked | (marks & (SCORED | MISSED_DAYS) != SCORED)).tolist():
         ids[row], prefixes[row] = b"", ()
     big_endian = (heads.view(np.uint64) ^ np.uint64(_OFFSET)).astype(">u8")
-    starts = big_endian.view(f"V{HEAD_BYTES}").ravel().tolist()
+    starts = big_endian.view(f"V{heads.shape[1] * NUMBER_BYTES}").ravel().tolist()
     keys = list(map(b"".join, zip(starts, ids, repeat(b"\0"), fields_of(players), strict=False)))
     if len(standings.sources):
         sources = standings.sources[members]
         for row in np.flatnonzero(sources & 1).tolist():
             keys[row] += (sources.item(row) >> 1).to_bytes(NUMBER_BYTES)
     days = map(tuple, standings.days[members].tolist()) if fold.streak_days else repeat(())
-    cells = _chains(standings, members) if fold.cells != NO_CELLS else repeat(b"")
-    return list(map(Record, keys, marks.tolist(), prefixes, days, cells))
+    cells, cell_extras = _chains(standings, members) if fold.cells != NO_CELLS else (repeat(b""), repeat(b""))
+    counts = standings.counts[members].tolist() if fold.counts else repeat(0)
+    outcomes = standings.extras[members, 0].tolist() if len(standings.extras) else repeat(0)
+    rest = counts, repeat(first * NUMBER_BYTES), outcomes, cell_extras
+    return list(map(Record, keys, marks.tolist(), prefixes, days, cells, *rest))
 
 
 def ranking_of(directory: Players, fold: Fold, records: list[Record]) -> Ranking:
@@ -124,7 +164,8 @@ def ranking_of(directory: Players, fold: Fold, records: list[Record]) -> Ranking
     ranking = Ranking(directory, fold, [])
     if not records:
         return ranking
-    players, scores, tiebreaks, times, metas = np.array([parsed(each.key) for each in records]).T.copy()
+    table = np.array([parsed(fold, each.key) for each in records]).T.copy()
+    players, metas, times, _, scores, tiebreaks = table[:6]
     ranking.members.add(players)
     kept, highs = np.empty(len(records), KEPT), np.empty(len(records), np.int32)
     kept["at"] = times
@@ -132,12 +173,19 @@ def ranking_of(directory: Players, fold: Fold, records: list[Record]) -> Ranking
     marks = np.array([each.marks for each in records], np.uint8)
     # A source without meta only has to be lower than that of any later report.
     columns = {"kept": kept, "highs": highs, "marks": marks, "sources": 2 * metas + (metas != 0)}
-    if fold.tiebreak_sign:
+    columns["extras"] = np.column_stack([[each.outcome for each in records], *table[6:]])
+    if fold.finer_words:
         columns["tiebreaks"] = tiebreaks
+    if fold.counts:
+        columns["counts"] = np.array([each.count for each in records], np.int32)
     if fold.streak_days:
         columns["days"] = np.array([each.days for each in records], np.int64)
     if fold.cells != NO_CELLS:
         columns["first_cells"], columns["cells"] = _linked([each.cells for each in records])
+        row_bytes = (1 + fold.finer_words) * NUMBER_BYTES
+        extras = (each.cell_extras or bytes(len(each.cells) // CELL.itemsize * row_bytes) for each in records)
+        joined = bytearray().join([bytes(row_bytes), *extras])
+        columns["cell_extras"] = np.frombuffer(joined, np.int64).reshape(-1, 1 + fold.finer_words)
     ranking.standings = ranking.standings._replace(**columns)
     return ranking
 
@@ -147,12 +195,12 @@ def _values(directory: Players, attribute: str, players: Numbers, fold: Fold) ->
     numbers = directory.values_before(attribute, players, fold.ends)
     if not len(known := numbers[numbers != NONE]):
         return [b""] * len(players)
-    texts = iter(directory.attributes[attribute].values.lines(known).split(b"\n"))
+    texts = iter(directory.segment_names(attribute).lines(known).split(b"\n"))
     return [b"" if number == NONE else next(texts) for number in numbers.tolist()]
 
 
-def _chains(standings: Standings, members: Numbers) -> list[bytes]:
-    """Each member's linked list of cells, as bytes. All the lists are walked together, a link at a time."""
+def _chains(standings: Standings, members: Numbers) -> tuple[Iterable[bytes], Iterable[bytes]]:
+    """Each member's cells, and their extras unless all are zero. The lists are walked together."""
     rows, links = np.arange(len(members)), standings.first_cells[members]
     owners, places = [rows[:0]], [links[:0]]
     while len(rows):
@@ -161,11 +209,17 @@ def _chains(standings: Standings, members: Numbers) -> list[bytes]:
         places.append(links)
         links = standings.cells["next"][links]
     owner = np.concatenate(owners)
-    cells = standings.cells.take(np.concatenate(places)[owner.argsort(kind="stable")])
+    in_order = np.concatenate(places)[owner.argsort(kind="stable")]
+    cells, counts = standings.cells.take(in_order), np.bincount(owner, minlength=len(members))
     cells["next"] = NO_CELL
-    ends = (np.bincount(owner, minlength=len(members)).cumsum() * CELL.itemsize).tolist()
-    joined = cells.tobytes()
-    return [joined[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    def split(rows: np.ndarray) -> list[bytes]:
+        joined, ends = rows.tobytes(), (counts.cumsum() * rows[:1].nbytes).tolist()
+        return [joined[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+    if len(standings.cell_extras) and (extras := standings.cell_extras[in_order]).any():
+        return split(cells), [each if any(each) else b"" for each in split(extras)]
+    return split(cells), repeat(b"")
 
 
 def _linked(chains: list[bytes]) -> tuple[np.ndarray, np.ndarray]:

@@ -5,24 +5,37 @@ A *cut* is a place in the merged order, as a count for each shard. The cut [2, 0
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, islice
 from operator import sub
 
 import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index import tuning
+from laurels.index.interface import Leaders
 from laurels.index.memory.order import TOTAL
-from laurels.index.memory.scope import ROW, Row
+from laurels.index.memory.scope import WIDE_ROW, Row
 from laurels.index.players import Players
 from laurels.index.valkey.pinned import Pinned
-from laurels.index.valkey.records import NUMBER_BYTES, PAST_ALL, WHOLE, Record, key_start, parsed, prefix_of
+from laurels.index.valkey.records import (
+    PAST_ALL,
+    WHOLE,
+    Record,
+    key_start,
+    listed,
+    merit_bytes,
+    parsed,
+    prefix_of,
+)
 from laurels.index.valkey.shards import unpacked
-from laurels.rules.fold import MISSED_DAYS, SCORED, Fold
+from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED
 from laurels.rules.player_flags import ANONYMOUS, ERASED, PRIVATE
-from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
+from laurels.rules.slices import in_steps
+from laurels.rules.values import Fold
 
-_NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
-_TIED_BYTES = 2 * NUMBER_BYTES
+_NO_ROW = NONE, 0, NONE, *[0] * (WIDE_ROW.itemsize // 8 - 3)
 # An estimate's stated error, in standard deviations. About 3 estimates in 1,000 are further out.
 _DEVIATIONS = 3
 
@@ -42,14 +55,34 @@ class ShardedRanking:
         self._attributes = attributes
         self._whole = [[0, unpacked(stamp).ranked] for stamp in pinned.stamps]
 
-    def scope(self, shared: bool, attribute: str | None = None, value: int = NONE) -> "ShardedScope":
+    def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> "ShardedScope":
         if attribute is None:
             return ShardedScope(self, WHOLE, self._whole, shared)
-        known = self.directory.attributes
-        text = known[attribute].values.texts(np.array([value]))[0] if value != NONE else ""
-        prefix = prefix_of(self._attributes.index(attribute), text.encode())
-        edges = list(self.pinned.counts([prefix, prefix + PAST_ALL]).values())
-        return ShardedScope(self, prefix, edges, shared)
+        return self._scope(self._prefix(attribute, value), shared)
+
+    def unranked(self, attribute: str | None = None, value: str = "") -> "ShardedScope":
+        return self._scope(listed(WHOLE if attribute is None else self._prefix(attribute, value)), False)
+
+    def best_of_each(self, attribute: str, most: int) -> Leaders:
+        """Merges each shard's best of each segment, for a bounded number of segments at a time."""
+        found = []
+        for values in in_steps(self.totals(attribute)[1], max(1, tuning.SHARD_STEP // most)):
+            texts = self.directory.segment_names(attribute).texts(values)
+            prefixes = dict(
+                zip((self._prefix(attribute, text) for text in texts), values.tolist(), strict=True)
+            )
+            bounds = [bound for prefix in prefixes for bound in (prefix, prefix + PAST_ALL)]
+            ranges = {}
+            for shard, edges in self.pinned.counts(bounds).items():
+                pairs = zip(edges[::2], edges[1::2], strict=True)
+                if its := [(start, min(stop, start + most)) for start, stop in pairs if start < stop]:
+                    ranges[shard] = its
+            keys = sorted(self.pinned.keys(ranges))
+            for prefix, of_segment in groupby(keys, lambda key: key[: key.index(0) + 1]):
+                for key in islice(of_segment, most):
+                    player, _, _, _, score, *_ = parsed(self.fold, key[len(prefix) :])
+                    found.append((prefixes[prefix], player, score))
+        return Leaders(*np.array(found, np.int64).reshape(-1, 3).T.copy())
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         opening = prefix_of(self._attributes.index(attribute), b"")[0]
@@ -60,8 +93,17 @@ class ShardedRanking:
         }
         if not totals:
             return np.zeros(0, TOTAL), np.zeros(0, np.int64)
-        values = self.directory.attributes[attribute].values.find_all(list(totals))
+        names = self.directory.segment_names(attribute)
+        values = names.intern(list(totals)) if "+" in attribute else names.find_all(list(totals))
         return np.array(list(totals.values()), TOTAL)[values != NONE], values[values != NONE]
+
+    def _prefix(self, attribute: str, value: str) -> bytes:
+        value = "" if "\0" in value else value  # Nobody has either.
+        return prefix_of(self._attributes.index(attribute), value.encode(errors="surrogatepass"))
+
+    def _scope(self, prefix: bytes, shared: bool) -> "ShardedScope":
+        edges = list(self.pinned.counts([prefix, prefix + PAST_ALL]).values())
+        return ShardedScope(self, prefix, edges, shared)
 
 
 class ShardedScope:
@@ -83,7 +125,7 @@ class ShardedScope:
         return self._rows(self._pinned.records([player], [shard]))[0]
 
     def rows(self, players: Numbers) -> Records:
-        return np.array(self._rows(self._records(players)), ROW)
+        return np.array(self._rows(self._records(players)), WIDE_ROW)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         """Estimated ranks and their errors, scaled up from each player's rank in their own shard."""
@@ -107,7 +149,7 @@ class ShardedScope:
         """One round trip near the top. A deep page takes a few more, to find where it starts."""
         count = min(limit, self.total - position)
         if count <= 0:
-            return np.zeros(0, ROW)
+            return np.zeros(0, WIDE_ROW)
         lows, highs = self._close_to(position)
         ranges = {
             shard: [(start + lows[shard], start + min(highs[shard] + count, self._sizes[shard]))]
@@ -115,37 +157,46 @@ class ShardedScope:
             if lows[shard] < self._sizes[shard]
         }
         keys = sorted(self._keys(ranges))[position - sum(lows) :][:count]
+        if self._prefix == listed(self._prefix):  # Outcomes are in records, not in keys.
+            return self.rows(np.array([parsed(self._ranking.fold, key)[0] for key in keys]))
         rank = 1 + (sum(self._cuts([self._ranked_as(keys[0])])[0]) if self._shared and position else position)
         rows = []
         for place, key in enumerate(keys):
             if place and self._ranked_as(key) != self._ranked_as(keys[place - 1]):
                 rank = position + place + 1
             rows.append(self._row(key, rank, position + place))
-        return np.array(rows, ROW)
+        return np.array(rows, WIDE_ROW)
 
-    def count_better(self, score: int, tiebreak: int | None = None, *, or_equal: bool = False) -> int:
+    def count_better(
+        self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
+    ) -> int:
         fold = self._ranking.fold
-        bound = key_start(score * fold.score_sign)
-        bound += b"" if tiebreak is None else key_start(tiebreak * fold.tiebreak_sign)
+        words = (word * fold.tiebreak_signs[index // 2] for index, word in enumerate(tiebreak))
+        bound = (self._bound(score, parts) + key_start(*words))[: merit_bytes(fold)]
         return sum(self._cuts([bound + PAST_ALL if or_equal else bound])[0])
 
-    def counts_reaching(self, scores: list[int]) -> list[int]:
-        sign = self._ranking.fold.score_sign
-        return list(map(sum, self._cuts([key_start(score * sign) + PAST_ALL for score in scores])))
+    def counts_reaching(self, scores: list[int], parts: int = 0) -> list[int]:
+        return list(map(sum, self._cuts([self._bound(score, parts) + PAST_ALL for score in scores])))
 
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         friends = friends[friends != me]
         own, *others = self._records(np.array([me, *friends.tolist()]))
         flags = self._ranking.directory.table.ids.flags
-        listed = [
+        shown = [
             record
             for friend, record in zip(friends.tolist(), others, strict=True)
             if record and self._prefix in record.prefixes and not flags[friend] & ANONYMOUS
         ]
         mine = [own] if own and self._prefix in own.prefixes else []
-        ahead = sum(each.key < self._ranked_as(mine[0].key) for each in listed) if mine else NONE
-        rows = np.array(self._rows([*mine, *sorted(listed + mine, key=lambda each: each.key)[:first]]), ROW)
-        return rows[len(mine) :], len(listed) + len(mine), rows[: len(mine)], ahead
+        ahead = sum(each.key < self._ranked_as(mine[0].key) for each in shown) if mine else NONE
+        rows = np.array(
+            self._rows([*mine, *sorted(shown + mine, key=lambda each: each.key)[:first]]), WIDE_ROW
+        )
+        return rows[len(mine) :], len(shown) + len(mine), rows[: len(mine)], ahead
+
+    def _bound(self, score: int, parts: int) -> bytes:
+        fold = self._ranking.fold
+        return key_start(-parts) * fold.parts_first + key_start(score * fold.score_sign)
 
     def _records(self, players: Numbers) -> list[Record | None]:
         shards = self._pinned.shards.shards_of(players).tolist()
@@ -160,21 +211,26 @@ class ShardedScope:
             if not record or record.marks & (SCORED | MISSED_DAYS) != SCORED:
                 rows.append(_NO_ROW)
             elif self._prefix in record.prefixes:
-                rows.append(self._row(record.key, ahead[self._ranked_as(record.key)] + 1, ahead[record.key]))
+                rank = ahead[self._ranked_as(record.key)] + 1
+                rows.append(self._row(record.key, rank, ahead[record.key], record))
             else:
-                rows.append(self._row(record.key, 0, NONE))
+                rows.append(self._row(record.key, 0, NONE, record))
         return rows
 
-    def _row(self, key: bytes, rank: int, position: int) -> Row:
-        (player, score, tiebreak, at, meta), fold = parsed(key), self._ranking.fold
+    def _row(self, key: bytes, rank: int, position: int, record: Record | None = None) -> Row:
+        fold = self._ranking.fold
+        player, meta, at, parts, score, *words = parsed(fold, key)
+        tiebreak, *finer = [word * fold.tiebreak_signs[index // 2] for index, word in enumerate(words)]
         flags = self._ranking.directory.flags(player)
         if rank and flags & (PRIVATE | ERASED):  # Changed since the snapshot, so withhold the id.
             flags |= ANONYMOUS
-        return player, rank, position, score * fold.score_sign, tiebreak * fold.tiebreak_sign, at, meta, flags
+        no_rank, outcome = (record.marks & NO_RANK, record.outcome) if record else (0, 0)
+        row = player, rank, position, score * fold.score_sign, tiebreak, at, meta, flags
+        return *row, rank, no_rank, parts, outcome, *finer, *[0] * (FINER_WORDS - len(finer))
 
     def _ranked_as(self, key: bytes) -> bytes:
-        """The part of the key that decides its rank: with shared ties, only the score and tiebreak."""
-        return key[:_TIED_BYTES] if self._shared else key
+        """The part of the key that decides its rank: with shared ties, only the merit."""
+        return key[: merit_bytes(self._ranking.fold)] if self._shared else key
 
     def _cuts(self, bounds: list[bytes]) -> list[list[int]]:
         if not bounds:

@@ -45,7 +45,7 @@ class Stamp(NamedTuple):
     def following(self, before: bytes, olds: list[Record | None], news: list[Record]) -> bytes:
         """The packed stamp after `news` replace `olds`. A random part makes every write's stamp unique."""
         ranked = unpacked(before).ranked if before != LOST else 0
-        ranked += sum(1 for new in news if new.prefixes) - sum(1 for old in olds if old and old.prefixes)
+        ranked += sum(new.is_ranked for new in news) - sum(old.is_ranked for old in olds if old)
         return _STAMP.pack(self.position, *self.seen, ranked, secrets.randbits(63))
 
 

@@ -1,6 +1,7 @@
 """Reading a board's reports from the log, and interpreting them under its current rules."""
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from laurels.ledger.chunks import Chunk
 from laurels.ledger.interface import REMOVED, Item, Ledger, LogEntry
 from laurels.ledger.reports import Texts, unpack
 from laurels.ledger.rows import corrupt
-from laurels.rules.carried_rows import as_reports
+from laurels.rules.carried_rows import CARRIED, as_reports, carried_of, counted_in
 from laurels.rules.lines import as_lines
+from laurels.rules.metric_rows import metric_rows
 from laurels.rules.periods import Period
 from laurels.rules.records import (
     HELD,
@@ -33,6 +35,7 @@ from laurels.rules.records import (
 from laurels.rules.scores import to_units, weighted
 from laurels.rules.slices import in_steps
 from laurels.rules.times import SECOND
+from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Outdated, chunk_numbers, read_chunks
 from laurels.store.history.summaries import Summaries, Summary
 from laurels.store.state.board import Board
@@ -91,7 +94,7 @@ class History:
             entries = self._ledger.entries_at(some)
             if sum(entry.stream != REMOVED for entry in entries) < len(some):
                 self.check_whole(board)
-            all_texts = texts and no_texts()
+            all_texts = texts and type(texts)([], [], [])
             reports = unpack([entry for entry in entries if entry.stream == board.number], all_texts)
             first, beyond = addresses.searchsorted([some[0] << ROW_BITS, some[-1] + 1 << ROW_BITS])
             rows = _places_of(addresses[first:beyond], reports["address"])
@@ -185,6 +188,21 @@ class History:
                 _rewind_carried(board, period, rows)
             yield chunk._replace(rows=rows)
 
+    def as_carried(self, board: Board, fold: Fold, reports: Records, texts: Texts) -> Chunk:
+        """Rows for the scores and metrics of the reports that count in a period, yet to be reduced."""
+        rows, names = carried_of(fold, reports), dict[int, str]()
+        if board.rules.sum_over == "part":
+            names.update(pair for pair in zip(reports["part"].tolist(), texts.parts, strict=True) if pair[1])
+        if any(texts.metrics):
+            counted = counted_in(fold, reports)
+            metrics = [texts.metrics[row] for row in counted.tolist()]
+            hashes = partial(self.hashes, board.number)
+            rows = joined(
+                [rows, metric_rows(reports["player"][counted].tolist(), metrics, hashes, names)], CARRIED
+            )
+        rows["decimals"] = board.rules.decimals  # The unit that they were read in, not stored in.
+        return Chunk(board.number, rows, names)
+
     def with_carried(self, board: Board, period: Period, players: Numbers, reports: Records) -> Records:
         """The rows to fold: the players' carried rows, then `reports` unless the period is frozen."""
         carried = [as_reports(chunk.rows) for chunk in self.carried(board, period, players)]
@@ -241,7 +259,7 @@ class History:
                 texts.ids, texts.parts, texts.metrics = _taken(texts, rows)
         if texts and rules.weights and board.reweighed:
             for row in np.flatnonzero(reports["address"] >> ROW_BITS < board.reweighed).tolist():
-                if texts.metrics[row]:
+                if texts.metrics[row] and not reports["outcome"][row]:
                     score = weighted(decode_json(texts.metrics[row]), rules.weights)
                     reports["score"][row], reports["decimals"][row] = (
                         to_units(score, rules.decimals),

@@ -7,6 +7,7 @@ import numpy as np
 
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.scope import as_wide
 from laurels.index.memory.tree import Ints
 from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.rules.kernels import long_entry
@@ -31,6 +32,7 @@ class ScoreTable:
     scores: Numbers  # [member], ABSENT without one
     ranks: Ints  # [member], zero without one; empty if they were not asked for
     total: int
+    dense: bool
 
     @classmethod
     def of_everyone(
@@ -41,6 +43,8 @@ class ScoreTable:
         ranking = view.ranking
         assert isinstance(ranking, Ranking)
         members, players = ranking.members, ranking.players_with_standing()
+        if len(extras := ranking.standings.extras):
+            players = players[extras[members.find(players), 0] <= 0]  # The others have only an outcome.
         scores = np.full(members.count + 1, ABSENT)
         for found in map(members.find, in_steps(players, 16 * tuning.GIL_STEP)):
             scores[found] = ranking.standings.scores(found) * ranking.fold.score_sign
@@ -48,7 +52,7 @@ class ScoreTable:
         for position in range(0, view.scope.total * ranked, tuning.GIL_STEP):
             rows = view.scope.page(position, tuning.GIL_STEP)
             ranks[members.find(rows["player"])] = rows["rank"]
-        return cls(members, scores, ranks, view.total), players
+        return cls(members, scores, ranks, view.total, ranking.fold.dense), players
 
     @classmethod
     def of_some(cls, reader: Reader, board: Board, period: Period, players: Numbers) -> Self:
@@ -56,12 +60,12 @@ class ScoreTable:
         players, found = np.unique(players[players < reader.players.count]), []
         for start in range(0, len(players) + 1, tuning.GIL_STEP):
             with View(reader, board, period) as view:
-                found.append(view.scope.rows(players[start : start + tuning.GIL_STEP]))
+                found.append(as_wide(view.scope.rows(players[start : start + tuning.GIL_STEP])))
         rows = np.concatenate(found)
-        rows, members = rows[rows["player"] != NONE], NumberTable()
+        rows, members = rows[(rows["player"] != NONE) & (rows["outcome"] <= 0)], NumberTable()
         members.add(rows["player"])
         ranks = np.append(rows["rank"], 0).astype(np.int32)
-        return cls(members, np.append(rows["score"], ABSENT), ranks, view.total)
+        return cls(members, np.append(rows["score"], ABSENT), ranks, view.total, view.ranking.fold.dense)
 
     def scores_of(self, players: Numbers) -> Numbers:
         return self.scores[self.members.find(players)]
@@ -76,6 +80,13 @@ class ScoreTable:
         `friends` is all the friend lists concatenated. The list of `players[i]` ends at `ends[i]`.
         """
         ranks = self.ranks_of(players)
+        if self.dense:  # Friends who tie count once.
+            owners = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+            known = friends < len(flags)
+            shown = np.flatnonzero(known)[flags[friends[known]] & _HIDDEN == 0]
+            keys = owners[shown] << 32 | self.ranks[self.members.find(friends[shown].astype(np.int64))]
+            firsts = shown[np.unique(keys, return_index=True)[1]]
+            friends, ends = friends[firsts], np.bincount(owners[firsts], minlength=len(ends)).cumsum()
         _rank_among(self.members.numbering, self.ranks, flags, friends, ends, ranks)
         return ranks
 

@@ -18,12 +18,13 @@ from laurels.index import tuning
 from laurels.ledger import events
 from laurels.ledger.chunks import CHUNK_BITS, Chunk, pack_chunk
 from laurels.ledger.interface import EVENTS, Item
-from laurels.rules.carried_rows import by_cell, by_player, carried_of
+from laurels.ledger.reports import TextsWithoutIds
+from laurels.rules.carried_rows import by_cell, by_player
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period, days_before, rolling_days
 from laurels.rules.records import HAS_META, NO_DAY, Records
+from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.store.history.carried_rows import CHUNKS_AT_ONCE
-from laurels.store.history.history import no_texts
 from laurels.store.replica import Replica
 from laurels.store.retention import external_sort
 from laurels.store.retention.erasure import erase_from_chunks, names_to_keep
@@ -106,7 +107,9 @@ class _Compactor:
 
     def run(self) -> None:
         plan, board, state = self._plan, self._board, self._state
-        chunks = chain.from_iterable(map(self._chunks_of, plan.frozen + plan.open))
+        chunks = chain.from_iterable(
+            map(self._chunks_of, plan.frozen + plan.open + [STREAKS] * bool(plan.gone))
+        )
         while some := dict(islice(chunks, CHUNKS_AT_ONCE)):
             with self._replica.transaction() as transaction:
                 self._check()
@@ -157,8 +160,11 @@ class _Compactor:
         pieces = self._rows(period, days, names)
         if best is not None:
             pieces = (rows.take(np.flatnonzero(np.isin(rows["player"], best))) for rows in pieces)
-        pieces = external_sort.reduced(pieces, partial(by_cell, rules, fold), self._state.folder)
-        if rules.sum_over == "day":
+        reduce = partial(by_day, rules) if period == STREAKS else partial(by_cell, rules, fold)
+        pieces = external_sort.reduced(pieces, reduce, self._state.folder)
+        if period == STREAKS:
+            pieces = (rows.compress(rows["day"] == days.last_day) for rows in map(runs, pieces))
+        elif rules.sum_over == "day" and not rules.best_parts:
             pieces = map(partial(by_player, rules, fold), pieces)
         self._carried.append(carried := events.Carried(period, self._next_chunk, [], 0, False, dropped))
         for rows in external_sort.regrouped(pieces, tuning.STEP):
@@ -170,10 +176,7 @@ class _Compactor:
             yield self._next_chunk - 1, pack_chunk(chunk)
 
     def _rows(self, period: Period, days: Period, names: dict[int, str]) -> Iterator[Records]:
-        """Yields the period's existing carried rows, then the reports of `days`.
-
-        Adds part names to `names`.
-        """
+        """Those carried so far, then the reports of `days`. Parts and metrics are added to `names`."""
         board, state = self._board, self._state
         for chunk in state.history.carried(board, period):
             self._check()
@@ -183,11 +186,10 @@ class _Compactor:
             spans = board.day_index.spans(days, 0, self._began)
         for entries in chain.from_iterable(state.ledger.entries(*span, board.number) for span in spans):
             self._check()
-            texts = no_texts() if board.rules.sum_over == "part" else None
-            reports = state.history.read(board, entries, texts)
-            if texts:
-                names.update(
-                    pair for pair in zip(reports["part"].tolist(), texts.parts, strict=True) if pair[1]
-                )
-            reports["decimals"] = board.rules.decimals  # `read` has rescaled the scores to this unit.
-            yield carried_of(fold_for(board.rules, days), reports)
+            if period == STREAKS:
+                yield day_rows(state.history.read(board, entries), days)
+                continue
+            reports = state.history.read(board, entries, texts := TextsWithoutIds([], [], []))
+            chunk = state.history.as_carried(board, fold_for(board.rules, days), reports, texts)
+            names |= chunk.names
+            yield chunk.rows

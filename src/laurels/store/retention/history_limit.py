@@ -1,13 +1,17 @@
 """Choosing the players that a period keeps once it is past its board's `retain_days`."""
 
+from operator import mul
+
 import numpy as np
 
 from laurels.index import tuning
-from laurels.rules.fold import Fold, fold_for
+from laurels.index.memory.scope import FINER, as_wide
+from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ERASED
 from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.slices import in_steps
+from laurels.rules.values import Fold
 from laurels.store.rankings.build import Build
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -28,18 +32,20 @@ def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None,
     kept = [players[:most]]
     # A banned or private player may be ranked again later. Keep those who would then be above the cut-off.
     for unranked in in_steps(players[scope.total :], tuning.STEP):
-        rows = scope.rows(unranked)
-        rows = rows[(rows["player"] != NONE) & (rows["flags"] & ERASED == 0)]
+        rows = as_wide(scope.rows(unranked))
+        rows = rows[(rows["player"] != NONE) & (rows["flags"] & ERASED == 0) & (rows["no_rank"] == 0)]
         kept.append(
             rows["player"][np.array([key < last for key in _keys(state, ranking.fold, rows)], np.bool_)]
         )
     return np.concatenate(kept), scope.total - most
 
 
-def _keys(state: State, fold: Fold, rows: Records) -> list[tuple[int, int, int, bytes]]:
+def _keys(state: State, fold: Fold, rows: Records) -> list[tuple[int, int, list[int], int, bytes]]:
     with state.lock:
         ids = state.players.table.texts(rows["player"])
+    signs = np.repeat(fold.tiebreak_signs, 2).tolist()
+    keys = as_wide(rows)[["parts", "score", "at", "tiebreak", *FINER]].tolist()
     return [
-        (score * fold.score_sign, tiebreak * fold.tiebreak_sign, at, id.encode())
-        for (score, tiebreak, at), id in zip(rows[["score", "tiebreak", "at"]].tolist(), ids, strict=True)
+        (-parts, score * fold.score_sign, list(map(mul, words, signs)), at, id.encode())
+        for (parts, score, at, *words), id in zip(keys, ids, strict=True)
     ]

@@ -11,10 +11,12 @@ from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.ledger import events
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
-from laurels.rules.fold import Fold, fold_for
+from laurels.rules.fold import fold_for
 from laurels.rules.periods import Calendar, Period, calendar_for, days_before
 from laurels.rules.records import NO_DAY
+from laurels.rules.streaks import STREAKS
 from laurels.rules.times import DAY, SECOND
+from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
 from laurels.store.state.day_index import DayIndex
 
@@ -145,7 +147,7 @@ class Board(Struct, dict=True):
                 board.day_index = DayIndex(
                     self.compaction.reports, size, self.day_index.cutoff, self.day_index.received
                 )
-        elif "segments" not in changed:
+        elif "segments" not in changed and (rules.ties == "dense") == (self.rules.ties == "dense"):
             board.rankings.update(
                 (period, ranking) for period, ranking in list(self.rankings.items()) if board.has(period)
             )
@@ -210,7 +212,7 @@ class Board(Struct, dict=True):
         seasons, old, carried = {each.name: each for each in self.calendar.seasons}, self.compaction, []
         for each in old.carried:
             period = seasons.get(each.period.name) if each.period.window == "season" else each.period
-            if period and self.has(period):
+            if period and (self.has(period) or period == STREAKS):
                 carried.append(msgspec.structs.replace(each, period=period))
         if len(carried) == len(old.carried):
             return msgspec.structs.replace(old, carried=carried)

@@ -26,7 +26,8 @@ def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int]:
     first_at = last_at = first["at"]
     cutoff, received = first["cutoff"], first["received"]
     for report in reports:
-        size += max(abs(report["score"]), abs(report["tiebreak"]))
+        later = max(abs(report["finer"][1]), abs(report["finer"][3]), abs(report["finer"][5]))
+        size += max(abs(report["score"]), abs(report["tiebreak"]), later)
         first_day, last_day = min(first_day, report["day"]), max(last_day, report["day"])
         first_at, last_at = min(first_at, report["at"]), max(last_at, report["at"])
         cutoff, received = max(cutoff, report["cutoff"]), max(received, report["received"])

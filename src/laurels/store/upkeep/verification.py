@@ -17,11 +17,12 @@ from laurels.api.upkeep import Verified
 from laurels.index import tuning
 from laurels.index.interface import MustWait
 from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.scope import FINER, as_wide
 from laurels.index.memory.tree_check import fault_in
 from laurels.ledger.rows import checked_tables
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ERASED
-from laurels.rules.records import LATEST, NONE, Numbers, each_once
+from laurels.rules.records import LATEST, NONE, Numbers, Records, each_once
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.saved_files import saved_periods
 from laurels.store.replica import Replica
@@ -30,7 +31,7 @@ from laurels.store.state.state import State
 from laurels.store.view import View
 
 _ATTEMPTS_TO_PIN = 20
-_SHOWN = ["player", "rank", "score", "tiebreak", "at", "meta"]
+_SHOWN = ["player", "rank", "score", "tiebreak", "at", "meta", "parts", *FINER]
 
 
 class _Differs(Exception):
@@ -149,14 +150,14 @@ class Audit:
                 self._fresh_ranking(number, period),
                 start + tuning.STEP,
             )
-        for order in live.orders.values():
+        for order in (*live.orders.values(), *live.listed.values()):
             if fault := fault_in(order, self._live.players.table.ids, start, stop):
                 raise _Differs(fault)
         members = [
             each.members.keys_of(np.arange(start, min(stop, each.members.count))) for each in (live, fresh)
         ]
-        players, shared = each_once(np.concatenate(members)), board.rules.ties == "shared"
-        rows = [each.scope(shared).rows(players) for each in (live, fresh)]
+        players, shared = each_once(np.concatenate(members)), board.rules.ties != "first"
+        rows = [as_wide(each.scope(shared).rows(players)) for each in (live, fresh)]
         # An erased player's metrics are deleted, so their hidden score cannot be recomputed.
         is_unseen = (rows[0]["flags"] & ERASED != 0) & (rows[0]["rank"] == 0)
         differs = (rows[0] != rows[1]) & ~is_unseen
@@ -176,13 +177,13 @@ class Audit:
             return False
         with View(self._replica.reader, board, period) as view:
             total, rows = view.scope.total, view.scope.page(start, tuning.STEP)
-        position, shared = min(view.through, self._live.mark.position), board.rules.ties == "shared"
+        position, shared = min(view.through, self._live.mark.position), board.rules.ties != "first"
         self._fresh.replay_through(position)
         second = self._fresh.catalog.boards.get(number)
         if self._fresh.mark.position != position or second is None or second.rules != board.rules:
             raise MustWait
         fresh = self._fresh_ranking(number, period).scope(shared)
-        if total != fresh.total or rows[_SHOWN].tolist() != fresh.page(start, tuning.STEP)[_SHOWN].tolist():
+        if total != fresh.total or _shown(rows) != _shown(fresh.page(start, tuning.STEP)):
             raise _Differs("a standing differs")
         return start + tuning.STEP < total
 
@@ -239,15 +240,19 @@ def _profiles(state: State, numbers: Numbers) -> object:
     )
 
 
+def _shown(rows: Records) -> object:
+    return as_wide(rows)[_SHOWN].tolist()
+
+
 def _segments(
     state: State, ranking: Ranking, attribute: str, players: Numbers, *, with_totals: bool
 ) -> object:
     """The players' segments by name, since two indexes may number an attribute's values differently."""
     members = ranking.members.find(players)
     players, values = players[members != NONE], ranking.orders[attribute].values_of(members[members != NONE])
-    if attribute not in state.players.attributes or not ranking.orders[attribute].size:
+    if not ranking.orders[attribute].size:
         return None
-    names = state.players.attributes[attribute].values.texts
+    names = state.players.segment_names(attribute).texts
     found: list[object] = [players[values != NONE].tolist(), names(values[values != NONE])]
     if with_totals:
         totals, in_use = ranking.totals(attribute)

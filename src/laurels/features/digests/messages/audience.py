@@ -1,12 +1,14 @@
 """Finds a run's recipients, and the values that go in their messages."""
 
 import threading
+from collections.abc import Hashable
 from functools import cached_property
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from laurels.api.boards import Rules
 from laurels.api.channels import Channel, WechatChannel
 from laurels.api.digests import DigestRules, Message
 from laurels.api.values import decode_json
@@ -38,7 +40,7 @@ class Snapshot:
 
     def __init__(self, reader: Reader, plan: DigestPlan) -> None:
         board = reader.board(plan.rules.board)
-        self.decimals = board.rules.decimals
+        self.rules = board.rules
         self.before = None
         if plan.previous is not None:
             period = board.calendar.named(plan.window, plan.previous)
@@ -66,7 +68,7 @@ class Live:
             return ScoreTable.of_some(reader, board, board.calendar.named(plan.window, period), some)
 
         friends = _friends_of(reader, players)[0] if "friend_rank" in plan.fields else players
-        self.decimals = board.rules.decimals
+        self.rules = board.rules
         self.before = None if plan.previous is None else now(plan.previous, players)
         self.standings = now(plan.period, np.concatenate([players, friends]))
 
@@ -80,7 +82,7 @@ class Audience:
         self._lock = threading.Lock()
         self.is_loading = self._lock.locked
         self._snapshot: Snapshot | None = None
-        self._layouts: dict[tuple[int, int], Layout] = {}
+        self._layouts: dict[Hashable, Layout] = {}
 
     def snapshot(self) -> Snapshot:
         with self._lock:
@@ -120,19 +122,20 @@ class Audience:
             columns["movement"][:] = np.where((then == ABSENT) | (now == ABSENT), ABSENT, then - now)
         ids = store.reader.players.id_lines(players)
         names = store.reader.players.name_lines(players) if "name" in fields else b"\n" * len(players)
-        return players, self._layout(source.decimals).render(Columns(numbers, ids, names), before, after)
+        return players, self._layout(source.rules).render(Columns(numbers, ids, names), before, after)
 
     def messages(self, players: Numbers) -> tuple[Numbers, list[Message]]:
         players, rendered = self.render(players)
         return players, msgspec.convert(decode_json(rendered), list[Message])
 
-    def _layout(self, decimals: int) -> Layout:
-        plan, key = self._plan, (threading.get_ident(), decimals)  # A layout is not thread-safe.
+    def _layout(self, rules: Rules) -> Layout:
+        # A layout is not thread-safe.
+        plan, key = self._plan, (threading.get_ident(), rules.decimals, rules.format, rules.unit)
         if key not in self._layouts:
             text = templates.parse(plan.rules.text, "text")
             fallback = templates.parse(plan.rules.fallback_text, "fallback_text")
             constants = {"period": plan.period, "title": self.title}
-            self._layouts[key] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, decimals)
+            self._layouts[key] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, rules)
         return self._layouts[key]
 
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from laurels.api.boards import Rules
 from laurels.features.digests.messages.templates import SOMETIMES, Field, Template, named
+from laurels.rules.formats import has_display
 from laurels.rules.kernels import kernel, long_entry
 from laurels.rules.lines import NEWLINE, line_end
 from laurels.rules.records import Numbers, Records
@@ -31,6 +33,7 @@ _STEP = np.dtype(
         ("decimals", np.int64),
         ("grouped", np.bool_),  # with thousands separators
         ("signed", np.bool_),
+        ("clock", np.bool_),  # seconds as 1:23:45
         ("needs", np.int64),  # a bit mask of fields
         ("wanted", np.bool_),  # True: run if the player has all of `needs`. False: run if they do not
     ],
@@ -39,7 +42,7 @@ _STEP = np.dtype(
 
 _NUMBER_BYTES = 27  # a sign, 19 digits, 6 commas and a point
 _ESCAPE_BYTES = 6
-_ZERO, _POINT, _COMMA, _PLUS, _MINUS, _QUOTE, _BACKSLASH, _SPACE, _U = b'0.,+-"\\ u'
+_ZERO, _POINT, _COLON, _COMMA, _PLUS, _MINUS, _QUOTE, _BACKSLASH, _SPACE, _U = b'0.:,+-"\\ u'
 _HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -59,18 +62,26 @@ class Layout:
         fallback: Template,
         fields: Collection[str],
         constants: Mapping[str, str],
-        decimals: int,
+        rules: Rules,
     ) -> None:
-        self._decimals = decimals
+        self._decimals = rules.decimals
         self._text = bytearray()
-        self._added: list[tuple[int, int, int, int, bool, bool, int, bool]] = []
+        self._added: list[tuple[int, int, int, int, bool, bool, bool, int, bool]] = []
+
+        number, player, score = (Field(name, "") for name in ("number", "player", "score"))
+        shown: Template = [score]
+        if has_display(rules):
+            style, suffix = ":" if rules.format == "duration" else ",", "%" * (rules.format == "percent")
+            shown = [Field("score", style), f"{suffix} {rules.unit}" if rules.unit else suffix]
 
         def quoted(template: Template) -> Template:
+            template = [each for piece in template for each in (shown if piece == score else [piece])]
             pieces = (constants.get(it.name, it) if isinstance(it, Field) else it for it in template)
             return [each if isinstance(each, Field) else _json_text(each) for each in pieces]
 
-        number, player, score = (Field(name, "") for name in ("number", "player", "score"))
         self._add([f'{{"id":"{id_prefix}', number, '","player":"', player, '","score":', score])
+        if has_display(rules):
+            self._add([',"display":"', *quoted([score]), '"'])
         for name in SOMETIMES:
             if name in fields:
                 quote = '"' if name == "name" else ""
@@ -91,12 +102,12 @@ class Layout:
         for piece in template:
             if isinstance(piece, Field):
                 decimals = self._decimals if piece.name == "score" else 0
-                style = ("," in piece.style, "+" in piece.style)
+                style = ("," in piece.style, "+" in piece.style, ":" in piece.style)
                 self._added.append((_FIELDS.index(piece.name), 0, 0, decimals, *style, *condition))
             elif piece:
                 start = len(self._text)
                 self._text += piece.encode()
-                self._added.append((_WORDS, start, len(self._text), 0, False, False, *condition))
+                self._added.append((_WORDS, start, len(self._text), 0, False, False, False, *condition))
 
     def render(self, columns: Columns, before: bytes = b"", after: bytes = b"") -> bytes:
         """A JSON array of messages, between `before` and `after`. Releases the GIL."""
@@ -114,7 +125,9 @@ def _json_text(text: str) -> str:
 
 
 @kernel
-def _write_number(out: bytearray, at: int, value: int, decimals: int, grouped: bool, signed: bool) -> int:
+def _write_number(
+    out: bytearray, at: int, value: int, decimals: int, grouped: bool, signed: bool, clock: bool
+) -> int:
     if value < 0 or signed:
         out[at] = _MINUS if value < 0 else _PLUS
         at += 1
@@ -122,15 +135,21 @@ def _write_number(out: bytearray, at: int, value: int, decimals: int, grouped: b
     first = at
     rest = np.uint64(abs(value))
     place = -decimals
-    while rest or place <= 0:
+    while rest or place <= (2 if clock else 0):
         if place == 0 and decimals:
             out[at] = _POINT
             at += 1
         elif grouped and place > 0 and place % 3 == 0:
             out[at] = _COMMA
             at += 1
-        out[at] = _ZERO + np.uint8(rest % np.uint64(10))
-        rest //= np.uint64(10)
+        elif clock and place in (2, 4):
+            out[at] = _COLON
+            at += 1
+        if clock and place in (1, 3):
+            rest, digit = rest // np.uint64(6), rest % np.uint64(6)
+        else:
+            rest, digit = rest // np.uint64(10), rest % np.uint64(10)
+        out[at] = _ZERO + np.uint8(digit)
         at += 1
         place += 1
     for step in range((at - first) // 2):
@@ -176,7 +195,7 @@ def _render(
             elif field == _NAME:
                 at = _write_text(out, at, names, name)
             else:
-                style = step["decimals"], step["grouped"], step["signed"]
+                style = step["decimals"], step["grouped"], step["signed"], step["clock"]
                 at = _write_number(out, at, numbers[field, row], *style)
         player, name = line_end(players, player) + 1, line_end(names, name) + 1
     return at

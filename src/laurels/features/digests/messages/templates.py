@@ -58,6 +58,8 @@ def fill(template: Template, values: Mapping[str, str | int | Decimal | None]) -
     for piece in template:
         if isinstance(piece, str):
             filled.append(piece)
+        elif piece == ("score", "") and (display := values.get("display")):
+            filled.append(str(display))
         elif (value := values[piece.name]) is None:
             return None
         else:

@@ -33,7 +33,11 @@ def export_page(reader: Reader, request: Export) -> Stream:
         raise Error("invalid", "A page shows standings. Export reports as csv, json or jsonl.")
     title = reader.board(request.board).rules.title or request.board
     heading, chunks = all_standings(reader, request, STRANGER)
-    return _page(_opening(title, heading, request.segment, moment(reader.now)), heading.total, chunks)
+    return _page(
+        _opening(title, heading, request.segment, moment(reader.now)),
+        heading.total + heading.unranked,
+        chunks,
+    )
 
 
 def _page(opening: str, total: int, chunks: Iterator[list[Entry]]) -> Stream:
@@ -43,12 +47,12 @@ def _page(opening: str, total: int, chunks: Iterator[list[Entry]]) -> Stream:
     yield (b"</table>" if total else b"") + b"</div></main></html>\n"
 
 
-def _opening(title: str, heading: Heading, segment: str | None, now: datetime) -> str:
+def _opening(title: str, heading: Heading, segment: str | list[str] | None, now: datetime) -> str:
     style = LOOK.read_text("utf-8")
     digest = b64encode(sha256(style.encode()).digest()).decode()
     catalog = [
         "All time" if heading.window == "all" else heading.period,
-        *([segment.replace(":", " ", 1)] if segment else []),
+        *(each.replace(":", " ", 1) for each in ([segment] if isinstance(segment, str) else segment or ())),
         f"{heading.total:,} {'player' if heading.total == 1 else 'players'}",
         "Final" if heading.state == "finished" else f"As of {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
     ]
@@ -68,11 +72,20 @@ def _row(entry: Entry) -> str:
     medal = f' data-rank="{entry.rank}"' if entry.rank in _MEDALS else ""
     name = escape(entry.name or entry.player or "Anonymous")
     tier = f'<bdi class="tag">{escape(entry.tier)}</bdi>' if entry.tier else ""
-    tiebreak = "" if entry.tiebreak is None else f"<small>{entry.tiebreak:,}</small>"
+    numbers = entry.tiebreak if isinstance(entry.tiebreak, list | None) else [entry.tiebreak]
+    tiebreak = "".join(f"<small>{Decimal(each):,f}</small>" for each in numbers or ())
+    rank = (
+        f"{entry.rank:,}"
+        if entry.rank
+        else entry.outcome
+        if entry.outcome and entry.score is not None
+        else "\u2013"
+    )
+    score = entry.display or (entry.outcome if entry.score is None else f"{Decimal(entry.score):,f}")
     return (
-        f'<tr{medal}><td class="rank"><b>{entry.rank:,}</b>'
+        f'<tr{medal}><td class="rank"><b>{rank}</b>'
         f'<td class="who"><div><bdi class="name">{name}</bdi>{tier}</div>'
-        f'<td class="score">{Decimal(entry.score):,f}{tiebreak}\n'
+        f'<td class="score">{escape(str(score))}{tiebreak}\n'
     )
 
 

@@ -55,7 +55,7 @@ async function show(chosen, signal) {
     // The board has reset, so the pickers and the countdown are out of date.
     if ((followed ??= page.period) !== page.period) return restart();
     showHeading(page, segment);
-    showPager(page.total, Number(offset ?? 0), Number(limit));
+    showPager(page.total + (page.unranked ?? 0), Number(offset ?? 0), Number(limit));
     showLeaders(page, JSON.stringify([page.window, page.period, segment, limit, offset]), player);
     part("aside").hidden = false;
   });

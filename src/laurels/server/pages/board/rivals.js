@@ -2,7 +2,7 @@
 
 import { path, repeat } from "../shared/api.js";
 import { bdi, h, refill, switcher } from "../shared/dom.js";
-import { capitalized, counted, number, segmentName } from "../shared/words.js";
+import { capitalized, counted, number, scoreOf, segmentName } from "../shared/words.js";
 import { board, go, linkTo, read } from "./place.js";
 
 const SHOWN = 8;
@@ -12,7 +12,7 @@ const COMBINES = [
   ["mean", "Average"],
 ];
 
-export function showRivals(element, { window, segments }, { period, segment, by, combine = "sum" }, signal) {
+export function showRivals(element, { window, segments }, { period, segment, by, combine }, signal) {
   if (!segments.length) return void (element.hidden = true);
   const attribute = segments.includes(by) ? by : segments[0];
   const attributes = segments.map((name) => [name, bdi(capitalized(name))]);
@@ -29,7 +29,7 @@ export function showRivals(element, { window, segments }, { period, segment, by,
         { ...link, title: counted(entry.players, "player"), ariaCurrent: own === segment },
         h("small", number(entry.rank)),
         bdi(segmentName(attribute, entry.segment)),
-        h("b", number(entry.score)),
+        h("b", scoreOf(entry)),
         bar,
       ),
     );
@@ -37,7 +37,7 @@ export function showRivals(element, { window, segments }, { period, segment, by,
 
   async function refresh() {
     const route = path`v1/boards/${board}/segments/${attribute}`;
-    const { entries } = await read(route, { window, period, combine, limit: SHOWN });
+    const { entries, combine: used } = await read(route, { window, period, combine, limit: SHOWN });
     if (signal.aborted) return;
     const longest = Math.max(...entries.map((entry) => Math.abs(entry.score)));
     element.hidden = !entries.length && segments.length === 1;
@@ -48,7 +48,7 @@ export function showRivals(element, { window, segments }, { period, segment, by,
         segments.length > 1
           ? switcher("Attribute", attributes, attribute, (by) => go({ by }))
           : h("h2", "By ", bdi(attribute)),
-        switcher("Combine", COMBINES, combine, (combine) => go({ combine })),
+        switcher("Combine", COMBINES, used, (combine) => go({ combine })),
       ),
       h(
         "ol",

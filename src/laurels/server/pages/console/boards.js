@@ -60,7 +60,7 @@ function boardCard(rules) {
     const table = new Standings("Leaders", playerLink(board));
     table.show(entries);
     note.append(` · ${counted(total, "player")}`);
-    fill(leaders, total ? table.element : h("p.faint", "No scores yet"));
+    fill(leaders, entries.length ? table.element : h("p.faint", "No scores yet"));
   };
   read(path`v1/boards/${board}/top`, { limit: LEADERS }).then(showLeaders, ({ message }) =>
     fill(leaders, h("p.faint", message)),

@@ -1,7 +1,7 @@
 // The spread of a board's scores, and one player's reports over time. Floats only place the marks.
 
 import { bdi, h } from "../shared/dom.js";
-import { counted, moment, nameOf, number } from "../shared/words.js";
+import { counted, moment, nameOf, number, scoreOf } from "../shared/words.js";
 
 export const BUCKETS = 40;
 
@@ -36,7 +36,7 @@ export function distribution(buckets, standing) {
       "div.marked",
       { title },
       bar,
-      h(`span.${side}`, bdi(nameOf(standing)), h("b", number(standing.score))),
+      h(`span.${side}`, bdi(nameOf(standing)), h("b", scoreOf(standing))),
     );
   });
   const label = `Players by score, from ${number(low)} to ${number(high)}`;

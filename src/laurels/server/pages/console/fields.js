@@ -10,6 +10,7 @@ const CHOICES = {
   asc: "asc: lowest first",
   first: "first to get there wins",
   shared: "shared rank",
+  dense: "shared rank, with no gap after it",
 };
 
 // The document lists choices by the alphabet.
@@ -25,7 +26,11 @@ export async function openApi() {
 /** A schema without its reference or its null. An integer-or-number, which is a score, becomes a number. */
 function plain({ anyOf, $ref, ...schema }) {
   const choices = anyOf?.filter((choice) => choice.type !== "null");
-  if (choices) return { ...plain(choices.at(-1)), ...schema, nullable: choices.length < anyOf.length };
+  if (choices) {
+    const list = choices.find((choice) => choice.type === "array");
+    const oneOrList = list && choices.length > 1;
+    return { ...plain(list ?? choices.at(-1)), ...schema, oneOrList, nullable: choices.length < anyOf.length };
+  }
   return { ...($ref && api.components.schemas[$ref.split("/").at(-1)]), ...schema };
 }
 
@@ -109,7 +114,7 @@ function controlFor(name, schema, value) {
     const item = plain(schema.items);
     return item.properties
       ? rowsControl(item.properties, value ?? [])
-      : listControl(schema, item, value ?? []);
+      : listControl(schema, item, [value ?? []].flat());
   }
   if (schema.type === "integer") {
     const { minimum: min = "", maximum: max = "" } = schema;
@@ -136,6 +141,7 @@ function listControl(schema, item, values) {
       .split(",")
       .map((each) => each.trim())
       .filter(Boolean);
+    if (schema.oneOrList && items.length === 1) return items[0];
     return items.length || !schema.nullable ? items : null;
   };
   return {

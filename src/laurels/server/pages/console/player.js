@@ -3,7 +3,7 @@
 import { noneIf, path } from "../shared/api.js";
 import { bdi, empty, h } from "../shared/dom.js";
 import { Standings, avatar } from "../shared/standings.js";
-import { capitalized, counted, nameOf, number, periodName, segmentName, topShare } from "../shared/words.js";
+import { capitalized, counted, nameOf, number, periodName, segmentName, scoreOf, topShare } from "../shared/words.js";
 import { boardFrame, playerLink } from "./boards.js";
 import { BUCKETS, distribution, timeline } from "./charts.js";
 import { REPORT_ROWS, reportsTable } from "./reports.js";
@@ -30,8 +30,9 @@ export async function playerView({ board, player, window, period, segment, offse
     read(`${route}/friends`, { window, period, limit: FRIEND_ROWS }).catch(unranked),
     read(`${route}/scores`, { limit: REPORT_ROWS, offset }),
   ]);
+  const scored = reports.scores.filter(({ score }) => score != null);
   const history = reports.scores.length
-    ? [reports.scores.length > 1 && timeline(reports.scores), reportsTable(board, reports.scores)]
+    ? [scored.length > 1 && timeline(scored), reportsTable(board, reports.scores)]
     : h("p.padded.faint", "None on this board.");
   return [
     frame,
@@ -100,17 +101,17 @@ function profileRow(profile, board) {
 
 function standingCard(standing, histogram) {
   if (!standing) return card("Standing", null, h("p.padded.faint", "Not ranked in this period."));
-  const { rank, total, score, tier, period } = standing;
+  const { rank, total, outcome, tier, period } = standing;
   return card(
     "Standing",
     h("small", bdi(periodName(histogram.window, period))),
     figures([
-      ["Rank", rank ? [number(rank), h("small", ` of ${number(total)}`)] : "Private"],
-      ["Score", number(score)],
+      ["Rank", rank ? [number(rank), h("small", ` of ${number(total)}`)] : (outcome ?? "Unranked")],
+      ["Score", scoreOf(standing)],
       rank && ["Share", capitalized(topShare(rank, total))],
       tier && ["Tier", bdi(tier)],
     ]),
-    histogram.total > 0 && distribution(histogram.buckets, standing),
+    histogram.total > 0 && distribution(histogram.buckets, standing.score != null && standing),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { path } from "../shared/api.js";
 import { bdi, empty, h } from "../shared/dom.js";
-import { moment, number } from "../shared/words.js";
+import { moment, number, scoreOf } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
 import { change, read, reload } from "./session.js";
 import { action, confirmed, link, pager, table, toast } from "./widgets.js";
@@ -39,7 +39,7 @@ export function reportsTable(board, reports) {
   return table(["Status", "Score", "When", "Report", ""], reports.map(row));
 }
 
-function cellsOf(board, { player, id, score, at, status, part, meta }) {
+function cellsOf(board, { player, id, score, outcome, at, status, part, meta }) {
   const route = () => path`v1/boards/${board}/players/${player}/scores/${id}`;
 
   async function approve() {
@@ -51,7 +51,7 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
   async function discard() {
     const consequence = [
       "The standings become what they would be without this ",
-      number(score),
+      scoreOf({ score, outcome }),
       " by ",
       bdi(player),
       ".",
@@ -69,7 +69,7 @@ function cellsOf(board, { player, id, score, at, status, part, meta }) {
   }
 
   return [
-    h(status === "void" ? "s" : "b", number(score)),
+    h(status === "void" ? "s" : "b", scoreOf({ score, outcome })),
     at ? h("time", moment(at)) : h("span.faint", "No time"),
     h(
       "small.clipped",

@@ -9,7 +9,11 @@ import { action, confirmed, form, go, heading, toast } from "./widgets.js";
 
 const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "public"];
 const GROUPS = [
-  ["Scoring", "Ties, parts, weights and tiers", ["ties", "tiebreak", "sum_over", "weights", "tiers"]],
+  [
+    "Scoring",
+    "Units, ties, parts, weights and tiers",
+    ["format", "unit", "ties", "tiebreak", "sum_over", "best_parts", "qualify", "weights", "tiers"],
+  ],
   [
     "Calendar",
     "When periods begin and end",
@@ -35,6 +39,7 @@ const LABELS = {
 async function ruleFields(rules, first = []) {
   const schema = structuredClone((await openApi()).components.schemas.BoardRules);
   schema.properties.board.description = "What addresses and commands call it. It cannot be changed.";
+  if (!rules.board) delete schema.properties.edition;
   const fields = new Fields(schema, rules, LABELS);
   const cards = [
     h("div.card", fields.grid(first, BASICS)),

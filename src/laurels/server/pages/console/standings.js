@@ -31,11 +31,11 @@ export async function standingsView(chosen, signal) {
   const table = new Standings("Standings", playerLink(board, ranking));
   const [leaders, spread, foot] = [h("section.card"), h("div"), h("div.foot")];
   let shownTotal;
-  function show([{ entries, total, state }, { buckets }]) {
+  function show([{ entries, total, unranked = 0, state }, { buckets }]) {
     table.show(entries);
-    if (!total) fill(leaders, noScores(route));
+    if (!total && !unranked) fill(leaders, noScores(route));
     else if (!leaders.contains(table.element)) fill(leaders, table.element, foot);
-    if (total !== shownTotal) fill(foot, pager((shownTotal = total), ROWS));
+    if (total + unranked !== shownTotal) fill(foot, pager((shownTotal = total + unranked), ROWS));
     const facts = figures([
       ["Players", number(total)],
       ["Period", state === "open" ? "Open" : "Finished"],
@@ -89,14 +89,15 @@ function noScores(route) {
   );
 }
 
-function scoreForm({ board, sum_over, tiebreak }) {
+function scoreForm({ board, format, sum_over, tiebreak }) {
   const properties = {
     player: { type: "string" },
-    score: { type: "number" },
+    score: { type: format === "number" ? "number" : "string" },
     ...(sum_over === "part" && { part: { type: "string" } }),
-    ...(tiebreak && { tiebreak: { type: "integer" } }),
+    ...(tiebreak && { tiebreak: Array.isArray(tiebreak) ? { type: "array", items: {}, nullable: true } : { type: "number" } }),
+    outcome: { type: "string", description: "In place of a score, such as DNF." },
   };
-  const fields = new Fields({ properties, required: Object.keys(properties) });
+  const fields = new Fields({ properties, required: ["player"] });
   // Made with the form, so that sending it again after a lost reply counts once.
   const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 

@@ -1,7 +1,7 @@
 // A table of standings that shows how its rows move from one update to the next.
 
 import { fill, h } from "./dom.js";
-import { nameOf, number } from "./words.js";
+import { nameOf, number, rankOf, scoreOf } from "./words.js";
 
 const MOVE_SHOWN_MS = 12_000;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -79,13 +79,14 @@ class Row {
       fill(this.#avatar, avatar(entry));
       fill(this.#name, nameOf(entry)).title = entry.player ?? "";
     }
-    fill(this.#rank, number(entry.rank));
+    fill(this.#rank, rankOf(entry));
     fill(this.#tier, entry.tier).hidden = !entry.tier;
-    fill(this.#score, number(entry.score), entry.tiebreak != null && h("small", number(entry.tiebreak)));
-    if (entry.rank <= 3) this.element.dataset.rank = entry.rank;
+    const tiebreaks = [entry.tiebreak ?? []].flat().map((each) => h("small", number(each)));
+    fill(this.#score, scoreOf(entry), tiebreaks);
+    if (entry.rank && entry.rank <= 3) this.element.dataset.rank = entry.rank;
     else delete this.element.dataset.rank;
-    if (!isUpdate || entry.player == null) return;
-    if (!before) return this.#showMove("new", "new", "New here");
+    if (!isUpdate || entry.player == null || !entry.rank) return;
+    if (!before?.rank) return this.#showMove("new", "new", "New here");
     const places = number(Math.abs(before.rank - entry.rank));
     if (entry.rank < before.rank) this.#showMove("up", `▲ ${places}`, `Up ${places}`);
     if (entry.rank > before.rank) this.#showMove("down", `▼ ${places}`, `Down ${places}`);

@@ -13,6 +13,12 @@ export function number(value) {
   return formats[decimals].format(String(value));
 }
 
+/** Of an entry or a report. */
+export const scoreOf = ({ score, display, outcome }) => display ?? (score == null ? outcome : number(score));
+
+/** For a player without a rank: their outcome, unless that is shown in place of their score. */
+export const rankOf = ({ rank, score, outcome }) => (rank ? number(rank) : (score != null && outcome) || "–");
+
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const capitalized = (text) => text.replace(/^./u, (first) => first.toUpperCase());

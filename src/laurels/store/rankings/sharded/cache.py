@@ -37,7 +37,10 @@ log = logging.getLogger("laurels")
 
 
 class ShardedRankings(Rankings):
-    """Keeps periods near the present in the shards, which bounds their size. Others are built in memory."""
+    """The shards hold only the periods near the present, which bounds them. Others are built in memory.
+
+    So are those with dense ranks, since shards cannot count the scores that they have in common.
+    """
 
     def __init__(self, replica: Replica, address: str) -> None:
         super().__init__(replica)
@@ -62,7 +65,7 @@ class ShardedRankings(Rankings):
 
         It pins the shards at the state's log position or a later one.
         """
-        if not is_near(period, self._replica.now()):
+        if not self._is_in_shards(board, period):
             return super().acquire(state, board, period, for_strangers, quick)
         if quick:
             raise MustWait(brief=True)
@@ -83,16 +86,20 @@ class ShardedRankings(Rankings):
             super().release(state, ranking)
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
-        return []
+        return super().periods_to_prebuild(board, now) if board.rules.ties == "dense" else []
 
     def audit(self, audit: Audit, board: Board, period: Period) -> None:
-        (audit.compare_pages if is_near(period, self._replica.now()) else audit.compare_trees)(board, period)
+        (audit.compare_pages if self._is_in_shards(board, period) else audit.compare_trees)(board, period)
 
     def make_ready(self, board: Board, period: Period) -> None:
+        if board.rules.ties == "dense":
+            return super().make_ready(board, period)
         with self._if_possible():
             self._reach(board, period, tuning.REFILL_PATIENCE_SECONDS, check=True)
 
     def load(self, board: Board, period: Period) -> None:
+        if board.rules.ties == "dense":
+            return super().load(board, period)
         with self._if_possible():
             self._reach(board, period, _FOR_EVER)
 
@@ -132,6 +139,9 @@ class ShardedRankings(Rankings):
         self._shared.stopping.set()
         self._shared.background.shutdown()
         self._keyspace.close()
+
+    def _is_in_shards(self, board: Board, period: Period) -> bool:
+        return board.rules.ties != "dense" and is_near(period, self._replica.now())
 
     def _follower(self, state: State, board: Board, period: Period) -> Follower:
         """Finds or creates the period's follower, in an LRU cache. Call under the index lock."""
@@ -189,7 +199,7 @@ class ShardedRankings(Rankings):
         ):
             return None
         # A period with no rows had its reports undone by a restore.
-        if not is_near(period, now) or not board.rows_in(period):
+        if not self._is_in_shards(board, period) or not board.rows_in(period):
             return None
         if (follower := self._followers.get((number, period))) and follower.was_read:
             self._keyspace.note_read(stored, now)

@@ -11,9 +11,10 @@ from laurels.index.valkey.records import Record, ranking_of, records_of
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS
 from laurels.rules import fold as folding
-from laurels.rules.fold import Fold
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, ROW_BITS, Numbers, Records, joined
+from laurels.rules.segments import attributes_of
+from laurels.rules.values import Fold
 from laurels.store.rankings.replay import Replay, last_address_at
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -51,11 +52,12 @@ def next_step(
             through = pages[-1]["address"].item(tuning.SHARD_STEP - count - 1) >> ROW_BITS
             break
     step = Step(through, joined(pages))
+    attributes = {each for segment in board.rules.segments for each in attributes_of(segment)}
     for position, event in _events(state, after, through) if has_events else ():
         match event:
             case events.Reviewed(number, _, player) if number == board.number:
                 step.reviewed.add(player)
-            case events.Attributed(attribute, changed) if attribute in board.rules.segments:
+            case events.Attributed(attribute, changed) if attribute in attributes:
                 step.changed.update(changed)
             case events.PlayerSet(player) | events.Erased(player):
                 step.changed.add(player)
