@@ -27,7 +27,7 @@ def open(
 
     With `schedule`, digests and webhooks go out by themselves, as they do from a server.
     """
-    # Imported here, since the engine brings NumPy and Numba with it.
+    # Imported here, since the store imports NumPy and Numba.
     from laurels.client.local import LocalTransport
 
     return Database(LocalTransport(Path(folder), clock, ledger, index, schedule))

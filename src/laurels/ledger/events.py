@@ -152,7 +152,7 @@ class Compacted(Event):
     whole_since: int  # the position of the last report that is gone
     forgotten: list[int]  # the addresses of those that were held, voided or approved
     reports: int  # how many have gone, ever
-    size: float  # this and the next two are the tally's
+    size: float  # this and the next two are the day index's totals
     cutoff: int
     received: int
 

@@ -81,7 +81,7 @@ def _pause() -> None:
         with ExitStack() as held:
             held.enter_context(_opening)
             for connection in list(_open):
-                # Its holder may be waiting for a lock that we have, so let go of all and start again.
+                # Its holder may be waiting for a lock that we hold, so release them all and start again.
                 if not connection.lock.acquire(timeout=0.05):
                     break
                 held.callback(connection.lock.release)

@@ -1,7 +1,7 @@
-"""Reading a large or packed file in a process of its own, which hands its rows to the engine through a pipe.
+"""Reading a large or compressed file in a child process, which sends its rows through a pipe.
 
-The reader's memory then goes back to the system when it ends, it never holds the server's GIL, and a
-file that crashes it or fills its memory does not take the server with it.
+The reader's memory is freed when the child exits, and it never holds the server's GIL. A file that crashes it
+or exhausts its memory does not take the server down.
 """
 
 import pickle

@@ -1,4 +1,4 @@
-"""Importing a file of scores: read it, settle the board's rules, and hand the reports to the engine."""
+"""Importing a file of scores: read it, choose the board's rules, and pass the reports to the importer."""
 
 from collections.abc import Iterator
 from functools import partial
