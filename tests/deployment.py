@@ -139,7 +139,7 @@ class Deployment:
     def load_friends(self, lists, progress=_unwatched):
         """Import friend lists, one player's to a part."""
         with self.service.importing(None, progress) as importer:
-            importer.load_friends(lambda: ({id: lists[id]} for id in lists), rows=len(lists))
+            importer.load_friends(lambda: ({id: lists[id]} for id in lists), rows=len(lists), game="default")
 
     def token_of(self, player):
         """The viewer that this player's token stands for."""

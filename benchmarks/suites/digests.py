@@ -24,7 +24,7 @@ from benchmarks.receiver import Receiver, running_receiver
 from benchmarks.run import Run
 from benchmarks.servers import Ours, running_laurels
 from benchmarks.tables import Row, at_most, ratio_at_least
-from laurels.api.digests import DigestSettings
+from laurels.api.digests import DigestSettings, GetDigest
 from laurels.dispatch import Service
 from laurels.features.digests.channels.webhook import signature
 from laurels.features.digests.queue import runs, targets
@@ -57,7 +57,7 @@ def store_friends(folder: Path, players: int, friends: Friends) -> None:
     """Straight into the ledger, since importing 200 million pairs is not what is timed."""
     with closing(Service(folder)) as service:
         store = service.store
-        numbers = store.reader.players.find_all(list(map(player_id, range(players)))).astype("<i4")
+        numbers = store.reader.players.find_all("default", list(map(player_id, range(players)))).astype("<i4")
         for first in range(0, players, 20_000):
             with store.transaction() as transaction:
                 for owner in range(first, min(first + 20_000, players)):
@@ -163,10 +163,10 @@ def enqueue_seconds(folder: Path, players: int) -> float:
     with closing(Service(folder)) as service:
         store = service.store
         with store.sql_transaction() as execute:
-            digest = targets.named(execute, DigestSettings, "nightly")
-        plan_run(store, digest.settings, ALL, "loads-the-ranking")
+            digest = targets.named(execute, DigestSettings, GetDigest("nightly"))
+        plan_run(store, digest.game, digest.settings, ALL, "loads-the-ranking")
         started = time.perf_counter()
-        plan = plan_run(store, digest.settings, ALL, "timed")
+        plan = plan_run(store, digest.game, digest.settings, ALL, "timed")
         plan = msgspec.structs.replace(plan, estimate=players, slices=slices_for(digest.settings, players))
         with store.sql_transaction() as execute:
             runs.enqueue(execute, digest.id, "timed", plan, store.now())

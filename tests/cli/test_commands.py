@@ -96,7 +96,7 @@ def test_every_rule_is_a_flag(anywhere):
         "board set all-in --title 'All in' --keep sum --sum-over day --order asc --decimals 2 --tiebreak asc"
         " --ties shared --windows all,season --windows daily --timezone Asia/Tokyo --day-start 04:00"
         " --week-start sunday --local-days --grace 0 --segments country --public --max-per-hour 5"
-        " --seasons name=S1,start=2030-01-01,end=2030-02-01 --weights likes=1,replies=2.5"
+        " --seasons name=S1,start=2030-01-01,end=2030-02-01 --weights likes=1,replies=2.5 --game chess"
         """ --tiers name=gold,top_rank=3 --tiers '[{"name": "a, b", "score": -1.5}]'"""
         " --min-score -10 --max-score 10.5 --review-beyond -9 --retain-days 30 --history 50 --format json"
         " --format percent --unit km --best-parts 2 --qualify 2"

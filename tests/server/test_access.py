@@ -27,7 +27,7 @@ MAY_CALL = {
     "GET /": EVERYONE,
     "GET /b/{board}": EVERYONE,
     "GET /assets/{folder}/{file}": EVERYONE,
-    "GET /metrics": READERS | ELSEWHERE,
+    "GET /metrics": READERS - {"admin here"},
     "GET /v1/boards": READERS | ELSEWHERE,
     "POST /v1/rebuild": ADMINS,
     "POST /v1/compact": ADMINS,

@@ -4,12 +4,15 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from laurels.api.operations import Request, operation
+from laurels.api.operations import InGame, operation
 from laurels.api.values import Id, Limit, Offset
 
 
 class AuditEntry(Struct):
-    """`key` is a key's id, or null in process. `name` is that of a key, digest or webhook."""
+    """`key` is a key's id, or null in process. `name` is that of a key, digest or webhook.
+
+    `game` is null for a change to the whole server.
+    """
 
     at: datetime
     key: str | None
@@ -19,6 +22,7 @@ class AuditEntry(Struct):
     report: str | None = None
     name: str | None = None
     reason: str | None = None
+    game: str | None = None
 
 
 class AuditTrail(Struct):
@@ -26,8 +30,8 @@ class AuditTrail(Struct):
 
 
 @operation("GET", "/v1/audit", "admin")
-class GetAudit(Request[AuditTrail]):
-    """Every admin change, newest first; or only those to one board or player."""
+class GetAudit(InGame[AuditTrail]):
+    """Every admin change, newest first; or only those to one board, player or game."""
 
     board: str | None = None
     player: Id | None = None

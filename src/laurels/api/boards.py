@@ -6,7 +6,8 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
-from laurels.api.operations import MustExist, Request, changes_to, operation
+from laurels.api.games import DEFAULT_GAME, GameName
+from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
 from laurels.api.values import Moment, Reason, Score, matching
 
 Direction = Literal["asc", "desc"]
@@ -118,6 +119,9 @@ class Rules(Struct, forbid_unknown_fields=True):
         Annotated[int, Meta(ge=1, le=EDITION)],
         Meta(description="Which built-in rules apply. A new board has the latest; `rewrite` upgrades one."),
     ] = 1
+    game: Annotated[GameName, Meta(description="Whose players it ranks. Fixed when the board is made.")] = (
+        DEFAULT_GAME
+    )
 
 
 class BoardRules(Rules, kw_only=True):
@@ -164,8 +168,8 @@ class DeleteBoard(Request[None]):
 
 
 @operation("GET", "/v1/boards", "read")
-class ListBoards(Request[Boards]):
-    """List the boards, by name."""
+class ListBoards(InGame[Boards]):
+    """List the boards by name: those of every game, unless one is chosen."""
 
 
 class Rebuilt(Struct):

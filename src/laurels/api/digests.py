@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from laurels.api import limits
 from laurels.api.boards import Positive, Weekday
 from laurels.api.channels import Channel, Secret, Text, Url
-from laurels.api.operations import MustExist, Request, changes_to, operation
+from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
 from laurels.api.values import Id, Limit, Reason, Score, check_count, checked_text, matching
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
@@ -117,10 +117,10 @@ class Deliveries(Struct):
 
 if TYPE_CHECKING:
 
-    class DigestChanges(Struct): ...
+    class DigestChanges(InGame[Digest]): ...
 
 else:
-    DigestChanges = changes_to(DigestSettings)
+    DigestChanges = changes_to(DigestSettings, InGame)
 
 
 @operation("PUT", "/v1/digests/{name}", "admin")
@@ -136,14 +136,14 @@ class SetDigest(DigestChanges, Request[Digest], kw_only=True):
 
 
 @operation("GET", "/v1/digests/{name}", "admin")
-class GetDigest(Request[Digest]):
+class GetDigest(InGame[Digest]):
     """Read a digest, without its secrets."""
 
     name: str
 
 
 @operation("DELETE", "/v1/digests/{name}", "admin")
-class DeleteDigest(Request[None]):
+class DeleteDigest(InGame[None]):
     """Delete a digest, with its runs and whatever they have not sent."""
 
     name: str
@@ -151,12 +151,12 @@ class DeleteDigest(Request[None]):
 
 
 @operation("GET", "/v1/digests", "admin")
-class ListDigests(Request[Digests]):
+class ListDigests(InGame[Digests]):
     """List the digests, by name."""
 
 
 @operation("POST", "/v1/digests/{name}/runs", "admin")
-class StartRun(Request[Run]):
+class StartRun(InGame[Run]):
     """Send a digest now. This never replaces a scheduled run."""
 
     name: str
@@ -172,7 +172,7 @@ class StartRun(Request[Run]):
 
 
 @operation("GET", "/v1/digests/{name}/runs", "admin")
-class ListRuns(Request[Runs]):
+class ListRuns(InGame[Runs]):
     """List a digest's runs, newest first."""
 
     name: str
@@ -180,7 +180,7 @@ class ListRuns(Request[Runs]):
 
 
 @operation("GET", "/v1/digests/{name}/runs/{id}", "admin")
-class GetRun(Request[Run]):
+class GetRun(InGame[Run]):
     """Read a run's progress."""
 
     name: str
@@ -188,7 +188,7 @@ class GetRun(Request[Run]):
 
 
 @operation("POST", "/v1/digests/{name}/runs/{id}/replay", "admin")
-class ReplayRun(Request[Run]):
+class ReplayRun(InGame[Run]):
     """Send a run's dead letters again, with the same ids, through the digest's current channel."""
 
     name: str
@@ -223,7 +223,7 @@ class Webhooks(Struct):
 
 
 @operation("PUT", "/v1/webhooks/{name}", "admin")
-class SetWebhook(Request[Webhook]):
+class SetWebhook(InGame[Webhook]):
     """Subscribe to events from now on, or change the fields sent. A new one needs `url` and `secret`."""
 
     name: str
@@ -240,14 +240,14 @@ class SetWebhook(Request[Webhook]):
 
 
 @operation("GET", "/v1/webhooks/{name}", "admin")
-class GetWebhook(Request[Webhook]):
+class GetWebhook(InGame[Webhook]):
     """Read a webhook, without its secret."""
 
     name: str
 
 
 @operation("DELETE", "/v1/webhooks/{name}", "admin")
-class DeleteWebhook(Request[None]):
+class DeleteWebhook(InGame[None]):
     """Delete a webhook, with its undelivered events."""
 
     name: str
@@ -255,12 +255,12 @@ class DeleteWebhook(Request[None]):
 
 
 @operation("GET", "/v1/webhooks", "admin")
-class ListWebhooks(Request[Webhooks]):
+class ListWebhooks(InGame[Webhooks]):
     """List the webhooks, by name."""
 
 
 @operation("POST", "/v1/webhooks/{name}/replay", "admin")
-class ReplayWebhook(Request[Webhook]):
+class ReplayWebhook(InGame[Webhook]):
     """Send a webhook's dead letters again, with the same ids."""
 
     name: str

@@ -5,23 +5,24 @@ from typing import Literal
 
 from msgspec import Struct
 
-from laurels.api.operations import Request, operation
+from laurels.api.operations import InGame, operation
 from laurels.api.values import Reason
 
 Role = Literal["read", "write", "admin"]
 
 
 class Key(Struct):
-    """`boards` is null for a key that may use every board."""
+    """`boards` is null for a key that may use every board, and `game` for one that may use every game."""
 
     id: str
     role: Role
     boards: list[str] | None
     name: str | None
     created: datetime
+    game: str | None = None
 
 
-class NewKey(Key):
+class NewKey(Key, kw_only=True):
     """`key` is the secret. It is stored hashed, so this is the only time that it is shown."""
 
     key: str
@@ -31,9 +32,9 @@ class Keys(Struct):
     keys: list[Key]
 
 
-@operation("POST", "/v1/keys", "admin")
-class CreateKey(Request[NewKey]):
-    """Make a key, for all boards or only some."""
+@operation("POST", "/v1/keys", "admin", body=("role", "boards", "name", "game", "reason"))
+class CreateKey(InGame[NewKey]):
+    """Make a key: for the whole server, one `game`, or some `boards`. `level-*` is a prefix."""
 
     role: Role
     boards: list[str] | None = None
@@ -42,12 +43,12 @@ class CreateKey(Request[NewKey]):
 
 
 @operation("GET", "/v1/keys", "admin")
-class ListKeys(Request[Keys]):
-    """List the keys, without their secrets."""
+class ListKeys(InGame[Keys]):
+    """List the keys without their secrets: all of them, unless a game is chosen."""
 
 
 @operation("DELETE", "/v1/keys/{id}", "admin")
-class RevokeKey(Request[None]):
+class RevokeKey(InGame[None]):
     """Revoke a key, and the player tokens made with it."""
 
     id: str

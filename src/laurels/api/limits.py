@@ -8,6 +8,8 @@ BODY_VALUES = 500_000
 BATCH_ITEMS = 10_000
 # Ids, names, parts and attribute values stay in memory for every player.
 TEXT_BYTES = 256
+# A game's name is stored in front of each of its players' ids.
+GAME_BYTES = 64
 # Of the `reason` that an admin gives for a change.
 REASON_CHARACTERS = 1000
 # A page carries one `meta` for each entry.

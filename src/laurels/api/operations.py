@@ -9,6 +9,7 @@ from msgspec import UNSET, UnsetType
 from msgspec import inspect as types
 
 from laurels.api.errors import Error
+from laurels.api.games import DEFAULT_GAME, GameName
 from laurels.api.type_errors import REFUSED, explain
 
 Reply = TypeVar("Reply")
@@ -33,10 +34,25 @@ class Request(msgspec.Struct, Generic[Reply], forbid_unknown_fields=True):
         return {name: value for name, value in fields.items() if value is not UNSET and name != "reason"}
 
 
-def changes_to(settings: type[msgspec.Struct]) -> Any:
+class InGame(Request[Reply], kw_only=True):
+    """A request that names no board, and keeps to one game.
+
+    A key that has a game may send only these, and requests whose path names one of its game's boards.
+    """
+
+    game: Annotated[GameName | None, msgspec.Meta(description="The game, if not the key's or `default`.")] = (
+        None
+    )
+
+    @property
+    def chosen_game(self) -> str:
+        return self.game or DEFAULT_GAME
+
+
+def changes_to(settings: type[msgspec.Struct], base: type = Request) -> Any:
     """A base class for an update request: it has every field of `settings`, and each is optional."""
     fields = [(each.name, each.type | UnsetType, UNSET) for each in msgspec.structs.fields(settings)]
-    return msgspec.defstruct(f"{settings.__name__}Changes", fields, bases=(Request,))
+    return msgspec.defstruct(f"{settings.__name__}Changes", fields, bases=(base,))
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,8 @@ def operation(
 
     def register(request: type[AnyRequest]) -> type[AnyRequest]:
         outside_path = [name for name in request.__struct_fields__ if f"{{{name}}}" not in path]
+        if issubclass(request, InGame):
+            outside_path.remove("game")
         default_body = () if method in ("GET", "DELETE") else outside_path
         (reply,) = next(get_args(base) for base in request.__orig_bases__ if get_args(base))  # type: ignore[attr-defined]
         fields = frozenset(default_body if body is None else body)

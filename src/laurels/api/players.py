@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
-from laurels.api.operations import MustExist, Request, operation
+from laurels.api.operations import InGame, MustExist, operation
 from laurels.api.values import Id, Reason, check_attrs, check_count, checked_text, matching
 
 Visibility = Literal["public", "anonymous", "private"]
@@ -42,7 +42,7 @@ class Token(Struct):
 
 
 @operation("PUT", "/v1/players/{player}", "write")
-class SetPlayer(Request[Player]):
+class SetPlayer(InGame[Player]):
     """Make a player or change the fields sent. `attrs` merge by key. Only an admin may send `banned`."""
 
     player: Id
@@ -66,18 +66,18 @@ class SetPlayer(Request[Player]):
     @property
     def may_make(self) -> bool:
         """A ban or unban alone does not, unless asked to: its id may be mistyped, or have been erased."""
-        return self.sent().keys() != {"player", "banned"} and not self.must_exist
+        return self.sent().keys() != {"player", "game", "banned"} and not self.must_exist
 
 
 @operation("GET", "/v1/players/{player}", "read")
-class GetPlayer(Request[Player]):
+class GetPlayer(InGame[Player]):
     """Read a player."""
 
     player: Id
 
 
 @operation("DELETE", "/v1/players/{player}", "admin")
-class ErasePlayer(Request[None]):
+class ErasePlayer(InGame[None]):
     """Remove a player from storage, and from every board, period and friend list."""
 
     player: Id
@@ -90,7 +90,7 @@ def _checked_friends(friends: list[Id], field: str) -> list[Id]:
 
 
 @operation("PUT", "/v1/players/{player}/friends", "write")
-class SetFriends(Request[FriendList]):
+class SetFriends(InGame[FriendList]):
     """Replace the list of those whom this player sees."""
 
     player: Id
@@ -102,7 +102,7 @@ class SetFriends(Request[FriendList]):
 
 
 @operation("PATCH", "/v1/players/{player}/friends", "write")
-class ChangeFriends(Request[FriendList]):
+class ChangeFriends(InGame[FriendList]):
     """Add to a friend list, then remove from it."""
 
     player: Id
@@ -116,14 +116,14 @@ class ChangeFriends(Request[FriendList]):
 
 
 @operation("GET", "/v1/players/{player}/friends", "read")
-class GetFriends(Request[FriendList]):
+class GetFriends(InGame[FriendList]):
     """Read a friend list."""
 
     player: Id
 
 
 @operation("POST", "/v1/players/{player}/token", "write")
-class MakeToken(Request[Token]):
+class MakeToken(InGame[Token]):
     """A read-only token for a game client. It lasts an hour, and dies with its key or player."""
 
     player: Id

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from laurels.api.operations import Reply, Request, operation
+from laurels.api.operations import InGame, Reply, Request, operation
 from laurels.api.standings import Read
 from laurels.api.values import Reason
 
@@ -89,7 +89,7 @@ class Import(Upload[Imported]):
     date: Annotated[str | None, Meta(description="The date of rows that have no time.")] = None
     date_format: Annotated[str | None, Meta(description="How dates are spelled, such as %d/%m/%Y.")] = None
     decimal_mark: Annotated[
-        Literal["point", "comma"] | None, Meta(description="What comes before a score's fraction.")
+        Literal["comma", "point"] | None, Meta(description="What comes before a score's fraction.")
     ] = None
     encoding: Encoding = None
     sheet: Sheet = None
@@ -101,7 +101,7 @@ class Import(Upload[Imported]):
 
 
 @operation("POST", "/v1/friends/import", "admin", body=())
-class ImportFriends(Upload[FriendsImported]):
+class ImportFriends(Upload[FriendsImported], InGame[FriendsImported]):
     """Add a file's pairs of ids to the friend lists, both ways."""
 
     one_way: Annotated[bool, Meta(description="Only the first of a pair sees the second.")] = False

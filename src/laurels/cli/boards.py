@@ -6,8 +6,9 @@ from cyclopts import App, Group, Parameter
 
 from laurels.api.boards import BoardRules, Rules
 from laurels.api.errors import Error
+from laurels.api.games import DEFAULT_GAME
 from laurels.api.standings import columns_of
-from laurels.cli.arguments import BoardName, Reason
+from laurels.cli.arguments import BoardName, Game, Reason
 from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -71,11 +72,16 @@ def set_board(
 
 
 @app.command(name="list")
-def list_boards(*, format: Format = "table", place: Place = HERE) -> None:
-    """List the boards."""
+def list_boards(*, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
+    """List the boards.
+
+    Args:
+        game: Only the boards of this game.
+    """
     with place.open() as db:
-        reply = db.boards()
-    names = ("board", "title", "keep", "order", "windows", "public")
+        reply = db.boards(game=game)
+    names: tuple[str, ...] = ("board", "title", "keep", "order", "windows", "public")
+    names += ("game",) if any(board.game != DEFAULT_GAME for board in reply.boards) else ()
     summary = {name: [getattr(board, name) for board in reply.boards] for name in names}
     rest = columns_of(BoardRules, reply.boards) if format == "csv" else {}
     show(reply, format, summary | rest, counted(len(reply.boards), "board"))

@@ -9,7 +9,7 @@ from laurels.api.digests import Digest, DigestRules, Message, Run
 from laurels.api.errors import Error
 from laurels.api.standings import columns_of
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import Reason
+from laurels.cli.arguments import Game, Reason
 from laurels.cli.flags import defaults, flags_of, values_of
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -44,6 +44,7 @@ def set_digest(
     secret: Secret = None,
     channel: Annotated[str | None, Parameter(metavar="FILE")] = None,
     unset: Annotated[list[str] | None, Parameter(metavar="SETTING")] = None,
+    game: Game = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
@@ -64,14 +65,14 @@ def set_digest(
         text = channel if channel.lstrip().startswith("{") else Path(channel).read_text("utf-8")
         changes["channel"] = parsed_json(text, "--channel")
     with place.open() as db:
-        show_record(db.set_digest(name, reason=reason, **changes), format)
+        show_record(db.set_digest(name, reason=reason, game=game, **changes), format)
 
 
 @app.command(name="list")
-def list_digests(*, format: Format = "table", place: Place = HERE) -> None:
+def list_digests(*, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
     """List the digests."""
     with place.open() as db:
-        reply = db.digests()
+        reply = db.digests(game=game)
     names = ("name", "board", "at", "next_run", "text")
     summary = {name: [getattr(digest, name) for digest in reply.digests] for name in names}
     rest = columns_of(Digest, reply.digests) if format == "csv" else {}
@@ -79,19 +80,21 @@ def list_digests(*, format: Format = "table", place: Place = HERE) -> None:
 
 
 @app.command(name="show")
-def show_digest(name: Name, /, *, format: Format = "table", place: Place = HERE) -> None:
+def show_digest(name: Name, /, *, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
     """Show a digest, without its secrets."""
     with place.open() as db:
-        show_record(db.digest(name), format)
+        show_record(db.digest(name, game=game), format)
 
 
 @app.command(name="delete")
-def delete_digest(name: Name, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
+def delete_digest(
+    name: Name, /, *, game: Game = None, yes: Yes = False, reason: Reason = None, place: Place = HERE
+) -> None:
     """Delete a digest, with its runs and whatever they have not sent."""
     with place.open() as db:
-        db.digest(name)
+        db.digest(name, game=game)
         confirm(f"delete the digest {name} and its runs", yes)
-        db.delete_digest(name, reason=reason)
+        db.delete_digest(name, reason=reason, game=game)
     say(f"Deleted {name}.")
 
 
@@ -102,12 +105,13 @@ def preview(
     *,
     period: Period = None,
     players: Players = None,
+    game: Game = None,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
     """Show the first messages of a run, and send nothing."""
     with place.open() as db, progress_bar("Building messages"):
-        reply = db.preview_digest(name, period=period, players=players)
+        reply = db.preview_digest(name, period=period, players=players, game=game)
     columns = columns_of(Message, reply.messages or [])
     del columns["id"]
     show(reply, format, columns, f"{name} · {reply.period} · {counted(reply.total, 'message')}")
@@ -121,18 +125,19 @@ def run(
     period: Period = None,
     players: Players = None,
     wait: Wait = True,
+    game: Game = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
 ) -> None:
     """Send a digest now, staggered over its --spread. Scheduled runs still happen."""
     with place.open() as db, progress_bar("sending") as progress:
-        if players is None and (spread := db.digest(name).spread):
+        if players is None and (spread := db.digest(name, game=game).spread):
             note(f"Its players are spread over {counted(spread, 'second')}.")
         reply = db.run_digest(
-            name, period=period, players=players, wait=wait, progress=progress, reason=reason
+            name, period=period, players=players, wait=wait, progress=progress, reason=reason, game=game
         )
-    _report(reply, format)
+    _report(reply, game, format)
 
 
 @app.command
@@ -141,6 +146,7 @@ def status(
     id: Annotated[str | None, Parameter(help="One run. Default: the latest twenty.")] = None,
     /,
     *,
+    game: Game = None,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
@@ -149,9 +155,9 @@ def status(
         if name is None:
             show_record(db.deliveries(), format)
         elif id is not None:
-            show_record(db.digest_run(name, id), format)
+            show_record(db.digest_run(name, id, game=game), format)
         else:
-            reply = db.digest_runs(name)
+            reply = db.digest_runs(name, game=game)
             show(reply, format, columns_of(Run, reply.runs), counted(len(reply.runs), "run"))
 
 
@@ -164,6 +170,7 @@ def replay(
     /,
     *,
     wait: Wait = True,
+    game: Game = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
@@ -171,12 +178,16 @@ def replay(
     """Send a run's dead letters again, with whatever it has not yet sent."""
     with place.open() as db, progress_bar("sending") as progress:
         if id is None:
-            unsent = (each.id for each in db.digest_runs(name).runs if each.dead or each.state == "running")
+            unsent = (
+                each.id
+                for each in db.digest_runs(name, game=game).runs
+                if each.dead or each.state == "running"
+            )
             if (id := next(unsent, None)) is None:
                 note(f"No recent run of {name} has anything unsent.")
                 return
-        reply = db.replay_digest(name, id, wait=wait, progress=progress, reason=reason)
-    _report(reply, format)
+        reply = db.replay_digest(name, id, wait=wait, progress=progress, reason=reason, game=game)
+    _report(reply, game, format)
 
 
 @app.command
@@ -193,7 +204,7 @@ def resume(*, format: Format = "table", reason: Reason = None, place: Place = HE
         show_record(db.resume_deliveries(reason=reason), format)
 
 
-def _report(run: Run, format: str) -> None:
+def _report(run: Run, game: str | None, format: str) -> None:
     show_record(run, format)
     if run.paused and run.state == "running":
         note("Deliveries are paused, so this waits for `laurels digest resume`.")
@@ -203,5 +214,6 @@ def _report(run: Run, format: str) -> None:
         raise Error(
             "unavailable",
             f"{counted(run.dead, 'message')} could not be sent. {run.error} "
-            f"Fix that, then run: laurels digest replay {run.digest} {run.id}",
+            f"Fix that, then run: laurels digest replay {run.digest} {run.id}"
+            + (f" --game {game}" if game else ""),
         )

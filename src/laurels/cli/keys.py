@@ -6,7 +6,7 @@ from cyclopts import App, Parameter
 
 from laurels.api.keys import Key, Role
 from laurels.api.standings import columns_of
-from laurels.cli.arguments import Reason
+from laurels.cli.arguments import Game, Reason
 from laurels.cli.flags import split_at_commas
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
@@ -22,6 +22,7 @@ def create(
     *,
     boards: Annotated[list[str] | None, Parameter(metavar="A,B")] = None,
     name: Text = None,
+    game: Game = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
@@ -30,12 +31,17 @@ def create(
 
     Args:
         role: What it may do.
-        boards: The only boards that it may use. Default: all.
+        boards: The only boards that it may use; level-* is a prefix. Default: all.
+        game: The only game that it may see. Default: all.
         name: A label, to know it by later.
     """
     with place.open(create=True) as db:
         reply = db.create_key(
-            role, boards=None if boards is None else split_at_commas(boards), name=name, reason=reason
+            role,
+            boards=None if boards is None else split_at_commas(boards),
+            name=name,
+            reason=reason,
+            game=game,
         )
     if format == "table":
         say(reply.key)
@@ -45,10 +51,14 @@ def create(
 
 
 @app.command(name="list")
-def list_keys(*, format: Format = "table", place: Place = HERE) -> None:
-    """List the keys, without their secrets."""
+def list_keys(*, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
+    """List the keys, without their secrets.
+
+    Args:
+        game: Only the keys of this game.
+    """
     with place.open() as db:
-        reply = db.keys()
+        reply = db.keys(game=game)
     show(reply, format, columns_of(Key, reply.keys), counted(len(reply.keys), "key"))
 
 

@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 from laurels.api.errors import Error
 from laurels.api.players import Visibility
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import PlayerId, Reason
+from laurels.cli.arguments import Game, PlayerId, Reason
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.reports import Pairs, Text, attribute_changes
@@ -29,6 +29,7 @@ def set_player(
     visibility: Visibility | None = None,
     notify: Annotated[bool | None, Parameter(negative="--no-notify")] = None,
     devices: Annotated[str | None, Parameter(metavar="JSON")] = None,
+    game: Game = None,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
@@ -54,37 +55,41 @@ def set_player(
         field: None if value == "" else value for field, value in flags.items() if value is not None
     }
     with place.open(create=True) as db:
-        show_record(db.set_player(player, **changes), format)
+        show_record(db.set_player(player, game=game, **changes), format)
 
 
 @app.command(name="show")
-def show_player(player: PlayerId, /, *, format: Format = "table", place: Place = HERE) -> None:
+def show_player(
+    player: PlayerId, /, *, game: Game = None, format: Format = "table", place: Place = HERE
+) -> None:
     """Show a player."""
     with place.open() as db:
-        show_record(db.player(player), format)
+        show_record(db.player(player, game=game), format)
 
 
 @app.command
-def erase(player: PlayerId, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
+def erase(
+    player: PlayerId, /, *, game: Game = None, yes: Yes = False, reason: Reason = None, place: Place = HERE
+) -> None:
     """Remove a player from storage, and from every board, period and friend list."""
     with place.open() as db:
-        db.player(player)
+        db.player(player, game=game)
         confirm(f"erase {player} and all their scores", yes)
-        db.erase_player(player, reason=reason)
+        db.erase_player(player, reason=reason, game=game)
     say(f"Erased {player}.")
 
 
 @app.command
-def ban(player: PlayerId, /, *, reason: Reason = None, place: Place = HERE) -> None:
+def ban(player: PlayerId, /, *, game: Game = None, reason: Reason = None, place: Place = HERE) -> None:
     """Take a player off every board, past and present, until unbanned."""
-    _set_banned(player, True, reason, place)
+    _set_banned(player, True, reason, game, place)
     say(f"Banned {player}.")
 
 
 @app.command
-def unban(player: PlayerId, /, *, reason: Reason = None, place: Place = HERE) -> None:
+def unban(player: PlayerId, /, *, game: Game = None, reason: Reason = None, place: Place = HERE) -> None:
     """Put a banned player back, with all their scores."""
-    _set_banned(player, False, reason, place)
+    _set_banned(player, False, reason, game, place)
     say(f"Unbanned {player}.")
 
 
@@ -96,6 +101,7 @@ def friends(
     add: Ids = None,
     remove: Ids = None,
     set: Ids = None,
+    game: Game = None,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
@@ -110,19 +116,19 @@ def friends(
         raise Error("invalid", "--set replaces the whole list. Give it without --add or --remove.")
     with place.open() as db:
         if set is not None:
-            reply = db.set_friends(player, set)
+            reply = db.set_friends(player, set, game=game)
         elif add or remove:
-            reply = db.change_friends(player, add=add or (), remove=remove or ())
+            reply = db.change_friends(player, add=add or (), remove=remove or (), game=game)
         else:
-            reply = db.friends(player)
+            reply = db.friends(player, game=game)
     show(reply, format, {"friend": reply.friends}, f"{player} · {counted(len(reply.friends), 'friend')}")
 
 
 @app.command
-def token(player: PlayerId, /, *, format: Format = "table", place: Place = HERE) -> None:
+def token(player: PlayerId, /, *, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
     """Get a read-only token for a game client, from a running server."""
     with place.open() as db:
-        reply = db.make_token(player)
+        reply = db.make_token(player, game=game)
     if format == "table":
         say(reply.token)
         note(f"It lasts until {reply.expires:%H:%M %Z}.")
@@ -130,6 +136,6 @@ def token(player: PlayerId, /, *, format: Format = "table", place: Place = HERE)
         show_record(reply, format)
 
 
-def _set_banned(player: str, banned: bool, reason: str | None, place: Place) -> None:
+def _set_banned(player: str, banned: bool, reason: str | None, game: str | None, place: Place) -> None:
     with place.open() as db:
-        db.set_player(player, banned=banned, reason=reason)
+        db.set_player(player, banned=banned, reason=reason, game=game)

@@ -6,7 +6,7 @@ from cyclopts import App, Parameter
 
 from laurels.api.digests import Webhook, WebhookSettings
 from laurels.api.standings import columns_of
-from laurels.cli.arguments import Reason
+from laurels.cli.arguments import Game, Reason
 from laurels.cli.digests import Secret
 from laurels.cli.flags import defaults, split_at_commas
 from laurels.cli.output import Format, show, show_record
@@ -30,6 +30,7 @@ def set_webhook(
     boards: Names = None,
     attempts: Annotated[int | None, Parameter(metavar="N")] = None,
     unset: Annotated[list[str] | None, Parameter(metavar="SETTING")] = None,
+    game: Game = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
@@ -53,36 +54,40 @@ def set_webhook(
     changes = defaults(WebhookSettings("", ""), unset, without="url secret")
     changes |= {field: value for field, value in flags.items() if value is not None}
     with place.open(create=True) as db:
-        show_record(db.set_webhook(name, reason=reason, **changes), format)
+        show_record(db.set_webhook(name, reason=reason, game=game, **changes), format)
 
 
 @app.command(name="list")
-def list_webhooks(*, format: Format = "table", place: Place = HERE) -> None:
+def list_webhooks(*, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
     """List the webhooks."""
     with place.open() as db:
-        reply = db.webhooks()
+        reply = db.webhooks(game=game)
     show(reply, format, columns_of(Webhook, reply.webhooks), counted(len(reply.webhooks), "webhook"))
 
 
 @app.command(name="show")
-def show_webhook(name: Name, /, *, format: Format = "table", place: Place = HERE) -> None:
+def show_webhook(name: Name, /, *, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
     """Show a webhook, without its secret."""
     with place.open() as db:
-        show_record(db.webhook(name), format)
+        show_record(db.webhook(name, game=game), format)
 
 
 @app.command(name="delete")
-def delete_webhook(name: Name, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
+def delete_webhook(
+    name: Name, /, *, game: Game = None, yes: Yes = False, reason: Reason = None, place: Place = HERE
+) -> None:
     """Delete a webhook, with the events that it has not been sent."""
     with place.open() as db:
-        db.webhook(name)
+        db.webhook(name, game=game)
         confirm(f"delete the webhook {name} and its unsent events", yes)
-        db.delete_webhook(name, reason=reason)
+        db.delete_webhook(name, reason=reason, game=game)
     say(f"Deleted {name}.")
 
 
 @app.command
-def replay(name: Name, /, *, format: Format = "table", reason: Reason = None, place: Place = HERE) -> None:
+def replay(
+    name: Name, /, *, game: Game = None, format: Format = "table", reason: Reason = None, place: Place = HERE
+) -> None:
     """Queue a webhook's dead letters again. They go out while `laurels serve` runs."""
     with place.open() as db:
-        show_record(db.replay_webhook(name, reason=reason), format)
+        show_record(db.replay_webhook(name, reason=reason, game=game), format)

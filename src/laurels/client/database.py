@@ -76,9 +76,9 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return board
 
     @call
-    def boards(self) -> Boards:
-        """Every board's rules, by name."""
-        return self._transport.call(ListBoards())
+    def boards(self, *, game: str | None = None) -> Boards:
+        """The rules of every board, or of one game's, by name."""
+        return self._transport.call(request_from(ListBoards, game=game))
 
     @call
     def delete_board(self, name: str, *, reason: str | None = None) -> None:
@@ -86,38 +86,49 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         self._transport.call(DeleteBoard(id_text(name, "board"), reason=reason_text(reason)))
 
     @call
-    def set_player(self, player: AnyId, **changes: Unpack[PlayerChanges]) -> Player:
+    def set_player(
+        self, player: AnyId, *, game: str | None = None, **changes: Unpack[PlayerChanges]
+    ) -> Player:
         """Make a player or change the fields given. `attrs` merge by key, and None removes one."""
-        return self._transport.call(request_from(SetPlayer, player=player, **changes))
+        return self._transport.call(request_from(SetPlayer, player=player, game=game, **changes))
 
     @call
-    def player(self, player: AnyId) -> Player:
+    def player(self, player: AnyId, *, game: str | None = None) -> Player:
         """A player's name, attributes and settings."""
-        return self._transport.call(GetPlayer(id_text(player, "player")))
+        return self._transport.call(request_from(GetPlayer, player=id_text(player, "player"), game=game))
 
     @call
-    def erase_player(self, player: AnyId, *, reason: str | None = None) -> None:
+    def erase_player(self, player: AnyId, *, game: str | None = None, reason: str | None = None) -> None:
         """Remove a player from storage, and from every board, period and friend list."""
-        self._transport.call(ErasePlayer(id_text(player, "player"), reason=reason_text(reason)))
-
-    @call
-    def set_friends(self, player: AnyId, friends: Iterable[AnyId]) -> FriendList:
-        """Replace a player's friend list. It is one-way: the friends' own lists do not change."""
-        return self._transport.call(request_from(SetFriends, player=player, friends=id_list(friends)))
-
-    @call
-    def change_friends(
-        self, player: AnyId, *, add: Iterable[AnyId] = (), remove: Iterable[AnyId] = ()
-    ) -> FriendList:
-        """Add to a friend list, then remove from it."""
-        return self._transport.call(
-            request_from(ChangeFriends, player=player, add=id_list(add), remove=id_list(remove))
+        self._transport.call(
+            request_from(ErasePlayer, player=id_text(player, "player"), game=game, reason=reason)
         )
 
     @call
-    def friends(self, player: AnyId) -> FriendList:
+    def set_friends(self, player: AnyId, friends: Iterable[AnyId], *, game: str | None = None) -> FriendList:
+        """Replace a player's friend list. It is one-way: the friends' own lists do not change."""
+        return self._transport.call(
+            request_from(SetFriends, player=player, friends=id_list(friends), game=game)
+        )
+
+    @call
+    def change_friends(
+        self,
+        player: AnyId,
+        *,
+        add: Iterable[AnyId] = (),
+        remove: Iterable[AnyId] = (),
+        game: str | None = None,
+    ) -> FriendList:
+        """Add to a friend list, then remove from it."""
+        return self._transport.call(
+            request_from(ChangeFriends, player=player, add=id_list(add), remove=id_list(remove), game=game)
+        )
+
+    @call
+    def friends(self, player: AnyId, *, game: str | None = None) -> FriendList:
         """A player's friend list."""
-        return self._transport.call(GetFriends(id_text(player, "player")))
+        return self._transport.call(request_from(GetFriends, player=id_text(player, "player"), game=game))
 
     @call
     def import_friends(
@@ -125,14 +136,14 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     ) -> FriendsImported:
         """Add a file's pairs of ids to the friend lists, both ways.
 
-        `options` are those of `laurels import-friends`, such as `one_way=True`.
+        `options` are those of `laurels import-friends`, such as `one_way=True` or `game="chess"`.
         """
         return upload(self._transport, request_from(ImportFriends, **options), file, progress)
 
     @call
-    def make_token(self, player: AnyId) -> Token:
+    def make_token(self, player: AnyId, *, game: str | None = None) -> Token:
         """A read-only token for a game client. It lasts an hour, or until this key is revoked."""
-        return self._transport.call(MakeToken(id_text(player, "player")))
+        return self._transport.call(request_from(MakeToken, player=id_text(player, "player"), game=game))
 
     @call
     def create_key(
@@ -141,17 +152,18 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         *,
         boards: Sequence[str] | None = None,
         name: str | None = None,
+        game: str | None = None,
         reason: str | None = None,
     ) -> NewKey:
-        """Make a key, for all boards or only some. The result holds the only copy of its secret."""
+        """Make a key for the server, a game or some boards. The result holds the only copy of its secret."""
         return self._transport.call(
-            request_from(CreateKey, role=role, boards=boards, name=name, reason=reason)
+            request_from(CreateKey, role=role, boards=boards, name=name, game=game, reason=reason)
         )
 
     @call
-    def keys(self) -> Keys:
-        """The keys, without their secrets."""
-        return self._transport.call(ListKeys())
+    def keys(self, *, game: str | None = None) -> Keys:
+        """All the keys, or one game's, without their secrets."""
+        return self._transport.call(request_from(ListKeys, game=game))
 
     @call
     def revoke_key(self, id: str, *, reason: str | None = None) -> None:
@@ -160,11 +172,17 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def audit(
-        self, *, board: str | None = None, player: AnyId | None = None, limit: int = 100, offset: int = 0
+        self,
+        *,
+        board: str | None = None,
+        player: AnyId | None = None,
+        game: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
     ) -> AuditTrail:
-        """Every admin change, newest first; or only those to one board or player."""
+        """Every admin change, newest first; or only those to one board, player or game."""
         return self._transport.call(
-            request_from(GetAudit, board=board, player=player, limit=limit, offset=offset)
+            request_from(GetAudit, board=board, player=player, game=game, limit=limit, offset=offset)
         )
 
     @call

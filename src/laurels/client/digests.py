@@ -7,6 +7,7 @@ from typing import Any
 
 from laurels.api import digests as api
 from laurels.api.digests import Deliveries, Digest, Digests, Run, Runs, Webhook, Webhooks
+from laurels.api.operations import Checked
 from laurels.api.transfer import Progress
 from laurels.client.calls import call
 from laurels.client.frames import id_list
@@ -21,31 +22,36 @@ class DigestCalls:
     _transport: Transport
 
     @call
-    def set_digest(self, /, name: str, **settings: Any) -> Digest:
+    def set_digest(self, /, name: str, *, game: str | None = None, **settings: Any) -> Digest:
         """Make a digest, or change the settings given. A new one needs `board` and `channel`."""
-        return self._transport.call(request_from(api.SetDigest, name=name, **settings))
+        return self._transport.call(request_from(api.SetDigest, name=name, game=game, **settings))
 
     @call
-    def digest(self, name: str) -> Digest:
+    def digest(self, name: str, *, game: str | None = None) -> Digest:
         """A digest's settings, without its secrets, and when it next runs."""
-        return self._transport.call(api.GetDigest(id_text(name, "name")))
+        return self._transport.call(_named(api.GetDigest, name, game))
 
     @call
-    def digests(self) -> Digests:
-        """Every digest, by name."""
-        return self._transport.call(api.ListDigests())
+    def digests(self, *, game: str | None = None) -> Digests:
+        """A game's digests, by name."""
+        return self._transport.call(request_from(api.ListDigests, game=game))
 
     @call
-    def delete_digest(self, name: str, *, reason: str | None = None) -> None:
+    def delete_digest(self, name: str, *, game: str | None = None, reason: str | None = None) -> None:
         """Delete a digest, with its runs and whatever they have not sent."""
-        self._transport.call(api.DeleteDigest(id_text(name, "name"), reason=reason_text(reason)))
+        self._transport.call(_named(api.DeleteDigest, name, game, reason=reason))
 
     @call
     def preview_digest(
-        self, name: str, *, period: str | date | None = None, players: Iterable[AnyId] | None = None
+        self,
+        name: str,
+        *,
+        period: str | date | None = None,
+        players: Iterable[AnyId] | None = None,
+        game: str | None = None,
     ) -> Run:
         """Send nothing. The result has the first `messages`, and the `total` that a run would have."""
-        return self._transport.call(_start(name, period, players, dry_run=True))
+        return self._transport.call(_start(name, game, period, players, dry_run=True))
 
     @call
     def run_digest(
@@ -57,21 +63,22 @@ class DigestCalls:
         dry_run: bool = False,
         wait: bool = True,
         progress: Progress | None = None,
+        game: str | None = None,
         reason: str | None = None,
     ) -> Run:
         """Send a digest now. With `wait`, return once it is done or deliveries are paused."""
-        run = self._transport.call(_start(name, period, players, dry_run, reason))
-        return self._wait_for(run, progress) if wait else run
+        run = self._transport.call(_start(name, game, period, players, dry_run, reason))
+        return self._wait_for(run, game, progress) if wait else run
 
     @call
-    def digest_run(self, name: str, id: str) -> Run:
+    def digest_run(self, name: str, id: str, *, game: str | None = None) -> Run:
         """A run's progress."""
-        return self._transport.call(api.GetRun(id_text(name, "name"), id_text(id, "id")))
+        return self._transport.call(_named(api.GetRun, name, game, id=id_text(id, "id")))
 
     @call
-    def digest_runs(self, name: str, limit: int = 20) -> Runs:
+    def digest_runs(self, name: str, limit: int = 20, *, game: str | None = None) -> Runs:
         """A digest's runs, newest first."""
-        return self._transport.call(request_from(api.ListRuns, name=id_text(name, "name"), limit=limit))
+        return self._transport.call(_named(api.ListRuns, name, game, limit=limit))
 
     @call
     def replay_digest(
@@ -81,38 +88,37 @@ class DigestCalls:
         *,
         wait: bool = True,
         progress: Progress | None = None,
+        game: str | None = None,
         reason: str | None = None,
     ) -> Run:
         """Send a run's dead letters again, with whatever it has not yet sent."""
-        run = self._transport.call(
-            api.ReplayRun(id_text(name, "name"), id_text(id, "id"), reason=reason_text(reason))
-        )
-        return self._wait_for(run, progress) if wait else run
+        run = self._transport.call(_named(api.ReplayRun, name, game, id=id_text(id, "id"), reason=reason))
+        return self._wait_for(run, game, progress) if wait else run
 
     @call
-    def set_webhook(self, /, name: str, **settings: Any) -> Webhook:
+    def set_webhook(self, /, name: str, *, game: str | None = None, **settings: Any) -> Webhook:
         """Subscribe to events from now on, or change the settings given. It needs `url` and `secret`."""
-        return self._transport.call(request_from(api.SetWebhook, name=name, **settings))
+        return self._transport.call(request_from(api.SetWebhook, name=name, game=game, **settings))
 
     @call
-    def webhook(self, name: str) -> Webhook:
+    def webhook(self, name: str, *, game: str | None = None) -> Webhook:
         """A webhook's settings, without its secret, and how many events are pending or dead."""
-        return self._transport.call(api.GetWebhook(id_text(name, "name")))
+        return self._transport.call(_named(api.GetWebhook, name, game))
 
     @call
-    def webhooks(self) -> Webhooks:
-        """Every webhook, by name."""
-        return self._transport.call(api.ListWebhooks())
+    def webhooks(self, *, game: str | None = None) -> Webhooks:
+        """A game's webhooks, by name."""
+        return self._transport.call(request_from(api.ListWebhooks, game=game))
 
     @call
-    def delete_webhook(self, name: str, *, reason: str | None = None) -> None:
+    def delete_webhook(self, name: str, *, game: str | None = None, reason: str | None = None) -> None:
         """Delete a webhook, with the events that it has not been sent."""
-        self._transport.call(api.DeleteWebhook(id_text(name, "name"), reason=reason_text(reason)))
+        self._transport.call(_named(api.DeleteWebhook, name, game, reason=reason))
 
     @call
-    def replay_webhook(self, name: str, *, reason: str | None = None) -> Webhook:
+    def replay_webhook(self, name: str, *, game: str | None = None, reason: str | None = None) -> Webhook:
         """Queue a webhook's dead letters again."""
-        return self._transport.call(api.ReplayWebhook(id_text(name, "name"), reason=reason_text(reason)))
+        return self._transport.call(_named(api.ReplayWebhook, name, game, reason=reason))
 
     @call
     def deliveries(self) -> Deliveries:
@@ -129,7 +135,7 @@ class DigestCalls:
         """Send again after a pause or a restore."""
         return self._transport.call(api.ResumeDeliveries(reason=reason_text(reason)))
 
-    def _wait_for(self, run: Run, progress: Progress | None) -> Run:
+    def _wait_for(self, run: Run, game: str | None, progress: Progress | None) -> Run:
         seconds = FIRST_POLL_SECONDS
         while run.id and run.state == "running" and not run.paused:
             if progress:
@@ -137,23 +143,21 @@ class DigestCalls:
                 progress(stage, run.sent + run.dead, run.total)
             time.sleep(seconds)
             seconds = min(1.5 * seconds, SLOWEST_POLL_SECONDS)
-            run = self._transport.call(api.GetRun(run.digest, run.id))
+            run = self._transport.call(api.GetRun(run.digest, run.id, game=game))
         return run
+
+
+def _named(kind: type[Checked], name: str, game: str | None, **fields: Any) -> Checked:
+    return request_from(kind, name=id_text(name, "name"), game=game, **fields)
 
 
 def _start(
     name: str,
+    game: str | None,
     period: str | date | None,
     players: Iterable[AnyId] | None,
     dry_run: bool,
     reason: str | None = None,
 ) -> api.StartRun:
     listed = None if players is None else id_list(players)
-    return request_from(
-        api.StartRun,
-        name=id_text(name, "name"),
-        period=period,
-        players=listed,
-        dry_run=dry_run,
-        reason=reason,
-    )
+    return _named(api.StartRun, name, game, period=period, players=listed, dry_run=dry_run, reason=reason)

@@ -6,7 +6,7 @@ server, the clients and the command line use only the names below.
 
 from laurels.dispatch.dispatcher import Answer, Dispatcher
 from laurels.dispatch.overload import Threads, overloaded
-from laurels.dispatch.permissions import KEYLESS, Caller
+from laurels.dispatch.permissions import KEYLESS, Caller, check_server_wide
 from laurels.dispatch.service import Service, restore
 from laurels.features.files.html import LOOK
 from laurels.features.scores.batch import Batch
@@ -25,6 +25,7 @@ __all__ = [
     "Threads",
     "TimeKind",
     "backup_without_index",
+    "check_server_wide",
     "keep_heap_small",
     "overloaded",
     "restore",

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import jwt
-import numpy as np
 
 from laurels.api import limits
 from laurels.api.errors import Error
@@ -13,6 +12,7 @@ from laurels.api.players import Token
 from laurels.dispatch.permissions import KEYLESS, Caller
 from laurels.dispatch.service import Service
 from laurels.features.keys.handlers import key_for, key_with_id
+from laurels.features.keys.reach import Reach
 from laurels.rules.player_flags import ERASED
 
 # Verifying a token costs more than a rank query, so callers are cached by their Authorization header. The
@@ -76,7 +76,7 @@ class Credentials:
             )
         secret = secret.removeprefix(" ")
         if key := key_for(self._service.store, secret):
-            caller = Caller(key.role, key.id, _reach(key.boards))
+            caller = Caller(key.role, key.id, _reach(key.boards), game=key.game)
         elif (key_id := self._unstored_id(secret)) in self._unstored_ids:
             caller = Caller("admin", key_id)
         else:
@@ -98,14 +98,13 @@ class Credentials:
             raise _unknown()
         key = key_with_id(self._service.store, claims["key"])
         boards = _reach(key.boards) if key else None
-        return Caller("token", claims["key"], boards, int(claims["sub"]), claims["exp"])
+        game = self._service.store.reader.players.game_of(player := int(claims["sub"]))
+        return Caller("token", claims["key"], boards, player, claims["exp"], game)
 
     def _who(self, player_number: int) -> str:
         # Binds a token to the player's id, since a restore from backup can reassign player numbers.
         players = self._service.store.reader.players
-        player = (
-            players.id_lines(np.array([player_number]))[:-1] if 0 <= player_number < players.count else b""
-        )
+        player = players.stored_id(player_number).encode() if 0 <= player_number < players.count else b""
         return hmac.digest(self._service.store.secret, b"who\0" + player, "sha256")[:8].hex()
 
     def _unstored_id(self, secret: str) -> str:
@@ -114,8 +113,8 @@ class Credentials:
         return hmac.digest(self._service.store.secret, b"key id\0" + secret.encode(), "sha256")[:16].hex()
 
 
-def _reach(boards: list[str] | None) -> frozenset[str] | None:
-    return None if boards is None else frozenset(boards)
+def _reach(boards: list[str] | None) -> Reach | None:
+    return None if boards is None else Reach(boards)
 
 
 def _unknown() -> Error:

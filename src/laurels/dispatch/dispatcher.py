@@ -16,7 +16,7 @@ from laurels.dispatch.coalescer import Coalescer
 from laurels.dispatch.credentials import Credentials
 from laurels.dispatch.overload import Threads
 from laurels.dispatch.partial_friends import PartialFriends
-from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission
+from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission, confined
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
 from laurels.features.scores.submit import replies
@@ -45,6 +45,10 @@ class Dispatcher:
 
     def admit(self, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
         return admitted(self.service, caller, access, path)
+
+    def confine(self, caller: Caller, request: Request[Any]) -> Request[Any]:
+        """Call it on every request of an admitted caller, and answer the request that it returns."""
+        return confined(self.service, caller, request)
 
     def answer_for(self, operation: Operation) -> Answer:
         particular: dict[type, Answer] = {
@@ -111,6 +115,6 @@ class Dispatcher:
         return self._change(request, caller, key)
 
     async def _make_token(self, request: MakeToken, caller: Caller, key: Hashable) -> Token:
-        while (number := self.service.player_number(str(request.player))) is None:
-            await self._change(SetPlayer(request.player), caller, key)
+        while (number := self.service.player_number(str(request.player), request.chosen_game)) is None:
+            await self._change(SetPlayer(request.player, game=request.game), caller, key)
         return self.credentials.token(caller, number)

@@ -1,15 +1,20 @@
 """What each kind of caller may do."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
+from laurels.api.boards import ListBoards, SetBoard
 from laurels.api.errors import Error
-from laurels.api.operations import Access
+from laurels.api.games import DEFAULT_GAME
+from laurels.api.operations import Access, InGame, Request
 from laurels.api.players import SetPlayer
 from laurels.api.reports import Refusal, Submit, SubmitBatch
+from laurels.api.transfer import Import
 from laurels.dispatch.service import Service
+from laurels.features.keys.reach import Reach
 from laurels.features.scores.submit import Submission
 from laurels.rules.viewers import STRANGER, TRUSTED
 
@@ -28,20 +33,22 @@ _GRANTS: dict[CallerRole, frozenset[Access]] = {
 class Caller:
     role: CallerRole
     key_id: str = ""  # the key's id; for a token, that of the key that issued it
-    boards: frozenset[str] | None = None  # None allows every board
+    boards: Reach | None = None  # None allows every board
     viewer: int = TRUSTED  # for a token, its player's number
     expires: float = 0  # for a token, in seconds since 1970
+    game: str | None = None  # None reaches every game; a token has its player's
 
     @property
     def has_key(self) -> bool:
         return self.viewer == TRUSTED
 
     @property
-    def rules_everything(self) -> bool:
+    def rules_all_boards(self) -> bool:
+        """Of its game, if it has one."""
         return self.role == "admin" and self.boards is None
 
 
-KEYLESS = Caller("keyless", boards=frozenset(), viewer=STRANGER)
+KEYLESS = Caller("keyless", boards=Reach([]), viewer=STRANGER)
 
 
 def admitted(service: Service, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
@@ -49,20 +56,75 @@ def admitted(service: Service, caller: Caller, access: Access, path: dict[str, s
 
     A refusal never reveals whether a board or a player exists.
     """
-    board = path.get("board")
+    board, reader = path.get("board"), service.store.reader
     if caller.boards is not None:
         if board is not None and board not in caller.boards:
             # A key for other boards can still read a public board, as a keyless caller can.
-            if access == "public" and (rules := service.rules_of(board)) and rules.public:
+            if access == "public" and (other := reader.find_board(board, caller.game)) and other.rules.public:
                 return KEYLESS
             raise _refusal(caller, f"does not reach the board {board!r:.80}. Use one that does.")
         if board is None and access == "admin":
             raise _refusal(caller, "is limited to some boards. Use an admin key for all boards.")
     if access not in _GRANTS[caller.role]:
         raise _refusal(caller, f"cannot use this route. Use a key with the role `{access}`.")
-    if access == "own" and caller.role == "token" and service.player_number(path["player"]) != caller.viewer:
+    if caller.game is None:
+        return caller
+    if (
+        access == "own"
+        and not caller.has_key
+        and reader.players.find(caller.game, path["player"]) != caller.viewer
+    ):
         raise _refusal(caller, "is another player's. Ask for the player that it was made for.")
+    if board is not None and access != "admin":  # An admin may be making it, so that is left to `confined`.
+        reader.board_in(caller.game, board)
     return caller
+
+
+def confined(service: Service, caller: Caller, request: Request[Any]) -> Request[Any]:
+    """The request of an admitted caller, kept to the caller's game.
+
+    It refuses whatever names neither a board nor a game, so a new operation is closed until it says which.
+    """
+    if caller.game is None and (caller.boards is None or caller is KEYLESS):
+        return request
+    if isinstance(request, InGame):
+        if caller.game is None and isinstance(request, ListBoards):
+            return request
+        return replace(request, game=_game_for(service, caller, request.game))
+    if (name := getattr(request, "board", None)) is None:
+        check_server_wide(caller)
+    elif isinstance(request, SetBoard) and not request.must_exist:
+        return replace(request, game=_board_game(service, caller, name, request.sent().get("game")))
+    elif isinstance(request, Import):
+        game = _board_game(service, caller, name, request.rules.get("game"))
+        return replace(request, rules=request.rules | {"game": game})
+    elif caller.game is not None:
+        service.store.reader.board_in(caller.game, name)
+    return request
+
+
+def check_server_wide(caller: Caller) -> None:
+    if caller.game is not None or caller.boards is not None:
+        raise _refusal(caller, "is limited to a game or to some boards. Use one for the whole server.")
+
+
+def _board_game(service: Service, caller: Caller, name: str, asked: str | None) -> str:
+    """The game of a board that the request may make. If the board is another game's, it is refused later."""
+    board = service.store.reader.find_board(name, caller.game)
+    return _game_for(service, caller, asked or (board.game if board else None))
+
+
+def _game_for(service: Service, caller: Caller, asked: str | None) -> str:
+    """A limited key that has no game may choose among those of its boards."""
+    game = asked or caller.game or DEFAULT_GAME
+    games = (
+        [caller.game]
+        if caller.game
+        else [board.game for board in service.store.reader.boards() if board.name in (caller.boards or ())]
+    )
+    if game not in (games or [DEFAULT_GAME]):
+        raise _refusal(caller, f"does not reach the game {game!r:.80}. Choose its own, or use another.")
+    return game
 
 
 def _refusal(caller: Caller, reason: str) -> Error:
@@ -103,5 +165,5 @@ def checked_submission(service: Service, request: Submit | SubmitBatch, caller: 
 
 
 def check_player_change(request: SetPlayer, caller: Caller) -> None:
-    if request.banned is not UNSET and not caller.rules_everything:
+    if request.banned is not UNSET and not caller.rules_all_boards:
         raise Error("forbidden", "Only an admin key for all boards may send `banned`. Leave it out.")

@@ -10,6 +10,7 @@ from typing import IO, Any, get_args
 
 from laurels.api.boards import BoardRules
 from laurels.api.errors import Error
+from laurels.api.games import DEFAULT_GAME
 from laurels.api.keys import Key, Role
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import Submit, SubmitBatch
@@ -124,7 +125,11 @@ class Service:
         """A value that changes whenever the answer might. With `local_days`, it uses `player`'s zone."""
         reader, now = self.store.reader, self.store.now()
         board = reader.board(request.board)
-        zone = reader.players.zone(reader.players.find(player)) if player and board.rules.local_days else None
+        zone = (
+            reader.players.zone(reader.players.find(board.game, player))
+            if player and board.rules.local_days
+            else None
+        )
         period = board.calendar.find(board.window(request.window), request.period, now, zone)
         return reader.version(board), period, period.ends <= board.cutoff_at(now), board.announced
 
@@ -135,8 +140,8 @@ class Service:
         board = self.store.reader.find_board(name)
         return board.described if board else None
 
-    def player_number(self, id: str) -> int | None:
-        player = self.store.reader.players.find(id)
+    def player_number(self, id: str, game: str = DEFAULT_GAME) -> int | None:
+        player = self.store.reader.players.find(game, id)
         return None if player == NONE else player
 
     def add_key(self, secret: str, role: Role, name: str) -> Key:

@@ -32,6 +32,8 @@ _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 # Set in a block's base once any of its offsets is not zero. Until then, lookups skip `offsets`.
 _UNEVEN = 1 << _LENGTH_BITS
 _START_SHIFT = _LENGTH_BITS + 1
+_LONGEST_LINE = limits.GAME_BYTES + 1 + limits.TEXT_BYTES + 1
+assert _LONGEST_LINE <= _LENGTH_MASK, "a block's first length must fit in its base"
 _TEXT_LEAD = 3 * HINT_LEAD
 RETIRED = 1
 """The flag of a deleted text: a lookup no longer finds it. Other flag bits belong to the caller."""
@@ -309,7 +311,7 @@ class IdTable:
         return self._slots.grow(self.count, tuning.GIL_STEP, self._hashes)
 
     def lines(self, numbers: Numbers) -> bytes:
-        lines = np.empty(len(numbers) * (limits.TEXT_BYTES + 1), np.uint8)
+        lines = np.empty(len(numbers) * _LONGEST_LINE, np.uint8)
         return lines[: _gather(self.ids, numbers, lines)].tobytes()
 
     def texts(self, numbers: Numbers) -> list[str]:

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from laurels.api.boards import Rules
+from laurels.api.games import DEFAULT_GAME
 from laurels.rules.periods import Period
 from laurels.rules.records import EARLIEST
 
@@ -44,12 +45,14 @@ class Attributed(Event, omit_defaults=True):
     since: list[int]
     values: list[str]
     imported: bool = False
+    game: str = DEFAULT_GAME
 
 
-class PlayerSet(Event):
+class PlayerSet(Event, omit_defaults=True):
     player: int
     flags: int
     zone: str | None
+    game: str = DEFAULT_GAME
 
 
 class Erased(Event):

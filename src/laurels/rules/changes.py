@@ -55,6 +55,16 @@ def merged(old: Rules, changes: dict[str, Any]) -> Rules:
     return rules
 
 
+def check_same_game(board: str, old: Rules, game: str) -> None:
+    """The message does not name the board's game, since the caller may be confined to another."""
+    if game != old.game:
+        raise Error(
+            "conflict",
+            f"The name {board!r:.80} belongs to a board of a game other than {game!r}, and a board never "
+            "changes its game. Choose another name.",
+        )
+
+
 def rewritten(old: Rules, new: Rules, now: int) -> list[str]:
     """The changes that could alter a past ranking."""
     names = sorted(changed_rules(old, new) & _REWRITING_RULES)

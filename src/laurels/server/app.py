@@ -7,7 +7,7 @@ from time import perf_counter
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from laurels.api.errors import Error
-from laurels.dispatch import Dispatcher, Service
+from laurels.dispatch import Dispatcher, Service, check_server_wide
 from laurels.server import metrics
 from laurels.server.calls import Call, Disconnected, Message, Receive, Send, stopping
 from laurels.server.docs import docs_routes
@@ -125,6 +125,7 @@ class App:
         await call.reply_with({"status": "ready"})
 
     async def _send_metrics(self, call: Call) -> None:
+        check_server_wide(call.caller)
         await call.reply(await asyncio.to_thread(self._metrics.text))
 
     def _readings(self) -> list[Metric]:

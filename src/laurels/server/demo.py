@@ -17,6 +17,7 @@ from rich.progress import Progress
 from laurels.api.channels import ApnsChannel
 from laurels.api.digests import ListDigests, SetDigest
 from laurels.api.errors import Error
+from laurels.api.games import DEFAULT_GAME
 from laurels.api.operations import checked
 from laurels.api.players import GetFriends
 from laurels.api.reports import SubmitBatch
@@ -81,7 +82,7 @@ def make_demo(service: Service, players: int, stopping: threading.Event) -> None
         size = min(_FRIENDS_EACH, len(numbers))
         lists = {owner: [_player(each) for each in draw.sample(numbers, size)] for owner in owners}
         with service.importing(None) as importer:
-            importer.load_friends(lambda: iter([lists]), rows=len(lists))
+            importer.load_friends(lambda: iter([lists]), rows=len(lists), game=DEFAULT_GAME)
     if all(digest.name != _DIGEST for digest in service.call(ListDigests()).digests):
         channel = msgspec.to_builtins(_dead_end())
         service.call(

@@ -37,10 +37,10 @@ class Handlers:
         return [self._route(operation) for operation in served_operations()]
 
     def _route(self, operation: Operation) -> Route:
-        parser, answer = Parser(operation), self._answer_for(operation)
+        parser, answer, confine = Parser(operation), self._answer_for(operation), self._dispatcher.confine
 
         def without_body(call: Call) -> Awaitable[None]:
-            return answer(call, parser.request(call))
+            return answer(call, confine(call.caller, parser.request(call)))
 
         async def with_body(call: Call) -> None:
             body = await self._bodies.read(call)
@@ -49,7 +49,7 @@ class Handlers:
                     request = parser.request(call, body)
                 else:
                     request = await self._dispatcher.threads.run(parser.request, call, body)
-                await answer(call, request)
+                await answer(call, confine(call.caller, request))
             finally:
                 self._bodies.release(body)
 

@@ -15,7 +15,7 @@ from laurels.ledger.interface import Execute, Item, LogEntry
 from laurels.ledger.reports import Texts, TextsWithoutIds, pack_columns, unpack, unpack_columns
 from laurels.ledger.rows import check_target, checksum
 from laurels.store.backups import backup_without_index, restore_ledger
-from laurels.store.directory import Directory
+from laurels.store.directory import Directory, no_player
 from laurels.store.feature import Feature, Projection
 from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
@@ -72,6 +72,7 @@ __all__ = [
     "checksum",
     "events",
     "keep_heap_small",
+    "no_player",
     "no_texts",
     "pack_columns",
     "release_freed_memory",

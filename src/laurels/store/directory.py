@@ -5,21 +5,27 @@ import numpy as np
 from laurels.api.errors import Error
 from laurels.index.memory.bulk_sort import in_text_order
 from laurels.index.players import Players
+from laurels.rules.games import bare_lines, qualified, qualified_lines, split
 from laurels.rules.lines import from_lines
 from laurels.rules.records import NONE, Bytes, Numbers
+from laurels.store.state.catalog import Catalog
+
+
+def no_player(id: str) -> Error:
+    return Error(
+        "player_not_found", f"There is no player {id!r:.300}. Check the id and the game, or make them first."
+    )
 
 
 class Directory:
-    """A read-only, thread-safe view of the players. An unknown id maps to NONE."""
+    """A read-only, thread-safe view of the players. An unknown id maps to NONE.
 
-    def __init__(self, players: Players) -> None:
-        self._players = players
-        self.find, self.find_all = players.table.find, players.table.find_all
-        self.find_lines, self.ids, self.id_lines = (
-            players.table.find_lines,
-            players.table.texts,
-            players.table.lines,
-        )
+    A number belongs to one game, so only a look-up by id names the game. For the same reason, games that use
+    one attribute name can share its column.
+    """
+
+    def __init__(self, players: Players, catalog: Catalog) -> None:
+        self._players, self._table, self._catalog = players, players.table, catalog
         self.flags, self.zone, self.zones = players.flags, players.zone, players.zones
         self.zone_names = players.zone_names
         self.values, self.values_before = players.values, players.values_before
@@ -43,13 +49,44 @@ class Directory:
     def have_names(self) -> bool:
         return self._players.names.in_use
 
-    def known(self, id: str) -> int:
+    def find(self, game: str, id: str) -> int:
+        return self._table.find(qualified(game, id))
+
+    def find_all(self, game: str, ids: list[str]) -> Numbers:
+        numbers = self.find_lines(game, "\n".join([*ids, ""]).encode(errors="surrogatepass"))
+        if len(numbers) != len(ids):  # A text with a newline is not a valid id.
+            return self.find_all(game, ["" if "\n" in id else id for id in ids])
+        return numbers
+
+    def find_lines(self, game: str, lines: bytes) -> Numbers:
+        return self._table.find_lines(qualified_lines(game, lines))
+
+    def ids(self, players: Numbers) -> list[str]:
+        return from_lines(bare_lines(self._table.lines(players)))
+
+    def id_lines(self, players: Numbers) -> bytes:
+        return bare_lines(self._table.lines(players))
+
+    def stored_id(self, player: int) -> str:
+        """Unlike an id, it is unique across games."""
+        return self._table.texts(np.array([player]))[0]
+
+    def game_of(self, player: int) -> str:
+        """Of a player who is not erased."""
+        return split(self.stored_id(player)).game
+
+    def attribute_names(self, game: str) -> list[str]:
+        return self._catalog.attribute_names.get(game, []).copy()
+
+    def zones_in(self, game: str) -> list[str]:
+        """The time zones that the game's players have had."""
+        return self._catalog.zone_names.get(game, []).copy()
+
+    def known(self, game: str, id: str) -> int:
         """The number of the player with this id. Raises `player_not_found` if there is none."""
         with self._players.lock:
-            if (player := self.find(id)) == NONE:
-                raise Error(
-                    "player_not_found", f"There is no player {id!r:.300}. Check the id, or make them first."
-                )
+            if (player := self.find(game, id)) == NONE:
+                raise no_player(id)
         return player
 
     def names(self, players: Numbers) -> list[str]:
@@ -61,7 +98,8 @@ class Directory:
 
     def attributes(self, player: int) -> dict[str, str]:
         with self._players.lock:
-            values = {name: self.values(name, np.array([player]))[0] for name in self._players.attributes}
+            names = self.attribute_names(self.game_of(player))
+            values = {name: self.values(name, np.array([player]))[0] for name in names}
         return {name: value for name, value in values.items() if value}
 
     def segment_of(self, attribute: str, player: int, end: int) -> str:

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 AnyProjection = TypeVar("AnyProjection", bound=Projection)
 
 
+def _no_board(name: str, game: str | None = None) -> Error:
+    where = f" in the game {game!r}" if game else ""
+    return Error("board_not_found", f"There is no board {name!r:.80}{where}. Make it first.")
+
+
 class Reader:
     """Read-only, thread-safe access to the state and the ledger. Use a `View` to read a ranking.
 
@@ -75,10 +80,17 @@ class Reader:
         try:
             return self._state.named[name]
         except KeyError:
-            raise Error("board_not_found", f"There is no board {name!r:.80}. Make it first.") from None
+            raise _no_board(name) from None
 
-    def find_board(self, name: str) -> Board | None:
-        return self._state.named.get(name)
+    def board_in(self, game: str, name: str) -> Board:
+        """Another game's board is refused as a missing one is."""
+        if (board := self.find_board(name, game)) is None:
+            raise _no_board(name, game)
+        return board
+
+    def find_board(self, name: str, game: str | None = None) -> Board | None:
+        board = self._state.named.get(name)
+        return board if game is None or (board and board.game == game) else None
 
     def board_numbered(self, number: int) -> Board | None:
         """Finds a board by number. Unlike `find_board`, this also finds staged boards."""

@@ -160,8 +160,8 @@ class Store:
         """
         return change_rules(self._replica, board, rules, in_commit)
 
-    def erase_player(self, id: str) -> None:
-        erase_player(self._replica, id, self._features)
+    def erase_player(self, game: str, id: str) -> None:
+        erase_player(self._replica, game, id, self._features)
 
     def rebuild(self) -> None:
         self._housekeeper.rebuild()

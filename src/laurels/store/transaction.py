@@ -1,6 +1,7 @@
 """The changes of one commit, collected before it is made."""
 
 import random
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from laurels.index import tuning
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, JOINS, Changes, Item, LogEntry
 from laurels.ledger.reports import Texts, pack
+from laurels.rules.games import qualified_lines
 from laurels.rules.lines import as_lines
 from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
 from laurels.rules.slices import in_steps
@@ -40,9 +42,9 @@ class Transaction(Reader):
         self.next_stamp = max(now, state.catalog.stamp + 1)
         """The arrival time to assign to the next report. Each report gets a different one."""
         self._token = _tokens.getrandbits(62)
-        self._joined: dict[str, int] = {}
+        self._joined: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by game
         self._names: dict[int, str] = {}
-        self._values: dict[str, dict[int, str]] = {}
+        self._values: defaultdict[str, dict[str, dict[int, str]]] = defaultdict(dict)  # by game
 
     @property
     def now(self) -> int:
@@ -90,26 +92,27 @@ class Transaction(Reader):
             )
         self.next_stamp += len(reports)
 
-    def find_players(self, ids: list[str]) -> Numbers:
-        players = self._state.players.table.find_all(ids)
-        if self._joined:
+    def find_players(self, game: str, ids: list[str]) -> Numbers:
+        players = self.players.find_all(game, ids)
+        if joined := self._joined.get(game):
             for row in np.flatnonzero(players == NONE).tolist():
-                players[row] = self._joined.get(ids[row], NONE)
+                players[row] = joined.get(ids[row], NONE)
         return players
 
-    def make_players(self, ids: list[str], found: Numbers | None = None) -> Numbers:
+    def make_players(self, game: str, ids: list[str], found: Numbers | None = None) -> Numbers:
         """Returns the players' numbers, creating unknown players.
 
         `found` is an earlier `find_players` result.
         """
-        players = self.find_players(ids) if found is None else found
+        players = self.find_players(game, ids) if found is None else found
         if len(rows := (players == NONE).nonzero()[0]):
             unknown = ids if len(rows) == len(ids) else [ids[row] for row in rows.tolist()]
-            new, first = list(dict.fromkeys(unknown)), self._state.players.table.count + len(self._joined)
-            self._joined.update(zip(new, range(first, first + len(new)), strict=True))
+            new, joined = list(dict.fromkeys(unknown)), self._joined[game]
+            first = self.players.count + sum(map(len, self._joined.values()))
+            joined.update(zip(new, range(first, first + len(new)), strict=True))
             for some in in_steps(new, tuning.STEP):
-                self.add(events.Joined(as_lines(some)))
-            players[rows] = [self._joined[id] for id in unknown]
+                self.add(events.Joined(qualified_lines(game, as_lines(some))))
+            players[rows] = [joined[id] for id in unknown]
         return players
 
     def set_names(self, players: Numbers, names: list[str], *, imported: bool = False) -> None:
@@ -118,19 +121,19 @@ class Transaction(Reader):
         for step in in_steps(rows, tuning.STEP):
             self.add(events.Named(players[step].tolist(), [names[row] for row in step], imported))
 
-    def check_attributes(self, names: set[str]) -> None:
-        if len(names.union(self._state.players.attributes, self._values)) > limits.ATTRIBUTE_NAMES:
+    def check_attributes(self, game: str, names: set[str]) -> None:
+        if len(names.union(self.players.attribute_names(game), self._values[game])) > limits.ATTRIBUTE_NAMES:
             raise Error(
                 "too_large",
-                f"Players have {limits.ATTRIBUTE_NAMES} attribute names in all, which is the limit. "
+                f"The game's players have {limits.ATTRIBUTE_NAMES} attribute names, which is the limit. "
                 "Use one of those, or put this in a report's `meta`.",
             )
 
     def set_values(
-        self, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
+        self, game: str, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
     ) -> None:
         """Sets an attribute, effective now or, for an import, at `since`. An empty string removes it."""
-        pending = self._values.setdefault(attribute, {})
+        pending = self._values[game].setdefault(attribute, {})
         imported = since is not None
         if since is None:
             rows = _changes(players.tolist(), values, self._state.players.values(attribute, players), pending)
@@ -140,7 +143,9 @@ class Transaction(Reader):
         for step in in_steps(rows, tuning.STEP):
             changed = [values[row] for row in step]
             self.add(
-                events.Attributed(attribute, players[step].tolist(), since[step].tolist(), changed, imported)
+                events.Attributed(
+                    attribute, players[step].tolist(), since[step].tolist(), changed, imported, game
+                )
             )
 
     def _append(self, stream: int, body: bytes) -> None:

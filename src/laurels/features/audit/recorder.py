@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from laurels.api import boards, digests, keys, players, reports, transfer, upkeep
 from laurels.api.audit import AuditEntry
-from laurels.api.operations import Reply, Request
+from laurels.api.operations import InGame, Reply, Request
 from laurels.features.audit.trail import add_entry, without_player
 from laurels.features.imports.events import ImportAccepted
-from laurels.features.keys.keyring import KeyAdded, KeyRevoked
+from laurels.features.keys.keyring import KeyAdded, KeyRevoked, Keyring
 from laurels.rules.times import moment
 from laurels.store import Store, Transaction, before_commit, events
 
@@ -81,9 +81,25 @@ def _action_of(request: Request[Any]) -> Action | None:
     return None if getattr(request, "dry_run", False) else action
 
 
+def _game_of(transaction: Transaction, request: Any) -> str | None:
+    """None for a change to the whole server, or to a key that has no game."""
+    if isinstance(request, keys.CreateKey):
+        return request.game
+    if isinstance(request, keys.RevokeKey):
+        return transaction.projection(Keyring).keys[request.id].game
+    if isinstance(request, InGame):
+        return request.chosen_game
+    if (name := getattr(request, "board", None)) is None:
+        return None
+    if board := transaction.find_board(name):
+        return board.game
+    return next(event.rules.game for event in transaction.added if isinstance(event, events.RulesSet))
+
+
 def _entry(transaction: Transaction, action: str, request: Any, key: str | None) -> AuditEntry:
     fields = request.sent()
     entry = AuditEntry(moment(transaction.now), key, action, fields.get("board"), reason=request.reason)
+    entry.game = _game_of(transaction, request)
     if isinstance(request, reports.Void | reports.Unvoid | reports.Approve):
         entry.player, entry.report = str(request.player), str(request.id)
     elif isinstance(request, players.SetPlayer | players.ErasePlayer):

@@ -25,7 +25,8 @@ def add_entry(transaction: Transaction, entry: AuditEntry) -> None:
     number = min([_FIRST_NUMBER, *newest, *transaction.item_numbers(Item.AUDIT, 0, 1)]) - 1
     transaction.put_item(Item.AUDIT, number, msgspec.msgpack.encode(entry))
     if entry.player is not None:
-        player = transaction.find_players([entry.player]).item()
+        assert entry.game
+        player = transaction.find_players(entry.game, [entry.player]).item()
         pending = transaction.changes.items.get((Item.AUDITED, player))
         earlier = msgspec.msgpack.decode(pending) if pending else _numbers_about(transaction, player)
         transaction.put_item(Item.AUDITED, player, msgspec.msgpack.encode([number, *earlier]))
@@ -35,9 +36,16 @@ def get_audit(reader: Reader, request: GetAudit, viewer: int) -> AuditTrail:
     if request.player is None:
         pages = _all_numbers(reader)
     else:
-        pages = in_steps(_numbers_about(reader, reader.players.find(str(request.player))), _READ_AT_ONCE)
+        pages = in_steps(
+            _numbers_about(reader, reader.players.find(request.chosen_game, str(request.player))),
+            _READ_AT_ONCE,
+        )
     entries = (_decode(body) for page in pages for _, body in sorted(reader.items(Item.AUDIT, page).items()))
-    wanted = (entry for entry in entries if request.board in (None, entry.board))
+    wanted = (
+        entry
+        for entry in entries
+        if request.board in (None, entry.board) and request.game in (None, entry.game)
+    )
     return AuditTrail(list(islice(wanted, request.offset, request.offset + request.limit)))
 
 

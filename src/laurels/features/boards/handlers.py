@@ -8,6 +8,7 @@ from laurels.api.values import checked_text
 from laurels.rules.changes import (
     check_after_compaction,
     check_nothing_is_lost,
+    check_same_game,
     grace_seconds,
     merged,
     rewritten,
@@ -22,7 +23,8 @@ def get_board(reader: Reader, request: GetBoard, viewer: int) -> BoardRules:
 
 
 def list_boards(reader: Reader, request: ListBoards, viewer: int) -> Boards:
-    return Boards([board.described for board in sorted(reader.boards(), key=lambda board: board.name)])
+    boards = sorted(reader.boards(), key=lambda board: board.name)
+    return Boards([board.described for board in boards if request.game in (None, board.game)])
 
 
 def delete_board(store: Store, request: DeleteBoard, viewer: int) -> None:
@@ -37,6 +39,8 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
     changes: dict[str, Any] = {
         name: value for name, value in request.sent().items() if name in Rules.__struct_fields__
     }
+    if board:
+        check_same_game(board.name, board.rules, changes.get("game", board.game))
     rules = merged(board.rules if board else Rules(), changes)
     has_reports = board and board.day_index.reports and keeps_reports
     if "edition" not in changes and (request.rewrite or not has_reports):

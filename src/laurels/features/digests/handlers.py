@@ -17,7 +17,7 @@ from laurels.features.digests.messages.audience import Audience, fields_of
 from laurels.features.digests.queue import runs, targets
 from laurels.features.digests.queue.plans import DigestPlan
 from laurels.features.digests.queue.runs import StoredRun
-from laurels.features.digests.queue.targets import Settings, Target
+from laurels.features.digests.queue.targets import Named, Settings, Target
 from laurels.features.digests.scheduling.due_times import next_instant
 from laurels.features.digests.scheduling.run_builder import plan_run, rules_of
 from laurels.features.digests.scheduling.scheduler import zones_of
@@ -39,8 +39,8 @@ class Handlers:
     def by_request(self) -> dict[type, Callable[[Any, int], Any]]:
         handlers: dict[type, Callable[[Any], Any]] = {
             api.SetDigest: self.set_digest,
-            api.GetDigest: lambda request: self._digest(self._named(DigestSettings, request.name)),
-            api.DeleteDigest: lambda request: self._delete(DigestSettings, request.name),
+            api.GetDigest: lambda request: self._digest(self._named(DigestSettings, request)),
+            api.DeleteDigest: lambda request: self._delete(DigestSettings, request),
             api.ListDigests: self.list_digests,
             api.StartRun: self.start_run,
             api.ListRuns: self.list_runs,
@@ -48,7 +48,7 @@ class Handlers:
             api.ReplayRun: self.replay_run,
             api.SetWebhook: self.set_webhook,
             api.GetWebhook: self.get_webhook,
-            api.DeleteWebhook: lambda request: self._delete(WebhookSettings, request.name),
+            api.DeleteWebhook: lambda request: self._delete(WebhookSettings, request),
             api.ListWebhooks: self.list_webhooks,
             api.ReplayWebhook: self.replay_webhook,
             api.GetDeliveries: lambda request: self._deliveries(),
@@ -64,33 +64,38 @@ class Handlers:
             kinds.check(sent["channel"])
         with self._transaction() as execute:
             old, settings = _merged(execute, DigestSettings, request)
-            self._check(settings)
+            self._check(request.chosen_game, settings)
             # A changed schedule starts now, so setting a time that has just passed sends nothing.
             covered = self._store.now()
             if old and all(getattr(old.settings, name) == getattr(settings, name) for name in _TIMING):
                 covered = old.covered
-            saved = targets.save(execute, request.name, settings, covered)
+            saved = targets.save(execute, request, settings, covered)
         return self._digest(saved)
 
     def list_digests(self, request: api.ListDigests) -> api.Digests:
         with self._transaction() as execute:
-            paused, found = targets.is_paused(execute), targets.every(execute, DigestSettings)
+            paused, found = (
+                targets.is_paused(execute),
+                targets.in_game(execute, DigestSettings, request.chosen_game),
+            )
         return api.Digests(paused, list(map(self._digest, found)))
 
     def start_run(self, request: api.StartRun) -> api.Run:
-        store, digest = self._store, self._named(DigestSettings, request.name)
+        store, digest = self._store, self._named(DigestSettings, request)
         settings, id = digest.settings, secrets.token_hex(10)
-        board = store.reader.board(settings.board)
+        board = store.reader.board_in(digest.game, settings.board)
         window = board.window(settings.window)
         period = board.calendar.find(window, request.period or settings.period, store.now())
         members = (
             None if request.players is None else store.read(_scored, board.name, period, request.players)
         )
-        plan = plan_run(store, settings, period, id, listed=None if members is None else len(members))
+        plan = plan_run(
+            store, digest.game, settings, period, id, listed=None if members is None else len(members)
+        )
         if request.dry_run:
             return self._preview(digest, plan, members)
         with self._transaction() as execute:
-            digest = targets.named(execute, DigestSettings, request.name)
+            digest = targets.named(execute, DigestSettings, request)
             runs.enqueue(execute, digest.id, id, plan, store.now(), members)
             run = _find_run(execute, digest, id)
         self._senders.send_run(id)
@@ -98,19 +103,19 @@ class Handlers:
 
     def list_runs(self, request: api.ListRuns) -> api.Runs:
         with self._transaction() as execute:
-            digest = targets.named(execute, DigestSettings, request.name)
+            digest = targets.named(execute, DigestSettings, request)
             latest = runs.latest(execute, digest.id, request.limit)
             return api.Runs([_run(execute, digest, run) for run in latest])
 
     def get_run(self, request: api.GetRun) -> api.Run:
         with self._transaction() as execute:
-            digest = targets.named(execute, DigestSettings, request.name)
+            digest = targets.named(execute, DigestSettings, request)
             return _find_run(execute, digest, request.id)
 
     def replay_run(self, request: api.ReplayRun) -> api.Run:
         self._senders.forget(request.id)
         with self._transaction() as execute:
-            digest = targets.named(execute, DigestSettings, request.name)
+            digest = targets.named(execute, DigestSettings, request)
             _find_run(execute, digest, request.id)
             runs.replay(execute, digest.id, request.id, self._store.now())
             replayed = _find_run(execute, digest, request.id)
@@ -124,31 +129,32 @@ class Handlers:
         with self._transaction() as execute:
             old, settings = _merged(execute, WebhookSettings, request)
             kinds.check(WebhookChannel(settings.url, settings.secret))
-            saved = targets.save(execute, request.name, settings, old.covered if old else position)
+            saved = targets.save(execute, request, settings, old.covered if old else position)
             return _webhook(execute, saved)
 
     def get_webhook(self, request: api.GetWebhook | api.ReplayWebhook) -> api.Webhook:
         with self._transaction() as execute:
-            return _webhook(execute, targets.named(execute, WebhookSettings, request.name))
+            return _webhook(execute, targets.named(execute, WebhookSettings, request))
 
     def list_webhooks(self, request: api.ListWebhooks) -> api.Webhooks:
         with self._transaction() as execute:
-            return api.Webhooks([_webhook(execute, each) for each in targets.every(execute, WebhookSettings)])
+            found = targets.in_game(execute, WebhookSettings, request.chosen_game)
+            return api.Webhooks([_webhook(execute, each) for each in found])
 
     def replay_webhook(self, request: api.ReplayWebhook) -> api.Webhook:
         with self._transaction() as execute:
-            webhook = targets.named(execute, WebhookSettings, request.name)
+            webhook = targets.named(execute, WebhookSettings, request)
             for run in runs.unsent(execute, webhook.id):
                 runs.replay(execute, webhook.id, run.id, self._store.now())
         return self.get_webhook(request)
 
-    def _named(self, kind: type[Settings], name: str) -> Target[Settings]:
+    def _named(self, kind: type[Settings], request: Named) -> Target[Settings]:
         with self._transaction() as execute:
-            return targets.named(execute, kind, name)
+            return targets.named(execute, kind, request)
 
-    def _delete(self, kind: type[Settings], name: str) -> None:
+    def _delete(self, kind: type[Settings], request: Named) -> None:
         with self._transaction() as execute:
-            target = targets.named(execute, kind, name)
+            target = targets.named(execute, kind, request)
             runs.delete(execute, "target = ?", target.id)
             targets.delete(execute, target)
 
@@ -159,8 +165,8 @@ class Handlers:
             running, dead = len(runs.under_way(execute)), runs.dead_letters(execute)
             return api.Deliveries(targets.is_paused(execute), running, dead)
 
-    def _check(self, settings: DigestSettings) -> None:
-        window = self._store.reader.board(settings.board).window(settings.window)
+    def _check(self, game: str, settings: DigestSettings) -> None:
+        window = self._store.reader.board_in(game, settings.board).window(settings.window)
         templates.parse(settings.fallback_text, "fallback_text", templates.ALWAYS)
         looks_back = "movement" in fields_of(settings, settings.channel) or settings.period == "previous"
         if looks_back and window == "all":
@@ -172,7 +178,7 @@ class Handlers:
 
     def _digest(self, digest: Target[DigestSettings]) -> api.Digest:
         store, settings = self._store, digest.settings
-        board = store.reader.find_board(settings.board)
+        board = store.reader.find_board(settings.board, digest.game)
         return api.Digest(
             **msgspec.structs.asdict(rules_of(settings)),
             name=digest.name,
@@ -202,7 +208,7 @@ class Handlers:
 
 def _scored(reader: Reader, board: str, period: Period, ids: list[Any]) -> Numbers:
     """The numbers of those players who have a score in the period."""
-    players = reader.players.find_all(list(dict.fromkeys(ids)))
+    players = reader.players.find_all(reader.board(board).game, list(dict.fromkeys(ids)))
     players = players[players != NONE]
     scores = ScoreTable.of_some(reader, reader.board(board), period, players).scores_of(players)
     return np.extract(scores != ABSENT, players)
@@ -212,7 +218,7 @@ def _merged(
     execute: Execute, kind: type[Settings], request: api.SetDigest | api.SetWebhook
 ) -> tuple[Target[Settings] | None, Settings]:
     """The stored digest or webhook, if any, and its settings with the request's changes applied."""
-    old = (targets.named if request.must_exist else targets.find)(execute, kind, request.name)
+    old = (targets.named if request.must_exist else targets.find)(execute, kind, request)
     values = (msgspec.structs.asdict(old.settings) if old else {}) | request.sent()
     fields = msgspec.structs.fields(kind)
     if missing := "` and `".join(each.name for each in fields if each.required and each.name not in values):

@@ -149,5 +149,5 @@ def import_friends(importer: Importer, request: ImportFriends, path: Path, scrat
             yield dict(zip(some["player"].to_list(), some["friend"].to_list(), strict=True))
             start += players
 
-    importer.load_friends(batches, rows=lists.height)
+    importer.load_friends(batches, rows=lists.height, game=request.chosen_game)
     return FriendsImported(count, pl.concat([pairs["player"], pairs["friend"]]).n_unique(), choices)

@@ -20,7 +20,7 @@ from laurels.features.files.scores.columns import Columns, choose_columns, score
 from laurels.features.files.scores.rows import RowReader
 from laurels.features.imports.importer import Importer
 from laurels.features.scores.batch import Batch
-from laurels.rules.changes import adds_up, merged
+from laurels.rules.changes import adds_up, check_same_game, merged
 from laurels.rules.records import TimeKind
 
 _NO_GOOD_ROW = "No row of the file can be stored."
@@ -31,6 +31,8 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
     existing, progress = importer.rules(), importer.progress
     changes = checked(SetBoard, {**request.rules, "board": request.board}).sent()
     del changes["board"], changes["rewrite"]
+    if existing:
+        check_same_game(request.board, existing, changes.get("game", existing.game))
     rules = merged(existing or Rules(), changes)
     choices: list[str] = []
     bad = BadRows(request.skip_bad, "Pass --skip-bad to store the other rows.")

@@ -28,7 +28,7 @@ def friend_lists(reader: Reader, players: list[int]) -> list[NDArray[np.int32]]:
 
 
 def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
-    me = visible_player(reader, str(request.player), viewer)
+    me = visible_player(reader, request.board, str(request.player), viewer)
     friends = friend_lists(reader, [me])[0] if me != NONE else np.zeros(0, _STORED)
     with view_of(reader, request, viewer, me) as view:
         dense = view.ranking.fold.dense  # Then a rank depends on every tie above it.
@@ -50,7 +50,7 @@ def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
 
 def get_friends(reader: Reader, request: GetFriends, viewer: int) -> FriendList:
     id = str(request.player)
-    friends = friend_lists(reader, [reader.players.known(id)])[0].astype(np.int64)
+    friends = friend_lists(reader, [reader.players.known(request.chosen_game, id)])[0].astype(np.int64)
     if friends.max(initial=NONE) >= reader.players.count:  # The commit that created them is not applied yet.
         raise MustWait
     return _listed(reader, id, friends)
@@ -63,7 +63,7 @@ def erase_list(transaction: Transaction, player: int, id: str) -> None:
 def set_friends(store: Store, request: SetFriends, viewer: int) -> FriendList:
     ids = list(map(str, [request.player, *request.friends]))
     with store.transaction() as transaction:
-        players = transaction.make_players(ids)
+        players = transaction.make_players(request.chosen_game, ids)
         friends = _write(transaction, players.item(0), players[1:], ids[0])
         _note_removed(transaction, players.item(0), friends)
     return _listed(transaction, ids[0], friends)
@@ -72,17 +72,17 @@ def set_friends(store: Store, request: SetFriends, viewer: int) -> FriendList:
 def change_friends(store: Store, request: ChangeFriends, viewer: int) -> FriendList:
     ids = list(map(str, [request.player, *request.add]))
     with store.transaction() as transaction:
-        players = transaction.make_players(ids)
+        players = transaction.make_players(request.chosen_game, ids)
         friends = np.concatenate([friend_lists(transaction, [players.item(0)])[0], players[1:]])
-        removed = transaction.find_players(list(map(str, request.remove)))
+        removed = transaction.find_players(request.chosen_game, list(map(str, request.remove)))
         friends = _write(transaction, players.item(0), friends[~np.isin(friends, removed)], ids[0])
         _note_removed(transaction, players.item(0), friends)
     return _listed(transaction, ids[0], friends)
 
 
-def add_friends(transaction: Transaction, lists: dict[str, list[str]]) -> None:
-    owners = transaction.make_players(list(lists)).tolist()
-    added = transaction.make_players([friend for friends in lists.values() for friend in friends])
+def add_friends(transaction: Transaction, game: str, lists: dict[str, list[str]]) -> None:
+    owners = transaction.make_players(game, list(lists)).tolist()
+    added = transaction.make_players(game, [friend for friends in lists.values() for friend in friends])
     start = 0
     for id, owner, stored in zip(lists, owners, friend_lists(transaction, owners), strict=True):
         _write(

@@ -3,6 +3,7 @@
 import msgspec
 
 from laurels.api.boards import Rules
+from laurels.api.games import DEFAULT_GAME
 from laurels.store import events
 
 
@@ -22,6 +23,7 @@ class ImportAccepted(events.Event):
     board: int = 0
     rules: Rules = msgspec.field(default_factory=Rules)  # those used to validate the rows
     replaced_rules: Rules = msgspec.field(default_factory=Rules)
+    game: str = DEFAULT_GAME  # of friend lists
 
 
 class ImportCancelled(events.Event):

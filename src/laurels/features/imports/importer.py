@@ -109,14 +109,14 @@ class Importer:
         loaded.stored, loaded.created = True, board is None
         return loaded
 
-    def load_friends(self, batches: Callable[[], Iterator[Lists]], *, rows: int) -> None:
+    def load_friends(self, batches: Callable[[], Iterator[Lists]], *, rows: int, game: str) -> None:
         """Adds friend lists. `rows` is the number of lists. Each player may have at most one."""
         store = self._store
 
         def bodies() -> Iterator[bytes]:
             done = 0
             for lists in batches():
-                check_lists(store.dry_run(), lists)
+                check_lists(store.dry_run(), game, lists)
                 yield msgspec.msgpack.encode(lists)
                 self.progress(Stage.STORING, done := done + len(lists), rows)
 
@@ -124,7 +124,7 @@ class Importer:
             parts = self._stage(bodies())
             self.progress(Stage.COMMITTING, 0, 1)
             with store.transaction() as transaction:
-                self._accept(transaction, ImportAccepted(self._job.number, parts))
+                self._accept(transaction, ImportAccepted(self._job.number, parts, game=game))
             self._runner.finish(self._job, self.progress)
 
     def _check_and_stage(

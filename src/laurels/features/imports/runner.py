@@ -90,7 +90,7 @@ class Runner:
                 return  # Another server has just stored it.
             staging.delete_part(transaction, part.number)
             if not job.begun.board:
-                return store_lists(transaction, job, rows)
+                return store_lists(transaction, job, accepted.game, rows)
             board = transaction.board_numbered(accepted.board)
             assert board
             decision = store_batch(transaction, job, board, accepted.rules, rows)

@@ -72,23 +72,23 @@ def store_batch(
     transaction: Transaction, job: ImportJob, board: Board, checked_by: Rules, batch: Batch
 ) -> validation.Decision:
     """`checked_by` are the rules under which the import was accepted. The board's may have changed since."""
-    if erased := erased_ids(transaction, job.number):
+    if erased := erased_ids(transaction, job.number, board.game):
         refusal = Error("conflict", "This player was erased during the import.")
         batch.faults = {row: refusal for row, id in enumerate(batch.players) if id in erased}
     if board.rules.weights and batch.metrics and board.rules.weights != checked_by.weights:
         batch.scores = rescored(batch.scores, batch.decimals, batch.metrics, board.rules)
         batch.decimals = board.rules.decimals
-    _leave_later_changes(transaction, job, batch)
+    _leave_later_changes(transaction, job, board, batch)
     decision = validation.decide(transaction, board, batch, Quotas(board), imported=checked_by)
     validation.store(transaction, board, batch, decision, imported=True)
     return decision
 
 
-def _leave_later_changes(transaction: Transaction, job: ImportJob, batch: Batch) -> None:
+def _leave_later_changes(transaction: Transaction, job: ImportJob, board: Board, batch: Batch) -> None:
     """Blanks the names and attributes that somebody else has set since the import began."""
     for attribute, column in [(NAME, batch.names), *batch.attrs.items()]:
         if column and (changed := job.changed.get(attribute)):
-            for row, player in enumerate(transaction.find_players(batch.players).tolist()):
+            for row, player in enumerate(transaction.find_players(board.game, batch.players).tolist()):
                 if player in changed:
                     column[row] = ""
 

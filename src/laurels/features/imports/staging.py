@@ -1,13 +1,14 @@
 """An import's checked rows, kept in parts beside the log until they are stored.
 
-A part's item number is its job's number, shifted left, plus a count from 1. Item 0 of a job lists the ids of
-the players who were erased while it ran.
+A part's item number is its job's number, shifted left, plus a count from 1. Item 0 of a job lists the stored
+ids of the players who were erased while it ran.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from laurels.features.imports.jobs import ImportJobs
+from laurels.rules.games import split
 from laurels.rules.lines import as_lines, from_lines
 from laurels.store import Item, Reader, Transaction
 
@@ -42,10 +43,16 @@ def parts(reader: Reader, job: int) -> Iterator[Part]:
 def note_erased(transaction: Transaction, player: int, id: str) -> None:
     """Records the erased id, so that no running import recreates the player."""
     for job in transaction.projection(ImportJobs).imports:
-        put_part(transaction, job, 0, as_lines([*erased_ids(transaction, job), id]))
+        put_part(
+            transaction, job, 0, as_lines([*_erased(transaction, job), transaction.players.stored_id(player)])
+        )
 
 
-def erased_ids(transaction: Transaction, job: int) -> set[str]:
+def erased_ids(transaction: Transaction, job: int, game: str) -> set[str]:
+    return {each.name for each in map(split, _erased(transaction, job)) if each.game == game}
+
+
+def _erased(transaction: Transaction, job: int) -> set[str]:
     if transaction.last_erasure < job:
         return set()
     return set(from_lines(b"".join(transaction.items(Item.STAGED, [job << _PART_BITS]).values())))

@@ -26,10 +26,17 @@ def key_with_id(store: Store, id: str) -> Key | None:
     return store.reader.projection(Keyring).keys.get(id)
 
 
-def add_key(store: Store, secret: str, role: Role, name: str | None, boards: list[str] | None = None) -> Key:
+def add_key(
+    store: Store,
+    secret: str,
+    role: Role,
+    name: str | None,
+    boards: list[str] | None = None,
+    game: str | None = None,
+) -> Key:
     with store.transaction() as transaction:
         if (key := key_for(store, secret)) is None:
-            key = Key(secrets.token_hex(6), role, boards, name, moment(transaction.now))
+            key = Key(secrets.token_hex(6), role, boards, name, moment(transaction.now), game)
             transaction.add(KeyAdded(key, _hashed(store, secret)))
     return key
 
@@ -42,16 +49,18 @@ def create_key(store: Store, request: CreateKey, viewer: int) -> NewKey:
     for board in request.boards or ():
         checked_text(board, "boards")
     secret = f"lk_{secrets.token_urlsafe(24)}"
-    key = add_key(store, secret, request.role, request.name, request.boards)
+    key = add_key(store, secret, request.role, request.name, request.boards, request.game)
     return NewKey(**msgspec.structs.asdict(key), key=secret)
 
 
 def list_keys(reader: Reader, request: ListKeys, viewer: int) -> Keys:
-    return Keys(list(reader.projection(Keyring).keys.values()))
+    return Keys(
+        [key for key in list(reader.projection(Keyring).keys.values()) if request.game in (None, key.game)]
+    )
 
 
 def revoke_key(store: Store, request: RevokeKey, viewer: int) -> None:
     with store.transaction() as transaction:
-        if key_with_id(store, request.id) is None:
+        if (key := key_with_id(store, request.id)) is None or request.game not in (None, key.game):
             raise Error("key_not_found", "There is no key with that id. List the keys to see their ids.")
         transaction.add(KeyRevoked(request.id))

@@ -28,7 +28,10 @@ _DATED = np.dtype([("at", np.int64), ("address", np.int64)])
 
 def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredReports:
     """Lists a player's reports, newest first by `at`. Ties go to the one received last."""
-    board, player = reader.board(request.board), visible_player(reader, str(request.player), viewer)
+    board, player = (
+        reader.board(request.board),
+        visible_player(reader, request.board, str(request.player), viewer),
+    )
     through, last = reader.position, request.offset + request.limit
     # Round up to a power of two, so that the next pages usually reuse the cached summary.
     kept = 1 << (max(last, limits.PAGE_ENTRIES) - 1).bit_length()
@@ -72,7 +75,9 @@ def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[li
 
     def of_players(ids: list[str]) -> Iterator[list[StoredReport]]:
         steps = in_steps(ids, _PLAYERS_AT_ONCE)
-        found = [reader.history.addresses_of(board, reader.players.find_all(step)) for step in steps]
+        found = [
+            reader.history.addresses_of(board, reader.players.find_all(board.game, step)) for step in steps
+        ]
         addresses = np.unique(np.concatenate(found)[:, 1]) if found else np.zeros(0, np.int64)
         for some in in_steps(addresses, _REPORTS_AT_ONCE):
             yield _stored_at(reader, board, some)
@@ -86,7 +91,7 @@ def review(store: Store, request: Void | Approve | Unvoid, viewer: int) -> Store
     with store.transaction() as transaction:
         board = transaction.board(request.board)
         player, hashes = (
-            transaction.find_players([str(request.player)]),
+            transaction.find_players(board.game, [str(request.player)]),
             transaction.history.id_hashes(board.number, [id]),
         )
         _, reports = transaction.history.with_ids(board, player, [id], hashes)

@@ -33,30 +33,32 @@ def set_registrations(transaction: Transaction, player: int, devices: list[Regis
 
 
 def get_player(reader: Reader, request: GetPlayer, viewer: int) -> Player:
-    return _profile(reader, str(request.player))
+    return _profile(reader, request.chosen_game, str(request.player))
 
 
 def set_player(store: Store, request: SetPlayer, viewer: int) -> Player:
     if isinstance(request.timezone, str):
         checked_zone(request.timezone)
-    id, sent = str(request.player), request.sent()
+    game, id, sent = request.chosen_game, str(request.player), request.sent()
     with store.transaction() as transaction:
-        is_new = request.may_make and transaction.players.find(id) == NONE
+        is_new = request.may_make and transaction.players.find(game, id) == NONE
         before = (
-            Player(id, None, {}, None, True, [], False, "public") if is_new else _profile(transaction, id)
+            Player(id, None, {}, None, True, [], False, "public")
+            if is_new
+            else _profile(transaction, game, id)
         )
-        alone = transaction.make_players([id])
+        alone = transaction.make_players(game, [id])
         after = msgspec.structs.replace(before, **{name: sent[name] for name in _SET_AS_SENT if name in sent})
         if (_flags(after), after.timezone) != (_flags(before), before.timezone):
-            transaction.add(events.PlayerSet(alone.item(), _flags(after), after.timezone))
+            transaction.add(events.PlayerSet(alone.item(), _flags(after), after.timezone, game))
         if request.name is not UNSET:
             after.name = request.name or None
             transaction.set_names(alone, [request.name or ""])
         if request.attrs is not UNSET:
-            transaction.check_attributes({name for name, value in request.attrs.items() if value})
+            transaction.check_attributes(game, {name for name, value in request.attrs.items() if value})
             after.attrs = {name: value for name, value in (before.attrs | request.attrs).items() if value}
             for name, value in request.attrs.items():
-                transaction.set_values(name, alone, [value or ""])
+                transaction.set_values(game, name, alone, [value or ""])
         if request.devices is not UNSET:
             after.devices = list({(each.channel, each.address): each for each in request.devices}.values())
             set_registrations(
@@ -66,15 +68,15 @@ def set_player(store: Store, request: SetPlayer, viewer: int) -> Player:
 
 
 def erase_player(store: Store, request: ErasePlayer, viewer: int) -> None:
-    store.erase_player(str(request.player))
+    store.erase_player(request.chosen_game, str(request.player))
 
 
 def erase_devices(transaction: Transaction, player: int, id: str) -> None:
     set_registrations(transaction, player, [])
 
 
-def _profile(reader: Reader, id: str) -> Player:
-    players, player = reader.players, reader.players.known(id)
+def _profile(reader: Reader, game: str, id: str) -> Player:
+    players, player = reader.players, reader.players.known(game, id)
     flags = players.flags(player)
     return Player(
         player=id,

@@ -178,7 +178,7 @@ def _replies_without_standings(
         placement, id = stored.placement, str(request.player)
         # A duplicate of a report in the same commit was decided before its player had a number.
         waiting = _Waiting(
-            reply, placement.player if placement.player != NONE else reader.players.find(id), id
+            reply, placement.player if placement.player != NONE else reader.players.find(board.game, id), id
         )
         for period in _own_periods(reader, board, placement):
             if period.ends <= placement.cutoff:

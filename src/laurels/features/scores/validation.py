@@ -73,7 +73,10 @@ def decide(
 ) -> Decision:
     """Validates a batch, and changes only `quotas`. An import passes the rules that it was accepted under."""
     history, bounds = transaction.history, imported or board.rules
-    players, hashes = transaction.find_players(batch.players), history.id_hashes(board.number, batch.ids)
+    players, hashes = (
+        transaction.find_players(board.game, batch.players),
+        history.id_hashes(board.number, batch.ids),
+    )
     reports = _as_records(transaction, board, batch, players, hashes)
     decision = Decision(np.zeros(len(batch), np.int64), reports, {})
     refusals = _screen(transaction, board, bounds, reports) | batch.faults
@@ -82,7 +85,7 @@ def decide(
         reports["flags"][beyond] |= HELD
         decision.outcomes[beyond] = HELD_FOR_REVIEW
     if batch.attrs:
-        refusals = _past_attribute_limit(transaction, batch) | refusals
+        refusals = _past_attribute_limit(transaction, board, batch) | refusals
     if refusals:
         decision.outcomes[list(refusals)], decision.refusals = REFUSED, refusals
     # The duplicate check overrides every other rule, so that a retry succeeds if the first attempt did.
@@ -112,7 +115,9 @@ def store(
     def accepted(column: list[Item]) -> list[Item]:
         return column if everyone else [column[row] for row in rows.tolist()]
 
-    players = reports["player"] = transaction.make_players(accepted(batch.players), reports["player"].copy())
+    players = reports["player"] = transaction.make_players(
+        board.game, accepted(batch.players), reports["player"].copy()
+    )
     if batch.names and any(batch.names):
         named, names = _given(accepted(batch.names))
         transaction.set_names(players[named], names, imported=imported)
@@ -120,7 +125,7 @@ def store(
         given, values = _given(accepted(column))
         if len(given):
             since = np.minimum(reports["at"], reports["received"])[given] if imported else None
-            transaction.set_values(attribute, players[given], values, since)
+            transaction.set_values(board.game, attribute, players[given], values, since)
     metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
     if metas:
         reports["flags"][_given(metas)[0]] |= HAS_META
@@ -208,11 +213,11 @@ def _why_not_earlier(board: Board, first_day: int, now: int) -> str:
     return "Earlier days are past its `retain_days`."
 
 
-def _past_attribute_limit(transaction: Transaction, batch: Batch) -> dict[int, Error]:
+def _past_attribute_limit(transaction: Transaction, board: Board, batch: Batch) -> dict[int, Error]:
     refusals, allowed = {}, set[str]()
     for attribute, column in batch.attrs.items():
         try:
-            transaction.check_attributes(allowed | {attribute})
+            transaction.check_attributes(board.game, allowed | {attribute})
             allowed.add(attribute)
         except Error as error:
             refusals.update(dict.fromkeys(_given(column)[0].tolist(), error))

@@ -38,7 +38,7 @@ def top(reader: Reader, request: Top, viewer: int) -> TopPage:
 
 
 def around(reader: Reader, request: Around, viewer: int) -> Page:
-    player = visible_player(reader, id := str(request.player), viewer)
+    player = visible_player(reader, request.board, id := str(request.player), viewer)
     with view_of(reader, request, viewer, player) as view:
         _, _, position, *_ = view.scope.row(player)
         if position == NONE:

@@ -47,7 +47,11 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
     for place, (request, viewer) in enumerate(queries):
         board = reader.find_board(request.board)
         is_local = board and board.rules.local_days
-        zone = reader.players.zone(visible_player(reader, str(request.player), viewer)) if is_local else None
+        zone = (
+            reader.players.zone(visible_player(reader, request.board, str(request.player), viewer))
+            if is_local
+            else None
+        )
         # A small segment hides anonymous players from all but themselves, so it depends on the viewer.
         eyes = viewer if request.segment else viewer == TRUSTED
         segment: Hashable = None
@@ -64,7 +68,9 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
 
 def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standing | Error]:
     first = queries[0]
-    players = [visible_player(reader, str(request.player), viewer) for request, viewer in queries]
+    players = [
+        visible_player(reader, request.board, str(request.player), viewer) for request, viewer in queries
+    ]
     with view_of(reader, first.request, first.viewer, players[0]) as view:
         if first.request.approx:
             rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
@@ -83,7 +89,7 @@ def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:
     # Checking the type is quicker than calling `str` on a string.
     ids = [id if type(id) is str else str(id) for id in request.players]
     with view_of(reader, request, viewer) as view:
-        rows = view.scope.rows(reader.players.find_all(ids))
+        rows = view.scope.rows(reader.players.find_all(view.board.game, ids))
     if np.count_nonzero(rows["rank"]) < len(rows):
         return Page(*view.heading(), entries_of(view, rows[rows["rank"] != 0]))
     return Page(*view.heading(), entries_of(view, rows, ids=ids))
@@ -92,7 +98,7 @@ def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:
 def rank_columns(reader: Reader, request: RankColumns, viewer: int) -> Columns:
     """Ranks for a data frame. It is in-process only, so it hides no players."""
     with view_of(reader, request, viewer) as view:
-        rows = view.scope.rows(reader.players.find_lines(request.lines))
+        rows = view.scope.rows(reader.players.find_lines(view.board.game, request.lines))
     return Columns(*view.heading(), view.board.rules.decimals, rows["rank"], rows["score"], rows["at"])
 
 

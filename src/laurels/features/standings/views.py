@@ -103,9 +103,9 @@ def state_of(board: Board, period: Period) -> State:
     return "finished" if period.ends <= board.announced else "open"
 
 
-def visible_player(reader: Reader, id: str, viewer: int) -> int:
+def visible_player(reader: Reader, board: str, id: str, viewer: int) -> int:
     """The player's number, or NONE if they are unknown or hidden from this viewer."""
-    player = reader.players.find(id)
+    player = reader.players.find(reader.board(board).game, id)
     if viewer in (TRUSTED, player) or player == NONE:
         return player
     return NONE if reader.players.flags(player) & (ANONYMOUS | PRIVATE) else player

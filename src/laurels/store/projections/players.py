@@ -37,6 +37,7 @@ def set_attribute(state: "State", event: events.Attributed, position: int) -> No
         state.players.set_values(
             event.attribute, np.array(event.players), np.array(event.since), event.values
         )
+        _note_use(state.catalog.attribute_names, event.game, event.attribute)
         state.catalog.attributes_since = max(state.catalog.attributes_since, *event.since)
         state.unsaved += len(event.players)
 
@@ -45,6 +46,13 @@ def set_flags_and_zone(state: "State", event: events.PlayerSet, position: int) -
     with state.lock:
         state.players.set_flags(event.player, event.flags)
         state.players.set_zone(event.player, event.zone)
+        if event.zone:
+            _note_use(state.catalog.zone_names, event.game, event.zone)
+
+
+def _note_use(names_by_game: dict[str, list[str]], game: str, name: str) -> None:
+    if name not in (names := names_by_game.setdefault(game, [])):
+        names.append(name)
 
 
 def erase(state: "State", event: events.Erased, position: int) -> None:

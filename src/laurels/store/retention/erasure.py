@@ -24,9 +24,9 @@ from laurels.store.state.state import State
 from laurels.store.transaction import Transaction
 
 
-def erase_player(replica: Replica, id: str, features: Iterable[Feature]) -> None:
+def erase_player(replica: Replica, game: str, id: str, features: Iterable[Feature]) -> None:
     with replica.transaction() as transaction:
-        state, changes, player = replica.state, transaction.changes, transaction.players.known(id)
+        state, changes, player = replica.state, transaction.changes, transaction.players.known(game, id)
         changes.redacted.append(_without_id(state, player))
         for entry in _entries_about(state, player):
             if entry.stream > 0 and entry.body:

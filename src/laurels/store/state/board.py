@@ -64,6 +64,10 @@ class Board(Struct, dict=True):
     """The clock resets that affected this board, oldest first."""
 
     @cached_property
+    def game(self) -> str:
+        return self.rules.game
+
+    @cached_property
     def calendar(self) -> Calendar:
         return calendar_for(self.rules)
 

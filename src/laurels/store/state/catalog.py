@@ -12,6 +12,8 @@ class Catalog(Struct):
     mark: Mark = START  # the last entry that was applied
     stamp: int = EARLIEST  # the arrival time of the last report
     attributes_since: int = EARLIEST  # the latest time at which an attribute value took effect
+    attribute_names: dict[str, list[str]] = {}  # by game, in the order first used
+    zone_names: dict[str, list[str]] = {}  # likewise
     clock_resets: int = 0
     last_erasure: int = 0  # the position of the last erasure
     boards_made: int = 0

@@ -58,7 +58,7 @@ class State:
         self.catalog = msgspec.msgpack.decode(fields, type=Catalog)
         self.projections = {kind: msgspec.msgpack.decode(fields, type=kind) for kind in projections}
         self.players = Players(key, saved and saved[1])
-        self.directory = Directory(self.players)
+        self.directory = Directory(self.players, self.catalog)
         self.lock = self.players.lock
         self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
         self.history = History(ledger, self.players, self.receipts, key)

@@ -119,6 +119,9 @@ class Sender:
     def _event(self, lease: Lease, plan: EventPlan) -> bytes:
         """Empty if a reset of the clock has reopened the period."""
         self._store.refresh()
+        self._store.reader.board_in(
+            lease.target.game, plan.board
+        )  # The name may have passed to another game.
         page = self._store.read(top, Top(plan.board, plan.window, plan.period, limit=_EVENT_ENTRIES), TRUSTED)
         if page.state == "open" and self._store.reader.board(plan.board).rewinds:
             return b""

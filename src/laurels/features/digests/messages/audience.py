@@ -39,7 +39,7 @@ class Snapshot:
     """A copy of the standings of a run's period, with its players grouped by slice."""
 
     def __init__(self, reader: Reader, plan: DigestPlan) -> None:
-        board = reader.board(plan.rules.board)
+        board = reader.board_in(plan.game, plan.rules.board)
         self.rules = board.rules
         self.before = None
         if plan.previous is not None:
@@ -62,7 +62,7 @@ class Live:
     """The current standings of a few players and their friends, in place of a whole snapshot."""
 
     def __init__(self, reader: Reader, plan: DigestPlan, players: Numbers) -> None:
-        board = reader.board(plan.rules.board)
+        board = reader.board_in(plan.game, plan.rules.board)
 
         def now(period: str, some: Numbers) -> ScoreTable:
             return ScoreTable.of_some(reader, board, board.calendar.named(plan.window, period), some)
@@ -91,7 +91,7 @@ class Audience:
 
     @cached_property
     def title(self) -> str:
-        board = self._store.reader.board(self._plan.rules.board)
+        board = self._store.reader.board_in(self._plan.game, self._plan.rules.board)
         return board.rules.title or board.name
 
     def can_notify(self, players: Numbers) -> Flags:

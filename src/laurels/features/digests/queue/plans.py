@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from laurels.api.digests import DigestRules, Event
 from laurels.api.errors import Error
+from laurels.api.games import DEFAULT_GAME
 
 
 class DigestPlan(Struct, tag=True):
@@ -22,6 +23,7 @@ class DigestPlan(Struct, tag=True):
     slices: int
     batch: int
     listed: bool = False  # whether the request listed the players, who then form one slice
+    game: str = DEFAULT_GAME  # the board's name may pass to another game while the run waits
 
     @property
     def lifetime_seconds(self) -> int:

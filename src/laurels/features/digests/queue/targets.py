@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -10,6 +10,7 @@ from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
 from laurels.features.digests.queue.plans import encoded
+from laurels.rules.games import qualified, split
 from laurels.rules.times import MINUTE
 from laurels.store import Execute, check_target, checksum
 
@@ -19,8 +20,18 @@ _NAMES: dict[type, str] = {DigestSettings: "digest", WebhookSettings: "webhook"}
 _TYPES = {name: kind for kind, name in _NAMES.items()}
 
 
+class Named(Protocol):
+    """A request about one target. Each game has its own names."""
+
+    name: str
+
+    @property
+    def chosen_game(self) -> str: ...
+
+
 class Target(NamedTuple, Generic[Settings]):
     id: str
+    game: str
     name: str
     settings: Settings
     covered: int  # all is enqueued up to here: an instant for a digest, a log position for a webhook
@@ -31,31 +42,37 @@ def _select(execute: Execute, condition: str, *parameters: str) -> Iterator[Targ
     query = f"SELECT target, kind, name, settings, covered, disabled, checksum FROM targets WHERE {condition}"
     for id, kind, name, settings, covered, disabled, stored_checksum in execute(query, parameters):
         check_target(name, settings, stored_checksum)
-        yield Target(id, name, msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
+        yield Target(id, *split(name), msgspec.json.decode(settings, type=_TYPES[kind]), covered, disabled)
 
 
 def every(execute: Execute, kind: type[Settings]) -> list[Target[Settings]]:
+    """Of all games."""
     return sorted(_select(execute, "kind = ?", _NAMES[kind]), key=lambda target: target.name)
+
+
+def in_game(execute: Execute, kind: type[Settings], game: str) -> list[Target[Settings]]:
+    return [target for target in every(execute, kind) if target.game == game]
 
 
 def with_id(execute: Execute, id: str) -> Target[Any]:
     return next(_select(execute, "target = ?", id))
 
 
-def find(execute: Execute, kind: type[Settings], name: str) -> Target[Settings] | None:
-    return next(_select(execute, "kind = ? AND name = ?", _NAMES[kind], checked_text(name, "name")), None)
+def find(execute: Execute, kind: type[Settings], wanted: Named) -> Target[Settings] | None:
+    name = qualified(wanted.chosen_game, checked_text(wanted.name, "name"))
+    return next(_select(execute, "kind = ? AND name = ?", _NAMES[kind], name), None)
 
 
-def named(execute: Execute, kind: type[Settings], name: str) -> Target[Settings]:
-    if (target := find(execute, kind, name)) is None:
-        word = _NAMES[kind]
+def named(execute: Execute, kind: type[Settings], wanted: Named) -> Target[Settings]:
+    if (target := find(execute, kind, wanted)) is None:
+        word, name = _NAMES[kind], wanted.name
         raise Error(f"{word}_not_found", f"There is no {word} {name!r}. List the {word}s, or set this one.")
     return target
 
 
-def save(execute: Execute, name: str, settings: Settings, covered: int) -> Target[Settings]:
+def save(execute: Execute, wanted: Named, settings: Settings, covered: int) -> Target[Settings]:
     """Also clears a Retry-After delay or a 410, since the settings may name another receiver."""
-    text = encoded(settings)
+    text, name = encoded(settings), qualified(wanted.chosen_game, wanted.name)
     ((id,),) = execute(
         """INSERT INTO targets (target, kind, name, settings, covered, checksum) VALUES (?, ?, ?, ?, ?, ?)
         ON CONFLICT (kind, name) DO UPDATE
@@ -64,7 +81,7 @@ def save(execute: Execute, name: str, settings: Settings, covered: int) -> Targe
         RETURNING target""",
         (secrets.token_hex(8), _NAMES[type(settings)], name, text, covered, checksum(text.encode())),
     )
-    return Target(id, name, settings, covered, None)
+    return Target(id, *split(name), settings, covered, None)
 
 
 def advance(execute: Execute, target: Target[Any], covered: int) -> bool:

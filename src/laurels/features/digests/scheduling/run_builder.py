@@ -36,6 +36,7 @@ def slices_for(settings: DigestSettings, players: int) -> int:
 
 def plan_run(
     store: Store,
+    game: str,
     settings: DigestSettings,
     period: Period,
     id: str,
@@ -47,13 +48,13 @@ def plan_run(
     """The messages' ids start with `id`. `listed` is the number of players, if the request lists them."""
 
     def ranked(reader: Reader) -> int:
-        with View(reader, reader.board(settings.board), period) as view:
+        with View(reader, reader.board_in(game, settings.board), period) as view:
             return view.scope.total
 
     estimate = store.read(ranked) if listed is None else listed
     batch = settings.channel.batch if isinstance(settings.channel, WebhookChannel) else _PUSH_BATCH
     fields = fields_of(settings, settings.channel)
-    previous = _before(store.reader.board(settings.board), period) if "movement" in fields else None
+    previous = _before(store.reader.board_in(game, settings.board), period) if "movement" in fields else None
     return DigestPlan(
         rules=rules_of(settings if listed is None else msgspec.structs.replace(settings, spread=0)),
         window=period.window,
@@ -67,6 +68,7 @@ def plan_run(
         slices=slices_for(settings, estimate) if listed is None else 1,
         batch=min(batch, largest_turn(settings.rate)) if settings.rate else batch,
         listed=listed is not None,
+        game=game,
     )
 
 

@@ -28,8 +28,8 @@ log = logging.getLogger("laurels")
 
 
 def zones_of(store: Store, board: Board) -> list[str]:
-    players = store.reader.players.zone_names if board.rules.local_days else []
-    return [board.rules.timezone, *filter(None, players)]
+    players = store.reader.players.zones_in(board.game) if board.rules.local_days else []
+    return [board.rules.timezone, *players]
 
 
 class Scheduler:
@@ -69,7 +69,7 @@ class Scheduler:
 
     def _enqueue_runs(self, digest: Target[DigestSettings], now: int) -> None:
         store, settings = self._store, digest.settings
-        if (board := store.reader.find_board(settings.board)) is None:
+        if (board := store.reader.find_board(settings.board, digest.game)) is None:
             return
         since = max(moment(digest.covered), moment(now) - _LOOK_BACK)
         if not (due := occurrences(settings, zones_of(store, board), since, moment(now))):
@@ -96,7 +96,7 @@ class Scheduler:
         # From the local time, so that a player who moves west into a second run gets the same message id.
         id = self._id(digest.id, due.wall)
         zones = list(due.zones) if board.rules.local_days else None
-        return plan_run(self._store, settings, period, id, scheduled=True, zones=zones)
+        return plan_run(self._store, digest.game, settings, period, id, scheduled=True, zones=zones)
 
     def _enqueue_events(self, webhook: Target[WebhookSettings], subscription: Subscription, now: int) -> None:
         store, settings = self._store, webhook.settings
@@ -107,6 +107,7 @@ class Scheduler:
             if (
                 kind in settings.events
                 and board
+                and board.game == webhook.game
                 and (settings.boards is None or board.name in settings.boards)
             ):
                 for period in event.periods:

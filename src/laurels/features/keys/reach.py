@@ -1,0 +1,14 @@
+"""The boards that a limited key may use."""
+
+
+class Reach:
+    """Holds the names that a key lists. One that ends in `*` stands for all that start as it does."""
+
+    __slots__ = ("_names", "_prefixes")
+
+    def __init__(self, boards: list[str]) -> None:
+        self._names = frozenset(boards)
+        self._prefixes = tuple(board[:-1] for board in boards if board.endswith("*"))
+
+    def __contains__(self, board: str) -> bool:
+        return board in self._names or board.startswith(self._prefixes)
