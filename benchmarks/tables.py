@@ -11,7 +11,7 @@ import psutil
 
 from tests.programs import postgres_programs, redis_program
 
-PACKAGES = ["laurels", "numba", "granian", "fastapi", "uvicorn", "redis", "hiredis", "asyncpg"]
+PACKAGES = ["laurels", "numba", "httptools", "uvloop", "fastapi", "uvicorn", "redis", "hiredis", "asyncpg"]
 
 
 @dataclass(frozen=True)

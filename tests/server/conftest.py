@@ -80,9 +80,14 @@ class Local:
 
 
 @pytest.fixture
-def local(tmp_path, clock):
+def loop_factory():
+    return asyncio.new_event_loop
+
+
+@pytest.fixture
+def local(tmp_path, clock, loop_factory):
     service = Service(tmp_path / "data", clock)
-    with asyncio.Runner() as runner:
+    with asyncio.Runner(loop_factory=loop_factory) as runner:
         local = Local(service, runner)
         yield local
     local.app.close()

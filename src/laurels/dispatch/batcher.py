@@ -1,38 +1,95 @@
-"""Answering concurrent requests with one call, which saves round trips to the shards."""
+"""Answering concurrent requests with one call.
 
+These use callbacks instead of a task, since under load each event loop iteration costs a millisecond.
+"""
+
+import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from laurels.dispatch.coalescer import Coalescer
 from laurels.dispatch.overload import overloaded
+
+AnswerAll = Callable[[list[Any]], Sequence[Any]]
+"""Gives a reply or an exception for each question, in order. If it raises, all get that exception."""
 
 _WAITING = 8192
 
 
-class Batcher:
-    """`answer_all` runs on a thread, and returns a reply or an exception for each request, in order."""
+class TurnBatcher:
+    """Answers on the event loop, once for all the questions of one turn."""
 
-    def __init__(self, name: str, answer_all: Callable[[list[Any]], Sequence[Any]]) -> None:
+    def __init__(self, answer_all: AnswerAll) -> None:
         self._answer_all = answer_all
-        self._asked: deque[tuple[Any, Future[Any]]] = deque()
-        self._rounds = Coalescer(name, self._work)
-        self.close = self._rounds.close
+        self._questions: list[Any] = []
+        self._futures: list[asyncio.Future[Any]] = []
 
-    async def ask(self, question: Any) -> Any:
-        if self._rounds.waiting >= _WAITING:
+    def ask(self, question: Any) -> asyncio.Future[Any]:
+        if not self._questions:
+            self._loop = asyncio.get_running_loop()
+            self._loop.call_soon(self._answer)
+        self._questions.append(question)
+        self._futures.append(future := self._loop.create_future())
+        return future
+
+    def _answer(self) -> None:
+        questions, futures, self._questions, self._futures = self._questions, self._futures, [], []
+        _settle(futures, _answers(self._answer_all, questions))
+
+
+class Batcher:
+    """Answers on a thread, one round at a time. A caller always gets a round that starts after it asks.
+
+    `finish` turns a round's answers into the final ones, on the event loop and before the next round.
+    """
+
+    def __init__(
+        self, name: str, answer_all: AnswerAll, finish: AnswerAll = list, bound: float = _WAITING
+    ) -> None:
+        self._answer_all, self._finish, self._bound = answer_all, finish, bound
+        self._thread = ThreadPoolExecutor(1, f"laurels-{name}")
+        self._waiting: deque[tuple[Any, asyncio.Future[Any]]] = deque()
+        self._running = False
+
+    def ask(self, question: Any = None) -> asyncio.Future[Any]:
+        if len(self._waiting) >= self._bound:
             raise overloaded()
-        answer: Future[Any] = Future()
-        self._asked.append((question, answer))
-        await self._rounds.next()
-        return answer.result()
+        if not self._running:
+            self._running, self._loop = True, asyncio.get_running_loop()
+            self._loop.call_soon(self._begin)
+        self._waiting.append((question, future := self._loop.create_future()))
+        return future
 
-    def _work(self) -> None:
-        asked = [self._asked.popleft() for _ in range(len(self._asked))]
-        try:
-            replies = self._answer_all([question for question, _ in asked])
-        except Exception as error:
-            replies = [error] * len(asked)
-        for (_, answer), reply in zip(asked, replies, strict=True):
-            answer.set_exception(reply) if isinstance(reply, Exception) else answer.set_result(reply)
+    def _begin(self) -> None:
+        self._running = bool(self._waiting)
+        if self._running:
+            self._thread.submit(self._run)
+
+    def _run(self) -> None:
+        # Taken here, so that it includes all who asked while this thread waited for the GIL.
+        group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        answers = _answers(self._answer_all, [question for question, _ in group])
+        self._loop.call_soon_threadsafe(self._end, [future for _, future in group], answers)
+
+    def _end(self, futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
+        _settle(futures, _answers(self._finish, list(answers)))
+        # After the replies, so that the next round does not compete with them for the GIL.
+        self._loop.call_soon(self._begin)
+
+    def close(self) -> None:
+        self._waiting.clear()
+        self._thread.shutdown()
+
+
+def _answers(answer_all: AnswerAll, questions: list[Any]) -> Sequence[Any]:
+    try:
+        return answer_all(questions)
+    except Exception as error:
+        return [error] * len(questions)
+
+
+def _settle(futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
+    for future, answer in zip(futures, answers, strict=True):
+        if not future.cancelled():
+            future.set_exception(answer) if isinstance(answer, Exception) else future.set_result(answer)

@@ -9,11 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from laurels.api.errors import Error
-from laurels.dispatch.coalescer import Coalescer
-from laurels.dispatch.overload import overloaded
+from laurels.dispatch.batcher import Batcher
 from laurels.dispatch.service import Service
 
-_WAITING_REQUESTS = 8192
 _WATCH_SECONDS = 0.1
 _TRY_SECONDS = 1
 
@@ -22,13 +20,14 @@ class CatchUp:
     """Polls the log on demand. It also polls on a timer while `is_watched()`, as for live streams."""
 
     def __init__(self, service: Service, is_watched: Callable[[], bool]) -> None:
-        self._looks = Coalescer("head", service.store.catch_up)
+        self._service = service
+        self._looks = Batcher("head", self._look)
+        self.reached = self._looks.ask
         self._watching = asyncio.create_task(self._watch(is_watched))
 
-    def reached(self) -> asyncio.Future[None]:
-        if self._looks.waiting >= _WAITING_REQUESTS:
-            raise overloaded()
-        return self._looks.next()
+    def _look(self, waiting: list[None]) -> list[None]:
+        self._service.store.catch_up()
+        return waiting
 
     async def tried(self) -> None:
         """Tries to catch up, for a request that must be answered even while the ledger is down."""

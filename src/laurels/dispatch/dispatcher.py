@@ -1,7 +1,8 @@
 """Answering many callers from one event loop, which must never block."""
 
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from functools import partial
+from math import inf
 from typing import Any
 
 from laurels.api.boards import Boards, ListBoards
@@ -12,14 +13,13 @@ from laurels.api.reports import Submit, SubmitBatch
 from laurels.api.standings import Friends, Rank, Read
 from laurels.dispatch.batcher import Batcher
 from laurels.dispatch.catch_up import CatchUp
-from laurels.dispatch.coalescer import Coalescer
 from laurels.dispatch.credentials import Credentials
 from laurels.dispatch.overload import Threads
 from laurels.dispatch.partial_friends import PartialFriends
 from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission, confined
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
-from laurels.features.scores.submit import replies
+from laurels.features.scores.submit import Submission, replies
 from laurels.store import MustWait
 
 Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
@@ -40,7 +40,7 @@ class Dispatcher:
         self.partial_friends = PartialFriends(self.reads)
         self.catch_up = CatchUp(service, has_streams) if store.is_shared else None
         # One commit runs at a time, on its own thread. It takes every report that arrived during the last.
-        self._commits = Coalescer("commit", service.commits.flush)
+        self._commits = Batcher("commit", self._commit, self._replies_now, bound=inf)
         self._replies = Batcher("replies", partial(replies, store.read))
 
     def admit(self, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
@@ -85,7 +85,8 @@ class Dispatcher:
     async def _submit(self, request: Submit | SubmitBatch, caller: Caller, key: Hashable) -> Any:
         store = self.service.store
         self.service.commits.enqueue(submission := checked_submission(self.service, request, caller))
-        await self._commits.next()
+        if (reply := await self._commits.ask(submission)) is not None:
+            return reply
         try:
             (reply,) = replies(store.read_now, [submission])
         except MustWait as wait:
@@ -95,6 +96,17 @@ class Dispatcher:
         if isinstance(reply, Error):
             raise reply
         return reply
+
+    def _commit(self, submissions: list[Submission]) -> list[Submission]:
+        self.service.commits.flush()
+        return submissions
+
+    def _replies_now(self, submissions: list[Submission]) -> Sequence[Any]:
+        """None for each if any must wait or fails. Each then tries alone, and so holds up no other."""
+        try:
+            return replies(self.service.store.read_now, submissions)
+        except (MustWait, Error):
+            return [None] * len(submissions)
 
     async def _friends(self, request: Friends, caller: Caller, key: Hashable) -> Any:
         try:

@@ -7,7 +7,7 @@ that has not begun, so it always sees every write that was acknowledged before i
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from laurels.api.operations import Reply, Request
 from laurels.api.standings import Rank, Read, Top
 from laurels.api.values import encode_json
-from laurels.dispatch.batcher import Batcher
+from laurels.dispatch.batcher import Batcher, TurnBatcher
 from laurels.dispatch.budget import Budget
 from laurels.dispatch.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
 from laurels.dispatch.service import Service
@@ -54,10 +54,13 @@ class Reads:
         # Essential reads have threads of their own, which a rush of other reads cannot fill.
         self._essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
         self._ranks = Batcher("ranks", partial(rank_each, service.store.read))
+        self._ranks_now = TurnBatcher(self._rank_now)
 
     async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
         """An essential read: it passes the queue."""
         try:
+            if type(request) is Rank and not request.details:
+                return await self._ranks_now.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
             return self._service.call_now(request, viewer)
         except MustWait as wait:
             if self._budget and (reply := await self._within(self._budget, request, viewer)):
@@ -65,6 +68,11 @@ class Reads:
             if wait.brief and type(request) is Rank:
                 return await self._ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
             return await self._essential_threads.run(self._service.call, request, viewer)
+
+    def _rank_now(self, queries: list[RankQuery]) -> Sequence[Any]:
+        if len(queries) == 1:
+            return [self._service.call_now(*queries[0])]
+        return rank_each(self._service.store.read_now, queries)
 
     async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
         """The reply as JSON. Raises `overloaded` rather than answer late."""

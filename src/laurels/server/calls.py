@@ -42,7 +42,7 @@ def end_event(reason: Error) -> bytes:
 class Call:
     """`fields` are the values in the path. `status` is 0 until the reply has begun."""
 
-    __slots__ = ("body_read", "caller", "fields", "receive", "route", "scope", "send", "status", "timeouts")
+    __slots__ = ("caller", "fields", "receive", "route", "scope", "send", "status", "timeouts")
 
     fields: dict[str, Any]
 
@@ -56,7 +56,6 @@ class Call:
         self.timeouts = timeouts
         self.caller = KEYLESS
         self.status = 0
-        self.body_read = False
 
     def header(self, name: bytes) -> bytes | None:
         headers: Headers = self.scope["headers"]
@@ -78,7 +77,8 @@ class Call:
     async def next_chunk(self, seconds: float) -> tuple[bytes, bool]:
         """A piece of the body, and whether more may follow."""
         try:
-            message = await self.timeouts.wait(self.receive(), seconds)
+            has_arrived = self.scope.get("arrived")
+            message = await (self.receive() if has_arrived else self.timeouts.wait(self.receive(), seconds))
         except TimeoutError:
             if self.timeouts.stopping:
                 raise stopping() from None
@@ -112,10 +112,6 @@ class Call:
             retry = b"retry: %d\n" % (1000 * (error.retry_after_seconds or 1))
             return await self.reply(retry + end_event(error), start)
         headers = list(more)
-        has_body = self.header(b"content-length") not in (None, b"0") or self.header(b"transfer-encoding")
-        if has_body and not self.body_read:
-            # Granian may close it anyway, and a client that is not told would lose its next request.
-            headers.append((b"connection", b"close"))
         if error.status == 401:
             headers.append((b"www-authenticate", b"Bearer"))
         if error.retry_after_seconds is not None or error.status in (429, 503):
@@ -127,7 +123,8 @@ class Call:
     async def begin(self, content_type: str, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
         """Start a streamed reply. Without `end`, the connection is cut, so it never looks complete."""
         self.status = 200
-        await self.send(self.route.start(200, content_type, [(b"x-accel-buffering", b"no"), *more]))
+        start = self.route.start(200, content_type, [(b"x-accel-buffering", b"no"), *more])
+        await self.send(start | {"streamed": True})
 
     def write(self, chunk: bytes) -> Awaitable[None]:
         return self.send({"type": "http.response.body", "body": chunk, "more_body": True})

@@ -1,30 +1,31 @@
-"""The listening socket, with Granian serving it on this process's event loop."""
+"""The listening socket, and the connections that it has accepted."""
 
+import asyncio
 import errno
 import socket
 import sys
-
-from granian.constants import HTTPModes, Interfaces
-from granian.http import HTTP1Settings
-from granian.log import LogLevels
-from granian.net import SocketHolder  # type: ignore[attr-defined]
-from granian.server.embed.asyncio import Server
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from time import monotonic
 
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.server.app import App
-from laurels.server.logs import LOGGING
+from laurels.server.connection import Connection
 
 # Thousands of pages reconnect at once after a restart.
 _BACKLOG = 4096
-# Bounds a request's head, and what is held for a reader who has stopped reading.
+# Bounds what the kernel holds for a reader who has stopped reading.
 _BUFFER_BYTES = 128 * 1024
+# The time that callers get, at the end, to take replies that are already made.
+_LINGER_SECONDS = 3
+_CHECK_SECONDS = 0.02
 # From linux/tcp.h. Whether the socket module has these names depends on how Python was built.
 _TCP_USER_TIMEOUT, _TCP_NOTSENT_LOWAT = 18, 25
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Granian would bind with SO_REUSEPORT, which lets a second server take half of the callers."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
@@ -38,7 +39,7 @@ def listen(host: str, port: int) -> socket.socket:
     # Connections inherit these options.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if sys.platform == "linux":
-        # ASGI has no way to close a connection, so the kernel closes those that take no more data.
+        # The kernel drops a caller who takes no more of what it already holds.
         listener.setsockopt(socket.IPPROTO_TCP, _TCP_USER_TIMEOUT, limits.BODY_SECONDS * 1000)
         listener.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _BUFFER_BYTES)
     listener.setblocking(False)
@@ -52,23 +53,21 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-class HttpServer(Server):
-    """Takes over `listener`. It speaks HTTP/1.1 only, so a connection has one request in flight."""
-
-    def __init__(self, app: App, listener: socket.socket) -> None:
-        super().__init__(
-            app,
-            interface=Interfaces.ASGINL,
-            http=HTTPModes.http1,
-            http1_settings=HTTP1Settings(
-                header_read_timeout=limits.BODY_SECONDS * 1000, max_buffer_size=_BUFFER_BYTES
-            ),
-            websockets=False,
-            backlog=_BACKLOG,
-            log_level=LogLevels.error,
-            log_dictconfig=LOGGING,
-        )
-        self._listener = listener
-
-    def _init_shared_socket(self) -> None:
-        self._shd = SocketHolder(self._listener.detach(), False, _BACKLOG)  # type: ignore[assignment,call-arg]
+@asynccontextmanager
+async def serving(app: App, listener: socket.socket) -> AsyncIterator[None]:
+    """Takes over `listener`. At the end it takes no more requests, and finishes those in flight."""
+    connections: set[Connection] = set()
+    new_connection = partial(Connection, app, connections)
+    server = await asyncio.get_running_loop().create_server(new_connection, sock=listener, backlog=_BACKLOG)
+    try:
+        yield
+    finally:
+        server.close()
+        app.begin_stopping()
+        busy_at = monotonic()
+        while connections:
+            if app.in_flight:
+                busy_at = monotonic()
+            for connection in list(connections):
+                connection.abort() if monotonic() - busy_at > _LINGER_SECONDS else connection.stop()
+            await asyncio.sleep(_CHECK_SECONDS)

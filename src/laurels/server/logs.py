@@ -29,13 +29,11 @@ class JsonLines(logging.Formatter):
         return encode_json(line).decode()
 
 
-LOGGING: dict[str, Any] = {
-    "formatters": {"json": {"()": JsonLines}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"laurels": {"level": "INFO"}},
-}
-"""For `logging.config.dictConfig`, which Granian calls."""
+def start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("laurels").setLevel(logging.INFO)
 
 
 def log(event: str, level: int = logging.INFO, **fields: Any) -> None:

@@ -131,7 +131,6 @@ class Bodies:
         except BaseException:
             self._held_bytes -= len(body)
             raise
-        call.body_read = True
         return bytes(body)
 
     def release(self, body: bytes) -> None:

@@ -19,8 +19,8 @@ from laurels.dispatch import Service, keep_heap_small
 from laurels.server.app import App
 from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_matches
 from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
-from laurels.server.listener import HttpServer, listen, url_of
-from laurels.server.logs import log
+from laurels.server.listener import listen, serving, url_of
+from laurels.server.logs import log, start_logging
 from laurels.server.workers import Order, check_workers, more_workers, take_order
 
 if sys.platform == "win32":
@@ -37,8 +37,6 @@ Clock = Callable[[], datetime]
 _SWITCH_SECONDS = 0.0005
 # More than the requests in flight hold, so that those are freed before any collection walks them.
 _OBJECTS_A_COLLECTION = 10_000
-# The time that callers get, at the end, to take replies that are already made.
-_LINGER_SECONDS = 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -90,6 +88,7 @@ class _Process(ABC):
         self._cleanup = ExitStack()
 
     def run(self, listener: socket.socket) -> None:
+        start_logging()
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         run(self._run(listener))
@@ -103,11 +102,9 @@ class _Process(ABC):
 
     async def _run(self, listener: socket.socket) -> None:
         url = url_of(listener)
-        http = HttpServer(self._app, listener)
-        serving = asyncio.create_task(http.serve())
         with self._cleanup:
             signalled = self._catch_signals()
-            try:
+            async with serving(self._app, listener):
                 with suppress(Interrupted):
                     service, admin_keys = await self._service(url)
                     self._app.open(service, admin_keys)
@@ -116,9 +113,7 @@ class _Process(ABC):
                     gc.freeze()
                     self._opened.set()
                     self._announce(url)
-                    await asyncio.wait([serving, signalled], return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                await self._finish_requests(http, serving)
+                    await signalled
         log("stopped")
 
     def _catch_signals(self) -> asyncio.Future[None]:
@@ -134,19 +129,6 @@ class _Process(ABC):
         for number in _STOP_SIGNALS:
             self._cleanup.callback(signal.signal, number, signal.signal(number, on_signal))
         return signalled
-
-    async def _finish_requests(self, http: HttpServer, serving: asyncio.Task[None]) -> None:
-        self._app.begin_stopping()
-        http.stop()
-        # Granian also waits for connections that are silent, or that will never take their reply.
-        while not serving.done() or self._app.in_flight:
-            await asyncio.wait([serving], timeout=_LINGER_SECONDS)
-            if not self._app.in_flight:
-                break
-            while self._app.in_flight:
-                await asyncio.sleep(0.02)
-        if serving.done():
-            serving.result()
 
 
 class _First(_Process):

@@ -12,7 +12,7 @@ from laurels.server.metrics import Tally
 if TYPE_CHECKING:
     from laurels.server.calls import Call
 
-Headers = list[tuple[bytes, bytes]]
+Headers = tuple[tuple[bytes, bytes], ...]
 Handler = Callable[["Call"], Awaitable[None]]
 
 _ALWAYS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -37,7 +37,7 @@ class Route:
         self.access = access
         self.handler = handler
         self.any_origin = access in ("public", "own")
-        self.headers: Headers = [*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers]
+        self.headers: Headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)
         self.ok = self.start(200, content_type)
         self.places = [(part[1:-1], place) for place, part in enumerate(path.split("/")) if "{" in part]
         self.tally = Tally(method, path)
@@ -47,7 +47,7 @@ class Route:
     ) -> dict[str, Any]:
         """The ASGI message that begins a reply."""
         typed = [(b"content-type", content_type.encode())] if content_type else []
-        return {"type": "http.response.start", "status": status, "headers": [*typed, *self.headers, *more]}
+        return {"type": "http.response.start", "status": status, "headers": (*typed, *self.headers, *more)}
 
 
 class Router:

@@ -130,7 +130,6 @@ class Transfers:
                     "unavailable", "The server's disk has no room for this file. Free some space.", 60
                 )
             await self._threads.run(_append, file, chunk)
-        call.body_read = True
 
     def close(self) -> None:
         self._threads.close()

@@ -14,7 +14,7 @@ from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
 from laurels.rules.tiebreaks import check_tiebreak, to_words
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Reader
+from laurels.store import MustWait, Reader
 
 
 class RankQuery(NamedTuple):
@@ -29,13 +29,13 @@ def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
     return answer
 
 
-def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standing | Error]:
+def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standing | Exception]:
     """Answers many `rank` queries, reading each ranking once. `read` is `Store.read` or `Store.read_now`."""
     answers: list[Any] = [None] * len(queries)
     for places in read(_grouped_by_view, queries):
         try:
             found = read(_ranks_in_one_view, [queries[place] for place in places])
-        except Error as error:
+        except (Error, MustWait) as error:
             found = [error] * len(places)
         for place, answer in zip(places, found, strict=True):
             answers[place] = answer
