@@ -74,7 +74,7 @@ def blocking(db: laurels.Database) -> None:
 async def awaited() -> None:
     async with laurels.aio.open("data") as db:
         arena = await db.set_board("arena")
-        assert_type(await arena.top(3), laurels.Page)
+        assert_type(await arena.around("ada"), laurels.Page)
         await arena.around("ada", span="5")  # type: ignore[arg-type]
         db.board("arena").submit("ada", 1)  # type: ignore[unused-coroutine]
 """

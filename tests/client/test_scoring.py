@@ -214,3 +214,16 @@ def test_details_total_the_metrics(db):
     assert league.rank("a", details=True).metrics == {"wins": 2, "losses": 1, "xg": Decimal("-0.55")}
     league.void("a", "last")
     assert league.rank("a", details=True).metrics["wins"] == 1
+
+
+@pytest.mark.parametrize(("rule", "tiebreaks"), [("desc", [2, 1.5]), (["desc", "asc"], [[2, 1], [1.5, 1]])])
+def test_a_page_with_outcomes_and_fractions_makes_a_frame(db, rule, tiebreaks):
+    board = db.set_board("arena", tiebreak=rule, decimals=1)
+    for player, tiebreak in zip("ab", tiebreaks, strict=True):
+        board.submit(player, 1, tiebreak=tiebreak)
+    board.submit("c", outcome="DNF")
+    page = board.top()
+    assert (
+        page.to_polars()["outcome"].to_list() == page.to_arrow()["outcome"].to_pylist() == [None, None, "DNF"]
+    )
+    assert board.rank_frame(["c", "b"])["rank"].to_list() == [None, 2]

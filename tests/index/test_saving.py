@@ -11,6 +11,7 @@ from laurels.index.memory.ranking import Ranking
 from laurels.index.players import Players
 from laurels.rules.fold import fold_for
 from laurels.rules.lines import as_lines
+from laurels.rules.outcomes import UNRANKING
 from laurels.rules.periods import ALL
 from laurels.rules.player_flags import BANNED
 from laurels.rules.records import HAS_META, REPORT
@@ -18,6 +19,10 @@ from tests import invariants
 
 KEY = (1, 2)
 RULES = [Rules(keep="latest", tiebreak="asc"), Rules(sum_over="part"), Rules(sum_over="day")]
+RULES += [
+    Rules(keep="latest", ties="dense", qualify=2, tiebreak=["desc", "asc"]),
+    Rules(order="asc", ties="dense", sum_over="part", best_parts=2, tiebreak="desc", edition=2),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +68,9 @@ class World:
         reports["flags"] = HAS_META if self.steps > 150 else 0
         for field in ("score", "part", "tiebreak"):
             reports[field] = [self.chance.choice([0, 1, -2, 2**40]) for _ in players]
+        if self.ranking.fold.dense and self.steps > 60:
+            reports["outcome"] = [self.chance.choice([0] * 12 + [1, UNRANKING[0]]) for _ in players]
+            reports["finer"][:, 0] = [self.chance.choice([0, 0, 750_000_000]) for _ in players]
         return reports
 
     def save_and_load(self, folder, meanwhile):
@@ -76,7 +84,7 @@ def contents(arrays):
 
 
 @pytest.mark.parametrize("dense_from", [1, 1000])
-@pytest.mark.parametrize("rules", RULES, ids=["latest", "parts", "days"])
+@pytest.mark.parametrize("rules", RULES, ids=["latest", "parts", "days", "dense", "best-parts"])
 def test_changes_during_a_save_do_not_reach_the_file(rules, dense_from, tmp_path, monkeypatch):
     monkeypatch.setattr(tuning, "DENSE_MEMBERS", dense_from)
     world = World(rules, seed=dense_from)
@@ -94,6 +102,7 @@ def test_changes_during_a_save_do_not_reach_the_file(rules, dense_from, tmp_path
         ranking.restore(saved_ranking)
         invariants.check(ranking, players)
         assert ranking.scope(shared=False).page(0, 1000).tolist() == page
+        invariants.check(world.ranking, world.players)
 
 
 @pytest.mark.parametrize("mapped", [False, True])

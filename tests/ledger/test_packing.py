@@ -29,3 +29,13 @@ def test_a_field_that_all_rows_share_costs_nothing_a_row():
     reports = np.zeros(1000, REPORT)
     reports["cutoff"], reports["score"] = 2**60, np.arange(1000)
     assert len(pack(reports, Texts([], [], []))) < 2 * 1000 + 40
+
+
+def test_outcomes_and_finer_tiebreaks_are_stored_only_in_the_entries_that_have_them():
+    plain, rich = np.zeros((2, 3), REPORT)
+    rich["outcome"], rich["finer"][1] = [0, 7, 2**62], np.arange(7) - 3
+    bodies = [pack(reports, Texts([], [], [])) for reports in (rich, plain)]
+    assert bodies[1] == b"\3\0" + bytes(STORED_FIELDS) + b"\0\0"  # As formats 1 and 2 have it.
+    read = unpack([LogEntry(position, 0, 1, body) for position, body in enumerate(bodies)])
+    for field in ("outcome", "finer"):
+        assert read[field].tolist() == [*rich[field].tolist(), *plain[field].tolist()]

@@ -210,3 +210,17 @@ def test_a_plain_event_source_comes_back_by_itself_from_a_full_server(page, tmp_
         assert "second" not in page.evaluate("seen")
         page.evaluate("first.close(), new Promise((go) => second.addEventListener('message', () => go()))")
         assert page.evaluate("seen") == ["first", "second"]
+
+
+def test_a_race_shows_times_and_pages_on_to_those_who_did_not_finish(page, visit, new_board):
+    race = new_board(format="duration", order="asc", segments=["club+age"], tiebreak=["asc", "asc"])
+    race.submit("racer", "1:02:03", tiebreak=[4, 0.5], attrs={"club": "Owls", "age": "70+"})
+    race.submit("quitter", outcome="DNF")
+    visit(race, "limit=1")
+    expect(scores(page)).to_have_text(["1:02:0340.5"])
+    expect(page.get_by_role("link", name="Owls+70+")).to_contain_text("1:02:03.00")
+    press(page, "Lower →")
+    expect(scores(page)).to_have_text(["DNF"])
+    visit(race)
+    page.get_by_role("link", name="Owls+70+").click()
+    expect(names(page)).to_have_text(["racer"])

@@ -268,3 +268,27 @@ def test_an_open_page_does_not_bring_back_what_was_deleted(page, console, new_bo
     expect(page.get_by_text(f"There is no {kind}")).to_be_visible()
     with pytest.raises(laurels.Error, match=f"There is no {kind}"):
         board.rules() if kind == "board" else getattr(db, kind)("leaver")
+
+
+def test_a_race_is_set_up_and_scored_in_the_console(page, console, new_board):
+    race = new_board(tiebreak="asc")
+    console(view="rules", board=race.name)
+    page.get_by_role("heading", name="Scoring").click()
+    field(page, "Format").select_option("duration")
+    expect(field(page, "Tiebreak")).to_have_value("asc")
+    field(page, "Tiebreak").fill("asc, desc")
+    with page.expect_response(lambda reply: reply.request.method == "PUT"):
+        page.keyboard.press("Enter")
+    assert (race.rules().format, race.rules().tiebreak) == ("duration", ["asc", "desc"])
+    page.get_by_role("link", name="Standings").click()
+    for fields in (
+        {"Player": "racer", "Score": "1:23", "Tiebreak": "1, 2"},
+        {"Player": "quitter", "Outcome": "dnf"},
+    ):
+        for label, text in fields.items():
+            field(page, label).fill(text)
+        press(page, "Add score")
+        expect(names(page).last).to_have_text(fields["Player"])
+    expect(scores(page)).to_have_text(["1:2312", "DNF"])
+    page.get_by_role("link", name="quitter").click()
+    expect(page.get_by_role("row").filter(has_text="counted")).to_contain_text("DNF")

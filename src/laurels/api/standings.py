@@ -73,6 +73,8 @@ def columns_of(kind: type[Struct], rows: Sequence[Struct]) -> dict[str, list[Any
     for field in structs.fields(kind):
         values = [getattr(row, field.name) for row in rows]
         if field.required or any(value != field.default for value in values):
+            if any(type(value) is Decimal for value in values):  # Frames refuse a mix of the two.
+                values = [Decimal(value) if type(value) is int else value for value in values]
             nested = field.type is Any or any(isinstance(value, dict | list) for value in values)
             columns[field.name] = (
                 [None if value is None else encode_json(value).decode() for value in values]

@@ -8,7 +8,7 @@ from laurels.api.errors import Error
 from laurels.api.reports import Refusal, StoredReport, StoredReports
 from laurels.api.standings import Standing, columns_of
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, Reason
+from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, Reason, ScoreText
 from laurels.cli.flags import one_or_list, pairs, split_at_commas
 from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
@@ -22,7 +22,7 @@ Pairs = Annotated[list[str] | None, Parameter(metavar="K=V")]
 def submit(
     board: BoardName,
     player: PlayerId,
-    score: str | None = None,
+    score: Annotated[str | None, ScoreText] = None,
     /,
     *,
     id: Text = None,

@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 
 from laurels.api.errors import Error
 from laurels.api.standings import Heading, Page, PeriodInfo, Read, Standing, TopPage, columns_of
-from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId
+from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, ScoreText
 from laurels.cli.flags import flags_of, given, one_or_list, split_at_commas
 from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
@@ -114,7 +114,7 @@ def ranks(
 
 def rank_of_score(
     board: BoardName,
-    score: Annotated[str, Parameter(help="The score to place.")],
+    score: Annotated[str, ScoreText, Parameter(help="The score to place.")],
     /,
     *,
     tiebreak: Annotated[

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from laurels import Error
+from laurels.api.boards import Rules
 from laurels.features.digests.messages import templates
 from laurels.features.digests.messages.json_writer import NUMBERS, Columns, Layout
+from laurels.rules.formats import display
 from laurels.rules.lines import as_lines
 from laurels.store import ABSENT
 
@@ -17,9 +19,9 @@ CONSTANTS = {"period": "2026-03-04", "title": 'The "big" {board}\n'}
 TEXTS = ["ada", 'say "hi"', "back\\slash", "{score}", "步数🏆", "\x01\t", '"' * 256]
 
 
-def render(rows, text, fallback="{score}", decimals=0):
+def render(rows, text, fallback="{score}", decimals=0, **rules):
     parsed = [templates.parse(each, "text") for each in (text, fallback)]
-    layout = Layout("run-", *parsed, templates.SOMETIMES, CONSTANTS, decimals)
+    layout = Layout("run-", *parsed, templates.SOMETIMES, CONSTANTS, Rules(decimals=decimals, **rules))
     numbers = np.array([[row.get(name, ABSENT) for row in rows] for name in NUMBERS], np.int64)
     players, names = (as_lines([row.get(name, "") for row in rows]) for name in ("player", "name"))
     return json.loads(layout.render(Columns(numbers, players, names)), parse_float=Decimal)
@@ -49,6 +51,17 @@ def test_messages_are_what_plain_formatting_gives(decimals):
         assert message == {"id": f"run-{values.pop('number')}", "text": words, **values}
         if complete:
             assert templates.fill(templates.parse(text, "text"), values | CONSTANTS) == words
+
+
+@pytest.mark.parametrize("decimals", [0, 2])
+@pytest.mark.parametrize(("format", "unit"), [("duration", None), ("percent", None), ("number", 'the "km"')])
+def test_a_message_shows_a_score_as_an_entry_does(format, unit, decimals):
+    scores = [0, 5, -59, 60, 599, 600, 3599, 3600, 6000, 86_399, 359_999, 360_000, 2**63 - 1, 1 - 2**63]
+    rows = [{"number": 1, "player": "ada", "score": score} for score in scores]
+    for message in render(rows, "{score} or {score:,}", decimals=decimals, format=format, unit=unit):
+        shown = display(message["score"], format, unit)
+        assert (message["display"], message["text"]) == (shown, f"{shown} or {message['score']:,}")
+        assert templates.fill(templates.parse("{score} or {score:,}", "text"), message) == message["text"]
 
 
 def test_no_players_make_an_empty_array():

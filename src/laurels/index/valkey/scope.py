@@ -94,7 +94,8 @@ class ShardedRanking:
         if not totals:
             return np.zeros(0, TOTAL), np.zeros(0, np.int64)
         names = self.directory.segment_names(attribute)
-        values = names.intern(list(totals)) if "+" in attribute else names.find_all(list(totals))
+        with self.directory.lock:  # Another server may have joined the values.
+            values = names.intern(list(totals)) if "+" in attribute else names.find_all(list(totals))
         return np.array(list(totals.values()), TOTAL)[values != NONE], values[values != NONE]
 
     def _prefix(self, attribute: str, value: str) -> bytes:
