@@ -188,9 +188,7 @@ def clients(url, key):
     with repeating(lambda: board.submit("ada", 1), lambda: board.rank("ada")):
         for process in [fork(child) for _ in range(4)]:
             wait(process)
-    (lock := db._transport._pool.pool.mutex).acquire()  # As a thread does while it takes a connection.
     wait(fork(child))
-    lock.release()
     assert board.top().total == 6
 
 

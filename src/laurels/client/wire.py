@@ -41,7 +41,7 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
                 path = path.replace(f"{{{name}}}", _path_segment(str(value)))
             elif name in operation.body:
                 body[name] = value
-            elif value is not None:
+            elif value is not None and not _is_default(type(request), name, value):
                 query[name] = _query_value(value)
         target = f"{path}?{urlencode(query, doseq=True, quote_via=quote)}" if query else path
         encoded = encode_json(body) if operation.body else None
@@ -52,6 +52,16 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
             "too_large", f"The request is {len(encoded):,} bytes. The limit is {limits.BODY_BYTES:,}."
         )
     return target, encoded
+
+
+def _is_default(kind: type, name: str, value: Any) -> bool:
+    default = _defaults(kind).get(name)
+    return type(value) is type(default) and value == default
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in msgspec.structs.fields(kind)}
 
 
 def _path_segment(text: str) -> str:
