@@ -7,6 +7,8 @@ import tracemalloc
 import pytest
 
 from laurels.api.boards import ListBoards
+from laurels.rules.times import MINUTE, micros
+from laurels.store.upkeep import housekeeper
 from tests.deployment import Board
 
 BOARDS = int(os.environ.get("LAURELS_TEST_BOARDS", "300"))
@@ -43,3 +45,17 @@ def test_small_boards_do_not_mix_and_cost_nothing_for_players_who_are_not_on_the
     # One byte for each known player would be 100 kB a board.
     assert held_bytes / BOARDS < 25_000
     assert sum(file.stat().st_size for file in deployment.folder.rglob("*")) < 200 * crowd + 25_000 * BOARDS
+
+
+@pytest.mark.parametrize("back_end", ["sqlite"])
+def test_idle_boards_are_not_visited_until_a_period_is_due_to_finish(deployment, clock, monkeypatch):
+    monkeypatch.setattr(housekeeper, "_BOARDS_A_COMMIT", 1)
+    clock.set("2026-03-04T23:50:00Z")
+    deployment.board("daily", windows=["daily"], grace=120).submit_each(ada=1)
+    passes = []
+    monkeypatch.setattr(deployment.replica.rankings, "evict", lambda: passes.append(f"{clock():%H:%M}"))
+    for _ in range(20):
+        clock.advance(minutes=1)
+        deployment.housekeeper.run_round()
+    assert passes == ["23:51", "00:01", "00:02", "00:03"]
+    assert deployment.replica.state.named["daily"].announced >= micros(clock()) - 10 * MINUTE

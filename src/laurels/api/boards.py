@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from laurels.api import limits
 from laurels.api.games import DEFAULT_GAME, GameName
 from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
-from laurels.api.values import Moment, Reason, Score, matching
+from laurels.api.values import Limit, Moment, Reason, Score, matching
 
 Direction = Literal["asc", "desc"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -130,8 +130,11 @@ class BoardRules(Rules, kw_only=True):
     board: str
 
 
-class Boards(Struct):
+class Boards(Struct, omit_defaults=True):
+    """`next` is given if `limit` left some out. Send it as `after` to get the next page."""
+
     boards: list[BoardRules]
+    next: str | None = None
 
 
 if TYPE_CHECKING:
@@ -169,7 +172,10 @@ class DeleteBoard(Request[None]):
 
 @operation("GET", "/v1/boards", "read")
 class ListBoards(InGame[Boards]):
-    """List the boards by name: those of every game, unless one is chosen."""
+    """List the boards by name: those of every game, unless one is chosen. Without `limit`, all of them."""
+
+    limit: Limit | None = None
+    after: Annotated[str | None, Meta(description="Only the boards whose names sort after this.")] = None
 
 
 class Rebuilt(Struct):

@@ -72,14 +72,23 @@ def set_board(
 
 
 @app.command(name="list")
-def list_boards(*, game: Game = None, format: Format = "table", place: Place = HERE) -> None:
+def list_boards(
+    *,
+    game: Game = None,
+    limit: int | None = None,
+    after: str | None = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
     """List the boards.
 
     Args:
         game: Only the boards of this game.
+        limit: At most this many, up to 1,000.
+        after: Only the boards whose names sort after this.
     """
     with place.open() as db:
-        reply = db.boards(game=game)
+        reply = db.boards(game=game, limit=limit, after=after)
     names: tuple[str, ...] = ("board", "title", "keep", "order", "windows", "public")
     names += ("game",) if any(board.game != DEFAULT_GAME for board in reply.boards) else ()
     summary = {name: [getattr(board, name) for board in reply.boards] for name in names}

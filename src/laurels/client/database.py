@@ -76,9 +76,11 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return board
 
     @call
-    def boards(self, *, game: str | None = None) -> Boards:
-        """The rules of every board, or of one game's, by name."""
-        return self._transport.call(request_from(ListBoards, game=game))
+    def boards(
+        self, *, game: str | None = None, limit: int | None = None, after: str | None = None
+    ) -> Boards:
+        """The rules of every board, or of one game's, by name. With `limit`, pass `next` as `after`."""
+        return self._transport.call(request_from(ListBoards, game=game, limit=limit, after=after))
 
     @call
     def delete_board(self, name: str, *, reason: str | None = None) -> None:

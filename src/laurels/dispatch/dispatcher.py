@@ -1,16 +1,20 @@
 """Answering many callers from one event loop, which must never block."""
 
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable, Sequence
 from functools import partial
 from math import inf
 from typing import Any
 
+from msgspec.structs import replace
+
+from laurels.api import limits
 from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
 from laurels.api.operations import Access, Operation, Request
 from laurels.api.players import MakeToken, Player, SetPlayer, Token
 from laurels.api.reports import Submit, SubmitBatch
 from laurels.api.standings import Friends, Rank, Read
+from laurels.api.values import encode_json
 from laurels.dispatch.batcher import Batcher
 from laurels.dispatch.catch_up import CatchUp
 from laurels.dispatch.credentials import Credentials
@@ -19,11 +23,15 @@ from laurels.dispatch.partial_friends import PartialFriends
 from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission, confined
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
+from laurels.features.boards.handlers import list_boards
 from laurels.features.scores.submit import Submission, replies
 from laurels.store import MustWait
 
 Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
-"""Takes a request, its caller, and a key that identical reads share. Returns the reply, or its JSON."""
+"""Takes a request, its caller, and a key that identical reads share.
+
+Returns the reply, its JSON, or an asynchronous generator of pieces of its JSON.
+"""
 
 _CHANGE_THREADS = 8
 _WAITING_CHANGES = 1024
@@ -116,11 +124,25 @@ class Dispatcher:
                 raise
             return await self.partial_friends.board(request, caller.viewer)
 
-    async def _list_boards(self, request: ListBoards, caller: Caller, key: Hashable) -> Boards:
-        listed = await self._essential_read(request, caller, key)
-        return Boards(
-            [each for each in listed.boards if caller.boards is None or each.board in caller.boards]
-        )
+    async def _list_boards(
+        self, request: ListBoards, caller: Caller, key: Hashable
+    ) -> Boards | AsyncIterator[bytes]:
+        """A long list is read and encoded a page at a time, so that it holds up no other request."""
+        store, threads = self.service.store, self.reads.of(caller.viewer).essential_threads
+
+        def page_after(name: str | None) -> Boards:
+            store.refresh()
+            page = replace(request, after=name, limit=request.limit or limits.PAGE_ENTRIES)
+            return store.read(list_boards, page, caller.viewer, caller.boards)
+
+        async def pieces(page: Boards) -> AsyncIterator[bytes]:
+            yield b'{"boards":[' + encode_json(page.boards)[1:-1]
+            while page.next and (page := await threads.run(page_after, page.next)).boards:
+                yield b"," + encode_json(page.boards)[1:-1]
+            yield b"]}"
+
+        first = await threads.run(page_after, request.after)
+        return pieces(first) if first.next and request.limit is None else first
 
     def _set_player(self, request: SetPlayer, caller: Caller, key: Hashable) -> Awaitable[Player]:
         check_player_change(request, caller)

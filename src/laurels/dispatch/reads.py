@@ -52,7 +52,7 @@ class Reads:
         self._running: dict[Hashable, asyncio.Task[bytes]] = {}
         self._following: dict[Hashable, asyncio.Task[bytes]] = {}
         # Essential reads have threads of their own, which a rush of other reads cannot fill.
-        self._essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
+        self.essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
         self._ranks = Batcher("ranks", partial(rank_each, service.store.read))
         self._ranks_now = TurnBatcher(self._rank_now)
 
@@ -67,7 +67,7 @@ class Reads:
                 return reply
             if wait.brief and type(request) is Rank:
                 return await self._ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
-            return await self._essential_threads.run(self._service.call, request, viewer)
+            return await self.essential_threads.run(self._service.call, request, viewer)
 
     def _rank_now(self, queries: list[RankQuery]) -> Sequence[Any]:
         if len(queries) == 1:
@@ -147,7 +147,7 @@ class Reads:
 
     def close(self) -> None:
         self._threads.close()
-        self._essential_threads.close()
+        self.essential_threads.close()
         self._ranks.close()
 
 

@@ -1,6 +1,6 @@
 """One HTTP request on its way to a reply."""
 
-from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
 from http import HTTPStatus
 from typing import Any
 
@@ -103,6 +103,12 @@ class Call:
             await self.reply(b"", self.route.start(204, None))
         else:
             await self.reply(encode_json(reply))
+
+    async def reply_in_pieces(self, json: AsyncIterator[bytes]) -> None:
+        await self.begin("application/json")
+        async for piece in json:
+            await self.write_in_time(piece)
+        await self.end()
 
     async def refuse(self, error: Error, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
         is_for_stream = self.header(b"accept") == EVENT_STREAM.encode() and self.scope["method"] == "GET"

@@ -1,6 +1,7 @@
 """A route for every operation: it parses the request, has it answered, and writes the reply."""
 
 from collections.abc import Awaitable, Callable
+from types import AsyncGeneratorType
 from typing import Any
 
 from laurels.api.operations import OPERATIONS, Operation
@@ -70,6 +71,9 @@ class Handlers:
             # A read with a body is not told apart by its address, so it shares its answer with no other.
             key = call if has_body else (call.scope["raw_path"], call.scope["query_string"])
             reply = await answer(request, call.caller, key)
-            await (call.reply(reply) if type(reply) is bytes else call.reply_with(reply))
+            if type(reply) is AsyncGeneratorType:
+                await call.reply_in_pieces(reply)
+            else:
+                await (call.reply(reply) if type(reply) is bytes else call.reply_with(reply))
 
         return answer_and_reply

@@ -1,5 +1,6 @@
 """What a read can see."""
 
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from functools import partial
 from itertools import islice
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from laurels.store.replica import Replica
 
 AnyProjection = TypeVar("AnyProjection", bound=Projection)
+_BOARDS_A_STEP = 256
 
 
 def _no_board(name: str, game: str | None = None) -> Error:
@@ -98,6 +100,18 @@ class Reader:
 
     def boards(self) -> list[Board]:
         return list(self._state.named.values())
+
+    def boards_after(self, name: str) -> Iterator[Board]:
+        """In order of name. A board that exists throughout is given exactly once."""
+        state = self._state
+        while True:
+            with state.lock:
+                start = bisect_right(state.names, name)
+                boards = [state.named[each] for each in state.names[start : start + _BOARDS_A_STEP]]
+            if not boards:
+                return
+            yield from boards
+            name = boards[-1].name
 
     def staged_boards(self) -> set[int]:
         """The numbers of the boards that an import is still filling. They cannot be found by name yet."""

@@ -1,5 +1,6 @@
 """The operations on whole boards."""
 
+from collections.abc import Container
 from typing import Any
 
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
@@ -22,9 +23,17 @@ def get_board(reader: Reader, request: GetBoard, viewer: int) -> BoardRules:
     return reader.board(request.board).described
 
 
-def list_boards(reader: Reader, request: ListBoards, viewer: int) -> Boards:
-    boards = sorted(reader.boards(), key=lambda board: board.name)
-    return Boards([board.described for board in boards if request.game in (None, board.game)])
+def list_boards(
+    reader: Reader, request: ListBoards, viewer: int, reach: Container[str] | None = None
+) -> Boards:
+    """With `reach`, only the boards that it names."""
+    listed: list[BoardRules] = []
+    for board in reader.boards_after(request.after or ""):
+        if request.game in (None, board.game) and (reach is None or board.name in reach):
+            if len(listed) == request.limit:
+                return Boards(listed, listed[-1].board)
+            listed.append(board.described)
+    return Boards(listed)
 
 
 def delete_board(store: Store, request: DeleteBoard, viewer: int) -> None:

@@ -1,5 +1,6 @@
 """Applying the events that make, change and delete boards."""
 
+from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from laurels.ledger import events
@@ -52,7 +53,8 @@ def drop(state: "State", event: events.Dropped, position: int) -> None:
     with state.lock:
         state.catalog.stamp = max(state.catalog.stamp, event.stamp)
         if event.board not in state.catalog.staged:
-            del state.named[state.catalog.boards[event.board].name]
+            name = state.catalog.boards[event.board].name
+            del state.named[name], state.names[bisect_left(state.names, name)]
         _remove(state, event.board)
 
 

@@ -36,10 +36,8 @@ class RetentionScheduler:
         """Compacts the boards that are due, then collects garbage."""
         replica = self._replica
         state, now = replica.state, min(replica.now(), replica.timekeeper.latest_certain())
-        boards = self._retaining()
-        if len(boards) > _FEW_BOARDS and now // MINUTE == self._passed_in_minute:
-            boards = []
-        self._passed_in_minute = now // MINUTE
+        is_due = len(state.named) <= _FEW_BOARDS or now // MINUTE != self._passed_in_minute
+        boards, self._passed_in_minute = self._retaining() if is_due else [], now // MINUTE
         for board in boards:
             seen = board.horizon_at(now), now // HOUR
             if self._looked_at.get(board.number) != seen:

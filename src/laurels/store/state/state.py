@@ -6,7 +6,7 @@ stored in the entry.
 """
 
 import struct
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -65,6 +65,7 @@ class State:
         self.versions = Versions(self.receipts)
         boards = self.catalog.boards.values()
         self.named = {each.name: each for each in boards if each.number not in self.catalog.staged}
+        self.names = sorted(self.named)
         self.unsaved = 0
         """Roughly how many reports a restart would replay."""
         self.holds_erased = False
@@ -129,6 +130,8 @@ class State:
         """Replaces the board that has its number. Call under the index lock."""
         self.catalog.boards[board.number] = board
         if board.number not in self.catalog.staged:
+            if board.name not in self.named:
+                insort(self.names, board.name)
             self.named[board.name] = board
 
     def index_days(self, board: Board, after: int, through: int) -> None:

@@ -9,13 +9,16 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import NamedTuple
 
 from laurels.api.errors import Error
 from laurels.index import files, tuning
+from laurels.index.memory.scope.py
+src.laurels.rules.records import Mark
 from laurels.rules.periods import Period
+from laurels.rules.records import LATEST
 from laurels.rules.slices import in_steps
 from laurels.rules.times import HOUR, MINUTE
-from laurels.store.finished_periods import newly_finished
 from laurels.store.rankings import saved_files
 from laurels.store.rankings.recount import recount_for_others
 from laurels.store.replica import Replica
@@ -31,6 +34,16 @@ _ROUNDS_BETWEEN_SNAPSHOTS = 30
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
 _LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
+_IDLE_PASSES_APART = 10 * MINUTE
+
+
+class _Pass(NamedTuple):
+    """A visit to every board. Unless the log grows, the next is not needed before `idle_until`."""
+
+    time: int
+    mark: Mark
+    idle_until: int
+    busy: list[str]
 
 
 class Housekeeper:
@@ -43,7 +56,7 @@ class Housekeeper:
         self._snapshot: Snapshot | None = None
         self._rounds_since_snapshot = 0
         self._snapshot_is_owed = False
-        self._checked_minute: tuple[int, int] | None = None
+        self._last_pass: _Pass | None = None
         self._turn = threading.RLock()
         self._thread = BackgroundThread("Housekeeping", self.run_round)
         self._remove_partial_files()
@@ -55,31 +68,43 @@ class Housekeeper:
             replica.catch_up()
             recount_for_others(replica)
             replica.state.receipts.compact()
-            # A pass visits every board, so with many boards make one a minute. Most periods end on a whole
-            # minute.
-            minute = replica.now() // MINUTE, len(replica.state.catalog.boards)
-            if minute != self._checked_minute or len(replica.state.catalog.boards) < _BOARDS_A_COMMIT:
-                if not self._follower:
-                    self._announce_finished()
-                self._rankings.evict()
-                self._finish_growing()
-                self._checked_minute = minute
+            if self._pass_is_due():
+                self._pass_over_boards()
             if not self._follower and replica.long_work.acquire(blocking=False):
                 try:
                     for task in self.tasks:
                         task(self._check_running)
                     purge_dropped(replica)
-                    for board, period in self._busy_periods():
+                    for board, period in self._busy_periods(self._last_pass.busy if self._last_pass else []):
                         self._load(board, period)
                     self._see_to_snapshot()
                 finally:
                     replica.long_work.release()
             replica.ledger.scrub()
 
+    def _pass_is_due(self) -> bool:
+        """With many boards, at most once a minute. Most periods end on a whole minute."""
+        last, state, now = self._last_pass, self._replica.state, self._replica.now()
+        if last is None or len(state.catalog.boards) < _BOARDS_A_COMMIT:
+            return True
+        is_idle = last.mark == state.mark and last.time <= now < last.idle_until
+        return now // MINUTE != last.time // MINUTE and not is_idle
+
+    def _pass_over_boards(self) -> None:
+        state, now = self._replica.state, self._replica.now()
+        mark, idle_until = state.mark, now + _IDLE_PASSES_APART
+        if not self._follower:
+            idle_until = min(idle_until, self._announce_finished())
+        self._rankings.evict()
+        self._finish_growing()
+        self._last_pass = _Pass(now, mark, idle_until, self._busy_boards())
+
     def load_busy_periods(self) -> None:
         """Loads busy boards' current rankings in parallel, before a server starts to take requests."""
         with ThreadPoolExecutor(_LOADED_AT_ONCE, "laurels-loading") as threads:
-            for loading in [threads.submit(self._load, *each) for each in self._busy_periods()]:
+            for loading in [
+                threads.submit(self._load, *each) for each in self._busy_periods(self._busy_boards())
+            ]:
                 loading.result()
 
     def rebuild(self) -> State:
@@ -113,13 +138,15 @@ class Housekeeper:
         else:
             state.receipts.compact()
 
-    def _busy_periods(self) -> list[tuple[Board, Period]]:
+    def _busy_boards(self) -> list[str]:
+        return [board.name for board in list(self._replica.state.named.values()) if board.is_busy]
+
+    def _busy_periods(self, names: list[str]) -> list[tuple[Board, Period]]:
         """The periods that are current now or in two hours, so that a rolling period is built early."""
         now = self._replica.now()
         return [
             (board, period)
-            for board in list(self._replica.state.named.values())
-            if board.is_busy
+            for board in filter(None, map(self._replica.state.named.get, names))
             for period in dict.fromkeys(board.current_periods(now) + board.current_periods(now + 2 * HOUR))
         ]
 
@@ -139,11 +166,20 @@ class Housekeeper:
                 if not more or self._thread.stopping.wait(_BETWEEN_STEPS_SECONDS):
                     break
 
-    def _announce_finished(self) -> None:
+    def _announce_finished(self) -> int:
+        """Returns the time until which no more periods will finish."""
         replica, now = self._replica, self._replica.now()
-        due = [board.number for board in list(replica.state.named.values()) if newly_finished(board, now)]
+        due, soonest = [], LATEST
+        for board in list(replica.state.named.values()):
+            for window in board.rules.windows:
+                if period := next(board.calendar.ending_after(window, board.announced), None):
+                    if period.ends <= board.cutoff_at(now):
+                        due.append(board.number)
+                        break
+                    soonest = min(soonest, period.ends + board.grace)
         for some in in_steps(due, _BOARDS_A_COMMIT):
             replica.finish_periods(some)
+        return now if due else soonest
 
     def _check_running(self, *_: object) -> None:
         if self._thread.stopping.is_set():
