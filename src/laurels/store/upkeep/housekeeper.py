@@ -13,10 +13,8 @@ from typing import NamedTuple
 
 from laurels.api.errors import Error
 from laurels.index import files, tuning
-from laurels.index.memory.scope.py
-src.laurels.rules.records import Mark
 from laurels.rules.periods import Period
-from laurels.rules.records import LATEST
+from laurels.rules.records import LATEST, Mark
 from laurels.rules.slices import in_steps
 from laurels.rules.times import HOUR, MINUTE
 from laurels.store.rankings import saved_files
