@@ -124,6 +124,7 @@ class StoredReport(Struct, omit_defaults=True):
     metrics: dict[str, Score] | None = None
     meta: Any = None
     backfill: bool = False
+    only_window: str | None = None
 
 
 class StoredReports(Struct):

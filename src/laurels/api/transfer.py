@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from laurels.api.operations import InGame, Reply, Request, operation
 from laurels.api.standings import Read
-from laurels.api.values import Reason
+from laurels.api.values import Reason, Score
 
 Progress = Callable[[str, int, int], None]
 """Told how long work is going: its stage, how much of that is done, and how much there is."""
@@ -40,8 +40,9 @@ class Upload(Request[Reply]):
     """A request whose fields go in the query, because its body is a file."""
 
 
+ColumnNames = str | list[str] | None
 Encoding = Annotated[str | None, Meta(description="The text's encoding, if not UTF-8.")]
-Sheet = Annotated[str | None, Meta(description="The sheet of a workbook.")]
+Sheet = Annotated[str | None, Meta(description="The sheet of a workbook, or the list in a JSON file.")]
 Verbatim = Annotated[bool, Meta(description="Take ids as written: keep spaces, and let NA be a player.")]
 
 
@@ -51,8 +52,39 @@ class SkippedRow(Struct):
     detail: str
 
 
+class Mismatch(Struct):
+    """`published` is the rank in the file, and `rank` the one by the scores. Null means unranked."""
+
+    line: int
+    player: str
+    published: int | None
+    rank: int | None
+
+
+class RankCheck(Struct):
+    """How many of the file's own ranks its scores reproduce, under the board's rules."""
+
+    total: int
+    matched: int
+    first_mismatch: Mismatch | None = None
+
+
+class Preview(Struct, omit_defaults=True):
+    """A standing by the file's rows alone."""
+
+    rank: int | None
+    player: str
+    score: Score | None
+    name: str | None = None
+    display: str | None = None
+    outcome: str | None = None
+
+
 class Imported(Struct):
-    """`choices` say how the file was read. `skipped_rows` holds the first of the `skipped`."""
+    """`choices` say how the file was read. `skipped_rows` holds the first of the `skipped`.
+
+    Only a `dry_run` has `standings`. Its counts are those that the import would give.
+    """
 
     board: str
     created: bool
@@ -63,6 +95,10 @@ class Imported(Struct):
     skipped: int
     skipped_rows: list[SkippedRow]
     choices: list[str]
+    voided: int = 0
+    ranks: RankCheck | None = None
+    dry_run: bool = False
+    standings: list[Preview] = []
 
 
 class FriendsImported(Struct):
@@ -76,15 +112,26 @@ class Import(Upload[Imported]):
     """Store a file's rows as reports, making the board if there is none."""
 
     board: str
-    player: Annotated[str | None, Meta(description="The column of player ids.")] = None
+    player: Annotated[
+        ColumnNames, Meta(description="The column of player ids. Repeat it to join several.")
+    ] = None
+    as_player: Annotated[str | None, Meta(description="Give every row to this player.")] = None
     score: Annotated[str | None, Meta(description="The column of scores.")] = None
+    parts: Annotated[list[str], Meta(description="A column of scores for each round, as in R1,R2,R3.")] = []
+    rank: Annotated[str | None, Meta(description="The column of the file's own ranks, to check against.")] = (
+        None
+    )
     at: Annotated[str | None, Meta(description="The column of times or dates.")] = None
     id: Annotated[str | None, Meta(description="The column of report ids.")] = None
-    name: Annotated[str | None, Meta(description="The column of players' names.")] = None
+    name: Annotated[
+        ColumnNames, Meta(description="The column of players' names. Repeat it to join several.")
+    ] = None
     attr: Annotated[list[str], Meta(description="Columns of player attributes.")] = []
     meta: Annotated[list[str], Meta(description="Columns to show with the kept score.")] = []
     part: Annotated[str | None, Meta(description="The column of parts, for `sum_over: part`.")] = None
-    tiebreak_col: Annotated[str | None, Meta(description="The column of tiebreaks.")] = None
+    tiebreak_col: Annotated[
+        ColumnNames, Meta(description="The column of tiebreaks. Repeat it for up to four.")
+    ] = None
     count: Annotated[bool, Meta(description="Score each row 1.")] = False
     date: Annotated[str | None, Meta(description="The date of rows that have no time.")] = None
     date_format: Annotated[str | None, Meta(description="How dates are spelled, such as %d/%m/%Y.")] = None
@@ -96,6 +143,15 @@ class Import(Upload[Imported]):
     verbatim: Verbatim = False
     skip_bad: Annotated[bool, Meta(description="Store the good rows, and list the others.")] = False
     replace: Annotated[bool, Meta(description="Make the board this file, at one instant.")] = False
+    replace_import: Annotated[bool, Meta(description="Void the earlier import that this file corrects.")] = (
+        False
+    )
+    add: Annotated[bool, Meta(description="Count these rows as well as those of earlier imports.")] = False
+    rename: Annotated[bool, Meta(description="Let the file change the names of known players.")] = False
+    only_window: Annotated[str | None, Meta(description="Count the rows in this window alone.")] = None
+    dry_run: Annotated[bool, Meta(description="Show the choices and the first standings; store nothing.")] = (
+        False
+    )
     rules: Annotated[dict[str, Any], Meta(description="Board rules to set; JSON in a query.")] = {}
     reason: Reason = None
 

@@ -9,11 +9,12 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from laurels.api.errors import Error
-from laurels.api.transfer import Export, Import, Imported, ImportFriends
+from laurels.api.standings import columns_of
+from laurels.api.transfer import Export, Import, Imported, ImportFriends, Preview
 from laurels.cli.arguments import BoardName
 from laurels.cli.boards import NO_RULES, Formats, RuleFlags, rule_changes
 from laurels.cli.flags import flags_of, given
-from laurels.cli.output import Format, show_record
+from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.standings import CURRENT, ScopeFlags
 from laurels.cli.terminal import Yes, confirm, counted, note, piped_input, progress_bar, say
@@ -58,7 +59,12 @@ def import_(
     # The file comes first: its writer may be a command that still holds the folder.
     with on_disk(_source(file)) if zset is None else nullcontext(file) as path, place.open(create=True) as db:
         # A script that says --replace has said what it means; a person is asked.
-        if options.replace and sys.stdin.isatty() and board in (each.board for each in db.boards().boards):
+        if (
+            options.replace
+            and not options.dry_run
+            and sys.stdin.isatty()
+            and board in (each.board for each in db.boards().boards)
+        ):
             confirm(f"replace every report on {board}", yes)
         with progress_bar("Reading") as progress:
             chosen: dict[str, Any] = given(options) | {"progress": progress, "rules": changes}
@@ -135,7 +141,15 @@ def _say_imported(reply: Imported) -> None:
     if reply.skipped > len(shown):
         listed = len(reply.skipped_rows)
         say(f"  Skipped {reply.skipped - len(shown):,} more. --format json lists the first {listed:,}.")
-    outcomes = {"already there": reply.duplicate, "held for review": reply.held, "skipped": reply.skipped}
+    if reply.standings:
+        show(reply, "table", displayed(columns_of(Preview, reply.standings)), "By this file alone")
+    outcomes = {
+        "already there": reply.duplicate,
+        "held for review": reply.held,
+        "skipped": reply.skipped,
+        "of an earlier import voided": reply.voided,
+    }
     others = "".join(f", {number:,} {outcome}" for outcome, number in outcomes.items() if number)
     target = f"the new board {reply.board}" if reply.created else reply.board
-    say(f"Imported {counted(reply.rows, 'row')} into {target}: {reply.counted:,} counted{others}.")
+    verb = "Nothing was stored. Without --dry-run, this imports" if reply.dry_run else "Imported"
+    say(f"{verb} {counted(reply.rows, 'row')} into {target}: {reply.counted:,} counted{others}.")

@@ -16,8 +16,18 @@ from numpy.typing import NDArray
 
 from laurels.api.boards import Rules
 from laurels.rules.kernels import entry, int64, kernel, prefetch
-from laurels.rules.periods import Period, rolling_days
-from laurels.rules.records import HAS_META, HELD, NONE, VOID, Bytes, Numbers, Records
+from laurels.rules.periods import Period, rolling_days, window_code
+from laurels.rules.records import (
+    HAS_META,
+    HELD,
+    NONE,
+    ONLY_WINDOW,
+    ONLY_WINDOW_SHIFT,
+    VOID,
+    Bytes,
+    Numbers,
+    Records,
+)
 from laurels.rules.tiebreaks import directions
 from laurels.rules.values import (
     BEST,
@@ -89,6 +99,7 @@ def fold_for(rules: Rules, period: Period) -> Fold:
         period.first_at,
         period.last_at,
         period.ends,
+        window_code(period.window) << ONLY_WINDOW_SHIFT,
     )
 
 
@@ -125,6 +136,7 @@ def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tup
             and fold.first_day <= report["day"] <= fold.last_day
             and fold.first_at <= report["at"] <= fold.last_at
             and report["cutoff"] < fold.ends
+            and (not report["flags"] & ONLY_WINDOW or report["flags"] & ONLY_WINDOW == fold.only_window)
         ):
             rows[count], players[count] = row, report["player"]
             flags |= report["flags"]

@@ -25,6 +25,22 @@ _WEEK_NAME = re.compile(r"(\d{4})-W(\d\d)", re.ASCII)
 # The zones where a day begins first and ends last. Etc/GMT-14 is UTC+14: the signs are reversed.
 _FIRST_ZONE, _LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
 _STAMPED, _INSTANT, _UNTIMED = int(TimeKind.STAMPED), int(TimeKind.INSTANT), int(TimeKind.UNTIMED)
+# The order is a stored format.
+_WINDOWS = (
+    None,
+    *FIXED_WINDOWS,
+    *(f"{kind}{days}d" for days in range(1, 100) for kind in ("last", "streak")),
+)
+_WINDOW_CODES = {window: code for code, window in enumerate(_WINDOWS)}
+
+
+def window_code(window: str | None) -> int:
+    """A number under 256 for each window, and zero for none."""
+    return _WINDOW_CODES.get(window, 0)
+
+
+def window_of(code: int) -> str | None:
+    return _WINDOWS[code]
 
 
 class Period(NamedTuple):

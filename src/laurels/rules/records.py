@@ -49,6 +49,8 @@ VOID = 2
 BACKFILL = 4
 HAS_META = 8
 SUMS_NON_ZERO = 16  # On a carried row: some of the scores in it were not zero, even if their sum is.
+ONLY_WINDOW_SHIFT = 8
+ONLY_WINDOW = 255 << ONLY_WINDOW_SHIFT  # The `window_code` of the one window that it counts in; zero for all.
 METRIC = 1 << 16  # On a carried row: it holds the total of a metric, and no score.
 
 FINER_WORDS = 7

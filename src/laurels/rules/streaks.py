@@ -19,7 +19,7 @@ STREAKS = days_before(LATEST + 1, ALL._replace(window="streaks", name="streaks")
 
 def day_rows(reports: Records, days: Period = STREAKS) -> Records:
     """A row for each report that counts, yet to be reduced by `by_day`."""
-    rows = carried_of(fold_for(Rules(), days), reports)
+    rows = carried_of(fold_for(Rules(), days._replace(window="daily")), reports)
     rows["score"], rows["part"], rows["flags"], rows["decimals"] = rows["score"] != 0, 0, 0, 0
     rows["tiebreak"] = rows["finer"] = rows["outcome"] = rows["last_score"] = 0
     return rows

@@ -46,6 +46,7 @@ class Fold(NamedTuple):
     first_at: int
     last_at: int
     ends: int
+    only_window: int  # the flags of a report that counts in this window alone
 
 
 @kernel

@@ -7,8 +7,8 @@ is logged. Until then a report may still be committing, or the clock may step ba
 from itertools import takewhile
 
 from laurels.ledger import events
-from laurels.rules.periods import Period
-from laurels.rules.records import Records
+from laurels.rules.periods import Period, window_code
+from laurels.rules.records import ONLY_WINDOW, ONLY_WINDOW_SHIFT, Records
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import DayIndex
 
@@ -25,9 +25,11 @@ def revised_by(board: Board, reports: Records) -> list[events.PeriodName]:
         return []
     day_index = DayIndex()
     day_index.add(reports)
+    limited_to = set(((reports["flags"] & ONLY_WINDOW) >> ONLY_WINDOW_SHIFT).tolist())
     periods = {
         period[:2]: None
         for window in board.rules.windows
+        if limited_to & {0, window_code(window)}
         for number, day in day_index.days.items()
         for period in board.calendar.all_holding(window, number, day.first_at, day.last_at)
         if day_index.cutoff < period.ends <= board.announced

@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -28,12 +30,14 @@ class Files:
     def call(self, kind, **fields):
         return self.service.call(checked(kind, fields))
 
-    def _send(self, request, content):
+    def _send(self, request, content, progress=None):
         self.upload.write_bytes(content.encode() if isinstance(content, str) else content)
-        return self.service.upload(request, self.upload, lambda *step: self.progress.append(step))
+        return self.service.upload(
+            request, self.upload, progress or (lambda *step: self.progress.append(step))
+        )
 
-    def load(self, content, board="b", **options):
-        return self._send(checked(Import, {"board": board, **options}), content)
+    def load(self, content, board="b", progress=None, **options):
+        return self._send(checked(Import, {"board": board, **options}), content, progress)
 
     def load_friends(self, content, **options):
         return self._send(checked(ImportFriends, options), content)
@@ -54,6 +58,21 @@ class Files:
 
     def top(self, board="b", **read):
         return [(entry.player, entry.score) for entry in self.entries(board, **read)]
+
+    def ranks(self, board="b", **read):
+        return [(entry.rank, entry.name or entry.player) for entry in self.entries(board, **read)]
+
+    def follow(self, content, flag, **options):
+        """Imports with the flags that the refusal advises, from `flag` to the end of its clause."""
+        advised = re.search(rf"{flag}\b.*?(?=\.( |$)|, | or |$)", self.refusal(content, **options).detail)
+        added = {}
+        for word in shlex.split(advised[0]):
+            if word.startswith("--"):
+                values = added.setdefault(word[2:].replace("-", "_"), [])
+            else:
+                values.append(word)
+        added = {name: each if each[1:] else each[0] if each else True for name, each in added.items()}
+        return self.load(content, **options | added)
 
     def friends(self, player):
         return sorted(self.call(GetFriends, player=player).friends)

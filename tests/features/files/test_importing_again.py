@@ -77,7 +77,7 @@ def test_mending_a_skipped_row_adds_only_that_row(files):
 def test_rows_without_times_repeat_only_as_a_whole_file(files):
     files.load("player,score\nada,10\nada,10\nbo,1\n", rules=SUM)
     assert files.load("Score;Player\n1;bo\n10;ada\n10.0;ada\n").duplicate == 3
-    files.load("player,score\nada,10\nbo,2\n")
+    files.load("player,score\nada,10\nbo,2\n", add=True)
     assert files.top() == [("ada", 30), ("bo", 3)]
 
 
@@ -88,4 +88,4 @@ def test_given_ids_decide_what_is_a_repeat(files):
     assert files.refusal("player,id,score\nada,m1,6\n").code == "conflict"
     detail = files.refusal("player,id,score\ncy,m1,5\ncy,m1,6\n").detail
     assert detail.startswith("Line 3: ") and "line 2" in detail
-    assert files.load("player,id,score\ncy,m1,5\ncy,m1,6\n", id="").counted == 2
+    assert files.load("player,id,score\ncy,m1,5\ncy,m1,6\n", id="", add=True).counted == 2

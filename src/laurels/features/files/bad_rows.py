@@ -19,11 +19,14 @@ def shown(cell: object) -> str:
 class BadRows:
     """Counts every bad row, and keeps the details of the earliest ones."""
 
-    def __init__(self, skip: bool, remedy: str = "") -> None:
+    def __init__(self, skip: bool, skippable: bool = False) -> None:
         self.count = 0
         self.listed: list[SkippedRow] = []
         self._skip = skip
-        self._remedy = remedy
+        self._skippable = skippable
+        self._ranked: tuple[int, int] | None = (
+            None  # the best rank that the file gives a bad row, and its line
+        )
 
     def add(self, rows: Iterable[SkippedRow], count: int) -> None:
         self.count += count
@@ -36,16 +39,25 @@ class BadRows:
         if not bad.any():
             return rows
         found = rows.filter(bad)
+        if "rank" in found and (ranked := found.select("rank", "line").drop_nulls()).height:
+            self._ranked = min(filter(None, (self._ranked, ranked.sort("rank").row(0))))
         earliest = found.bottom_k(limits.LISTED_ROWS, by="line")
         if len(self.listed) == limits.LISTED_ROWS:
             earliest = earliest.filter(pl.col("line") < self.listed[-1].line)
         self.add((SkippedRow(row["line"], code, explain(row)) for row in earliest.to_dicts()), found.height)
         return rows.filter(~bad.fill_null(False))
 
-    def check(self) -> None:
+    def check(self, remedy: str = "") -> None:
         """Raise an error for the earliest bad row, unless bad rows are to be skipped."""
         if self.listed and not self._skip:
-            self.stop(self._remedy)
+            self.stop(remedy or self._remedy() if self._skippable else "")
+
+    def _remedy(self) -> str:
+        if self._ranked:
+            rank, line = self._ranked
+            return f"Correct the file: leaving bad rows out would lose rank {rank}, on line {line}."
+        which = "this row" if self.count == 1 else f"the bad rows ({self.count:,} so far)"
+        return f"Correct the file, or pass --skip-bad to rank the others without {which}."
 
     def stop(self, remedy: str) -> None:
         first = self.listed[0]

@@ -35,6 +35,7 @@ REPORT_FIELDS = (
     "metrics",
     "meta",
     "outcome",
+    "only_window",
 )
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from laurels.api.boards import BoardRules, Rules, SetBoard
 from laurels.api.errors import Error
@@ -19,15 +20,26 @@ from laurels.features.imports.events import ImportAccepted, ImportBegun
 from laurels.features.imports.friends import Lists, check_lists
 from laurels.features.imports.jobs import ImportJob, ImportJobs
 from laurels.features.imports.runner import Runner
-from laurels.features.imports.scores import Loaded, pack_batch
+from laurels.features.imports.scores import Loaded, pack_part
 from laurels.features.moderation.reports import all_reports
 from laurels.features.scores import validation
 from laurels.features.scores.batch import Batch
 from laurels.features.scores.quotas import Quotas
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules
-from laurels.rules.records import EARLIEST, LATEST
-from laurels.rules.times import moment
-from laurels.store import Board, Transaction, tuning
+from laurels.rules.periods import ALL
+from laurels.rules.records import (
+    BACKFILL,
+    EARLIEST,
+    LATEST,
+    NO_DAY,
+    NONE,
+    ONLY_WINDOW,
+    ONLY_WINDOW_SHIFT,
+    VOID,
+    joined,
+)
+from laurels.rules.times import DAY, moment
+from laurels.store import Board, Transaction, no_texts, tuning
 
 # If one of these rules changes during an import, its rows were validated under outdated rules.
 _CHECKING_RULES = RECOUNTING_RULES | {"min_score", "max_score", "review_beyond", "retain_days"}
@@ -67,6 +79,7 @@ class Importer:
         self._runner, self._store, self._job = runner, runner.store, job
         self._name = job.begun.board or ""
         self._board = board
+        self._imports_read_at = LATEST
         self.progress = progress
 
     def rules(self) -> BoardRules | None:
@@ -79,6 +92,53 @@ class Importer:
     def reports(self, players: list[str] | None) -> Iterator[list[StoredReport]]:
         return all_reports(self._store.reader, self._name, players)
 
+    def has_any(self, players: list[str]) -> bool:
+        """Whether the board has a report of any of them."""
+        return any(self.reports(players))
+
+    def takes_submissions(self) -> bool:
+        """Only a report that was neither imported nor backfilled has a cutoff."""
+        return bool(self._board and self._board.day_index.cutoff > EARLIEST)
+
+    def any_names(self) -> bool:
+        return self._store.reader.players.have_names
+
+    def names(self, game: str, players: list[str]) -> dict[str, str]:
+        """Of those who have one."""
+        directory = self._store.reader.players
+        numbers = directory.find_all(game, players)
+        known = np.flatnonzero(numbers != NONE)
+        names = zip(known.tolist(), directory.names(numbers[known]), strict=True)
+        return {players[row]: name for row, name in names if name}
+
+    def imported_near(self, at: int | None) -> dict[str, Any]:
+        """Columns of the imported reports of about that day, or of those without a time.
+
+        The import is refused if another one into the board ends before it is accepted.
+        """
+        reader, board = self._store.reader, self._unchanged_board()
+        self._imports_read_at = reader.position
+        assert board
+        first, last = (NO_DAY, NO_DAY) if at is None else (at // DAY - 2, at // DAY + 2)
+        spans = reader.days(board).spans(ALL._replace(first_day=first, last_day=last), 0, reader.position)
+        pages, ids = [], list[str]()
+        for entries in (page for span in spans for page in reader.entries(*span, board.number)):
+            page = reader.history.read(board, entries, texts := no_texts())
+            rows = np.flatnonzero(
+                (page["flags"] & BACKFILL != 0) & (page["day"] >= first) & (page["day"] <= last)
+            )
+            pages.append(page.take(rows))
+            ids += [texts.ids[row] for row in rows.tolist()]
+        reports = joined(pages)
+        return {
+            **{name: reports[name].copy() for name in ("address", "score", "decimals", "received")},
+            "player": reader.players.ids(reports["player"]),
+            "id": ids,
+            "outcome": reports["outcome"] != 0,
+            "void": reports["flags"] & VOID != 0,
+            "window": (reports["flags"] & ONLY_WINDOW) >> ONLY_WINDOW_SHIFT,
+        }
+
     def load_scores(
         self,
         batches: Callable[[], Iterator[Batch]],
@@ -87,19 +147,26 @@ class Importer:
         rules: dict[str, Any],
         replace: bool = False,
         skip_bad: bool = False,
+        voids: Iterable[int] = (),
+        dry_run: bool = False,
     ) -> Loaded:
         """Validates and stores the reports.
 
         Each (player, report id) must be unique. If every row is refused, nothing is stored, even with
-        `skip_bad`.
+        `skip_bad`. The reports at the addresses `voids` are voided in the same commits.
         """
         store, request = self._store, checked(SetBoard, rules | {"board": self._name})
         with store.long_work:
             store.catch_up()
             board = self._unchanged_board()
             wanted = wanted_rules(self._board, request, store.now(), keeps_reports=not replace)
-            checks, parts = self._check_and_stage(batches, rows, None if replace else board, wanted, skip_bad)
+            stage = _discard if dry_run else self._stage
+            target, addresses = None if replace else board, [*map(int, voids)]
+            checks, parts = self._check_and_stage(batches, rows, target, wanted, skip_bad, addresses, stage)
             if checks.refused and (not skip_bad or checks.refused == checks.rows):
+                return checks
+            if dry_run:
+                checks.stored, checks.created = True, board is None
                 return checks
             self.progress(Stage.COMMITTING, 0, 1)
             self._accept_scores(request, wanted, parts, replace)
@@ -134,6 +201,8 @@ class Importer:
         board: Board | None,
         rules: Rules,
         skip_bad: bool,
+        voids: list[int],
+        stage: Callable[[Iterable[bytes]], int],
         *,
         wary: bool = False,
     ) -> tuple[Loaded, int]:
@@ -147,18 +216,20 @@ class Importer:
         quotas = Quotas(trial, wary=wary)
 
         def bodies() -> Iterator[bytes]:
+            some_voids = (voids[start : start + size] for start in range(0, len(voids), size))
             for batch in batches():
                 for part in (batch.part(start, start + size) for start in range(0, len(batch), size)):
                     checks.add(validation.decide(store.dry_run(), trial, part, quotas, imported=rules))
                     if quotas.wary != wary:
                         return
                     if skip_bad or not checks.refused:
-                        yield pack_batch(part)
+                        yield pack_part(part, next(some_voids, []))
                 self.progress(Stage.STORING, checks.rows, rows)
+            yield from (pack_part(None, some) for some in some_voids)
 
-        parts = self._stage(bodies())
+        parts = stage(bodies())
         if quotas.wary != wary:  # Sums may overflow, so start again and track each player's.
-            return self._check_and_stage(batches, rows, board, rules, skip_bad, wary=True)
+            return self._check_and_stage(batches, rows, board, rules, skip_bad, voids, stage, wary=True)
         return checks, parts
 
     def _stage(self, bodies: Iterable[bytes]) -> int:
@@ -212,6 +283,8 @@ class Importer:
         job = self._runner.job(self._job.number, self._job.begun)
         if job is None or job.cancelled:
             raise _refused("The board was deleted, the ledger was restored, or over an hour passed")
+        if job.overtaken > self._imports_read_at:
+            raise _refused(f"Another import into {self._name!r} was counted")
 
     def _unchanged_board(self) -> Board | None:
         """The current board. Raises if it changed in a way that invalidates the rows read so far."""
@@ -223,6 +296,10 @@ class Importer:
         if before and now and (changed := changed_rules(before.rules, now.rules) & _CHECKING_RULES):
             raise _refused(f"The board's {', '.join(sorted(changed))} changed")
         return now
+
+
+def _discard(bodies: Iterable[bytes]) -> int:
+    return sum(1 for _ in bodies)
 
 
 def _refused(cause: str, code: str = "conflict") -> Error:

@@ -21,6 +21,8 @@ class ImportJob(Struct):
     begun: ImportBegun
     accepted: ImportAccepted | None = None
     cancelled: bool = False
+    overtaken: int = 0
+    """The position where another import into its board last ended, if any has since it began."""
     changed: dict[str, set[int]] = {}
     """For each attribute, the players whose value somebody else has set since the import began."""
     unfriended: dict[int, set[int]] = {}
@@ -51,7 +53,10 @@ class ImportJobs(Projection):
             case ImportCancelled(number):
                 jobs[number].cancelled = True
             case ImportEnded(number):
-                del jobs[number]
+                ended = jobs.pop(number)
+                for job in jobs.values():
+                    if ended.accepted and job.begun.board == ended.begun.board:
+                        job.overtaken = position
             case events.Named() | events.Attributed() if not event.imported:
                 field = event.attribute if isinstance(event, events.Attributed) else NAME
                 for job in jobs.values():

@@ -15,7 +15,7 @@ from laurels.features.imports.events import ImportAccepted, ImportBegun, ImportC
 from laurels.features.imports.friends import store_lists
 from laurels.features.imports.jobs import ImportJob, ImportJobs
 from laurels.features.imports.replacement import publish
-from laurels.features.imports.scores import Loaded, store_batch, unpack_batch
+from laurels.features.imports.scores import Loaded, store_batch, store_voids, unpack_part
 from laurels.rules.times import HOUR
 from laurels.store import Store, Transaction, tuning
 
@@ -83,7 +83,7 @@ class Runner:
 
     def _store(self, job: ImportJob, accepted: ImportAccepted, part: staging.Part, loaded: Loaded) -> None:
         store = self.store
-        rows: Any = unpack_batch(part.body) if job.begun.board else msgspec.msgpack.decode(part.body)
+        rows: Any = unpack_part(part.body) if job.begun.board else msgspec.msgpack.decode(part.body)
         with store.transaction() as transaction:
             job = self._current(job)
             if staging.part_numbers(store.reader, job.number, 1) != [part.number]:
@@ -93,8 +93,12 @@ class Runner:
                 return store_lists(transaction, job, accepted.game, rows)
             board = transaction.board_numbered(accepted.board)
             assert board
-            decision = store_batch(transaction, job, board, accepted.rules, rows)
-        loaded.add(decision)
+            batch, voids = rows
+            if voids:
+                store_voids(transaction, board, voids)
+            decision = batch and store_batch(transaction, job, board, accepted.rules, batch)
+        if decision:
+            loaded.add(decision)
         store.after_bulk_commit(board)
 
     def _current(self, job: ImportJob) -> ImportJob:

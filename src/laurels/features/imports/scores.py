@@ -1,6 +1,7 @@
 """Checking, staging and storing a file's reports."""
 
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,12 +15,12 @@ from laurels.features.imports.staging import erased_ids
 from laurels.features.scores import validation
 from laurels.features.scores.batch import Batch
 from laurels.features.scores.quotas import Quotas
-from laurels.rules.records import Numbers
+from laurels.rules.records import HELD, NO_DAY, VOID, Numbers
 from laurels.rules.scores import from_units, to_units, weighted
-from laurels.store import Board, Transaction, pack_columns, unpack_columns
+from laurels.store import Board, Transaction, events, pack_columns, unpack_columns
 
 _LISTED_REFUSALS = 1000
-_NUMBERS = ("scores", "at", "at_kinds", "backfill", "tiebreaks")
+_NUMBERS = ("scores", "at", "at_kinds", "backfill", "only_windows", "tiebreaks")
 _OTHERS = [each.name for each in fields(Batch) if each.name not in (*_NUMBERS, "faults")]
 
 
@@ -27,7 +28,7 @@ _OTHERS = [each.name for each in fields(Batch) if each.name not in (*_NUMBERS, "
 class Loaded:
     """The outcomes of an import's rows."""
 
-    stored: bool = False
+    stored: bool = False  # in a dry run, whether it would be
     created: bool = False
     counted: int = 0
     duplicate: int = 0
@@ -50,22 +51,38 @@ class Loaded:
         self.refused += counts[validation.REFUSED]
 
 
-def pack_batch(batch: Batch) -> bytes:
+def pack_part(batch: Batch | None, voids: list[int]) -> bytes:
+    """`voids` are the addresses of reports that the import replaces."""
+    return msgspec.msgpack.encode([*(_packed(batch) if batch else (None, None, None)), voids])
+
+
+def _packed(batch: Batch) -> list[Any]:
     numbers = {name: column for name in _NUMBERS if (column := getattr(batch, name)) is not None}
     table = np.column_stack(list(numbers.values())).astype(np.int64)
     names = [*numbers, *["tiebreaks"] * (table.shape[1] - len(numbers))]  # They are last, and may be several.
     packed = pack_columns(table, len(names))
-    return msgspec.msgpack.encode([names, packed, {name: getattr(batch, name) for name in _OTHERS}])
+    return [names, packed, {name: getattr(batch, name) for name in _OTHERS}]
 
 
-def unpack_batch(body: bytes) -> Batch:
-    names, packed, others = msgspec.msgpack.decode(body)
+def unpack_part(body: bytes) -> tuple[Batch | None, list[int]]:
+    names, packed, others, voids = msgspec.msgpack.decode(body)
+    if not names:
+        return None, voids
     table = np.empty((len(others["ids"]), len(names)), np.int64)
     unpack_columns(packed, table, len(names))
     numbers = dict(zip(names, table.T.copy(), strict=True))
     if "tiebreaks" in names:
         numbers["tiebreaks"] = table[:, names.index("tiebreaks") :]
-    return Batch(**others | numbers)
+    return Batch(**others | numbers), voids
+
+
+def store_voids(transaction: Transaction, board: Board, addresses: list[int]) -> None:
+    reports = transaction.history.at(board, np.array(addresses, np.int64))
+    is_final = (reports["day"] != NO_DAY) & (reports["day"] < board.first_day_kept(transaction.now))
+    reports = reports[(reports["flags"] & VOID == 0) & ~is_final]
+    for address, player, day in reports[["address", "player", "day"]].tolist():
+        transaction.add(events.Reviewed(board.number, address, player, day, True))
+    transaction.note_revised(board, reports[reports["flags"] & HELD == 0])
 
 
 def store_batch(

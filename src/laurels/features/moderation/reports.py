@@ -12,7 +12,20 @@ from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, St
 from laurels.api.values import Tiebreak, checked_text, decode_json, decode_meta
 from laurels.features.standings.views import visible_player
 from laurels.rules.outcomes import outcome_text
-from laurels.rules.records import BACKFILL, HAS_META, HELD, NO_DAY, VOID, Numbers, Records, TimeKind, joined
+from laurels.rules.periods import window_of
+from laurels.rules.records import (
+    BACKFILL,
+    HAS_META,
+    HELD,
+    NO_DAY,
+    ONLY_WINDOW,
+    ONLY_WINDOW_SHIFT,
+    VOID,
+    Numbers,
+    Records,
+    TimeKind,
+    joined,
+)
 from laurels.rules.scores import from_units
 from laurels.rules.slices import in_steps
 from laurels.rules.tiebreaks import from_words, words_of
@@ -180,6 +193,7 @@ def _stored(
             metrics=decode_json(texts.metrics[row]) if texts.metrics[row] else None,
             meta=decode_meta(metas[address]) if address in metas else None,
             backfill=bool(flags & BACKFILL),
+            only_window=window_of((flags & ONLY_WINDOW) >> ONLY_WINDOW_SHIFT),
         )
         for row, player, at, received, (score, outcome, kind, flags, address), tiebreak in zip(
             *columns, strict=True

@@ -34,6 +34,7 @@ class Batch:
     at_kinds: Numbers  # a TimeKind
     backfill: Flags
     tiebreaks: Numbers | None = None  # whole numbers; or [report, word], as in rules/tiebreaks.py
+    only_windows: Numbers | None = None  # the `window_code` of the one window that a report counts in
     parts: list[str] | None = None  # here and below, "" where a report has none
     metrics: list[str] | None = None  # a JSON object on one line
     metas: list[str] | None = None  # JSON

@@ -22,6 +22,7 @@ from laurels.rules.records import (
     HAS_META,
     HELD,
     NO_DAY,
+    ONLY_WINDOW_SHIFT,
     REPORT,
     Flags,
     Numbers,
@@ -157,6 +158,8 @@ def _as_records(
         raise Error("conflict", "The board's `decimals` changed while its rows were read. Import them again.")
     if batch.decimals < board.rules.decimals:
         rescale(reports, board.rules.decimals)
+    if batch.only_windows is not None:
+        reports["flags"] |= batch.only_windows << ONLY_WINDOW_SHIFT
     if batch.tiebreaks is not None:
         set_words(reports, batch.tiebreaks)
     if batch.outcomes:

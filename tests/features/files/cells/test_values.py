@@ -51,8 +51,9 @@ def test_extra_digits_round_half_to_even(files):
     generator = random.Random(1)
     cells = ["0.125", "0.135", "-0.125", "0.125000000000000000000001", "92233720368547758.07"]
     cells += [f"{generator.randint(-999, 999)}.{generator.randint(0, 999):03}" for _ in range(300)]
-    files.set_board(decimals=2)
-    files.load(scores(cells))
+    result = files.load(scores(cells), rules={"decimals": 2})
+    inexact = sum(round(Fraction(cell), 2) != Fraction(cell) for cell in cells)
+    assert f"{inexact} of the scores were rounded to 2 decimals." in result.choices
     assert dict(files.top()) == {f"p{n}": round(Fraction(cell), 2) for n, cell in enumerate(cells)}
 
 
@@ -71,7 +72,7 @@ def test_extra_digits_round_half_to_even(files):
 )
 def test_a_board_without_decimals_takes_only_whole_numbers(files, cell, cause):
     files.set_board()
-    error = files.refusal(scores(["2.0", cell]))
+    error = files.refusal(scores(["2.0", cell]), rules={"decimals": 0})
     assert error.code == "invalid_score" and error.detail.startswith("Line 3: ") and cause in error.detail
     assert files.top() == []
 

@@ -196,7 +196,6 @@ def test_a_sheet_can_be_named(files):
         ("player,score\nada,1\n,2\n", 3),
         ("player,score\nada,1\n#N/A,2\n", 3),
         ("player,score\nada,1\n1.23457E+15,2\n", 3),
-        ("player,score\nada,1\nb\x1bo,2\n", 3),
         (f"player,score\nada,1\n{'é' * 129},2\n", 3),
         ("player,score\nada,1\n\nTotal,1\n", 4),
         ('{"player":"ada","score":1}\n\n{"player":"bo",\n', 3),

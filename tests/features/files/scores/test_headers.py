@@ -66,7 +66,7 @@ def test_a_second_table_does_not_hide_the_first(files):
 
 def test_columns_may_be_named_by_numbers(files):
     files.load("Cup\nSpieler,2025,2026\na,1,2\n", player="Spieler", score="2026")
-    files.load("player,1,2,total\nb,1,2,3\n")
+    files.load("player,1,2,total\nb,1,2,3\n", add=True)
     assert files.top() == [("b", 3), ("a", 2)]
 
 

@@ -59,7 +59,7 @@ def find_decimal_mark(
     either = {".": _Evidence(), ",": _Evidence()}
     has_bare = has_padded = False
     for rows in chunks:
-        for role in roles:
+        for role in (role for role in roles if role in rows):
             has_bare = has_bare or bool((rows[role].cast(pl.Int64, strict=False) != 0).any())
             marked = _unusual(rows, role)
             if marked.is_empty():
@@ -158,6 +158,21 @@ def units(numbers: pl.Series, decimals: int) -> pl.Series:
     return counts.set((counts < -limits.SCORE_UNITS).fill_null(False), None)
 
 
+def billionths(numbers: pl.Series) -> pl.Series:
+    """For a tiebreak. Null if its whole part is out of range."""
+    values = exact(numbers).round(limits.DECIMALS, mode="half_to_even")
+    counts: pl.Series = values.to_physical() // 10 ** (PLACES - limits.DECIMALS)
+    return counts.set((counts.abs() // 10**limits.DECIMALS >= limits.SCORE_UNITS).fill_null(False), None)
+
+
+def rounded(numbers: pl.Series, decimals: int) -> int:
+    """How many of these numbers have more decimals."""
+    if numbers.dtype != pl.String:
+        return 0
+    values = exact(numbers.filter(numbers.str.contains(rf"[eE]|\.[0-9]{{{decimals + 1}}}")))
+    return int((values.round(decimals) != values).sum())
+
+
 def why_not_a_number(role: str, cell: object, mark: str, decimals: int) -> str:
     if cell is None:
         return f"The {role} is empty."
@@ -169,6 +184,5 @@ def why_not_a_number(role: str, cell: object, mark: str, decimals: int) -> str:
         return f"The {role} {shown(cell)} is not a number{hint if readable else ''}."
     value = exact(numbers)[0]
     if value is not None and not decimals and abs(value) <= limits.SCORE_UNITS:
-        remedy = "Pass --decimals to give the board some." if role == "score" else "Round it."
-        return f"The {role} {shown(cell)} has a fraction, but must be whole. {remedy}"
+        return f"The {role} {shown(cell)} has a fraction, but must be whole. Drop --decimals 0."
     return f"The {role} {shown(cell)} does not fit in 64 bits with {decimals} decimals."

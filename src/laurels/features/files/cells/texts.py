@@ -19,16 +19,15 @@ MISSING = [
     *("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-", "–", "—"),
     *("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"),
 ]
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 _ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 
 
 def picked(chunk: pl.DataFrame, table: Table, columns: dict[str, int], verbatim: bool) -> pl.DataFrame:
     """The wanted columns under their roles' names, with empty cells null and without empty rows."""
-    roles = [
-        _cleaned(chunk[str(position)], table, verbatim).alias(role) for role, position in columns.items()
-    ]
+    roles = [cleaned(chunk[str(position)], table, verbatim).alias(role) for role, position in columns.items()]
     rows = chunk.select(pl.col("^(line|fault)$")).hstack(roles)
-    if not roles[0].has_nulls():
+    if not roles or not roles[0].has_nulls():
         return rows
     has_text = pl.any_horizontal(
         pl.col(pl.String).str.contains(rf"[^\s{BOM}]").fill_null(False), pl.lit(False)
@@ -49,7 +48,7 @@ def without_repeated_header(chunk: pl.DataFrame, table: Table) -> pl.DataFrame:
     return chunk.filter(~pl.all_horizontal(same))
 
 
-def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
+def cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
     if cells.dtype.is_integer():
         return cells
     if cells.dtype in (pl.Date, pl.Datetime):
@@ -77,6 +76,23 @@ def _cleaned(cells: pl.Series, table: Table, verbatim: bool) -> pl.Series:
     return blanked(cells, cells == "")
 
 
+def joined(columns: list[pl.Series]) -> pl.Series:
+    """Such as a first name and a last. Null where every cell is."""
+    cells = pl.select(
+        pl.concat_str(map(pl.lit, map(text_of, columns)), separator=" ", ignore_nulls=True)
+    ).to_series()
+    return blanked(cells, cells == "")
+
+
+def tidied(cells: pl.Series) -> pl.Series:
+    """With a space in place of each line break, tab or other control character."""
+    if cells.dtype != pl.String or not cells.str.contains(_CONTROL).any():
+        return cells
+    tidy = cells.str.replace_all(rf"\s*({_CONTROL}\s*)+", " ").str.strip_chars()
+    cells = tidy.zip_with(cells.str.contains(_CONTROL).fill_null(False), cells)
+    return blanked(cells, cells == "")
+
+
 def blanked(cells: pl.Series, where: pl.Series) -> pl.Series:
     return cells.set(where.fill_null(False), None) if where.any() else cells
 
@@ -95,7 +111,7 @@ def drop_malformed(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
 def checked_texts(rows: pl.DataFrame, role: str, bad: BadRows) -> pl.DataFrame:
     """`checked_text` for a whole column. Empty cells pass."""
     rows = rows.with_columns(cells := text_of(rows[role]))
-    refused = (cells.str.len_bytes() > limits.TEXT_BYTES) | cells.str.contains(r"[\x00-\x1f\x7f-\x9f]")
+    refused = (cells.str.len_bytes() > limits.TEXT_BYTES) | cells.str.contains(_CONTROL)
     return bad.drop(rows, refused, "invalid", lambda row: refusal(lambda: checked_text(row[role], role)))
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import os
 import re
 import zipfile
 import zlib
@@ -9,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from xml.etree.ElementTree import ParseError
 
-import fastexcel
 import polars as pl
+from python_calamine import CalamineError
 
 from laurels.api.errors import Error
 from laurels.api.transfer import Import, ImportFriends
@@ -29,10 +31,14 @@ from laurels.features.files.formats.streams import (
 from laurels.features.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
 from laurels.features.files.formats.workbooks import read_workbook
 
+# Otherwise Polars refuses a Parquet file whose zone is an offset such as +05:30. The instants are the same.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
 _DAMAGED = (
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
-    fastexcel.FastExcelError,
+    CalamineError,
+    ParseError,
     zipfile.BadZipFile,
     gzip.BadGzipFile,
     zlib.error,
@@ -53,6 +59,8 @@ _PACKINGS = {
 }
 # Parquet can compress far more than text, so the limit applies only to its row count and to very large rows.
 _LEAST_ROW_BYTES, _OUTSIZE_ROW_BYTES = 8, 16_384
+# In the footer's Thrift: a column's type, perhaps its length, its repetition, and the length of its name.
+_INT96 = re.compile(rb"\x15\x06(?:\x15.\x15|\x25)[\x00\x02]\x18(.)", re.DOTALL)
 _ENCODING = "UTF-8"
 _REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
 
@@ -101,7 +109,7 @@ def _read(file: BinaryIO, sent_bytes: int, request: Import | ImportFriends, layo
         remedy = "Name its encoding without a byte order, such as --encoding utf-16."
         raise Error("invalid_file", f"The file's text starts with a byte-order mark. {remedy}")
     text.seek(0)
-    return read_json(text, start) if JSON_START.match(start) else read_delimited(text, layout)
+    return read_json(text, request.sheet, layout) if JSON_START.match(start) else read_delimited(text, layout)
 
 
 def _wrong_encoding(request: Import | ImportFriends, sign: str) -> Error:
@@ -119,8 +127,22 @@ def _where(error: UnicodeError) -> str:
     return str(error)[:200]
 
 
+def _int96_columns(file: BinaryIO) -> set[str]:
+    """Spark stores UTC instants as INT96. Polars reads them as times without a zone, and does not tell."""
+    size = file.seek(-8, os.SEEK_END)
+    file.seek(max(0, size - int.from_bytes(file.read(4), "little")))
+    footer = file.read()
+    file.seek(0)
+    return {footer[each.end() :][: each[1][0]].decode(errors="replace") for each in _INT96.finditer(footer)}
+
+
 def _read_parquet(file: BinaryIO, sent_bytes: int) -> Table:
+    instants = _int96_columns(file)
     scan = pl.scan_parquet(file)
+    zoneless = [
+        name for name, kind in scan.collect_schema().items() if name in instants and kind == pl.Datetime("ns")
+    ]
+    scan = scan.with_columns(pl.selectors.by_name(zoneless).dt.replace_time_zone("UTC"))
     names = scan.collect_schema().names()
     check_width(len(names))
     total: int = scan.select(pl.len()).collect().item()

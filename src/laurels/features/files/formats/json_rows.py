@@ -11,19 +11,24 @@ import polars as pl
 from laurels.api.errors import Error
 from laurels.api.values import decode_json, encode_json
 from laurels.features.files.formats.streams import BOM, read_line
-from laurels.features.files.formats.tables import CHUNK_ROWS, Table, check_width
+from laurels.features.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width
 
 # Skips leading comments, which become bad rows. Otherwise the file would be misread as CSV.
 JSON_START = re.compile(r'(?:\s*+(?://|#|```).*\n)*+\s*(\{\s*["}]|\[\s*[{\]])')
-# One value rather than one a line: an array, an object spread over lines, or a page of standings.
-_DOCUMENT = re.compile(r'\s*(\[|\{\s*\n|\{[^\n{]*"(entries|scores)"\s*:\s*\[\s*[{\]])')
+# An array, or an object spread over lines.
+_DOCUMENT = re.compile(r"\s*(\[|(\{|\{[^\n]*[\[{,])[ \t]*\n(?!\{)|\{[^\n]*\[[ \t]*\n)")
+# These hold JSON that is stored whole.
+_WHOLE = ("meta", "metrics", "parts")
 NOT_JSON = (msgspec.DecodeError, RecursionError, ArithmeticError)
 
 
-def read_json(text: TextIO, start: str) -> Table:
+def read_json(text: TextIO, wanted: str | None, layout: Layout) -> Table:
     """Reads the whole file first, since any row may add a column."""
-    is_document = _DOCUMENT.match(start)
-    rows = _document_rows(text) if is_document else _line_rows(text)
+    start = text.read(1 << 16)
+    text.seek(0)
+    kind, rows = "JSON lines", _line_rows(text)
+    if _DOCUMENT.match(start) or (start.lstrip().startswith("{") and "\n" not in start.strip()):
+        kind, rows = _document_rows(text, wanted, layout)
     positions: dict[str, int] = {}
     chunks = []
     while some := list(islice(rows, CHUNK_ROWS // 10)):
@@ -33,7 +38,7 @@ def read_json(text: TextIO, start: str) -> Table:
         chunk.with_columns(pl.lit(None, pl.String).alias(name) for name in columns if name not in chunk)
         for chunk in chunks
     )
-    return Table("JSON" if is_document else "JSON lines", list(positions), filled)
+    return Table(kind, list(positions), filled)
 
 
 def _line_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
@@ -45,22 +50,56 @@ def _line_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
                 yield number, error
 
 
-def _document_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
+def _document_rows(text: TextIO, wanted: str | None, layout: Layout) -> tuple[str, Iterator[tuple[int, Any]]]:
+    """The list named `wanted`, or else the longest whose keys are familiar. An object may be a row."""
     try:
         document = decode_json(text.read())
+        lists = (
+            {"": document} if isinstance(document, list) else dict(_lists(document, "")) | {"": [document]}
+        )
     except NOT_JSON as error:
         raise Error("invalid_file", f"The file is not one JSON value, or one a line: {error}.") from error
-    if isinstance(document, dict):
-        lists = [document.get(key) for key in ("entries", "scores")]
-        document = next((rows for rows in lists if isinstance(rows, list)), [document])
-    return enumerate(document, 1)
+
+    def fitness(name: str) -> tuple[int, int]:
+        first = next((row for row in lists[name] if type(row) is dict), {})
+        return min(2, sum(map(layout.is_name, _flat(first)))), len(lists[name])
+
+    if wanted and wanted not in lists:
+        raise Error(
+            "invalid_file", f"There is no list {wanted!r}. Give --sheet one of {[*filter(None, lists)][:20]}."
+        )
+    name = wanted or max(lists, key=fitness)
+    others = f" (of {len(lists) - 1}; --sheet picks another)" if len(lists) > 2 else ""
+    return f"JSON, with its rows in {name!r}{others}" if name else "JSON", enumerate(lists[name], 1)
+
+
+def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
+    """The lists of objects in `value`, by their paths. A list of one object may only wrap others."""
+    if type(value) is dict:
+        for key, inner in value.items():
+            if key not in _WHOLE:
+                yield from _lists(inner, f"{path}.{key}" if path else key)
+    elif type(value) is list and value and type(value[0]) is dict:
+        yield path, value
+        if len(value) == 1:
+            yield from _lists(value[0], path)
+
+
+def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With a column such as `run.time` for each field of an inner object."""
+    flat = {}
+    for key, value in row.items():
+        is_object = type(value) is dict and key not in _WHOLE
+        if not is_object or (key != "attrs" and not prefix):
+            flat[prefix + key] = value
+        if is_object and prefix.count(".") < 3:
+            flat |= _flat(value, f"{prefix}{key}.")
+    return flat
 
 
 def _chunk(rows: list[tuple[int, Any]], positions: dict[str, int]) -> pl.DataFrame:
     objects = [row if type(row) is dict else {} for _, row in rows]
-    for row in objects:
-        if type(row.get("attrs")) is dict:
-            row.update({f"attrs.{name}": value for name, value in row.pop("attrs").items()})
+    objects = [_flat(row) if dict in map(type, row.values()) else row for row in objects]
     keys = dict.fromkeys(key for row in objects for key in row)
     for key in keys:
         positions.setdefault(key, len(positions))

@@ -3,12 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+from uuid import UUID
 
 import polars as pl
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.values import encode_json
+from laurels.rules.formats import display
 
 HEAD_ROWS = 200
 CHUNK_ROWS = 100_000
@@ -26,6 +34,15 @@ class Table:
     share_read: Callable[[], float] = lambda: 1.0
     separator: str | None = None  # None where numbers are stored as numbers
     header_line: int | None = None  # None where the names come from a schema or from JSON keys
+    _head: pl.DataFrame | None = None
+
+    def head(self) -> pl.DataFrame:
+        """The first chunk, which `chunks` will still yield."""
+        if self._head is None:
+            empty = {"line": pl.Int64, **dict.fromkeys(map(str, range(len(self.names))), pl.String)}
+            self._head = next(self.chunks, pl.DataFrame(schema=empty))
+            self.chunks = chain([self._head], self.chunks)
+        return self._head
 
 
 @dataclass(frozen=True)
@@ -75,4 +92,22 @@ def text_of(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.Struct:
         return cells.struct.json_encode().set(cells.is_null(), None)
+    if cells.dtype.is_nested():
+        return _each(cells, lambda value: encode_json(value).decode())
+    if cells.dtype in (pl.Duration, pl.Time):
+        return _each(cells.cast(pl.Duration("us")), duration_text)
+    if cells.dtype == pl.Binary and (cells.bin.size() == 16).all() and cells.count():
+        with suppress(pl.exceptions.PolarsError):  # Old writers store text as bytes.
+            return cells.cast(pl.String)
+        return _each(cells, lambda value: str(UUID(bytes=value)))
     return cells.cast(pl.String)
+
+
+def duration_text(duration: timedelta) -> str:
+    return display(Decimal(duration // timedelta(microseconds=1)).scaleb(-6).normalize(), "duration")
+
+
+def _each(cells: pl.Series, spell: Callable[[Any], str]) -> pl.Series:
+    return pl.Series(
+        cells.name, [None if cell is None else spell(cell) for cell in cells.to_list()], pl.String
+    )

@@ -1,55 +1,127 @@
 """Choosing which of a score file's columns plays which role."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeVar
 
+import polars as pl
+
+from laurels.api import limits
 from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.transfer import Import
 from laurels.api.values import check_attribute_name
 from laurels.features.files.bad_rows import shown
+from laurels.features.files.cells import results
+from laurels.features.files.cells.texts import cleaned, joined
 from laurels.features.files.exports import REPORT_FIELDS, STANDING_FIELDS
 from laurels.features.files.formats.tables import Layout, Table, plain
+from laurels.features.files.scores import advice
 from laurels.features.files.scores.headers import Vocabulary
+from laurels.rules.tiebreaks import directions
 
+Value = TypeVar("Value")
+
+_IDS = ["player playerid", "userid uid memberid athleteid accountid participantid"]
+_BIBS = "bib bibno bibnumber racenumber startnumber"
+_FIRST_NAMES = "firstname givenname forename"
+_LAST_NAMES = "lastname familyname surname"
+_TIMES = "time finishtime chiptime nettime guntime officialtime totaltime racetime finaltime duration"
+_MAYBE_DATES = "time day when ts"
 # For each role, groups of names. The first group with a match decides, and two matches in it are ambiguous.
 USUAL_NAMES = {
     "player": [
-        "player playerid",
-        "userid uid memberid athleteid accountid participantid",
+        *_IDS,
+        _BIBS,
         "user username playername member nickname nick gamertag handle athlete participant contestant scorer",
-        "name fullname displayname team teamname id",
+        _LAST_NAMES,
+        "name fullname displayname id",
+        "runner swimmer rider driver golfer competitor",
+        "teamid",
+        "team teamname",
     ],
-    "score": ["score", "points pts highscore totalscore totalpoints", "total value result steps goals xp"],
-    "at": ["at", "timestamp datetime date playedat createdat submittedat achievedat", "time day when ts"],
+    "score": [
+        "score",
+        "points pts highscore totalscore totalpoints",
+        "total value result steps goals xp strokes",
+        _TIMES,
+    ],
+    "at": ["at", "timestamp datetime date playedat createdat submittedat achievedat", _MAYBE_DATES],
     "id": ["id reportid"],
     "name": ["name", "displayname playername fullname username nickname"],
+    "rank": [
+        "rank place pos position rk overallrank overallplace overallposition",
+        "platz rang plaats plats miejsce pořadí posición puesto posição posizione место 排名 名次 順位 순위",
+    ],
+    "outcome": ["outcome", "status"],
     "part": ["part"],
-    "tiebreak": ["tiebreak"],
+    "tiebreak": ["tiebreak tiebreak1 tb1"],
+    **{f"tiebreak.{n}": [f"tiebreak{n + 1} tb{n + 1}"] for n in range(1, limits.TIEBREAKS)},
     "meta": ["meta"],
     "metrics": ["metrics"],
+    "only_window": ["onlywindow"],
 }
-_FLAGS = {"tiebreak": "--tiebreak-col"}
 _LABELS = {"at": "time", "id": "report id"}
-_OTHER_WAYS_TO_SCORE = ", add up columns with --weights 'A=1,B=1', or pass --count to score each row 1"
+_OTHER_WAYS = {
+    "player": ", or give every row to one player with --as-player ID",
+    "score": ", name a column for each round with --parts 'R1,R2', add up columns with --weights 'A=1,B=1', "
+    "or pass --count to score each row 1",
+}
 
 
 @dataclass
 class Columns:
-    """`roles` maps a report's field, or `attrs.X`, `meta.X` or `metrics.X`, to a column's index."""
+    """`roles` maps a report's field to a column's index.
+
+    The second column of a field is such as `name.1`. Other roles are `attrs.X`, `meta.X`, `metrics.X` and
+    `parts.X`.
+    """
 
     roles: dict[str, int]
+    names: list[str]
     export: str | None  # `standings` or `reports`, if Laurels wrote the file
-    time_is_a_guess: bool
+    time_is_a_guess: bool = False
 
     def under(self, prefix: str) -> list[str]:
         return [role for role in self.roles if role.startswith(f"{prefix}.")]
 
+    def each(self, role: str) -> list[str]:
+        return [role, *self.under(role)] if role in self.roles else []
+
+    def headings(self, role: str) -> list[str]:
+        return [self.names[self.roles[each]] for each in self.each(role)]
+
+    def unused(self) -> list[int]:
+        return [at for at, name in enumerate(self.names) if name.strip() and at not in self.roles.values()]
+
+    @property
+    def players_are_ids(self) -> bool:
+        return any(plain(name) in " ".join(_IDS).split() for name in self.headings("player"))
+
+    @property
+    def scores_are_times(self) -> bool:
+        return any(plain(name) in _TIMES.split() for name in self.headings("score"))
+
 
 def _asked(request: Import) -> dict[str, str | None]:
-    fields = ("player", "score", "at", "id", "name", "part")
-    return {**{role: getattr(request, role) for role in fields}, "tiebreak": request.tiebreak_col}
+    """The column that each flag names. An empty one means none."""
+    asked = {role: getattr(request, role) for role in ("score", "at", "id", "part", "rank")}
+    several = {"player": request.player, "name": request.name, "tiebreak": request.tiebreak_col}
+    for role, names in several.items():
+        each: list[str | None] = [*names] if isinstance(names, list) else [names]
+        asked |= _numbered(role, each)
+    parts = (name.strip() for text in request.parts for name in text.split(","))
+    return asked | {f"parts.{name}": name for name in parts if name}
+
+
+def _numbered(role: str, values: list[Value]) -> dict[str, Value]:
+    return {f"{role}.{number}" if number else role: value for number, value in enumerate(values)}
+
+
+def _flag(role: str) -> str:
+    return f"--{role.partition('.')[0]}".replace("tiebreak", "tiebreak-col")
 
 
 def _vocabulary(request: Import, rules: Rules) -> Vocabulary:
@@ -57,11 +129,12 @@ def _vocabulary(request: Import, rules: Rules) -> Vocabulary:
     flagged = [*_asked(request).values(), *request.attr, *request.meta, *(rules.weights or ())]
     given = {plain(name) for name in flagged if name}
     needed = [{name} for name in given]
-    if not request.player:
-        needed.append(set().union(*usual["player"]))
-    if not (request.score or request.count or rules.weights):
+    players = [] if request.player or request.as_player else usual["player"]
+    if players:
+        needed.append(set().union(*players))
+    if not (request.score or request.count or request.parts or rules.weights):
         needed.append(set().union(*usual["score"]))
-    return Vocabulary(given.union(*chain(*usual.values())), [] if request.player else usual["player"], needed)
+    return Vocabulary(given.union(*chain(*usual.values())), players, needed)
 
 
 def score_layout(request: Import, rules: Rules) -> Layout:
@@ -69,12 +142,29 @@ def score_layout(request: Import, rules: Rules) -> Layout:
     return Layout(vocabulary.is_name, vocabulary.find_header)
 
 
-def choose_columns(table: Table, request: Import, rules: Rules) -> Columns:
+def check_flags(request: Import, rules: Rules) -> None:
+    ways_to_score = {"--score": request.score, "--count": request.count, "--parts": request.parts}
+    for flags in (
+        ways_to_score | {"the board's weights": rules.weights},
+        {"--part": request.part, "--parts": request.parts},
+        {"--player": request.player, "--as-player": request.as_player},
+        {"--replace": request.replace, "--replace-import": request.replace_import, "--add": request.add},
+    ):
+        if len(given := [flag for flag, value in flags.items() if value]) > 1:
+            raise Error("invalid", f"{given[0]} cannot go with {given[1]}. Drop one.")
+    if request.only_window and request.only_window not in rules.windows:
+        raise Error(
+            "unknown_window",
+            f"The board has no window {shown(request.only_window)}. Give --only-window one of "
+            f"{', '.join(rules.windows)}, or add it with --windows.",
+        )
+
+
+def choose_columns(
+    table: Table, request: Import, rules: Rules, on_board: Callable[[list[str]], bool] | None
+) -> Columns:
+    """`on_board` says whether the board has any of some players. It is None if the board is new."""
     names = table.names
-    if request.count and request.score:
-        raise Error("invalid", "--count scores each row 1, so it cannot go with --score. Drop one.")
-    if rules.weights and (request.count or request.score):
-        raise Error("invalid", "A board with weights scores a row by its metrics. Drop --score and --count.")
     if not names:
         raise Error("invalid_file", "The file has no rows. Check that it was saved or sent in full.")
     vocabulary = _vocabulary(request, rules)
@@ -90,7 +180,7 @@ def choose_columns(table: Table, request: Import, rules: Rules) -> Columns:
             export = kind
 
     asked = _asked(request)
-    roles = {role: _find(names, name, _FLAGS.get(role, f"--{role}")) for role, name in asked.items() if name}
+    roles = {role: _find(names, name, _flag(role)) for role, name in asked.items() if name}
     attrs = {name: name for name in request.attr}
     attrs |= {name.removeprefix("attrs."): name for name in names if name.startswith("attrs.")}
     for attr, name in attrs.items():
@@ -101,52 +191,128 @@ def choose_columns(table: Table, request: Import, rules: Rules) -> Columns:
         asked["meta"] = ""
     if rules.weights and "metrics" not in map(plain, names):
         roles |= {f"metrics.{name}": _find(names, name, None) for name in rules.weights}
-
-    wanted = {
-        "score": not request.count and not rules.weights,
-        "metrics": bool(rules.weights or export),
-        "part": rules.sum_over == "part" or bool(export),
-        "tiebreak": bool(rules.tiebreak or export),
-    }
-    for role in USUAL_NAMES:
-        if asked.get(role) is None and wanted.get(role, True):
-            position = _usual(names, role, taken=set(roles.values()))
-            if position is not None:
-                roles[role] = position
-    if export == "standings":
-        roles["rank"] = 0
     if export == "reports":
         roles |= {role: names.index(role) for role in ("received", "status")}
+    if not (request.player or request.as_player):
+        roles = _numbered("player", _players(table, set(roles.values()), on_board)) | roles
 
+    wanted = {
+        "player": False,
+        "score": not (request.count or request.parts or rules.weights),
+        "metrics": bool(rules.weights or export),
+        "part": not request.parts and (rules.sum_over == "part" or bool(export)),
+        "outcome": not (request.count or rules.weights) or bool(export),
+        "only_window": export == "reports",
+    }
+    for role in USUAL_NAMES:
+        if role.startswith("tiebreak"):
+            checked_by_ranks = not on_board and "rank" in roles
+            room = len(directions(rules)) or (limits.TIEBREAKS if export or checked_by_ranks else 0)
+            wanted[role] = request.tiebreak_col is None and int(role.partition(".")[2] or 0) < room
+        if asked.get(role) is None and wanted.get(role, True):
+            # The ranks may also be named as the tiebreak.
+            taken = {at for other, at in roles.items() if role != "rank" or not other.startswith("tiebreak")}
+            position = _usual(table, role, taken)
+            if position is not None and (role != "rank" or _holds_ranks(table, position)):
+                roles[role] = position
+    if "id" in roles and not request.id and not export and _numbers_players(table, roles):
+        del roles["id"]
+    if asked.get("name") is None and "player" in roles:
+        roles |= _numbered("name", _names(names, roles))
+    for attr in (attr for segment in rules.segments for attr in segment.split("+") if attr not in attrs):
+        if matches := _matches(names, plain(attr), set()):
+            roles[f"attrs.{attr}"] = _find(names, attr, None) if matches[1:] else matches[0]
+
+    columns = Columns(roles, names, export)
     needed = {
-        "player": True,
+        "player": not request.as_player,
         "score": wanted["score"],
-        "part": rules.sum_over == "part",
+        "part": rules.sum_over == "part" and not request.parts,
         "tiebreak": rules.tiebreak,
     }
-    for role, is_needed in needed.items():
-        if is_needed and role not in roles:
-            other_ways = _OTHER_WAYS_TO_SCORE if role == "score" else ""
-            if_data = " If that is data, add a header row above it instead." if table.header_line else ""
-            raise Error(
-                "invalid_file",
-                f"No column has a usual name for the {role}. "
-                f"Name it with {_FLAGS.get(role, f'--{role}')}{other_ways}. {_listing(names)}{if_data}",
-            )
-    guessed = "at" in roles and not request.at and plain(names[roles["at"]]) in USUAL_NAMES["at"][-1].split()
-    return Columns({"player": roles["player"], **roles}, export, guessed)
+    for role in (role for role, is_needed in needed.items() if is_needed and role not in roles):
+        hint = advice.columns_in_rank_order(table, roles.get("rank")) if role == "score" else ""
+        if_data = " If that is data, add a header row above it instead." if table.header_line else ""
+        remedy = hint or f"Name it with {_flag(role)}{_OTHER_WAYS.get(role, '')}. "
+        detail = f"No column has a usual name for the {role}. {remedy}{_listing(names)}"
+        raise Error("invalid_file", detail if "rank" in roles else detail + if_data)
+    if not request.at:
+        columns.time_is_a_guess = any(plain(name) in _MAYBE_DATES.split() for name in columns.headings("at"))
+    return columns
 
 
-def describe(columns: Columns, names: list[str]) -> list[str]:
-    roles = (f"{_LABELS.get(role, role)} from {shown(names[at])}" for role, at in columns.roles.items())
-    unused = [name for at, name in enumerate(names) if name.strip() and at not in columns.roles.values()]
-    left_out = [f"Columns not used: {_some(unused)}."] if unused else []
-    return [f"Columns: {', '.join(roles)}.", *left_out]
+def describe(columns: Columns) -> list[str]:
+    sources: dict[str, list[str]] = {}
+    for role, at in columns.roles.items():
+        field = role if role.startswith(("attrs.", "meta.", "metrics.")) else role.partition(".")[0]
+        sources.setdefault(_LABELS.get(field, field), []).append(shown(columns.names[at].strip()))
+    used = ", ".join(f"{field} from {' + '.join(names)}" for field, names in sources.items())
+    unused = [columns.names[at] for at in columns.unused()]
+    return [f"Columns: {used}.", *([f"Columns not used: {_some(unused)}."] if unused else [])]
+
+
+def _players(table: Table, taken: set[int], on_board: Callable[[list[str]], bool] | None) -> list[int]:
+    """The likeliest columns of players. A board goes on with those that its earlier files used."""
+    head, candidates = table.head(), list(_player_candidates(table, taken))
+    if not candidates:
+        return []
+    group, best = candidates[0]
+    for _, positions in candidates if on_board and candidates[1:] and group not in _IDS else ():
+        ids = joined([cleaned(head[str(at)], table, False) for at in positions]).drop_nulls().head(1000)
+        if on_board and on_board(ids.to_list()):
+            return positions
+    if best[1:] and group != _LAST_NAMES:
+        raise _ambiguity(table, "player", best)
+    return best
+
+
+def _player_candidates(table: Table, taken: set[int]) -> Iterator[tuple[str, list[int]]]:
+    for group in USUAL_NAMES["player"]:
+        positions = _matches(table.names, group, taken)
+        if group == _LAST_NAMES:
+            positions = _split_name(table.names, taken)
+        elif group in (_BIBS, "teamid"):  # Where some entrants have no number, their names serve better.
+            head = table.head()
+            scored = pl.sum_horizontal(pl.exclude("line", "fault").is_not_null()) > 1
+            positions = [at for at in positions if not head.filter(scored)[str(at)].has_nulls()]
+        if positions:
+            yield group, positions
+
+
+def _split_name(names: list[str], taken: set[int]) -> list[int]:
+    first = _matches(names, _FIRST_NAMES, taken) or _matches(names, "name first", taken)
+    last = _matches(names, f"{_LAST_NAMES} last", taken)
+    return [first[0], last[0]] if first and last else []
+
+
+def _names(names: list[str], roles: dict[str, int]) -> list[int]:
+    """The columns of names, if they are other than the usual one."""
+    taken = {at for role, at in roles.items() if role != "name"}
+    if split := _split_name(names, taken):
+        return split
+    beside = {"teamid": "team teamname", **dict.fromkeys(_BIBS.split(), " ".join(USUAL_NAMES["player"][3:7]))}
+    return (
+        [] if "name" in roles else _matches(names, beside.get(plain(names[roles["player"]]), ""), taken)[:1]
+    )
+
+
+def _numbers_players(table: Table, roles: dict[str, int]) -> bool:
+    """Whether the column `id` cannot hold report ids, because a player has the same one in several parts."""
+    if "part" not in roles or "player" not in roles:
+        return False
+    cells = table.head().select(**{role: str(roles[role]) for role in ("player", "id", "part")}).drop_nulls()
+    return bool(cells.unique().drop("part").is_duplicated().any())
+
+
+def _holds_ranks(table: Table, position: int) -> bool:
+    """`position` may also mean a place on the pitch, and `rank` a title."""
+    cells = cleaned(table.head()[str(position)].head(1000), table, False).drop_nulls()
+    return 2 * (results.ranks(cells).count() + results.outcomes(cells).count()) > len(cells)
 
 
 def _find(names: list[str], wanted: str, flag: str | None) -> int:
     matches = [at for at, name in enumerate(names) if name.strip() == wanted.strip()]
-    matches = matches or [at for at, name in enumerate(names) if plain(name) == plain(wanted) != ""]
+    matches = matches or _matches(names, plain(wanted), set())
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -159,26 +325,33 @@ def _same_names(count: int, name: str) -> Error:
     return Error("invalid_file", f"{count} columns are called {shown(name)}. Rename all but one.")
 
 
-def _usual(names: list[str], role: str, taken: set[int]) -> int | None:
+def _matches(names: list[str], group: str, taken: set[int]) -> list[int]:
+    return [at for at, name in enumerate(names) if at not in taken and plain(name) in group.split()]
+
+
+def _usual(table: Table, role: str, taken: set[int]) -> int | None:
     for group in USUAL_NAMES[role]:
-        matches = [at for at, name in enumerate(names) if at not in taken and plain(name) in group.split()]
-        if len(matches) == 1:
+        matches = _matches(table.names, group, taken)
+        if len(matches) == 1 or (matches and role in ("rank", "outcome")):
             return matches[0]
         if matches and role != "name":
-            name, count = Counter(names[at].strip() for at in matches).most_common(1)[0]
-            if count > 1:
-                # No flag can tell them apart.
-                raise _same_names(count, name)
-            raise Error(
-                "invalid_file",
-                f"The {_LABELS.get(role, role)} could be in any of {_some([names[at] for at in matches])}. "
-                f"Name one with {_FLAGS.get(role, f'--{role}')}.",
-            )
+            raise _ambiguity(table, role, matches)
     return None
 
 
+def _ambiguity(table: Table, role: str, matches: list[int]) -> Error:
+    names = [table.names[at] for at in matches]
+    name, count = Counter(map(str.strip, names)).most_common(1)[0]
+    if count > 1:  # No flag can tell them apart.
+        return _same_names(count, name)
+    flags = " or ".join(advice.flag(_flag(role), name) for name in names)
+    return Error(
+        "invalid_file", f"The {_LABELS.get(role, role)} could be in any of {_some(names)}. Pass {flags}."
+    )
+
+
 def _some(names: list[str]) -> str:
-    return ", ".join(map(shown, names[:20])) + (", …" if len(names) > 20 else "")
+    return ", ".join(shown(name.strip()) for name in names[:40]) + (", …" if len(names) > 40 else "")
 
 
 def _listing(names: list[str]) -> str:

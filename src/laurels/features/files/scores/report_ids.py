@@ -7,6 +7,9 @@ of two equal rows adds `~2`. No id depends on a line number, so a file may be so
 If no row has a time, an equal row in another file may be a different event. The slot is then a hash of all
 the rows, so only a file with exactly the same rows is a duplicate.
 
+A slot may have more after a hyphen: the window that its row is limited to, as in `~d16903-daily`, or what
+tells a later import for a date from the first; see `earlier_imports`.
+
 Ledgers store these ids. Changing their format would make an earlier file count twice if imported again.
 """
 
@@ -22,17 +25,25 @@ from laurels.features.files.bad_rows import BadRows, shown
 from laurels.features.files.formats.tables import CHUNK_ROWS
 from laurels.features.imports.importer import Importer
 from laurels.rules.records import Numbers, TimeKind
+from laurels.rules.tiebreaks import BILLION
 from laurels.rules.times import DAY, SECOND
 
 _UNTIMED = pl.col("kind") == int(TimeKind.UNTIMED)
 # For a longer file, reading the whole board costs less than looking up each player.
 _LOOKED_UP_ROWS = 1_000_000
-_MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:\.[0-9a-f]+)?)_"
+_MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:-[a-z0-9]+)?(?:\.[0-9a-f]+)?)_"
+MADE = r"^(~[^._]+)(.*)$"
+"""Splits an id into its slot, without the part, and the rest."""
 
 
-def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
+def identified(rows: pl.DataFrame, bad: BadRows, only_window: str | None) -> tuple[pl.DataFrame, int]:
     """Prepare `rows` for `ids_of`, dropping repeats of a given id. Also counts the exact repeats."""
     duplicates = 0
+    if only_window:
+        # A row without a time counts only in `all` as it is.
+        rows = rows.with_columns(
+            only_window=pl.when(~_UNTIMED | (only_window != "all")).then(pl.lit(only_window))
+        )
     if "id" in rows:
         rows, duplicates = _without_repeats(rows, bad)
         if not rows["id"].has_nulls():
@@ -41,33 +52,42 @@ def identified(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, int]:
         parts = rows["part"].drop_nulls().unique()
         scopes = pl.Series([f".{digest(part)}" for part in parts], dtype=pl.String)
         rows = rows.with_columns(scope=pl.col("part").replace_strict(parts, scopes, default=""))
-    keys = [name for name in ("player", "at", "scope", _score_column(rows), "tiebreak", "id") if name in rows]
-    if "tiebreak" in rows:
-        rows = rows.with_columns(pl.col("tiebreak").fill_null(0))
+    fields = ("player", "at", "scope", _score_column(rows), "outcome", "id", "only_window")
+    keys = [name for name in rows.columns if name in fields or name.startswith("tiebreak")]
+    if "outcome" in rows:  # Where the content is the score, the outcome must not tell rows apart.
+        rows = rows.with_columns(word=pl.when(pl.col("score") == 0).then("outcome"))
+        keys[keys.index("outcome")] = "word"
     occurrence, _ = _occurrences(rows, keys)
     if rows.select(_UNTIMED.all()).item():
-        rows = rows.with_columns(fingerprint=pl.lit(_fingerprint(rows)))
+        rows = rows.with_columns(slot=pl.lit(f"~f{fingerprint(rows)}"))
     return rows.with_columns(occurrence=pl.Series(occurrence, dtype=pl.UInt32)), duplicates
 
 
 def has_ids_made_from_times(rows: pl.DataFrame) -> bool:
-    return "occurrence" in rows and "fingerprint" not in rows
+    return "occurrence" in rows and "slot" not in rows
+
+
+def slots(rows: pl.DataFrame) -> pl.Series:
+    return rows.select(pl.concat_str(_slot(rows), ignore_nulls=True)).to_series()
+
+
+def _slot(rows: pl.DataFrame) -> list[pl.Expr]:
+    if "slot" in rows:
+        return [pl.col("slot")]
+    at = pl.col("at")
+    is_day, is_second = at % DAY == 0, at % SECOND == 0
+    return [
+        pl.when(_UNTIMED).then(pl.lit("~n")).when(is_day).then(pl.lit("~d"))
+        .when(is_second).then(pl.lit("~s")).otherwise(pl.lit("~u")),
+        pl.when(is_day).then(at // DAY).when(is_second).then(at // SECOND).otherwise(at),
+        *(["-" + pl.col("only_window")] if "only_window" in rows else []),
+    ]  # fmt: skip
 
 
 def ids_of(rows: pl.DataFrame) -> pl.Series:
     if "occurrence" not in rows:
         return rows["id"]
-    at = pl.col("at")
-    if "fingerprint" in rows:
-        slot = [pl.lit("~f"), pl.col("fingerprint")]
-    else:
-        is_day, is_second = at % DAY == 0, at % SECOND == 0
-        slot = [
-            pl.when(_UNTIMED).then(pl.lit("~n")).when(is_day).then(pl.lit("~d"))
-            .when(is_second).then(pl.lit("~s")).otherwise(pl.lit("~u")),
-            pl.when(is_day).then(at // DAY).when(is_second).then(at // SECOND).otherwise(at),
-        ]  # fmt: skip
-    pieces = [*slot, *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), _content(rows)]
+    pieces = [*_slot(rows), *([pl.col("scope")] if "scope" in rows else []), pl.lit("_"), _content(rows)]
     if rows["occurrence"].max():
         pieces.append(pl.when(pl.col("occurrence") > 0).then(pl.format("~{}", pl.col("occurrence") + 1)))
     made = pl.concat_str(pieces, ignore_nulls=True)
@@ -116,13 +136,17 @@ def _without_repeats(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, in
     if not len(repeats):
         return rows, 0
     later, earlier = given[repeats], given[first[repeats]]
-    compared = [name for name in ("score", "at") if name in rows]
+    compared = [
+        name
+        for name in rows.columns
+        if name.startswith(("score", "part", "outcome", "tiebreak")) or name == "at"
+    ]
     differs = later.select(pl.any_horizontal(pl.col(name).ne_missing(earlier[name]) for name in compared))
 
     def explain(row: dict[str, Any]) -> str:
         return (
             f"{shown(row['player'])} has the id {shown(row['id'])} on line {row['first']} too, with another "
-            "score or time. If that column holds no report ids, pass --id ''."
+            "score, time or part. If that column holds no report ids, pass --id ''."
         )
 
     same = bad.drop(later.with_columns(first=earlier["line"]), differs.to_series(), "conflict", explain)
@@ -159,9 +183,22 @@ def _score_column(rows: pl.DataFrame) -> str:
 
 def _content(rows: pl.DataFrame) -> pl.Expr:
     content = pl.col(_score_column(rows)).cast(pl.String)
-    if "tiebreak" in rows:
-        tiebreak = pl.when(pl.col("tiebreak") != 0).then(pl.col("tiebreak"))
-        content = pl.concat_str(content, tiebreak, separator="_", ignore_nulls=True)
+    if "word" in rows:
+        content = pl.coalesce("word", content)
+    if tiebreaks := [pl.col(name) for name in rows.columns if name.startswith("tiebreak")]:
+        texts = (
+            pl.concat_str(
+                each // BILLION,
+                pl.when(each % BILLION != 0).then(each % BILLION),
+                separator="b",
+                ignore_nulls=True,
+            )
+            for each in tiebreaks
+        )
+        text = pl.when(pl.any_horizontal(each != 0 for each in tiebreaks)).then(
+            pl.concat_str(texts, separator="_")
+        )
+        content = pl.concat_str(content, text, separator="_", ignore_nulls=True)
     return content
 
 
@@ -169,7 +206,7 @@ def digest(text: str) -> str:
     return xxh3_64_hexdigest(text.encode())[:10]
 
 
-def _fingerprint(rows: pl.DataFrame) -> str:
+def fingerprint(rows: pl.DataFrame) -> str:
     """A sum, so that the order of the rows does not matter."""
     total = 0
     fields = [*(pl.col(name) for name in ("player", "scope") if name in rows), _content(rows)]

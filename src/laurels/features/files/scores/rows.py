@@ -7,13 +7,17 @@ import polars as pl
 from laurels.api import limits
 from laurels.api.boards import Rules
 from laurels.api.transfer import Import, Progress
+from laurels.api.values import checked_outcome, checked_text
 from laurels.features.files.bad_rows import BadRows, shown
-from laurels.features.files.cells import numbers
+from laurels.features.files.cells import numbers, results
 from laurels.features.files.cells.texts import (
     checked_players,
     checked_texts,
     drop_malformed,
+    joined,
     picked,
+    refusal,
+    tidied,
     without_missing,
     without_repeated_header,
 )
@@ -21,13 +25,17 @@ from laurels.features.files.cells.times import TimeReader
 from laurels.features.files.formats.tables import Table
 from laurels.features.files.scores import json_columns
 from laurels.features.files.scores.columns import Columns, describe
-from laurels.features.files.scores.total_rows import drop_summary
+from laurels.features.files.scores.total_rows import drop_summary, without_footer
+from laurels.rules.periods import check_window
 from laurels.rules.records import TimeKind
 from laurels.rules.times import parse_time
 
 
 class RowReader:
-    """Call `read`, then `reports`. Conversion waits, since any row may decide the number or date format."""
+    """Call `read`, then `reports`. Conversion waits, since any row may decide the number or date format.
+
+    Until then a column of numbers, such as `score`, may have a second, `exact.score`; see `split_scores`.
+    """
 
     def __init__(
         self,
@@ -40,6 +48,8 @@ class RowReader:
     ) -> None:
         self.total = 0
         self.left_out = BadRows(skip=True)
+        self.format: str | None = None
+        self.has_times = False
         self._request = request
         self._rules = rules
         self._columns = columns
@@ -50,48 +60,56 @@ class RowReader:
         self._default_time = (
             (TimeKind.UNTIMED, 0) if request.date is None else parse_time(request.date, "--date")
         )
-        self._numeric: list[str] = [role for role in ("score", "tiebreak") if role in columns.roles]
-        self._numeric += columns.under("metrics")
+        self._scores = ["score"] if "score" in columns.roles or request.parts else columns.under("metrics")
+        self._tiebreaks = columns.each("tiebreak")
         self._mark = "point"
+        self._rounded = 0
         self._chunks: list[pl.DataFrame] = []
 
     def read(self, table: Table, progress: Progress) -> None:
         roles = self._columns.roles
         for chunk in table.chunks:
             rows = picked(without_repeated_header(chunk, table), table, roles, self._verbatim)
+            if table.share_read() >= 1:
+                rows = without_footer(rows, self._choices)
             if rows.is_empty():
                 continue
             if self._columns.time_is_a_guess and not self.total and not self._times.recognises(rows["at"]):
                 del roles["at"]
                 rows = rows.drop("at")
             self.total += rows.height
-            self._chunks.append(self._with_texts_checked(drop_malformed(rows, self._bad)))
+            rows = self._with_texts_checked(drop_malformed(rows, self._bad))
+            self._chunks.append(self._with_numbers_split(self._with_a_row_a_part(rows)))
             progress("Reading", self.total, round(self.total / table.share_read()))
             if table.share_read() < 1:
                 # Fail early on a long file. A short one is read to the end, so that its earliest fault is
                 # reported.
                 self._bad.check()
         if not self._verbatim:
-            drop_summary(self._chunks, self._numeric, self._bad)
-        self._choices += describe(self._columns, table.names)
+            drop_summary(self._chunks, self._scores, self._bad)
+        self._choices += describe(self._columns)
         self._mark = self._request.decimal_mark or numbers.find_decimal_mark(
-            self._chunks, self._numeric, table.separator, self._choices
+            self._chunks, self._scores + self._tiebreaks, table.separator, self._choices
         )
         self._times.settle_order(self._chunks, self._choices)
 
-    def decimals(self) -> int:
-        """The decimals needed to hold the file's scores, or its weighted metrics, exactly."""
-        roles = [role for role in self._numeric if role != "tiebreak"]
-        cells = (numbers.plain_numbers(rows[role], self._mark) for rows in self._chunks for role in roles)
-        most = max(map(numbers.places, cells), default=0)
+    def decimals(self, *, padded: bool = False) -> int:
+        """The decimals that hold the scores, or weighted metrics, exactly. If `padded`, 1.50 needs two."""
+        cells = [self._plain(rows, role) for rows in self._chunks for role in self._scores]
         for rows in self._chunks if self._rules.weights and "metrics" in self._columns.roles else ():
             values = rows["metrics"].cast(pl.String).str.extract_all(r":\s*-?\d+\.\d+").explode()
-            most = max(most, numbers.places(values.str.replace(r":\s*", "")))
+            cells.append(values.str.replace(r":\s*", ""))
+        most = max(map(numbers.places, cells if padded else map(numbers.canonical, cells)), default=0)
         weights = pl.Series(list(map(str, (self._rules.weights or {}).values())), dtype=pl.String)
         return min(limits.DECIMALS, most + numbers.places(weights))
 
     def reports(self, decimals: int, progress: Progress) -> pl.DataFrame:
-        """With `decimals`, the `score` column is in units and `written` is the score before rounding."""
+        """With `decimals`, the `score` column is in units and `written` is the score before rounding.
+
+        Tiebreaks are in billionths.
+        """
+        if self._rules.weights and self.decimals() > decimals:
+            self._choices.append(f"Weighted scores were rounded to {decimals} decimals where they had more.")
         done = []
         count = 0
         self._chunks.reverse()
@@ -99,22 +117,37 @@ class RowReader:
             rows = self._with_tiebreaks(self._with_scores(self._with_times(self._chunks.pop()), decimals))
             done.append(json_columns.with_meta(rows, self._columns.under("meta"), self._bad))
             count += rows.height
-            progress("Converting", count, self.total)
-        self._bad.check()
-        return pl.concat(done, how="diagonal") if done else pl.DataFrame(schema=_NO_REPORTS)
+            progress("Converting", min(count, self.total), self.total)
+        if self._rounded:
+            self._choices.append(f"{self._rounded:,} of the scores were rounded to {decimals} decimals.")
+        if not done:
+            return pl.DataFrame(schema=_NO_REPORTS)
+        rows = pl.concat(done, how="diagonal")
+        return rows.with_columns(pl.col("^tiebreak.*$").fill_null(0))
 
     def _with_texts_checked(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if "rank" in rows:
-            rows = rows.cast({"rank": pl.Int64}, strict=False)
         if "status" in rows:
             rows = self._only_counted(rows)
+        rows = self._with_ranks(rows)
+        for role in ("player", "name"):
+            if several := self._columns.under(role):
+                cells = joined([without_missing(rows[each]) for each in (role, *several)])
+                rows = rows.drop(several).with_columns(cells.alias(role))
+        if self._request.as_player:
+            rows = rows.with_columns(player=pl.lit(checked_text(self._request.as_player, "--as-player")))
+        elif not self._verbatim:
+            rows = rows.with_columns(tidied(rows["player"]))
         rows = checked_players(rows, "player", self._verbatim, self._bad)
         for role in ("id", "name", "part", *self._columns.under("attrs")):
             if role in rows:
                 if role in ("id", "name") and not self._verbatim:
                     rows = rows.with_columns(without_missing(rows[role]))
-                rows = checked_texts(rows, role, self._bad)
-        if self._rules.sum_over == "part":
+                rows = checked_texts(
+                    rows if role == "id" else rows.with_columns(tidied(rows[role])), role, self._bad
+                )
+        for window in rows["only_window"].drop_nulls().unique() if "only_window" in rows else ():
+            check_window(window)
+        if self._rules.sum_over == "part" and "part" in rows:
             rows = self._bad.drop(rows, rows["part"].is_null(), "invalid", lambda _: "The part is empty.")
         if "at" not in rows:
             return rows
@@ -122,6 +155,93 @@ class RowReader:
         rows = rows.rename({"at": "sent"}).hstack(times)
         rows = self._bad.drop(rows, rows["at"].is_null(), "invalid_time", _why_not_a_time)
         return rows if "date" in rows else rows.drop("sent")
+
+    def _with_ranks(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """An outcome in place of a rank, or in a column of its own, holds unless the row has a rank."""
+        if "outcome" in rows and self._columns.export:
+            words = rows["outcome"].drop_nulls().unique()
+            faults = {word: fault for word in words if (fault := refusal(lambda: checked_outcome(word)))}  # noqa: B023
+            rows = self._bad.drop(
+                rows, rows["outcome"].is_in([*faults]), "invalid", lambda row: faults[row["outcome"]]
+            )
+            rows = rows.with_columns(pl.col("outcome").str.to_uppercase())
+        elif "outcome" in rows:
+            rows = rows.with_columns(results.outcomes(rows["outcome"]))
+        if "rank" in rows:
+            ranks = results.ranks(rows["rank"])
+            if ranks.null_count() > rows["rank"].null_count() or "outcome" in rows:
+                outcome = pl.coalesce(pl.lit(results.outcomes(rows["rank"])), pl.col("^outcome$"))
+                rows = rows.with_columns(outcome=pl.when(pl.lit(ranks).is_null()).then(outcome))
+            rows = rows.with_columns(rank=ranks)
+            for role in self._tiebreaks:
+                if self._columns.roles[role] == self._columns.roles["rank"]:
+                    rows = rows.with_columns(ranks.forward_fill().alias(role))
+        return rows.drop("outcome") if "outcome" in rows and not rows["outcome"].count() else rows
+
+    def _with_a_row_a_part(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """For --parts. An empty cell is a round not played. The row's tiebreaks go with its first part."""
+        if not (roles := self._columns.under("parts")):
+            return rows
+        rows = rows.with_columns(without_missing(rows[role].cast(pl.String)) for role in roles)
+        outcome = pl.col("outcome") if "outcome" in rows else pl.lit(None, pl.String)
+        rows = rows.with_columns(outcome=outcome)
+        is_empty = pl.all_horizontal(pl.col(*roles, "outcome").is_null())
+        rows = self._bad.drop(
+            rows, rows.select(is_empty).to_series(), "invalid_score", lambda _: "Every part is empty."
+        )
+        # The row's own outcome follows its scores, as a report for its last part.
+        cells = [(role, pl.col(role), pl.lit(None, pl.String)) for role in roles]
+        cells.append((roles[-1], pl.lit(None, pl.String), pl.col("outcome")))
+        parts = pl.concat(
+            rows.with_columns(part=pl.lit(role.removeprefix("parts.")), score=score, outcome=outcome)
+            for role, score, outcome in cells
+        )
+        parts = (
+            parts.drop(roles)
+            .filter(pl.coalesce("score", "outcome").is_not_null())
+            .sort("line", maintain_order=True)
+        )
+        is_first = pl.col("line").is_first_distinct()
+        return parts.with_columns(
+            *(
+                pl.when(is_first).then(pl.col(role).cast(pl.String)).otherwise(pl.lit("0"))
+                for role in self._tiebreaks
+            ),
+            *(
+                [
+                    pl.when(pl.col("id").is_not_null())
+                    .then(pl.format("{}.{}", "id", pl.coalesce("outcome", "part")))
+                    .alias("id")
+                ]
+                if "id" in parts
+                else []
+            ),
+        )
+
+    def _with_numbers_split(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if "tiebreak" in rows and rows["tiebreak"].cast(pl.String).str.starts_with("[").any():
+            # An export holds several tiebreaks as a JSON list.
+            lists = rows["tiebreak"].str.strip_chars("[]").str.split(",")
+            self._tiebreaks = [
+                "tiebreak",
+                *(f"tiebreak.{n}" for n in range(1, max(lists.list.len().drop_nulls().unique()))),
+            ]
+            items = (
+                lists.list.get(n, null_on_oob=True).str.strip_chars() for n in range(len(self._tiebreaks))
+            )
+            rows = rows.with_columns(map(pl.Series.alias, items, self._tiebreaks))
+        for role in (role for role in ("score", *self._tiebreaks) if role in rows):
+            cells, format = results.split_scores(rows[role])
+            rows = rows.with_columns(cells["number"].alias(role))
+            if "exact" in cells:
+                rows = rows.with_columns(cells["exact"].alias(f"exact.{role}"))
+            if role == "score":
+                self.format = self.format or format
+                if "outcome" in cells:
+                    rows = rows.with_columns(
+                        outcome=pl.coalesce(pl.lit(cells["outcome"]), pl.col("^outcome$"))
+                    )
+        return rows
 
     def _only_counted(self, rows: pl.DataFrame) -> pl.DataFrame:
         def explain(row: dict[str, Any]) -> str:
@@ -139,6 +259,7 @@ class RowReader:
         rows = self._times.finish(rows)
         rows = self._bad.drop(rows, rows["at"].is_null(), "invalid_time", _why_not_a_time)
         untimed = pl.col("kind") == int(TimeKind.UNTIMED)
+        self.has_times = self.has_times or not rows.select(untimed.all()).item()
         if "received" in rows and kind == TimeKind.UNTIMED:
             # An exported row without a time keeps its place among the timed ones.
             default_at = pl.lit(self._times.split(rows["received"])["at"]).fill_null(0)
@@ -147,37 +268,54 @@ class RowReader:
             kind=pl.when(untimed).then(default_kind).otherwise("kind"),
         ).drop("sent", "received", strict=False)
 
+    def _plain(self, rows: pl.DataFrame, role: str) -> pl.Series:
+        plain = numbers.plain_numbers(rows[role], self._mark)
+        return plain.cast(pl.String).fill_null(rows[f"exact.{role}"]) if f"exact.{role}" in rows else plain
+
     def _with_scores(self, rows: pl.DataFrame, decimals: int) -> pl.DataFrame:
         if self._request.count:
             rows = rows.with_columns(score=pl.lit(1, pl.Int64))
         if "score" in rows:
-            plain = numbers.plain_numbers(rows["score"], self._mark)
+            plain = self._plain(rows, "score")
             if decimals:
                 rows = rows.with_columns(written=numbers.canonical(plain))
-            rows = self._with_units(rows, "score", plain, decimals)
+                self._rounded += numbers.rounded(plain, decimals)
+            rows = self._with_units(rows, "score", numbers.units(plain, decimals), decimals)
         if metrics := self._columns.under("metrics"):
             rows = json_columns.with_metrics_joined(rows, metrics, self._mark, self._bad)
         if "metrics" in rows:
+            if "outcome" in rows and self._rules.weights:
+                rows = rows.with_columns(
+                    pl.col("metrics").fill_null(pl.when(pl.col("outcome").is_not_null()).then(pl.lit("{}")))
+                )
             rows = json_columns.with_metrics(rows, self._rules.weights, decimals, self._bad)
         return rows
 
     def _with_tiebreaks(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if "tiebreak" not in rows:
-            return rows
-        cells = rows["tiebreak"].cast(pl.String)
-        if not self._rules.tiebreak:
-            if not cells.count():
-                return rows.drop("tiebreak")
-            cells = cells.fill_null("0")
-        return self._with_units(rows, "tiebreak", numbers.plain_numbers(cells, self._mark), 0)
+        for role in (role for role in self._tiebreaks if role in rows):
+            plain = self._plain(rows, role)
+            if not self._rules.tiebreak:
+                if not plain.count() and not rows[role].count():
+                    rows = rows.drop(role)
+                    continue
+                plain = plain.cast(pl.String).set(
+                    plain.is_null() & without_missing(rows[role]).is_null(), "0"
+                )
+            rows = self._with_units(rows, role, numbers.billionths(plain), limits.DECIMALS)
+        return rows
 
-    def _with_units(self, rows: pl.DataFrame, role: str, plain: pl.Series, decimals: int) -> pl.DataFrame:
+    def _with_units(self, rows: pl.DataFrame, role: str, units: pl.Series, decimals: int) -> pl.DataFrame:
         def explain(row: dict[str, Any]) -> str:
-            return numbers.why_not_a_number(role, row[role], self._mark, decimals)
+            cell = row.get(f"exact.{role}") or row[role]
+            return numbers.why_not_a_number(role.partition(".")[0], cell, self._mark, decimals)
 
-        rows = rows.with_columns(units=numbers.units(plain, decimals))
+        rows = rows.with_columns(units=units)
+        if "outcome" in rows:  # It needs no number.
+            rows = rows.with_columns(
+                pl.col("units").fill_null(pl.when(pl.col("outcome").is_not_null()).then(0))
+            )
         rows = self._bad.drop(rows, rows["units"].is_null(), "invalid_score", explain)
-        return rows.drop(role).rename({"units": role})
+        return rows.with_columns(pl.col("units").alias(role)).drop("units", f"exact.{role}", strict=False)
 
 
 _NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64)}
@@ -186,5 +324,5 @@ _NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kin
 def _why_not_a_time(row: dict[str, Any]) -> str:
     return (
         f"The time {shown(row['sent'])} is not a valid date or time in any known format. "
-        "Correct it, or pass --date-format, such as '%d/%m/%Y %H:%M'."
+        "Correct it, or pass --date-format, such as '%d/%m/%Y %H:%M', or --at '' to leave times out."
     )

@@ -8,13 +8,27 @@ from typing import Any
 import polars as pl
 
 from laurels.features.files.bad_rows import BadRows, shown
-from laurels.features.files.cells import numbers
+from laurels.features.files.cells import numbers, results
 
 _TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|averages?|avg|mean|median)( \(.*\))?[ .:]*", re.I)
 # These count only under a total, since Max and Min are also people.
 _STATISTIC = re.compile(r"(max|min|maximum|minimum|count|highest|lowest|std\.? ?dev)[ .:]*", re.I)
 _NOTE = re.compile(r": |( \S+){3}")
 _LAST_ROWS = 20
+
+
+def without_footer(rows: pl.DataFrame, choices: list[str]) -> pl.DataFrame:
+    """Without the last rows that have nothing to store, such as a note in the column of ranks."""
+    fields, last = pl.exclude("line", "rank"), rows.tail(_LAST_ROWS)
+    if "rank" not in rows or rows.width < 3:
+        return rows
+    is_note = last.select(pl.all_horizontal(fields.is_null()) & pl.lit(results.ranks(last["rank"])).is_null())
+    count = int(is_note.to_series().reverse().cast(pl.Int8).cum_min().sum())
+    if count:
+        choices.append(
+            f"The table ends before line {rows['line'][-count]}; the notes below it were left out."
+        )
+    return rows.head(rows.height - count)
 
 
 def drop_summary(chunks: list[pl.DataFrame], numeric: list[str], bad: BadRows) -> None:
@@ -44,5 +58,7 @@ def _is_note(row: dict[str, Any], numeric: list[str]) -> bool:
     """Whether the row has no number. If the file has no numeric column, whether its player is a phrase."""
     if not numeric:
         return bool(_NOTE.search(row["player"]))
+    if row.get("outcome") or row.get("exact.score"):
+        return False
     cells = pl.Series([str(row[role]) for role in numeric])
     return not any(numbers.plain_numbers(cells, mark).count() for mark in numbers.SPELLINGS)

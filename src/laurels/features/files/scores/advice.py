@@ -1,0 +1,51 @@
+"""Finds, in a file's first rows, the flag that would answer an import's question."""
+
+import shlex
+
+import polars as pl
+
+from laurels.features.files.cells import numbers, results
+from laurels.features.files.cells.texts import cleaned, without_missing
+from laurels.features.files.formats.tables import Table
+
+_ROWS = 2000
+
+
+def flag(name: str, column: str) -> str:
+    """As a shell needs it."""
+    return f"{name} {shlex.quote(' '.join(column.split()))}"
+
+
+def columns_in_rank_order(table: Table, rank: int | None) -> str:
+    """A sentence that names the columns whose values only rise, or only fall, with the file's ranks."""
+    if rank is None:
+        return ""
+    head = table.head().head(_ROWS)
+    ranks = results.ranks(cleaned(head[str(rank)], table, False))
+    found = []
+    for at, name in enumerate(table.names):
+        cells, _ = results.split_scores(without_missing(cleaned(head[str(at)], table, False)))
+        readings = (numbers.plain_numbers(cells["number"], mark) for mark in numbers.SPELLINGS)
+        values = max(readings, key=pl.Series.count).cast(pl.Float64, strict=False)
+        if "exact" in cells:
+            values = values.fill_null(cells["exact"].cast(pl.Float64))
+        pairs = pl.DataFrame({"rank": ranks, "value": values}).drop_nulls().sort("rank", maintain_order=True)
+        steps = pairs["value"].diff()
+        rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+        counts_rows = 2 * (steps == pairs["rank"].diff()).sum() > pairs.height
+        # A few rows may be out of order, as after a penalty.
+        follows = min(rises, falls) <= max(rises, falls) // 50 and rises + falls
+        if follows and name.strip() and not counts_rows and 2 * pairs.height > ranks.count():
+            found.append((min(rises, falls), -pairs.height, flag("--score", name)))
+    flags = [text for *_, text in sorted(found, key=lambda each: each[:2])[:3]]
+    return f"The file's ranks fit {' or '.join(flags)}. " if flags else ""
+
+
+def telling_apart(table: Table, players: list[int], others: list[int]) -> str | None:
+    """The first of the columns `others` that, with those of `players`, differs on every row."""
+    keys = [str(at) for at in players]
+    repeated = table.head().drop_nulls(keys).filter(pl.struct(keys).is_duplicated())
+    for at in others if repeated.height else ():
+        if not repeated.select(*keys, str(at)).is_duplicated().any():
+            return table.names[at]
+    return None

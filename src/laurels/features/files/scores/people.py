@@ -1,0 +1,57 @@
+"""The questions that an import asks before it would merge two people, or rename one."""
+
+import polars as pl
+
+from laurels.api.errors import Error
+from laurels.features.files.bad_rows import shown
+from laurels.features.files.formats.tables import CHUNK_ROWS, Table
+from laurels.features.files.scores import advice
+from laurels.features.files.scores.columns import Columns
+from laurels.features.imports.importer import Importer
+
+
+def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns) -> None:
+    """For rows without times or parts, whose column of players no flag named."""
+    if columns.players_are_ids:  # An id is one player, unless the file ranks it twice.
+        if "rank" not in rows:
+            return
+        rows = rows.drop_nulls("rank").unique(["player", "rank"], keep="first", maintain_order=True)
+    repeated = rows.filter(pl.col("player").is_duplicated())
+    if repeated.is_empty():
+        return
+    player, headings = repeated["player"][0], columns.headings("player")
+    first, second = repeated.filter(player=player)["line"][:2]
+    chosen = " ".join(advice.flag("--player", name) for name in headings)
+    others = [*(columns.roles[role] for role in columns.under("attrs")), *columns.unused()]
+    other = advice.telling_apart(table, [columns.roles[role] for role in columns.each("player")], others)
+    apart = f"as in {chosen} {advice.flag('--player', other)}" if other else "with a second --player"
+    raise Error(
+        "invalid_file",
+        f"{shown(player)} is on lines {first} and {second}. Names on several lines: "
+        f"{repeated['player'].n_unique():,}. Nothing was stored. If each is one player, pass {chosen}. "
+        f"If not, name another column with --player, or add one that tells them apart, {apart}.",
+    )
+
+
+def check_names(rows: pl.DataFrame, importer: Importer, game: str) -> None:
+    """Names are shared by all of a game's boards, and two sheets may well both number their rows from 1."""
+    if "name" not in rows or not importer.any_names():
+        return
+    named = rows.select("line", "player", "name").drop_nulls()
+    players = named["player"].unique().to_frame()
+    known: dict[str, str] = {}
+    for some in players.iter_slices(CHUNK_ROWS):
+        known |= importer.names(game, some["player"].to_list())
+    stored = pl.DataFrame(
+        {"player": [*known], "stored": [*known.values()]}, dict.fromkeys(("player", "stored"), pl.String)
+    )
+    is_kept = pl.col("name").str.to_lowercase() == pl.col("stored").str.to_lowercase()
+    renamed = named.join(stored, on="player").filter(~is_kept.any().over("player")).sort("line")
+    if renamed.height:
+        line, player, name, old = renamed.row(0)
+        raise Error(
+            "conflict",
+            f"Line {line}: the id {shown(player)} belongs to {shown(old)}, but the file says {shown(name)}. "
+            f"It would rename {renamed['player'].n_unique():,} in all, on every board. Nothing was stored. "
+            "If they are the same people, pass --rename. If not, make a new board with --game NAME.",
+        )
