@@ -15,7 +15,7 @@ Progress = Callable[[str, int, int], None]
 
 
 class Stage(StrEnum):
-    """Of an import whose file has been read, in order. COMMITTING is the moment when it is accepted."""
+    """The stages of an import after its file is read, in order. It is accepted at COMMITTING."""
 
     STORING = "Storing"
     COMMITTING = "Committing"
