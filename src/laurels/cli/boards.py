@@ -31,7 +31,7 @@ Formats = Annotated[
 
 
 def rule_changes(rules: RuleFlags, formats: Formats) -> tuple[dict[str, Any], str]:
-    """The rules that were given, and the format of the output."""
+    """The rules that were given, and the output format. `--format` sets either, according to its value."""
     changes, output = values_of(Rules, rules), "table"
     for format in formats or ():
         if format in ("table", "json", "csv"):

@@ -98,7 +98,7 @@ def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def _records(text: str, flag: str) -> list[dict[str, Any]]:
-    """From `a=1,b=2`, a JSON object, or a JSON list of objects."""
+    """Parses a flag's value: `a=1,b=2`, a JSON object, or a JSON list of objects."""
     if not text.lstrip().startswith(("[", "{")):
         return [pairs(split_at_commas([text]), flag)]
     value = parsed_json(text, flag)

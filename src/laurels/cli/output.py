@@ -47,7 +47,7 @@ def show_record(reply: Struct, format: str) -> None:
 
 
 def displayed(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    """For a table: the column `display`, if there is one, in place of `score`."""
+    """The columns to print in a table. `display`, if there is one, replaces `score`."""
     scores = columns.get("display", columns["score"])
     return {name: each for name, each in (columns | {"score": scores}).items() if name != "display"}
 

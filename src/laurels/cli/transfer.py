@@ -56,7 +56,7 @@ def import_(
     changes, output = rule_changes(rules, format)
     if zset is None and file.startswith(("redis://", "rediss://")):
         raise Error("invalid", "Name the sorted set to import from that server, with --zset KEY.")
-    # The file comes first: its writer may be a command that still holds the folder.
+    # The file comes first: its writer may be a command that still has the folder locked.
     with on_disk(_source(file)) if zset is None else nullcontext(file) as path, place.open(create=True) as db:
         # A script that says --replace has said what it means; a person is asked.
         if (
