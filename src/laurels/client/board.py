@@ -70,7 +70,10 @@ _UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "parquet", "gz", "zip")
 
 
 class BoardCalls:
-    """Reads take `window`, `period`, `segment` and `details`. Refusals are raised as `laurels.Error`."""
+    """The methods of one board.
+
+    Reads take `window`, `period`, `segment` and `details`. Refusals are raised as `laurels.Error`.
+    """
 
     def __init__(self, transport: Transport, name: str) -> None:
         self._transport = transport

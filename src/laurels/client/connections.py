@@ -27,7 +27,10 @@ class NotConnected(OSError):
 
 
 class Response:
-    """Reading the body to its end returns the connection to its pool. To stop sooner, call `close`."""
+    """An HTTP response. Reading its body to the end returns the connection to its pool.
+
+    To stop sooner, call `close`.
+    """
 
     def __init__(self, connection: socket.socket, pool: "Pool") -> None:
         self._connection, self._pool = connection, pool
@@ -91,7 +94,10 @@ class Response:
 
 
 class Pool:
-    """Safe to share between threads. It has no lock, so a forked child cannot inherit one that is held."""
+    """A pool of connections to one server.
+
+    Safe to share between threads. It has no lock, so a forked child cannot inherit one that is held.
+    """
 
     def __init__(self, url: Url, connect_seconds: float) -> None:
         self._url, self._connect_seconds = url, connect_seconds

@@ -57,7 +57,10 @@ class PlayerChanges(TypedDict, total=False):
 
 
 class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
-    """Each result is the HTTP reply, as a typed object. Refusals are raised as `laurels.Error`."""
+    """The methods of a database.
+
+    Each result is the HTTP reply, as a typed object. Refusals are raised as `laurels.Error`.
+    """
 
     _board_type: type[AnyBoard]
 
@@ -79,7 +82,10 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     def boards(
         self, *, game: str | None = None, limit: int | None = None, after: str | None = None
     ) -> Boards:
-        """The rules of every board, or of one game's, by name. With `limit`, pass `next` as `after`."""
+        """The rules of every board, or of one game's boards, in order of name.
+
+        To page through them, give `limit`, and pass each reply's `next` as `after`.
+        """
         return self._transport.call(request_from(ListBoards, game=game, limit=limit, after=after))
 
     @call

@@ -55,7 +55,7 @@ def plain(value: Any) -> Any:
 
 
 def _plain_object(value: Any) -> Any:
-    """For the types that msgspec leaves out: above all, NumPy's and pandas' scalars."""
+    """Converts a value that msgspec cannot encode, such as a NumPy or pandas scalar."""
     if isinstance(value, str):
         return str(value)
     if isinstance(value, Integral):

@@ -22,7 +22,10 @@ _CHUNK_ROWS = 100_000
 
 @dataclass
 class Copy:
-    """A score may have up to `places` decimals. With None it may have any number, and the import rounds."""
+    """The settings and skipped rows of one copy of a sorted set.
+
+    A score may have up to `places` decimals. With None it may have any number, and the import rounds.
+    """
 
     places: int | None
     skip_bad: bool

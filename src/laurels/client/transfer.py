@@ -18,7 +18,7 @@ File = str | os.PathLike[str] | IO[bytes]
 
 
 def upload(transport: Transport, request: Upload[Reply], file: File, progress: Progress | None) -> Reply:
-    """If it is interrupted, a note on the exception says what has become of the import."""
+    """Sends a file to be imported. If interrupted, it adds the import's state to the exception as a note."""
     outcome = "Nothing was imported."
 
     def follow(stage: str, done: int, total: int) -> None:
