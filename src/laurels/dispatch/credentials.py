@@ -22,7 +22,10 @@ _ALGORITHM = "HS256"
 
 
 class Credentials:
-    """`admin_keys` are extra admin keys that are not in the ledger. Only this object accepts them."""
+    """Identifies a caller from their key or token.
+
+    `admin_keys` are extra admin keys that are not in the ledger. Only this object accepts them.
+    """
 
     def __init__(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
         self._service = service

@@ -38,7 +38,10 @@ _WAITING_CHANGES = 1024
 
 
 class Dispatcher:
-    """Make it on the event loop. `admin_keys` work besides the keys that the ledger holds."""
+    """Runs requests for asyncio callers. Create it on the event loop.
+
+    `admin_keys` are accepted as well as the keys in the ledger.
+    """
 
     def __init__(self, service: Service, admin_keys: Iterable[str], has_streams: Callable[[], bool]) -> None:
         self.service, store = service, service.store

@@ -44,7 +44,7 @@ class Caller:
 
     @property
     def rules_all_boards(self) -> bool:
-        """Of its game, if it has one."""
+        """Whether the caller is an admin of every board, or of every board in its game if it has one."""
         return self.role == "admin" and self.boards is None
 
 
@@ -109,7 +109,10 @@ def check_server_wide(caller: Caller) -> None:
 
 
 def _board_game(service: Service, caller: Caller, name: str, asked: str | None) -> str:
-    """The game of a board that the request may make. If the board is another game's, it is refused later."""
+    """The game of a board that the request might create.
+
+    If the board already exists in another game, the request is refused later.
+    """
     board = service.store.reader.find_board(name, caller.game)
     return _game_for(service, caller, asked or (board.game if board else None))
 

@@ -37,7 +37,7 @@ class _Queued(NamedTuple):
 
 
 class Reads:
-    """Two reads are identical if they have one `key`, which must include the viewer."""
+    """A queue of reads. Those with the same `key` share an answer, so the key must include the viewer."""
 
     def __init__(self, service: Service, budget: Budget | None = None) -> None:
         self._service = service
@@ -110,7 +110,7 @@ class Reads:
             asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
 
     def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
-        """Of identical reads one runs at a time, and all that arrive meanwhile share the next."""
+        """Runs a read on a thread. Identical reads that arrive meanwhile wait, and share the next answer."""
         if key not in self._following:
             self._following[key] = asyncio.create_task(self._follow(key, request, viewer))
         return self._following[key]
@@ -152,7 +152,10 @@ class Reads:
 
 
 class Readers:
-    """Keys, tokens and keyless callers each have their own queue and threads, so none can fill another's."""
+    """Routes each read to a queue.
+
+    Keys, tokens and keyless callers each have their own queue and threads, so none can fill another's.
+    """
 
     def __init__(self, service: Service) -> None:
         self._budget = Budget()
