@@ -26,7 +26,7 @@ def get_board(reader: Reader, request: GetBoard, viewer: int) -> BoardRules:
 def list_boards(
     reader: Reader, request: ListBoards, viewer: int, reach: Container[str] | None = None
 ) -> Boards:
-    """With `reach`, only the boards that it names."""
+    """Lists boards in order of name. With `reach`, lists only the boards that it covers."""
     listed: list[BoardRules] = []
     for board in reader.boards_after(request.after or ""):
         if request.game in (None, board.game) and (reach is None or board.name in reach):

@@ -87,7 +87,7 @@ def _rewind_for(reader: Reader, board: Board, position: int, time: int, shift: i
 
 
 def _note_moved(transaction: Transaction, board: Board, rewind: events.Rewind) -> None:
-    """Logs Revised events, since corrected reports may have moved into periods that really have finished."""
+    """Logs Revised events after a clock reset, which may have moved reports into finished periods."""
     for reports in transaction.history.scan(board, rewind.first_wrong - 1, rewind.position - 1):
         for day in each_once(reports["day"]).tolist():
             of_day = reports.take(np.flatnonzero(reports["day"] == day))

@@ -97,14 +97,14 @@ class Importer:
         return any(self.reports(players))
 
     def takes_submissions(self) -> bool:
-        """Only a report that was neither imported nor backfilled has a cutoff."""
+        """Whether the board has a report with a cutoff: one that was neither imported nor backfilled."""
         return bool(self._board and self._board.day_index.cutoff > EARLIEST)
 
     def any_names(self) -> bool:
         return self._store.reader.players.have_names
 
     def names(self, game: str, players: list[str]) -> dict[str, str]:
-        """Of those who have one."""
+        """The display names of those players who have one, by id."""
         directory = self._store.reader.players
         numbers = directory.find_all(game, players)
         known = np.flatnonzero(numbers != NONE)

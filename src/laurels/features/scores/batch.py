@@ -24,7 +24,10 @@ _UNREADABLE = -limits.SCORE_UNITS - 1
 
 @dataclass
 class Batch:
-    """Every column has one item per report. Text must already be validated, as by `checked_text`."""
+    """Submitted reports, as columns.
+
+    Every column has one item per report. Text must already be validated, as by `checked_text`.
+    """
 
     players: list[str]
     ids: list[str]

@@ -230,8 +230,9 @@ def _past_attribute_limit(transaction: Transaction, board: Board, batch: Batch) 
 def _score_as_originals(
     transaction: Transaction, board: Board, batch: Batch, reports: Records, rows: Numbers, originals: Records
 ) -> None:
-    """Treats a report as a retry if its metrics equal the stored ones, even if the weights now refuse
-    them.
+    """Gives a refused report its stored original's score, if their metrics are equal.
+
+    A retry is then a duplicate even if the board's weights have changed and would now refuse it.
     """
     for place, row in enumerate(rows.tolist()):
         if row in batch.faults and batch.metrics and (sent := batch.metrics[row]):

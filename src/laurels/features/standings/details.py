@@ -46,7 +46,7 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
 
 
 def _streaks(view: BoardView, days: Records) -> dict[int, int]:
-    """Of the players whose streak ends today or yesterday."""
+    """The streak of each player whose streak ends today or yesterday."""
     players, calendar, now = view.reader.players, view.board.calendar, view.reader.now
 
     def todays(rows: Records) -> Numbers:

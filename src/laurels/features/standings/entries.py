@@ -39,7 +39,10 @@ def percentile(rank: int, total: int) -> float:
 def entries_of(
     view: BoardView, rows: Records, ranks: Numbers | None = None, ids: list[str] | None = None
 ) -> list[Entry]:
-    """If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`."""
+    """Converts a ranking's rows to entries.
+
+    If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`.
+    """
     decimals, scores = view.board.rules.decimals, rows["score"].tolist()
     columns = [
         (rows["rank"] if ranks is None else ranks).tolist(),
@@ -93,7 +96,7 @@ def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> St
 
 
 def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
-    """Its outcome, tiebreaks and display."""
+    """Sets the entry's `outcome`, `tiebreak` and `display`, and clears its rank if it is unranked."""
     _, no_rank, _, outcome = row[_NARROW:_FINER] or (0, 0, 0, 0)
     if no_rank:
         entry.rank, entry.outcome = None, outcome_text(outcome)

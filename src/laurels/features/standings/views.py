@@ -48,7 +48,7 @@ class BoardView(View):
         return self
 
     def unranked(self) -> Scope | None:
-        """Those who are listed after the ranked."""
+        """The unranked players, who are listed after the ranked ones."""
         scope = self.ranking.unranked(self._attribute, self._segment)
         is_small = scope and self._attribute and self._ranked + scope.total < limits.SMALL_SEGMENT
         return SmallSegment(scope, self.viewer) if scope and is_small and self.viewer != TRUSTED else scope

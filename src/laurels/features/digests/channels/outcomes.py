@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 15.0
 
 
 class Fate(IntEnum):
-    """If a player has several devices, the highest value is the outcome of their message."""
+    """The result of trying to send a message. If a player has several devices, the highest value applies."""
 
     SKIPPED = 0  # there is nowhere to send it
     DEAD = 1  # a permanent failure: it becomes a dead letter

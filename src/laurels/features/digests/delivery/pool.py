@@ -29,7 +29,7 @@ log = logging.getLogger("laurels")
 
 
 class SenderPool:
-    """No thread runs until `send_run` or `start`."""
+    """A process's sender threads. No thread runs until `send_run` or `start`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -23,7 +23,10 @@ def largest_turn(rate: int) -> int:
 
 
 class Pacer:
-    """`reserve(earliest, length)` returns the start of a turn, in microseconds. `wait` takes seconds."""
+    """Keeps a sender within a rate limit.
+
+    `reserve(earliest, length)` returns the start of a turn, in microseconds. `wait` takes seconds.
+    """
 
     def __init__(self, rate: int, reserve: Callable[[int, int], int], wait: Callable[[float], None]) -> None:
         self._rate = rate

@@ -46,7 +46,10 @@ class _Stopping(Exception):
 
 
 class Sender:
-    """`audience_of` returns a run's audience, which the process's senders share."""
+    """Leases slices of runs and sends their messages.
+
+    `audience_of` returns a run's audience, which the process's senders share.
+    """
 
     def __init__(
         self, store: Store, audience_of: Callable[[str, DigestPlan], Audience], stopping: threading.Event

@@ -9,7 +9,10 @@ from laurels.api.games import DEFAULT_GAME
 
 
 class DigestPlan(Struct, tag=True):
-    """Senders take the channel and rate from the digest itself, so a change to them applies at once."""
+    """The settings that a run of a digest started with.
+
+    Senders take the channel and rate from the digest itself, so a change to them applies at once.
+    """
 
     rules: DigestRules
     window: str

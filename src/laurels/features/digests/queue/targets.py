@@ -46,7 +46,7 @@ def _select(execute: Execute, condition: str, *parameters: str) -> Iterator[Targ
 
 
 def every(execute: Execute, kind: type[Settings]) -> list[Target[Settings]]:
-    """Of all games."""
+    """The targets of this kind in all games, in order of name."""
     return sorted(_select(execute, "kind = ?", _NAMES[kind]), key=lambda target: target.name)
 
 
@@ -71,7 +71,10 @@ def named(execute: Execute, kind: type[Settings], wanted: Named) -> Target[Setti
 
 
 def save(execute: Execute, wanted: Named, settings: Settings, covered: int) -> Target[Settings]:
-    """Also clears a Retry-After delay or a 410, since the settings may name another receiver."""
+    """Creates or updates a target.
+
+    It clears a Retry-After delay or a 410, since the new settings may name another receiver.
+    """
     text, name = encoded(settings), qualified(wanted.chosen_game, wanted.name)
     ((id,),) = execute(
         """INSERT INTO targets (target, kind, name, settings, covered, checksum) VALUES (?, ?, ?, ?, ?, ?)

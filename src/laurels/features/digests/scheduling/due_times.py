@@ -22,7 +22,7 @@ class Occurrence(NamedTuple):
 def occurrences(
     rules: DigestRules, zones: Iterable[str], after: datetime, until: datetime
 ) -> list[Occurrence]:
-    """Those later than `after` and no later than `until`, earliest first.
+    """The times when a digest is due, later than `after` and no later than `until`, earliest first.
 
     Each zone has one a day, even when daylight saving changes. A local time that occurs twice counts the
     first time. A skipped one keeps the earlier offset, so 02:30 becomes 03:30.
