@@ -60,7 +60,7 @@ class Readable(Protocol):
         """Everyone, or those with one value of an attribute. `shared`: equal scores share a rank."""
 
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
-        """Those who have an outcome or have not qualified, if there may be any. Their ranks mean nothing."""
+        """The players who have an outcome or have not qualified, if there may be any. Ignore their ranks."""
 
     def best_of_each(self, attribute: str, most: int) -> Leaders: ...
 

@@ -74,7 +74,10 @@ def _hash_all(numbering: Numbering, start: int, hashes: Numbers) -> None:
 
 
 class NumberTable:
-    """A `dense` table is the identity mapping: it stores nothing, but needs a row for every possible key."""
+    """Maps sparse keys to dense row numbers.
+
+    A `dense` table is the identity mapping: it stores nothing, but needs a row for every possible key.
+    """
 
     def __init__(self, *, dense: bool = False) -> None:
         self.count = 0

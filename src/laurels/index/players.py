@@ -21,7 +21,10 @@ assert ERASED == RETIRED, "the table of ids must not find an erased player"
 
 
 class Players:
-    """A change of flags or attributes reaches a ranking lazily: it reads `changed_since` when next used."""
+    """Every player's id, flags and attributes.
+
+    A change of flags or attributes reaches a ranking lazily: it reads `changed_since` when next used.
+    """
 
     def __init__(self, key: HashKey, saved: Arrays | None = None) -> None:
         self.lock = threading.RLock()
@@ -70,7 +73,7 @@ class Players:
         self._zones[player] = self.zone_names.index(zone)
 
     def values_before(self, attribute: str, players: Numbers, end: int) -> Numbers:
-        """The numbers of the players' segments in a period that ends at `end`."""
+        """Each player's value of the attribute just before the instant `end`, as a segment number."""
         with self.lock:
             if "+" in attribute:
                 return self._joined_values(attribute, players, end)

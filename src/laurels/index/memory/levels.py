@@ -38,9 +38,10 @@ def levels_before(levels: Tree, keys: Keys, ids: Ids, member: int) -> int:
 
 @entry
 def remove_all(tree: Tree, levels: Tree, members: Numbers, neighbours: Numbers) -> None:
-    """Remove `members`, who are still in `tree`. List the two who are beside each there.
+    """Remove `members` from `levels`, and put the members on either side of each in `neighbours`.
 
-    If a set of ties loses its member in `levels` and has others left, one of those is such a neighbour.
+    `members` must still be in `tree`. If a group of ties loses the member who stood for it in `levels`,
+    and has other members, one of them is among those neighbours.
     """
     for index in range(len(members)):
         neighbours[index, 0] = neighbours[index, 1] = NONE

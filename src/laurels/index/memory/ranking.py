@@ -37,7 +37,7 @@ _EMPTY_BYTES, _MEMBER_BYTES, _SEGMENT_BYTES = 16_000, 14, 40
 
 @kernel
 def _is_ranked(keys: Keys, marks: Bytes, ids: Ids, member: int, no_rank: int) -> bool:
-    """Or, if `no_rank` is NO_RANK, whether they are listed after the ranked."""
+    """Whether the member is ranked. If `no_rank` is NO_RANK, whether they are listed as unranked."""
     stands = marks[member] & (SCORED | MISSED_DAYS | NO_RANK) == SCORED | no_rank
     return bool(stands and not ids.flags[key_of(keys.players, member)] & UNRANKED)
 
@@ -72,7 +72,10 @@ def _keep_wanted(members: Ints, wanted: Flags, maybe_unwanted: Flags) -> int:
 
 
 class Ranking:
-    """Until `arrange` builds its trees, a ranking only folds, which is faster. After that it stays sorted."""
+    """The standings of one period, in memory.
+
+    Until `arrange` builds its trees, a ranking only folds, which is faster. After that it stays sorted.
+    """
 
     def __init__(self, players: Players, fold: Fold, attributes: list[str]) -> None:
         self.fold = fold
@@ -200,7 +203,7 @@ class Ranking:
         self._changes_seen = changes
 
     def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
-        """Everyone, or those with one value of an attribute."""
+        """Everyone, or the players with one value of an attribute. `shared`: equal scores share a rank."""
         if attribute is None and self._whole and self._whole_is_shared == shared:
             return self._whole
         scope = self._scope(self.orders, shared, attribute, value)
@@ -209,7 +212,7 @@ class Ranking:
         return scope
 
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
-        """Those who are listed after the ranked, if there may be any."""
+        """The unranked players, who are listed after the ranked ones. None if there can be none."""
         return self._scope(self.listed, False, attribute, value) if self.listed else None
 
     def best_of_each(self, attribute: str, most: int) -> Leaders:

@@ -327,7 +327,10 @@ def _among(
 
 
 class Scope:
-    """Valid only while the index lock is held, or while no thread can change the ranking."""
+    """Reads a whole ranking or one segment.
+
+    Valid only while the index lock is held, or while no thread can change the ranking.
+    """
 
     __slots__ = ("_more", "_order", "_signs", "_standings", "_table", "_within", "total")
 

@@ -97,7 +97,10 @@ def compare_merit(one: Key, other: Key) -> int:
 
 @kernel
 def precedes(ids: Ids, one: Key, other: Key) -> bool:
-    """Or equals. If the player in `other` is NONE, that key comes before every member who ties with it."""
+    """Whether `one` sorts before `other` or equals it.
+
+    If the player in `other` is NONE, that key comes before every member who ties with it.
+    """
     order = compare_merit(one, other)
     if order:
         return order < 0
@@ -376,7 +379,10 @@ def _unlink(tree: Tree, leaf: int) -> None:
 
 @long_entry
 def point_to_leaves(leaf_of: Ints, members: Ints, per_leaf: int, scratch: Numbers, ends: Numbers) -> None:
-    """Fill `leaf_of` for a new tree. Each batch is first sorted by memory region, to avoid TLB misses."""
+    """Record each member's leaf in `leaf_of`, for a new tree.
+
+    Members are taken in batches, and each batch is sorted by memory region to avoid TLB misses.
+    """
     for first in range(0, len(members), len(scratch)):
         batch = members[first : first + len(scratch)]
         ends[:] = 0

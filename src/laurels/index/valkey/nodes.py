@@ -27,7 +27,10 @@ _REDIRECTS = AskError, TryAgainError  # MovedError is an AskError too.
 
 
 class Nodes:
-    """Thread-safe. A command may be sent twice, so each must be idempotent."""
+    """Connections to the nodes of Valkey or Redis.
+
+    Thread-safe. A command may be sent twice, so each must be idempotent.
+    """
 
     def __init__(self, address: str) -> None:
         options = connection_options(address, "The index's")

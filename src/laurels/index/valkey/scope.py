@@ -64,7 +64,7 @@ class ShardedRanking:
         return self._scope(listed(WHOLE if attribute is None else self._prefix(attribute, value)), False)
 
     def best_of_each(self, attribute: str, most: int) -> Leaders:
-        """Merges each shard's best of each segment, for a bounded number of segments at a time."""
+        """The best `most` players of each segment, merged from all shards a few segments at a time."""
         found = []
         for values in in_steps(self.totals(attribute)[1], max(1, tuning.SHARD_STEP // most)):
             texts = self.directory.segment_names(attribute).texts(values)

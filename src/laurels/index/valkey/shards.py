@@ -26,7 +26,10 @@ _STAMP = struct.Struct(">qqqqq")
 
 
 def _script(name: str, flags: str = "") -> bytes:
-    """With a first line of `#!lua`, a script that would run out of memory is refused before it starts."""
+    """Loads a Lua script, with `#!lua` as its first line.
+
+    That line makes the server refuse the script before it starts, if it would run out of memory.
+    """
     parts = (files(__package__).joinpath(f"{part}.lua").read_text() for part in ("shard", name))
     lines = (line.strip() for part in parts for line in part.splitlines())
     return "\n".join([f"#!lua {flags}", *(line for line in lines if not line.startswith("--"))]).encode()
