@@ -30,7 +30,7 @@ class Joined(Event):
 
 
 class Named(Event, omit_defaults=True):
-    """An empty name removes it."""
+    """Players' display names were set. An empty name removes the name."""
 
     players: list[int]
     names: list[str]
@@ -38,7 +38,7 @@ class Named(Event, omit_defaults=True):
 
 
 class Attributed(Event, omit_defaults=True):
-    """An empty value removes the attribute."""
+    """One attribute was set for some players. An empty value removes the attribute."""
 
     attribute: str
     players: list[int]
@@ -132,7 +132,7 @@ class Compacting(Event):
 
 
 class Carried(Struct, array_like=True):
-    """What stands in for a period's compacted reports: rows in order of player, in a run of chunks."""
+    """Where to find a period's carried rows. They are in order of player, in consecutive chunks."""
 
     period: Period
     first_chunk: int

@@ -25,7 +25,10 @@ _fcntl: Any = types.ExternalFunction("fcntl", types.intc(types.intc, types.intc,
 
 
 def use_ofd_locks(enabled: bool) -> None:
-    """For the locks that each transaction takes. Without OFD, a forked child's unlocking has no effect."""
+    """Turns open file description (OFD) locks on or off for SQLite's transactions.
+
+    Without them, a forked child's unlocking has no effect.
+    """
     if compiled := _compiled():
         (vfs := apsw.VFS("laurels", "unix")).xSetSystemCall("fcntl", compiled.address if enabled else 0)
         vfs.unregister()

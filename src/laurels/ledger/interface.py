@@ -81,7 +81,10 @@ class Restoring(NamedTuple):
 
 
 class Ledger(Protocol):
-    """Safe to share between threads. Failures are `Error`s: `unavailable`, or `corrupt_ledger`."""
+    """The durable database.
+
+    Safe to share between threads. Failures are `Error`s: `unavailable`, or `corrupt_ledger`.
+    """
 
     secret: bytes
     """32 random bytes, made with the ledger."""
@@ -93,7 +96,7 @@ class Ledger(Protocol):
         """The position and random token of the last entry."""
 
     def server_time(self) -> int | None:
-        """In microseconds, by the database server's clock, if there is a server."""
+        """The database server's time in microseconds, or None if there is no server."""
 
     def holds(self, mark: Mark) -> bool:
         """Whether the log has this position with this token. After a restore or a failover it may not."""
@@ -102,13 +105,13 @@ class Ledger(Protocol):
         """The entries after `mark`, in one query."""
 
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
-        """In order, in pages of a few megabytes. No transaction stays open between pages.
+        """The log entries in order, in pages of a few megabytes. No transaction stays open between pages.
 
         Without a `stream`, the last entry may be a REMOVED one whose range ends after `through`.
         """
 
     def entries_at(self, positions: list[int]) -> list[LogEntry]:
-        """In order of position."""
+        """The log entries at these positions, in order of position."""
 
     def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]: ...
 
@@ -131,7 +134,10 @@ class Ledger(Protocol):
         """Every row of every table in key order, from one snapshot. Close it to release the snapshot."""
 
     def scrub(self) -> None:
-        """Erases old copies of redacted and deleted rows from disk, or leaves that to a later call."""
+        """Erases old copies of redacted and deleted rows from disk.
+
+        If SQLite is busy, a later call does it. PostgreSQL leaves it to vacuum.
+        """
 
     def check_structure(self) -> None:
         """Runs the database's own check of its pages and indexes, if it has one."""

@@ -59,7 +59,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             raise _NoAnswer(f"no answer in {ANSWER_SECONDS:g} seconds") from None
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
-        """Without parameters, `sql` may hold several statements. Returns the rows of the last."""
+        """Runs `sql` and returns its last statement's rows. Without parameters it may hold several."""
         if parameters:
             cursor = self.execute(numbered(sql), parameters, binary=True)
         else:
@@ -73,7 +73,7 @@ _open: WeakSet[Connection] = WeakSet()
 
 
 def _drop_inherited_sockets() -> None:
-    """If a forked child kept them open, the locks of a parent that died would not be released."""
+    """Drops the parent's connections in a forked child, so that the parent's locks end when it dies."""
     with open(os.devnull) as nothing:
         for connection in _open:
             if not connection.closed:

@@ -24,7 +24,10 @@ _HAS_EXTRAS = 1 << 15
 
 @dataclass
 class Texts:
-    """Each list has a string for every report, which is "" if the report has none."""
+    """The text fields of some reports.
+
+    Each list has a string for every report, which is "" if the report has none.
+    """
 
     ids: list[str]
     parts: list[str]
@@ -32,7 +35,7 @@ class Texts:
 
 
 class TextsWithoutIds(Texts):
-    """Every id reads as "", which saves most of the time."""
+    """Texts in which every id reads as "". Skipping the ids saves most of the decoding time."""
 
 
 @kernel

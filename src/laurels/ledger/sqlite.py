@@ -27,7 +27,10 @@ _CHECKED_AT_START_BYTES = 32 << 20
 
 
 class SqliteLedger(Reader):
-    """Only the process that holds the data folder appends. Others open it as `shared`, to read the log."""
+    """A ledger in SQLite. Only the process that has locked the data folder appends to it.
+
+    Other processes open it as `shared`, to read the log.
+    """
 
     def __init__(self, path: Path, *, shared: bool = False) -> None:
         if tuple(map(int, apsw.sqlite_lib_version().split("."))) < _SAFE_VERSION:
@@ -45,7 +48,7 @@ class SqliteLedger(Reader):
         try:
             self._writer = self._connect()
             version = rows.checked_format(self._writer.run(SQL["format"])[0][0])
-            # An older server may hold the folder, so a follower reads an older format as it is.
+            # An older server may have locked the folder, so a follower reads an older format as it is.
             upgrades = version < FORMAT_VERSION and not (shared and version)
             if upgrades or path.stat().st_size <= _CHECKED_AT_START_BYTES:
                 self.check_structure()
@@ -168,7 +171,10 @@ def _take(cursor: apsw.Cursor, limit: int) -> Rows:
 
 @contextmanager
 def restoring(path: Path, check: Callable[[Iterable[Table]], None]) -> Iterator[Restoring]:
-    """Writes under another name until the file is complete and checked. The caller holds the folder."""
+    """Creates a ledger to restore a backup into. The caller must have locked the data folder.
+
+    The file has a temporary name until it is complete and checked.
+    """
     _check_absent(path)
     draft = Path(f"{path}.partial")
     _remove(draft)
