@@ -56,7 +56,7 @@ def carried_of(fold: Fold, reports: Records) -> Records:
 
 
 def scores_among(rows: Records) -> Records:
-    """Without the rows of metrics."""
+    """The carried rows that hold scores, without those that hold metrics."""
     are_scores = rows["flags"] & METRIC == 0
     return rows if are_scores.all() else rows.compress(are_scores)
 

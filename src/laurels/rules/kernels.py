@@ -37,13 +37,16 @@ def _compiled(function: Function, **options: bool) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """For calling from other kernels. It is inlined, since passing a tuple of arrays copies every field."""
+    """Compiles a function that other kernels call.
+
+    It is inlined, since passing a tuple of arrays copies every field.
+    """
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, _compiled(function, **options))
 
 
 def entry(function: Function, *, nogil: bool = False) -> Function:
-    """For calling from Python. It holds the GIL, so no other thread sees a partial update.
+    """Compiles a function that Python calls. It holds the GIL, so no other thread sees a partial update.
 
     The first call fixes the argument types. Later calls skip Numba's type dispatch, which takes ten
     times as long as a rank does; so a caller must always pass the same kinds of value.

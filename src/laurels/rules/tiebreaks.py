@@ -48,7 +48,10 @@ def to_words(tiebreak: Tiebreak | None) -> list[int]:
 
 
 def from_words(words: Sequence[int], rules: Rules) -> Tiebreak | None:
-    """In the form of the board's rule. If it has none, whatever is not zero."""
+    """Decodes a stored tiebreak: a number or a list, whichever the board's `tiebreak` rule takes.
+
+    If the board has no such rule, trailing zeros are dropped, and all zeros give None.
+    """
     if isinstance(rules.tiebreak, str):
         return number_of(words[0], words[1])
     numbers = [number_of(words[at], words[at + 1]) if words[at + 1] else words[at] for at in (0, 2, 4, 6)]

@@ -106,7 +106,7 @@ def value_of(fold: Fold, report: np.void) -> Value:
 
 @kernel
 def combine(fold: Fold, old: Value, new: Value, across_parts: bool) -> Value:
-    """By the board's `keep`; or with `across_parts`, the sum of different parts or days."""
+    """Merges two values by the board's `keep`. With `across_parts`, adds up different parts or days."""
     keep, later = SUM if across_parts else fold.keep, (new[2], new[3]) > (old[2], old[3])
     if keep == LATEST or (old[5] > 0 and new[5] > 0):
         kept = new if later else old
