@@ -28,7 +28,7 @@ _PREFLIGHT = [
 
 
 class App:
-    """It answers from the start, with 503 for all that needs the service until `open` is called."""
+    """The ASGI application. Until `open` is called, a request that needs the service gets a 503."""
 
     def __init__(self) -> None:
         self.router = Router(

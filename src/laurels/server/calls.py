@@ -40,7 +40,10 @@ def end_event(reason: Error) -> bytes:
 
 
 class Call:
-    """`fields` are the values in the path. `status` is 0 until the reply has begun."""
+    """One HTTP request in progress.
+
+    `fields` are the values in the path. `status` is 0 until the reply has begun.
+    """
 
     __slots__ = ("caller", "fields", "receive", "route", "scope", "send", "status", "timeouts")
 

@@ -44,7 +44,10 @@ class _Request(Struct, gc=False):
 
 
 class Connection(asyncio.Protocol):
-    """It is in `connections` until its socket has closed and its last request has been answered."""
+    """One client's HTTP connection.
+
+    It is in `connections` until its socket has closed and its last request has been answered.
+    """
 
     def __init__(self, app: Application, connections: set["Connection"]) -> None:
         self._app, self._connections = app, connections

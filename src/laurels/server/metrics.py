@@ -36,7 +36,7 @@ class Tally:
 
 
 class Metrics(Collector):
-    """`readings` returns the metrics of the HTTP server's own components."""
+    """Collects the Prometheus metrics. `readings` returns the metrics of the HTTP server's own components."""
 
     def __init__(self, service: Service, tallies: list[Tally], readings: Callable[[], list[Metric]]) -> None:
         self._service = service

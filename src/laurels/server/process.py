@@ -95,7 +95,7 @@ class _Process(ABC):
 
     @abstractmethod
     async def _service(self, url: str) -> tuple[Service, list[str]]:
-        """With the admin keys that the ledger does not hold. Requests get a 503 for as long as this waits."""
+        """The service, and the admin keys that are not in the ledger. Requests get a 503 until it returns."""
 
     @abstractmethod
     def _announce(self, url: str) -> None: ...
@@ -132,7 +132,7 @@ class _Process(ABC):
 
 
 class _First(_Process):
-    """It holds the folder, and keeps any further workers running."""
+    """The server's first process. It locks the data folder, and keeps any further workers running."""
 
     def __init__(
         self,

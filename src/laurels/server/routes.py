@@ -21,7 +21,10 @@ ANY_ORIGIN = [(b"access-control-allow-origin", b"*")]
 
 
 class Route:
-    """`path` is a template such as `/v1/boards/{board}`. With `access` None, nobody is asked for a key."""
+    """One HTTP route.
+
+    `path` is a template such as `/v1/boards/{board}`. With `access` None, nobody is asked for a key.
+    """
 
     def __init__(
         self,
