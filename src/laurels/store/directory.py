@@ -72,7 +72,7 @@ class Directory:
         return self._table.texts(np.array([player]))[0]
 
     def game_of(self, player: int) -> str:
-        """Of a player who is not erased."""
+        """The game of a player, who must not have been erased."""
         return split(self.stored_id(player)).game
 
     def attribute_names(self, game: str) -> list[str]:

@@ -102,7 +102,7 @@ class Reader:
         return list(self._state.named.values())
 
     def boards_after(self, name: str) -> Iterator[Board]:
-        """In order of name. A board that exists throughout is given exactly once."""
+        """The boards after `name`, in order of name. One that exists throughout is yielded exactly once."""
         state = self._state
         while True:
             with state.lock:

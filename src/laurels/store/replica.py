@@ -27,7 +27,10 @@ before_commit: ContextVar[Callable[[Transaction], None] | None] = ContextVar("be
 
 
 class Replica:
-    """Locks are taken in this order: `long_work`, `write_lock`, then the state's index lock."""
+    """One process's copy of the state.
+
+    Locks are taken in this order: `long_work`, `write_lock`, then the state's index lock.
+    """
 
     state: State
     rankings: "Rankings"

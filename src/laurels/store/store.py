@@ -105,7 +105,7 @@ class Store:
 
     @property
     def reader(self) -> Reader:
-        """For look-ups that never wait, such as a board by its name. Read rankings through `read`."""
+        """A reader for look-ups that never wait, such as a board by name. Read rankings through `read`."""
         return self._replica.reader
 
     @property

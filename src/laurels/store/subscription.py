@@ -19,7 +19,10 @@ class Logged(NamedTuple):
 
 
 class Subscription:
-    """To act on each event exactly once, store `position` in the same SQL transaction as its effects."""
+    """A cursor over the log's events of the given kinds.
+
+    To act on each event exactly once, store `position` in the same SQL transaction as its effects.
+    """
 
     def __init__(self, replica: Replica, kinds: tuple[type[events.Event], ...]) -> None:
         self._replica, self._kinds = replica, kinds

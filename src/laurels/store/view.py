@@ -10,7 +10,9 @@ from laurels.store.state.board import Board
 
 
 class View:
-    """Use `scope` only inside `with view:`, and keep the block short, since writers may be waiting.
+    """One ranking at one instant.
+
+    Use `scope` only inside `with view:`, and keep the block short, since writers may be waiting.
 
     Example:
         with View(reader, board, period) as view:

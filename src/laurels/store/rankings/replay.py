@@ -19,7 +19,7 @@ _NO_LOCK = nullcontext()
 
 
 class Replay:
-    """Call `add` with the reports in log order, and then `finish`.
+    """Applies stored reports to a ranking. Call `add` with the reports in log order, and then `finish`.
 
     Most reports update a standing incrementally. When that is impossible the player is marked stale: after a
     void, for example, or when a report arrives for a day whose subtotal was discarded. `finish` recomputes

@@ -26,7 +26,10 @@ _HIDDEN = ANONYMOUS | UNRANKED
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """Each array has an extra last row that means "absent", since `members` gives -1 for unknown players."""
+    """A period's scores and ranks, for look-up by player.
+
+    Each array has an extra last row that means "absent", since `members` gives -1 for unknown players.
+    """
 
     members: NumberTable
     scores: Numbers  # [member], ABSENT without one

@@ -176,7 +176,7 @@ class _Compactor:
             yield self._next_chunk - 1, pack_chunk(chunk)
 
     def _rows(self, period: Period, days: Period, names: dict[int, str]) -> Iterator[Records]:
-        """Those carried so far, then the reports of `days`. Parts and metrics are added to `names`."""
+        """The period's carried rows, then the reports of `days`. Parts and metrics are added to `names`."""
         board, state = self._board, self._state
         for chunk in state.history.carried(board, period):
             self._check()

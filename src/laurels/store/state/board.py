@@ -36,7 +36,7 @@ class UnderWay(Struct):
 
 
 class Board(Struct, dict=True):
-    """Snapshots save the fields, but not the properties.
+    """A board's state. Snapshots save the fields, but not the properties.
 
     A rule change or a compaction creates a new Board.
     """

@@ -7,7 +7,10 @@ from laurels.store.state.board import Board
 
 
 class Catalog(Struct):
-    """Snapshots save these fields. Every position here is a log position."""
+    """The boards, and bookkeeping about the log.
+
+    Snapshots save these fields. Every position here is a log position.
+    """
 
     mark: Mark = START  # the last entry that was applied
     stamp: int = EARLIEST  # the arrival time of the last report

@@ -81,7 +81,10 @@ class Housekeeper:
             replica.ledger.scrub()
 
     def _pass_is_due(self) -> bool:
-        """With many boards, at most once a minute. Most periods end on a whole minute."""
+        """Whether it is time to visit every board.
+
+        With many boards that is at most once a minute, since most periods end on a whole minute.
+        """
         last, state, now = self._last_pass, self._replica.state, self._replica.now()
         if last is None or len(state.catalog.boards) < _BOARDS_A_COMMIT:
             return True

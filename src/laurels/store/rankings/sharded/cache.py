@@ -61,7 +61,7 @@ class ShardedRankings(Rankings):
     def acquire(
         self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
     ) -> Readable:
-        """For a sharded period, takes no lock.
+        """The period's ranking. For a sharded period, it takes no lock.
 
         It pins the shards at the state's log position or a later one.
         """
@@ -110,8 +110,9 @@ class ShardedRankings(Rankings):
                 self.make_ready(board, follower.period)
 
     def evict(self) -> None:
-        """Also garbage collects the shards: after an erasure, after a board is dropped, and every ten
-        minutes.
+        """Evicts cached rankings, and garbage collects the shards.
+
+        The shards are collected after an erasure, after a board is dropped, and every ten minutes.
         """
         super().evict()
         replica = self._replica
