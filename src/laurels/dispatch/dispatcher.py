@@ -58,7 +58,10 @@ class Dispatcher:
         return admitted(self.service, caller, access, path)
 
     def confine(self, caller: Caller, request: Request[Any]) -> Request[Any]:
-        """Call it on every request of an admitted caller, and answer the request that it returns."""
+        """Limits a request to the caller's game.
+
+        Call it on every request of an admitted caller, and answer the request that it returns.
+        """
         return confined(self.service, caller, request)
 
     def answer_for(self, operation: Operation) -> Answer:
@@ -113,7 +116,10 @@ class Dispatcher:
         return submissions
 
     def _replies_now(self, submissions: list[Submission]) -> Sequence[Any]:
-        """None for each if any must wait or fails. Each then tries alone, and so holds up no other."""
+        """Builds the replies without waiting, or gives None for each if any must wait or fails.
+
+        Each then tries alone, and so holds up no other.
+        """
         try:
             return replies(self.service.store.read_now, submissions)
         except (MustWait, Error):

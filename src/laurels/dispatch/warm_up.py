@@ -9,7 +9,7 @@ from laurels.store import warm_up_saving
 
 
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
-    """`call` must use an empty, temporary database."""
+    """Runs common operations to warm them up. `call` must use an empty, temporary database."""
     board: dict[str, Any] = {"board": "trial"}
     call(checked(boards.SetBoard, board | {"segments": ["team"]}))
     for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):
