@@ -82,7 +82,7 @@ def _action_of(request: Request[Any]) -> Action | None:
 
 
 def _game_of(transaction: Transaction, request: Any) -> str | None:
-    """None for a change to the whole server, or to a key that has no game."""
+    """The game that a change belongs to. None for the whole server, or for a key that has no game."""
     if isinstance(request, keys.CreateKey):
         return request.game
     if isinstance(request, keys.RevokeKey):

@@ -18,7 +18,7 @@ from laurels.store import Board, Item, LogEntry, Store, Texts, Transaction, even
 
 
 def publish(store: Store, accepted: ImportAccepted, still_running: Callable[[], object]) -> None:
-    """`still_running` raises if the import has been cancelled."""
+    """Puts the staged board in use. `still_running` raises if the import has been cancelled."""
     copied = accepted.job
     while True:
         with store.transaction() as transaction:

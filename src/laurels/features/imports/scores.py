@@ -52,7 +52,10 @@ class Loaded:
 
 
 def pack_part(batch: Batch | None, voids: list[int]) -> bytes:
-    """`voids` are the addresses of reports that the import replaces."""
+    """Encodes one part of an import for staging.
+
+    `voids` are the addresses of reports that the import replaces.
+    """
     return msgspec.msgpack.encode([*(_packed(batch) if batch else (None, None, None)), voids])
 
 
@@ -88,7 +91,10 @@ def store_voids(transaction: Transaction, board: Board, addresses: list[int]) ->
 def store_batch(
     transaction: Transaction, job: ImportJob, board: Board, checked_by: Rules, batch: Batch
 ) -> validation.Decision:
-    """`checked_by` are the rules under which the import was accepted. The board's may have changed since."""
+    """Validates and stores one batch of an import.
+
+    `checked_by` are the rules under which the import was accepted. The board's may have changed since.
+    """
     if erased := erased_ids(transaction, job.number, board.game):
         refusal = Error("conflict", "This player was erased during the import.")
         batch.faults = {row: refusal for row, id in enumerate(batch.players) if id in erased}

@@ -99,7 +99,7 @@ def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[li
 
 
 def review(store: Store, request: Void | Approve | Unvoid, viewer: int) -> StoredReport:
-    """Doing the same again changes nothing, so each is safe to retry."""
+    """Voids or approves a report, or undoes a void. Each is idempotent, and so safe to retry."""
     id = checked_text(request.id, "id")
     with store.transaction() as transaction:
         board = transaction.board(request.board)

@@ -84,7 +84,10 @@ def commit(store: Store, submissions: list[Submission]) -> None:
 
 
 def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Submitted | BatchResult | Error]:
-    """`read` is `Store.read`, or `Store.read_now`, which may raise MustWait."""
+    """Builds each submission's reply.
+
+    `read` is `Store.read`, or `Store.read_now`, which may raise MustWait.
+    """
     answers, wanted = read(_replies_without_standings, submissions)
     for (board, period), waiting in wanted.items():
         try:

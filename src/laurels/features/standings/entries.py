@@ -69,7 +69,7 @@ def entries_of(
 
 
 def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> Standing | None:
-    """None if the player has no standing that the viewer may see. It may have no rank."""
+    """The player's standing, which may have no rank. None if they have none that the viewer may see."""
     player, rank, _, score, _, at, _, flags = row[:_NARROW]
     place, no_rank = row[_NARROW : _NARROW + 2] or (rank, 0)
     if not rank and (

@@ -42,7 +42,7 @@ def data_templates(settings: WechatChannel) -> dict[str, tuple[Template, Templat
 
 
 def check_link(settings: WechatChannel) -> None:
-    """WeChat would accept these settings, and show a message that opens nothing."""
+    """Refuses settings that WeChat would accept, but whose message would open nothing."""
     if settings.kind == "subscribe" and settings.miniprogram_app_id:
         raise Error("invalid", "`miniprogram_app_id` is only for `kind: template`. Remove it.")
     if settings.page and not _link(settings):

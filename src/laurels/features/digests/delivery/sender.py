@@ -120,7 +120,7 @@ class Sender:
         return members
 
     def _event(self, lease: Lease, plan: EventPlan) -> bytes:
-        """Empty if a reset of the clock has reopened the period."""
+        """The body of a webhook event. It is empty if a reset of the clock has reopened the period."""
         self._store.refresh()
         self._store.reader.board_in(
             lease.target.game, plan.board

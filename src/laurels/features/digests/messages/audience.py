@@ -155,7 +155,7 @@ def _friend_ranks(reader: Reader, table: ScoreTable, players: Numbers) -> Number
 
 @kernel
 def _slice_of(player: int, slices: int) -> int:
-    """Fibonacci hashing: it spreads consecutive player numbers evenly, and the same way in every run."""
+    """The player's slice. Fibonacci hashing spreads consecutive numbers evenly, the same in every run."""
     return (player * 0x9E3779B1 & 0xFFFFFFFF) * slices >> 32
 
 

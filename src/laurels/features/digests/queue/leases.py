@@ -63,7 +63,7 @@ class Lease:
         return self.key[0]
 
     def fail(self, members: Numbers, verdict: Verdict) -> None:
-        """Call before adding their batch to `done`."""
+        """Records that these members' messages failed. Call before adding their batch to `done`."""
         fresh = Failure(self.origin + self.done, verdict, [])
         failure = self.failures.setdefault(verdict.fate == Fate.RETRY, fresh)
         failure.verdict = max(failure.verdict, verdict, key=lambda each: each.wait_seconds)
