@@ -72,7 +72,7 @@ class Freezer:
         return frozen
 
     def keep(self, rows: Numbers, *names: str) -> None:
-        """Call before changing these rows of the arrays with these names."""
+        """Copies these rows of the named arrays for open snapshots. Call before changing the rows."""
         for frozen, name in self._names.items():
             if name in names:
                 frozen.keep(rows)

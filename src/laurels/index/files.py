@@ -80,7 +80,7 @@ def save(path: Path, header: Any, arrays: Pieces, pause: Callable[[], None] = la
 
 
 def _make_private_folder(folder: Path) -> None:
-    """`mkdir(parents=True)` would not apply the mode to the parents."""
+    """Create a folder and its parents with mode 0700. `mkdir(parents=True)` sets only the last one's mode."""
     if not folder.parent.exists():
         _make_private_folder(folder.parent)
     folder.mkdir(0o700, exist_ok=True)
@@ -113,7 +113,10 @@ def _write(
 
 
 def load(path: Path, kind: type[Header], *, mapped: bool = False) -> tuple[Header, Arrays] | None:
-    """None if the file is missing or damaged. Arrays have spare rows, or if `mapped` are views of it."""
+    """Read a file's header and arrays, or return None if it is missing or damaged.
+
+    The arrays have spare rows. With `mapped`, they are views of the file instead.
+    """
     return _read_or_none(path, lambda file: _read(path, file, kind, mapped))
 
 

@@ -77,7 +77,10 @@ class Slots:
         self._claimed = self._moved = 0
 
     def make_room(self, count: int, adding: int, hashes: Callable[[int, int], Numbers]) -> None:
-        """Call before adding. `hashes(start, stop)` returns the hashes of that range of existing entries."""
+        """Make room for `adding` more entries.
+
+        Call before adding. `hashes(start, stop)` returns the hashes of that range of existing entries.
+        """
         needed, size = count + adding, len(self.table.slots)
         if needed <= _GROWING_LOAD * size:
             return

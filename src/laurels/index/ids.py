@@ -194,7 +194,10 @@ def _find_one(ids: Ids, table: Table, key: HashKey, text: bytes) -> int:
 def _find_lines(
     ids: Ids, table: Table, key: HashKey, lines: bytes, scratch: Numbers, numbers: Numbers
 ) -> None:
-    """Two passes, each with its own prefetching: find a candidate by hash, then compare its text."""
+    """Look up each line's number.
+
+    There are two passes, each with its own prefetching: find a candidate by hash, then compare its text.
+    """
     starts = scratch[-1]
     starts[0] = 0
     for newest in range(len(numbers) + 2 * HINT_LEAD):

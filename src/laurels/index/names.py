@@ -70,7 +70,7 @@ class Names:
         self._end = _set(*self._arrays, self._end, players, lines)
 
     def lines(self, players: Numbers) -> bytes:
-        """Call under the index lock. A player without a name gives an empty line."""
+        """The players' names as lines, empty for a player without one. Call under the index lock."""
         lines = np.empty(len(players) * (limits.TEXT_BYTES + 1), np.uint8)
         return lines[: _gather(*self._arrays, players, lines)].tobytes()
 

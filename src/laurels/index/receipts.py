@@ -154,7 +154,7 @@ class Receipts:
             self._count = count
 
     def reached(self, mark: Mark, *, closing: bool = False) -> None:
-        """Call once everything through `mark` has been added. It turns a full tail into a run."""
+        """Turn the tail into a sorted run if it is full. Call once everything through `mark` is added."""
         if mark.position > self._after and (closing or self._count >= tuning.RECEIPT_TAIL):
             run = Run(self._after, mark, _sorted(self._tail.receipts[: self._count], "quicksort"))
             with self._lock:

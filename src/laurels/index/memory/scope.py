@@ -348,7 +348,7 @@ class Scope:
         self.total = total
 
     def row(self, player: int) -> Row:
-        """O(log n)."""
+        """The player's row, in O(log n)."""
         if self._more:
             return _wide_row_of(*self._arrays(), self._more, player)
         return _row_of(*self._arrays(), player)
@@ -363,7 +363,7 @@ class Scope:
         return self._widened(rows)
 
     def page(self, position: int, limit: int) -> Records:
-        """O(log n + limit), at any depth."""
+        """Up to `limit` rows from `position` on, in O(log n + limit) at any depth."""
         count = max(0, min(limit, self.total - position))
         rows = np.empty(count, ROW)
         if count:

@@ -225,7 +225,7 @@ def leaf_at(tree: Tree, position: int) -> tuple[int, int]:
 
 @kernel
 def member_at(tree: Tree, position: int) -> int:
-    """NONE past either end."""
+    """The member at a ranking position, or NONE past either end."""
     if not 0 <= position < tree.top[0]["size"]:
         return NONE
     leaf, slot = leaf_at(tree, position)

@@ -51,7 +51,10 @@ class Keyspace:
             self.remove(stored)
 
     def shards(self, identity: bytes) -> Shards:
-        """`identity` encodes the board, period and rules. A change to any of them gives other keys."""
+        """The shards of one ranking.
+
+        `identity` encodes the board, period and rules. A change to any of them gives other keys.
+        """
         tags = self.tags
         digest = xxh3_128_hexdigest(msgspec.json.encode(tags) + identity)
         return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags)

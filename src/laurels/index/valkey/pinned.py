@@ -43,7 +43,7 @@ class Pinned:
         self._last_since: dict[int, tuple[bytes, _Since]] = {}
 
     def records(self, players: list[int], shards: list[int]) -> list[Record | None]:
-        """`shards` has each player's shard. A player may be NONE, who has no record."""
+        """Each player's record. `shards` has each player's shard. A player may be NONE, who has no record."""
         rows = defaultdict(list)
         for row, (player, shard) in enumerate(zip(players, shards, strict=True)):
             if player != NONE and player not in self._known:

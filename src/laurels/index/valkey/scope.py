@@ -121,7 +121,7 @@ class ShardedScope:
         self.total = sum(self._sizes)
 
     def row(self, player: int) -> Row:
-        """Two round trips: one to the player's shard, then one to every shard."""
+        """The player's row. It takes two round trips: one to their shard, then one to every shard."""
         shard = self._pinned.shards.shard_of(player)
         return self._rows(self._pinned.records([player], [shard]))[0]
 

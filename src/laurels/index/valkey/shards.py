@@ -82,7 +82,7 @@ class Shards:
         return len(self.tags)
 
     def shards_of(self, players: Numbers) -> Numbers:
-        """Hashed, so that each shard is a random sample whatever the order in which players joined."""
+        """Each player's shard. Hashing makes each shard a random sample, whatever order players joined in."""
         return _hashed(players.astype(np.uint64)).astype(np.int64) % len(self.tags)  # type: ignore[no-any-return]
 
     def shard_of(self, player: int) -> int:
