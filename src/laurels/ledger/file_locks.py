@@ -60,7 +60,10 @@ def _fcntl_with_ofd(descriptor: int, command: int, flock: Any) -> Any:
 
 @cache
 def _compiled() -> Any:
-    """SQLite calls it without the GIL. None where there are no OFD locks, as in some sandboxes."""
+    """A compiled `fcntl`, which SQLite calls without the GIL.
+
+    None where there are no OFD locks, as in some sandboxes.
+    """
     if sys.platform == "linux":
         with suppress(OSError), FileIO(os.devnull) as probe:
             release(probe)

@@ -122,7 +122,7 @@ class Ledger(Protocol):
         """Locks out other writers, and gives the entries that they have added since `mark`."""
 
     def commit(self, changes: Changes) -> None:
-        """Call it once, as the last step within `appending`. Atomic, and synced before it returns.
+        """Stores the changes atomically, and syncs them. Call it once, as the last step within `appending`.
 
         After a failure the outcome is unknown until the next `appending` shows what is there.
         """

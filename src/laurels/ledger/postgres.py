@@ -152,7 +152,7 @@ def _transaction(connections: Connections) -> Iterator[Connection]:
 
 @contextmanager
 def _replicated(connection: Connection) -> Iterator[None]:
-    """When a commit's wait for the standby is cancelled, PostgreSQL warns and then reports success."""
+    """Fails a commit whose wait for the standby was cancelled. PostgreSQL only warns, and reports success."""
     warnings = []
 
     def note(notice: Diagnostic) -> None:

@@ -117,7 +117,7 @@ def _check_gapless(after: int, entries: list[LogEntry]) -> None:
 
 
 def in_parts(name: str, columns: list[str], fetch: Callable[[int], Rows]) -> Iterator[Table]:
-    """`fetch(limit)` gives a table's next rows."""
+    """Yields a table in parts. `fetch(limit)` gives a table's next rows."""
     limit = 16
     while part := fetch(limit):
         yield Table(name, columns, part)
@@ -154,7 +154,10 @@ def _next_limit(limit: int, size: int) -> int:
 def pages(
     fetch: Callable[[int, int], Rows], after: int, through: int, *, gapless: bool
 ) -> Iterator[list[LogEntry]]:
-    """`fetch(after, limit)` gives rows in order. Entries vary in size, so each page sets the next limit."""
+    """Yields log entries in pages.
+
+    `fetch(after, limit)` gives rows in order. Entries vary in size, so each page sets the next limit.
+    """
     limit = 64
     while after < through:
         limit = min(limit, through - after)

@@ -20,7 +20,10 @@ _COMMIT, _SALTS, _CHECKSUM = 1, slice(2, 4), slice(4, 6)
 
 
 def check(ledger: Path) -> None:
-    """Damage to the very last commit looks just like a write that was cut off, and so passes."""
+    """Raises if damage to the write-ahead log would lose a commit.
+
+    Damage to the very last commit looks just like a write that was cut off, and so passes.
+    """
     log = Path(f"{ledger}-wal")
     # A log that another process is writing can seem to have a gap, but not the same gap twice.
     if (frame := _first_lost_frame(log)) is not None and frame == _first_lost_frame(log):
