@@ -50,7 +50,7 @@ def has_display(rules: Rules) -> bool:
 
 
 def display(score: Score, format: str, unit: str | None = None) -> str:
-    """Such as 1:23:45.60, 70% or 8,000 steps. It has as many decimals as `score`."""
+    """A score as text, such as 1:23:45.60, 70% or 8,000 steps. It has as many decimals as `score`."""
     if format == "duration":
         whole, point, fraction = f"{Decimal(score).copy_abs():f}".partition(".")
         minutes, seconds = divmod(int(whole), 60)

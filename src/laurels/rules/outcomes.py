@@ -10,7 +10,7 @@ from laurels.rules.records import Numbers
 
 
 def outcome_code(outcome: str) -> int:
-    """`outcome` has been through `checked_outcome`, or is empty."""
+    """An outcome as an integer. `outcome` has been through `checked_outcome`, or is empty."""
     return int(outcome, 36) if outcome else 0
 
 

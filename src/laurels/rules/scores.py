@@ -22,7 +22,10 @@ def exact(number: Score, field: str) -> Fraction:
 
 
 def to_units(score: Score | Fraction, decimals: int, field: str = "score") -> int:
-    """Extra digits round half to even, except that with no decimals a fraction is refused."""
+    """Converts a score to units.
+
+    Extra digits round half to even, except that with no decimals a fraction is refused.
+    """
     if type(score) is int:
         units = int(score * 10**decimals)
     else:

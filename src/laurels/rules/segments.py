@@ -14,7 +14,7 @@ def attributes_of(segment: str) -> list[str]:
 
 
 def joined_value(values: Sequence[str]) -> str:
-    """Empty if any of the values is."""
+    """The value of a joined segment, such as `F+40-49`. It is empty if any of the values is."""
     if not all(values):
         return ""
     # A full-width plus keeps ("70+", "F") apart from ("70", "+F").

@@ -71,7 +71,7 @@ def number_of(floor: int, billionths: int) -> Score:
 
 
 def words_of(records: Records) -> Numbers:
-    """[row, word]"""
+    """The records' stored tiebreaks, as an array indexed by [row, word]."""
     return np.column_stack([records["tiebreak"], records["finer"]])
 
 
