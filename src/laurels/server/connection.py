@@ -195,7 +195,7 @@ class Connection(asyncio.Protocol):
         self._expects_continue = False
 
     def _end(self, fault: HTTPStatus | None = None) -> None:
-        """Nothing more is parsed."""
+        """Stops parsing this connection's input."""
         self._has_ended, self._fault, self._unparsed = True, fault, b""
         self._wake()
 
@@ -315,7 +315,7 @@ def _head(status: int, headers: Headers, second: int) -> bytes:
 
 
 def _with_ascii_line(head: bytes) -> bytes:
-    """curl sends a query's UTF-8 as it was typed, which the parser would refuse."""
+    """Percent-encodes the request line's non-ASCII bytes, which curl sends raw and the parser refuses."""
     line, newline, rest = head.partition(b"\n")
     return quote_from_bytes(line, bytes(range(128))).encode() + newline + rest
 

@@ -135,7 +135,7 @@ def _successes(operation: Operation, reply: Schema) -> Schema:
 
 
 def _with_scores_as_numbers(schema: Any) -> Any:
-    """msgspec describes a Decimal as text, but a score is written as a JSON number."""
+    """Describes each Decimal as a JSON number, which is how scores are written. msgspec says it is text."""
     if isinstance(schema, list):
         return [_with_scores_as_numbers(item) for item in schema]
     if not isinstance(schema, dict):
