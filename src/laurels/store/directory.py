@@ -68,7 +68,7 @@ class Directory:
         return bare_lines(self._table.lines(players))
 
     def stored_id(self, player: int) -> str:
-        """Unlike an id, it is unique across games."""
+        """The player's id as it is stored, which is unique across games."""
         return self._table.texts(np.array([player]))[0]
 
     def game_of(self, player: int) -> str:

@@ -85,7 +85,7 @@ class Reader:
             raise _no_board(name) from None
 
     def board_in(self, game: str, name: str) -> Board:
-        """Another game's board is refused as a missing one is."""
+        """The game's board of this name. Another game's board is refused as if it did not exist."""
         if (board := self.find_board(name, game)) is None:
             raise _no_board(name, game)
         return board

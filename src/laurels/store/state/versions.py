@@ -26,7 +26,10 @@ class Versions:
         self._matched: Counter[int] = Counter()  # by board, the player changes checked so far
 
     def note(self, entries: list[LogEntry], applied: list[events.Event]) -> None:
-        """Call after the entries are fully applied, so a read that sees the new version sees them."""
+        """Counts these entries' changes.
+
+        Call after they are fully applied, so that a read that sees the new version sees them.
+        """
         with self._lock:
             for entry in entries:
                 self._by_board[entry.stream] += 1

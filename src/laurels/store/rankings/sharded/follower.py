@@ -80,7 +80,10 @@ class Follower:
         return boards.get(self.board.number) is self.board and self.shards.tags == self._shared.keyspace.tags
 
     def at_least(self, position: int) -> ShardedRanking | None:
-        """The last pinned ranking, if it is current through `position`. Call under the index lock."""
+        """The ranking as last read from the shards, if it is current through `position`.
+
+        Call under the index lock.
+        """
         ranking = self.ranking
         if ranking is None or ranking.pinned.is_broken:
             return None
