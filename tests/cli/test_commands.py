@@ -59,7 +59,7 @@ def test_json_is_the_http_reply_byte_for_byte(served, server, line, path):
 
 def test_negative_scores_are_arguments(anywhere):
     anywhere("board set golf --order asc --decimals 1 --min-score -20")
-    assert anywhere("submit golf ada -4.5").rows()[-1] == ["all", "all", "1", "1", "-4.5"]
+    assert anywhere("submit golf ada -4.5").rows()[-1] == ["all", "all", "1", "1", "-4.5", "true"]
     assert anywhere("rank-of-score golf -3 -f json").json()["rank"] == 2
     assert "-20" in anywhere("submit golf ada -21", status=1).err
 
@@ -193,7 +193,7 @@ def test_completion_knows_the_commands_and_rules(cli, shell):
 
 def test_a_report_outside_every_season_says_that_it_ranks_nowhere(cli):
     cli("board set league --windows season --seasons name=S1,start=2020-01-01,end=2020-02-01")
-    assert "no standing" in cli("submit league ada 1").out
+    assert "not counted" in cli("submit league ada 1").out
     assert "no standing" not in cli("submit league ada 1 --at 2020-01-05 --backfill").out
 
 

@@ -1,5 +1,6 @@
 """No operation is left out of the facade or the command line."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import arena scores.csv --attr country
 import-friends friends.csv
 submit arena ada 9000 --id odd
 submit-many arena
+submit-together
 held arena
 approve arena ada odd
 void arena ada odd --yes
@@ -85,7 +87,8 @@ def test_every_operation_is_reached_by_a_command_through_the_facade(served, remo
             line = line.replace("{hook}", receiver.url).replace("{secret}", receiver.secret)
             if "{run}" in line:
                 line = line.replace("{run}", receiver.accepted[0].event["data"]["run"])
-            assert served(line.replace("{key}", key), piped=b'{"player": "bo", "score": 3}').out, line
+            report = {"player": "bo", "score": 3} | ({"board": "arena"} if line == "submit-together" else {})
+            assert served(line.replace("{key}", key), piped=json.dumps(report).encode()).out, line
     assert sent == set(OPERATIONS)
 
 

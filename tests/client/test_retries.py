@@ -150,3 +150,11 @@ def test_anything_is_tried_again_while_nothing_listens(pauses):
 def test_a_bad_address_or_key_is_refused_without_showing_secrets(arguments):
     error = failure(laurels.connect, *arguments)
     assert (error.code, "hunter2" in error.detail) == ("invalid", False)
+
+
+def test_reports_sent_together_are_sent_again_with_the_same_ids(scripted):
+    scripted.script += [DROP, (200, {"results": [SUBMITTED[1]] * 2}, {})]
+    scripted.db.submit_together([{"board": "wins", "player": "ada", "score": 1}] * 2)
+    first, second = scripted.seen
+    assert first == second
+    assert len({report["id"] for report in json.loads(first[1])["scores"]}) == 2

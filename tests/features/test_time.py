@@ -208,7 +208,7 @@ def test_a_season_excludes_its_end_and_stays_current_until_the_next(deployment, 
     assert periods(arena.submit("a", 1)) == ["one"]
     clock.set("2026-03-10T00:00+09:00")
     between = arena.submit("a", 2)
-    assert (between.status, between.standings, between.late) == ("counted", {}, [])
+    assert (between.status, between.standings, between.late) == ("uncounted", {}, [])
     assert arena.rows() == [(1, "a", 1)]
     clock.set("2026-03-20T00:00+09:00")
     assert arena.rows() == []

@@ -198,6 +198,7 @@ class Ranking:
                 self.everyone[name] = who | entry
                 if details:
                     self.everyone[name] |= more | {"streak": streak(model, self.board, name)}
+                    self.everyone[name]["reports"] = self.board.reports_ever(name)
         self.unranked = {name: e for name, e in self.everyone.items() if not model.players[name].banned}
 
         shown = [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
@@ -397,15 +398,53 @@ def late_windows(model, name, report):
     return [window for window, period in _own_periods(model.boards[name], report) if report.late_for(period)]
 
 
-def submitted(model, name, status, report):
+def is_uncounted(model, name, report):
+    return all(report.late_for(period) for _, period in _own_periods(model.boards[name], report))
+
+
+def effects(model, name, report):
+    """What the board's newest report did, by window: its standing's new fields, and whom it passed."""
+    board, player, found = model.boards[name], report.player, {}
+    for window, period in _own_periods(board, report):
+        after = Ranking(model, name, window, period)
+        board.reports.remove(report)
+        before = Ranking(model, name, window, period)
+        board.reports.append(report)
+        old, new = before.everyone.get(player), after.everyone.get(player)
+        improved = bool(new) and not new.get("outcome")
+        if improved and old and old["score"] is not None:
+            improved = after._merit(new) < before._merit(old)
+        was, now = before.by_player.get(player), after.by_player.get(player)
+        passed = [
+            entry["player"]
+            for entry in (after.entries if now else ())
+            if entry["player"] in model.players[player].friends
+            and model.players[entry["player"]].visibility == "public"
+            and entry["rank"] > now["rank"]
+            and not (was and before.by_player[entry["player"]]["rank"] > was["rank"])
+        ]
+        previous = was and {"rank": was["rank"], "score": was["score"]}
+        found[window] = {"improved": improved, "previous": previous}, passed
+    return found
+
+
+def submitted(model, name, status, report, changes, wants_passed):
+    """`changes` are the report's `effects`, if it has just been counted."""
     reply = {"status": status, "id": report.id, "standings": {}, "late": []}
+    reply["passed"] = [] if wants_passed else None
     if status == "held":
         return reply
+    if status == "counted" and is_uncounted(model, name, report):
+        reply["status"] = "uncounted"
     for window, period in _own_periods(model.boards[name], report):
+        added, passed = changes.get(window, ({"improved": False}, []))
         if report.late_for(period):
             reply["late"].append(window)
-        elif report.player in (ranking := Ranking(model, name, window, period)).unranked:
-            reply["standings"][window] = ranking.rank(KEY, report.player)
+            continue
+        if report.player in (ranking := Ranking(model, name, window, period)).unranked:
+            reply["standings"][window] = ranking.rank(KEY, report.player) | added
+        if wants_passed and window == model.boards[name].rules["windows"][0]:
+            reply["passed"] = passed
     return reply
 
 

@@ -46,6 +46,7 @@ def _compact_again(life):
 OPERATIONS = {
     "report": lambda life: life.report("main"),
     "batch": lambda life: life.batch("main"),
+    "reports together": lambda life: life.together("main"),
     "group commit": lambda life: life.group_commit("main"),
     "void": lambda life: life.review("main"),
     "erasure": lambda life: life.erase("main", life.players[-1]),

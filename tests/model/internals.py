@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 from laurels.api.errors import Error
 from laurels.api.operations import checked
-from laurels.api.reports import Submit
+from laurels.api.reports import Submit, SubmitTogether
 from laurels.dispatch import Service
 from laurels.features.imports import staging
-from laurels.features.scores.submit import Submission, replies
+from laurels.features.scores.submissions import Submission
+from laurels.features.scores.submit import replies
 from laurels.store.upkeep import housekeeper, snapshots
 
 
@@ -38,9 +39,12 @@ def parts_to_store(deployment, job):
     return len(staging.part_numbers(deployment.replica.reader, job, 1_000_000))
 
 
-def submit_in_one_commit(deployment, requests):
-    """Returns a reply or an Error for each. Raises if the commit itself failed."""
-    service, submissions = deployment.service, [Submission(checked(Submit, fields)) for fields in requests]
+def submit_in_one_commit(deployment, calls):
+    """Each call is a list of reports. Returns a reply or an Error for each. Raises if the commit fails."""
+    service, submissions = deployment.service, []
+    for call in calls:
+        request = checked(Submit, call[0]) if len(call) == 1 else checked(SubmitTogether, {"scores": call})
+        submissions.append(Submission(request))
     for submission in submissions:
         service.commits.enqueue(submission)
     service.commits.flush()

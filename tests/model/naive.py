@@ -25,6 +25,10 @@ def four_numbers(tiebreak):
     return tuple(map(Fraction, [*listed(tiebreak), 0, 0, 0, 0][:4]))
 
 
+def is_bare_date(at):
+    return at is not None and len(at) == len("2026-03-04")
+
+
 class Refused(Exception):
     """Its arguments are the codes that apply. The engine may give any one of them."""
 
@@ -203,6 +207,9 @@ class Board:
         pairs = zip(listed(self.rules["tiebreak"]), numbers, strict=False)
         return [number if direction == "asc" else -number for direction, number in pairs]
 
+    def reports_ever(self, player):
+        return sum(report.player == player and not report.is_erased for report in self.ever_stored)
+
     def find(self, player, report_id):
         return next((r for r in self.reports if r.player == player and r.id == report_id), None)
 
@@ -254,9 +261,8 @@ class Model:
         board, now = board or self.boards[name], now or self.now()
         limits = checked_by or board
         if original := board.find(sent["player"], sent["id"]):
-            if any(
-                original.sent.get(each) != sent.get(each) for each in ("score", "metrics", "at", "outcome")
-            ):
+            compared = ("score", "metrics", "at", "outcome", "part")
+            if any(original.sent.get(each) != sent.get(each) for each in compared):
                 raise Refused("conflict")
             if four_numbers(original.tiebreak) != four_numbers(sent.get("tiebreak")):
                 raise Refused("conflict")
@@ -276,6 +282,11 @@ class Model:
             status="counted",
             untimed=imported and "at" not in sent,
         )
+        if rules["keep"] == "latest" and is_bare_date(report.at):
+            same_date = [
+                each for each in board.reports if (each.player, each.at) == (report.player, report.at)
+            ]
+            report.zone = max([report, *same_date], key=lambda each: board.time_of(each)[0]).zone
         if codes := list(self._faults(board, limits.rules, report, exact, now)):
             raise Refused(*codes)
 

@@ -26,6 +26,7 @@ STEPS = {
     "batch": 10,
     "retry": 5,
     "group_commit": 4,
+    "together": 4,
     "load": 3,
     "replace": 1.5,
     "review": 8,

@@ -7,12 +7,14 @@ The model then follows whichever it was.
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from laurels.api.boards import DeleteBoard, SetBoard
 from laurels.api.errors import Error
 from laurels.api.players import ChangeFriends, ErasePlayer, SetFriends, SetPlayer
-from laurels.api.reports import Approve, Submit, SubmitBatch, Unvoid, Void
-from tests.model import choices, internals
-from tests.model.answers import late_windows, stored, submitted
+from laurels.api.reports import Approve, Submit, SubmitBatch, SubmitTogether, Unvoid, Void
+from tests.model import calls, choices, internals
+from tests.model.answers import is_uncounted, late_windows, stored
 from tests.model.choices import some
 from tests.model.compare import agree, replied, same, same_counts
 from tests.model.facts import engine_facts, model_facts
@@ -120,6 +122,10 @@ class Writes:
             sent["outcome"] = "WD"
         elif self.random.random() < 0.15 and isinstance(sent.get("tiebreak"), list):
             sent["tiebreak"] = [*sent["tiebreak"][:-1], 7]
+        elif self.random.random() < 0.15 and "part" in sent:
+            sent["part"] = "D"
+        elif self.random.random() < 0.15 and "metrics" in sent:
+            sent["metrics"] = {name: value + 1 for name, value in sent["metrics"].items()}
         elif self.random.random() < 0.15:
             sent["at"] = "1960-01-01T00:00:01Z"
         return sent
@@ -148,8 +154,33 @@ class Writes:
                 yield refusal
 
     def submit(self, name, sent):
-        ask_model = lambda: submitted(self.model, name, *self.model.submit(name, sent))  # noqa: E731
-        self.request(Submit, ask_model, board=name, **sent)
+        sent = self.addressed(name, sent)
+        self.request(Submit, lambda: self.model_replies([sent])[0], **sent)
+
+    def addressed(self, name, sent):
+        return {"board": name, **sent, "passed": self.random.random() < 0.3}
+
+    def model_replies(self, call):
+        (outcome,) = calls.commit(self.model, [call])
+        if isinstance(outcome, Refused):
+            raise outcome
+        return outcome()
+
+    def some_call(self, name):
+        """A few reports for any boards, some with an `if_reports`, which is usually right."""
+        call = []
+        for _ in range(self.random.randint(1, 4)):
+            board = self.random.choice([name, *sorted(self.model.boards)])
+            make = self.old_report if self.random.random() < 0.1 else self.new_report
+            call.append(sent := self.addressed(board, make(board)))
+            if self.random.random() < 0.4:
+                count = self.model.boards[board].reports_ever(sent["player"])
+                sent["if_reports"] = count + (self.random.random() < 0.1)
+        return call
+
+    def together(self, name):
+        call = self.some_call(name)
+        self.request(SubmitTogether, lambda: {"results": self.model_replies(call)}, scores=call)
 
     def report(self, name):
         self.submit(name, self.new_report(name))
@@ -158,29 +189,34 @@ class Writes:
         self.submit(name, self.old_report(name))
 
     def group_commit(self, name):
-        """Separate requests that share a commit, as under load. Each reply shows the whole commit."""
-        reports = self.several_reports(name)
+        """Separate requests that share a commit, as under load. Each standing shows the whole commit."""
+        group = [[self.addressed(name, sent)] for sent in self.several_reports(name)]
+        if self.random.random() < 0.3:
+            group[3:] = [self.some_call(name) for _ in range(3)]
+            group.append(self.random.choice(group))
+            self.random.shuffle(group)
 
-        def ask_engine():
-            requests = [{"board": name, **sent} for sent in reports]
-            return internals.submit_in_one_commit(self.deployment, requests)
-
-        def expected(outcome):
-            return outcome if isinstance(outcome, Refused) else submitted(self.model, name, *outcome)
+        def expected(call, outcome):
+            if isinstance(outcome, Refused):
+                return outcome
+            return outcome()[0] if len(call) == 1 else {"results": outcome()}
 
         def compare(replies, outcomes):
-            for sent, reply, outcome in zip(reports, replies, outcomes, strict=True):
-                agree(f"Grouped {sent}", partial(replied, reply), partial(expected, outcome))
+            for call, reply, outcome in zip(group, replies, outcomes, strict=True):
+                agree(f"Grouped {call}", partial(replied, reply), partial(expected, call, outcome))
 
-        ask_model = lambda: list(self.model_outcomes(name, reports))  # noqa: E731
-        self.write(("group_commit", name, reports), ask_engine, ask_model, compare=compare)
+        ask_engine = partial(internals.submit_in_one_commit, self.deployment, group)
+        ask_model = partial(calls.commit, self.model, group)
+        self.write(("group_commit", group), ask_engine, ask_model, compare=compare)
 
     def batch(self, name, reports=None):
         reports = reports or self.several_reports(name)
 
         def compare(got, outcomes):
-            same_counts("SubmitBatch", got, got.refused, outcomes)
+            with_uncounted = replace(got, counted=got.counted + got.uncounted)
+            same_counts("SubmitBatch", with_uncounted, got.refused, outcomes)
             counted = [each[1] for each in outcomes if not isinstance(each, Refused) and each[0] == "counted"]
+            same("uncounted", got.uncounted, sum(is_uncounted(self.model, name, each) for each in counted))
             same("late", got.late, sum(bool(late_windows(self.model, name, report)) for report in counted))
 
         ask_model = lambda: list(self.model_outcomes(name, reports))  # noqa: E731

@@ -224,3 +224,13 @@ def test_a_race_shows_times_and_pages_on_to_those_who_did_not_finish(page, visit
     visit(race)
     page.get_by_role("link", name="Owls+70+").click()
     expect(names(page)).to_have_text(["racer"])
+
+
+def test_with_local_days_a_players_card_is_of_the_leaders_day(page, visit, new_board, db):
+    # These zones are 25 hours apart, so they never have the same date.
+    board = new_board({"leader": 9}, windows=["daily"], local_days=True, timezone="Pacific/Pago_Pago")
+    db.set_player("traveller", timezone="Pacific/Kiritimati")
+    board.submit("traveller", 5, at=board.top().period)
+    board.submit("traveller", 7)
+    visit(board, "player=traveller")
+    expect(page.locator(".summary")).to_contain_text("#2 of 2")

@@ -14,6 +14,7 @@ from tests.valkey.shards import client, move_slot
 from tests.databases import require
 from tests.docs.markdown import ROOT, blocks_in
 from tests.features.digests.doubles.receiver import Receiver
+from tests.ladder import check_concurrent_matches
 from tests.programs import HOST, redis_program, running_redis, running_redis_cluster, wait_until
 from tests.real import oracle
 from tests.real.datasets import labels
@@ -217,3 +218,8 @@ def test_calls_from_curl_javascript_and_c_sharp(laurels, world, folder, tmp_path
         compiled = "mcs Arena.cs -r:System.Net.Http -r:System.Runtime.Serialization && mono Arena.exe"
         assert shell(compiled) == f"{rank_of(100)} of {PLAYERS + 3}, with 100\n"
         server.kill()
+
+
+def test_a_rating_ladder(laurels, tmp_path):
+    with laurels.serving(tmp_path / "data") as server:
+        check_concurrent_matches([server], players=50, matches=max(1000, scaled(10_000)))

@@ -41,6 +41,7 @@ MAY_CALL = {
     f"DELETE {BOARD}": BOARD_ADMINS,
     f"POST {BOARD}/scores": WRITERS,
     f"POST {BOARD}/scores/batch": WRITERS,
+    "POST /v1/scores": WRITERS | ELSEWHERE,  # Each board in its body is checked too.
     f"GET {BOARD}/top": ONLOOKERS,
     f"GET {BOARD}/players/{{player}}": ONLOOKERS,
     f"GET {BOARD}/players/{{player}}/around": ONLOOKERS,

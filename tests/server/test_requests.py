@@ -13,7 +13,7 @@ def test_a_report_is_ranked_in_its_reply_and_in_the_next_read(admin, new_board):
     board = new_board({"ada": 120, "bo": 90})
     reply = admin.post(f"{board}/scores", json={"player": "cy", "score": 100}).json()
     assert (reply["status"], reply["standings"]["all"]["rank"]) == ("counted", 2)
-    assert admin.get(f"{board}/players/cy").json() == reply["standings"]["all"]
+    assert admin.get(f"{board}/players/cy").json() | {"improved": True} == reply["standings"]["all"]
     assert [entry["player"] for entry in admin.get(f"{board}/top?limit=2&offset=1").json()["entries"]] == [
         "cy",
         "bo",
@@ -186,3 +186,12 @@ def test_a_refusal_that_leaves_the_body_unread_says_that_the_connection_ends(adm
     scores = f"{new_board()}/scores"
     assert keyless.post(scores, content=b" " * 2**20).headers["connection"] == "close"
     assert "connection" not in admin.post(scores, content=b" " * 2**20).headers
+
+
+def test_a_report_sent_with_others_needs_an_id_on_a_board_of_sums(admin, new_board):
+    best, sums = (new_board(keep=keep).rpartition("/")[2] for keep in ("best", "sum"))
+    scores = [{"board": board, "player": "ada", "score": 1} for board in (best, sums)]
+    assert refusal(admin.post("/v1/scores", json={"scores": scores})) == (422, "id_required")
+    scores[1]["id"] = "1"
+    results = admin.post("/v1/scores", json={"scores": scores}).json()["results"]
+    assert [each["standings"]["all"].get("previous") for each in results] == [None, None]

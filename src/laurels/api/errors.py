@@ -16,6 +16,7 @@ STATUS_OF_CODE = {
     "method_not_allowed": 405,
     "too_slow": 408,
     "conflict": 409,
+    "precondition_failed": 409,
     "rewrite_required": 409,
     "not_held": 409,
     "compacted": 409,

@@ -6,6 +6,8 @@ BODY_BYTES = 16 * 1024 * 1024
 BODY_VALUES = 500_000
 # A batch is one commit, and other writers wait behind it.
 BATCH_ITEMS = 10_000
+# Fewer than a batch, since each gets a reply with standings.
+REPORTS_TOGETHER = 100
 # Ids, names, parts and attribute values stay in memory for every player.
 TEXT_BYTES = 256
 # A game's name is stored in front of each of its players' ids.

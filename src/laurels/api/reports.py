@@ -84,13 +84,33 @@ def _depth(value: Any) -> int:
     return depth
 
 
-class Submitted(Struct):
+class BoardReport(Report, kw_only=True):
+    """A report that gets a reply of its own."""
+
+    board: str
+    passed: Annotated[bool, Meta(description="List the friends whom it overtakes.")] = False
+    if_reports: Annotated[
+        Annotated[int, Meta(ge=0, le=limits.SCORE_UNITS)] | None,
+        Meta(description="Store it only if `reports`, which `details` shows for the player, is this."),
+    ] = None
+
+
+Status = Literal["counted", "uncounted", "duplicate", "held"]
+"""An `uncounted` report is stored, but is outside every season or too late for every window."""
+
+
+class Submitted(Struct, omit_defaults=True):
     """`standings` are for the report's own periods. `late` lists the windows whose period had finished."""
 
-    status: Literal["counted", "duplicate", "held"]
+    status: Status
     id: str
     standings: dict[str, Standing]
     late: list[str]
+    passed: list[str] | None = None
+
+
+class SubmittedTogether(Struct):
+    results: list[Submitted]
 
 
 class Refusal(Struct):
@@ -100,13 +120,14 @@ class Refusal(Struct):
 
 
 class BatchResult(Struct):
-    """`late` says how many of the counted reports missed at least one window."""
+    """`late` says how many of the counted and uncounted reports missed at least one window."""
 
     counted: int
     duplicate: int
     held: int
     late: int
     refused: list[Refusal]
+    uncounted: int = 0
 
 
 class StoredReport(Struct, omit_defaults=True):
@@ -134,10 +155,18 @@ class StoredReports(Struct):
 
 
 @operation("POST", "/v1/boards/{board}/scores", "write")
-class Submit(Report, Request[Submitted], kw_only=True):
+class Submit(BoardReport, Request[Submitted]):
     """Store one report durably, and return the player's standings."""
 
-    board: str
+
+@operation("POST", "/v1/scores", "write")
+class SubmitTogether(Request[SubmittedTogether]):
+    """Store reports for any players and boards of one game in one commit: all of them, or none."""
+
+    scores: Annotated[list[BoardReport], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        check_count(self.scores, "scores", limits.REPORTS_TOGETHER)
 
 
 @operation("POST", "/v1/boards/{board}/scores/batch", "write")

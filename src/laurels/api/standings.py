@@ -48,15 +48,28 @@ class Entry(Struct, omit_defaults=True, gc=False):
     outcome: str | None = None
     metrics: dict[str, Score] | None = None
     streak: int | None = None
+    reports: int | None = None
+
+
+class Previous(Struct, gc=False):
+    """A player's rank and kept score just before a report."""
+
+    rank: int
+    score: Score
 
 
 class Standing(Entry, kw_only=True):
-    """A player's kept score and rank in one period. With `approx`, the rank may be out by `error`."""
+    """A player's kept score and rank in one period. With `approx`, the rank may be out by `error`.
+
+    Only the reply to a report has `improved` and `previous`.
+    """
 
     period: str
     total: int
     percentile: float | None
     error: int | None = None
+    improved: bool | None = None
+    previous: Previous | None = None
 
 
 class Heading(Struct, omit_defaults=True):
@@ -218,9 +231,7 @@ class Read(Request[Reply]):
         str | list[str] | None,
         Meta(description="Rank within one segment, such as `country:FR`. Repeat it for a joined one."),
     ] = None
-    details: Annotated[bool, Meta(description="Add last_score, last_at, count, parts, metrics, streak.")] = (
-        False
-    )
+    details: Annotated[bool, Meta(description="Add count, reports, parts and other details.")] = False
 
 
 @operation("GET", "/v1/boards/{board}/top", "public")

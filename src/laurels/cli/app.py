@@ -35,6 +35,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         boards.app,
         reports.submit,
         reports.submit_many,
+        reports.submit_together,
         transfer.import_,
         transfer.import_friends,
         players.app,

@@ -18,6 +18,17 @@ ReportId = Annotated[str, Parameter(help="The report's id.")]
 Text = Annotated[str | None, Parameter(metavar="TEXT")]
 Pairs = Annotated[list[str] | None, Parameter(metavar="K=V")]
 
+_STATUSES = {
+    "counted": "Counted",
+    "uncounted": "Stored, but not counted",
+    "duplicate": "Already stored",
+    "held": "Held for review",
+}
+_WHY_NO_STANDING = {
+    "counted": " It gives no standing: check whether the player is banned.",
+    "uncounted": " It is outside the board's seasons.",
+}
+
 
 def submit(
     board: BoardName,
@@ -35,6 +46,8 @@ def submit(
     name: Text = None,
     attr: Pairs = None,
     backfill: bool = False,
+    passed: bool = False,
+    if_reports: Annotated[int | None, Parameter(metavar="N")] = None,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
@@ -52,10 +65,14 @@ def submit(
         name: Also set the player's name.
         attr: Also set an attribute of the player.
         backfill: Count it in finished periods too.
+        passed: List the friends whom it overtakes in the first window.
+        if_reports: Store it only if the player has this many reports, as rank --details shows.
     """
     fields: dict[str, Any] = {
         "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
         "meta": None if meta is None else parsed_json(meta, "--meta"),
+        "passed": passed,
+        "if_reports": if_reports,
         "attrs": attribute_changes(attr) if attr else None,
         "tiebreak": tiebreak and one_or_list(split_at_commas(tiebreak)),
     }
@@ -63,17 +80,24 @@ def submit(
         reply = db.board(board).submit(
             player, score, id=id, at=at, outcome=outcome, part=part, name=name, backfill=backfill, **fields
         )
-    standings = columns_of(Standing, list(reply.standings.values()))
-    standings = displayed(standings) if format == "table" else standings
-    shown = ("period", "rank", "total", "score", "outcome", "tiebreak", "tier")
-    columns = {"window": list(reply.standings)} | {
-        name: standings[name] for name in shown if name in standings
-    }
-    status = {"counted": "Counted", "duplicate": "Already stored", "held": "Held for review"}[reply.status]
     late = f" Too late for: {', '.join(reply.late)}." if reply.late else ""
-    unplaced = reply.status == "counted" and not (reply.standings or reply.late)
-    why = " It gives no standing: check the board's seasons, and whether the player is banned." * unplaced
-    show(reply, format, columns, f"{status}: report {reply.id}.{late}{why}")
+    why = "" if reply.standings or reply.late else _WHY_NO_STANDING.get(reply.status, "")
+    overtaken = f" Passed: {', '.join(reply.passed)}." if reply.passed else ""
+    title = f"{_STATUSES[reply.status]}: report {reply.id}.{late}{why}{overtaken}"
+    show(reply, format, _standings(reply.standings, format), title)
+
+
+def submit_together(*, format: Format = "table", place: Place = HERE) -> None:
+    """Store up to 100 reports piped in as JSON lines, all or none. Each names its board."""
+    rows = list(_piped_reports().values())
+    with place.open() as db:
+        reply = db.submit_together(rows)
+    columns: dict[str, list[Any]] = {name: [row[name] for row in rows] for name in ("board", "player")}
+    columns |= {name: [getattr(each, name) for each in reply.results] for name in ("id", "status")}
+    firsts = [next(iter(each.standings.values()), None) for each in reply.results]
+    for name in ("period", "rank", "score", "improved"):
+        columns[name] = [standing and getattr(standing, name) for standing in firsts]
+    show(reply, format, columns, f"{counted(len(rows), 'report')} in one commit.")
 
 
 def submit_many(board: BoardName, /, *, format: Format = "table", place: Place = HERE) -> None:
@@ -81,15 +105,15 @@ def submit_many(board: BoardName, /, *, format: Format = "table", place: Place =
 
     Unlike import, this needs only a write key, and the reports count as sent now.
     """
-    # Read whole first, so that a broken line stores nothing.
-    lines = {number: line for number, line in enumerate(piped_input(), 1) if line.strip()}
-    rows = [parsed_json(line, f"Line {number}") for number, line in lines.items()]
+    lines = _piped_reports()
     with place.open() as db, progress_bar("Submitting"):
-        reply = db.board(board).submit_many(rows)
+        reply = db.board(board).submit_many(list(lines.values()))
     numbers = list(lines)
     columns = {"line": [numbers[each.index] for each in reply.refused]} | columns_of(Refusal, reply.refused)
     del columns["index"]
     title = f"{reply.counted:,} counted, {reply.duplicate:,} already stored, {reply.held:,} held for review."
+    if reply.uncounted:
+        title += f" {reply.uncounted:,} stored but not counted: too late, or outside the seasons."
     show(reply, format, columns, title)
     if reply.refused:
         raise Error("invalid", f"{counted(len(reply.refused), 'report')} refused. The others were stored.")
@@ -174,6 +198,23 @@ def unvoid(
 def attribute_changes(texts: list[str]) -> dict[str, str | None]:
     """Each `--attr NAME=VALUE`. An empty value removes the attribute."""
     return {name: value or None for name, value in pairs(texts, "--attr").items()}
+
+
+def _piped_reports() -> dict[int, Any]:
+    """By line number. They are read whole first, so that a broken line stores nothing."""
+    lines = {number: line for number, line in enumerate(piped_input(), 1) if line.strip()}
+    return {number: parsed_json(line, f"Line {number}") for number, line in lines.items()}
+
+
+def _standings(by_window: dict[str, Standing], format: str) -> dict[str, list[Any]]:
+    standings = list(by_window.values())
+    columns = columns_of(Standing, standings)
+    columns = displayed(columns) if format == "table" else columns
+    shown = ("period", "rank", "total", "score", "outcome", "tiebreak", "tier", "improved")
+    columns = {"window": list(by_window)} | {name: columns[name] for name in shown if name in columns}
+    for name in ("rank", "score") if any(each.previous for each in standings) else ():
+        columns[f"previous_{name}"] = [each.previous and getattr(each.previous, name) for each in standings]
+    return columns
 
 
 def _show_reports(reply: StoredReports, format: str, noun: str) -> None:

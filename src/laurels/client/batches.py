@@ -4,7 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from laurels.api.errors import Error
-from laurels.api.reports import BatchResult, Refusal, Report, SubmitBatch
+from laurels.api.operations import checked
+from laurels.api.reports import (
+    BatchResult,
+    BoardReport,
+    Refusal,
+    Report,
+    SubmitBatch,
+    SubmittedTogether,
+    SubmitTogether,
+)
 from laurels.api.standings import Page, Ranks
 from laurels.client.frames import id_chunks, report_chunks
 from laurels.client.inputs import Scope, new_id, report_from, request_from
@@ -24,11 +33,12 @@ def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> Batc
                 send(batch[:half], indexes[:half])
                 send(batch[half:], indexes[half:])
                 return
-            if total.counted or total.held:
+            if total.counted or total.uncounted or total.held:
                 detail = f"{error.detail} The reports before index {indexes[0]:,} were sent. Resume there."
                 raise Error(error.code, detail, error.retry_after_seconds) from error
             raise
         total.counted += result.counted
+        total.uncounted += result.uncounted
         total.duplicate += result.duplicate
         total.held += result.held
         total.late += result.late
@@ -48,6 +58,16 @@ def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> Batc
         start += len(rows)
     total.refused.sort(key=lambda refusal: refusal.index)
     return total
+
+
+def submit_together(transport: Transport, reports: Iterable[Any]) -> SubmittedTogether:
+    scores, call_id = [], new_id()
+    for index, fields in enumerate(reports):
+        try:
+            scores.append(report_from(BoardReport, fields, f"{call_id}-{index}"))
+        except Error as error:
+            raise Error(error.code, f"`scores[{index}]`: {error.detail} Nothing was stored.") from error
+    return transport.call(checked(SubmitTogether, {"scores": scores}))
 
 
 def rank_all(transport: Transport, board: str, players: Iterable[Any], scope: Scope) -> Page:

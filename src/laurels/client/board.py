@@ -106,8 +106,14 @@ class BoardCalls:
         name: str | None = None,
         attrs: Mapping[str, str | None] | None = None,
         backfill: bool = False,
+        passed: bool = False,
+        if_reports: int | None = None,
     ) -> Submitted:
-        """Store one report durably, and return the player's standings. A repeated `id` counts once."""
+        """Store one report durably, and return the player's standings. A repeated `id` counts once.
+
+        `passed` asks which friends it overtakes. With `if_reports`, it is stored only if that is the player's
+        `reports`, as `details` shows it.
+        """
         fields = {
             "board": self.name,
             "player": player,
@@ -122,6 +128,8 @@ class BoardCalls:
             "name": name,
             "attrs": attrs,
             "backfill": backfill,
+            "passed": passed,
+            "if_reports": if_reports,
         }
         return self._transport.call(report_from(Submit, fields, new_id()))
 

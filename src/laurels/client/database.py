@@ -20,6 +20,7 @@ from laurels.api.players import (
     Token,
     Visibility,
 )
+from laurels.api.reports import SubmittedTogether
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.api.upkeep import (
     AcceptClock,
@@ -33,6 +34,7 @@ from laurels.api.upkeep import (
     Verify,
 )
 from laurels.client.backups import save_backup
+from laurels.client.batches import submit_together
 from laurels.client.board import Board, BoardCalls
 from laurels.client.calls import call
 from laurels.client.digests import DigestCalls
@@ -92,6 +94,11 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     def delete_board(self, name: str, *, reason: str | None = None) -> None:
         """Delete a board and its reports."""
         self._transport.call(DeleteBoard(id_text(name, "board"), reason=reason_text(reason)))
+
+    @call
+    def submit_together(self, reports: Iterable[Mapping[str, Any]]) -> SubmittedTogether:
+        """Store up to 100 reports, all or none. Each is a dict with `board` and the fields of `submit`."""
+        return submit_together(self._transport, reports)
 
     @call
     def set_player(

@@ -15,7 +15,7 @@ from urllib3.exceptions import LocationValueError
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
-from laurels.api.reports import Submit, SubmitBatch, Unvoid, Void
+from laurels.api.reports import Submit, SubmitBatch, SubmitTogether, Unvoid, Void
 from laurels.api.standings import RankColumns, Ranks
 from laurels.api.transfer import Progress, Stream, Upload
 from laurels.client.columns import columns_from_entries
@@ -27,7 +27,7 @@ FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 10
 
 # Besides GET and PUT, these do no more the second time. The facade gives every report an id.
-REPEATABLE = (Submit, SubmitBatch, Ranks, ChangeFriends, MakeToken, Void, Unvoid)
+REPEATABLE = (Submit, SubmitBatch, SubmitTogether, Ranks, ChangeFriends, MakeToken, Void, Unvoid)
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")
 GATEWAY_STATUSES = (502, 503, 504)

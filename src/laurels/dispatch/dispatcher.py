@@ -12,7 +12,7 @@ from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
 from laurels.api.operations import Access, Operation, Request
 from laurels.api.players import MakeToken, Player, SetPlayer, Token
-from laurels.api.reports import Submit, SubmitBatch
+from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.standings import Friends, Rank, Read
 from laurels.api.values import encode_json
 from laurels.dispatch.batcher import Batcher
@@ -24,7 +24,8 @@ from laurels.dispatch.permissions import Caller, admitted, check_player_change, 
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
 from laurels.features.boards.handlers import list_boards
-from laurels.features.scores.submit import Submission, replies
+from laurels.features.scores.submissions import AnySubmit, Submission
+from laurels.features.scores.submit import replies
 from laurels.store import MustWait
 
 Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
@@ -70,6 +71,7 @@ class Dispatcher:
             Friends: self._friends,
             Submit: self._submit,
             SubmitBatch: self._submit,
+            SubmitTogether: self._submit,
             ListBoards: self._list_boards,
             SetPlayer: self._set_player,
             MakeToken: self._make_token,
@@ -96,7 +98,7 @@ class Dispatcher:
     def _change(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
         return self.threads.run(self.service.call, request, caller.viewer, caller.key_id)
 
-    async def _submit(self, request: Submit | SubmitBatch, caller: Caller, key: Hashable) -> Any:
+    async def _submit(self, request: AnySubmit, caller: Caller, key: Hashable) -> Any:
         store = self.service.store
         self.service.commits.enqueue(submission := checked_submission(self.service, request, caller))
         if (reply := await self._commits.ask(submission)) is not None:

@@ -5,8 +5,9 @@ import threading
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.reports import BatchResult, Submit, SubmitBatch, Submitted
-from laurels.features.scores.submit import Submission, commit, replies
+from laurels.api.reports import Submit
+from laurels.features.scores.submissions import AnySubmit, Submission
+from laurels.features.scores.submit import Reply, commit, replies
 from laurels.store import Store
 
 log = logging.getLogger("laurels")
@@ -20,7 +21,7 @@ class GroupCommit:
         self._queue: list[Submission] = []
         self.queued_reports = 0
 
-    def submit(self, request: Submit | SubmitBatch, viewer: int) -> Submitted | BatchResult:
+    def submit(self, request: AnySubmit, viewer: int) -> Reply:
         """Blocks until the request is committed. The first waiting thread commits for all the others."""
         self.enqueue(submission := Submission(request))
         with self._flushing:

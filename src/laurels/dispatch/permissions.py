@@ -11,11 +11,12 @@ from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
 from laurels.api.operations import Access, InGame, Request
 from laurels.api.players import SetPlayer
-from laurels.api.reports import Refusal, Submit, SubmitBatch
+from laurels.api.reports import Refusal, SubmitBatch, SubmitTogether
 from laurels.api.transfer import Import
 from laurels.dispatch.service import Service
 from laurels.features.keys.reach import Reach
-from laurels.features.scores.submit import Submission
+from laurels.features.scores.calls import error_of
+from laurels.features.scores.submissions import AnySubmit, Submission
 from laurels.rules.viewers import STRANGER, TRUSTED
 
 CallerRole = Literal["keyless", "token", "read", "write", "admin"]
@@ -87,6 +88,8 @@ def confined(service: Service, caller: Caller, request: Request[Any]) -> Request
     """
     if caller.game is None and (caller.boards is None or caller is KEYLESS):
         return request
+    if isinstance(request, SubmitTogether):  # `checked_submission` checks each of its boards.
+        return request
     if isinstance(request, InGame):
         if caller.game is None and isinstance(request, ListBoards):
             return request
@@ -140,15 +143,17 @@ def _refusal(caller: Caller, reason: str) -> Error:
     return Error("forbidden", f"This {'token' if caller.role == 'token' else 'key'} {reason}")
 
 
-def checked_submission(service: Service, request: Submit | SubmitBatch, caller: Caller) -> Submission:
-    """Checks permissions for each report. A single report raises; in a batch, only that item is refused."""
-    rules = service.rules_of(request.board)
-    needs_id, may_backfill = rules is not None and rules.keep == "sum", caller.role == "admin"
+def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> Submission:
+    """Checks permissions for each report. In a batch, only that item is refused. Otherwise it raises."""
+    submission, may_backfill = Submission(request), caller.role == "admin"
 
-    def refusal(id: object, backfill: object) -> Error | None:
+    def needs_id(board: str) -> bool:
+        return (rules := service.rules_of(board)) is not None and rules.keep == "sum"
+
+    def refusal(lacks_id: bool, backfill: object) -> Error | None:
         if backfill and not may_backfill:
             return Error("forbidden", "Only an admin key may send `backfill`. Leave it out, or use one.")
-        if id is None and needs_id:
+        if lacks_id:
             return Error(
                 "id_required",
                 "This board adds scores up, so a retry without an `id` would count twice. "
@@ -156,13 +161,17 @@ def checked_submission(service: Service, request: Submit | SubmitBatch, caller: 
             )
         return None
 
-    submission = Submission(request)
-    if isinstance(request, Submit):
-        if error := refusal(request.id, request.backfill):
-            raise error
-    elif needs_id or not may_backfill:
+    if isinstance(request, SubmitTogether):  # Its path names no board, so none has been checked.
+        for report in request.scores:
+            admitted(service, caller, "write", {"board": report.board})
+    for index, report in enumerate(submission.sent):
+        if error := refusal(report.id is None and needs_id(report.board), report.backfill):
+            raise error_of(submission, index, error)
+    if isinstance(request, SubmitBatch) and ((needs := needs_id(request.board)) or not may_backfill):
         for index, item in enumerate(request.scores):
-            if type(item) is dict and (error := refusal(item.get("id"), item.get("backfill"))):
+            if type(item) is dict and (
+                error := refusal(needs and item.get("id") is None, item.get("backfill"))
+            ):
                 submission.refused.append(Refusal(index, error.code, error.detail))
     return submission
 

@@ -13,7 +13,7 @@ from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
 from laurels.api.keys import Key, Role
 from laurels.api.operations import Reply, Request
-from laurels.api.reports import Submit, SubmitBatch
+from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.scratch import scratch_folder
 from laurels.api.standings import Read
 from laurels.api.transfer import Progress, Upload
@@ -73,7 +73,7 @@ class Service:
                 for kind, read in (_QUICK_READS | _by_request("reads")).items()
             },
             **{kind: partial(command, store) for kind, command in _by_request("commands").items()},
-            **dict.fromkeys((Submit, SubmitBatch), self.commits.submit),
+            **dict.fromkeys((Submit, SubmitBatch, SubmitTogether), self.commits.submit),
             **Handlers(store, self.senders).by_request(),
         }
         try:

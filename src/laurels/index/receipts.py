@@ -26,7 +26,8 @@ from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records
 
 RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
 _BOARD_BITS = 12
-_BOARD_MASK = (1 << _BOARD_BITS) - 1
+DISTINCT_BOARDS = 1 << _BOARD_BITS
+_BOARD_MASK = DISTINCT_BOARDS - 1
 _WHOLE_KEY, _PLAYER_ONLY = -1, -1 << 32
 _BUCKET_BITS = 16
 _MERGED_AT_ONCE = 500_000

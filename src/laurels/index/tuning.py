@@ -47,4 +47,6 @@ SHARD_SLACK = 64
 FOLLOWED_RANKINGS = 20_000
 # How long reads wait for a refill before they are refused, and how long a silent filler keeps its claim.
 REFILL_PATIENCE_SECONDS = 2.0
+# If the shards cannot show what a commit changed, a period of up to this many reports is built to find out.
+TRACED_ROWS = 100_000
 ABANDONED_REFILL_SECONDS = 5.0

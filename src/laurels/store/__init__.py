@@ -20,6 +20,7 @@ from laurels.store.feature import Feature, Projection
 from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
 from laurels.store.history.sums import SAFE_SIZE, Sums, amounts_of, carried_sums
+from laurels.store.rankings.effects import Effect, Watch
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
 from laurels.store.replica import before_commit
@@ -43,6 +44,7 @@ __all__ = [
     "Clock",
     "DayIndex",
     "Directory",
+    "Effect",
     "Execute",
     "Feature",
     "Item",
@@ -63,6 +65,7 @@ __all__ = [
     "TextsWithoutIds",
     "Transaction",
     "View",
+    "Watch",
     "amounts_of",
     "as_wide",
     "backup_without_index",

@@ -11,8 +11,11 @@ from laurels.index.interface import MustWait
 from laurels.ledger import events
 from laurels.ledger.interface import Item, Ledger, LogEntry
 from laurels.rules.periods import Period
+from laurels.rules.records import Numbers
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
+from laurels.store.history.report_counts import report_counts
+from laurels.store.rankings.effects import Watch
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import DayIndex
 from laurels.store.state.state import State
@@ -143,6 +146,14 @@ class Reader:
         """
         if board.announced < period.ends <= board.cutoff_at(now) and self._replica.writable:
             raise MustWait(partial(self._replica.finish_periods_if_writable, board))
+
+    def trace(self, watch: Watch, period: Period) -> None:
+        """Call it, and then view the period. The watch then has its effects there, unless they are lost."""
+        self._replica.rankings.trace(self._state, watch, period, self._quick)
+
+    def report_counts(self, board: Board, players: Numbers, through: int) -> dict[int, int]:
+        """How many reports each player has ever had stored on the board, up to a log position."""
+        return report_counts(self.history, board, players, through, self._state.catalog.boards_made)
 
     def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]:
         return self._ledger.items(kind, numbers)

@@ -90,6 +90,8 @@ class Replica:
                         self._commit(transaction)
                         break
                 self._follow(news)  # Outside the ledger's lock, so that other servers need not wait for it.
+            for watch in transaction.watches:
+                self.rankings.watch(self.state, watch)
             if transaction.changes.appended:
                 self._change_state(lambda: self.state.apply(transaction.changes.appended))
 

@@ -14,9 +14,11 @@ from laurels.ledger.interface import EVENTS, JOINS, Changes, Item, LogEntry
 from laurels.ledger.reports import Texts, pack
 from laurels.rules.games import qualified_lines
 from laurels.rules.lines import as_lines
+from laurels.rules.periods import Period
 from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
 from laurels.rules.slices import in_steps
 from laurels.store.finished_periods import newly_finished, revised_by
+from laurels.store.rankings.effects import Watch
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 
@@ -41,6 +43,7 @@ class Transaction(Reader):
         self._now = max(now, state.catalog.stamp)
         self.next_stamp = max(now, state.catalog.stamp + 1)
         """The arrival time to assign to the next report. Each report gets a different one."""
+        self.watches: set[Watch] = set()
         self._token = _tokens.getrandbits(62)
         self._joined: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by game
         self._names: dict[int, str] = {}
@@ -81,7 +84,9 @@ class Transaction(Reader):
         if board.number not in self._state.catalog.staged and (periods := revised_by(board, reports)):
             self.add(events.Revised(board.number, periods))
 
-    def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> None:
+    def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> Watch:
+        """Pass the result to `watch`, to learn what some of the reports do."""
+        after = self.next_position - 1
         for start in range(0, len(reports), tuning.STEP):
             rows = slice(start, start + tuning.STEP)
             for row, meta in enumerate(metas[rows] if metas else ()):
@@ -91,6 +96,15 @@ class Transaction(Reader):
                 board.number, pack(reports[rows], Texts(*(each[rows] for each in vars(texts).values())))
             )
         self.next_stamp += len(reports)
+        return Watch(board, after, self.next_position - 1)
+
+    def watch(self, watch: Watch, row: int, periods: list[Period], friends: list[int]) -> None:
+        """Asks for the effects of one report in these periods, and which of `friends` it passes."""
+        self.watches.add(watch)
+        watch.count = max(watch.count, row + 1)
+        watch.periods.update(periods)
+        if friends:
+            watch.friends[row] = friends
 
     def find_players(self, game: str, ids: list[str]) -> Numbers:
         players = self.players.find_all(game, ids)

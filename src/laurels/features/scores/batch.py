@@ -19,7 +19,7 @@ from laurels.rules.tiebreaks import WORDS, check_tiebreak, to_words
 from laurels.rules.times import parse_time
 
 # A placeholder for an unparsable report. No stored report has this score, so it never matches as a duplicate.
-_UNREADABLE = -limits.SCORE_UNITS - 1
+UNREADABLE = -limits.SCORE_UNITS - 1
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Batch:
 def batch_of(reports: list[Report], rules: Rules) -> Batch:
     """Reports that have no id are given one."""
     count = len(reports)
-    scores, times, kinds, faults = [_UNREADABLE] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
+    scores, times, kinds, faults = [UNREADABLE] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
     for row, report in enumerate(reports):
         try:
             if report.at is not None:

@@ -1,213 +1,234 @@
 """A report's path from request to reply.
 
-    commit    For a group of requests: check each report, decide what becomes of it, and store it. One sync.
+    commit    For a group of requests: decide what becomes of each report, and store it. One sync.
     replies   Read each player's new standings, with one read of each ranking for the whole group.
 
 `dispatch/group_commit.py` forms the groups. A single submit is a group of one.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from laurels.api.errors import Error
-from laurels.api.operations import checked
-from laurels.api.reports import BatchResult, Refusal, Report, Submit, SubmitBatch, Submitted
-from laurels.features.scores import validation
+from laurels.api.reports import (
+    BatchResult,
+    Refusal,
+    Report,
+    Status,
+    Submit,
+    SubmitBatch,
+    Submitted,
+    SubmittedTogether,
+)
+from laurels.api.standings import Previous
+from laurels.features.friends.lists import friend_lists
+from laurels.features.scores import calls, validation
 from laurels.features.scores.batch import batch_of
+from laurels.features.scores.placement import Placement, may_miss_a_window, own_periods, placements
 from laurels.features.scores.quotas import Quotas
-from laurels.features.scores.validation import COUNTED, DUPLICATE, HELD_FOR_REVIEW, REFUSED, Decision
+from laurels.features.scores.submissions import Draft, Place, Stored, Submission
+from laurels.features.scores.validation import COUNTED, DUPLICATE, HELD_FOR_REVIEW, REFUSED
 from laurels.features.standings.entries import standing_of
 from laurels.features.standings.views import BoardView
 from laurels.rules.periods import Period
+from laurels.rules.player_flags import ANONYMOUS, UNRANKED
 from laurels.rules.records import NONE
-from laurels.store import Board, Reader, Store
+from laurels.rules.scores import from_units
+from laurels.store import Effect, Reader, Store, Transaction, Watch
 
-_STATUSES: dict[int, Literal["counted", "held", "duplicate"]] = {
-    COUNTED: "counted",
-    HELD_FOR_REVIEW: "held",
-    DUPLICATE: "duplicate",
-}
+Reply = Submitted | SubmittedTogether | BatchResult
 
-
-class Placement(NamedTuple):
-    """The fields of a stored report that say whose it is, and which periods it belongs to."""
-
-    player: int
-    day: int
-    at: int
-    cutoff: int
-    received: int
-    zone: int
-
-
-class Stored(NamedTuple):
-    """A single report after its commit. For a duplicate, `placement` is the original's."""
-
-    board: int
-    outcome: int
-    id: str
-    placement: Placement
-
-
-@dataclass(slots=True)
-class Submission:
-    """A request, and its `result` once it has been committed."""
-
-    request: Submit | SubmitBatch
-    result: Stored | BatchResult | Error | None = None
-    refused: list[Refusal] = field(default_factory=list)
-    """The items of a batch that are not to be stored, by their index in the request."""
+_STATUSES: dict[int, Status] = {COUNTED: "counted", HELD_FOR_REVIEW: "held", DUPLICATE: "duplicate"}
+_NO_EFFECT = Effect(rank=0, score=0, improved=False, passed=[], key=())
+_HIDDEN = ANONYMOUS | UNRANKED
 
 
 def commit(store: Store, submissions: list[Submission]) -> None:
     """Commits the submissions, and sets each one's `result`. If it raises, ignore the results."""
-    by_board = defaultdict(list)
     for submission in submissions:
-        by_board[submission.request.board].append((submission, _valid_reports(submission)))
+        submission.check_items()
+    # Batches go last, since they need no effects worked out, and so can be folded in one step.
+    pending = sorted(submissions, key=lambda each: isinstance(each.request, SubmitBatch))
     with store.transaction() as transaction:
-        for name, group in by_board.items():
-            try:
-                board = transaction.board(name)
-            except Error as error:
-                for submission, _ in group:
-                    submission.result = error
-                continue
-            batch = batch_of([report for _, reports in group for report in reports], board.rules)
-            decision = validation.decide(transaction, board, batch, Quotas(board))
-            validation.store(transaction, board, batch, decision)
-            _set_results(transaction, board, batch.ids, decision, group)
+        drafts = _decide(transaction, pending)
+        while calls.refuse_failed(transaction, pending := [each for each in pending if each.result is None]):
+            drafts = _decide(transaction, pending)
+        written = {draft: _write(transaction, draft) for draft in drafts}
+        for submission in pending:
+            if isinstance(submission.request, SubmitBatch):
+                submission.result = _batch_result(transaction, submission)
+            else:
+                submission.result = _call_result(transaction, submission, written)
 
 
-def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Submitted | BatchResult | Error]:
-    """Builds each submission's reply.
-
-    `read` is `Store.read`, or `Store.read_now`, which may raise MustWait.
-    """
-    answers, wanted = read(_replies_without_standings, submissions)
+def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Reply | Error]:
+    """Builds each reply. `read` is `Store.read`, or `Store.read_now`, which may raise MustWait."""
+    wanted: dict[tuple[int, Period], list[_Waiting]] = defaultdict(list)
+    answers = [_reply_without_standings(submission, wanted) for submission in submissions]
     for (board, period), waiting in wanted.items():
         try:
             read(_add_standings, board, period, waiting)
         except Error as error:
-            if error.code != "unavailable":  # The reports are stored, so reply without standings.
+            if error.code != "unavailable":  # The reports are durable, so an outage costs only the standings.
                 raise
-    return answers  # type: ignore[no-any-return]
+    return answers
 
 
-def _valid_reports(submission: Submission) -> list[Report]:
-    """Adds a batch's invalid items to `submission.refused`."""
-    request = submission.request
-    if isinstance(request, Submit):
-        return [request]
-    if not submission.refused:
-        with suppress(Error):
-            return checked(list[Report], request.scores)
-    reports, already_refused = [], {refusal.index for refusal in submission.refused}
-    for index, item in enumerate(request.scores):
-        try:
-            reports += [] if index in already_refused else [checked(Report, item)]
-        except Error as error:
-            submission.refused.append(Refusal(index, error.code, error.detail))
-    return reports
-
-
-def _set_results(
-    reader: Reader,
-    board: Board,
-    ids: list[str],
-    decision: Decision,
-    group: list[tuple[Submission, list[Report]]],
-) -> None:
-    outcomes, placements = decision.outcomes.tolist(), decision.reports[list(Placement._fields)].tolist()
-    row = 0
-    for submission, reports in group:
-        if isinstance(submission.request, Submit):
-            stored = Stored(board.number, outcomes[row], ids[row], Placement._make(placements[row]))
-            submission.result = decision.refusals.get(row, stored)
+def _decide(transaction: Transaction, submissions: list[Submission]) -> list[Draft]:
+    """Sets the `places` of those that have no result yet, and changes nothing that is stored."""
+    drafts: dict[str, Draft] = {}
+    for submission in (each for each in submissions if each.result is None):
+        request, submission.places = submission.request, []
+        if isinstance(request, SubmitBatch):
+            parts = [(request.board, submission.items)]
         else:
-            submission.result = _batch_result(
-                reader, board, submission, decision, range(row, row + len(reports))
+            parts = [(report.board, [report]) for report in submission.sent]
+        try:
+            boards = calls.boards_of(transaction, submission, [name for name, _ in parts])
+        except Error as error:
+            submission.result = error
+            continue
+        for board, (name, reports) in zip(boards, parts, strict=True):
+            draft = drafts.get(name) or drafts.setdefault(name, Draft(board))
+            submission.places.append(Place(draft, len(draft.reports)))
+            draft.reports += reports
+    attributes: dict[str, set[str]] = defaultdict(set)  # by game
+    for draft in drafts.values():
+        board, draft.batch = draft.board, batch_of(draft.reports, draft.board.rules)
+        draft.decision = validation.decide(
+            transaction, board, draft.batch, Quotas(board), attributes[board.game]
+        )
+    return list(drafts.values())
+
+
+class _Written(NamedTuple):
+    """What the results of calls need of a draft. Each list has an item for each of their reports."""
+
+    watch: Watch
+    placements: list[Placement]
+    stored_before: list[int]  # how many of the earlier ones were stored
+
+
+def _write(transaction: Transaction, draft: Draft) -> _Written:
+    """Adds the accepted reports to the transaction."""
+    board, decision = draft.board, draft.decision
+    watch = validation.store(transaction, board, draft.batch, decision)
+    of_calls = next((row for row, each in enumerate(draft.reports) if type(each) is Report), len(draft.batch))
+    is_stored = (outcome <= HELD_FOR_REVIEW for outcome in decision.outcomes[:of_calls].tolist())
+    return _Written(watch, placements(decision.reports[:of_calls]), list(accumulate(is_stored, initial=0)))
+
+
+def _call_result(
+    transaction: Transaction, submission: Submission, written: dict[Draft, _Written]
+) -> list[Stored] | Error:
+    results = []
+    for report, (draft, row) in zip(submission.sent, submission.places, strict=True):
+        if error := draft.decision.refusals.get(row):
+            return error  # It is alone in its call, which `refuse_failed` would otherwise have refused.
+        board, (watch, all_placements, stored_before) = draft.board, written[draft]
+        status, placement = _STATUSES[draft.decision.outcomes.item(row)], all_placements[row]
+        periods, late = ([], []) if status == "held" else own_periods(transaction, board, placement)
+        if status == "counted" and not periods:
+            status = "uncounted"
+        if status == "counted":
+            friends = friend_lists(transaction, [placement.player])[0].tolist() if report.passed else []
+            transaction.watch(watch, stored_before[row], periods, friends)
+        results.append(
+            Stored(
+                board.number,
+                status,
+                draft.batch.ids[row],
+                placement.player,
+                periods,
+                late,
+                watch if status == "counted" else None,
+                stored_before[row],
+                board.rules.windows[0] if report.passed else "",
             )
-        row += len(reports)
+        )
+    return results
 
 
-def _batch_result(
-    reader: Reader, board: Board, submission: Submission, decision: Decision, rows: range
-) -> BatchResult:
-    outcomes, reports = decision.outcomes[rows.start : rows.stop], decision.reports[rows.start : rows.stop]
-    refused = submission.refused
+def _batch_result(reader: Reader, submission: Submission) -> BatchResult:
+    ((draft, first),), refused = submission.places, submission.refused
+    decision, rows = draft.decision, slice(first, first + len(submission.items))
+    outcomes, reports = decision.outcomes[rows], decision.reports[rows]
     if REFUSED in outcomes:
-        indexes = np.delete(np.arange(len(rows) + len(refused)), [refusal.index for refusal in refused])
-        errors = [
-            (indexes.item(row), decision.refusals[rows[row]]) for row in np.flatnonzero(outcomes == REFUSED)
-        ]
-        refused += [Refusal(index, error.code, error.detail) for index, error in errors]
-    maybe_late = reports[list(Placement._fields)][(outcomes == COUNTED) & (reports["at"] < reports["cutoff"])]
-    late = sum(
-        any(period.ends <= placement.cutoff for period in _own_periods(reader, board, placement))
-        for placement in map(Placement._make, maybe_late.tolist())
-    )
-    counts = np.bincount(outcomes, minlength=REFUSED).tolist()
+        indexes = np.delete(np.arange(len(outcomes) + len(refused)), [refusal.index for refusal in refused])
+        for row in np.flatnonzero(outcomes == REFUSED).tolist():
+            error = decision.refusals[first + row]
+            refused.append(Refusal(indexes.item(row), error.code, error.detail))
     refused.sort(key=lambda refusal: refusal.index)
-    return BatchResult(counts[COUNTED], counts[DUPLICATE], counts[HELD_FOR_REVIEW], late, refused)
+    doubtful = reports.compress((outcomes == COUNTED) & may_miss_a_window(draft.board, reports))
+    found = [own_periods(reader, draft.board, placement) for placement in placements(doubtful)]
+    counts = np.bincount(outcomes, minlength=REFUSED).tolist()
+    uncounted = sum(not each.counted for each in found)
+    return BatchResult(
+        counted=counts[COUNTED] - uncounted,
+        duplicate=counts[DUPLICATE],
+        held=counts[HELD_FOR_REVIEW],
+        late=sum(bool(each.late) for each in found),
+        refused=refused,
+        uncounted=uncounted,
+    )
 
 
 class _Waiting(NamedTuple):
     """A reply that lacks its player's standing in some period."""
 
     reply: Submitted
-    player: int
-    id: str
+    stored: Stored
+    player: str
 
 
-def _replies_without_standings(
-    reader: Reader, submissions: list[Submission]
-) -> tuple[list[Any], dict[tuple[int, Period], list[_Waiting]]]:
-    answers: list[Any] = []
-    wanted = defaultdict(list)
-    for submission in submissions:
-        request, stored = submission.request, submission.result
-        if not isinstance(stored, Stored):
-            answers.append(stored)
-            continue
-        assert isinstance(request, Submit)
-        answers.append(reply := Submitted(_STATUSES[stored.outcome], stored.id, {}, []))
-        if stored.outcome == HELD_FOR_REVIEW or (board := reader.board_numbered(stored.board)) is None:
-            continue
-        placement, id = stored.placement, str(request.player)
-        # A duplicate of a report in the same commit was decided before its player had a number.
-        waiting = _Waiting(
-            reply, placement.player if placement.player != NONE else reader.players.find(board.game, id), id
-        )
-        for period in _own_periods(reader, board, placement):
-            if period.ends <= placement.cutoff:
-                reply.late.append(period.window)
-            else:
-                wanted[board.number, period].append(waiting)
-    return answers, wanted
+def _reply_without_standings(
+    submission: Submission, wanted: dict[tuple[int, Period], list[_Waiting]]
+) -> Reply | Error:
+    if not isinstance(result := submission.result, list):
+        assert result is not None
+        return result
+    results = []
+    for report, stored in zip(submission.sent, result, strict=True):
+        results.append(reply := Submitted(stored.status, stored.id, {}, stored.late))
+        # Whom it passed is not known until its standing in the first window has been read.
+        if report.passed and not (stored.watch and stored.periods[0].window == stored.passed_in):
+            reply.passed = []
+        for period in stored.periods:
+            wanted[stored.board, period].append(_Waiting(reply, stored, str(report.player)))
+    return results[0] if isinstance(submission.request, Submit) else SubmittedTogether(results)
 
 
 def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_Waiting]) -> None:
     if (board := reader.board_numbered(number)) is None or not board.has(period):
         return
-    # A ledger that was restored meanwhile may not have these players.
-    players = [each.player if each.player < reader.players.count else NONE for each in waiting]
+    for watch in {each.stored.watch for each in waiting}:
+        if watch and period not in watch.effects:
+            reader.trace(watch, period)
+    # A repeat within one commit was decided before its player had a number, and a restore may undo one.
+    players = [
+        stored.player if NONE < stored.player < reader.players.count else reader.players.find(board.game, id)
+        for _, stored, id in waiting
+    ]
     with BoardView(reader, board, period) as view:
         rows = view.rows_of(players)
-    for each, row in zip(waiting, rows, strict=True):
-        if standing := standing_of(view, row, each.id):
-            each.reply.standings[period.window] = standing
+    for (reply, stored, id), row in zip(waiting, rows, strict=True):
+        effect = stored.watch.effects.get(period, {}).get(stored.row) if stored.watch else _NO_EFFECT
+        if effect and stored.passed_in == period.window:
+            reply.passed = _visible_ids(reader, effect.passed)
+        if standing := standing_of(view, row, id):
+            reply.standings[period.window] = standing
+            if effect:
+                standing.improved = effect.improved
+            if stored.watch and effect and effect.rank:
+                score = from_units(effect.score, stored.watch.board.rules.decimals)
+                standing.previous = Previous(effect.rank, score)
 
 
-def _own_periods(reader: Reader, board: Board, placement: Placement) -> Iterator[Period]:
-    """The report's period in each window that has one for it."""
-    _, day, at, cutoff, received, zone = placement
-    calendar = board.calendar
-    today = day if at == received else calendar.days_for(reader.players.zone_names[zone]).day_of(received)
-    for window in board.rules.windows:
-        if period := calendar.of_report(window, day, at, cutoff, today):
-            yield period
+def _visible_ids(reader: Reader, friends: list[int]) -> list[str]:
+    players = reader.players
+    shown = [each for each in friends if each < players.count and not players.flags(each) & _HIDDEN]
+    return players.ids(np.array(shown, np.int64)) if shown else []

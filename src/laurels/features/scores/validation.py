@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import eq
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,8 @@ from laurels.api import limits
 from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.values import Score, decode_json
-from laurels.features.scores.batch import Batch
+from laurels.features.scores.bare_dates import keep_zones_of_dates
+from laurels.features.scores.batch import UNREADABLE, Batch
 from laurels.features.scores.quotas import Quotas
 from laurels.rules.kernels import entry
 from laurels.rules.outcomes import outcome_codes, outcome_text
@@ -22,6 +24,7 @@ from laurels.rules.records import (
     HAS_META,
     HELD,
     NO_DAY,
+    NONE,
     ONLY_WINDOW_SHIFT,
     REPORT,
     Flags,
@@ -32,7 +35,7 @@ from laurels.rules.records import (
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import set_words, words_of
 from laurels.rules.times import SECOND, date_of, moment
-from laurels.store import Board, Texts, Transaction, no_texts, rescale
+from laurels.store import Board, Texts, Transaction, Watch, no_texts, rescale
 
 COUNTED, HELD_FOR_REVIEW, DUPLICATE, REFUSED = range(4)
 
@@ -70,9 +73,18 @@ def _fill(
 
 
 def decide(
-    transaction: Transaction, board: Board, batch: Batch, quotas: Quotas, *, imported: Rules | None = None
+    transaction: Transaction,
+    board: Board,
+    batch: Batch,
+    quotas: Quotas,
+    attributes: set[str] | None = None,
+    *,
+    imported: Rules | None = None,
 ) -> Decision:
-    """Validates a batch, and changes only `quotas`. An import passes the rules that it was accepted under."""
+    """Validates a batch. An import passes the rules that it was accepted under.
+
+    It changes only `quotas` and `attributes`, which has the names in the game's batches not yet stored.
+    """
     history, bounds = transaction.history, imported or board.rules
     players, hashes = (
         transaction.find_players(board.game, batch.players),
@@ -86,15 +98,14 @@ def decide(
         reports["flags"][beyond] |= HELD
         decision.outcomes[beyond] = HELD_FOR_REVIEW
     if batch.attrs:
-        refusals = _past_attribute_limit(transaction, board, batch) | refusals
+        allowed = set() if attributes is None else attributes
+        refusals = _past_attribute_limit(transaction, board, batch, allowed) | refusals
     if refusals:
         decision.outcomes[list(refusals)], decision.refusals = REFUSED, refusals
     # The duplicate check overrides every other rule, so that a retry succeeds if the first attempt did.
-    rows, originals = history.with_ids(board, players, batch.ids, hashes)
+    rows, originals = history.with_ids(board, players, batch.ids, hashes, texts := no_texts())
     if len(rows):
-        if batch.faults and batch.metrics:
-            _score_as_originals(transaction, board, batch, reports, rows, originals)
-        _mark_repeats(decision, batch, rows, originals, bool(imported))
+        _mark_repeats(decision, batch, rows, originals, texts, bool(imported))
     limited = quotas.apply_to(transaction, batch, reports)
     if limited or (len(batch) > 1 and not imported and len(set(batch.ids)) < len(batch)):
         _decide_in_turn(decision, batch, quotas if limited else None)
@@ -103,22 +114,24 @@ def decide(
 
 def store(
     transaction: Transaction, board: Board, batch: Batch, decision: Decision, *, imported: bool = False
-) -> None:
+) -> Watch:
+    """Returns a watch on the reports that it stores. Another board's may have been stored since `decide`."""
     rows = (decision.outcomes <= HELD_FOR_REVIEW).nonzero()[0]
     if not len(rows):
-        return
+        return Watch(board, 0, 0)
     reports, everyone = decision.reports, len(rows) == len(batch)
     if not everyone:
         reports = reports.take(rows)
+    if not everyone or reports["received"].item(0) != transaction.next_stamp:
         reports["received"] = transaction.next_stamp + np.arange(len(rows))
         board.calendar.place(reports, transaction.players.zone_names)
 
     def accepted(column: list[Item]) -> list[Item]:
         return column if everyone else [column[row] for row in rows.tolist()]
 
-    players = reports["player"] = transaction.make_players(
-        board.game, accepted(batch.players), reports["player"].copy()
-    )
+    may_have_joined = transaction.changes.appended and NONE in reports["player"]
+    found = None if may_have_joined else reports["player"].copy()
+    players = reports["player"] = transaction.make_players(board.game, accepted(batch.players), found)
     if batch.names and any(batch.names):
         named, names = _given(accepted(batch.names))
         transaction.set_names(players[named], names, imported=imported)
@@ -132,11 +145,12 @@ def store(
         reports["flags"][_given(metas)[0]] |= HAS_META
     parts, metrics = (accepted(column) if column else [] for column in (batch.parts, batch.metrics))
     reports["decimals"] = board.rules.decimals
-    transaction.add_reports(board, reports, Texts(accepted(batch.ids), parts, metrics), metas)
+    watch = transaction.add_reports(board, reports, Texts(accepted(batch.ids), parts, metrics), metas)
     if np.count_nonzero(batch.backfill):
         transaction.note_revised(board, reports[reports["flags"] & (BACKFILL | HELD) == BACKFILL])
     if not everyone:
         decision.reports[rows] = reports
+    return watch
 
 
 def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
@@ -171,6 +185,8 @@ def _as_records(
     if len(transaction.players.zone_names) > 1:
         reports["zone"] = transaction.players.zones(players)
     board.calendar.place(reports, transaction.players.zone_names)
+    if board.rules.local_days and board.rules.keep == "latest" and len(transaction.players.zone_names) > 1:
+        keep_zones_of_dates(transaction, board, reports)
     return reports
 
 
@@ -216,8 +232,10 @@ def _why_not_earlier(board: Board, first_day: int, now: int) -> str:
     return "Earlier days are past its `retain_days`."
 
 
-def _past_attribute_limit(transaction: Transaction, board: Board, batch: Batch) -> dict[int, Error]:
-    refusals, allowed = {}, set[str]()
+def _past_attribute_limit(
+    transaction: Transaction, board: Board, batch: Batch, allowed: set[str]
+) -> dict[int, Error]:
+    refusals = {}
     for attribute, column in batch.attrs.items():
         try:
             transaction.check_attributes(board.game, allowed | {attribute})
@@ -227,30 +245,27 @@ def _past_attribute_limit(transaction: Transaction, board: Board, batch: Batch) 
     return refusals
 
 
-def _score_as_originals(
-    transaction: Transaction, board: Board, batch: Batch, reports: Records, rows: Numbers, originals: Records
-) -> None:
-    """Gives a refused report its stored original's score, if their metrics are equal.
-
-    A retry is then a duplicate even if the board's weights have changed and would now refuse it.
-    """
-    for place, row in enumerate(rows.tolist()):
-        if row in batch.faults and batch.metrics and (sent := batch.metrics[row]):
-            transaction.history.at(board, originals["address"][place : place + 1], texts := no_texts())
-            if texts.metrics[0] and decode_json(texts.metrics[0]) == decode_json(sent):
-                reports["score"][row] = originals["score"][place]
+def _texts_of(batch: Batch, rows: Numbers) -> Texts:
+    columns, places = (batch.ids, batch.parts, batch.metrics), rows.tolist()
+    return Texts(*([column[row] for row in places] if column else [""] * len(places) for column in columns))
 
 
 def _mark_repeats(
-    decision: Decision, batch: Batch, rows: Numbers, originals: Records, imported: bool
+    decision: Decision, batch: Batch, rows: Numbers, originals: Records, texts: Texts, imported: bool
 ) -> None:
-    sent = decision.reports.take(rows)
+    """Each is a duplicate, or a conflict if it differs from its original. `texts` are the originals'."""
+    sent, sent_texts = decision.reports.take(rows), _texts_of(batch, rows)
+    same_metrics = np.ones(len(rows), np.bool_)
+    for place in range(len(rows)) if any(sent_texts.metrics) or any(texts.metrics) else ():
+        own, stored = sent_texts.metrics[place], texts.metrics[place]
+        same_metrics[place] = own == stored or decode_json(own or "{}") == decode_json(stored or "{}")
+        if own and same_metrics[place] and sent["score"][place] == UNREADABLE:
+            sent["score"][place] = originals["score"][place]  # A retry, which the present weights refuse.
     same_time = (sent["time_kind"] == originals["time_kind"]) & (sent["sent_at"] == originals["sent_at"])
     if imported:  # An export writes every time in UTC, and untimed rows are ordered by arrival.
         same_time |= sent["at"] == originals["at"]
         same_time |= (sent["time_kind"] == TimeKind.UNTIMED) & (originals["time_kind"] == TimeKind.UNTIMED)
     same_score = sent["score"] == originals["score"]
-    same_tiebreak = (words_of(sent) == words_of(originals)).all(axis=1)
     # The original may have been rounded to fewer decimals than the board has now.
     for place in (~same_score & (originals["decimals"] < batch.decimals)).nonzero()[0].tolist():
         unit = 10 ** (batch.decimals - originals["decimals"].item(place))
@@ -261,13 +276,19 @@ def _mark_repeats(
     decision.outcomes[rows], decision.reports[rows] = DUPLICATE, originals
     for row in rows.tolist() if decision.refusals else ():
         decision.refusals.pop(row, None)
-    for place in (~(same_time & same_score & same_tiebreak)).nonzero()[0].tolist():
+    same = {
+        "other `metrics`": same_metrics,
+        "another `at`": same_time,
+        "another `tiebreak`": (words_of(sent) == words_of(originals)).all(axis=1),
+        "another `part`": np.array(list(map(eq, sent_texts.parts, texts.parts)), np.bool_),
+    }
+    for place in (~np.logical_and.reduce([same_score, *same.values()])).nonzero()[0].tolist():
         row = rows.item(place)
-        stored = from_units(originals["score"].item(place), batch.decimals)
+        score = from_units(originals["score"].item(place), batch.decimals)
         outcome = outcome_text(originals["outcome"].item(place))
-        difference = f"the outcome {outcome}" if outcome else f"the score {stored}"
+        difference = f"the outcome {outcome}" if outcome else f"the score {score}"
         if same_score[place]:
-            difference = "another `tiebreak`" if same_time[place] else "another `at`"
+            difference = next(name for name, equal in same.items() if not equal[place])
         decision.outcomes[row] = REFUSED
         decision.refusals[row] = Error(
             "conflict",
@@ -293,4 +314,5 @@ def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> 
                 firsts[identity] = row
     if repeats:
         rows, originals = np.array(repeats).T
-        _mark_repeats(decision, batch, rows, decision.reports[originals], imported=False)
+        texts = _texts_of(batch, originals)
+        _mark_repeats(decision, batch, rows, decision.reports[originals], texts, imported=False)

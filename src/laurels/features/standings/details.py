@@ -34,7 +34,10 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
             parts[player][name] += score
     totals = by_player(rules, fold, cells)[["player", "count", "last_at", "last_score"]].tolist()
     lasts = {player: rest for player, *rest in totals}
+    # Never more than the view holds, so that `if_reports` cannot vouch for a score that is out of date.
+    counts = view.reader.report_counts(view.board, players, min(view.settled, view.through))
     for entry, player in zip(entries, players.tolist(), strict=True):
+        entry.reports = counts[player]
         entry.metrics, entry.streak = metrics.get(player), streaks.get(player, 0)
         entry.count, at, score = lasts.get(player, (None, EARLIEST, 0))
         if at != EARLIEST:

@@ -152,11 +152,11 @@ class History:
         return self._summaries.advanced(board, player, kind, through, advance)
 
     def with_ids(
-        self, board: Board, players: Numbers, ids: list[str], hashes: Numbers
+        self, board: Board, players: Numbers, ids: list[str], hashes: Numbers, found: Texts | None = None
     ) -> tuple[Numbers, Records]:
         """Finds stored reports by player and report id.
 
-        Returns the matching input indexes, and the reports.
+        Returns the matching input indexes, and the reports. Their texts are put in `found`.
         """
         candidates = self._receipts.of_reports(board.number, players, hashes)
         if not len(candidates):
@@ -169,6 +169,8 @@ class History:
             if address in row_at and texts.ids[row_at[address]] == ids[place]
         ]
         places, rows = np.array(matches, np.int64).reshape(-1, 2).T
+        if found:
+            found.ids, found.parts, found.metrics = _taken(texts, rows)
         return places, reports.take(rows)
 
     def carried(self, board: Board, period: Period, players: Numbers | None = None) -> Iterator[Chunk]:

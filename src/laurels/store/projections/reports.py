@@ -1,5 +1,6 @@
 """Applying new reports, voids and approvals to the rankings that are in memory."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,8 +28,11 @@ def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
         board = state.catalog.boards[number]
         if len(reports := state.history.read(board, entries)):
             state.receipts.add(number, reports["player"], reports["id_hash"], reports["address"])
-            for some in in_steps(reports, tuning.STEP):
-                _count(state, board, some)
+            if watch := board.watches.get(entries[0].position - 1):
+                loaded = {period: each for period in watch.periods if (each := board.rankings.get(period))}
+                watch.effects |= watch.trace(state.players, loaded, reports, partial(_count, state, board))
+            else:
+                _count(state, board, reports)
             state.unsaved += len(reports)
     minutes, stamp = state.catalog.minutes, state.catalog.stamp
     if not minutes or stamp - minutes[-1][0] >= MINUTE:
@@ -58,6 +62,11 @@ def review(state: "State", event: events.Reviewed, position: int) -> None:
 
 
 def _count(state: "State", board: Board, reports: Records) -> None:
+    for some in in_steps(reports, tuning.STEP):
+        _count_step(state, board, some)
+
+
+def _count_step(state: "State", board: Board, reports: Records) -> None:
     replays = []
     with state.lock:
         first_day, last_day = board.day_index.add(reports)

@@ -9,9 +9,10 @@ from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
+from laurels.rules.records import joined
 from laurels.rules.slices import in_steps
 from laurels.store.rankings import saved_files
-from laurels.store.rankings.replay import Replay, last_address_at
+from laurels.store.rankings.replay import Replay, fold_now, last_address_at
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
 
@@ -32,6 +33,19 @@ class Build:
 
     def advance(self, through: int) -> None:
         """Replays the log through a position that the state has already applied, and sorts the ranking."""
+        state, board, period = self._state, self._board, self._period
+        with state.lock:
+            watches = [each for each in board.watches.values() if period in each.periods]
+        for watch in watches:
+            if self.position <= watch.after < watch.through <= through and period not in watch.effects:
+                self._advance(watch.after)
+                if len(reports := joined(list(state.history.scan(board, watch.after, watch.through)))):
+                    fold = fold_now(state.history, board, period, self.ranking)
+                    watch.effects |= watch.trace(state.players, {period: self.ranking}, reports, fold)
+                self.position = watch.through
+        self._advance(through)
+
+    def _advance(self, through: int) -> None:
         state, board, period, ranking = self._state, self._board, self._period, self.ranking
         with state.lock:
             spans = board.spans(period, self.position, through)

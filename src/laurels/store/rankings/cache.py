@@ -18,6 +18,7 @@ from laurels.rules.times import DAY, HOUR
 from laurels.store.history.carried_rows import Outdated
 from laurels.store.rankings import saved_files
 from laurels.store.rankings.build import Build
+from laurels.store.rankings.effects import Watch
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -75,6 +76,14 @@ class Rankings:
 
     def release(self, state: State, ranking: Readable) -> None:
         state.lock.release()
+
+    def watch(self, state: State, watch: Watch) -> None:
+        """Called between a commit and applying it."""
+        with state.lock:
+            watch.board.watches[watch.after] = watch
+
+    def trace(self, state: State, watch: Watch, period: Period, quick: bool) -> None:
+        """See `Reader.trace`. Nothing is needed in memory, where loading a ranking finds the effects."""
 
     def make_ready(self, board: Board, period: Period) -> None:
         """Prepares a current period for reads."""

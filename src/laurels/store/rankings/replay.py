@@ -1,6 +1,6 @@
 """Applying part of the log to a ranking. Commits, builds and shards all do it through `Replay`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -47,6 +47,17 @@ class Replay:
             )
             with lock:
                 self._ranking.refold(players, reports)
+
+
+def fold_now(history: History, board: Board, period: Period, ranking: Ranking) -> Callable[[Records], None]:
+    """A function that adds reports to a ranking which no one else can see, and leaves no player stale."""
+
+    def fold(reports: Records) -> None:
+        replay = Replay(history, board, period, ranking)
+        replay.add(reports)
+        replay.finish(reports["address"].item(-1))
+
+    return fold
 
 
 def last_address_at(position: int) -> int:

@@ -23,6 +23,7 @@ from laurels.rules.carried_rows import by_cell, by_player
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period, days_before, rolling_days
 from laurels.rules.records import HAS_META, NO_DAY, Records
+from laurels.rules.report_counts import COUNTS, count_rows, summed_counts
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.store.history.carried_rows import CHUNKS_AT_ONCE
 from laurels.store.replica import Replica
@@ -108,7 +109,7 @@ class _Compactor:
     def run(self) -> None:
         plan, board, state = self._plan, self._board, self._state
         chunks = chain.from_iterable(
-            map(self._chunks_of, plan.frozen + plan.open + [STREAKS] * bool(plan.gone))
+            map(self._chunks_of, plan.frozen + plan.open + [STREAKS, COUNTS] * bool(plan.gone))
         )
         while some := dict(islice(chunks, CHUNKS_AT_ONCE)):
             with self._replica.transaction() as transaction:
@@ -160,11 +161,15 @@ class _Compactor:
         pieces = self._rows(period, days, names)
         if best is not None:
             pieces = (rows.take(np.flatnonzero(np.isin(rows["player"], best))) for rows in pieces)
-        reduce = partial(by_day, rules) if period == STREAKS else partial(by_cell, rules, fold)
+        reducers: dict[Period, Callable[[Records], Records]] = {
+            STREAKS: partial(by_day, rules),
+            COUNTS: summed_counts,
+        }
+        reduce = reducers.get(period, partial(by_cell, rules, fold))
         pieces = external_sort.reduced(pieces, reduce, self._state.folder)
         if period == STREAKS:
             pieces = (rows.compress(rows["day"] == days.last_day) for rows in map(runs, pieces))
-        elif rules.sum_over == "day" and not rules.best_parts:
+        elif period != COUNTS and rules.sum_over == "day" and not rules.best_parts:
             pieces = map(partial(by_player, rules, fold), pieces)
         self._carried.append(carried := events.Carried(period, self._next_chunk, [], 0, False, dropped))
         for rows in external_sort.regrouped(pieces, tuning.STEP):
@@ -186,8 +191,10 @@ class _Compactor:
             spans = board.day_index.spans(days, 0, self._began)
         for entries in chain.from_iterable(state.ledger.entries(*span, board.number) for span in spans):
             self._check()
-            if period == STREAKS:
-                yield day_rows(state.history.read(board, entries), days)
+            if period in (STREAKS, COUNTS):
+                yield (day_rows if period == STREAKS else count_rows)(
+                    state.history.read(board, entries), days
+                )
                 continue
             reports = state.history.read(board, entries, texts := TextsWithoutIds([], [], []))
             chunk = state.history.as_carried(board, fold_for(board.rules, days), reports, texts)

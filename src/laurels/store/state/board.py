@@ -1,6 +1,7 @@
 """One board: its rules, and the state derived from its log entries."""
 
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import Struct
@@ -14,10 +15,12 @@ from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Calendar, Period, calendar_for, days_before
 from laurels.rules.records import NO_DAY
+from laurels.rules.report_counts import COUNTS
 from laurels.rules.streaks import STREAKS
 from laurels.rules.times import DAY, SECOND
 from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
+from laurels.store.rankings.effects import Watch
 from laurels.store.state.day_index import DayIndex
 
 
@@ -75,6 +78,11 @@ class Board(Struct, dict=True):
     def rankings(self) -> dict[Period, Ranking]:
         """The rankings that are in memory. Each is kept up to date with the log."""
         return {}
+
+    @cached_property
+    def watches(self) -> WeakValueDictionary[int, Watch]:
+        """Those of the commits whose replies are still to be read, by `after`. Add under the index lock."""
+        return WeakValueDictionary()
 
     @cached_property
     def grace(self) -> int:
@@ -216,7 +224,7 @@ class Board(Struct, dict=True):
         seasons, old, carried = {each.name: each for each in self.calendar.seasons}, self.compaction, []
         for each in old.carried:
             period = seasons.get(each.period.name) if each.period.window == "season" else each.period
-            if period and (self.has(period) or period == STREAKS):
+            if period and (self.has(period) or period in (STREAKS, COUNTS)):
                 carried.append(msgspec.structs.replace(each, period=period))
         if len(carried) == len(old.carried):
             return msgspec.structs.replace(old, carried=carried)

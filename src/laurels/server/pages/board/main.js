@@ -47,11 +47,13 @@ async function show(chosen, signal) {
     pickers(outline, chosen, read, (changes) => go({ ...changes, offset: "" })),
   );
   countDown(part("countdown"), outline.window, known, signal);
-  showNeighbours(part("neighbours"), player, ranking, signal);
+  part("neighbours").replaceChildren();
   showRivals(part("rivals"), outline, chosen, signal);
 
   let followed;
   await follow({ ...ranking, limit, offset }, signal, (page) => {
+    // The period is named, since with `local_days` the player's own day may not be the leaders'.
+    if (!followed) showNeighbours(part("neighbours"), player, { ...ranking, period: page.period }, signal);
     // The board has reset, so the pickers and the countdown are out of date.
     if ((followed ??= page.period) !== page.period) return restart();
     showHeading(page, segment);

@@ -10,7 +10,6 @@ const SPAN = 2;
 const REFRESH_SECONDS = 2;
 
 export function showNeighbours(element, player, ranking, signal) {
-  element.replaceChildren();
   if (!player) return;
   const summary = h("p.summary");
   const table = new Standings("Neighbours", playerLink);

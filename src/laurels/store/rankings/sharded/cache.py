@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import blake2s
 
 import msgspec
@@ -19,7 +19,10 @@ from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import DAY, HOUR
+from laurels.store.rankings.build import Build
 from laurels.store.rankings.cache import Rankings, in_use, is_near
+from laurels.store.rankings.effects import Watch
+from laurels.store.rankings.sharded.effects import trace_from
 from laurels.store.rankings.sharded.follower import Follower, Shared, shards_for
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
@@ -84,6 +87,32 @@ class ShardedRankings(Rankings):
     def release(self, state: State, ranking: Readable) -> None:
         if ranking.position == LATEST:
             super().release(state, ranking)
+
+    def watch(self, state: State, watch: Watch) -> None:
+        super().watch(state, watch)
+        for period in watch.periods:
+            follower = self._followers.get((watch.board.number, period))
+            watch.pins[period] = follower.ranking if follower and follower.board is watch.board else None
+
+    def trace(self, state: State, watch: Watch, period: Period, quick: bool) -> None:
+        """From this server's last snapshot, or else from the shards as they are, or else from the ledger."""
+        board = watch.board
+        if not self._is_in_shards(board, period) or state.catalog.boards.get(board.number) is not board:
+            return
+        if quick:
+            raise MustWait(brief=True)
+        with watch.turn:
+            if period not in watch.pins:  # Another thread has tried.
+                return
+            last = watch.pins.pop(period)
+            with state.lock:
+                follower, rows = self._follower(state, board, period), board.rows_in(period)
+            for snapshot in (lambda: last, follower.as_it_is):
+                with suppress(MustWait):
+                    if period not in watch.effects and (pin := snapshot()):
+                        trace_from(state, watch, period, pin)
+            if period not in watch.effects and rows <= tuning.TRACED_ROWS:
+                Build(state, board, period).advance(watch.through)
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
         return super().periods_to_prebuild(board, now) if board.rules.ties == "dense" else []

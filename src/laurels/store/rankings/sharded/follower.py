@@ -123,6 +123,15 @@ class Follower:
         detail = f"The index of {self.board.name!r} is being filled from the ledger. Ask again shortly."
         raise Error("unavailable", detail, 1)
 
+    def as_it_is(self) -> ShardedRanking | None:
+        """A snapshot of the shards that does not bring them up to date. None unless they are level."""
+        stamps = self.shards.stamps()
+        position, *others = set(self._positions(stamps, set(), {}))
+        if others or position is None or position == FILLING:
+            return None
+        pinned, segments = Pinned(self.shards, stamps, {}), self.board.rules.segments
+        return ShardedRanking(self._state.players, self._fold, segments, pinned, position)
+
     def notice_loss(self) -> None:
         """Drops the pinned ranking if the shards' stamps changed, so that a refill can start before the next
         read.

@@ -1,0 +1,97 @@
+"""A request to store reports, at each stage from its arrival to its reply."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from laurels.api.errors import Error
+from laurels.api.operations import checked
+from laurels.api.reports import (
+    BatchResult,
+    BoardReport,
+    Refusal,
+    Report,
+    Status,
+    Submit,
+    SubmitBatch,
+    SubmitTogether,
+)
+from laurels.features.scores.batch import Batch
+from laurels.features.scores.validation import Decision
+from laurels.rules.periods import Period
+from laurels.store import Board, Watch
+
+AnySubmit = Submit | SubmitTogether | SubmitBatch
+
+
+@dataclass(eq=False, slots=True)
+class Draft:
+    """One board's reports in a commit: those of calls, and then those of batches."""
+
+    board: Board
+    reports: list[Report] = field(default_factory=list)
+    batch: Batch = field(init=False)
+    decision: Decision = field(init=False)
+
+
+class Place(NamedTuple):
+    """Where a report is in its board's draft."""
+
+    draft: Draft
+    row: int
+
+    @property
+    def outcome(self) -> int:
+        return self.draft.decision.outcomes.item(self.row)
+
+
+class Stored(NamedTuple):
+    """A report of a call, after its commit. For a duplicate, the periods are the original's."""
+
+    board: int
+    status: Status
+    id: str
+    player: int
+    periods: list[Period]  # in which it counts
+    late: list[str]
+    watch: Watch | None  # if it has just been counted
+    row: int  # in the watch
+    passed_in: str  # the first window, if the report asks whom it passed
+
+
+@dataclass(slots=True)
+class Submission:
+    """A request, and its `result` once it has been committed. Any request but a batch is a *call*."""
+
+    request: AnySubmit
+    result: list[Stored] | BatchResult | Error | None = None
+    refused: list[Refusal] = field(default_factory=list)
+    """The items of a batch that are not to be stored, by their index in the request."""
+    items: list[Report] = field(default_factory=list)
+    """The other items of a batch."""
+    places: list[Place] = field(default_factory=list)
+    """Of each report of a call, or of a batch's first item."""
+
+    @property
+    def sent(self) -> Sequence[BoardReport]:
+        """The reports of a call. A batch has none."""
+        request = self.request
+        if isinstance(request, Submit):
+            return (request,)
+        return request.scores if isinstance(request, SubmitTogether) else ()
+
+    def check_items(self) -> None:
+        """Sorts a batch's items into `items` and `refused`."""
+        if not isinstance(request := self.request, SubmitBatch):
+            return
+        if not self.refused:
+            with suppress(Error):
+                self.items = checked(list[Report], request.scores)
+                return
+        already_refused = {refusal.index for refusal in self.refused}
+        for index, item in enumerate(request.scores):
+            try:
+                self.items += [] if index in already_refused else [checked(Report, item)]
+            except Error as error:
+                self.refused.append(Refusal(index, error.code, error.detail))
