@@ -11,6 +11,11 @@ local fields = {
     return string.format("user%012d", player)
   end,
   guild = function() return "g" .. player % guilds end, -- of the player named last
+  board = function() -- of a thousand players; it also picks the next member
+    player = math.random(players) - 1
+    return "b" .. math.floor(player / 1000)
+  end,
+  member = function() return string.format("user%012d", player) end,
   score = function() return math.random(scores) - 1 end,
   id = function()
     reports = reports + 1

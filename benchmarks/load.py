@@ -27,7 +27,7 @@ class LoadFailed(Exception):
 
 @dataclass(frozen=True)
 class Call:
-    """A GET, or with a body a POST. <player>, <guild>, <score> and <id> are filled anew in each request."""
+    """A GET, or with a body a POST. Fields such as <player> are filled anew in each request, by load.lua."""
 
     path: str
     body: str = ""

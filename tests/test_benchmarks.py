@@ -31,12 +31,13 @@ def server(tmp_path_factory):
 
 @needs_wrk
 @needs_stores
-def test_the_core_suite_prints_a_verdict_for_each_target():
+@pytest.mark.parametrize(("suite", "targets"), [("core", 11), ("bare", 2)])
+def test_a_suite_prints_a_verdict_for_each_target(suite, targets):
     options = ["--players=20000", "--large=20000", "--seconds=1", "--warm-up=0", "--connections=4"]
-    command = [sys.executable, "-m", "benchmarks", "core", *options]
+    command = [sys.executable, "-m", "benchmarks", suite, *options]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("| met |") + done.stdout.count("| **missed** |") == 9
+    assert done.stdout.count("| met |") + done.stdout.count("| **missed** |") == targets
     assert "--players 20000" in done.stdout
 
 

@@ -14,6 +14,9 @@ from benchmarks.population import PLAYER_ID
 from tests.programs import HOST, Program, redis_program
 
 MEMBERS_A_COMMAND = 100_000
+WARM_UP_COMMANDS = 20_000
+RANDOM_PLAYER = "user__rand_int__"
+DURABLE = ["--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0"]
 LEDGER = """
 CREATE TABLE reports (
     board text NOT NULL, player text NOT NULL, id text NOT NULL, score bigint NOT NULL,
@@ -87,4 +90,4 @@ def commands_a_second(
         return float(next(csv.DictReader(io.StringIO(output)))["rps"])
 
     in_flight = connections * pipeline
-    return rate(max(1, round(rate(4 * in_flight) * seconds / in_flight)) * in_flight)
+    return rate(max(1, round(rate(max(4 * in_flight, WARM_UP_COMMANDS)) * seconds / in_flight)) * in_flight)

@@ -74,7 +74,7 @@ def friends_over_http(run: Run, server: Ours, peer: Peer, owners: int) -> Iterat
             http_load(run.settings, side, [WHOLE_BOARD], owners, connections) for side in (server, peer)
         )
         if not (partial := server.metric("partial_friend_boards_total") - before):
-            yield Row(name, ours.rate, theirs.rate, ratio_at_least(3))
+            yield Row(name, ours.rate, theirs.rate, ratio_at_least(5))
             return
         yield FailedRow(name, f"{partial:,} boards were partial")
 
@@ -141,7 +141,8 @@ def other_rankings(run: Run) -> Iterator[Row]:
         plain = rate_of(lambda _: {})
         for name, query in queries.items():
             label = f"{interface}, rank {name} against a plain rank, µs a rank"
-            yield Row(label, 1e6 / rate_of(query), 1e6 / plain, ratio_at_most(1.5))
+            times = 1.3 if "segment" in query("") else 1.5
+            yield Row(label, 1e6 / rate_of(query), 1e6 / plain, ratio_at_most(times))
 
     def path(player: str, query: dict[str, str]) -> str:
         return f"{ARENA}/players/{player}?{urlencode(query, safe='<>:')}".removesuffix("?")

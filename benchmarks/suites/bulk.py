@@ -10,7 +10,7 @@ from benchmarks.checks import check_entries, expect, sample
 from benchmarks.fixtures import ARENA, BOARD, Arena, bulk_ranks, compiled, large
 from benchmarks.load import BATCH, BATCH_CONNECTIONS, REPORT, Call, calls_a_second, http_load
 from benchmarks.peer.packing import SECONDS
-from benchmarks.peer.stores import commands_a_second, connect, fill_sorted_set
+from benchmarks.peer.stores import DURABLE, RANDOM_PLAYER, commands_a_second, connect, fill_sorted_set
 from benchmarks.population import FOUR_WINDOWS, NOON, SCORES, TODAY, Cohort, Population, player_id, random_ids
 from benchmarks.run import Run
 from benchmarks.servers import running_laurels
@@ -20,7 +20,6 @@ from tests.programs import Program, running_redis
 
 WINDOWS = FOUR_WINDOWS["windows"]
 FRAME_ROWS = 100_000
-RANDOM_PLAYER = "user__rand_int__"
 # The tool draws every random number below the count of players, so the script spreads one over the scores.
 REPORT_SCRIPT = f"""
 if redis.call('SADD', KEYS[1], ARGV[1] .. ARGV[2]) == 0 then return 0 end
@@ -58,9 +57,8 @@ def durable_reports(run: Run, sets: Program) -> float:
 def over_http(run: Run) -> Iterator[Row]:
     settings = run.settings
     data = Arena.of(Population(Cohort(range(settings.players), TODAY, NOON)), run)
-    durable = ["--appendonly", "yes", "--appendfsync", "always", "--auto-aof-rewrite-percentage", "0"]
     clock = ShiftedClock.starting(NOON, run.folder())
-    with running_laurels(run.folder(), clock=clock) as server, running_redis(*durable) as sets:
+    with running_laurels(run.folder(), clock=clock) as server, running_redis(*DURABLE) as sets:
         server.import_scores(BOARD, data.file, **FOUR_WINDOWS)
         fill_sorted_set(sets, WINDOWS[0], data.standings)
         with connect(sets) as client:

@@ -24,7 +24,7 @@ def measure(run: Run) -> Iterator[Row]:
         with running_laurels(folder, ledger) as server:
             server.import_scores(BOARD, data.file)
         # Submits come last, because they change the standings that the reads are checked against.
-        for name, call in [("rank", RANK), ("durable submit", SUBMIT)]:
+        for name, call, times in [("rank", RANK, 10), ("durable submit", SUBMIT, 6)]:
             for workers in (1, 2):
                 with running_laurels(folder, ledger, f"--workers={workers}") as server:
                     for side in (server, peer):
@@ -36,5 +36,7 @@ def measure(run: Run) -> Iterator[Row]:
                         http_load(settings, side, [call], settings.players) for side in (peer, server)
                     )
                 row = f"replicated {name}, --workers {workers}"
-                yield Row(f"{row}, requests/s", ours.rate, theirs.rate, ratio_at_least(3))
+                yield Row(
+                    f"{row}, requests/s", ours.rate, theirs.rate, ratio_at_least(times if workers == 1 else 3)
+                )
                 yield Row(f"{row}, p99 ms", ours.p99_ms, theirs.p99_ms)

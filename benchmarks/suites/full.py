@@ -172,7 +172,7 @@ def fixed_rate(settings: Settings, server: Ours, clock: ShiftedClock, traffic: T
     traffic.accepted, latencies = schedule.statuses < 300, schedule.latencies_ms
     name, due = f"{rate:,} requests/s for {seconds} s", np.arange(len(latencies)) / rate
     yield Row(f"{name}, p50 ms", np.median(latencies))
-    yield Row(f"{name}, p99 ms", np.percentile(latencies, 99), target=at_most(10))
+    yield Row(f"{name}, p99 ms", np.percentile(latencies, 99), target=at_most(5))
     yield Row(f"{name}, slowest ms", latencies.max(), target=at_most(100))
     yield Row("the slowest came this many s into the load", due[latencies.argmax()])
     yield Row("requests refused", np.count_nonzero(~traffic.accepted), target=at_most(0))

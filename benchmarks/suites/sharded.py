@@ -59,7 +59,7 @@ def measure(run: Run) -> Iterator[Row]:
         theirs = {RANK: http_load(settings, peer, [RANK], players).rate}
         check_submit(peer)
         theirs[SUBMIT] = http_load(settings, peer, [SUBMIT], players).rate
-        targets = {RANK: ratio_at_least(1.5), SUBMIT: ratio_at_least(2)}
+        targets = {RANK: ratio_at_least(4), SUBMIT: ratio_at_least(2.5)}
         for shards in SHARDS:
             with loaded(run, peer.ledger.url, shards) as (server, cluster):
                 judged, name = shards == JUDGED_SHARDS, f"{shards} shard{'s' * (shards > 1)}"
