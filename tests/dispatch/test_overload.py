@@ -32,6 +32,17 @@ def test_a_pause_is_not_taken_for_overload_but_staying_behind_is():
     assert not lateness.should_refuse(6, 7)
 
 
+def test_an_overload_lasts_while_reads_are_turned_away_and_no_longer():
+    lateness = Lateness()
+    assert not lateness.should_turn_away(5)
+    for step in range(50):
+        lateness.should_refuse(0, 5 + step / 1000)
+    for step in range(50, 1000):
+        now = 5 + step / 1000
+        assert lateness.should_turn_away(now) and not lateness.should_refuse(now, now)
+    assert not lateness.should_turn_away(6.1)
+
+
 def test_a_rush_of_costly_reads_is_shed_while_writes_and_ranks_go_on(local, board):
     rush = [local.send("GET", f"{board}/top?limit=1000&offset={offset}") for offset in range(1000)]
     *tops, submit, rank = local.together(

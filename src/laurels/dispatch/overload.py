@@ -11,6 +11,8 @@ Result = TypeVar("Result")
 
 # A read that has waited this long is late.
 PATIENCE_SECONDS = 0.025
+# Under overload, a read is refused as it arrives if it would wait this long.
+SHORT_WAIT_SECONDS = 0.01
 # Late reads are refused once reads have been consistently late for this long.
 _SUSTAINED_SECONDS = 0.04
 # Caps the time that one observation adds, so that a single pause does not look like overload.
@@ -28,9 +30,15 @@ class Lateness:
         self._behind_seconds = 0.0
         self._observed = 0.0
 
-    @property
-    def sustained(self) -> bool:
-        return self._behind_seconds >= _SUSTAINED_SECONDS
+    def should_turn_away(self, now: float) -> bool:
+        """For a read that would wait long. The overload lasts for as long as such reads keep coming.
+
+        Otherwise the short waits that shedding brings would look like recovery, and the queue would refill.
+        """
+        if self._behind_seconds < _SUSTAINED_SECONDS or now - self._observed > _SUSTAINED_SECONDS:
+            return False
+        self._behind_seconds = 2 * _SUSTAINED_SECONDS
+        return True
 
     def should_refuse(self, queued: float, now: float) -> bool:
         """Records the wait of the oldest queued request, and returns whether to refuse it."""
@@ -42,7 +50,7 @@ class Lateness:
             return False
         step = min(elapsed, _OBSERVATION_SECONDS)
         self._behind_seconds = min(self._behind_seconds + step, 2 * _SUSTAINED_SECONDS)
-        return self.sustained
+        return self._behind_seconds >= _SUSTAINED_SECONDS
 
 
 class Threads:

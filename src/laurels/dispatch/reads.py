@@ -17,7 +17,7 @@ from laurels.api.standings import Rank, Read, Top
 from laurels.api.values import encode_json
 from laurels.dispatch.batcher import Batcher, TurnBatcher
 from laurels.dispatch.budget import Budget
-from laurels.dispatch.overload import PATIENCE_SECONDS, Lateness, Threads, overloaded
+from laurels.dispatch.overload import SHORT_WAIT_SECONDS, Lateness, Threads, overloaded
 from laurels.dispatch.service import Service
 from laurels.features.standings.ranks import RankQuery, rank_each
 from laurels.rules.viewers import STRANGER, TRUSTED
@@ -45,7 +45,7 @@ class Reads:
         self._loads: dict[Hashable, asyncio.Task[Any]] = {}
         self._queue: OrderedDict[Hashable, _Queued] = OrderedDict()
         self._queue_lateness = Lateness()
-        # How many reads the queue gets through before one is late, at its latest pace.
+        # How many reads the queue gets through in a short wait, at its latest pace.
         self._timely_reads = 0.0
         self._threads = Threads("read", _THREADS, _BLOCKED_READS)
         self._threads_lateness = Lateness()
@@ -78,19 +78,21 @@ class Reads:
         """The reply as JSON. Raises `overloaded` rather than answer late."""
         queued = self._queue.get(key)
         if queued is None:
-            ahead = len(self._queue)
-            if ahead >= _QUEUED_READS or (ahead > self._timely_reads and self._queue_lateness.sustained):
+            ahead, now = len(self._queue), monotonic()
+            if ahead >= _QUEUED_READS or (
+                ahead > self._timely_reads and self._queue_lateness.should_turn_away(now)
+            ):
                 raise overloaded()
             loop = asyncio.get_running_loop()
             if not self._queue:
                 loop.call_soon(self._work_a_slice)
-            queued = self._queue[key] = _Queued(request, viewer, monotonic(), loop.create_future())
+            queued = self._queue[key] = _Queued(request, viewer, now, loop.create_future())
         return await queued.answer or await self.on_thread(key, request, viewer)
 
     def _work_a_slice(self, last_began: float = 0.0, last_done: int = 0) -> None:
         began = now = monotonic()
         if last_done and began > last_began:
-            self._timely_reads = PATIENCE_SECONDS * last_done / (began - last_began)
+            self._timely_reads = SHORT_WAIT_SECONDS * last_done / (began - last_began)
         done = 0
         while self._queue and now < began + _SLICE_SECONDS:
             request, viewer, since, answer = self._queue.popitem(last=False)[1]
