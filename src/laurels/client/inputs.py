@@ -78,7 +78,7 @@ def request_from(kind: type[Checked], /, **fields: Any) -> Checked:
 
 def report_from(kind: type[AnyReport], fields: Any, spare_id: str) -> AnyReport:
     """A checked report that has an id, so that sending it twice counts it once."""
-    if isinstance(fields, Mapping) and isinstance(fields.get("score"), timedelta):
+    if type(fields) is dict and isinstance(fields.get("score"), timedelta):
         fields = {**fields, "score": in_seconds(fields["score"])}
     report = checked(kind, plain(fields))
     if report.id is None:
