@@ -73,3 +73,13 @@ def test_a_board_of_the_first_edition_keeps_its_answers_until_it_is_rewritten(db
     assert (golf.rank("b").rank, golf.segments("club").combine) == (1, "sum")
     db.set_board("golf", rewrite=True)
     assert (golf.rank("b").rank, golf.segments("club").combine) == (2, "mean")
+
+
+def test_a_compacted_player_may_have_more_metrics_than_a_chunk_has_rows(db, days):
+    board = db.set_board("stats", retain_days=1, grace=0)
+    board.submit("a", 7, metrics={f"m{number}": number for number in range(3000)})
+    days.now += timedelta(days=3)
+    assert db.compact().reports == 1
+    db.rebuild()
+    standing = board.rank("a", details=True)
+    assert (standing.score, sum(standing.metrics.values())) == (7, sum(range(3000)))

@@ -29,7 +29,8 @@ class Build:
         self.ranking = Ranking(state.players, board.fold_for(period), board.rules.segments)
         self.position = saved_files.restore(state, board, period, self.ranking)
         for chunk in () if self.position else state.history.carried(board, period):
-            Replay(state.history, board, period, self.ranking).add(as_reports(chunk.rows))
+            if len(reports := as_reports(chunk.rows)):  # A chunk may hold only metrics.
+                Replay(state.history, board, period, self.ranking).add(reports)
 
     def advance(self, through: int) -> None:
         """Replays the log through a position that the state has already applied, and sorts the ranking."""
