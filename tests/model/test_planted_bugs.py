@@ -13,6 +13,7 @@ from laurels.api.errors import Error
 from laurels.features.digests.messages import json_writer
 from laurels.features.digests.queue import leases, targets
 from laurels.features.imports import events as import_events
+from laurels.features.scores import calls
 from laurels.index.copy_on_write import Freezer
 from laurels.index.memory.scope import Scope
 from laurels.index.players import Players
@@ -25,6 +26,7 @@ from laurels.rules import changes as rule_changes
 from laurels.rules.player_flags import ANONYMOUS
 from laurels.rules.records import LATEST
 from laurels.rules.times import SECOND
+from laurels.store.rankings import effects
 from tests.model.actor import events_in
 from tests.model.compare import Disagreement
 from tests.model.every_change import CHANGES, change_at, steps_of
@@ -84,7 +86,14 @@ def carrying(**wrong):
     )
 
 
+def find_no_failed_call(transaction, submissions):
+    """So a call stores those of its reports that pass, and `if_reports` is ignored."""
+    return False
+
+
 BUGS = {
+    "a call is stored in part": replacing(calls, "refuse_failed", find_no_failed_call),
+    "a rank ignores the commit's earlier reports": replacing(effects, "insort", lambda keys, key: None),
     "retries count again": replacing(Receipts, "of_reports", lambda *_: NOTHING.reshape(0, 2)),
     "a replay forgets voids": committing(store_voids_as_approvals),
     "grace is ignored": wrapping(reports, "unpack", ignore_grace),

@@ -145,10 +145,11 @@ class _Id:
 
 
 def _merit(fold: Fold, row: Row) -> Key:
-    parts = (-row[_PARTS],) if fold.parts_first else ()
-    words = row[_TIEBREAK], *(row[_FINER:] or _NO_FINER)[: fold.finer_words]
-    signed = (word * fold.tiebreak_signs[place // 2] for place, word in enumerate(words))
-    return *parts, row[_SCORE] * fold.score_sign, *(signed if fold.finer_words else (0,))
+    merit: Key = row[_SCORE] * fold.score_sign, 0
+    if fold.finer_words:
+        words = row[_TIEBREAK], *(row[_FINER:] or _NO_FINER)[: fold.finer_words]
+        merit = merit[0], *(word * fold.tiebreak_signs[place // 2] for place, word in enumerate(words))
+    return (-row[_PARTS], *merit) if fold.parts_first else merit
 
 
 def _passed(olds: list[Row], news: list[Row]) -> list[int]:
