@@ -20,7 +20,9 @@ class Device(Struct, forbid_unknown_fields=True, omit_defaults=True):
     kind: Literal["token", "fid"] = "token"
 
 
-class Player(Struct):
+class Player(Struct, omit_defaults=True):
+    """It is `partial` if a key may not see all of it. The hidden fields then show their defaults."""
+
     player: str
     name: str | None
     attrs: dict[str, str]
@@ -29,6 +31,7 @@ class Player(Struct):
     devices: list[Device]
     banned: bool
     visibility: Visibility
+    partial: bool = False
 
 
 class FriendList(Struct):

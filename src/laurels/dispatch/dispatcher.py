@@ -11,7 +11,7 @@ from laurels.api import limits
 from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
 from laurels.api.operations import Access, Operation, Request
-from laurels.api.players import MakeToken, Player, SetPlayer, Token
+from laurels.api.players import GetFriends, GetPlayer, MakeToken, Player, SetPlayer, Token
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.standings import Friends, Rank, Read
 from laurels.api.values import encode_json
@@ -24,6 +24,7 @@ from laurels.dispatch.permissions import Caller, admitted, check_player_change, 
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
 from laurels.features.boards.handlers import list_boards
+from laurels.features.keys import limited
 from laurels.features.scores.submissions import AnySubmit, Submission
 from laurels.features.scores.submit import replies
 from laurels.store import MustWait
@@ -74,6 +75,8 @@ class Dispatcher:
             SubmitTogether: self._submit,
             ListBoards: self._list_boards,
             SetPlayer: self._set_player,
+            GetPlayer: self._read_player,
+            GetFriends: self._read_player,
             MakeToken: self._make_token,
         }
         if operation.request in particular:
@@ -93,10 +96,15 @@ class Dispatcher:
         return self.reads.of(caller.viewer).at_once(request, caller.viewer)
 
     def _read(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[bytes]:
-        return self.reads.of(caller.viewer).in_turn((key, caller.viewer), request, caller.viewer)
+        return self.reads.of(caller.viewer).in_turn((key, caller.viewer, caller.game), request, caller.viewer)
 
     def _change(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
+        if caller.boards is not None and type(request) in limited.HANDLERS:
+            return self.threads.run(self.service.call_limited, request, caller.boards)
         return self.threads.run(self.service.call, request, caller.viewer, caller.key_id)
+
+    def _read_player(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
+        return (self._essential_read if caller.boards is None else self._change)(request, caller, key)
 
     async def _submit(self, request: AnySubmit, caller: Caller, key: Hashable) -> Any:
         store = self.service.store
@@ -128,12 +136,20 @@ class Dispatcher:
             return [None] * len(submissions)
 
     async def _friends(self, request: Friends, caller: Caller, key: Hashable) -> Any:
+        if caller.boards is not None and await self._look_up(limited.is_outsider, request, caller.boards):
+            request, key = replace(request, player=""), (key, "nobody")
         try:
             return await self._read(request, caller, key)
         except Error as error:
             if error.code != "overloaded":
                 raise
             return await self.partial_friends.board(request, caller.viewer)
+
+    async def _look_up(self, read: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return self.service.store.read_now(read, *arguments)
+        except MustWait:
+            return await self.threads.run(self.service.store.read, read, *arguments)
 
     async def _list_boards(
         self, request: ListBoards, caller: Caller, key: Hashable

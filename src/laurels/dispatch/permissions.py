@@ -10,10 +10,11 @@ from laurels.api.boards import ListBoards, SetBoard
 from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
 from laurels.api.operations import Access, InGame, Request
-from laurels.api.players import SetPlayer
+from laurels.api.players import MakeToken, SetPlayer
 from laurels.api.reports import Refusal, SubmitBatch, SubmitTogether
 from laurels.api.transfer import Import
 from laurels.dispatch.service import Service
+from laurels.features.keys import limited
 from laurels.features.keys.reach import Reach
 from laurels.features.scores.calls import error_of
 from laurels.features.scores.submissions import AnySubmit, Submission
@@ -28,6 +29,9 @@ _GRANTS: dict[CallerRole, frozenset[Access]] = {
     "write": frozenset({"public", "own", "read", "write"}),
     "admin": frozenset({"public", "own", "read", "write", "admin"}),
 }
+
+# Besides the requests whose path names a board.
+_OPEN_TO_LIMITED_KEYS = {ListBoards, MakeToken, *limited.HANDLERS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +95,8 @@ def confined(service: Service, caller: Caller, request: Request[Any]) -> Request
     if isinstance(request, SubmitTogether):  # `checked_submission` checks each of its boards.
         return request
     if isinstance(request, InGame):
+        if caller.boards is not None and type(request) not in _OPEN_TO_LIMITED_KEYS:
+            raise _refusal(caller, "is limited to some boards. Use one for the whole game.")
         if caller.game is None and isinstance(request, ListBoards):
             return request
         return replace(request, game=_game_for(service, caller, request.game))

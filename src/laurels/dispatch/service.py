@@ -29,6 +29,8 @@ from laurels.features.files import import_process
 from laurels.features.imports.importer import Importer, importing
 from laurels.features.imports.runner import Runner
 from laurels.features.keys import handlers as keys
+from laurels.features.keys import limited
+from laurels.features.keys.reach import Reach
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
@@ -91,6 +93,11 @@ class Service:
         if type(request) in ACTIONS:
             return recorded(self.store, request, key, partial(handler, request, viewer))
         return handler(request, viewer)  # type: ignore[no-any-return]
+
+    def call_limited(self, request: Request[Reply], reach: Reach) -> Reply:
+        """Like `call`, for a request about a player from a key that is limited to some boards."""
+        self.store.refresh()
+        return limited.HANDLERS[type(request)](self.store, request, reach)  # type: ignore[no-any-return]
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
         """Like `call`, but raises MustWait instead of waiting. On a shared ledger, catch up first."""

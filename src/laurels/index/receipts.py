@@ -27,6 +27,7 @@ from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records
 RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
 _BOARD_BITS = 12
 DISTINCT_BOARDS = 1 << _BOARD_BITS
+"""A receipt's tag is its board's number modulo this."""
 _BOARD_MASK = DISTINCT_BOARDS - 1
 _WHOLE_KEY, _PLAYER_ONLY = -1, -1 << 32
 _BUCKET_BITS = 16
@@ -48,7 +49,14 @@ class Search(NamedTuple):
     key_mask: int
     board: int  # NONE for any
     first_address: int
+    dropped_bits: int  # of a match's place: with those of the tag dropped, it is an address
     found: Numbers  # [match, 0] is an index into `keys`, and [match, 1] the address
+
+
+class Tagged(NamedTuple):
+    rows: Numbers  # indexes into the players that were asked for
+    tags: Numbers
+    addresses: Numbers
 
 
 class Run(NamedTuple):
@@ -84,7 +92,7 @@ def _add_match(search: Search, count: int, index: int, place: int) -> int:
     if search.board != NONE and (place ^ search.board) & _BOARD_MASK:
         return count
     if count < len(search.found):
-        search.found[count, 0], search.found[count, 1] = index, place >> _BOARD_BITS
+        search.found[count, 0], search.found[count, 1] = index, place >> search.dropped_bits
     return count + 1
 
 
@@ -170,6 +178,11 @@ class Receipts:
         """Like `of_reports`, for all of these players' reports on a board, or on any if it is NONE."""
         return self._search(players << 32, _PLAYER_ONLY, board, after_position)
 
+    def tags_of(self, players: Numbers) -> Tagged:
+        """All of these players' receipts."""
+        rows, places = self._search(players << 32, _PLAYER_ONLY, NONE, 0, dropped_bits=0).T
+        return Tagged(rows, places & _BOARD_MASK, places >> _BOARD_BITS)
+
     def compact(self) -> None:
         """Save the new runs, merging as needed. It can take long. Any that cannot be saved stay in memory."""
         with self._compacting:
@@ -225,11 +238,18 @@ class Receipts:
         self._tail = Tail(np.zeros(0, RECEIPT), np.zeros((0, 2), np.int32), latest)
         self._after, self._count = after, 0
 
-    def _search(self, keys: Numbers, key_mask: int, board: int, after_position: int) -> Numbers:
+    def _search(
+        self, keys: Numbers, key_mask: int, board: int, after_position: int, dropped_bits: int = _BOARD_BITS
+    ) -> Numbers:
         room = len(keys) + 64
         while True:
             search = Search(
-                keys, key_mask, board, after_position + 1 << ROW_BITS, np.empty((room, 2), np.int64)
+                keys,
+                key_mask,
+                board,
+                after_position + 1 << ROW_BITS,
+                dropped_bits,
+                np.empty((room, 2), np.int64),
             )
             with self._lock:
                 runs, count = self._runs, _search_tail(self._tail, search)

@@ -1,7 +1,7 @@
 """What a read can see."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -11,9 +11,10 @@ from laurels.index.interface import MustWait
 from laurels.ledger import events
 from laurels.ledger.interface import Item, Ledger, LogEntry
 from laurels.rules.periods import Period
-from laurels.rules.records import Numbers
+from laurels.rules.records import Flags, Numbers
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
+from laurels.store.history.presence import on_boards
 from laurels.store.history.report_counts import report_counts
 from laurels.store.rankings.effects import Watch
 from laurels.store.state.board import Board
@@ -119,6 +120,10 @@ class Reader:
     def staged_boards(self) -> set[int]:
         """The numbers of the boards that an import is still filling. They cannot be found by name yet."""
         return self._state.catalog.staged.copy()
+
+    def on_boards(self, players: Numbers, is_wanted: Callable[[Board], bool]) -> Flags:
+        """Whether each player is on any board that `is_wanted`."""
+        return on_boards(self, self._state, players, is_wanted)
 
     def days(self, board: Board) -> DayIndex:
         """A copy of the board's index of days."""

@@ -1,5 +1,8 @@
 """The boards that a limited key may use."""
 
+from laurels.rules.records import Flags, Numbers
+from laurels.store import Reader
+
 
 class Reach:
     """Holds the names that a key lists. One that ends in `*` stands for all that start as it does."""
@@ -12,3 +15,9 @@ class Reach:
 
     def __contains__(self, board: str) -> bool:
         return board in self._names or board.startswith(self._prefixes)
+
+    def has_on_own(self, reader: Reader, players: Numbers) -> Flags:
+        return reader.on_boards(players, lambda board: board.name in self)
+
+    def has_on_others(self, reader: Reader, players: Numbers) -> Flags:
+        return reader.on_boards(players, lambda board: board.name not in self)

@@ -43,6 +43,11 @@ class Compaction(Struct, dict=True):
     def by_period(self) -> dict[Period, Carried]:
         return {each.period: each for each in self.carried}
 
+    @cached_property
+    def everyone(self) -> list[Numbers]:
+        """A cache. It is empty, or holds the sorted players of all the carried rows."""
+        return []
+
     def is_frozen(self, period: Period) -> bool:
         """Whether the period ended before the horizon, so that it is built from carried rows alone."""
         return period.last_day < self.horizon
