@@ -292,3 +292,41 @@ def test_a_race_is_set_up_and_scored_in_the_console(page, console, new_board):
     expect(scores(page)).to_have_text(["1:2312", "DNF"])
     page.get_by_role("link", name="quitter").click()
     expect(page.get_by_role("row").filter(has_text="counted")).to_contain_text("DNF")
+
+
+def test_a_board_a_key_and_a_ban_keep_to_their_game(page, console, site, db, refusals):
+    refusals.update({403, 404})
+    db.set_player("twin", name="The default one")
+    console(view="new")
+    field(page, "Name").fill("blitz")
+    field(page, "Game").fill("chess")
+    press(page, "Create board")
+    field(page, "Player").fill("twin")
+    field(page, "Score").fill("7")
+    press(page, "Add score")
+    expect(scores(page)).to_have_text(["7"])
+
+    page.goto(f"{site.url}/#view=player&board=blitz&player=twin")
+    press(page, "Ban")
+    confirm(page, "Ban")
+    expect(page.get_by_role("button", name="Lift ban")).to_be_visible()
+    assert (db.player("twin", game="chess").banned, db.player("twin").banned) == (True, False)
+
+    with Receiver() as receiver:
+        db.set_digest("chess-nightly", game="chess", board="blitz", channel=receiver.channel)
+    page.goto(f"{site.url}/#view=digests")
+    press(page, "chess")
+    page.get_by_role("link", name="chess-nightly").click()
+    expect(page.get_by_text("It has not run yet.")).to_be_visible()
+
+    page.goto(f"{site.url}/#view=keys")
+    field(page, "Role").select_option("admin")
+    field(page, "Game").fill("chess")
+    press(page, "Create key")
+    secret = field(page, "The new key").input_value()
+    assert [key.game for key in db.keys(game="chess").keys] == ["chess"]
+
+    press(page, "Sign out")
+    console(key=secret, view="digests")
+    expect(page.get_by_role("link", name="chess-nightly")).to_be_visible()
+    expect(page.get_by_role("button", name="Pause deliveries")).to_have_count(0)

@@ -29,8 +29,8 @@ export async function boardsView() {
   const grid = h("div.cards");
   const more = h("p.faint");
   const list = (wanted) => {
-    const found = boards.filter(({ board, title }) =>
-      `${board}\n${title ?? ""}`.toLowerCase().includes(wanted),
+    const found = boards.filter(({ board, title, game }) =>
+      `${board}\n${title ?? ""}\n${game === "default" ? "" : game}`.toLowerCase().includes(wanted),
     );
     fill(
       grid,
@@ -68,6 +68,7 @@ function boardCard(rules) {
   const title = h(
     "div.toolbar",
     h("h2", bdi(rules.title ?? board)),
+    rules.game !== "default" && h("span.tag", rules.game),
     rules.public && h("span.tag.green", "Public"),
   );
   return h("section.card.compact", link("a", { view: "standings", board }, title, note), leaders);
@@ -92,6 +93,7 @@ export async function boardFrame(board, current) {
     h("code", bdi(board)),
     ` keeps the ${rules.keep === "sum" ? "sum of scores" : `${rules.keep} score`}`,
     rules.order === "asc" && ", lowest first",
+    rules.game !== "default" && [", in the game ", h("code", rules.game)],
   ];
   const actions = [
     link("a.button", { view: "import", board }, "Import a file"),

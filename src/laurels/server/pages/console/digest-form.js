@@ -10,8 +10,8 @@ const CHANNELS = { webhook: "Webhook", fcm: "FCM", apns: "APNs", wechat: "WeChat
 const BASICS = ["board", "window", "period", "at", "on", "text", "fallback_text"];
 const LABELS = { at: "Time", on: "Weekdays", url: "URL", token_url: "Token URL" };
 
-export async function digestFormView({ name }) {
-  const [api, digest] = await Promise.all([openApi(), name && read(path`v1/digests/${name}`)]);
+export async function digestFormView({ name, game }) {
+  const [api, digest] = await Promise.all([openApi(), name && read(path`v1/digests/${name}`, { game })]);
   const { schemas } = api.components;
   const fields = new Fields(schemas.Digest, digest, LABELS);
   const channelPart = h("div");
@@ -35,12 +35,12 @@ export async function digestFormView({ name }) {
   async function save() {
     const { name: chosen = name, ...changes } = fields.changes();
     const route = path`v1/digests/${chosen}`;
-    if (!digest && (await read(route).catch(noneIf("digest_not_found")))) {
+    if (!digest && (await read(route, { game }).catch(noneIf("digest_not_found")))) {
       throw new Error("There is a digest with this name already. Choose another.");
     }
     if (Object.keys(channel.changes()).length) changes.channel = { ...channel.filled(), type };
-    await (digest ? edit(route, changes) : change("PUT", route, changes));
-    go({ view: "digest", name: chosen });
+    await (digest ? edit(route, changes, { game }) : change("PUT", route, changes, { game }));
+    go({ view: "digest", name: chosen, game });
   }
 
   async function remove() {
@@ -52,8 +52,8 @@ export async function digestFormView({ name }) {
       ))
     )
       return;
-    await change("DELETE", path`v1/digests/${name}`);
-    go({ view: "digests" });
+    await change("DELETE", path`v1/digests/${name}`, undefined, { game });
+    go({ view: "digests", game });
   }
 
   chooseChannel(digest?.channel.type ?? "webhook");

@@ -1,10 +1,10 @@
 // Digests: the list, and one digest's preview, runs and dead letters.
 
-import { path, repeat } from "../shared/api.js";
-import { bdi, empty, fill, h, refill } from "../shared/dom.js";
+import { noneIf, path, repeat } from "../shared/api.js";
+import { bdi, empty, fill, h, refill, switcher } from "../shared/dom.js";
 import { capitalized, counted, moment, nameOf, number } from "../shared/words.js";
 import { change, read, reload } from "./session.js";
-import { action, card, confirmed, figures, heading, link, table, toast, withCode } from "./widgets.js";
+import { action, card, confirmed, figures, go, heading, link, table, toast, withCode } from "./widgets.js";
 
 const REFRESH_SECONDS = 1;
 const PREVIEWED = 6;
@@ -12,21 +12,37 @@ const PREVIEWED = 6;
 const schedule = ({ at, on }) =>
   at ? `${on ? on.map(capitalized).join(", ") : "Every day"} at ${at}` : "Only when asked";
 
-export async function digestsView() {
-  const [{ digests }, { webhooks }, { paused, running, dead }] = await Promise.all(
-    ["v1/digests", "v1/webhooks", "v1/deliveries"].map((route) => read(route)),
-  );
-  const create = link("a.button.primary", { view: "digest-form" }, "New digest");
+export async function digestsView({ game }) {
+  const [{ digests, paused }, { webhooks }, { boards }, deliveries] = await Promise.all([
+    read("v1/digests", { game }),
+    read("v1/webhooks", { game }),
+    read("v1/boards"),
+    // The queue is the whole server's, so a game's key does not see it.
+    read("v1/deliveries").catch(noneIf("forbidden")),
+  ]);
+  const games = deliveries ? [...new Set(["default", ...boards.map((each) => each.game)])] : [];
+  const chooser =
+    games.length > 1 &&
+    switcher(
+      "Game",
+      games.map((each) => [each, each]),
+      game ?? "default",
+      (chosen) => go({ view: "digests", game: chosen }),
+    );
+  const create = link("a.button.primary", { view: "digest-form", game }, "New digest");
   const about = "A digest tells every player their score and rank, by push or webhook.";
   if (!digests.length && !webhooks.length && !paused)
-    return [heading("Digests"), h("div.card", empty("No digests yet", h("p", about), create))];
+    return [
+      heading("Digests", null, chooser),
+      h("div.card", empty("No digests yet", h("p", about), create)),
+    ];
 
   const toggle = action("button", paused ? "Resume deliveries" : "Pause deliveries", async () => {
     await change("POST", `v1/deliveries/${paused ? "resume" : "pause"}`);
     reload();
   });
   const row = (digest) => [
-    link("a", { view: "digest", name: digest.name }, h("b", bdi(digest.name))),
+    link("a", { view: "digest", name: digest.name, game }, h("b", bdi(digest.name))),
     bdi(digest.board),
     schedule(digest),
     h("span.tag", digest.channel.type),
@@ -36,28 +52,31 @@ export async function digestsView() {
         ? h("time", moment(digest.next_run))
         : "—",
   ];
-  const queue = [
+  const queue = deliveries && [
     ["Deliveries", paused ? "Paused" : "On"],
-    ["Under way", number(running)],
-    ["Dead letters", number(dead)],
+    ["Under way", number(deliveries.running)],
+    ["Dead letters", number(deliveries.dead)],
   ];
   return [
-    heading("Digests", about, toggle, create),
-    h("section.card.tally", figures(queue)),
+    heading("Digests", about, chooser, deliveries && toggle, create),
+    queue && h("section.card.tally", figures(queue)),
     digests.length > 0 &&
       h("section.card", table(["Name", "Board", "When", "Channel", "Next run"], digests.map(row))),
     webhooks.length > 0 &&
       card(
         "Webhooks",
         null,
-        table(["Name", "Address", "Waiting", "Dead letters", ""], webhooks.map(webhookRow)),
+        table(
+          ["Name", "Address", "Waiting", "Dead letters", ""],
+          webhooks.map((each) => webhookRow(each, game)),
+        ),
       ),
   ];
 }
 
-function webhookRow({ name, url, pending, dead, error, disabled }) {
+function webhookRow({ name, url, pending, dead, error, disabled }, game) {
   async function replay() {
-    await change("POST", path`v1/webhooks/${name}/replay`);
+    await change("POST", path`v1/webhooks/${name}/replay`, undefined, { game });
     toast("The dead letters are being sent again.");
     reload();
   }
@@ -71,16 +90,16 @@ function webhookRow({ name, url, pending, dead, error, disabled }) {
   ];
 }
 
-export async function digestView({ name }, signal) {
+export async function digestView({ name, game }, signal) {
   const route = path`v1/digests/${name}`;
-  const digest = await read(route);
+  const digest = await read(route, { game });
   const [messages, runs] = [
     h("div.messages", h("p.faint", "See the first messages as they would be now. Nothing is sent.")),
     h("div"),
   ];
 
   async function preview() {
-    const run = await change("POST", `${route}/runs`, { dry_run: true });
+    const run = await change("POST", `${route}/runs`, { dry_run: true }, { game });
     const bubble = (message) =>
       h("blockquote", h("small", "To ", bdi(nameOf(message))), h("p", { dir: "auto" }, message.text));
     const count = run.total
@@ -92,19 +111,19 @@ export async function digestView({ name }, signal) {
   async function start() {
     const consequence = ["Everyone with a score on ", bdi(digest.board), " in the period gets a message."];
     if (!(await confirmed("Send this digest now?", consequence, "Send"))) return;
-    await change("POST", `${route}/runs`, {});
+    await change("POST", `${route}/runs`, {}, { game });
     await listRuns();
   }
 
   async function replay(id) {
-    await change("POST", path`v1/digests/${name}/runs/${id}/replay`);
+    await change("POST", path`v1/digests/${name}/runs/${id}/replay`, undefined, { game });
     toast("The dead letters are being sent again.");
     await listRuns();
   }
 
   let shown;
   async function listRuns() {
-    const reply = await read(`${route}/runs`);
+    const reply = await read(`${route}/runs`, { game });
     if (shown === (shown = JSON.stringify(reply))) return;
     const rows = reply.runs.map((run) => runRow(run, replay));
     refill(
@@ -129,7 +148,7 @@ export async function digestView({ name }, signal) {
     heading(
       name,
       note,
-      link("a.button", { view: "digest-form", name }, "Edit"),
+      link("a.button", { view: "digest-form", name, game }, "Edit"),
       action("button", "Send now", start),
     ),
     digest.disabled && h("p.notice.red", withCode(digest.disabled)),

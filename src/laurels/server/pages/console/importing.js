@@ -26,12 +26,12 @@ export async function importView({ board }) {
     parameters.map(({ name, schema, description }) => [name, { ...schema, description }]),
   );
   properties.board.description = "One that exists, or a name for a new one.";
-  for (const rule of ["keep", "order"]) {
+  for (const rule of ["keep", "order", "game"]) {
     // Without its default, a rule is sent only when chosen.
     properties[rule] = { ...api.components.schemas.BoardRules.properties[rule], default: null };
   }
   const fields = new Fields({ properties, required: ["board"] }, { board }, LABELS);
-  const basics = fields.grid("board", "keep", "order", "skip_bad", "replace");
+  const basics = fields.grid("board", "game", "keep", "order", "skip_bad", "replace");
   const name = basics.querySelector("input");
   name.setAttribute("list", "known-boards");
   const known = h(
@@ -47,8 +47,8 @@ export async function importView({ board }) {
   });
 
   async function run() {
-    const { board, keep, order, ...options } = fields.filled();
-    options.rules = JSON.stringify({ keep, order });
+    const { board, keep, order, game, ...options } = fields.filled();
+    options.rules = JSON.stringify({ keep, order, game });
     const question = ["Replace every report on ", bdi(board), "?"];
     if (options.replace && !(await confirmed(question, "The board becomes this file, for good.", "Replace")))
       return;

@@ -15,7 +15,13 @@ const NEW_KEY = {
       default: "read",
       description: "`write` sends scores; `admin` does all.",
     },
-    boards: { type: "array", items: {}, nullable: true, description: "Empty for all boards." },
+    game: { type: "string", description: "Empty for every game that this key sees." },
+    boards: {
+      type: "array",
+      items: {},
+      nullable: true,
+      description: "Empty for all boards. `level-*` is a prefix.",
+    },
   },
 };
 
@@ -25,9 +31,10 @@ export async function keysView() {
 
   async function list() {
     const { keys } = await read("v1/keys");
-    const row = ({ id, name, role, boards, created }) => [
+    const row = ({ id, name, role, game, boards, created }) => [
       h("b", bdi(name ?? id)),
       h(role === "admin" ? "span.tag.gold" : "span.tag", role),
+      game ?? "All",
       boards?.map((board, index) => [index > 0 && ", ", bdi(board)]) ?? "All",
       h("time", moment(created)),
       h(
@@ -35,7 +42,8 @@ export async function keysView() {
         action("button.quiet.red", "Revoke", () => revoke(id, name ?? id)),
       ),
     ];
-    fill(listing, table(["Name", "Role", "Boards", "Made", ""], keys.map(row))).hidden = !keys.length;
+    const columns = ["Name", "Role", "Game", "Boards", "Made", ""];
+    fill(listing, table(columns, keys.map(row))).hidden = !keys.length;
   }
 
   async function revoke(id, name) {

@@ -15,10 +15,8 @@ const FRIEND_ROWS = 7;
 export async function playerView({ board, player, window, period, segment, offset }) {
   const ranking = { window, period, segment };
   const route = path`v1/boards/${board}/players/${player}`;
-  const [[, frame], profile] = await Promise.all([
-    boardFrame(board, "standings"),
-    read(path`v1/players/${player}`).catch(noneIf("player_not_found")),
-  ]);
+  const [{ game }, frame] = await boardFrame(board, "standings");
+  const profile = await read(path`v1/players/${player}`, { game }).catch(noneIf("player_not_found"));
   if (!profile)
     return [frame, h("div.card", empty("No such player", h("p", "Nobody has the id “", bdi(player), "”.")))];
 
@@ -36,7 +34,7 @@ export async function playerView({ board, player, window, period, segment, offse
     : h("p.padded.faint", "None on this board.");
   return [
     frame,
-    profileRow(profile, board),
+    profileRow(profile, board, game),
     h(
       "div.split.level",
       standingCard(standing, histogram),
@@ -46,7 +44,7 @@ export async function playerView({ board, player, window, period, segment, offse
   ];
 }
 
-function profileRow(profile, board) {
+function profileRow(profile, board, game) {
   const { player, banned, visibility, attrs, timezone, notify, devices } = profile;
   const route = path`v1/players/${player}`;
   const name = () => bdi(nameOf(profile));
@@ -55,7 +53,7 @@ function profileRow(profile, board) {
     const consequence =
       "They leave every board, past and present, until you lift the ban. Their reports are kept.";
     if (!banned && !(await confirmed(["Ban ", name(), "?"], consequence, "Ban"))) return;
-    await edit(route, { banned: !banned });
+    await edit(route, { banned: !banned }, { game });
     toast(banned ? "The ban is lifted." : "The player is banned.");
     reload();
   }
@@ -64,7 +62,7 @@ function profileRow(profile, board) {
     const consequence =
       "Their id, name, devices and friends are removed from storage and from every board, for good.";
     if (!(await confirmed(["Erase ", name(), "?"], consequence, "Erase"))) return;
-    await change("DELETE", route);
+    await change("DELETE", route, undefined, { game });
     toast("The player is erased.");
     go({ view: "standings", board });
   }
@@ -79,6 +77,7 @@ function profileRow(profile, board) {
     timezone,
     devices.length > 0 && counted(devices.length, "device"),
     !notify && "No digests",
+    profile.partial && "Also on boards that this key cannot see",
   ];
   const facts = h(
     "div.toolbar",

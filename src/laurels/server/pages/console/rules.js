@@ -40,12 +40,14 @@ async function ruleFields(rules, first = []) {
   const schema = structuredClone((await openApi()).components.schemas.BoardRules);
   schema.properties.board.description = "What addresses and commands call it. It cannot be changed.";
   if (!rules.board) delete schema.properties.edition;
+  // Left empty, it is the key's game.
+  delete schema.properties.game.default;
   const fields = new Fields(schema, rules, LABELS);
   const cards = [
     h("div.card", fields.grid(first, BASICS)),
     GROUPS.map(([title, note, names]) => folded(title, note, false, fields.grid(names))),
   ];
-  const rest = fields.rest("board");
+  const rest = fields.rest("board", "game");
   return [
     fields,
     [cards, rest.length > 0 && folded("More", "The remaining rules", false, fields.grid(rest))],
@@ -53,7 +55,7 @@ async function ruleFields(rules, first = []) {
 }
 
 export async function newBoardView() {
-  const [fields, cards] = await ruleFields({ windows: ["all"] }, ["board"]);
+  const [fields, cards] = await ruleFields({ windows: ["all"] }, ["board", "game"]);
 
   async function create() {
     const { board, ...rules } = fields.changes();

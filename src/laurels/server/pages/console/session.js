@@ -27,6 +27,6 @@ const keyed = (method, route, options) =>
   });
 
 export const read = (route, query) => keyed("GET", route, { query });
-export const change = (method, route, body) => keyed(method, route, { body });
+export const change = (method, route, body, query) => keyed(method, route, { body, query });
 /** A PUT that does not bring back what was deleted while the page was open. */
-export const edit = (route, body) => keyed("PUT", route, { body, mustExist: true });
+export const edit = (route, body, query) => keyed("PUT", route, { body, query, mustExist: true });
