@@ -7,6 +7,8 @@ import json
 import pytest
 
 from laurels.api import limits
+from laurels.api.boards import DeleteBoard, SetBoard
+from laurels.api.reports import Submit
 from laurels.dispatch import reads
 from laurels.server import live
 from tests.server.callers import refusal, scope
@@ -206,3 +208,14 @@ def test_a_stream_follows_renames_bans_voids_erasures_and_a_periods_finish(local
     ]:
         change()
         assert listener.next() == local.ok("GET", f"{board}/top?window=daily&period=2026-03-04")
+
+
+def test_a_stream_does_not_follow_a_boards_name_to_another_game(local):
+    local.ok("PUT", "/v1/boards/b", game="chess")
+    listener = Listener(local, key=local.ok("POST", "/v1/keys", role="read", game="chess")["key"])
+    assert listener.players() == []
+    # Without a turn of the event loop, so that the stream never finds the board missing.
+    for request in (DeleteBoard("b"), SetBoard(board="b"), Submit("ada", 1, board="b")):
+        local.service.call(request)
+    assert listener.next()["code"] == "board_not_found"
+    listener.wait_until_ended()
