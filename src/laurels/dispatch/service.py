@@ -16,7 +16,7 @@ from laurels.api.operations import Reply, Request
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.scratch import scratch_folder
 from laurels.api.standings import Read
-from laurels.api.transfer import Progress, Upload
+from laurels.api.transfer import Imported, Progress, Upload
 from laurels.api.upkeep import Restored
 from laurels.dispatch import warm_up
 from laurels.dispatch.group_commit import GroupCommit
@@ -106,15 +106,29 @@ class Service:
         return self.store.read_now(read, request, viewer)  # type: ignore[no-any-return]
 
     def importing(
-        self, board: str | None, progress: Progress = lambda stage, done, total: None
+        self,
+        board: str | None,
+        progress: Progress = lambda stage, done, total: None,
+        reach: Reach | None = None,
     ) -> AbstractContextManager[Importer]:
-        return importing(self.imports, board, progress)
+        return importing(self.imports, board, progress, reach)
 
-    def upload(self, request: Upload[Reply], file: Path, progress: Progress, key: str | None = None) -> Reply:
+    def upload(
+        self,
+        request: Upload[Reply],
+        file: Path,
+        progress: Progress,
+        key: str | None = None,
+        reach: Reach | None = None,
+    ) -> Reply:
         """Runs an operation that reads a file."""
-        with self.importing(getattr(request, "board", None), progress) as importer:
+        with self.importing(getattr(request, "board", None), progress, reach) as importer:
             read = partial(import_process.read, files.READERS[type(request)], importer, request, file)
             reply = recorded(self.store, request, key, partial(read, self.store.folder))
+        if importer.ignored_profiles and isinstance(reply, Imported):
+            reply.choices.append(
+                "Names and attributes were ignored for players who are on a board beyond this key's."
+            )
         release_freed_memory()
         return reply
 

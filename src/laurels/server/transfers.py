@@ -88,7 +88,9 @@ class Transfers:
                     raise Disconnected
 
             work = asyncio.create_task(
-                self._threads.run(self._service.upload, request, file, progress, call.caller.key_id)
+                self._threads.run(
+                    self._service.upload, request, file, progress, call.caller.key_id, call.caller.boards
+                )
             )
             try:
                 if follows:

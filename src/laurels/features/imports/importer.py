@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import msgspec
@@ -21,6 +21,7 @@ from laurels.features.imports.friends import Lists, check_lists
 from laurels.features.imports.jobs import ImportJob, ImportJobs
 from laurels.features.imports.runner import Runner
 from laurels.features.imports.scores import Loaded, pack_part
+from laurels.features.keys.reach import Reach
 from laurels.features.moderation.reports import all_reports
 from laurels.features.scores import validation
 from laurels.features.scores.batch import Batch
@@ -48,7 +49,9 @@ _PARTS_A_COMMIT = 4
 
 
 @contextmanager
-def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator["Importer"]:
+def importing(
+    runner: Runner, board: str | None, progress: Progress, reach: Reach | None = None
+) -> Iterator["Importer"]:
     """Begins an import into `board`, or of friend lists if that is None.
 
     When the block ends, an import that was not accepted is cancelled and deleted.
@@ -62,7 +65,7 @@ def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator
         with store.transaction() as transaction:
             job, existing = ImportJob(transaction.next_position, begun), transaction.find_board(board or "")
             transaction.add(begun)
-        yield Importer(runner, job, existing, progress)
+        yield Importer(runner, job, existing, progress, reach)
     finally:
         try:
             with suppress(Error):  # Housekeeping tries again.
@@ -75,12 +78,17 @@ def importing(runner: Runner, board: str | None, progress: Progress) -> Iterator
 class Importer:
     """The interface that a file reader uses to import its rows."""
 
-    def __init__(self, runner: Runner, job: ImportJob, board: Board | None, progress: Progress) -> None:
+    def __init__(
+        self, runner: Runner, job: ImportJob, board: Board | None, progress: Progress, reach: Reach | None
+    ) -> None:
         self._runner, self._store, self._job = runner, runner.store, job
         self._name = job.begun.board or ""
         self._board = board
         self._imports_read_at = LATEST
         self.progress = progress
+        self._reach = reach
+        self.ignored_profiles = False
+        """Whether any names or attributes were left out, because the key is limited to some boards."""
 
     def rules(self) -> BoardRules | None:
         """The board's rules when the import began. None if the import creates the board."""
@@ -218,6 +226,7 @@ class Importer:
         def bodies() -> Iterator[bytes]:
             some_voids = (voids[start : start + size] for start in range(0, len(voids), size))
             for batch in batches():
+                self._leave_outsiders_alone(rules.game, batch)
                 for part in (batch.part(start, start + size) for start in range(0, len(batch), size)):
                     checks.add(validation.decide(store.dry_run(), trial, part, quotas, imported=rules))
                     if quotas.wary != wary:
@@ -231,6 +240,18 @@ class Importer:
         if quotas.wary != wary:  # Sums may overflow, so start again and track each player's.
             return self._check_and_stage(batches, rows, board, rules, skip_bad, voids, stage, wary=True)
         return checks, parts
+
+    def _leave_outsiders_alone(self, game: str, batch: Batch) -> None:
+        """Blanks the names and attributes of the players who are on a board that the key does not reach."""
+        if self._reach is None or not (
+            columns := [each for each in (batch.names, *batch.attrs.values()) if each]
+        ):
+            return
+        players = self._store.reader.players.find_all(game, batch.players)
+        rows = self._store.read(self._reach.has_on_others, players).nonzero()[0].tolist()
+        for column, row in product(columns, rows):
+            self.ignored_profiles |= column[row] != ""
+            column[row] = ""
 
     def _stage(self, bodies: Iterable[bytes]) -> int:
         numbered, count = enumerate(bodies, 1), 0
