@@ -212,3 +212,23 @@ def test_a_race_has_times_outcomes_tiebreaks_and_teams(anywhere):
     assert (first[:4], second[:2]) == (["1", "ada", "1:02:03", "[1,2.5]"], ["bo", "DNF"])
     assert anywhere("rank-of-score race 1:02:03 --tiebreak 1,3 -f json").json()["rank"] == 1
     assert anywhere("segments race club --best 2 --combine sum").rows()[-1] == ["1", "Owls", "1:02:03", "1"]
+
+
+def test_the_flag_game_chooses_whose_player_key_and_webhook(anywhere):
+    anywhere("board set blitz --game chess")
+    anywhere("submit blitz twin 9 --name Bo")
+    anywhere("player set twin --name Ada")
+    anywhere("player friends twin --game chess --add pal")
+    anywhere("player ban twin --game chess")
+    anywhere(f"webhook set prizes http://127.0.0.1:9/ --secret whsec_{'a' * 32} --game chess")
+    anywhere("key create read --game chess")
+    for flag, name, count in (("", "Ada", 0), ("--game chess", "Bo", 1)):
+        player = anywhere(f"player show twin {flag} -f json").json()
+        assert (player["name"], player["banned"]) == (name, bool(count))
+        assert len(anywhere(f"player friends twin {flag} -f json").json()["friends"]) == count
+        assert len(anywhere(f"webhook list {flag} -f json").json()["webhooks"]) == count
+    assert [key["game"] for key in anywhere("key list --game chess -f json").json()["keys"]] == ["chess"]
+    assert anywhere("audit --game chess --player twin -f json").json()["entries"][0]["action"] == "ban"
+    anywhere("webhook delete prizes --game chess --yes")
+    anywhere("player erase twin --game chess --yes")
+    assert anywhere("player show twin -f json").json()["name"] == "Ada"

@@ -106,3 +106,13 @@ def test_an_opening_that_is_cancelled_is_closed_when_it_ends():
     asyncio.run(cancel())
     finish.set()
     assert closed.wait(30)
+
+
+def test_game_chooses_the_player(opening):
+    async def play():
+        async with opening as db:
+            await (await db.set_board("blitz", game="chess")).submit("ada", 1, name="Of chess")
+            await db.set_player("ada", name="Of no game")
+            return [(await db.player("ada", game=game)).name for game in ("chess", None)]
+
+    assert asyncio.run(play()) == ["Of chess", "Of no game"]
