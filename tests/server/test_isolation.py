@@ -141,7 +141,7 @@ def test_a_games_key_gets_the_answers_of_a_server_with_no_other_game_and_changes
     clock.advance(seconds=1)  # Past the times that their reports were given.
     for server in (local, alone):
         server.service.senders.send_run = lambda run: None
-        key = server.ok("POST", "/v1/keys", role="admin", game=mine)["key"]
+        key = server.ok("POST", f"/v1/keys?game={mine}", role="admin")["key"]
         assert server.ok("PUT", "/v1/boards/mine", key, segments=["clan"], retain_days=9)["game"] == mine
         server.ok("POST", "/v1/boards/mine/scores", key, player="1001", id="m1", score=1)
         keys[server] = key, server.ok("POST", "/v1/players/1001/token", key)["token"]

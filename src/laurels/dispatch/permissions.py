@@ -129,14 +129,20 @@ def _board_game(service: Service, caller: Caller, name: str, asked: str | None) 
 def _game_for(service: Service, caller: Caller, asked: str | None) -> str:
     """A limited key that has no game may choose among those of its boards."""
     game = asked or caller.game or DEFAULT_GAME
-    games = (
-        [caller.game]
-        if caller.game
-        else [board.game for board in service.store.reader.boards() if board.name in (caller.boards or ())]
-    )
-    if game not in (games or [DEFAULT_GAME]):
+    if not (game == caller.game if caller.game else _has_board_in(service, caller, game)):
         raise _refusal(caller, f"does not reach the game {game!r:.80}. Choose its own, or use another.")
     return game
+
+
+def _has_board_in(service: Service, caller: Caller, game: str) -> bool:
+    """A limited key whose boards have yet to be made is in the default game."""
+    has_any = False
+    for board in service.store.reader.boards():
+        if caller.boards is not None and board.name in caller.boards:
+            if board.game == game:
+                return True
+            has_any = True
+    return game == DEFAULT_GAME and not has_any
 
 
 def _refusal(caller: Caller, reason: str) -> Error:

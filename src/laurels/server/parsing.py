@@ -12,7 +12,7 @@ from msgspec.inspect import DictType, ListType, StrType, UnionType, type_info
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.operations import Operation, bare_type, checked
+from laurels.api.operations import InGame, Operation, bare_type, checked
 from laurels.api.reports import SubmitBatch
 from laurels.api.type_errors import unknown
 from laurels.api.values import parsed_json
@@ -28,10 +28,12 @@ _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s"\[\]{},:]++')
 
 
 def query_fields(operation: Operation) -> list[msgspec.structs.FieldInfo]:
+    # A new key's game is in the body, but every such route takes `?game=`.
+    body = operation.body - {"game"} if issubclass(operation.request, InGame) else operation.body
     return [
         field
         for field in msgspec.structs.fields(operation.request)
-        if field.name not in operation.body and f"{{{field.name}}}" not in operation.path
+        if field.name not in body and f"{{{field.name}}}" not in operation.path
     ]
 
 

@@ -29,8 +29,8 @@ _BOARDS_A_STEP = 256
 
 
 def _no_board(name: str, game: str | None = None) -> Error:
-    where = f" in the game {game!r}" if game else ""
-    return Error("board_not_found", f"There is no board {name!r:.80}{where}. Make it first.")
+    rest = f" in the game {game!r}. Check the game, or make" if game else ". Make"
+    return Error("board_not_found", f"There is no board {name!r:.80}{rest} it first.")
 
 
 class Reader:

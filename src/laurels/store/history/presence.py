@@ -32,7 +32,7 @@ def on_boards(
                 found[rows[tagged]] = True
             else:
                 _confirm(reader, board, players, rows[tagged], addresses[tagged], found)
-    for board in list(boards.values()):
+    for board in [] if found.all() else list(boards.values()):
         if board.compaction.carried and is_wanted(board) and len(left := players[~found & (players != NONE)]):
             found |= np.isin(players, _carried_among(reader, board, left))
     return found
