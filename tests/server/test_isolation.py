@@ -55,7 +55,7 @@ def values_for(operation, board, player, id):
         **OWN_HOOK,
     }
     if operation.request is Import:
-        return {"board": board, "attr": ["clan"], "name": "name", "player": "player", "rename": True}
+        return {"board": board, "attr": ["clan"], "name": "name", "player": "player"}
     return values
 
 

@@ -112,9 +112,11 @@ class Importer:
         return self._store.reader.players.have_names
 
     def names(self, game: str, players: list[str]) -> dict[str, str]:
-        """The display names of those players who have one, by id."""
+        """The display names that these players have and the import may change, by id."""
         directory = self._store.reader.players
         numbers = directory.find_all(game, players)
+        if self._reach is not None:
+            numbers[self._store.read(self._reach.has_on_others, numbers)] = NONE
         known = np.flatnonzero(numbers != NONE)
         names = zip(known.tolist(), directory.names(numbers[known]), strict=True)
         return {players[row]: name for row, name in names if name}
