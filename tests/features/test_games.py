@@ -162,7 +162,7 @@ def test_what_waits_to_be_sent_does_not_follow_a_boards_name_to_another_game(rig
 
 
 @pytest.mark.parametrize("windows", [["all"], ["daily"]])
-@pytest.mark.parametrize("boards_between", [0, receipts.BOARD_TAGS - 1])
+@pytest.mark.parametrize("boards_between", [0, receipts.DISTINCT_BOARDS - 1])
 def test_a_player_is_on_a_board_until_it_holds_nothing_of_theirs(deployment, clock, windows, boards_between):
     def on_others(*ids):
         def read(reader):

@@ -115,9 +115,9 @@ def fill_theirs(local, game):
 
 
 def all_of_theirs(local, game):
-    paths = ["digests", "digests/nightly/runs", "webhooks", "deliveries", "clock"]
+    paths = ["digests", "digests/nightly/runs", "webhooks"]
     paths += [f"players/{id}{part}" for id in ("1001", "1002") for part in ("", "/friends")]
-    paths = [path if path in ("deliveries", "clock") else f"{path}?game={game}" for path in paths]
+    paths = [f"{path}?game={game}" for path in paths]
     paths += [
         f"boards/{board}{part}" for board in ("theirs", "open") for part in ("", "/export?reports=true")
     ]
@@ -146,7 +146,6 @@ def test_a_games_key_gets_the_answers_of_a_server_with_no_other_game_and_changes
         server.ok("POST", "/v1/boards/mine/scores", key, player="1001", id="m1", score=1)
         keys[server] = key, server.ok("POST", "/v1/players/1001/token", key)["token"]
     before, answered = all_of_theirs(local, theirs), set()
-    local.ok("POST", "/v1/deliveries/resume")
 
     for operation in in_order():
         ids = ["m1", their_key] if "{id}" in operation.path else ["m1"]
@@ -189,6 +188,7 @@ def test_a_limited_key_reads_and_changes_nothing_outside_its_boards(local, game)
             assert "HUSH" not in reply.text and "Tokyo" not in reply.text, (sent, reply.text)
             assert reply.status_code not in (422, 500), (sent, reply.text)
             assert has_joined or "Name of 1002" not in reply.text, sent
+            assert not reply.is_success or re.search("/(boards|players|scores)", sent.path), sent
             if board != "level-1" and "{board}" in operation.path:
                 keyless = local(sent.method, sent.path, None, **sent.options)
                 assert reply.status_code == 403 or reply.text == keyless.text, sent
@@ -226,6 +226,15 @@ def test_a_key_for_one_board_cannot_rename_hide_or_unmask_a_player_of_another(lo
     batch = local.ok("POST", "/v1/boards/b/scores/batch", limited, scores=scores)
     assert (batch["counted"], batch["ignored"]) == (3, 1)
     assert local.ok("GET", "/v1/players/bo", limited)["name"] == "Mallory"
+
+    together = [
+        report | {"board": "b", "player": "bo"},
+        {"board": "b", "player": "1001", "score": 9, "name": "M"},
+    ]
+    results = local.ok("POST", "/v1/scores", limited, scores=together)["results"]
+    assert [each.get("ignored") for each in results] == [None, ["name"]]
+    refused = local("POST", "/v1/scores", limited, json={"scores": [*together, report | {"board": "a"}]})
+    assert refusal(refused) == (403, "forbidden")
 
     seen = local.ok("GET", "/v1/players/1001", limited)
     assert (seen["name"], seen["attrs"], seen["devices"], seen["partial"]) == (

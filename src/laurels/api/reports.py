@@ -107,6 +107,9 @@ class Submitted(Struct, omit_defaults=True):
     standings: dict[str, Standing]
     late: list[str]
     passed: list[str] | None = None
+    ignored: Annotated[
+        list[str] | None, Meta(description="The fields that a limited key may not set for this player.")
+    ] = None
 
 
 class SubmittedTogether(Struct):
@@ -128,6 +131,9 @@ class BatchResult(Struct):
     late: int
     refused: list[Refusal]
     uncounted: int = 0
+    ignored: Annotated[
+        int, Meta(description="Reports whose `name` or `attrs` a limited key may not set.")
+    ] = 0
 
 
 class StoredReport(Struct, omit_defaults=True):

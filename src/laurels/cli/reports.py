@@ -84,6 +84,8 @@ def submit(
     why = "" if reply.standings or reply.late else _WHY_NO_STANDING.get(reply.status, "")
     overtaken = f" Passed: {', '.join(reply.passed)}." if reply.passed else ""
     title = f"{_STATUSES[reply.status]}: report {reply.id}.{late}{why}{overtaken}"
+    if reply.ignored:
+        title += f" Ignored {' and '.join(reply.ignored)}: the player is on a board beyond this key's."
     show(reply, format, _standings(reply.standings, format), title)
 
 
@@ -97,6 +99,8 @@ def submit_together(*, format: Format = "table", place: Place = HERE) -> None:
     firsts = [next(iter(each.standings.values()), None) for each in reply.results]
     for name in ("period", "rank", "score", "improved"):
         columns[name] = [standing and getattr(standing, name) for standing in firsts]
+    if any(each.ignored for each in reply.results):
+        columns["ignored"] = [each.ignored for each in reply.results]
     show(reply, format, columns, f"{counted(len(rows), 'report')} in one commit.")
 
 
@@ -114,6 +118,10 @@ def submit_many(board: BoardName, /, *, format: Format = "table", place: Place =
     title = f"{reply.counted:,} counted, {reply.duplicate:,} already stored, {reply.held:,} held for review."
     if reply.uncounted:
         title += f" {reply.uncounted:,} stored but not counted: too late, or outside the seasons."
+    if reply.ignored:
+        title += (
+            f" Ignored the name and attrs of {reply.ignored:,}: their players are beyond this key's boards."
+        )
     show(reply, format, columns, title)
     if reply.refused:
         raise Error("invalid", f"{counted(len(reply.refused), 'report')} refused. The others were stored.")

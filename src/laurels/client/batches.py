@@ -42,6 +42,7 @@ def submit_all(transport: Transport, board: str, reports: Iterable[Any]) -> Batc
         total.duplicate += result.duplicate
         total.held += result.held
         total.late += result.late
+        total.ignored += result.ignored
         total.refused += [Refusal(indexes[each.index], each.code, each.detail) for each in result.refused]
 
     start = 0

@@ -157,7 +157,7 @@ def _refusal(caller: Caller, reason: str) -> Error:
 
 def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> Submission:
     """Checks permissions for each report. In a batch, only that item is refused. Otherwise it raises."""
-    submission, may_backfill = Submission(request), caller.role == "admin"
+    submission, may_backfill = Submission(request, reach=caller.boards), caller.role == "admin"
 
     def needs_id(board: str) -> bool:
         return (rules := service.rules_of(board)) is not None and rules.keep == "sum"

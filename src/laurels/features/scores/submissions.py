@@ -17,6 +17,7 @@ from laurels.api.reports import (
     SubmitBatch,
     SubmitTogether,
 )
+from laurels.features.keys.reach import Reach
 from laurels.features.scores.batch import Batch
 from laurels.features.scores.validation import Decision
 from laurels.rules.periods import Period
@@ -72,6 +73,10 @@ class Submission:
     """The other items of a batch."""
     places: list[Place] = field(default_factory=list)
     """Of each report of a call, or of a batch's first item."""
+    reach: Reach | None = None
+    """The boards of the sender's key, if it is limited."""
+    ignored: dict[int, list[str]] = field(default_factory=dict)
+    """The fields that such a key may not set, by the report's place in `sent` or `items`."""
 
     @property
     def sent(self) -> Sequence[BoardReport]:

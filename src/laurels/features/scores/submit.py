@@ -28,6 +28,7 @@ from laurels.api.standings import Previous
 from laurels.features.friends.lists import friend_lists
 from laurels.features.scores import calls, validation
 from laurels.features.scores.batch import batch_of
+from laurels.features.scores.limited import drop_forbidden_profiles
 from laurels.features.scores.placement import Placement, may_miss_a_window, own_periods, placements
 from laurels.features.scores.quotas import Quotas
 from laurels.features.scores.submissions import Draft, Place, Stored, Submission
@@ -54,6 +55,7 @@ def commit(store: Store, submissions: list[Submission]) -> None:
     # Batches go last, since they need no effects worked out, and so can be folded in one step.
     pending = sorted(submissions, key=lambda each: isinstance(each.request, SubmitBatch))
     with store.transaction() as transaction:
+        drop_forbidden_profiles(transaction, pending)
         drafts = _decide(transaction, pending)
         while calls.refuse_failed(transaction, pending := [each for each in pending if each.result is None]):
             drafts = _decide(transaction, pending)
@@ -174,6 +176,7 @@ def _batch_result(reader: Reader, submission: Submission) -> BatchResult:
         late=sum(bool(each.late) for each in found),
         refused=refused,
         uncounted=uncounted,
+        ignored=len(submission.ignored),
     )
 
 
@@ -199,6 +202,8 @@ def _reply_without_standings(
             reply.passed = []
         for period in stored.periods:
             wanted[stored.board, period].append(_Waiting(reply, stored, str(report.player)))
+    for place, fields in submission.ignored.items():
+        results[place].ignored = fields
     return results[0] if isinstance(submission.request, Submit) else SubmittedTogether(results)
 
 
