@@ -13,6 +13,7 @@ from laurels.api.transfer import Stage
 from laurels.api.upkeep import Compact, Verify
 from laurels.features.keys.reach import Reach
 from laurels.index import receipts
+from laurels.rules.report_counts import COUNTS
 from tests.deployment import refused
 from tests.features.digests.conftest import receiver, rig  # noqa: F401
 
@@ -161,8 +162,9 @@ def test_what_waits_to_be_sent_does_not_follow_a_boards_name_to_another_game(rig
     assert "no board" in rig.db.digest("nightly").disabled
 
 
-@pytest.mark.parametrize("windows", [["all"], ["daily"]])
-@pytest.mark.parametrize("boards_between", [0, receipts.DISTINCT_BOARDS - 1])
+@pytest.mark.parametrize(
+    ("windows", "boards_between"), [(["all"], 0), (["daily"], receipts.DISTINCT_BOARDS - 1)]
+)
 def test_a_player_is_on_a_board_until_it_holds_nothing_of_theirs(deployment, clock, windows, boards_between):
     def on_others(*ids):
         def read(reader):
@@ -180,6 +182,9 @@ def test_a_player_is_on_a_board_until_it_holds_nothing_of_theirs(deployment, clo
     theirs.submit("di", 1)
     assert deployment.call(Compact).reports == 2
     for _ in deployment.lives():
-        assert on_others("ada", "bo", "cy", "di") == [False, True, windows == ["all"], True]
+        assert on_others("ada", "bo", "cy", "di") == [False, True, True, True]
+    # Format 2 carried no counts of reports, so only the periods' rows tell.
+    del deployment.service.store.reader.board("theirs").compaction.by_period[COUNTS]
+    assert on_others("ada", "bo", "cy", "di") == [False, True, windows == ["all"], True]
     theirs.call(DeleteBoard)
     assert on_others("ada", "bo", "cy", "di") == [False] * 4

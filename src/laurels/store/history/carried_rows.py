@@ -44,8 +44,8 @@ class Compaction(Struct, dict=True):
         return {each.period: each for each in self.carried}
 
     @cached_property
-    def everyone(self) -> list[Numbers]:
-        """A cache. It is empty, or holds the sorted players of all the carried rows."""
+    def listed_players(self) -> list[Numbers]:
+        """A cache for `presence.py`: empty, or one sorted array of the players in the periods' rows."""
         return []
 
     def is_frozen(self, period: Period) -> bool:

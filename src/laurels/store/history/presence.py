@@ -11,6 +11,7 @@ import numpy as np
 from laurels.index.receipts import DISTINCT_BOARDS
 from laurels.rules.periods import ALL
 from laurels.rules.records import NONE, Flags, Numbers
+from laurels.rules.report_counts import COUNTS
 from laurels.store.state.board import Board
 
 if TYPE_CHECKING:
@@ -50,15 +51,20 @@ def _confirm(
 
 
 def _carried_among(reader: "Reader", board: Board, players: Numbers) -> Numbers:
-    """The period `all` has everyone. Without it, the players of all periods are listed once, and kept."""
+    """The players who have carried rows.
+
+    The counts of reports cover everyone, except on a board that was compacted under format 2. There the period
+    `all` does. If it has none, the players of its other periods are listed once, and cached.
+    """
     history, compaction = reader.history, board.compaction
-    if ALL in compaction.by_period:
-        found = [chunk.rows["player"] for chunk in history.carried(board, ALL, players)]
-        return np.concatenate([players[:0], *found])
-    if not compaction.everyone:
-        chunks = (chunk for period in compaction.by_period for chunk in history.carried(board, period))
-        listed = [np.unique(chunk.rows["player"]) for chunk in chunks]
-        compaction.everyone.append(np.unique(np.concatenate([[NONE], *listed])))
-    everyone = compaction.everyone[0]
-    among: Numbers = players[everyone[everyone.searchsorted(players, "right") - 1] == players]
-    return among
+    chunks = (chunk for period in (COUNTS, ALL) for chunk in history.carried(board, period, players))
+    found = [players[:0], *(chunk.rows["player"] for chunk in chunks)]
+    if ALL not in compaction.by_period:
+        if not compaction.listed_players:
+            periods = compaction.by_period.keys() - {COUNTS}
+            chunks = (chunk for period in periods for chunk in history.carried(board, period))
+            listed = [np.unique(chunk.rows["player"]) for chunk in chunks]
+            compaction.listed_players.append(np.unique(np.concatenate([[NONE], *listed])))
+        known = compaction.listed_players[0]
+        found.append(players[known[known.searchsorted(players, "right") - 1] == players])
+    return np.concatenate(found)
