@@ -53,8 +53,8 @@ def _confirm(
 def _carried_among(reader: "Reader", board: Board, players: Numbers) -> Numbers:
     """The players who have carried rows.
 
-    The counts of reports cover everyone, except on a board that was compacted under format 2. There the period
-    `all` does. If it has none, the players of its other periods are listed once, and cached.
+    The counts of reports cover everyone, except on a board that was compacted under format 2. There the
+    period `all` does. If it has none, the players of its other periods are listed once, and cached.
     """
     history, compaction = reader.history, board.compaction
     chunks = (chunk for period in (COUNTS, ALL) for chunk in history.carried(board, period, players))
