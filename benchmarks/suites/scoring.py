@@ -1,4 +1,4 @@
-"""Dense ranks and tiebreaks, beside a plain board with the same players. `core` has its own targets."""
+"""Dense ranks and tiebreaks, beside a plain board with the same players. `core` times the plain one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,10 +11,17 @@ from benchmarks.fixtures import compiled
 from benchmarks.load import calls_a_second
 from benchmarks.population import SCORES, player_id, random_ids
 from benchmarks.run import Run
-from benchmarks.tables import Row, ratio_at_most
+from benchmarks.tables import Row, at_most, ratio_at_most
+from laurels.api.boards import Rules
+from laurels.index.memory.ranking import Ranking
+from laurels.index.players import Players
+from laurels.rules.fold import fold_for
+from laurels.rules.periods import ALL
+from laurels.rules.records import EARLIEST, REPORT
 
 FEW_SCORES = 1000
 ROUNDS = 3
+PLAIN_BYTES = 13  # A score, a time and flags
 FOUR = {"tiebreak": ["desc"] * 4}
 # For each board: its rules, how many different scores it has, and the divisor of its tiebreaks.
 BOARDS: dict[str, tuple[dict[str, Any], int, int]] = {
@@ -44,6 +51,15 @@ def fill(board: laurels.Board, players: int, scores: int, divisor: int) -> None:
         expect("a rank", board.rank(player_id(number)).rank, expected + 1)
 
 
+def plain_column_bytes() -> int:
+    """What a plain board's ranking keeps for a player. Any more would be a cost of rules that it lacks."""
+    players = Players((0, 0))
+    players.table.append(b"ada\n")
+    ranking = Ranking(players, fold_for(Rules(), ALL), [])
+    ranking.add(np.zeros(1, REPORT), EARLIEST)
+    return sum(column[:1].nbytes for column in ranking.standings)
+
+
 def measure(run: Run) -> Iterator[Row]:
     run.shared(compiled)
     settings = run.settings
@@ -59,3 +75,4 @@ def measure(run: Run) -> Iterator[Row]:
     plain = micros.pop("plain")
     for name, cost in micros.items():
         yield Row(f"Python: {name}, against a plain rank, µs", cost, plain, ratio_at_most(1.5))
+    yield Row("a plain board's standings, bytes a player", plain_column_bytes(), target=at_most(PLAIN_BYTES))

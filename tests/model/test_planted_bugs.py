@@ -228,7 +228,8 @@ def test_a_fault_at_every_step_finds_a_planted_bug(bug, deploy, monkeypatch):
     plant, operation, fault = CRASH_BUGS[bug]
     plant(monkeypatch)
     with pytest.raises(Disagreement):
-        strike_every_step(deploy, operation, fault, seed=1)
+        for seed in range(2, 6):  # A seed may draw rules or reports that hide the bug.
+            strike_every_step(deploy, operation, fault, seed)
 
 
 @pytest.mark.parametrize("bug", RACE_BUGS)
