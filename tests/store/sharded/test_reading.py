@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import laurels
 from laurels.api.errors import Error
@@ -124,7 +125,8 @@ def test_questions_asked_together_get_the_answers_of_each_alone(deployment, redi
     assert refusal.code == "board_not_found"
     for report, reply in zip(reports, answers, strict=True):
         assert reply.standings == {
-            each: arena.rank(report["player"], window=each) for each in ("all", "daily")
+            each: replace(arena.rank(report["player"], window=each), improved=True)
+            for each in ("all", "daily")
         }
 
     deployment.set_player("p1", visibility="anonymous")
