@@ -71,7 +71,7 @@ class Reads:
 
     def _rank_now(self, queries: list[RankQuery]) -> Sequence[Any]:
         if len(queries) == 1:
-            return [self._service.call_now(*queries[0])]
+            return [self._service.call_now(queries[0].request, queries[0].viewer)]
         return rank_each(self._service.store.read_now, queries)
 
     async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:

@@ -33,12 +33,13 @@ from laurels.features.scores.placement import Placement, may_miss_a_window, own_
 from laurels.features.scores.quotas import Quotas
 from laurels.features.scores.submissions import Draft, Place, Stored, Submission
 from laurels.features.scores.validation import COUNTED, DUPLICATE, HELD_FOR_REVIEW, REFUSED
-from laurels.features.standings.entries import standing_of
+from laurels.features.standings.entries import standings_of
 from laurels.features.standings.views import BoardView
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
 from laurels.rules.records import NONE
 from laurels.rules.scores import from_units
+from laurels.rules.viewers import TRUSTED
 from laurels.store import Effect, Reader, Store, Transaction, Watch
 
 Reply = Submitted | SubmittedTogether | BatchResult
@@ -220,11 +221,12 @@ def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_W
     ]
     with BoardView(reader, board, period) as view:
         rows = view.rows_of(players)
-    for (reply, stored, id), row in zip(waiting, rows, strict=True):
+    standings = standings_of(view, rows, [each.player for each in waiting], [TRUSTED] * len(rows))
+    for (reply, stored, _), standing in zip(waiting, standings, strict=True):
         effect = stored.watch.effects.get(period, {}).get(stored.row) if stored.watch else _NO_EFFECT
         if effect and stored.passed_in == period.window:
             reply.passed = _visible_ids(reader, effect.passed)
-        if standing := standing_of(view, row, id):
+        if standing:
             reply.standings[period.window] = standing
             if effect:
                 standing.improved = effect.improved

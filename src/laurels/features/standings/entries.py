@@ -1,8 +1,10 @@
 """Turning rows of a ranking into the entries that callers see."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -68,8 +70,18 @@ def entries_of(
     return entries
 
 
-def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> Standing | None:
-    """The player's standing, which may have no rank. None if they have none that the viewer may see."""
+def standings_of(
+    view: BoardView, rows: Sequence[Row], ids: Iterable[str], viewers: Iterable[int]
+) -> list[Standing | None]:
+    """Each player's standing, which may have no rank. None if they have none that their viewer may see."""
+    standings = list(map(partial(_standing_of, view, view.total), rows, ids, viewers))
+    if _has_extras(view) and (found := list(filter(None, standings))):
+        kind = WIDE_ROW if len(rows[0]) > _NARROW else ROW
+        _add_extras(view, found, np.array(list(compress(rows, standings)), kind))
+    return standings
+
+
+def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) -> Standing | None:
     player, rank, _, score, _, at, _, flags = row[:_NARROW]
     place, no_rank = row[_NARROW : _NARROW + 2] or (rank, 0)
     if not rank and (
@@ -78,7 +90,7 @@ def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> St
         return None
     if flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player):
         return None
-    total, rules = view.total, view.board.rules
+    rules = view.board.rules
     standing = Standing(
         rank or None,
         id,
@@ -90,8 +102,6 @@ def standing_of(view: BoardView, row: Row, id: str, viewer: int = TRUSTED) -> St
     )
     if no_rank or rules.tiebreak or has_display(rules):
         _add_scoring(rules, standing, row)
-    if _has_extras(view):
-        _add_extras(view, [standing], np.array([row], WIDE_ROW if len(row) > _NARROW else ROW))
     return standing
 
 

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from laurels.api.errors import Error
 from laurels.api.standings import Columns, Page, Rank, RankColumns, RankOfScore, Ranks, ScoreRank, Standing
-from laurels.features.standings.entries import entries_of, percentile, standing_of
-from laurels.features.standings.views import view_of, visible_player
+from laurels.features.standings.entries import entries_of, percentile, standings_of
+from laurels.features.standings.views import view_of, visible_player, visible_players
 from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
 from laurels.rules.tiebreaks import check_tiebreak, to_words
@@ -17,7 +18,7 @@ from laurels.rules.viewers import TRUSTED
 from laurels.store import MustWait, Reader
 
 
-class RankQuery(NamedTuple):
+class RankQuery(Struct, gc=False):
     request: Rank
     viewer: int
 
@@ -44,7 +45,8 @@ def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standi
 
 def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    for place, (request, viewer) in enumerate(queries):
+    for place, query in enumerate(queries):
+        request, viewer = query.request, query.viewer
         board = reader.find_board(request.board)
         is_local = board and board.rules.local_days
         zone = (
@@ -61,28 +63,34 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
                 *texts,
                 all(":" in text for text in texts) or str(request.player),
             )  # It may be their own.
-        key = request.board, request.window, request.period, segment, request.details, request.approx
-        groups[key, eyes, zone].append(place)
+        key = (
+            request.board,
+            request.window,
+            request.period,
+            segment,
+            request.details,
+            request.approx,
+            eyes,
+            zone,
+        )
+        groups[key].append(place)
     return list(groups.values())
 
 
 def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standing | Error]:
-    first = queries[0]
-    players = [
-        visible_player(reader, request.board, str(request.player), viewer) for request, viewer in queries
-    ]
-    with view_of(reader, first.request, first.viewer, players[0]) as view:
-        if first.request.approx:
+    first = queries[0].request
+    ids, viewers = [str(each.request.player) for each in queries], [each.viewer for each in queries]
+    players = visible_players(reader, first.board, ids, viewers)
+    with view_of(reader, first, viewers[0], players[0]) as view:
+        if first.approx:
             rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
         else:
-            rows, errors = view.rows_of(players), (None,) * len(players)  # type: ignore[assignment]
-    answers: list[Standing | Error] = []
-    for (request, viewer), row, error in zip(queries, rows, errors, strict=True):
-        standing = standing_of(view, row, id := str(request.player), viewer)
+            rows, errors = view.rows_of(players), ()  # type: ignore[assignment]
+    standings = standings_of(view, rows, ids, viewers)
+    for standing, error in zip(standings, errors, strict=False):
         if standing:
             standing.error = error
-        answers.append(standing or view.not_ranked(id))
-    return answers
+    return [standing or view.not_ranked(id) for standing, id in zip(standings, ids, strict=True)]
 
 
 def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:

@@ -1,5 +1,6 @@
 """Resolving a request to a ranking, and applying the viewer's privacy rules."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,9 @@ from laurels.rules.records import NONE
 from laurels.rules.segments import joined_value
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Board, Readable, Reader, Row, Scope, View
+
+# Looking up this many ids in one call is quicker than one at a time.
+_FOUND_TOGETHER = 8
 
 
 class BoardView(View):
@@ -105,7 +109,18 @@ def state_of(board: Board, period: Period) -> State:
 
 def visible_player(reader: Reader, board: str, id: str, viewer: int) -> int:
     """The player's number, or NONE if they are unknown or hidden from this viewer."""
-    player = reader.players.find(reader.board(board).game, id)
+    return _unless_hidden(reader, reader.players.find(reader.board(board).game, id), viewer)
+
+
+def visible_players(reader: Reader, board: str, ids: list[str], viewers: list[int]) -> list[int]:
+    """`visible_player` for each id and its viewer."""
+    if len(ids) < _FOUND_TOGETHER:
+        return list(map(partial(visible_player, reader, board), ids, viewers))
+    players = reader.players.find_all(reader.board(board).game, ids).tolist()
+    return list(map(partial(_unless_hidden, reader), players, viewers))
+
+
+def _unless_hidden(reader: Reader, player: int, viewer: int) -> int:
     if viewer in (TRUSTED, player) or player == NONE:
         return player
     return NONE if reader.players.flags(player) & (ANONYMOUS | PRIVATE) else player
@@ -132,8 +147,11 @@ def _parse_segment(
                 "invalid", f"`segment` is {text!r:.60}. Give an attribute and a value, as in country:FR."
             )
     names = [text.partition(":")[0] for text in texts]
-    joined = (each for each in board.rules.segments if sorted(each.split("+")) == sorted(names))
-    check_attribute(board, attribute := next(joined, "+".join(names)))
+    attribute = "+".join(names)
+    if len(names) > 1:  # They may come in any order.
+        joined = (each for each in board.rules.segments if sorted(each.split("+")) == sorted(names))
+        attribute = next(joined, attribute)
+    check_attribute(board, attribute)
     for name in names:
         if not values[name] and player is not None:
             values[name] = reader.players.segment_of(name, player, period.ends)
