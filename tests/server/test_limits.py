@@ -151,6 +151,20 @@ def test_senders_who_drip_or_stall_are_dropped_and_hold_up_nobody(server, admin)
         assert replies[upload] == b"HTTP/1.1 408" and replies[body] in (b"HTTP/1.1 408", b"")
 
 
+def test_running_out_of_files_delays_new_connections_and_ends_none(server, admin):
+    process = psutil.Process(server.process.pid)
+    before = process.rlimit(psutil.RLIMIT_NOFILE)
+    process.rlimit(psutil.RLIMIT_NOFILE, (3, before[1]))
+    try:
+        waiting = opened(server, "GET /healthz")
+        while "accept failed" not in server.output():
+            assert admin.get("/healthz").status_code == 200
+    finally:
+        process.rlimit(psutil.RLIMIT_NOFILE, before)
+    with waiting:
+        assert waiting.recv(12) == b"HTTP/1.1 200"
+
+
 def test_a_stream_too_many_is_refused_and_reads_go_on(server, admin):
     with ExitStack() as stack:
         statuses = [

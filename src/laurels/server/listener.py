@@ -2,10 +2,11 @@
 
 import asyncio
 import errno
+import logging
 import socket
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from time import monotonic
 
@@ -13,6 +14,7 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.server.app import App
 from laurels.server.connection import Connection
+from laurels.server.logs import log
 
 # Thousands of pages reconnect at once after a restart.
 _BACKLOG = 4096
@@ -21,6 +23,9 @@ _BUFFER_BYTES = 128 * 1024
 # The time that callers get, at the end, to take replies that are already made.
 _LINGER_SECONDS = 3
 _CHECK_SECONDS = 0.02
+# More would let one worker take all of a burst of connections.
+_ACCEPTED_A_TURN = 32
+_ACCEPT_AGAIN_SECONDS = 1
 # From linux/tcp.h. Whether the socket module has these names depends on how Python was built.
 _TCP_USER_TIMEOUT, _TCP_NOTSENT_LOWAT = 18, 25
 
@@ -57,17 +62,48 @@ def url_of(listener: socket.socket) -> str:
 async def serving(app: App, listener: socket.socket) -> AsyncIterator[None]:
     """Takes over `listener`. At the end it takes no more requests, and finishes those in flight."""
     connections: set[Connection] = set()
-    new_connection = partial(Connection, app, connections)
-    server = await asyncio.get_running_loop().create_server(new_connection, sock=listener, backlog=_BACKLOG)
+    opening: set[asyncio.Task[None]] = set()
+    accepting = asyncio.create_task(_accept(listener, partial(Connection, app, connections), opening))
     try:
         yield
     finally:
-        server.close()
+        accepting.cancel()
         app.begin_stopping()
+        await asyncio.wait([accepting])
+        listener.close()
         busy_at = monotonic()
-        while connections:
+        while connections or opening:
             if app.in_flight:
                 busy_at = monotonic()
             for connection in list(connections):
                 connection.abort() if monotonic() - busy_at > _LINGER_SECONDS else connection.stop()
             await asyncio.sleep(_CHECK_SECONDS)
+
+
+async def _accept(
+    listener: socket.socket, new_connection: Callable[[], Connection], opening: set[asyncio.Task[None]]
+) -> None:
+    """Takes many connections at a time. uvloop's own server takes one a turn, which is too few under load."""
+    loop = asyncio.get_running_loop()
+    while True:
+        try:
+            accepted = [(await loop.sock_accept(listener))[0]]
+        except ConnectionError:
+            continue
+        except OSError as error:  # Such as too many open files.
+            log("accept failed", logging.ERROR, cause=error.strerror)
+            await asyncio.sleep(_ACCEPT_AGAIN_SECONDS)
+            continue
+        with suppress(OSError):
+            while len(accepted) < _ACCEPTED_A_TURN:
+                accepted.append(listener.accept()[0])
+        for connection in accepted:
+            opening.add(task := loop.create_task(_open(connection, new_connection)))
+            task.add_done_callback(opening.discard)
+
+
+async def _open(connection: socket.socket, new_connection: Callable[[], Connection]) -> None:
+    try:
+        await asyncio.get_running_loop().connect_accepted_socket(new_connection, connection)
+    except OSError:
+        connection.close()
