@@ -34,7 +34,7 @@ def everything_in(view):
     return (
         [scope.page(position, 2).tolist() for position in range(scope.total)],
         scope.rows(np.arange(40)).tolist(),
-        view.ranking.scope(False, "team", 0).page(0, 100).tolist(),
+        view.ranking.scope(False, "team", "a").page(0, 100).tolist(),
         sorted(zip(values.tolist(), totals.tolist(), strict=True)),
     )
 
