@@ -138,9 +138,9 @@ def test_questions_asked_together_get_the_answers_of_each_alone(deployment, redi
         for way in ways
         for viewer in (TRUSTED, STRANGER, deployment.token_of("p2"))
     ]
-    for (request, viewer), answer in zip(asked, rank_each(service.store.read, asked), strict=True):
+    for query, answer in zip(asked, rank_each(service.store.read, asked), strict=True):
         try:
-            assert answer == service.call(request, viewer)
+            assert answer == service.call(query.request, query.viewer)
         except Error as error:
             assert answer.args == error.args
 
