@@ -209,7 +209,7 @@ def test_a_race_has_times_outcomes_tiebreaks_and_teams(anywhere):
         "outcome",
         "tiebreak",
     ]
-    assert (first[:4], second[:2]) == (["1", "ada", "1:02:03", "[1,2.5]"], ["bo", "DNF"])
+    assert (first[:4], second[:-3]) == (["1", "ada", "1:02:03", "[1,2.5]"], ["bo", "DNF"])
     assert anywhere("rank-of-score race 1:02:03 --tiebreak 1,3 -f json").json()["rank"] == 1
     assert anywhere("segments race club --best 2 --combine sum").rows()[-1] == ["1", "Owls", "1:02:03", "1"]
 

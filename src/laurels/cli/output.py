@@ -48,7 +48,9 @@ def show_record(reply: Struct, format: str) -> None:
 
 def displayed(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """The columns to print in a table. `display`, if there is one, replaces `score`."""
-    scores = columns.get("display", columns["score"])
+    shown = columns.get("display", columns["score"])
+    # An outcome has a column of its own.
+    scores = [None if score is None else each for score, each in zip(columns["score"], shown, strict=True)]
     return {name: each for name, each in (columns | {"score": scores}).items() if name != "display"}
 
 
