@@ -159,6 +159,20 @@ def test_a_person_is_asked_before_an_import_replaces_a_board(arena):
     assert arena("top arena -f json").json()["total"] == 1
 
 
+def test_a_sheet_is_previewed_imported_and_corrected(anywhere):
+    sheet = "Nr,Vorname,Nachname,Platz,R1,R2\n7,Ada,King,1,1:00,1:01\n8,Bo,Kim,2,1:02,1:00\n"
+    Path("race.csv").write_text(sheet)
+    line = "import race race.csv --player Nr --name Vorname --name Nachname --parts R1,R2"
+    preview = anywhere(f"{line} --dry-run").out
+    assert all(words in preview for words in ("All 2 of the file's ranks match", "2:01", "Ada King"))
+    anywhere("board show race", status=1)
+    assert anywhere(f"{line} -f json").json()["ranks"]["matched"] == 2
+    Path("race.csv").write_text(sheet.replace("1:02", "0:59"))
+    assert "--replace-import" in anywhere(line, status=1).err
+    anywhere(line, "--replace-import", "--rank", "")
+    assert [each["name"] for each in anywhere("top race -f json").json()["entries"]] == ["Bo Kim", "Ada King"]
+
+
 def test_an_import_says_what_it_chose_and_skipped(anywhere):
     rows = b"player,points\nada,1\nbo,[red]many\n"
     assert "line 3" in anywhere("import arena -", piped=rows, status=1).err.lower()

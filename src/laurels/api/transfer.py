@@ -117,7 +117,7 @@ class Import(Upload[Imported]):
     ] = None
     as_player: Annotated[str | None, Meta(description="Give every row to this player.")] = None
     score: Annotated[str | None, Meta(description="The column of scores.")] = None
-    parts: Annotated[list[str], Meta(description="A column of scores for each round, as in R1,R2,R3.")] = []
+    parts: Annotated[ColumnNames, Meta(description="A column for each round, as in R1,R2,R3.")] = None
     rank: Annotated[str | None, Meta(description="The column of the file's own ranks, to check against.")] = (
         None
     )

@@ -120,6 +120,9 @@ class Calendar:
         if not len(reports):
             return
         earliest, latest, instants = _copy_times(reports)
+        if not instants and (reports["time_kind"] == _UNTIMED).all():
+            reports["day"] = NO_DAY
+            return
         if self._rules.local_days:
             for zone in np.unique(reports["zone"]).tolist():
                 rows = np.flatnonzero(reports["zone"] == zone)

@@ -110,9 +110,9 @@ def test_tiebreaks_may_be_several_and_have_fractions(files):
 
 
 def test_a_column_a_round_adds_up(files):
-    content = "Pos,Name,R1,R2,R3\n1,ada,70,69,70\n2,bo,70,70,70\n3,ed,60,-,\n"
+    content = "Pos,Name,R1,R2,R3\n1,ada,70,69,70\n2,bo,70,70,70\n3,ed,60,--,\n"
     content += "CUT,cy,75,76,\nWD,di,,,\nDQ,flo,60,DQ,\n"
-    result = files.load(content, parts=["R1,R2,R3"])
+    result = files.load(content, parts="R1,R2,R3")
     assert (result.rows, result.ranks.matched, result.ranks.total) == (6, 3, 3)
     assert files.top()[:3] == [("ada", 209), ("bo", 210), ("ed", 60)]
     assert {each.outcome for each in files.entries()[3:]} == {"CUT", "WD", "DQ"}

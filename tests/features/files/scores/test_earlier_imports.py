@@ -43,6 +43,12 @@ def test_a_row_that_is_gone_is_a_difference(files, dated):
     assert files.top() == [("ada", 10), ("bo", 5)]
 
 
+def test_a_longer_list_for_a_date_adds_its_new_rows_unless_they_raise_a_question(files):
+    files.load(FIRST, date="2026-03-01")
+    assert "--player" in files.refusal(FIRST + "ada,3\n", date="2026-03-01").detail
+    assert files.load(FIRST + "di,3\n", date="2026-03-01").counted == 1
+
+
 def test_a_replacement_may_void_more_than_a_commit_holds(files, monkeypatch):
     monkeypatch.setattr(tuning, "STEP", 2)
     files.load("name,score\n" + "".join(f"p{n},{n}\n" for n in range(30)))
@@ -87,6 +93,7 @@ def test_a_file_that_was_rounded_is_a_duplicate_until_the_decimals_are_raised(fi
     content = "name,score\nada,9.54\nbo,1\n"
     files.load(content, rules={"decimals": 1, "keep": "sum"})
     assert files.load(content, rules={"decimals": 1}).duplicate == 2
+    assert "--replace-import" in files.refusal(content, rules={"decimals": 2}).detail
     files.set_board(decimals=2)
     files.follow(content, "--replace-import")
     assert files.top() == [("ada", Decimal("9.54")), ("bo", 1)]

@@ -7,7 +7,7 @@ OUTCOMES = {
     **{"MC": "CUT", "W/D": "WD", "DISQ": "DQ", "DISQUALIFIED": "DQ", "WITHDRAWN": "WD", "RETIRED": "RET"},
 }
 
-_RANK = r"^(?:[Tt]-?|[=#] ?)?([0-9]+)(?:\.0+|[.=)ºª°T]|st|nd|rd|th|er?|位)?(?: ?[-–] ?[0-9]+)?$"
+_RANK = r"^(?:[Tt]-?|[=#] ?)?([0-9]+)(?:[.=)ºª°T]|st|nd|rd|th|er?|位)?(?: ?[-–] ?[0-9]+)?$"
 _MEDALS = {"🥇": "1", "🥈": "2", "🥉": "3"}
 _FULL_WIDTH = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,:%+-/"}
 _CLOCK = r"^[-+]?[0-9]{1,9}(:[0-5][0-9]){1,2}([.,][0-9]+)?$"
@@ -24,7 +24,8 @@ def ranks(cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.Int64, strict=False)
     if numbers.null_count() > cells.null_count():
         texts = cells.cast(pl.String).str.replace_many(_FULL_WIDTH).replace(_MEDALS)
-        numbers = texts.str.extract(_RANK).cast(pl.Int64, strict=False)
+        floats = texts.str.extract(_RANK).fill_null(texts).cast(pl.Float64, strict=False)
+        numbers = floats.set((floats % 1 != 0).fill_null(False), None).cast(pl.Int64, strict=False)
     return numbers.set((numbers < 1).fill_null(False), None)
 
 

@@ -16,7 +16,7 @@ from laurels.features.files.formats.tables import Table, text_of
 
 # How R, pandas, SQL and spreadsheets write "no value". Case matters: Na and Nan are people's names.
 MISSING = [
-    *("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-", "–", "—"),
+    *("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-", "--", "–", "—"),
     *("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"),
 ]
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"

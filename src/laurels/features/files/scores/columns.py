@@ -112,7 +112,8 @@ def _asked(request: Import) -> dict[str, str | None]:
     for role, names in several.items():
         each: list[str | None] = [*names] if isinstance(names, list) else [names]
         asked |= _numbered(role, each)
-    parts = (name.strip() for text in request.parts for name in text.split(","))
+    listed = ",".join(request.parts) if isinstance(request.parts, list) else request.parts or ""
+    parts = map(str.strip, listed.split(","))
     return asked | {f"parts.{name}": name for name in parts if name}
 
 

@@ -60,6 +60,9 @@ def plan(
     )
     if earlier.is_empty():
         return Plan(fresh if request.replace_import or request.add else usual)
+    its_decimals = earlier.filter(slot=own)["decimals"]
+    if len(its_decimals) and (its_decimals == decimals).all() and "outcome" not in rows:
+        return Plan(own, is_repeat=True)
 
     ids = report_ids.ids_of(rows.with_columns(slot=pl.lit("~")))
     here = rows.select("player", new="score", content=ids.str.slice(1)).with_row_index()
@@ -81,18 +84,21 @@ def plan(
     )
     its = earlier.filter(slot=nearest["slot"])
     if repeated.height:
-        scale = pl.lit(10 ** (decimals - board_decimals), pl.Int128)
+        scale = pl.lit(10 ** max(0, decimals - board_decimals), pl.Int128)
         differs = pl.col("outcome") != (pl.col("new_outcome") if "outcome" in rows else False)
         changed = its.filter(differs | (~pl.col("outcome") & (pl.col("score") * scale != pl.col("new"))))
         changed = changed.drop_nulls("index")
+        is_repeat = nearest["same"] == rows.height
         if changed.is_empty():
-            return Plan(nearest["slot"], is_repeat=True)
-        if not request.replace_import and not (changed["decimals"] < board_decimals).any():
+            return Plan(nearest["slot"], is_repeat)
+        # Whoever raised the board's decimals meant these scores to have them.
+        chosen_decimals = decimals if "decimals" in request.rules else board_decimals
+        if not request.replace_import and not (changed["decimals"] < chosen_decimals).any():
             choices.append(
                 f"{changed.height:,} of these rows were rounded or read differently when they were first "
                 "imported, and stay as they are. --replace-import stores them anew."
             )
-            return Plan(nearest["slot"], is_repeat=True, stored=changed["index"])
+            return Plan(nearest["slot"], is_repeat, stored=changed["index"])
 
     which = f"the import of {moment(nearest['received']):%F %T} UTC"
     if request.replace_import:

@@ -8,7 +8,8 @@ import { read } from "./session.js";
 import { upload } from "./upload.js";
 import { card, confirmed, figures, form, heading, link, table, withCode } from "./widgets.js";
 
-const COLUMNS = ["player", "score", "at", "id", "name", "attr", "meta", "part", "tiebreak_col", "count"];
+const COLUMNS = "player name score rank at id attr meta part parts tiebreak_col count as_player".split(" ");
+const ANSWERS = ["replace_import", "add", "rename", "only_window"];
 const LABELS = {
   at: "Time",
   id: "Report id",
@@ -17,6 +18,9 @@ const LABELS = {
   count: "Count rows",
   skip_bad: "Skip bad rows",
   replace: "Replace the board",
+  replace_import: "Replace an earlier import",
+  add: "Add to earlier imports",
+  dry_run: "Preview only",
 };
 
 export async function importView({ board }) {
@@ -31,7 +35,7 @@ export async function importView({ board }) {
     properties[rule] = { ...api.components.schemas.BoardRules.properties[rule], default: null };
   }
   const fields = new Fields({ properties, required: ["board"] }, { board }, LABELS);
-  const basics = fields.grid("board", "game", "keep", "order", "skip_bad", "replace");
+  const basics = fields.grid("board", "game", "keep", "order", "dry_run", "skip_bad", "replace");
   const name = basics.querySelector("input");
   name.setAttribute("list", "known-boards");
   const known = h(
@@ -50,8 +54,8 @@ export async function importView({ board }) {
     const { board, keep, order, game, ...options } = fields.filled();
     options.rules = JSON.stringify({ keep, order, game });
     const question = ["Replace every report on ", bdi(board), "?"];
-    if (options.replace && !(await confirmed(question, "The board becomes this file, for good.", "Replace")))
-      return;
+    const replaces = options.replace && !options.dry_run;
+    if (replaces && !(await confirmed(question, "The board becomes this file, for good.", "Replace"))) return;
     const [label, bar] = [h("span", "Sending"), h("progress", { ariaLabel: "Import" })];
     fill(outcome, h("div.card.padded.stack", label, bar)).scrollIntoView({ block: "nearest" });
     const progress = ({ stage, done, total }) => {
@@ -82,6 +86,7 @@ export async function importView({ board }) {
       run,
       h("div.card", zone, basics, known),
       folded("Columns", "If the usual names are not enough", false, fields.grid(COLUMNS)),
+      folded("Earlier imports", "Corrections and further results", false, fields.grid(ANSWERS)),
       folded("Spelling", "Dates, decimals and encodings", false, fields.grid(fields.rest())),
     ),
     outcome,
@@ -116,23 +121,31 @@ function dropZone(chosen) {
   return [zone, picker];
 }
 
-function summary({ board, created, rows, counted: stored, duplicate, held, skipped, skipped_rows, choices }) {
+function summary({ board, created, rows, counted: stored, duplicate, held, skipped, ...more }) {
+  const { skipped_rows, choices, voided, dry_run, standings } = more;
   const counts = {
     Rows: rows,
     Counted: stored,
     "Already there": duplicate,
     "Held for review": held,
     Skipped: skipped,
+    ...(voided && { Voided: voided }),
   };
+  const first = standings.map(({ rank, player, name, score, display, outcome }) => [
+    String(rank ?? ""),
+    bdi(name ?? player),
+    String(outcome ?? display ?? score ?? ""),
+  ]);
   const bad = skipped_rows.map(({ line, detail }) => [number(line), withCode(detail)]);
   return card(
-    created ? "Imported into a new board" : "Imported",
-    link("a.button.primary", { view: "standings", board }, "See the standings"),
+    dry_run ? "Preview: nothing was stored" : created ? "Imported into a new board" : "Imported",
+    !dry_run && link("a.button.primary", { view: "standings", board }, "See the standings"),
     figures(Object.entries(counts).map(([label, count]) => [label, number(count)])),
     h(
       "ul.choices",
       choices.map((choice) => h("li", withCode(choice))),
     ),
+    dry_run && table(["Rank", "Player", "Score"], first),
     skipped > 0 && table(["Line", "Why it was skipped"], bad),
     skipped > bad.length && h("p.padded.faint", `And ${counted(skipped - bad.length, "more row")}.`),
   );
