@@ -56,7 +56,7 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
     implied = _decimals(reader, importer, request)
     decimals = implied.get("decimals", rules.decimals)
     rows = reader.reports(decimals, progress)
-    hint = partial(advice.columns_in_rank_order, table, columns.roles.get("rank"))
+    hint = partial(advice.columns_in_rank_order, table, columns.roles.get("rank"), columns.roles.get("score"))
     if "score" in columns.roles and bad.count > max(1, rows.height) and bad.listed[0].code == "invalid_score":
         bad.check(
             f"Most rows are like it. {hint()}If the scores are in another column, name it with --score."

@@ -53,6 +53,11 @@ def test_the_first_rank_that_differs_is_named(files):
     assert any("4 of the file's 6" in each and "'d' on line 5" in each for each in result.choices)
 
 
+def test_a_column_that_fits_the_ranks_better_is_named(files):
+    content = "pos,name,total,to par\n1,a,9,-9\n2,b,8,-7\n3,c,7,-3\n4,d,5,E\n5,e,6,+2\n"
+    assert "--score 'to par'" in files.load(content).choices[-1]
+
+
 def test_rows_mostly_out_of_order_stop_the_import_and_the_advice_mends_it(files):
     content = "Place,Name,Score,Net time\n1,a,5,1:00\n2,b,9,1:05\n3,c,1,1:07\n4,d,7,1:30\n5,e,3,2:00\n"
     assert files.follow(content, "--score").ranks == RankCheck(5, 5)
@@ -68,6 +73,11 @@ def test_a_board_that_would_turn_the_file_upside_down_says_so(files):
 def test_a_column_of_scores_is_suggested_by_the_ranks(files):
     content = "Platz;Startnr;Name;Zeit\n1;7;a;49:05,25\n2;3;b;50:00,00\n3;9;c;1:04:59,00\n"
     assert files.follow(content, "--score").ranks == RankCheck(3, 3)
+
+
+def test_a_numbering_of_the_rows_is_not_suggested_as_the_score(files):
+    content = "Pos,Row,Name,Sum\nT1,1,a,50\nT1,2,b,50\nT3,3,c,40\nT3,4,d,40\n"
+    assert "fit --score Sum. " in files.refusal(content).detail
 
 
 def test_tiebreaks_take_their_directions_from_the_ranks(files):

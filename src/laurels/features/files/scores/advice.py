@@ -16,14 +16,16 @@ def flag(name: str, column: str) -> str:
     return f"{name} {shlex.quote(' '.join(column.split()))}"
 
 
-def columns_in_rank_order(table: Table, rank: int | None) -> str:
-    """A sentence that names the columns whose values only rise, or only fall, with the file's ranks."""
+def columns_in_rank_order(table: Table, rank: int | None, score: int | None = None) -> str:
+    """A sentence that names the columns, other than `score`, that only rise or only fall with the ranks."""
     if rank is None:
         return ""
     head = table.head().head(_ROWS)
     ranks = results.ranks(cleaned(head[str(rank)], table, False))
     found = []
     for at, name in enumerate(table.names):
+        if at == score:
+            continue
         cells, _ = results.split_scores(without_missing(cleaned(head[str(at)], table, False)))
         readings = (numbers.plain_numbers(cells["number"], mark) for mark in numbers.SPELLINGS)
         values = max(readings, key=pl.Series.count).cast(pl.Float64, strict=False)
@@ -32,7 +34,9 @@ def columns_in_rank_order(table: Table, rank: int | None) -> str:
         pairs = pl.DataFrame({"rank": ranks, "value": values}).drop_nulls().sort("rank", maintain_order=True)
         steps = pairs["value"].diff()
         rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-        counts_rows = 2 * (steps == pairs["rank"].diff()).sum() > pairs.height
+        # Another numbering of the places, or of the rows, is no score.
+        ties = pairs.select(pl.len().over("rank")).to_series()
+        counts_rows = 2 * ((pairs["value"] - pairs["rank"]).abs() <= ties).sum() > pairs.height
         # A few rows may be out of order, as after a penalty.
         follows = min(rises, falls) <= max(rises, falls) // 50 and rises + falls
         if follows and name.strip() and not counts_rows and 2 * pairs.height > ranks.count():

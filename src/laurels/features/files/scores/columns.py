@@ -53,7 +53,8 @@ USUAL_NAMES = {
     "name": ["name", "displayname playername fullname username nickname"],
     "rank": [
         "rank place pos position rk overallrank overallplace overallposition",
-        "platz rang plaats plats miejsce pořadí posición puesto posição posizione место 排名 名次 順位 순위",
+        "platz rang plaats plats miejsce pořadí posición posicion puesto posição posicao posizione "
+        "место 排名 名次 順位 순위",
     ],
     "outcome": ["outcome", "status"],
     "part": ["part"],

@@ -149,6 +149,8 @@ class FileRanks:
                 f"Players with a score but no rank in the file: {unranked:,}. The board ranks them. To keep "
                 "one unranked, write NC as its rank, and import again with --replace."
             )
+        elif disorder and (fitting := hint()):
+            choices.append(f"{fitting}To use that, import again with --replace.")
         elif (ties := _best_ties(entries, rules)) != rules.ties:
             choices.append(f"More would match with --ties {ties} --replace.")
         elif not disorder and entries["rank"].max() <= total:  # type: ignore[operator]
