@@ -10,6 +10,7 @@ from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.tree import GROUP_BITS, Tree
 from laurels.index.players import Players
 from laurels.rules.fold import scores_of
+from laurels.rules.player_flags import ERASED
 from laurels.rules.records import NONE
 
 PlainKey = tuple[int, int, int, list[int], int, bytes, int]
@@ -44,7 +45,12 @@ class _Walk:
         self._ranking, self._order, self._tree, self._players = ranking, order, tree, players
         self.members = self._beneath(int(tree.top[0]["root"]), int(tree.top[0]["height"]), NONE)
         for earlier, later in pairwise(self.members):
-            assert self.key(earlier) < self.key(later), f"member {later} follows {earlier}"
+            assert self._precedes(self.key(earlier), self.key(later)), f"member {later} follows {earlier}"
+
+    def _precedes(self, one: PlainKey, other: PlainKey) -> bool:
+        """In an exact tie, an erased player's place is recorded, and does not follow from their id."""
+        has_erased = (self._players.flags(one[-1]) | self._players.flags(other[-1])) & ERASED
+        return one < other or bool(has_erased and one[:-2] == other[:-2])
 
     def _beneath(self, node: int, height: int, parent: int) -> list[int]:
         tree = self._tree
@@ -61,7 +67,9 @@ class _Walk:
             assert len(beneath) == tree.counts[node, slot], f"branch {node} miscounts slot {slot}"
             if slot:
                 low = self._plain(*tree.lows[node, slot].tolist())
-                assert self.key(members[-1]) < low <= self.key(beneath[0]), f"branch {node}: low {slot}"
+                first = self.key(beneath[0])
+                assert self._precedes(self.key(members[-1]), low), f"branch {node}: low {slot}"
+                assert low == first or self._precedes(low, first), f"branch {node}: low {slot}"
             members += beneath
         return members
 

@@ -167,7 +167,10 @@ def answers(deployment, names):
     found = []
     for board in (Board(deployment, name) for name in names):
         for window in WINDOWS:
-            found.append(periods := board.call(ListPeriods, window=window))
+            periods = board.call(ListPeriods, window=window)
+            found.append(
+                [(it.period, it.state, it.start, it.end) for it in (periods.current, *periods.periods)]
+            )
             for period in periods.periods:
                 page = board.call(Top, window=window, period=period.period, details=True)
                 found.append([(it.player, it.score, it.count, f"{it.at:%F %T}") for it in page.entries])
@@ -323,3 +326,20 @@ def test_no_mix_of_leaps_resets_and_compactions_loses_or_repeats_a_score(tiny, c
         assert {player: score for _, player, score in arena.rows()} == totals, life
         assert answers(checked, ["arena"]) == expected, life
         checked.call(Verify)
+
+
+def test_a_reset_reopens_periods_under_a_new_revision_and_undates_privacy(checked, system, clock):
+    arena = checked.board(windows=["daily"])
+    arena.submit_each(ada=2, bo=1)
+    system.leap(days=3)
+    checked.call(AcceptClock)
+    checked.set_player("ada", visibility="private")
+    assert (arena.call(Top, period=TODAY).revision, len(arena.rows(period=TODAY))) == (0, 2)
+    system.leap(days=-3)
+    checked.call(ResetClock)
+    assert (state(arena), arena.rows()) == ("open", [(1, "bo", 1)])
+    clock.advance(days=1)
+    checked.set_player("ada", visibility="public")
+    for _ in checked.lives():
+        assert (arena.call(Top, period=TODAY).revision, arena.rows(period=TODAY)) == (1, [(1, "bo", 1)])
+        assert arena.call(Top, period="2026-03-03").revision == 0

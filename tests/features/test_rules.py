@@ -157,7 +157,7 @@ def test_a_window_and_a_segment_added_today_have_last_month(deployment, clock):
     deployment.set_player("placed later", attrs={"country": "JP"})
     arena.set(windows=["all", "monthly"], segments=["country"])
     march = arena.rows(window="monthly", period="2026-03", segment="country:FR")
-    assert march == [(1, "moved", 3), (2, "placed later", 2)]
+    assert march == [(1, "moved", 3)]
 
 
 def test_decimals_can_be_raised_but_not_lowered(deployment):

@@ -128,14 +128,14 @@ def fold(board, period, reports):
 def streak(model, board, player):
     days = {}
     for report in board.ever_stored:
-        if report.player == player and report.status == "counted" and not report.is_erased:
+        if report.player == player and report.status == "counted":
             at, day = board.time_of(report)
             days.setdefault(day, []).append((at, report.sequence, bool(board.score_of(report))))
     replaces = board.rules["keep"] == "latest" and board.rules["sum_over"] != "part"
     scoring = {
         day for day, its in days.items() if (max(its)[2] if replaces else any(each[2] for each in its))
     }
-    day, length = board.day(model.now(), model.players[player].timezone), 0
+    day, length = board.day(model.now(), model.anyone(player).timezone), 0
     day = day if day in scoring else day - DAY
     while day in scoring:
         day, length = day - DAY, length + 1
@@ -175,7 +175,7 @@ class Ranking:
 
     def __init__(self, model, board, window, period, segment=None, details=False):
         self.model, self.name, self.window, self.period = model, board, window, period
-        self.board = model.boards[board]
+        self.board = model.boards[board] if isinstance(board, str) else board
         self.rules, self.segment = self.board.rules, segment
 
         self.dropped = self.board.dropped.get((window, period.name), 0)
@@ -194,16 +194,42 @@ class Ranking:
                 continue
             if segment is None or all(self._attr(name, attr) == value for attr, value in wanted):
                 entry, more = fold(self.board, period, own)
-                who = {"player": name, "name": model.players[name].name}
+                who = {"player": name, "name": model.anyone(name).name}
                 self.everyone[name] = who | entry
                 if details:
                     self.everyone[name] |= more | {"streak": streak(model, self.board, name)}
                     self.everyone[name]["reports"] = self.board.reports_ever(name)
-        self.unranked = {name: e for name, e in self.everyone.items() if not model.players[name].banned}
+        finished = self.board.finish_time(period.end)
+        allowed = {name: e for name, e in self.everyone.items() if not model.anyone(name).banned}
+        shown = [e for name, e in allowed.items() if not model.anyone(name).was_absent_at(finished)]
+        self.unranked = {  # Those who are told their own standing.
+            name: entry
+            for name, entry in allowed.items()
+            if name in model.players
+            and (entry in shown or not entry["rankable"] or model.players[name].visibility == "private")
+        }
 
-        shown = [e for name, e in self.unranked.items() if model.players[name].visibility != "private"]
+        self.sort_ids = {}
+        if any(entry["player"] in model.erased for entry in shown):
+            self.sort_ids = (
+                Ranking(model, board, window, period).sort_ids if segment else self._sort_ids(shown)
+            )
         self.without_rank = self._in_order(entry for entry in shown if not entry["rankable"])
         self.list_only([entry for entry in shown if entry["rankable"]])
+
+    def _sort_ids(self, entries):
+        """For each erased player, an id that sorts them into their place in an exact tie."""
+        ties, found = {}, {}
+        for entry in self._in_order(entries):
+            ties.setdefault((entry["rankable"], self._merit(entry), entry["at"]), []).append(entry["player"])
+        for tied in ties.values():
+            ids, place = [each.encode() for each in tied if each not in self.model.erased], -1
+            keys = [(self.window, self.period.name, each) for each in tied if each in self.model.erased]
+            for wanted, name in sorted((self.board.tie_places.get(key, 0), key[2]) for key in keys):
+                place = min(max(place + 1, wanted), len(ids))
+                found[name] = (ids[place - 1] if place else b"") + b"\0"
+                ids.insert(place, found[name])
+        return found
 
     def shown(self, segment, viewer):
         """Those of a segment's entries that the viewer is shown."""
@@ -226,7 +252,7 @@ class Ranking:
         return set(in_order[: in_order.index(self.entries[most - 1]["player"]) + 1]), len(self.entries) - most
 
     def _attr(self, player, name):
-        values = [self.model.players[player].attr(each, before=self.period.end) for each in name.split("+")]
+        values = [self.model.anyone(player).attr(each, before=self.period.end) for each in name.split("+")]
         return "+".join(values) if all(values) else None
 
     def _merit(self, entry):
@@ -234,7 +260,10 @@ class Ranking:
         return -entry["counted"], score, *tiebreaks
 
     def _in_order(self, entries):
-        return sorted(entries, key=lambda e: (self._merit(e), e["at"], e["player"].encode()))
+        return sorted(
+            entries,
+            key=lambda e: (self._merit(e), e["at"], self.sort_ids.get(e["player"], e["player"].encode())),
+        )
 
     def _ranked(self, entries):
         first_place = {}
@@ -245,7 +274,7 @@ class Ranking:
 
     def _tier(self, entry):
         rank = entry.get("rank")
-        for tier in self.rules["tiers"] if entry["rankable"] else ():
+        for tier in self.board.tiers_in(self.period) if entry["rankable"] else ():
             if "score" in tier:
                 reached = self.board.signed(entry["score"]) <= self.board.signed(tier["score"])
             elif "top_rank" in tier:
@@ -257,7 +286,9 @@ class Ranking:
         return None
 
     def _hidden(self, player, viewer):
-        return viewer not in (KEY, player) and self.model.players[player].visibility != "public"
+        """The erased are hidden from a key too, though they count in its small segments."""
+        anyone = self.model.anyone(player)
+        return viewer not in (KEY, player) and (anyone.is_erased or anyone.visibility != "public")
 
     def heading(self):
         return {
@@ -270,11 +301,16 @@ class Ranking:
 
     def _page(self, entries, viewer):
         mask = {"player": None, "name": None, "meta": None, "parts": None, "metrics": None, "streak": None}
-        shown = [entry | mask if self._hidden(entry["player"], viewer) else entry for entry in entries]
+        shown = [
+            entry | mask
+            if self._hidden(entry["player"], viewer) or entry["player"] in self.model.erased
+            else entry
+            for entry in entries
+        ]
         return self.heading() | {"entries": list(map(public, shown))}
 
     def exported(self):
-        return list(map(public, self.entries + self.without_rank))
+        return self._page(self.entries + self.without_rank, KEY)["entries"]
 
     @as_seen
     def top(self, viewer, limit, offset):
@@ -359,6 +395,14 @@ class Ranking:
             "entries": entries[offset : offset + limit],
             "combine": combine,
         }
+
+
+def place_in_tie(model, board, window, period, player):
+    ranking = Ranking(model, board, window, period)
+    if (own := ranking.by_player.get(player)) is None:
+        return 0
+    ahead = ranking.entries[: ranking.entries.index(own)]
+    return sum((ranking._merit(each), each["at"]) == (ranking._merit(own), own["at"]) for each in ahead)
 
 
 def named_period(model, board, window, which, player=None):

@@ -45,13 +45,13 @@ class Disagreement(AssertionError):
 
 
 def plain(value):
-    """A reply as dicts and lists, without its nulls."""
+    """A reply as dicts and lists, without its nulls. finality.py checks its revision."""
     if type(value) in _PLAIN:
         return value
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
     if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items() if item is not None}
+        return {name: plain(item) for name, item in value.items() if item is not None and name != "revision"}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, float):

@@ -126,7 +126,8 @@ class Deliveries:
             self._covered = now
             if now - instant <= _EXPIRES and (period := self._period_at(board, instant, zone)):
                 ranking = Ranking(model, self._board, rules["windows"][0], period)
-                for player, entry in (ranking.unranked | ranking.by_player).items():
+                for player in ranking.unranked:
+                    entry = ranking.by_player.get(player) or ranking.unranked[player]
                     if board.zone(model.players[player].timezone) == zone and entry["score"] is not None:
                         among_friends = ranking.friends(KEY, player, limit=0, offset=0)["me"] or {}
                         told = player, entry["score"], entry.get("rank"), among_friends.get("rank")

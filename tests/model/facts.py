@@ -60,4 +60,5 @@ def _model_player(name, player):
     fields = {field: getattr(player, field) for field in ("name", "timezone", "banned", "visibility")}
     attrs = {attr: player.attr(attr) for _, attr, _ in player.attr_changes}
     friends = sorted(player.friends - {name})
+    fields["partial"] = False
     return fields | {"player": name, "attrs": attrs, "notify": True, "devices": [], "friends": friends}

@@ -162,7 +162,7 @@ class _ScoreImport(_Import):
         super().follow(committed)
         for event in committed if self._accepted and self._replace else ():
             if isinstance(event, events.RulesSet) and not event.staged:
-                self._target.take_rules(self._board.rules, self._model.now())
+                self._model.give_rules(self._target, self._board.rules)
             elif isinstance(event, events.Published):
                 self._publish()
                 self._model.last_stamp = max(self._model.last_stamp, moment(event.stamp))
@@ -172,6 +172,7 @@ class _ScoreImport(_Import):
             raise Disagreement("An import was accepted although its board had changed.")
         self._checked_by = naive.Board(self._board.rules)
         self._target = _empty_copy(self._model, self._board) if self._replace else self._board
+        self._model.staged = self._target if self._replace else None
 
     def _store(self, rows):
         if self._is_deleted():
@@ -201,8 +202,8 @@ class _ScoreImport(_Import):
         if self._is_deleted():
             raise Disagreement("An import brought back a deleted board.")
         new.rules = old.rules
-        self._model.erased_ids |= {report.id for report in new.reports if report.player in self._erased}
-        new.reports = [report for report in new.reports if report.player not in self._erased]
+        self._model.note_finishes()
+        self._model.staged, self._model.acts = None, self._model.acts + 1
         for report in old.reports:
             if twin := new.find(report.player, report.id):
                 first_status = self._statuses.get(report, "held" if report.was_held else "counted")
@@ -235,7 +236,7 @@ def _scored(board, rows):
 
 def _empty_copy(model, board):
     copy = naive.Board()
-    copy.take_rules(board.rules, model.now())
+    model.give_rules(copy, board.rules)
     return copy
 
 
@@ -250,5 +251,6 @@ def _store_all(model, name, rows, replace):
     target = _empty_copy(model, model.boards[name]) if replace else model.boards[name]
     outcomes = [_submit(model, name, sent, board=target) for sent in rows]
     if replace:
+        model.note_finishes()
         model.boards[name], target.revised = target, set()
     return outcomes

@@ -118,7 +118,7 @@ def backup(life, script):
 def export(life, name, window, script):
     """The standings are those of one instant during the export."""
     life.note("export", name, window)
-    model, versions = life.model, []
+    model, versions, players = life.model, [], dict(life.model.players)
 
     def note_version(committed):
         if any(isinstance(each, events.Finished) for each in committed):
@@ -138,6 +138,10 @@ def export(life, name, window, script):
         return
     except Error:
         got = "refused"
+    # An id that is erased after the export's instant is withheld too.
+    gone = {id for id, player in players.items() if player.is_erased}
+    for version in [each for each in versions if each != "refused"]:
+        versions.append([each | {"player": None} if each["player"] in gone else each for each in version])
     _one_of(f"The export of {name}, {window}", got, versions)
 
 

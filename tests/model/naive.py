@@ -1,6 +1,6 @@
 """The model: what each write should do, worked out in plain lists. It shares no code with the engine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
 from itertools import count
@@ -13,6 +13,7 @@ from tests.model.periods import LAST_ZONE, day_of, day_range, periods_ending, pe
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights", "best_parts", "qualify"]
 CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days"]
+FOR_EVER = datetime.max.replace(tzinfo=UTC)
 
 next_sequence = count().__next__
 
@@ -41,11 +42,18 @@ class Player:
     visibility: str = "public"
     friends: set = field(default_factory=set)
     attr_changes: list = field(default_factory=list)  # (when, name, value), in the order made
+    privacy_changes: list = field(default_factory=list)  # (when, whether they were private before)
+    is_erased: bool = False
+
+    def was_absent_at(self, instant):
+        """Whether they were private or erased."""
+        later = [was_private for when, was_private in self.privacy_changes if when >= instant]
+        return later[0] if later else self.is_erased or self.visibility == "private"
 
     def attr(self, name, before=None):
         changes = sorted((c for c in self.attr_changes if c[1] == name), key=lambda change: change[0])
         earlier = [value for when, _, value in changes if before is None or when < before]
-        return earlier[-1] if earlier else next((value for _, _, value in changes if value), None)
+        return earlier[-1] if earlier else None
 
 
 @dataclass(eq=False)
@@ -60,7 +68,6 @@ class Report:
     was_held: bool = False
     is_gone: bool = False  # compacted
     sequence: int = field(default_factory=next_sequence)  # the order of storing, which breaks ties of `at`
-    is_erased: bool = False
 
     def __post_init__(self):
         for name in (
@@ -99,6 +106,34 @@ class Board:
     begun: date | None = None  # the horizon of a compaction that has begun but not finished
     carried: dict = field(default_factory=dict)  # by (window, period): the old reports that it still counts
     dropped: dict = field(default_factory=dict)  # by (window, period): how many ranked players it dropped
+    erased: list = field(default_factory=list)  # the reports of erased players, for finished periods
+    grace_since: datetime = LONG_AGO
+    past_terms: list = field(default_factory=list)  # [last end, grace since, grace, tiers], oldest first
+    ever_segments: set = field(default_factory=set)
+    tie_places: dict = field(default_factory=dict)  # by (window, period, erased player)
+
+    def _terms(self, end):
+        past = (terms[1:] for terms in self.past_terms if end and end <= terms[0])
+        return next(past, [self.grace_since, self.grace(), self.rules["tiers"]])
+
+    def finish_time(self, end):
+        since, grace, _ = self._terms(end)
+        return max(end + timedelta(seconds=grace), since) if end else FOR_EVER
+
+    def tiers_in(self, period):
+        return self._terms(period.end)[2]
+
+    def finished_periods_of(self, player, now):
+        """Each (window, period) that is over, and in which the player has a report that counts."""
+        times = [self.time_of(report) for report in self.ever_stored if report.player == player]
+        periods = {
+            (window, period): None
+            for window in self.rules["windows"]
+            for each in times
+            for period in periods_holding(self.rules, window, *each)
+            if period.ended_by(self.cutoff(now))
+        }
+        return [each for each in periods if any(r.player == player for r in self.counted_in(*each))]
 
     def grace(self):
         default = 3 * 86400 if self.rules["sum_over"] == "day" or self.rules["local_days"] else 3600
@@ -117,19 +152,32 @@ class Board:
                 self.announced = max(self.announced, period.end)
                 self.last_cutoff = max(self.last_cutoff, period.end)
 
-    def note_revised(self, report):
+    def note_revised(self, report, now):
         """Call when a report starts or stops counting."""
         for window in self.rules["windows"]:
             for period in periods_holding(self.rules, window, *self.time_of(report)):
-                if period.ended_by(self.announced) and not report.late_for(period):
-                    self.revised.add((window, period.name))
+                if period.ended_by(self.cutoff(now)) and not report.late_for(period):
+                    self.revise(window, period, now)
 
-    def take_rules(self, rules, now):
+    def revise(self, window, period, now):
+        if not period.ended_by(self.announced):
+            self.announce(now)
+        self.revised.add((window, period.name))
+
+    def take_rules(self, rules, now, since, rewrites_tiers=False):
         """Periods that ended before a board or a window was added are never announced."""
         if self.announced != LONG_AGO:
             self.announce(now)
             self.last_cutoff = self.cutoff(now)
+        terms = [self.last_cutoff, self.grace_since, self.grace(), self.rules["tiers"]]
         self.rules, self.begun = rules, None
+        if self.announced == LONG_AGO or self.grace() != terms[2]:
+            self.grace_since = since
+        if self.announced != LONG_AGO:
+            self.past_terms.append(terms)
+        for each in self.past_terms if rewrites_tiers else ():
+            each[3] = rules["tiers"]
+        self.ever_segments |= {name for segment in rules["segments"] for name in segment.split("+")}
         for kept in (self.carried, self.dropped):
             for key in [key for key in kept if key[0] not in rules["windows"]]:
                 del kept[key]
@@ -161,7 +209,8 @@ class Board:
         carried = self.carried.get((window, period.name), [])
         if self.is_frozen(period):
             return carried
-        counted = (each for each in self.reports if each.status == "counted" and not each.late_for(period))
+        stored = self.reports + [each for each in self.erased if not each.is_gone]
+        counted = (each for each in stored if each.status == "counted" and not each.late_for(period))
         return carried + [report for report in counted if period.holds(*self.time_of(report))]
 
     def needs_compacted_reports(self, rules):
@@ -208,7 +257,7 @@ class Board:
         return [number if direction == "asc" else -number for direction, number in pairs]
 
     def reports_ever(self, player):
-        return sum(report.player == player and not report.is_erased for report in self.ever_stored)
+        return sum(report.player == player for report in self.ever_stored)
 
     def find(self, player, report_id):
         return next((r for r in self.reports if r.player == player and r.id == report_id), None)
@@ -222,6 +271,30 @@ class Model:
         self.last_stamp = self.last_attr_change = LONG_AGO
         self.zones = set()  # every time zone that any player has had
         self.erased_ids = set()  # of reports
+        self.erased = {}  # the players, under names that no request can give
+        self.last_privacy_change = self._last_finish = LONG_AGO
+        self.staged = None  # the board that an import is filling
+        self.acts = 0  # of moderators
+        self.readings = {}  # of finished periods; see finality.py
+
+    def anyone(self, name):
+        return self.players.get(name) or self.erased[name]
+
+    def note_finishes(self, *boards):
+        """No later change to a player is dated before a finished period, even if the clock steps back."""
+        for board in (*self.boards.values(), *boards):
+            self._last_finish = max(self._last_finish, board.finish_time(board.announced), board.grace_since)
+            self.last_attr_change = max(self.last_attr_change, board.announced)
+
+    def privacy_time(self):
+        self.note_finishes()
+        return max(self.now(), self._last_finish, self.last_privacy_change)
+
+    def give_rules(self, board, rules, rewrites_tiers=False):
+        since = max(self.privacy_time(), self.last_privacy_change + timedelta(microseconds=1))
+        board.take_rules(rules, self.now(), since, rewrites_tiers)
+        self.note_finishes(board)
+        self.acts += 1
 
     def now(self):
         return max(self.clock(), self.last_stamp)
@@ -241,13 +314,22 @@ class Model:
         alters_the_past |= board.horizon != date.min and set(rules["windows"]) != set(board.rules["windows"])
         if alters_the_past and board.ever_stored and not rewrite:
             raise Refused("rewrite_required")
-        if name not in self.boards or rules != board.rules:
-            board.take_rules(rules, self.now())
+        days = {board.time_of(r)[1] for r in board.ever_stored if not r.is_gone and not r.untimed}
+        kept_from = [each.first_day_kept(self.now()) for each in (board, replace(board, rules=rules))]
+        if not rewrite and any(kept_from[0] <= day < kept_from[1] for day in days):
+            raise Refused("rewrite_required")
+        tiers = [board.rules["tiers"], *(terms[3] for terms in board.past_terms)]
+        rewrites_tiers = rewrite and "tiers" in changes and any(each != rules["tiers"] for each in tiers)
+        if name not in self.boards or rules != board.rules or rewrites_tiers:
+            self.give_rules(board, rules, rewrites_tiers)
         self.boards[name] = board
 
     def delete_board(self, name):
+        self.note_finishes()
         if self.boards.pop(name, None) is None:
             raise Refused("board_not_found")
+        self.acts += 1
+        self.readings = {key: each for key, each in self.readings.items() if key[0] != name or each.standings}
 
     def announce(self):
         for board in self.boards.values():
@@ -297,8 +379,9 @@ class Model:
         board.ever_stored.append(report)
         self.erased_ids.discard(report.id)
         self.last_stamp = stamp
-        if report.backfill and report.status == "counted":
-            board.note_revised(report)
+        self.acts += bool(report.backfill)
+        if report.backfill and report.status == "counted" and board is self.boards.get(name):
+            board.note_revised(report, now)
         if not report.backfill:
             board.last_cutoff = report.cutoff
         player = self.player(report.player)
@@ -310,6 +393,7 @@ class Model:
 
     def _set_attrs(self, player, attrs, when, imported=False):
         """An imported value dates from its row's time. Any other is the newest, whatever the clock says."""
+        self.note_finishes()
         when = when if imported else max(when, self.last_attr_change)
         for name, value in (attrs or {}).items():
             if imported or value != player.attr(name):
@@ -346,7 +430,8 @@ class Model:
         if status == "counted" and (report.status == "void" or not report.was_held):
             raise Refused("not_held")
         if (report.status == "counted") != (status == "counted"):
-            self.boards[name].note_revised(report)
+            self.boards[name].note_revised(report, self.now())
+        self.acts += 1
         if report.status != "void":
             report.status_before_void = report.status
         report.status = status
@@ -359,16 +444,29 @@ class Model:
                 raise Refused("compacted")
             report.status, report.was_held = report.status_before_void, True  # Approving it is now a retry.
             if report.status == "counted":
-                self.boards[name].note_revised(report)
+                self.boards[name].note_revised(report, self.now())
+            self.acts += 1
         return report
 
-    def set_player(self, name, /, attrs=None, **fields):
+    def set_player(self, name, /, attrs=None, since=None, **fields):
         if name not in self.players and attrs is None and fields.keys() == {"banned"}:
             raise Refused("player_not_found")
         player = self.player(name)
+        if (fields.get("visibility", player.visibility) == "private") != (player.visibility == "private"):
+            self._note_privacy_change(player)
+        if fields.get("banned", player.banned) != player.banned:
+            self.acts += 1
+            for board in self.boards.values():
+                for window, period in board.finished_periods_of(name, self.now()):
+                    board.revise(window, period, self.now())
         vars(player).update(fields)
         self.zones |= {player.timezone} - {None}
-        self._set_attrs(player, attrs, self.now())
+        self.acts += bool(since)
+        self._set_attrs(player, attrs, since or self.now(), imported=bool(since))
+
+    def _note_privacy_change(self, player):
+        self.last_privacy_change = self.privacy_time()
+        player.privacy_changes.append((self.last_privacy_change, player.visibility == "private"))
 
     def set_friends(self, name, friends):
         self.player(name).friends = set(friends)
@@ -379,16 +477,32 @@ class Model:
         self.set_friends(name, self.player(name).friends | set(add))
         self.player(name).friends -= set(remove)
 
-    def erase(self, name):
-        if self.players.pop(name, None) is None:
+    def erase(self, name, place_in_tie):
+        """Finished periods keep the entries, under another name. `place_in_tie` is that of answers.py."""
+        if name not in self.players:
             raise Refused("player_not_found")
-        for board in self.boards.values():
+        player, alias, attrs = self.players[name], f"<erased {len(self.erased)}>", set()
+        self._note_privacy_change(player)
+        boards = [*self.boards.values(), *filter(None, [self.staged])]
+        for board in boards:
+            periods = [
+                (window, period)
+                for window, period in board.finished_periods_of(name, self.last_privacy_change)
+                if not player.banned and not player.was_absent_at(board.finish_time(period.end))
+            ]
+            attrs |= {(each.end, attr) for _, each in periods for attr in board.ever_segments}
+            places = {(w, each.name, alias): place_in_tie(self, board, w, each, name) for w, each in periods}
+            board.tie_places |= places
+            board.erased += [report for report in board.reports if report.player == name]
             board.reports = [report for report in board.reports if report.player != name]
-            for reports in board.carried.values():
-                reports[:] = [report for report in reports if report.player != name]
             for report in board.ever_stored:
                 if report.player == name:
                     self.erased_ids.add(report.id)
-                    report.is_erased = True
-        for player in self.players.values():
-            player.friends.discard(name)
+                    report.player, report.meta = alias, None
+                    report.metrics = report.metrics if periods and board.rules["weights"] else None
+        self.erased[alias] = self.players.pop(name)
+        player.is_erased, player.name = True, None
+        before = timedelta(microseconds=1)
+        player.attr_changes = [(end - before, attr, player.attr(attr, end)) for end, attr in attrs]
+        for other in self.players.values():
+            other.friends.discard(name)

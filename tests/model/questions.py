@@ -5,9 +5,10 @@ from functools import partial
 
 from laurels.api.standings import Around, Friends, Rank, RankOfScore, Ranks, Segments, Top
 from tests.model import choices
-from tests.model.answers import KEY, NO_KEY
+from tests.model.answers import KEY, NO_KEY, named_period
 from tests.model.choices import some
 from tests.model.compare import Comparison
+from tests.model.finality import check_final
 
 
 class Questions:
@@ -15,6 +16,7 @@ class Questions:
 
     def __init__(self, deployment, model, random, players):
         self._model, self._random, self._players = model, random, players
+        self._deployment = deployment
         self._comparison = Comparison(deployment, model)
 
     def ask_some(self, name):
@@ -24,8 +26,16 @@ class Questions:
         if (player := random.choice(self._players)) in self._model.players:
             comparison.reports_of(name, player, **self._paging())
         comparison.held(name, **self._paging())
+        self._read_finished_again(most=2)
+
+    def _read_finished_again(self, most):
+        boards, readings = self._model.boards, list(self._model.readings.values())
+        for where in (each.where for each in self._random.sample(readings, min(most, len(readings)))):
+            if where["board"] in boards and where["window"] in boards[where["board"]].rules["windows"]:
+                self._about_period(where["board"], where["window"], where["period"], reads=0)
 
     def ask_about_every_window(self):
+        self._read_finished_again(most=8)
         for name, board in self._model.boards.items():
             for window in board.rules["windows"]:
                 self._comparison.periods(name, window)
@@ -55,6 +65,10 @@ class Questions:
         whole = {"board": name, "window": window, "period": period, "segment": None, "details": False}
         if not comparison.read(Top, random.choice([KEY, KEY, NO_KEY]), whole, limit=100, offset=0):
             return
+        found = named_period(self._model, name, window, period)
+        if found.ended_by(self._model.boards[name].announced):
+            fixed = found.name if window == "season" else str(found.last_day)
+            check_final(self._deployment, self._model, {"board": name, "window": window, "period": fixed})
         names = [segment.split("+") for segment in rules["segments"]]
         segments = [[f"{attr}:{random.choice(choices.ATTRS[attr])}" for attr in each] for each in names]
         where = whole | {"segment": random.choice([None, *segments]), "details": random.random() < 0.4}

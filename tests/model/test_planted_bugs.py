@@ -24,7 +24,7 @@ from laurels.ledger.interface import Changes, Item
 from laurels.ledger.sqlite import SqliteLedger
 from laurels.rules import changes as rule_changes
 from laurels.rules.player_flags import ANONYMOUS
-from laurels.rules.records import LATEST
+from laurels.rules.records import EARLIEST, LATEST
 from laurels.rules.times import SECOND
 from laurels.store.rankings import effects
 from tests.model.actor import events_in
@@ -108,6 +108,11 @@ BUGS = {
     "compaction forgets whom it dropped": carrying(dropped=0),
     "the sweep deletes meta that is still shown": carrying(has_words=False),
     "a period is revised with no webhook event": logging_wrongly(events.Revised, lambda _: {"periods": []}),
+    "a finished period changes under one revision": logging_wrongly(
+        events.Revised, lambda _: {"raises": False}
+    ),
+    "a rewrite keeps the revisions": logging_wrongly(events.Revised, lambda _: {"ranges": []}),
+    "an erasure takes a place away": logging_wrongly(events.Erased, lambda _: {"time": EARLIEST}),
     "a restart forgets receipts": replacing(Receipts, "sorted_through", LATEST),
 }
 

@@ -5,6 +5,7 @@ The model then follows whichever it was.
 """
 
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from laurels.api.errors import Error
 from laurels.api.players import ChangeFriends, ErasePlayer, SetFriends, SetPlayer
 from laurels.api.reports import Approve, Submit, SubmitBatch, SubmitTogether, Unvoid, Void
 from tests.model import calls, choices, internals
-from tests.model.answers import is_uncounted, late_windows, stored
+from tests.model.answers import is_uncounted, late_windows, place_in_tie, stored
 from tests.model.choices import some
 from tests.model.compare import agree, replied, same, same_counts
 from tests.model.facts import engine_facts, model_facts
@@ -70,8 +71,14 @@ class Writes:
         self.write((kind.__name__, fields), lambda: call() and None, change_model, persists=persists)
 
     def set_board(self, name, **rules):
-        is_new, change_model = name not in self.model.boards, partial(self.model.set_board, name, **rules)
-        self.change(SetBoard, change_model, persists=is_new, board=name, **rules)
+        board = self.model.boards.get(name)
+        if board and rules.get("history", 1000) < board.rules["history"]:
+            rules["rewrite"] = True  # Whether it is needed rests on an estimate.
+        # The stored rules would not show whether finished periods had been given the present tiers.
+        persists = not board or (rules.get("rewrite") and "tiers" in rules)
+        self.change(
+            SetBoard, partial(self.model.set_board, name, **rules), persists=persists, board=name, **rules
+        )
 
     def make_board(self, name, **rules):
         seasons = choices.seasons(self.random, self.clock())
@@ -245,10 +252,14 @@ class Writes:
         self.request(kind, ask_model, board=name, player=report.player, id=report.id)
 
     def change_player(self, name):
-        self.set_player(self.anyone(), **choices.player_change(self.random))
+        change = choices.player_change(self.random)
+        if "attrs" in change and self.random.random() < 0.25:
+            change["since"] = self.model.now() - timedelta(hours=self.random.choice([0, 5, 30, 100]))
+        self.set_player(self.anyone(), **change)
 
     def set_player(self, player, **change):
-        self.change(SetPlayer, partial(self.model.set_player, player, **change), player=player, **change)
+        change_model = partial(self.model.set_player, player, **change)
+        self.change(SetPlayer, change_model, persists="since" in change, player=player, **change)
 
     def set_friends(self, player, friends):
         self.change(
@@ -267,4 +278,4 @@ class Writes:
 
     def erase(self, name, player=None):
         player = player or self.anyone()
-        self.change(ErasePlayer, partial(self.model.erase, player), player=player)
+        self.change(ErasePlayer, partial(self.model.erase, player, place_in_tie), player=player)

@@ -107,6 +107,18 @@ def test_a_change_that_rewrites_the_past_is_made_only_when_confirmed(page, conso
     assert board.rank("fast").rank == 1
 
 
+def test_a_rule_that_removes_data_is_saved_only_when_confirmed(page, console, new_board, refusals):
+    refusals.add(409)
+    board = new_board({"fast": 1})
+    board.submit("slow", 2, at="2020-01-01")
+    console(view="rules", board=board.name)
+    field(page, "Retain days").fill("7")
+    press(page, "Save rules")
+    expect(page.get_by_role("dialog")).to_contain_text("would permanently remove 1 report from before")
+    confirm(page, "Remove")
+    page.get_by_text("The rules are saved.").wait_for()
+
+
 def test_a_file_is_imported_with_its_choices_and_bad_rows_shown(page, console, tmp_path):
     file = tmp_path / "quiz.csv"
     file.write_text(f"Player;Points\nada;12,5\nbo;{HOSTILE_NAMES[0]}\ncy;3\ncy;4\n")

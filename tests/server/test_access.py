@@ -164,6 +164,13 @@ def test_only_an_admin_of_all_boards_may_ban(local, keys):
     assert local.ok("PUT", "/v1/players/ada", keys["admin"], banned=True)["banned"]
 
 
+def test_only_an_admin_of_all_boards_may_date_an_attribute(local, keys):
+    dated = {"attrs": {"clan": "red"}, "since": "2020-01-01"}
+    for who in ("write", "admin here"):
+        assert refusal(local("PUT", "/v1/players/ada", keys[who], json=dated)) == (403, "forbidden")
+    assert local.ok("PUT", "/v1/players/ada", keys["admin"], **dated)["attrs"]["clan"] == "red"
+
+
 def test_only_an_admin_may_backfill(local, keys):
     scores, report = "/v1/boards/closed/scores", {"player": "cy", "score": 5, "backfill": True}
     assert refusal(local("POST", scores, keys["write"], json=report)) == (403, "forbidden")

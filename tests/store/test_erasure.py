@@ -68,17 +68,16 @@ def test_nothing_of_an_erased_player_is_in_any_file(deploy, clock, request, size
     assert found_in_files(deployment.folder, PERSONAL) == set()
 
 
-def test_an_erased_player_is_on_no_board_or_list(deployment, clock):
+def test_an_erased_player_is_on_no_open_period_or_list(deployment, clock):
     arena = live_a_full_life(deployment, clock)
     token = deployment.token_of(ID)
     deployment.restart()
     deployment.call(ErasePlayer, player=ID)
     for life in deployment.lives():
-        assert (
-            arena.rows(limit=1)
-            == arena.rows(window="daily", period="2026-03-04", limit=1)
-            == [(1, "other-29", 29)]
-        )
+        assert arena.rows(limit=1) == [(1, "other-29", 29)]
+        assert arena.rows(window="daily", period="2026-03-04", limit=1) == [(1, None, 50)]
+        teams = arena.call(Segments, attr="guild", window="daily", period="2026-03-04").entries
+        assert [(team.segment, team.score) for team in teams] == [(f"erased-{token}", 50)]
         assert arena.call(Segments, attr="guild").entries == arena.call(ListHeld).scores == [], life
         assert deployment.call(GetFriends, player="other-1").friends == ["other-2"], life
         assert deployment.replica.reader.players.flags(token) & ERASED, life

@@ -47,3 +47,21 @@ def test_old_reports_are_still_known_and_new_ones_count(folder):
         arena.approve("ada", "suspect")
         assert [entry.player for entry in arena.top(3).entries] == ["ada", "bo", "gus"]
         db.verify()
+
+
+def test_periods_that_finished_before_the_upgrade_are_final_from_then_on(folder):
+    def results():
+        pages = [db.board("arena").top(window="daily", period=f"2026-03-0{day}") for day in range(2, 10)]
+        return [(page.revision, [(entry.rank, entry.score) for entry in page.entries]) for page in pages]
+
+    with laurels.open(folder, clock=lambda: END) as db:
+        before = results()
+        db.set_player("eve", visibility="public")
+        db.set_player("ada", visibility="private")
+        db.erase_player("bo")
+        db.erase_player("fay")
+        db.rebuild()
+        assert results() == before
+        db.set_player("ada", banned=True)
+        assert [revision - 1 for revision, _ in results()] == [revision for revision, _ in before]
+        db.verify()

@@ -13,7 +13,7 @@ from laurels.api.operations import InGame, MustExist, Request, changes_to, opera
 from laurels.api.values import Id, Limit, Reason, Score, check_count, checked_text, matching
 
 Extra = Literal["name", "rank", "friend_rank", "movement"]
-Event = Literal["period.finished", "period.revised"]
+Event = Literal["period.ended", "period.finished", "period.revised"]
 Attempts = Annotated[int, Meta(ge=1, le=100, description="Tries before a delivery becomes a dead letter.")]
 
 
@@ -202,6 +202,7 @@ class WebhookSettings(Struct, forbid_unknown_fields=True):
     events: list[Event] = msgspec.field(default_factory=lambda: ["period.finished", "period.revised"])
     boards: list[str] | None = None
     attempts: Attempts = 14
+    ended_through: int | None = None  # periods that end later are owed a `period.ended`; None if not wanted
 
 
 class Webhook(Struct):
@@ -229,7 +230,7 @@ class SetWebhook(InGame[Webhook]):
     name: str
     url: Url | UnsetType = UNSET
     secret: Secret | UnsetType = UNSET
-    events: Annotated[list[Event], Meta(min_length=1, max_length=2)] | UnsetType = UNSET
+    events: Annotated[list[Event], Meta(min_length=1, max_length=3)] | UnsetType = UNSET
     boards: Annotated[list[str], Meta(min_length=1, max_length=limits.BATCH_ITEMS)] | UnsetType | None = UNSET
     attempts: Attempts | UnsetType = UNSET
     must_exist: MustExist | UnsetType = UNSET

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
+from laurels.api.errors import Error
 from laurels.api.operations import InGame, MustExist, operation
-from laurels.api.values import Id, Reason, check_attrs, check_count, checked_text, matching
+from laurels.api.values import Id, Moment, Reason, check_attrs, check_count, checked_text, matching
 
 Visibility = Literal["public", "anonymous", "private"]
 
@@ -46,7 +47,7 @@ class Token(Struct):
 
 @operation("PUT", "/v1/players/{player}", "write")
 class SetPlayer(InGame[Player]):
-    """Make a player or change the fields sent. `attrs` merge by key. Only an admin may send `banned`."""
+    """Make a player or change the fields sent. `attrs` merge by key. `banned` and `since` need an admin."""
 
     player: Id
     name: str | UnsetType | None = UNSET
@@ -56,6 +57,9 @@ class SetPlayer(InGame[Player]):
     devices: Annotated[list[Device], Meta(max_length=limits.DEVICES)] | UnsetType = UNSET
     banned: bool | UnsetType = UNSET
     visibility: Visibility | UnsetType = UNSET
+    since: Annotated[
+        Moment, Meta(description="When `attrs` took effect. It revises finished periods. Default: now.")
+    ] = UNSET
     must_exist: MustExist | UnsetType = UNSET
     reason: Reason = None
 
@@ -65,6 +69,12 @@ class SetPlayer(InGame[Player]):
             checked_text(self.name, "name")
         if self.attrs is not UNSET:
             check_attrs(self.attrs)
+        if self.since is None:
+            self.since = UNSET
+        if self.since is not UNSET and not self.attrs:
+            raise Error(
+                "invalid", "`since` dates the `attrs` that are sent with it. Send some, or leave it out."
+            )
 
     @property
     def may_make(self) -> bool:
@@ -81,7 +91,7 @@ class GetPlayer(InGame[Player]):
 
 @operation("DELETE", "/v1/players/{player}", "admin")
 class ErasePlayer(InGame[None]):
-    """Remove a player from storage, and from every board, period and friend list."""
+    """Remove a player from storage, boards and friend lists. Finished periods keep an anonymous entry."""
 
     player: Id
     reason: Reason = None

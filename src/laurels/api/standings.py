@@ -70,13 +70,17 @@ class Standing(Entry, kw_only=True):
     error: int | None = None
     improved: bool | None = None
     previous: Previous | None = None
+    revision: int | None = None
 
 
 class Heading(Struct, omit_defaults=True):
+    """`revision` is null for an open period. It starts at 0, and rises with each moderator's act."""
+
     board: str
     window: str
     period: str
     state: State
+    revision: int | None
     total: int
 
 
@@ -204,6 +208,7 @@ class PeriodInfo(Struct):
     state: State
     start: datetime | None
     end: datetime | None
+    revision: int | None = None
 
 
 class Periods(Struct):

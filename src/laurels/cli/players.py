@@ -25,6 +25,7 @@ def set_player(
     *,
     name: Text = None,
     attr: Pairs = None,
+    since: Annotated[str | None, Parameter(metavar="TIME")] = None,
     timezone: Text = None,
     visibility: Visibility | None = None,
     notify: Annotated[bool | None, Parameter(negative="--no-notify")] = None,
@@ -38,6 +39,7 @@ def set_player(
     Args:
         name: Shown beside their id.
         attr: An attribute, such as country=FR. One flag each.
+        since: When the attributes took effect, if not now. It revises finished periods.
         timezone: Their IANA zone, for boards with local days.
         visibility: Whether others see who they are, only their score, or nothing.
         notify: Whether they get digests.
@@ -46,6 +48,7 @@ def set_player(
     flags: dict[str, Any] = {
         "name": name,
         "attrs": None if attr is None else attribute_changes(attr),
+        "since": since,
         "timezone": timezone,
         "visibility": visibility,
         "notify": notify,
@@ -71,7 +74,7 @@ def show_player(
 def erase(
     player: PlayerId, /, *, game: Game = None, yes: Yes = False, reason: Reason = None, place: Place = HERE
 ) -> None:
-    """Remove a player from storage, and from every board, period and friend list."""
+    """Remove a player from storage, boards and friend lists. Finished periods keep an anonymous entry."""
     with place.open() as db:
         db.player(player, game=game)
         confirm(f"erase {player} and all their scores", yes)

@@ -193,7 +193,8 @@ def periods(
 
 
 def _title(heading: Heading, scope: ScopeFlags, ranked: str) -> str:
-    period = "all time" if heading.window == "all" else f"{heading.window} {heading.period} ({heading.state})"
+    state = f"{heading.state}, revision {heading.revision}" if heading.revision else heading.state
+    period = "all time" if heading.window == "all" else f"{heading.window} {heading.period} ({state})"
     facts = [heading.board, period, *(scope.segment or ()), counted(heading.total, ranked)]
     if isinstance(heading, TopPage) and heading.unranked:
         facts.append(f"{heading.unranked:,} unranked")

@@ -39,7 +39,7 @@ def set_webhook(
 
     Args:
         receiver: The URL to post to.
-        events: period.finished, period.revised. Default: both.
+        events: period.ended, period.finished, period.revised. Default: the last two.
         boards: Only these boards. Default: all.
         attempts: Tries before an event becomes a dead letter.
         unset: Put a setting back to its default.

@@ -26,4 +26,6 @@ def columns_from_entries(transport: Transport, request: RankColumns) -> Columns:
         found[entry.player] = entry.rank, units, (entry.at - _EPOCH) // _MICROSECOND
     rows = [found.get(id, (0, 0, 0)) for id in ids]
     columns = ([row[field] for row in rows] for field in range(3))
-    return Columns(page.board, page.window, page.period, page.state, page.total, decimals, *columns)
+    return Columns(
+        page.board, page.window, page.period, page.state, page.revision, page.total, decimals, *columns
+    )

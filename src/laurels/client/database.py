@@ -1,6 +1,7 @@
 """The calls on a whole database: its boards, players and keys."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
 from laurels.api.audit import AuditTrail, GetAudit
@@ -54,6 +55,7 @@ class PlayerChanges(TypedDict, total=False):
     devices: Sequence[Device | Mapping[str, str]]
     banned: bool
     visibility: Visibility
+    since: datetime | date | str
     must_exist: bool
     reason: str | None
 
@@ -114,7 +116,7 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
 
     @call
     def erase_player(self, player: AnyId, *, game: str | None = None, reason: str | None = None) -> None:
-        """Remove a player from storage, and from every board, period and friend list."""
+        """Remove a player from storage, boards and friend lists. Finished periods keep an anonymous entry."""
         self._transport.call(
             request_from(ErasePlayer, player=id_text(player, "player"), game=game, reason=reason)
         )

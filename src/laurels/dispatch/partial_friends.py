@@ -40,7 +40,9 @@ class PartialFriends:
             if self._taken:
                 self._headings[board, window, period] = heading
         self.served += 1
-        return FriendsPage(board, heading.window, heading.period, heading.state, 0, [], me, partial=True)
+        return FriendsPage(
+            board, heading.window, heading.period, heading.state, heading.revision, 0, [], me, partial=True
+        )
 
     def _next_turn(self) -> None:
         self._taken = 0

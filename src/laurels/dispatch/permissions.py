@@ -189,5 +189,6 @@ def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> 
 
 
 def check_player_change(request: SetPlayer, caller: Caller) -> None:
-    if request.banned is not UNSET and not caller.rules_all_boards:
-        raise Error("forbidden", "Only an admin key for all boards may send `banned`. Leave it out.")
+    for field in ("banned", "since"):
+        if getattr(request, field) is not UNSET and not caller.rules_all_boards:
+            raise Error("forbidden", f"Only an admin key for all boards may send `{field}`. Leave it out.")

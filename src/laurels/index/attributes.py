@@ -10,7 +10,7 @@ from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import HashKey, IdTable
 from laurels.rules.kernels import entry, int64
-from laurels.rules.records import NONE, Numbers, Records, each_once
+from laurels.rules.records import LATEST, NONE, Numbers, Records, each_once
 
 # A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.
 CHANGE = np.dtype([("since", np.int64), ("value", np.int32), ("earlier", np.int32)])
@@ -42,13 +42,34 @@ def _record(
 
 @entry
 def _look_up(
-    latest: NDArray[np.int32], changes: Records, players: Numbers, end: int, values: Numbers
+    latest: NDArray[np.int32], changes: Records, old_rows: int, players: Numbers, end: int, values: Numbers
 ) -> None:
     for index in range(len(players)):
         change = int64(latest[players[index]]) if 0 <= players[index] < len(latest) else 0
-        while change and changes[change]["since"] >= end and changes[change]["earlier"]:
+        first_old = int64(0)
+        while change and changes[change]["since"] >= end:
+            first_old = change if change < old_rows else first_old
             change = int64(changes[change]["earlier"])
+        change = change or first_old
         values[index] = changes[change]["value"] if change else NONE
+
+
+@entry
+def _find_ends(
+    latest: NDArray[np.int32],
+    changes: Records,
+    players: Numbers,
+    since: Numbers,
+    values: Numbers,
+    ends: Numbers,
+) -> None:
+    for index in range(len(players)):
+        change = int64(latest[players[index]]) if players[index] < len(latest) else 0
+        ends[index] = LATEST
+        while change and changes[change]["since"] > since[index]:
+            ends[index], change = changes[change]["since"], int64(changes[change]["earlier"])
+        if change and changes[change]["value"] == values[index]:
+            ends[index] = since[index]
 
 
 class Attribute:
@@ -57,9 +78,11 @@ class Attribute:
         saved = saved or {"latest": np.zeros(0, np.int32), "changes": np.zeros(2, CHANGE)[:1]}
         self._players, self._count = len(saved["latest"]), len(saved["changes"])
         self._latest, self._changes = with_spare_rows(saved["latest"]), with_spare_rows(saved["changes"])
+        self._old_rows = int(saved["old_rows"][0]) if "old_rows" in saved else 0
+        """The rows before this are from formats 1 and 2, where a first value applied to earlier periods."""
         self._freezer = Freezer()
 
-    def set(self, players: Numbers, since: Numbers, texts: list[str]) -> None:
+    def set(self, players: Numbers, since: Numbers, texts: list[str], reaches_back: bool = False) -> None:
         """An empty text removes the attribute."""
         values = self.values.intern(texts)
         self._players = max(self._players, int(players.max()) + 1)
@@ -70,12 +93,20 @@ class Attribute:
         self._count = _record(
             self._latest, self._changes, self._count, players[order], since[order], values[order]
         )
+        self._old_rows = self._count if reaches_back else self._old_rows
 
     def before(self, players: Numbers, end: int) -> Numbers:
-        """Each player's last value before the instant `end`, or else their first. NONE if it is not set."""
+        """Each player's last value before the instant `end`. NONE if it was not set."""
         values = np.empty(len(players), np.int64)
-        _look_up(self._latest, self._changes, players, end, values)
+        _look_up(self._latest, self._changes, self._old_rows, players, end, values)
         return values
+
+    def ends_of(self, players: Numbers, since: Numbers, texts: list[str]) -> Numbers:
+        """Until when each value would replace another, if it were set. That is `since` if it would not."""
+        values, ends = self.values.find_all(texts), np.empty(len(players), np.int64)
+        values[(values == NONE) & np.array(list(map(bool, texts)))] = self.values.count
+        _find_ends(self._latest, self._changes, players, since, values, ends)
+        return ends
 
     def rewind(self, time: int) -> None:
         """Changes that were dated later hold from `time`."""
@@ -88,6 +119,13 @@ class Attribute:
             return
         self._before_changing(np.array([player]))
         self._changes["value"][chained(self._changes["earlier"], self._latest[player : player + 1])] = NONE
+        self._latest[player] = 0
+
+    def is_only_theirs(self, player: int, value: int) -> bool:
+        """Whether no other player has ever had the value."""
+        values = self._changes["value"][: self._count]
+        own = chained(self._changes["earlier"], self._latest[player : player + 1])
+        return bool(np.count_nonzero(values[1:] == value) == np.count_nonzero(values[own] == value))
 
     def to_save(self) -> Pieces:
         """A value that only erased players had is left out, since it could identify them."""
@@ -100,7 +138,13 @@ class Attribute:
                 yield piece
 
         latest = self._freezer.freeze("latest", self._latest[: self._players])
-        return {"latest": latest, "changes": changes(), **self.values.to_save(unused[:-1])}
+        old_rows = np.array([self._old_rows])
+        return {
+            "latest": latest,
+            "old_rows": old_rows,
+            "changes": changes(),
+            **self.values.to_save(unused[:-1]),
+        }
 
     def _before_changing(self, players: Numbers) -> None:
         if self._freezer:

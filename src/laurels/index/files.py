@@ -25,7 +25,7 @@ from laurels.index import tuning
 from laurels.index.arrays import roomy
 
 # Raise this when anything that is saved changes its layout or meaning; older files are then rebuilt.
-LAYOUT_VERSION = 6
+LAYOUT_VERSION = 8
 _TRAILER = struct.Struct("<qQ")
 _SYNCED_BYTES = 2 << 20
 _READERS = min(os.cpu_count() or 1, 8)

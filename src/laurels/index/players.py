@@ -12,9 +12,10 @@ from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import RETIRED, HashKey, IdTable
 from laurels.index.names import Names
+from laurels.index.privacy import PrivacyLog
 from laurels.rules.lines import as_lines, from_lines
-from laurels.rules.player_flags import ERASED
-from laurels.rules.records import LATEST, NONE, Numbers
+from laurels.rules.player_flags import BANNED, ERASED, PRIVATE, UNRANKED
+from laurels.rules.records import EARLIEST, LATEST, NONE, Flags, Numbers
 from laurels.rules.segments import attributes_of, joined_value
 
 assert ERASED == RETIRED, "the table of ids must not find an erased player"
@@ -32,6 +33,7 @@ class Players:
         self._key = key
         self.table = IdTable(key, saved and _part(saved, "ids"))
         self.names = Names(saved and _part(saved, "names"))
+        self.privacy = PrivacyLog(saved and _part(saved, "privacy"))
         self.attributes: dict[str, Attribute] = {}
         self._joined: dict[str, IdTable] = {}
         self.zone_names: list[str | None] = [None]
@@ -49,10 +51,25 @@ class Players:
         flags: int = self.table.ids.flags.item(player)
         return flags
 
-    def set_flags(self, player: int, flags: int) -> None:
-        if not self.flags(player) & ERASED:
-            self.table.set_flags(player, flags)
-            self._note_changes(np.array([player]))
+    def set_flags(self, player: int, flags: int, time: int = EARLIEST) -> None:
+        """A change of privacy does not reach the periods that had finished by `time`."""
+        old = self.flags(player)  # In a replay it has ERASED from the start, since the id is already blank.
+        if time != EARLIEST and (flags & ERASED or (flags ^ old) & PRIVATE):
+            self.privacy.add(time, player, bool(old & PRIVATE))
+        self.table.set_flags(player, flags | old & ERASED)
+        self._note_changes(np.array([player]))
+
+    def are_left_out(self, players: Numbers, finishes: int) -> Flags:
+        """Whether each is banned, or was private or erased when a period finished."""
+        with self.lock:
+            flags = self.table.ids.flags[players]
+            left_out: Flags = flags & UNRANKED != 0
+            if self.privacy.latest >= finishes:
+                earlier = self.privacy.before(finishes)
+                rows = earlier.players.searchsorted(players).clip(max=len(earlier.players) - 1)
+                then = earlier.were_private[rows] | (flags & BANNED != 0)
+                left_out = np.where(earlier.players[rows] == players, then, left_out)
+        return left_out
 
     def zone(self, player: int) -> str | None:
         return self.zone_names[self._zones.item(player)] if 0 <= player < len(self._zones) else None
@@ -112,15 +129,17 @@ class Players:
         texts = iter(self.attributes[attribute].values.texts(known))
         return ["" if number == NONE else next(texts) for number in numbers.tolist()]
 
-    def set_values(self, attribute: str, players: Numbers, since: Numbers, texts: list[str]) -> None:
+    def set_values(
+        self, attribute: str, players: Numbers, since: Numbers, texts: list[str], reaches_back: bool = False
+    ) -> None:
         if attribute not in self.attributes:
             self.attributes[attribute] = Attribute(self._key)
-        self.attributes[attribute].set(players, since, texts)
+        self.attributes[attribute].set(players, since, texts, reaches_back)
         self._note_changes(players)
 
-    def erase(self, player: int) -> None:
+    def erase(self, player: int, time: int = EARLIEST) -> None:
         """The id stays in memory, since trees still compare it. It is never found or saved again."""
-        self.set_flags(player, ERASED)
+        self.set_flags(player, ERASED | self.flags(player) & BANNED, time)
         if self.names.in_use:
             self.names.set(np.array([player]), [""])
         for attribute in self.attributes.values():
@@ -140,7 +159,11 @@ class Players:
 
     def to_save(self) -> Pieces:
         """Take a snapshot under the index lock. Its pieces may be read later, without the lock."""
-        parts = {"ids": self.table.to_save(), "names": self.names.to_save()}
+        parts = {
+            "ids": self.table.to_save(),
+            "names": self.names.to_save(),
+            "privacy": self.privacy.to_save(),
+        }
         parts |= {f"attribute{place}": each.to_save() for place, each in enumerate(self.attributes.values())}
         return {f"{part}.{name}": each for part, arrays in parts.items() for name, each in arrays.items()} | {
             "attributes": np.frombuffer(as_lines(self.attributes), np.uint8),

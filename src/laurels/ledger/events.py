@@ -46,6 +46,7 @@ class Attributed(Event, omit_defaults=True):
     values: list[str]
     imported: bool = False
     game: str = DEFAULT_GAME
+    reaches_back: bool = True  # as in formats 1 and 2: a first value also applies to earlier periods
 
 
 class PlayerSet(Event, omit_defaults=True):
@@ -53,10 +54,25 @@ class PlayerSet(Event, omit_defaults=True):
     flags: int
     zone: str | None
     game: str = DEFAULT_GAME
+    time: int = EARLIEST  # in formats 1 and 2, a change of privacy applied to every period
+
+
+class TiePlace(Struct, array_like=True):
+    """How many players with the same score, tiebreaks and time were ahead of an erased one in a period."""
+
+    board: int
+    window: str
+    period: str
+    place: int
 
 
 class Erased(Event):
+    """The periods that had finished by `time` keep the player's entry."""
+
     player: int
+    time: int = EARLIEST
+    attributes: dict[str, list[tuple[int, str]]] = {}  # the entry's values, each with the time it took effect
+    tie_places: list[TiePlace] = []
 
 
 class RulesSet(Event):
@@ -67,6 +83,8 @@ class RulesSet(Event):
     rules: Rules
     cutoff: int
     staged: bool = False
+    time: int = EARLIEST
+    rewrites_tiers: bool = True  # whether finished periods take the new tiers, as in formats 1 and 2
 
 
 class Recounting(Event):
@@ -115,11 +133,32 @@ class Finished(Event):
     periods: list[PeriodName]
 
 
-class Revised(Event):
-    """A void, approval or backfill in the same commit changed these finished periods."""
+class NameRange(Struct, array_like=True):
+    """A window's periods by name, without `stop`. Except for seasons, names sort in order of time."""
+
+    window: str
+    start: str
+    stop: str
+
+    def holds(self, window: str, name: str) -> bool:
+        return window == self.window and self.start <= name < self.stop
+
+
+class Revised(Event, omit_defaults=True):
+    """A moderator's act in the same commit changed these finished periods. Webhooks are told of each."""
 
     board: int
     periods: list[PeriodName]
+    raises: bool = False  # their revisions
+    ranges: list[NameRange] = []  # the revisions of the periods in these rise too
+
+
+class Kept(Event):
+    """These players have carried rows in a period that is being frozen. A ban finds the period by it."""
+
+    board: int
+    period: Period
+    players: list[int]
 
 
 class Compacting(Event):
@@ -140,6 +179,7 @@ class Carried(Struct, array_like=True):
     rows: int
     has_words: bool  # metas, or names of parts
     dropped: int  # the ranked players beyond the board's `history`
+    is_listed: bool = False  # whether Kept events list its players
 
 
 class Compacted(Event):

@@ -76,6 +76,12 @@ def rewritten(old: Rules, new: Rules, now: int) -> list[str]:
     return names
 
 
+def alters_results(old: Rules, new: Rules, *, reweighed: bool) -> bool:
+    """Whether any period may rank differently. `reweighed` scores are rounded afresh on each read."""
+    changed = changed_rules(old, new)
+    return bool(changed & _REWRITING_RULES or (reweighed and new.weights and "decimals" in changed))
+
+
 def check_after_compaction(old: Rules, new: Rules, horizon: int) -> None:
     """Refuse a change that needs the compacted reports, which are those of days before `horizon`."""
     names = sorted(changed_rules(old, new) & (CALENDAR_RULES | _SCORING_RULES))

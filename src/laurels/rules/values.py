@@ -47,6 +47,7 @@ class Fold(NamedTuple):
     last_at: int
     ends: int
     only_window: int  # the flags of a report that counts in this window alone
+    finishes: int = 2**63 - 1  # later changes of privacy do not affect the period
 
 
 @kernel

@@ -17,6 +17,7 @@ from laurels.ledger.rows import check_target, checksum
 from laurels.store.backups import backup_without_index, restore_ledger
 from laurels.store.directory import Directory, no_player
 from laurels.store.feature import Feature, Projection
+from laurels.store.finished_periods import ending_between, name_ranges, periods_with_reports
 from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
 from laurels.store.history.sums import SAFE_SIZE, Sums, amounts_of, carried_sums
@@ -73,11 +74,14 @@ __all__ = [
     "carried_sums",
     "check_target",
     "checksum",
+    "ending_between",
     "events",
     "keep_heap_small",
+    "name_ranges",
     "no_player",
     "no_texts",
     "pack_columns",
+    "periods_with_reports",
     "release_freed_memory",
     "rescale",
     "restore_ledger",

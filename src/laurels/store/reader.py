@@ -65,6 +65,11 @@ class Reader:
         return self._state.catalog.attributes_since
 
     @property
+    def last_privacy_change(self) -> int:
+        """The time of the last erasure, or change to or from `private`."""
+        return self._state.players.privacy.latest
+
+    @property
     def clock_resets(self) -> int:
         return self._state.catalog.clock_resets
 

@@ -128,6 +128,11 @@ class Replica:
             advance(self.state.mark.position)
             yield
 
+    def wait_for_commit(self) -> None:
+        """Returns once any commit in progress has been applied."""
+        with self.write_lock:
+            self._check_open()
+
     def finish_periods(self, boards: list[int]) -> None:
         with self.transaction() as transaction:
             for board in filter(None, map(transaction.board_numbered, boards)):

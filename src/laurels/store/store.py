@@ -152,13 +152,18 @@ class Store:
         return Subscription(self._replica, kinds)
 
     def change_rules(
-        self, board: Board, rules: Rules, in_commit: Callable[[Transaction], None] = lambda transaction: None
+        self,
+        board: Board,
+        rules: Rules,
+        in_commit: Callable[[Transaction], None] = lambda transaction: None,
+        *,
+        rewrites_tiers: bool = False,
     ) -> bool:
         """Recounts the board if need be. Returns False, having changed nothing, if `board` is out of date.
 
         `in_commit` may add to the transaction that changes the rules, or raise to refuse it.
         """
-        return change_rules(self._replica, board, rules, in_commit)
+        return change_rules(self._replica, board, rules, in_commit, rewrites_tiers)
 
     def erase_player(self, game: str, id: str) -> None:
         erase_player(self._replica, game, id, self._features)

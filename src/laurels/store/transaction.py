@@ -15,9 +15,15 @@ from laurels.ledger.reports import Texts, pack
 from laurels.rules.games import qualified_lines
 from laurels.rules.lines import as_lines
 from laurels.rules.periods import Period
-from laurels.rules.records import NONE, ROW_BITS, Numbers, Records
+from laurels.rules.records import LATEST, NONE, ROW_BITS, Numbers, Records
 from laurels.rules.slices import in_steps
-from laurels.store.finished_periods import newly_finished, revised_by
+from laurels.store.finished_periods import (
+    name_ranges,
+    newly_finished,
+    periods_counting,
+    periods_with_reports,
+    played_by,
+)
 from laurels.store.rankings.effects import Watch
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
@@ -45,6 +51,8 @@ class Transaction(Reader):
         """The arrival time to assign to the next report. Each report gets a different one."""
         self.watches: set[Watch] = set()
         self._token = _tokens.getrandbits(62)
+        self._finished: set[int] = set()
+        self._revised: set[tuple[int, Period]] = set()
         self._joined: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by game
         self._names: dict[int, str] = {}
         self._values: defaultdict[str, dict[str, dict[int, str]]] = defaultdict(dict)  # by game
@@ -52,6 +60,16 @@ class Transaction(Reader):
     @property
     def now(self) -> int:
         return self._now
+
+    @property
+    def privacy_time(self) -> int:
+        """The time for a change of privacy. No finished period finished later, whatever the clock says."""
+        return max(self._now, self._state.catalog.privacy_since)
+
+    @property
+    def rules_time(self) -> int:
+        """The time for a change of rules. It is later than every change of privacy so far."""
+        return max(self.privacy_time, self._state.players.privacy.latest + 1)
 
     @property
     def next_board_number(self) -> int:
@@ -65,6 +83,10 @@ class Transaction(Reader):
         self.added.append(event)
         self._append(JOINS if isinstance(event, events.Joined) else EVENTS, events.encode(event))
 
+    def reset_clock(self, event: events.ClockReset) -> None:
+        self.add(event)
+        self._now = event.time
+
     def put_item(self, kind: Item, number: int, body: bytes | None) -> None:
         """Stores an item, or deletes it if `body` is None."""
         self.changes.items[kind, number] = body
@@ -72,17 +94,84 @@ class Transaction(Reader):
     def drop_board(self, board: Board) -> None:
         """Drops the board. Call `Store.purge_dropped` after the commit to delete its reports."""
         name = "" if board.number in self._state.catalog.staged else board.name
+        if name and periods_with_reports(board, board.announced):  # Another board may take the name.
+            self.add(events.Revised(board.number, [], ranges=name_ranges(board, None, board.announced)))
         self.add(events.Dropped(board.number, self.latest_stamp, name))
 
     def note_finished(self, board: Board) -> None:
         """Logs a Finished event for the board's periods that have finished since the last such event."""
-        if board.number not in self._state.catalog.staged and (periods := newly_finished(board, self.now)):
+        if board.number in self._finished or board.number in self._state.catalog.staged:
+            return
+        self._finished.add(board.number)
+        if periods := newly_finished(board, self.now):
             self.add(events.Finished(board.number, periods[-1].ends, [period[:2] for period in periods]))
 
     def note_revised(self, board: Board, reports: Records) -> None:
-        """Logs a Revised event for the finished periods that adding or voiding these reports changes."""
-        if board.number not in self._state.catalog.staged and (periods := revised_by(board, reports)):
-            self.add(events.Revised(board.number, periods))
+        """Revises the finished periods that adding or voiding these reports changes."""
+        if board.number not in self._state.catalog.staged:
+            self._revise(board, periods_counting(board, reports, board.cutoff_at(self.now)))
+
+    def note_ban(self, player: int) -> None:
+        """Revises the finished periods that a ban or an unban changes."""
+        for played in played_by(self._state, player, self.now):
+            self._revise(played.board, played.periods)
+
+    def note_rewritten(self, old: Board, new: Board, ranges: list[events.NameRange]) -> None:
+        """Revises whole ranges of periods. Webhooks are told of those that have reports, or had them."""
+        seasons = {season.name for season in new.rules.seasons}
+        periods = {
+            period[:2]: None
+            for board in (old, new)
+            for period in periods_with_reports(board, old.cutoff_at(self.now))
+            if period.window in new.rules.windows and (period.window != "season" or period.name in seasons)
+        }
+        if ranges:
+            told = [period for period in periods if any(each.holds(*period) for each in ranges)]
+            self.add(events.Revised(new.number, told, ranges=ranges))
+
+    def publish_board(self, board: Board) -> None:
+        """Gives a staged board its name. It revises the finished periods of any board that it replaces."""
+        self.add(events.Published(board.number, self.next_stamp - 1))
+        if old := self.find_board(board.name):
+            self.note_rewritten(old, board, name_ranges(old, None, old.cutoff_at(self.now)))
+
+    def _revise(self, board: Board, periods: list[Period]) -> None:
+        """A period's revision rises at most once in a commit."""
+        periods = [period for period in periods if (board.number, period) not in self._revised]
+        if periods and board.number not in self._state.catalog.staged:
+            if any(period.ends > board.announced for period in periods):
+                self.note_finished(board)
+            self._revised.update((board.number, period) for period in periods)
+            self.add(events.Revised(board.number, [period[:2] for period in periods], raises=True))
+
+    def _note_dated(self, attribute: str, players: Numbers, values: list[str], since: Numbers) -> None:
+        """Revises the finished periods whose teams these values change.
+
+        For many players, it takes every period in the span of time rather than read all their reports.
+        """
+        state, known = self._state, self._state.players.attributes.get(attribute)
+        ends = known.ends_of(players, since, values) if known else np.full(len(players), LATEST)
+        changes = (ends > since) & (players < self.players.count)
+        if not changes.any():
+            return
+        players, after, through = (
+            np.unique(players[changes]),
+            int(since[changes].min()),
+            int(ends[changes].max()),
+        )
+        if len(players) == 1:
+            found = [(each.board, each.periods) for each in played_by(state, players.item(), self.now)]
+        else:
+            found = [
+                (board, periods_with_reports(board, board.announced))
+                for board in state.named.values()
+                if after < board.announced
+                and attribute in board.ranked_attributes
+                and (board.compaction.position or len(state.receipts.of_players(board.number, players)))
+            ]
+        for board, periods in found:
+            if attribute in board.ranked_attributes:
+                self._revise(board, [period for period in periods if after < period.ends <= through])
 
     def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> Watch:
         """Pass the result to `watch`, to learn what some of the reports do."""
@@ -144,21 +233,28 @@ class Transaction(Reader):
             )
 
     def set_values(
-        self, game: str, attribute: str, players: Numbers, values: list[str], since: Numbers | None = None
+        self,
+        game: str,
+        attribute: str,
+        players: Numbers,
+        values: list[str],
+        since: Numbers | None = None,
+        *,
+        imported: bool = False,
     ) -> None:
-        """Sets an attribute, effective now or, for an import, at `since`. An empty string removes it."""
+        """Sets an attribute, effective now or at `since`. An empty string removes it."""
         pending = self._values[game].setdefault(attribute, {})
-        imported = since is not None
         if since is None:
             rows = _changes(players.tolist(), values, self._state.players.values(attribute, players), pending)
             since = np.full(len(players), max(self.now, self._state.catalog.attributes_since))
         else:
             rows = list(range(len(players)))
+            self._note_dated(attribute, players, values, since)
         for step in in_steps(rows, tuning.STEP):
             changed = [values[row] for row in step]
             self.add(
                 events.Attributed(
-                    attribute, players[step].tolist(), since[step].tolist(), changed, imported, game
+                    attribute, players[step].tolist(), since[step].tolist(), changed, imported, game, False
                 )
             )
 

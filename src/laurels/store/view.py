@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from laurels.index.interface import Readable, Scope
+from laurels.index.interface import MustWait, Readable, Scope
 from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
 from laurels.store.reader import Reader
@@ -46,12 +46,19 @@ class View:
         """
         self.reader, self.board, self.period = reader, board, period
         self._attribute, self._segment, self._for_strangers = attribute, segment, for_strangers
+        self.revision = board.revision(period)
+        """None if the period is open. It is read first, so that a finished period lacks no report."""
+        self.tiers = board.rules.tiers if self.revision is None else board.tiers_in(period)
 
     def __enter__(self) -> Self:
         reader = self.reader
         rankings, state = reader._replica.rankings, reader._state
         ranking = rankings.acquire(state, self.board, self.period, self._for_strangers, reader._quick)
         try:
+            if self.revision is not None and (
+                self.board.number in state.revising or self.revision != self.board.revision(self.period)
+            ):
+                raise MustWait(reader._replica.wait_for_commit)
             return self._open(ranking, ranking.position)
         except BaseException:
             rankings.release(state, ranking)
@@ -62,7 +69,9 @@ class View:
 
     def copied(self) -> Self:
         """Builds a private copy of the ranking. It needs no `with` block, and does not block writers."""
-        return self._open(*self.reader._replica.rankings.copy(self.board, self.period))
+        copy = self.reader._replica.rankings.copy(self.board, self.period)
+        self.revision = None if self.revision is None else copy.revision
+        return self._open(copy.ranking, copy.position)
 
     @property
     def total(self) -> int:

@@ -142,6 +142,53 @@ def test_corrections_to_a_finished_period_are_announced_together(rig, receiver):
     ]
 
 
+def test_a_webhook_that_names_it_is_told_of_the_end_before_the_grace(rig, receiver, clock):
+    rig.fill(2)
+    rig.tick(days=1)
+    subscribe(rig, receiver, events=["period.ended", "period.finished"])
+    clock.set("2026-03-05T23:59:59Z")
+    rig.tick()
+    assert told(receiver) == []
+    rig.tick(seconds=1)
+    assert told(receiver) == [("period.ended", "2026-03-05")]
+    assert receiver.accepted[0].event["data"]["state"] == "open"
+    rig.close()
+    clock.advance(days=1, hours=1)
+    rig.open()
+    for _ in range(2):
+        rig.tick()
+    assert sorted(told(receiver)) == [
+        (event, day) for event in ("period.ended", "period.finished") for day in ("2026-03-05", "2026-03-06")
+    ]
+
+
+def test_a_ban_a_rewrite_and_a_replacing_import_are_each_announced_and_privacy_is_not(
+    rig, receiver, tmp_path
+):
+    board = rig.fill(3)
+    subscribe(rig, receiver, events=["period.revised"])
+    rig.tick(days=2)
+    (file := tmp_path / "scores.csv").write_text("player,score,at\nz,1,2026-03-05\n")
+    for act in (
+        lambda: rig.db.set_player("p2", visibility="private"),
+        lambda: rig.db.erase_player("p0"),
+        lambda: rig.db.set_player("p1", banned=True),
+        lambda: rig.db.set_board("steps", order="asc", rewrite=True),
+        lambda: board.import_file(file, replace=True),
+    ):
+        act()
+        rig.tick()
+    pages = [each.event["data"] for each in receiver.accepted]
+    assert [
+        (page["period"], page["revision"], [it["player"] for it in page["entries"]]) for page in pages
+    ] == [
+        ("2026-03-04", 1, ["p2", None]),
+        ("2026-03-04", 2, [None, "p2"]),
+        ("2026-03-04", 3, []),
+        ("2026-03-05", 2, ["z"]),
+    ]
+
+
 def test_a_webhook_hears_only_of_its_boards_and_of_nothing_before_it_was_set(rig, receiver):
     rig.fill(1)
     rig.db.set_board("other", windows=["daily"])

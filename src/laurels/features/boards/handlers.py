@@ -6,6 +6,7 @@ from typing import Any
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
+from laurels.features.boards.retention import check_nothing_is_removed
 from laurels.rules.changes import (
     check_after_compaction,
     check_nothing_is_lost,
@@ -71,14 +72,15 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
                 f"Changing {', '.join(changed)} could alter past rankings of {board.name!r}. "
                 "Send it with `rewrite` to recount the stored reports.",
             )
+        if not request.rewrite:
+            check_nothing_is_removed(board, rules, now)
     return rules
 
 
 def add_board(transaction: Transaction, name: str, rules: Rules, *, staged: bool = False) -> int:
     number = transaction.next_board_number
-    transaction.add(
-        events.RulesSet(number, name, rules, transaction.now - grace_seconds(rules) * SECOND, staged)
-    )
+    cutoff = transaction.now - grace_seconds(rules) * SECOND
+    transaction.add(events.RulesSet(number, name, rules, cutoff, staged, transaction.rules_time))
     return number
 
 
@@ -92,5 +94,12 @@ def set_board(store: Store, request: SetBoard, viewer: int) -> BoardRules:
             rules = wanted_rules(board, request, transaction.now)
             if board is None:
                 add_board(transaction, request.board, rules)
-        if board is None or rules == board.rules or store.change_rules(board, rules, check_again):
-            return store.reader.board(request.board).described
+                break
+            tiers = [board.rules.tiers, *(terms.tiers for terms in board.finality.past)]
+        rewrites_tiers = (
+            request.rewrite and "tiers" in request.sent() and any(each != rules.tiers for each in tiers)
+        )
+        is_unchanged = rules == board.rules and not rewrites_tiers
+        if is_unchanged or store.change_rules(board, rules, check_again, rewrites_tiers=rewrites_tiers):
+            break
+    return store.reader.board(request.board).described

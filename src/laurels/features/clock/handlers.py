@@ -7,7 +7,7 @@ from laurels.api.upkeep import AcceptClock, ClockStatus, GetClock, ResetClock
 from laurels.rules.periods import days_before
 from laurels.rules.records import EARLIEST, ROW_BITS, each_once
 from laurels.rules.times import SECOND, moment
-from laurels.store import TOLERANCE, Board, Reader, Store, Transaction, events
+from laurels.store import TOLERANCE, Board, Reader, Store, Transaction, events, name_ranges
 
 
 def get_clock(store: Store, request: GetClock, viewer: int) -> ClockStatus:
@@ -34,8 +34,9 @@ def reset_clock(store: Store, request: ResetClock, viewer: int) -> ClockStatus:
         rewinds = [
             _rewind_for(transaction, board, position, time, transaction.now - time) for board in boards
         ]
-        transaction.add(events.ClockReset(time, rewinds))
+        transaction.reset_clock(events.ClockReset(time, rewinds))
         for board, rewind in zip(boards, rewinds, strict=True):
+            _note_reopened(transaction, board, rewind)
             _note_moved(transaction, board.rewound(rewind), rewind)
     return get_clock(store, GetClock(), viewer)
 
@@ -50,6 +51,7 @@ def _is_ahead(reader: Reader, board: Board, time: int) -> bool:
         or board.cutoff_at(time) > time - board.grace
         or board.first_day_kept(time) > board.calendar.last_day_begun(time)
         or (bool(board.rules.segments) and reader.attributes_since > time)
+        or (board.rules.windows != ["all"] and reader.last_privacy_change > time)
     )
 
 
@@ -84,6 +86,18 @@ def _rewind_for(reader: Reader, board: Board, position: int, time: int, shift: i
         horizon,
         carried,
     )
+
+
+def _note_reopened(transaction: Transaction, board: Board, rewind: events.Rewind) -> None:
+    """A period that was read as finished will finish again with other results, so its revision rises.
+
+    If the board's terms are from the leap too, any of its finished periods may change.
+    """
+    after = None if board.finality.since > rewind.time else min(board.announced, rewind.time - rewind.grace)
+    if board.number not in transaction.staged_boards() and (
+        ranges := name_ranges(board, after, board.announced)
+    ):
+        transaction.add(events.Revised(board.number, [], ranges=ranges))
 
 
 def _note_moved(transaction: Transaction, board: Board, rewind: events.Rewind) -> None:

@@ -129,6 +129,10 @@ class Handlers:
         with self._transaction() as execute:
             old, settings = _merged(execute, WebhookSettings, request)
             kinds.check(WebhookChannel(settings.url, settings.secret))
+            if "period.ended" not in settings.events:
+                settings.ended_through = None
+            elif settings.ended_through is None:
+                settings.ended_through = self._store.now()
             saved = targets.save(execute, request, settings, old.covered if old else position)
             return _webhook(execute, saved)
 

@@ -38,7 +38,7 @@ def publish(store: Store, accepted: ImportAccepted, still_running: Callable[[], 
                         copied = page[-1].position
                     if not verdicts_done or next(pages, None):
                         continue
-                transaction.add(events.Published(new.number, transaction.next_stamp - 1))
+                transaction.publish_board(new)
                 return
         store.change_rules(new, rules)
 

@@ -4,10 +4,11 @@ import msgspec
 import numpy as np
 from msgspec import UNSET, Struct
 
+from laurels.api.errors import Error
 from laurels.api.players import Device, ErasePlayer, GetPlayer, Player, SetPlayer, Visibility
 from laurels.rules.player_flags import ANONYMOUS, BANNED, MUTED, PRIVATE
-from laurels.rules.records import NONE
-from laurels.rules.times import checked_zone
+from laurels.rules.records import NONE, Numbers
+from laurels.rules.times import checked_zone, moment, parse_time
 from laurels.store import Item, Reader, Store, Transaction, events
 
 _SET_AS_SENT = ("timezone", "notify", "banned", "visibility")
@@ -50,21 +51,39 @@ def set_player(store: Store, request: SetPlayer, viewer: int) -> Player:
         alone = transaction.make_players(game, [id])
         after = msgspec.structs.replace(before, **{name: sent[name] for name in _SET_AS_SENT if name in sent})
         if (_flags(after), after.timezone) != (_flags(before), before.timezone):
-            transaction.add(events.PlayerSet(alone.item(), _flags(after), after.timezone, game))
+            transaction.add(
+                events.PlayerSet(alone.item(), _flags(after), after.timezone, game, transaction.privacy_time)
+            )
+        if after.banned != before.banned and not is_new:
+            transaction.note_ban(alone.item())
         if request.name is not UNSET:
             after.name = request.name or None
             transaction.set_names(alone, [request.name or ""])
         if request.attrs is not UNSET:
             transaction.check_attributes(game, {name for name, value in request.attrs.items() if value})
             after.attrs = {name: value for name, value in (before.attrs | request.attrs).items() if value}
+            since = _since(request, transaction.now)
             for name, value in request.attrs.items():
-                transaction.set_values(game, name, alone, [value or ""])
+                transaction.set_values(game, name, alone, [value or ""], since)
         if request.devices is not UNSET:
             after.devices = list({(each.channel, each.address): each for each in request.devices}.values())
             set_registrations(
                 transaction, alone.item(), [Registration(each, transaction.now) for each in after.devices]
             )
+    if request.since is not UNSET:  # A later value may still hold.
+        after.attrs = store.reader.players.attributes(alone.item())
     return after
+
+
+def _since(request: SetPlayer, now: int) -> Numbers | None:
+    """A date, or a time without an offset, is in UTC."""
+    if request.since is UNSET:
+        return None
+    if (since := parse_time(request.since, "since")[1]) > now:
+        raise Error(
+            "invalid_time", f"`since` is {moment(since):%FT%TZ}, which is in the future. Send a past time."
+        )
+    return np.array([since])
 
 
 def erase_player(store: Store, request: ErasePlayer, viewer: int) -> None:

@@ -139,7 +139,7 @@ def store(
         given, values = _given(accepted(column))
         if len(given):
             since = np.minimum(reports["at"], reports["received"])[given] if imported else None
-            transaction.set_values(board.game, attribute, players[given], values, since)
+            transaction.set_values(board.game, attribute, players[given], values, since, imported=imported)
     metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
     if metas:
         reports["flags"][_given(metas)[0]] |= HAS_META

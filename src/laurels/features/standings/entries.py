@@ -17,7 +17,7 @@ from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
 from laurels.rules.outcomes import outcome_text
-from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, PRIVATE
+from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, HIDDEN, PRIVATE
 from laurels.rules.records import FINER_WORDS, Numbers, Records
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import from_words
@@ -61,8 +61,8 @@ def entries_of(
             _add_scoring(rules, entry, row)
     if _has_extras(view):
         _add_extras(view, entries, rows)
-    if view.viewer != TRUSTED:
-        for row in (rows["flags"] & ANONYMOUS).nonzero()[0].tolist():
+    if view.viewer != TRUSTED or view.reader.last_erasure:
+        for row in (rows["flags"] & (ERASED if view.viewer == TRUSTED else HIDDEN)).nonzero()[0].tolist():
             if rows["player"][row] != view.viewer:
                 fields = msgspec.structs.asdict(entries[row])
                 fields.update(player=None, name=None, meta=None, parts=None, metrics=None, streak=None)
@@ -88,7 +88,7 @@ def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) ->
         flags & (ERASED | BANNED) or not (no_rank or flags & PRIVATE) or not view.includes(player)
     ):
         return None
-    if flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player):
+    if flags & ERASED or (flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player)):
         return None
     rules = view.board.rules
     standing = Standing(
@@ -98,6 +98,7 @@ def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) ->
         moment(at),
         period=view.period.name,
         total=total,
+        revision=view.revision,
         percentile=percentile(place, total) if rank else None,
     )
     if no_rank or rules.tiebreak or has_display(rules):
@@ -120,17 +121,16 @@ def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
 
 
 def _has_extras(view: BoardView) -> bool:
-    rules = view.board.rules
-    return bool(view.reader.players.have_names or rules.tiers or view.details or view.ranking.may_have_meta)
+    return bool(view.reader.players.have_names or view.tiers or view.details or view.ranking.may_have_meta)
 
 
 def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> None:
-    reader, rules = view.reader, view.board.rules
+    reader = view.reader
     if reader.players.have_names:
         for entry, name in zip(entries, reader.players.names(rows["player"]), strict=True):
             entry.name = name or None
-    if rules.tiers:
-        _add_tiers(rules, view.total, entries, rows.tolist())
+    if view.tiers:
+        _add_tiers(view, entries, rows.tolist())
     if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
         metas = reader.items(Item.META, list(filter(None, addresses)))
         for entry, address in zip(entries, addresses, strict=True):
@@ -140,9 +140,10 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> Non
         add_details(view, entries, rows["player"])
 
 
-def _add_tiers(rules: Rules, total: int, entries: Sequence[Entry], rows: list[Row]) -> None:
+def _add_tiers(view: BoardView, entries: Sequence[Entry], rows: list[Row]) -> None:
+    rules, total = view.board.rules, view.total
     # Worst first, so that each entry is left with the first tier that it reaches.
-    for tier in reversed(rules.tiers):
+    for tier in reversed(view.tiers):
         last = tier.top_rank or max(1, math.floor(Fraction(tier.top_percent or 0) * total / 100))
         for entry, row in zip(entries, rows, strict=True):
             place, no_rank = row[_NARROW : _NARROW + 2] or (row[_RANK], 0)

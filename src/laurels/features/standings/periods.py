@@ -60,4 +60,4 @@ def _periods_with_reports(
 def _described(reader: Reader, board: Board, period: Period, now: int) -> PeriodInfo:
     reader.require_finish_logged(board, period, now)
     start, end = (None, None) if period == ALL else (moment(period.starts), moment(period.ends))
-    return PeriodInfo(period.name, state_of(board, period), start, end)
+    return PeriodInfo(period.name, state_of(board, period), start, end, board.revision(period))

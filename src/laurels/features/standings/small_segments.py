@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.api import limits
-from laurels.rules.player_flags import ANONYMOUS, UNRANKED
+from laurels.rules.player_flags import HIDDEN, UNRANKED
 from laurels.rules.records import NONE, Numbers, Records, joined
 from laurels.rules.slices import in_steps
 from laurels.store import WIDE_ROW, Directory, Leaders, MustWait, Readable, Row, Scope, as_wide, tuning
@@ -20,7 +20,7 @@ class SmallSegment:
 
     def __init__(self, whole: Scope, viewer: int, *, dense: bool = False) -> None:
         rows = as_wide(whole.page(0, whole.total))
-        is_hidden = (rows["flags"] & ANONYMOUS != 0) & (rows["player"] != viewer)
+        is_hidden = (rows["flags"] & HIDDEN != 0) & (rows["player"] != viewer)
         self._whole, self._hidden = whole, rows[is_hidden]
         self._lost_ranks = self._hidden["rank"]
         if dense:
@@ -75,11 +75,11 @@ def shown_totals(
     `changes` is the value of `players.changes` from before the read began.
     """
     totals, values = ranking.totals(attribute)
-    hidden = np.flatnonzero((players.all_flags & ANONYMOUS).astype(np.bool_))
+    hidden = np.flatnonzero((players.all_flags & HIDDEN).astype(np.bool_))
     hidden = hidden[hidden != viewer]
     if changes != players.changes:  # The totals may be from before or after the change.
         changed = players.changed_since(changes, None)[1]
-        if changed is None or (players.all_flags[changed] & (ANONYMOUS | UNRANKED)).any():
+        if changed is None or (players.all_flags[changed] & (HIDDEN | UNRANKED)).any():
             raise MustWait
     if not len(hidden) or not len(small := np.flatnonzero(totals["players"] < limits.SMALL_SEGMENT)):
         return totals, values
@@ -99,6 +99,6 @@ def shown_totals(
 def shown_leaders(players: Directory, ranking: Readable, attribute: str, most: int, viewer: int) -> Leaders:
     """As `ranking.best_of_each`, but it may give more than `most` of a segment."""
     leaders = ranking.best_of_each(attribute, max(most, limits.SMALL_SEGMENT))
-    is_hidden = (players.all_flags[leaders.players] & ANONYMOUS != 0) & (leaders.players != viewer)
+    is_hidden = (players.all_flags[leaders.players] & HIDDEN != 0) & (leaders.players != viewer)
     is_hidden &= np.bincount(leaders.values)[leaders.values] < limits.SMALL_SEGMENT
     return Leaders(*(column[~is_hidden] for column in leaders))

@@ -39,8 +39,6 @@ class BoardView(View):
             attribute, value = _parse_segment(reader, board, period, segment, player)
         super().__init__(reader, board, period, attribute, value, for_strangers=viewer != TRUSTED)
         self.viewer, self.details = viewer, details
-        # Read before the ranking, so that a page is never called finished while it lacks a report.
-        self.period_state = state_of(board, period)
         if attribute is not None:
             self.require_everyone("segments")
 
@@ -79,10 +77,11 @@ class BoardView(View):
             self.reader.players.segment_of(self._attribute, player, self.period.ends) == self._segment != ""
         )
 
-    def heading(self, total: int | None = None) -> tuple[str, str, str, State, int]:
+    def heading(self, total: int | None = None) -> tuple[str, str, str, State, int | None, int]:
         """The fields of a `Heading`."""
         period, total = self.period, self.total if total is None else total
-        return self.board.name, period.window, period.name, self.period_state, total
+        state: State = "open" if self.revision is None else "finished"
+        return self.board.name, period.window, period.name, state, self.revision, total
 
     def not_ranked(self, id: str) -> Error:
         remedy = "Check the id, the window and the period."

@@ -1,6 +1,6 @@
 """The standings of one period of one board, with the trees that keep them in order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from weakref import WeakSet
 
 import numpy as np
@@ -12,6 +12,7 @@ from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import Ids
 from laurels.index.interface import Leaders
 from laurels.index.memory.bulk_sort import in_rank_order
+from laurels.index.memory.exact_ties import tie_in_order, ties_of
 from laurels.index.memory.order import Order
 from laurels.index.memory.scope import Range, Scope
 from laurels.index.memory.tree import NO_EXTRAS, Ints, Keys
@@ -20,7 +21,7 @@ from laurels.index.players import Players
 from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_RANK, SCORED, STALE, Standings
 from laurels.rules.kernels import entry, kernel, long_entry
-from laurels.rules.player_flags import UNRANKED
+from laurels.rules.player_flags import ERASED, UNRANKED
 from laurels.rules.records import EARLIEST, LATEST, NONE, Bytes, Flags, Numbers, Records
 from laurels.rules.slices import Items, in_steps
 from laurels.rules.values import SUM, Fold
@@ -89,6 +90,9 @@ class Ranking:
         self.last_used = 0
         self.for_strangers = False
         """Whether only callers without a key have needed it."""
+        self._tie_places: Mapping[int, int] = {}
+        self._must_order_ties = False
+        self._has_ordered_ties = False
         self._players = players
         self._changes_seen = 0
         self._whole: Scope | None = None
@@ -156,7 +160,7 @@ class Ranking:
         while self.grow():
             pass
         keys, rows, ids = self._keys(), self.members.count, self._players.table.ids
-        _flag_ranked(keys, self.standings.marks, ids, 0, ranked := np.empty(rows, np.bool_))
+        ranked, self._must_order_ties = self._all_ranked(0), self._ignores_later_changes
         if in_order is None:
             members = in_rank_order(keys, ids, np.flatnonzero(ranked)).astype(np.int32)
         else:
@@ -165,8 +169,8 @@ class Ranking:
             ranked[misplaced] = True
         self.orders, self.listed = self._orders_of(members), {}
         if self.fold.qualify or len(self.standings.extras):
-            _flag_ranked(keys, self.standings.marks, ids, NO_RANK, listed := np.empty(rows, np.bool_))
-            self.listed = self._orders_of(in_rank_order(keys, ids, np.flatnonzero(listed)).astype(np.int32))
+            listed = np.flatnonzero(self._all_ranked(NO_RANK))
+            self.listed = self._orders_of(in_rank_order(keys, ids, listed).astype(np.int32))
         np.greater(ranked, self.orders[None].tree.leaf_of[:rows], out=ranked)  # Ranked, yet in no leaf.
         self._fix_misplaced(np.flatnonzero(ranked))
 
@@ -190,7 +194,7 @@ class Ranking:
 
     @property
     def changes_behind(self) -> int:
-        return self._players.changes - self._changes_seen
+        return self._players.changes - self._changes_seen + self._must_order_ties
 
     def follow_players(self, most: int | None = None) -> None:
         """Apply bans and changes of visibility or segment since the last call, up to `most` of them."""
@@ -201,6 +205,33 @@ class Ranking:
             members = self.members.find(np.unique(changed))
             self._fix_misplaced(members[members != NONE])
         self._changes_seen = changes
+        if self._ignores_later_changes and (
+            self._must_order_ties
+            or changed is None
+            or (self._players.table.ids.flags[changed] & ERASED).any()
+        ):
+            self.orders, self.listed = map(self._with_ties_ordered, (self.orders, self.listed))
+        self._must_order_ties = False
+
+    def set_finish_time(self, finishes: int) -> None:
+        """For when the board's `grace` has changed."""
+        old, self.fold = self.fold.finishes, self.fold._replace(finishes=finishes)
+        if old != finishes and self._players.privacy.latest >= min(old, finishes):
+            self._fix_misplaced(self._changed_members(min(old, finishes)))
+
+    def set_tie_places(self, places: Mapping[int, int]) -> None:
+        """By erased player; see `exact_ties`. The next `follow_players` applies them."""
+        self._must_order_ties |= places != self._tie_places
+        self._tie_places = places
+
+    def place_in_tie(self, player: int) -> int:
+        """How many ranked players are ahead of this one only by their ids."""
+        whole, members = self.orders[None], self.members.find(np.array([player]))
+        if members[0] == NONE or whole.values_of(members)[0] == NONE:
+            return 0
+        for start, stop in ties_of(whole, self._players.table.ids, members).tolist():
+            return int((whole.members(start, stop - start) == members[0]).argmax())
+        return 0
 
     def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
         """Everyone, or the players with one value of an attribute. `shared`: equal scores share a rank."""
@@ -262,12 +293,14 @@ class Ranking:
 
         def in_order() -> Iterator[Ints]:
             for members in whole.walk(self._players):
+                if self._has_ordered_ties:  # The walk searches by id, so it could lose its way.
+                    return
                 yield members[members < rows].astype(np.int32)
 
         def misplaced() -> Iterator[Numbers]:
             with self._players.lock:
                 members = changed.keys_of(np.arange(changed.count))
-            yield members[members < rows]
+            yield np.arange(rows) if self._has_ordered_ties else members[members < rows]
 
         return {
             **self.members.to_save(),
@@ -279,7 +312,8 @@ class Ranking:
     def restore(self, saved: Arrays) -> None:
         self.standings = Standings(*(with_spare_rows(saved[name]) for name in Standings._fields))
         self.members = NumberTable.restored(saved, len(saved["kept"]))
-        self.arrange(saved["in_order"], saved["misplaced"])
+        in_order = saved["in_order"] if len(saved["misplaced"]) < self.members.count else None
+        self.arrange(in_order, saved["misplaced"])
 
     def _before_changing(self, members: Numbers) -> None:
         """Copy the rows that a snapshot in progress still needs, including a free cell for each member."""
@@ -363,7 +397,48 @@ class Ranking:
         for order in (*self.orders.values(), *self.listed.values()):
             order.use(keys, self.members.count)
 
+    @property
+    def _ignores_later_changes(self) -> bool:
+        """Whether the period has finished, and some player's privacy has changed since."""
+        return self._players.privacy.latest >= self.fold.finishes
+
+    def _changed_members(self, since: int) -> Numbers:
+        with self._players.lock:
+            players = self._players.privacy.before(since).players
+        members = self.members.find(players)
+        return members.compress(members != NONE)
+
+    def _with_ties_ordered(self, orders: dict[str | None, Order]) -> dict[str | None, Order]:
+        """Puts erased players in their recorded places. It builds new trees, if any is in an exact tie."""
+        if not orders:
+            return orders
+        whole, ids = orders[None], self._players.table.ids
+        members = self._changed_members(self.fold.finishes)
+        members = members[ids.flags[self.members.keys_of(members)] & ERASED != 0]
+        members = members[whole.values_of(members) != NONE]
+        if not len(ties := ties_of(whole, ids, members)):
+            return orders
+        self._has_ordered_ties, self._whole = True, None
+        erased = zip(members.tolist(), self.members.keys_of(members).tolist(), strict=True)
+        places = {member: (self._tie_places.get(player, 0), player) for member, player in erased}
+        in_order = whole.members(0, whole.size)
+        for start, stop in ties.tolist():
+            in_order[start:stop] = tie_in_order(whole.keys, ids, in_order[start:stop], places)
+        return self._orders_of(in_order.astype(np.int32))
+
+    def _all_ranked(self, no_rank: int) -> Flags:
+        ranked = np.empty(self.members.count, np.bool_)
+        _flag_ranked(self._keys(), self.standings.marks, self._players.table.ids, no_rank, ranked)
+        if self._ignores_later_changes:
+            members = self._changed_members(self.fold.finishes)
+            ranked[members] = self._ranked(members, no_rank) != NONE
+        return ranked
+
     def _ranked(self, members: Numbers, no_rank: int) -> Numbers:
+        if self._ignores_later_changes:
+            stands = self.standings.marks[members] & (SCORED | MISSED_DAYS | NO_RANK) == SCORED | no_rank
+            left_out = self._players.are_left_out(self.members.keys_of(members), self.fold.finishes)
+            return np.where(stands & ~left_out, 0, NONE)
         values = np.empty(len(members), np.int64)
         for start in range(0, len(members), tuning.GIL_STEP):
             step = slice(start, start + tuning.GIL_STEP)
@@ -390,7 +465,7 @@ class Ranking:
                     yield order, ranked if attribute is None else ranked | self._values(attribute, members)
 
     def _move(self, members: Numbers, old_scores: Numbers) -> None:
-        self._whole = None
+        self._whole, self._must_order_ties = None, self._ignores_later_changes
         for order, wanted in self._placings(members):
             order.move(self._players.table.ids, members, old_scores, wanted)
 

@@ -30,7 +30,7 @@ from laurels.index.number_table import key_of, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel, prefetch
-from laurels.rules.player_flags import ANONYMOUS
+from laurels.rules.player_flags import HIDDEN
 from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records
 from laurels.rules.tiebreaks import WORDS
 from laurels.rules.values import Fold, signed, words_from
@@ -308,7 +308,7 @@ def _among(
         friend = int64(friends[index])
         member = number_of(keys.players, friend)
         members[count] = member
-        if member != own and _is_within(tree, keys, within, member) and not ids.flags[friend] & ANONYMOUS:
+        if member != own and _is_within(tree, keys, within, member) and not ids.flags[friend] & HIDDEN:
             count += 1
     for index in range(count):
         scores[index] = score_of(keys.kept, keys.highs, members[index])

@@ -1,8 +1,8 @@
 """Checks a tree's invariants for `verify`, a range at a time. Every node number is bounds-checked."""
 
-from laurels.index.ids import Ids
+from laurels.index.ids import RETIRED, Ids
 from laurels.index.memory.order import Order
-from laurels.index.memory.tree import Keys, Tree, key_of_member, low_key, precedes
+from laurels.index.memory.tree import Key, Keys, Tree, compare_merit, key_of_member, low_key, precedes
 from laurels.rules.kernels import entry, kernel
 
 _VALID, _BAD_LINK, _BAD_COUNT, _BAD_BOUND, _BAD_ORDER = range(5)
@@ -12,6 +12,23 @@ _FAULTS = {
     _BAD_BOUND: "a key is outside its branch's bounds",
     _BAD_ORDER: "keys are out of order",
 }
+
+
+@kernel
+def _is_erased_tie(ids: Ids, one: Key, other: Key) -> bool:
+    """An erased player's place in an exact tie does not follow from their id."""
+    is_tie = compare_merit(one, other) == 0 and one[3] == other[3]
+    return is_tie and bool((ids.flags[one[4]] | ids.flags[other[4]]) & RETIRED)
+
+
+@kernel
+def _is_misplaced(ids: Ids, later: Key, earlier: Key) -> bool:
+    return precedes(ids, later, earlier) and not _is_erased_tie(ids, later, earlier)
+
+
+@kernel
+def _is_below(ids: Ids, key: Key, low: Key) -> bool:
+    return not precedes(ids, low, key) and not _is_erased_tie(ids, low, key)
 
 
 @kernel
@@ -46,11 +63,11 @@ def _check_leaf_at(tree: Tree, keys: Keys, ids: Ids, position: int) -> tuple[int
         if not 0 <= member < len(tree.leaf_of) or tree.leaf_of[member] != node + 1:
             return _BAD_LINK, position
         key = key_of_member(keys, member)
-        if slot and precedes(ids, key, key_of_member(keys, int(tree.members[node, slot - 1]))):
+        if slot and _is_misplaced(ids, key, key_of_member(keys, int(tree.members[node, slot - 1]))):
             return _BAD_ORDER, position
-        if slot == 0 and low[1] and not precedes(ids, low_key(tree, *low), key):
+        if slot == 0 and low[1] and _is_below(ids, key, low_key(tree, *low)):
             return _BAD_BOUND, position
-        if slot == count - 1 and high[1] and precedes(ids, low_key(tree, *high), key):
+        if slot == count - 1 and high[1] and _is_misplaced(ids, low_key(tree, *high), key):
             return _BAD_BOUND, position
     return _VALID, start + count
 

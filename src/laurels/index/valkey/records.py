@@ -31,7 +31,7 @@ from laurels.rules.fold import (
     Standings,
     set_scores,
 )
-from laurels.rules.player_flags import UNRANKED
+from laurels.rules.player_flags import ERASED
 from laurels.rules.records import NONE, Numbers
 from laurels.rules.values import Fold
 
@@ -134,7 +134,9 @@ def records_of(directory: Players, ranking: Ranking, attributes: list[str], play
         heads[:, first + 2 : -1] = standings.extras[members, 1:]
     with directory.lock:
         ids = directory.table.lines(players).split(b"\n")
-        unranked = directory.table.ids.flags[players] & UNRANKED != 0
+        unranked = directory.are_left_out(players, fold.finishes)
+        for row in np.flatnonzero(directory.table.ids.flags[players] & ERASED).tolist():
+            ids[row] = b""
         values = [_values(directory, attribute, players, fold) for attribute in attributes]
     prefixes: list[tuple[bytes, ...]] = [(WHOLE,)] * len(members)
     for place, column in enumerate(values):

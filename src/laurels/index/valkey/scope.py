@@ -30,7 +30,7 @@ from laurels.index.valkey.records import (
 )
 from laurels.index.valkey.shards import unpacked
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED
-from laurels.rules.player_flags import ANONYMOUS, ERASED, PRIVATE
+from laurels.rules.player_flags import HIDDEN
 from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
 from laurels.rules.slices import in_steps
 from laurels.rules.values import Fold
@@ -186,7 +186,7 @@ class ShardedScope:
         shown = [
             record
             for friend, record in zip(friends.tolist(), others, strict=True)
-            if record and self._prefix in record.prefixes and not flags[friend] & ANONYMOUS
+            if record and self._prefix in record.prefixes and not flags[friend] & HIDDEN
         ]
         mine = [own] if own and self._prefix in own.prefixes else []
         ahead = sum(each.key < self._ranked_as(mine[0].key) for each in shown) if mine else NONE
@@ -223,8 +223,6 @@ class ShardedScope:
         player, meta, at, parts, score, *words = parsed(fold, key)
         tiebreak, *finer = [word * fold.tiebreak_signs[index // 2] for index, word in enumerate(words)]
         flags = self._ranking.directory.flags(player)
-        if rank and flags & (PRIVATE | ERASED):  # Changed since the snapshot, so withhold the id.
-            flags |= ANONYMOUS
         no_rank, outcome = (record.marks & NO_RANK, record.outcome) if record else (0, 0)
         row = player, rank, position, score * fold.score_sign, tiebreak, at, meta, flags
         return *row, rank, no_rank, parts, outcome, *finer, *[0] * (FINER_WORDS - len(finer))

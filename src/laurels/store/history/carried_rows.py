@@ -48,6 +48,11 @@ class Compaction(Struct, dict=True):
         """A cache for `presence.py`: empty, or one sorted array of the players in the periods' rows."""
         return []
 
+    @cached_property
+    def unlisted(self) -> list[Period]:
+        """The carried periods whose players can be found only in their chunks."""
+        return [each.period for each in self.carried if not each.is_listed]
+
     def is_frozen(self, period: Period) -> bool:
         """Whether the period ended before the horizon, so that it is built from carried rows alone."""
         return period.last_day < self.horizon

@@ -19,6 +19,8 @@ APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.Dropped: boards.drop,
     events.Purged: boards.forget,
     events.Finished: boards.finish_periods,
+    events.Revised: boards.revise,
+    events.Kept: players.add_profile_receipts,
     events.Compacting: retention.begin_compaction,
     events.Compacted: retention.end_compaction,
     events.Swept: retention.end_collection,

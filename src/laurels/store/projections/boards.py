@@ -4,7 +4,10 @@ from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from laurels.ledger import events
+from laurels.rules.changes import CALENDAR_RULES, changed_rules
 from laurels.store.state.board import Board
+from laurels.store.state.catalog import Catalog
+from laurels.store.state.finality import Terms
 
 if TYPE_CHECKING:
     from laurels.store.state.state import State
@@ -32,7 +35,45 @@ def set_rules(state: "State", event: events.RulesSet, position: int) -> None:
     with state.lock:
         if event.staged:
             catalog.staged.add(event.board)
+        elif old is None:
+            _inherit_revisions(catalog, board)
+        _keep_terms(old, board, event)
+        _note_finished(catalog, board)
         state.put_board(board)
+
+
+def _keep_terms(old: Board | None, board: Board, event: events.RulesSet) -> None:
+    """Remembers the grace, tiers and segments of the periods that finished under the old rules."""
+    finality = board.finality
+    if old is None:
+        finality.since = finality.calendar_since = event.time
+        return
+    changed = changed_rules(old.rules, board.rules)
+    if old.grace != board.grace or ("tiers" in changed and not event.rewrites_tiers):
+        finality.past.append(Terms(event.cutoff, finality.since, old.grace, old.rules.tiers))
+    if old.grace != board.grace:
+        finality.since = event.time
+    for terms in finality.past if event.rewrites_tiers else ():
+        terms.tiers = board.rules.tiers
+    if changed & {*CALENDAR_RULES, "windows", "seasons"}:
+        finality.calendar_since = event.time
+    finality.former_segments = sorted(
+        {*finality.former_segments, *old.rules.segments} - {*board.rules.segments}
+    )
+    for period, ranking in board.rankings.items():
+        ranking.set_finish_time(board.finish_time(period.ends))
+
+
+def _note_finished(catalog: Catalog, board: Board) -> None:
+    """Later changes to players must be dated after the board's finished periods, whatever the clock says."""
+    catalog.attributes_since = max(catalog.attributes_since, board.announced)
+    catalog.privacy_since = max(
+        catalog.privacy_since, board.finality.since, board.finish_time(board.announced)
+    )
+
+
+def _inherit_revisions(catalog: Catalog, board: Board) -> None:
+    board.finality.revisions = catalog.former_revisions.pop(board.name, board.finality.revisions)
 
 
 def propose_rules(state: "State", event: events.Recounting, position: int) -> None:
@@ -46,6 +87,7 @@ def publish(state: "State", event: events.Published, position: int) -> None:
         state.catalog.staged.discard(board.number)
         if replaced := state.named.get(board.name):
             _remove(state, replaced.number)
+        _inherit_revisions(state.catalog, board)
         state.put_board(board)
 
 
@@ -66,10 +108,18 @@ def finish_periods(state: "State", event: events.Finished, position: int) -> Non
     board = state.catalog.boards[event.board]
     with state.lock:
         board.announced, board.cutoff = event.through, max(board.cutoff, event.through)
+        _note_finished(state.catalog, board)
+
+
+def revise(state: "State", event: events.Revised, position: int) -> None:
+    with state.lock:
+        state.catalog.boards[event.board].finality.revisions.add(event)
 
 
 def _remove(state: "State", number: int) -> None:
-    del state.catalog.boards[number]
+    board = state.catalog.boards.pop(number)
+    if board.finality.revisions:
+        state.catalog.former_revisions[board.name] = board.finality.revisions
     state.catalog.staged.discard(number)
     state.catalog.dropped.add(number)
     state.holds_dropped = True

@@ -25,7 +25,16 @@ def rewind(state: "State", event: events.ClockReset, position: int) -> None:
         for board in boards:
             if catalog.boards[board.number].compacting or board.compaction.position:
                 catalog.garbage_at = position
+            finality = board.finality
+            finality.since = min(finality.since, event.time)
+            finality.calendar_since = min(finality.calendar_since, event.time)
+            for terms in finality.past:
+                terms.through, terms.since = min(terms.through, board.announced), min(terms.since, event.time)
+                terms.grace = min(terms.grace, event.time - terms.through)
             state.put_board(board)
+        state.players.privacy.rewind(event.time)
+        finished = (board.finish_time(board.announced) for board in catalog.boards.values())
+        catalog.privacy_since = max([event.time, *finished])
         for attribute in state.players.attributes.values():
             attribute.rewind(event.time)
         catalog.attributes_since = min(catalog.attributes_since, event.time)

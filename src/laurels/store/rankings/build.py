@@ -70,5 +70,6 @@ class Build:
             self._is_checked = True
         if not ranking.orders:
             ranking.arrange()
+        ranking.set_tie_places(board.tie_places(period))
         ranking.follow_players()
         self.position = through

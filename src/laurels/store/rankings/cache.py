@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 from laurels.index import tuning
@@ -42,6 +42,12 @@ def in_use(board: Board, period: Period, now: int) -> bool:
 
 def _is_open(board: Board, period: Period, now: int) -> bool:
     return period.ends > board.cutoff_at(now)
+
+
+class Copy(NamedTuple):
+    ranking: Ranking
+    position: int  # in the log
+    revision: int | None
 
 
 class Rankings:
@@ -151,16 +157,16 @@ class Rankings:
         """Called once housekeeping has stopped."""
         self._trim_files()
 
-    def copy(self, board: Board, period: Period) -> tuple[Ranking, int]:
+    def copy(self, board: Board, period: Period) -> Copy:
         """Returns a private copy of a ranking, and its log position. Raises Outdated if the board changed."""
         replica, state = self._replica, self._replica.state
         build = Build(state, board, period)
         with replica.caught_up(lambda through: build.advance(min(through, state.mark.position))):
-            position = state.mark.position
+            copy = Copy(build.ranking, state.mark.position, board.revision(period))
         replica.catch_up()  # If another server deleted the board, the build may have read purged entries.
         if replica.state.catalog.boards.get(board.number) is not board:
             raise Outdated
-        return build.ranking, position
+        return copy
 
     def loaded(self) -> Iterator[tuple[Board, Period, Ranking]]:
         for board in list(self._replica.state.catalog.boards.values()):

@@ -16,10 +16,11 @@ from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.index import tuning
 from laurels.ledger import events
-from laurels.rules.changes import adds_up
+from laurels.rules.changes import adds_up, alters_results
 from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import HOUR
+from laurels.store.finished_periods import name_ranges
 from laurels.store.history.sums import SAFE_SIZE, add_all, carried_sums
 from laurels.store.rankings.build import Build
 from laurels.store.replica import Replica
@@ -42,6 +43,11 @@ class Recount:
         self._periods = [period for period in periods if period not in self._board.rankings]
         self._builds: dict[Period, Build] = {}
         self.is_long = board.is_busy and (self._recounts or bool(self._periods))
+
+    @property
+    def board(self) -> Board:
+        """The board under the new rules, as far as it has been counted."""
+        return self._board
 
     def is_for(self, board: Board, rules: Rules) -> bool:
         return board is self._old and rules == self._board.rules
@@ -93,6 +99,7 @@ def change_rules(
     board: Board,
     rules: Rules,
     in_commit: Callable[[Transaction], None],
+    rewrites_tiers: bool,
 ) -> bool:
     """Recounts if necessary, and commits the rules. Returns False, with no change, if `board` is stale."""
     state = replica.state
@@ -118,13 +125,31 @@ def change_rules(
             transaction.note_finished(board)
             state.recounts[board.number] = recount
             staged = board.number in state.catalog.staged
+            cutoff, since = board.cutoff_at(transaction.now), transaction.rules_time
             transaction.add(
-                events.RulesSet(board.number, board.name, rules, board.cutoff_at(transaction.now), staged)
+                events.RulesSet(board.number, board.name, rules, cutoff, staged, since, rewrites_tiers)
             )
+            if not staged and (ranges := _revised_ranges(board, recount.board, cutoff, rewrites_tiers)):
+                transaction.note_rewritten(board, recount.board, ranges)
     finally:
         if state.recounts.get(board.number) is recount:
             state.recounts.pop(board.number, None)
     return True
+
+
+def _revised_ranges(old: Board, new: Board, cutoff: int, rewrites_tiers: bool) -> list[events.NameRange]:
+    """The finished periods that new rules alter. So do those that go, since they may come back changed."""
+    if not old.day_index.reports:
+        return []
+    ranges = name_ranges(old, None, cutoff)
+    if rewrites_tiers or alters_results(old.rules, new.rules, reweighed=bool(old.reweighed)):
+        return ranges
+    moved = {season.name for season in old.calendar.seasons if season not in new.calendar.seasons}
+    return [
+        each
+        for each in ranges
+        if each.window not in new.rules.windows or (each.window == "season" and each.start in moved)
+    ]
 
 
 def recount_for_others(replica: Replica) -> None:

@@ -33,6 +33,8 @@ class Replay:
         self._stale = set(stale)
 
     def add(self, reports: Records) -> None:
+        if not len(reports):  # A chunk of carried rows may hold only metrics.
+            return
         # Days this old can get no more reports in any time zone, so their subtotals may be merged.
         settled_day = (reports["received"].item(0) - self._board.grace) // DAY - 2
         self._stale.update(self._ranking.add(reports, settled_day).tolist())

@@ -105,6 +105,7 @@ class _Compactor:
         self._plan, self._began, self._check_running = plan, began, check_running
         self._next_chunk = began << CHUNK_BITS
         self._carried: list[events.Carried] = []
+        self._kept: list[events.Kept] = []  # for the chunks of the next commit
 
     def run(self) -> None:
         plan, board, state = self._plan, self._board, self._state
@@ -115,6 +116,8 @@ class _Compactor:
             with self._replica.transaction() as transaction:
                 self._check()
                 transaction.changes.items = {(Item.CHUNK, number): body for number, body in some.items()}
+                while self._kept:
+                    transaction.add(self._kept.pop())
         with state.lock:
             reviewed = np.array([*board.held, *board.verdicts], np.int64)
         reports = state.history.at(board, reviewed)
@@ -171,12 +174,16 @@ class _Compactor:
             pieces = (rows.compress(rows["day"] == days.last_day) for rows in map(runs, pieces))
         elif period != COUNTS and rules.sum_over == "day" and not rules.best_parts:
             pieces = map(partial(by_player, rules, fold), pieces)
-        self._carried.append(carried := events.Carried(period, self._next_chunk, [], 0, False, dropped))
+        self._carried.append(
+            carried := events.Carried(period, self._next_chunk, [], 0, False, dropped, is_frozen)
+        )
         for rows in external_sort.regrouped(pieces, tuning.STEP):
             chunk = Chunk(self._board.number, rows, names_to_keep(self._state, rows, names))
             carried.first_players.append(rows["player"].item(0))
             carried.rows += len(rows)
             carried.has_words |= bool(chunk.names or (rows["flags"] & HAS_META).any())
+            if is_frozen:
+                self._kept.append(events.Kept(chunk.board, period, np.unique(rows["player"]).tolist()))
             self._next_chunk += 1
             yield self._next_chunk - 1, pack_chunk(chunk)
 

@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from msgspec import Struct
 
-from laurels.api.boards import BoardRules, Rules
+from laurels.api.boards import BoardRules, Rules, Tier
 from laurels.api.errors import Error
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
@@ -14,14 +14,16 @@ from laurels.ledger import events
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Calendar, Period, calendar_for, days_before
-from laurels.rules.records import NO_DAY
+from laurels.rules.records import LATEST, NO_DAY
 from laurels.rules.report_counts import COUNTS
+from laurels.rules.segments import attributes_of
 from laurels.rules.streaks import STREAKS
 from laurels.rules.times import DAY, SECOND
 from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
 from laurels.store.rankings.effects import Watch
 from laurels.store.state.day_index import DayIndex
+from laurels.store.state.finality import Finality, key_of
 
 
 class Correction(Struct, array_like=True):
@@ -63,6 +65,7 @@ class Board(Struct, dict=True):
     corrections: list[Correction] = []
     compaction: Compaction = msgspec.field(default_factory=Compaction)
     compacting: UnderWay | None = None
+    finality: Finality = msgspec.field(default_factory=Finality)
     rewinds: list[events.Rewind] = []
     """The clock resets that affected this board, oldest first."""
 
@@ -105,6 +108,30 @@ class Board(Struct, dict=True):
     def cutoff_at(self, now: int) -> int:
         return max(self.cutoff, self.day_index.cutoff, now - self.grace)
 
+    def finish_time(self, ends: int) -> int:
+        """When a period that ends at `ends` finished, or will."""
+        terms = self.finality.terms_for(ends)
+        since, grace = (terms.since, terms.grace) if terms else (self.finality.since, self.grace)
+        return min(max(ends + grace, since), LATEST)
+
+    def revision(self, period: Period) -> int | None:
+        """None until the period has finished."""
+        return self.finality.revisions.of(period) if period.ends <= self.announced else None
+
+    def tiers_in(self, period: Period) -> list[Tier]:
+        terms = self.finality.terms_for(period.ends)
+        return terms.tiers if terms else self.rules.tiers
+
+    def tie_places(self, period: Period) -> dict[int, int]:
+        places = self.finality.tie_places
+        return places.get(key_of(period.window, period.name), {}) if places else {}
+
+    @property
+    def ranked_attributes(self) -> set[str]:
+        """Those that its segments use, or have used."""
+        segments = (*self.rules.segments, *self.finality.former_segments)
+        return {attribute for segment in segments for attribute in attributes_of(segment)}
+
     def first_day_kept(self, now: int) -> int:
         """The first day of the retention period. Earlier reports cannot be added, voided or approved."""
         first = max(self.compaction.horizon, self.compacting.horizon if self.compacting else NO_DAY)
@@ -117,7 +144,7 @@ class Board(Struct, dict=True):
         return min(self.first_day_kept(now), self.calendar.last_day_begun(self.cutoff_at(now)))
 
     def fold_for(self, period: Period) -> Fold:
-        fold = fold_for(self.rules, period)
+        fold = fold_for(self.rules, period)._replace(finishes=self.finish_time(period.ends))
         # A frozen period kept only the players who completed the streak, so do not check it again.
         return fold._replace(streak_days=0) if self.compaction.is_frozen(period) else fold
 

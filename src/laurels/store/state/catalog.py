@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from laurels.rules.records import EARLIEST, START, Mark
 from laurels.store.state.board import Board
+from laurels.store.state.finality import Revisions
 
 
 class Catalog(Struct):
@@ -17,6 +18,8 @@ class Catalog(Struct):
     attributes_since: int = EARLIEST  # the latest time at which an attribute value took effect
     attribute_names: dict[str, list[str]] = {}  # by game, in the order first used
     zone_names: dict[str, list[str]] = {}  # likewise
+    privacy_since: int = EARLIEST  # no change of privacy is dated earlier, so none alters a finished period
+    former_revisions: dict[str, Revisions] = {}  # of deleted boards by name, for any that take the name
     clock_resets: int = 0
     last_erasure: int = 0  # the position of the last erasure
     boards_made: int = 0

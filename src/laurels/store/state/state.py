@@ -8,7 +8,7 @@ stored in the entry.
 import struct
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +74,8 @@ class State:
         """Whether the folder may hold saved rankings of a deleted board."""
         self.last_event = 0
         """The position of the last entry applied that was neither reports nor new players."""
+        self.revising: Container[int] = ()
+        """The boards whose finished periods are changing. Their rankings and revisions may not agree yet."""
         self.proposals: dict[int, events.Recounting] = {}
         """Changes of rules that some server is preparing, by board."""
         self.recounts: dict[int, Recount] = {}
@@ -105,14 +107,17 @@ class State:
     def apply(self, entries: list[LogEntry]) -> None:
         """Applies the next entries in the log. Reports are grouped by board, and folded in batches."""
         reports: dict[int, list[LogEntry]] = defaultdict(list)
-        missed, applied = False, []
+        applied = [events.decode(entry.body) for entry in entries if entry.stream in (EVENTS, JOINS)]
+        if applied:
+            self.revising = {event.board for event in applied if type(event) is events.Revised}
+        missed, decoded = False, iter(applied)
         for entry in entries:
             if entry.stream > 0:
                 reports[entry.stream].append(entry)
             elif entry.stream == REMOVED:
                 missed = True
             else:
-                applied.append(event := events.decode(entry.body))
+                event = next(decoded)
                 if not isinstance(event, (events.Joined, *PROFILE_EVENTS)):
                     apply_reports(self, reports)
                     reports.clear()
@@ -123,6 +128,7 @@ class State:
             self.discard_rankings()
         self.unsaved += _ENTRY_COST * len(entries)
         self.catalog.mark = Mark(entries[-1].position, entries[-1].token)
+        self.revising = ()
         self.receipts.reached(self.mark)
         self.versions.note(entries, applied)
 

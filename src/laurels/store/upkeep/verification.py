@@ -212,11 +212,18 @@ def _catalog(state: State) -> object:
             each.verdicts,
             each.day_index.reports,
             each.compacting,
+            each.finality,
             each.compaction.carried,
         )
         for number, each in state.catalog.boards.items()
     }
-    return boards, state.catalog.staged, state.catalog.dropped, state.projections
+    return (
+        boards,
+        state.catalog.staged,
+        state.catalog.dropped,
+        state.catalog.former_revisions,
+        state.projections,
+    )
 
 
 def _profiles(state: State, numbers: Numbers) -> object:

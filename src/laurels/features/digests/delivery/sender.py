@@ -126,7 +126,8 @@ class Sender:
             lease.target.game, plan.board
         )  # The name may have passed to another game.
         page = self._store.read(top, Top(plan.board, plan.window, plan.period, limit=_EVENT_ENTRIES), TRUSTED)
-        if page.state == "open" and self._store.reader.board(plan.board).rewinds:
+        was_reset = self._store.reader.board(plan.board).rewinds
+        if page.state == "open" and plan.event != "period.ended" and was_reset:
             return b""
         data = msgspec.structs.asdict(page) | {"held": len(self._store.reader.board(plan.board).held)}
         return encode_json({"type": plan.event, "timestamp": moment(lease.started), "data": data})

@@ -1,6 +1,7 @@
 """Repairs the queue's times after an admin has undone a forward jump of the clock."""
 
-from laurels.features.digests.queue import runs
+from laurels.api.digests import WebhookSettings
+from laurels.features.digests.queue import runs, targets
 from laurels.features.digests.queue.plans import DigestPlan, decode_plan
 from laurels.store import TOLERANCE, Execute
 
@@ -11,6 +12,9 @@ def rewind_queue(execute: Execute, now: int) -> None:
     for run, encoded in execute("SELECT run, plan FROM runs WHERE started > ?", (ahead,)):
         if isinstance(plan := decode_plan(encoded), DigestPlan) and plan.scheduled:  # It is not yet due.
             runs.delete(execute, "run = ?", run)
+    for webhook in targets.every(execute, WebhookSettings):
+        if (webhook.settings.ended_through or now) > ahead:
+            targets.set_ended_through(execute, webhook, now)
     for statement in (
         "UPDATE targets SET covered = ? WHERE kind = 'digest' AND covered > ?",
         "UPDATE targets SET held_until = ? WHERE held_until > ?",

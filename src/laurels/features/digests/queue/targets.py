@@ -94,6 +94,12 @@ def advance(execute: Execute, target: Target[Any], covered: int) -> bool:
     return is_unchanged
 
 
+def set_ended_through(execute: Execute, webhook: Target[WebhookSettings], instant: int) -> None:
+    text = encoded(msgspec.structs.replace(webhook.settings, ended_through=instant))
+    statement = "UPDATE targets SET settings = ?, checksum = ? WHERE target = ?"
+    execute(statement, (text, checksum(text.encode()), webhook.id))
+
+
 def delete(execute: Execute, target: Target[Any]) -> None:
     execute("DELETE FROM targets WHERE target = ?", (target.id,))
 

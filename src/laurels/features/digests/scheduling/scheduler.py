@@ -17,11 +17,13 @@ from laurels.features.digests.queue.targets import Target
 from laurels.features.digests.scheduling.due_times import Occurrence, occurrences
 from laurels.features.digests.scheduling.run_builder import plan_run
 from laurels.rules.times import MINUTE, micros, moment
-from laurels.store import Board, Store, Subscription, events
+from laurels.store import Board, Store, Subscription, ending_between, events
 
 # Even with `expires: 0`, a run is not missed for being noticed a moment late.
 _ON_TIME = timedelta(seconds=10)
 _LOOK_BACK = timedelta(days=8)
+# With more boards, their periods' ends are looked for once a minute, not in every round.
+_FEW_BOARDS = 256
 _EVENTS: dict[type, Event] = {events.Finished: "period.finished", events.Revised: "period.revised"}
 
 log = logging.getLogger("laurels")
@@ -55,11 +57,12 @@ class Scheduler:
             webhooks = targets.every(execute, WebhookSettings)
         for digest in digests:
             self._enqueue_runs(digest, now)
-        self._minute_checked = minute
+        is_new_minute, self._minute_checked = minute != self._minute_checked, minute
         known = self._subscriptions
         self._subscriptions = {each.id: known.get(each.id) or store.subscribe(*_EVENTS) for each in webhooks}
         for webhook in webhooks:
-            self._enqueue_events(webhook, self._subscriptions[webhook.id], now)
+            ended = self._ended(webhook, now, is_new_minute)
+            self._enqueue_events(webhook, self._subscriptions[webhook.id], ended, now)
 
     def _id(self, *parts: object) -> str:
         """A keyed hash of `parts`, which is the same in every process that shares the ledger."""
@@ -98,9 +101,32 @@ class Scheduler:
         zones = list(due.zones) if board.rules.local_days else None
         return plan_run(self._store, digest.game, settings, period, id, scheduled=True, zones=zones)
 
-    def _enqueue_events(self, webhook: Target[WebhookSettings], subscription: Subscription, now: int) -> None:
+    def _ended(self, webhook: Target[WebhookSettings], now: int, is_new_minute: bool) -> dict[EventPlan, str]:
+        """The `period.ended` events that are due, with their ids. They follow the clock, not the log."""
+        reader, settings = self._store.reader, webhook.settings
+        if settings.ended_through is None:
+            return {}
+        boards = reader.boards() if settings.boards is None else list(map(reader.find_board, settings.boards))
+        return {
+            EventPlan("period.ended", board.name, *period[:2]): self._id(
+                webhook.id, board.number, tuple(period)
+            )
+            for board in filter(None, boards if is_new_minute or len(boards) <= _FEW_BOARDS else ())
+            if board.game == webhook.game
+            for period in ending_between(
+                board, max(settings.ended_through, board.finality.calendar_since), now
+            )
+        }
+
+    def _enqueue_events(
+        self,
+        webhook: Target[WebhookSettings],
+        subscription: Subscription,
+        ended: dict[EventPlan, str],
+        now: int,
+    ) -> None:
         store, settings = self._store, webhook.settings
-        plans: dict[EventPlan, str] = {}
+        plans = dict(ended)
         for mark, event in subscription.poll(webhook.covered):
             assert isinstance(event, events.Finished | events.Revised)
             kind, board = _EVENTS[type(event)], store.reader.board_numbered(event.board)
@@ -118,6 +144,8 @@ class Scheduler:
             with store.sql_transaction() as execute:
                 if not targets.advance(execute, webhook, subscription.position):
                     return
+                if ended:
+                    targets.set_ended_through(execute, webhook, now)
                 # An event's body is built when it is sent, so a waiting event covers this change too.
                 waiting = runs.never_claimed(execute, webhook.id)
                 for place, (plan, run) in enumerate(plans.items()):

@@ -87,9 +87,12 @@ export async function rulesView({ board }) {
       await edit(route, changes);
     } catch (problem) {
       if (problem.code !== "rewrite_required") throw problem;
-      const cause = problem.message.replace(/ Send it with .*/, "");
-      const consequence = `${cause} Every stored report will be counted again, in finished periods too.`;
-      if (!(await confirmed("Rewrite past rankings?", consequence, "Rewrite"))) return;
+      const cause = problem.message.replace(/ (Send|To go ahead, send) it with .*/, "");
+      const recount = "Every stored report will be counted again, in finished periods too.";
+      const question = problem.message.includes("permanently remove")
+        ? ["Remove stored data?", cause, "Remove"]
+        : ["Rewrite past rankings?", `${cause} ${recount}`, "Rewrite"];
+      if (!(await confirmed(...question))) return;
       await edit(route, { ...changes, rewrite: true });
     }
     toast("The rules are saved.");

@@ -39,6 +39,11 @@ _FOR_EVER = 86_400.0
 log = logging.getLogger("laurels")
 
 
+def _needs_memory(board: Board, period: Period) -> bool:
+    """Shards cannot give dense ranks, or put an erased player in the middle of an exact tie."""
+    return board.rules.ties == "dense" or bool(board.tie_places(period))
+
+
 class ShardedRankings(Rankings):
     """The shards hold only the periods near the present, which bounds them. Others are built in memory.
 
@@ -121,13 +126,13 @@ class ShardedRankings(Rankings):
         (audit.compare_pages if self._is_in_shards(board, period) else audit.compare_trees)(board, period)
 
     def make_ready(self, board: Board, period: Period) -> None:
-        if board.rules.ties == "dense":
+        if _needs_memory(board, period):
             return super().make_ready(board, period)
         with self._if_possible():
             self._reach(board, period, tuning.REFILL_PATIENCE_SECONDS, check=True)
 
     def load(self, board: Board, period: Period) -> None:
-        if board.rules.ties == "dense":
+        if _needs_memory(board, period):
             return super().load(board, period)
         with self._if_possible():
             self._reach(board, period, _FOR_EVER)
@@ -171,7 +176,7 @@ class ShardedRankings(Rankings):
         self._keyspace.close()
 
     def _is_in_shards(self, board: Board, period: Period) -> bool:
-        return board.rules.ties != "dense" and is_near(period, self._replica.now())
+        return not _needs_memory(board, period) and is_near(period, self._replica.now())
 
     def _follower(self, state: State, board: Board, period: Period) -> Follower:
         """Finds or creates the period's follower, in an LRU cache. Call under the index lock."""

@@ -57,6 +57,7 @@ def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
     Their name depends on the rules, so servers with different rules never share them.
     """
     rules = [getattr(board.rules, name) for name in (*sorted(RECOUNTING_RULES), "segments")]
+    rules += [board.finish_time(period.ends)]
     rules += ["frozen"] if board.compaction.is_frozen(period) else []
     return keyspace.shards(msgspec.json.encode([board.number, board.counted_since, period, rules]))
 
