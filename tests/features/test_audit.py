@@ -6,7 +6,7 @@ import laurels
 from laurels.api.audit import GetAudit
 from laurels.api.operations import OPERATIONS
 from laurels.api.players import ErasePlayer
-from laurels.api.reports import Approve, ListHeld, Unvoid, Void
+from laurels.api.reports import Approve, ListHeld, SubmitBatch, Unvoid, Void
 from laurels.api.upkeep import Verify
 from laurels.features.audit.recorder import ACTIONS
 from tests.deployment import refused
@@ -44,6 +44,18 @@ def test_changes_are_listed_newest_first_and_a_repeat_or_a_refusal_leaves_none(d
         assert trail(deployment, player="ada") == [ban, void]
         assert trail(deployment, board="arena", limit=1, offset=1) == [made]
         assert trail(deployment, player="nobody") == []
+
+
+def test_a_backfill_is_recorded_once_and_a_batch_of_them_has_one_entry(deployment):
+    arena = deployment.board()
+    arena.submit("bo", 1)
+    for _ in range(2):
+        arena.submit("ada", 5, id="m1", backfill=True)
+    arena.call(SubmitBatch, scores=[{"player": id, "score": 1, "backfill": True} for id in "xyz"])
+    assert trail(deployment)[:-1] == [
+        ("backfill", "arena", None, None, None),
+        ("backfill", "arena", "ada", "m1", None),
+    ]
 
 
 def test_erasure_keeps_the_entries_without_the_player(deployment):

@@ -157,7 +157,8 @@ def _refusal(caller: Caller, reason: str) -> Error:
 
 def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> Submission:
     """Checks permissions for each report. In a batch, only that item is refused. Otherwise it raises."""
-    submission, may_backfill = Submission(request, reach=caller.boards), caller.role == "admin"
+    submission = Submission(request, key_id=caller.key_id, reach=caller.boards)
+    may_backfill = caller.role == "admin"
 
     def needs_id(board: str) -> bool:
         return (rules := service.rules_of(board)) is not None and rules.keep == "sum"

@@ -67,6 +67,7 @@ class Submission:
 
     request: AnySubmit
     result: list[Stored] | BatchResult | Error | None = None
+    key_id: str | None = None  # the caller's, for the audit trail
     refused: list[Refusal] = field(default_factory=list)
     """The items of a batch that are not to be stored, by their index in the request."""
     items: list[Report] = field(default_factory=list)

@@ -27,6 +27,7 @@ from laurels.api.reports import (
 from laurels.api.standings import Previous
 from laurels.features.friends.lists import friend_lists
 from laurels.features.scores import calls, validation
+from laurels.features.scores.backfills import audit_backfills
 from laurels.features.scores.batch import batch_of
 from laurels.features.scores.limited import drop_forbidden_profiles
 from laurels.features.scores.placement import Placement, may_miss_a_window, own_periods, placements
@@ -66,6 +67,8 @@ def commit(store: Store, submissions: list[Submission]) -> None:
                 submission.result = _batch_result(transaction, submission)
             else:
                 submission.result = _call_result(transaction, submission, written)
+        if any(np.count_nonzero(draft.batch.backfill) for draft in drafts):
+            audit_backfills(transaction, pending)
 
 
 def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Reply | Error]:
