@@ -134,7 +134,8 @@ def test_senders_who_drip_or_stall_are_dropped_and_hold_up_nobody(server, admin)
             stack.enter_context(opened(server, f"POST {BOARD}/{route}", "content-length: 100000"))
             for route in ("scores", "import")
         )
-        assert admin.get("/readyz").status_code == 200
+        # An idle connection would time out with the others, just as the next request reuses it.
+        assert admin.get("/readyz", headers={"connection": "close"}).status_code == 200
         replies = {}
         for _ in range(300):
             for connection in {silent, head, body, upload} - set(replies):
