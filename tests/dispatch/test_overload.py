@@ -78,7 +78,7 @@ def test_identical_reads_that_wait_together_are_computed_once(local, board, monk
 
 
 def test_a_read_never_shares_an_answer_begun_before_it_arrived(local, board, monkeypatch):
-    scheduler, call, computed = reads.Reads(local.service), local.service.call, []
+    scheduler, call, computed = reads.Reads(local.service), local.service.json, []
     has_read, may_return = threading.Event(), threading.Event()
 
     def slow_call(*read):
@@ -96,7 +96,7 @@ def test_a_read_never_shares_an_answer_begun_before_it_arrived(local, board, mon
         may_return.set()
         return [decode_json(await each)["entries"][0]["player"] for each in (early, *late)]
 
-    monkeypatch.setattr(local.service, "call", slow_call)
+    monkeypatch.setattr(local.service, "json", slow_call)
     assert local.run(leaders()) == ["1999", "new", "new", "new"]
     assert len(computed) == 2
     scheduler.close()

@@ -54,6 +54,9 @@ _OUTCOME = re.compile(f"[A-Za-z][A-Za-z0-9]{{,{limits.OUTCOME_CHARACTERS - 1}}}"
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
 """Encodes a `Decimal` as a JSON number, with all its digits."""
 
+encode_json_lines = msgspec.json.Encoder(decimal_format="number").encode_lines
+"""Encodes each of some values on a line of its own."""
+
 decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
 """Decodes a fraction as a `Decimal`, never a float."""
 

@@ -102,7 +102,7 @@ class Reads:
                 answer.set_exception(overloaded())
                 continue
             try:
-                answer.set_result(encode_json(self._service.call_now(request, viewer)))
+                answer.set_result(encode_json(self._service.call_now(request, viewer, True)))
             except MustWait:
                 answer.set_result(None)
             except Exception as error:
@@ -145,7 +145,7 @@ class Reads:
     def _unless_late(self, request: Request[Any], viewer: int, since: float) -> bytes:
         if self._threads_lateness.should_refuse(since, monotonic()):
             raise overloaded()
-        return encode_json(self._service.call(request, viewer))
+        return self._service.json(request, viewer)
 
     def close(self) -> None:
         self._threads.close()

@@ -15,9 +15,10 @@ from laurels.api.keys import Key, Role
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.scratch import scratch_folder
-from laurels.api.standings import Read
+from laurels.api.standings import Read, Top
 from laurels.api.transfer import Imported, Progress, Upload
 from laurels.api.upkeep import Restored
+from laurels.api.values import encode_json
 from laurels.dispatch import warm_up
 from laurels.dispatch.group_commit import GroupCommit
 from laurels.features import FEATURES, files
@@ -31,6 +32,7 @@ from laurels.features.imports.runner import Runner
 from laurels.features.keys import handlers as keys
 from laurels.features.keys import limited
 from laurels.features.keys.reach import Reach
+from laurels.features.standings.entry_json import entries_json
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
@@ -47,6 +49,11 @@ def _by_request(kind: str) -> dict[type, Callable[..., Any]]:
 
 
 _QUICK_READS = _by_request("quick_reads")
+_LISTING_READS = {
+    kind: partial(read, listing=entries_json)
+    for kind, read in (_QUICK_READS | _by_request("reads")).items()
+    if "listing" in read.__annotations__
+}
 
 
 class Service:
@@ -99,11 +106,23 @@ class Service:
         self.store.refresh()
         return limited.HANDLERS[type(request)](self.store, request, reach)  # type: ignore[no-any-return]
 
-    def call_now(self, request: Request[Reply], viewer: int = TRUSTED) -> Reply:
-        """Like `call`, but raises MustWait instead of waiting. On a shared ledger, catch up first."""
+    def call_now(self, request: Request[Reply], viewer: int = TRUSTED, for_json: bool = False) -> Reply:
+        """Like `call`, but raises MustWait instead of waiting. On a shared ledger, catch up first.
+
+        With `for_json`, the reply is good only for `encode_json`, since its entries are already text.
+        """
         if (read := _QUICK_READS.get(type(request))) is None or request.details:  # type: ignore[attr-defined]
             raise MustWait
+        if for_json:
+            read = _LISTING_READS.get(type(request), read)
         return self.store.read_now(read, request, viewer)  # type: ignore[no-any-return]
+
+    def json(self, request: Request[Any], viewer: int) -> bytes:
+        """The reply of `call`, encoded."""
+        if (read := _LISTING_READS.get(type(request))) is None:
+            return encode_json(self.call(request, viewer))
+        self.store.refresh()
+        return encode_json(self.store.read(read, request, viewer))
 
     def importing(
         self,
@@ -173,6 +192,7 @@ class Service:
         try:
             with scratch_folder() as folder, closing(Service(folder)) as trial:
                 warm_up.exercise(trial.call)
+                trial.json(Top("trial"), TRUSTED)
         except (OSError, Error) as error:  # A full disk must not keep a server from starting.
             log.warning("The first requests will be slower, since a trial run failed: %s", error)
         self.store.load_busy_periods()

@@ -218,7 +218,7 @@ class Streams:
             return
         view.version = version
         try:
-            view.event = _event(encode_json(self._service.call_now(view.request, view.viewer)))
+            view.event = _event(encode_json(self._service.call_now(view.request, view.viewer, True)))
         except MustWait:
             view.waiting = set()
             read = self._reads.of(view.viewer).on_thread(view.key, view.request, view.viewer)

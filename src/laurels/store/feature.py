@@ -32,8 +32,9 @@ class Projection(Struct):
 class Feature:
     """The handlers, projections and erasure hook that one feature registers.
 
-    The type of a handler's `request` parameter says which operations it answers. Its last argument is the
-    viewer: TRUSTED, STRANGER, or the number of the player whose token was used.
+    The type of a handler's `request` parameter says which operations it answers. The next argument is the
+    viewer: TRUSTED, STRANGER, or the number of the player whose token was used. A read that lists entries
+    also takes `listing`, the function that makes them, so that a server can write them straight as JSON.
     """
 
     quick_reads: Sequence[Callable[["Reader", Any, int], Any]] = ()

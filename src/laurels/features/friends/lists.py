@@ -10,6 +10,7 @@ from laurels.api.standings import Friends, FriendsPage
 from laurels.features.imports.events import Unfriended
 from laurels.features.imports.jobs import ImportJobs
 from laurels.features.standings.entries import entries_of
+from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import view_of, visible_player
 from laurels.rules.player_flags import ERASED
 from laurels.rules.records import NONE, Numbers
@@ -27,7 +28,7 @@ def friend_lists(reader: Reader, players: list[int]) -> list[NDArray[np.int32]]:
     return [np.frombuffer(stored.get(player, b""), _STORED) for player in players]
 
 
-def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
+def friend_board(reader: Reader, request: Friends, viewer: int, listing: Listing = entries_of) -> FriendsPage:
     me = visible_player(reader, request.board, str(request.player), viewer)
     friends = friend_lists(reader, [me])[0] if me != NONE else np.zeros(0, _STORED)
     with view_of(reader, request, viewer, me) as view:
@@ -40,12 +41,8 @@ def friend_board(reader: Reader, request: Friends, viewer: int) -> FriendsPage:
     if dense and len(mine):
         ahead = in_order.searchsorted(mine["rank"]).item()
     page = slice(request.offset, request.offset + request.limit)
-    entries = entries_of(view, rows[page], ranks[page])
-    own = None
-    if len(mine):
-        shown = (rows["player"][page] == me).nonzero()[0]
-        own = entries[shown[0]] if len(shown) else entries_of(view, mine, np.array([ahead + 1]))[0]
-    return FriendsPage(*view.heading(total), entries, own)
+    own = entries_of(view, mine, np.array([ahead + 1]))[0] if len(mine) else None
+    return FriendsPage(*view.heading(total), listing(view, rows[page], ranks[page]), own)
 
 
 def get_friends(reader: Reader, request: GetFriends, viewer: int) -> FriendList:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import compress
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,7 +13,7 @@ from msgspec import UNSET
 
 from laurels.api.boards import Rules
 from laurels.api.standings import Entry, Standing
-from laurels.api.values import decode_meta
+from laurels.api.values import Tiebreak, decode_meta
 from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
@@ -26,7 +27,12 @@ from laurels.rules.viewers import TRUSTED
 from laurels.store import ROW, WIDE_ROW, Item, Row
 
 # Indexes into a Row.
-_RANK, _TIEBREAK, _NARROW, _FINER = 1, 4, 8, 12
+_RANK, _SCORE, _TIEBREAK, _NARROW, _FINER = 1, 3, 4, 8, 12
+# The optional fields that an anonymous entry lacks.
+_PERSONAL = ("meta", "parts", "metrics", "streak")
+
+Extras = dict[str, list[Any]]
+"""Optional fields of entries by name, each with a value or None for every row."""
 
 
 class _Anonymous(Entry):
@@ -39,9 +45,13 @@ def percentile(rank: int, total: int) -> float:
 
 
 def entries_of(
-    view: BoardView, rows: Records, ranks: Numbers | None = None, ids: list[str] | None = None
+    view: BoardView,
+    rows: Records,
+    ranks: Numbers | None = None,
+    ids: list[str] | None = None,
+    extras: Extras | None = None,
 ) -> list[Entry]:
-    """Converts a ranking's rows to entries.
+    """Converts a ranking's rows to entries. `extras` are further fields for them.
 
     If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`.
     """
@@ -55,19 +65,23 @@ def entries_of(
     if ranks is not None:
         columns.append(rows["rank"].tolist())
     entries = list(map(Entry, *columns))
-    rules = view.board.rules
-    if rules.tiebreak or has_display(rules) or (rows.itemsize > ROW.itemsize and rows["no_rank"].any()):
+    if _has_scoring(rules := view.board.rules, rows):
         for entry, row in zip(entries, rows.tolist(), strict=True):
             _add_scoring(rules, entry, row)
-    if _has_extras(view):
-        _add_extras(view, entries, rows)
-    if view.viewer != TRUSTED or view.reader.last_erasure:
-        for row in (rows["flags"] & (ERASED if view.viewer == TRUSTED else HIDDEN)).nonzero()[0].tolist():
-            if rows["player"][row] != view.viewer:
-                fields = msgspec.structs.asdict(entries[row])
-                fields.update(player=None, name=None, meta=None, parts=None, metrics=None, streak=None)
-                entries[row] = _Anonymous(**fields)
+    if extras or _has_extras(view):
+        _add_extras(view, entries, rows, extras or {})
+    for row in anonymous_rows(view, rows):
+        hidden = dict.fromkeys(("player", "name", *_PERSONAL))
+        entries[row] = _Anonymous(**msgspec.structs.asdict(entries[row]) | hidden)
     return entries
+
+
+def anonymous_rows(view: BoardView, rows: Records) -> list[int]:
+    """The indexes of the rows whose players the viewer may not identify."""
+    if view.viewer == TRUSTED and not view.reader.last_erasure:
+        return []
+    flagged = (rows["flags"] & (ERASED if view.viewer == TRUSTED else HIDDEN)).nonzero()[0].tolist()
+    return [row for row in flagged if rows["player"][row] != view.viewer]
 
 
 def standings_of(
@@ -77,7 +91,7 @@ def standings_of(
     standings = list(map(partial(_standing_of, view, view.total), rows, ids, viewers))
     if _has_extras(view) and (found := list(filter(None, standings))):
         kind = WIDE_ROW if len(rows[0]) > _NARROW else ROW
-        _add_extras(view, found, np.array(list(compress(rows, standings)), kind))
+        _add_extras(view, found, np.array(list(compress(rows, standings)), kind), {})
     return standings
 
 
@@ -106,52 +120,89 @@ def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) ->
     return standing
 
 
-def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
-    """Sets the entry's `outcome`, `tiebreak` and `display`, and clears its rank if it is unranked."""
-    _, no_rank, _, outcome = row[_NARROW:_FINER] or (0, 0, 0, 0)
-    if no_rank:
-        entry.rank, entry.outcome = None, outcome_text(outcome)
-    if outcome > 0 or entry.score is None:
-        entry.score, entry.display = None, entry.outcome if has_display(rules) else None
-        return
+def extra_columns(view: BoardView, rows: Records, anonymous: list[int], given: Extras | None) -> Extras:
+    """The rows' optional fields, apart from `global_rank`, `name` and details."""
+    columns = (_stored_columns(view, rows) if _has_extras(view) else {}) | (given or {})
+    if _has_scoring(rules := view.board.rules, rows):
+        scoring = zip(*(_scoring(rules, row) for row in rows.tolist()), strict=True)
+        columns |= zip(("tiebreak", "display", "outcome"), map(list, scoring), strict=True)
+    for field in columns.keys() & _PERSONAL if anonymous else ():
+        for row in anonymous:
+            columns[field][row] = None
+    return columns and {field: columns[field] for field in Entry.__struct_fields__ if field in columns}
+
+
+def _has_scoring(rules: Rules, rows: Records) -> bool:
+    return bool(
+        rules.tiebreak or has_display(rules) or (rows.itemsize > ROW.itemsize and rows["no_rank"].any())
+    )
+
+
+def _scoring(rules: Rules, row: Row) -> tuple[Tiebreak | None, str | None, str | None]:
+    """The row's `tiebreak`, `display` and `outcome`."""
+    _, no_rank, _, code = row[_NARROW:_FINER] or (0, 0, 0, 0)
+    outcome, tiebreak, text = outcome_text(code) if no_rank else None, None, None
+    if code > 0:
+        return None, outcome if has_display(rules) else None, outcome
     if rules.tiebreak:
-        entry.tiebreak = from_words((row[_TIEBREAK], *(row[_FINER:] or (0,) * FINER_WORDS)), rules)
+        tiebreak = from_words((row[_TIEBREAK], *(row[_FINER:] or (0,) * FINER_WORDS)), rules)
     if has_display(rules):
-        entry.display = display(entry.score, rules.format, rules.unit)
+        text = display(from_units(row[_SCORE], rules.decimals), rules.format, rules.unit)
+    return tiebreak, text, outcome
+
+
+def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
+    """Sets the fields of `_scoring`, and clears the rank or the score if the entry has none."""
+    _, no_rank, _, outcome = row[_NARROW:_FINER] or (0, 0, 0, 0)
+    entry.tiebreak, entry.display, entry.outcome = _scoring(rules, row)
+    if no_rank:
+        entry.rank = None
+    if outcome > 0:
+        entry.score = None
 
 
 def _has_extras(view: BoardView) -> bool:
     return bool(view.reader.players.have_names or view.tiers or view.details or view.ranking.may_have_meta)
 
 
-def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records) -> None:
-    reader = view.reader
-    if reader.players.have_names:
-        for entry, name in zip(entries, reader.players.names(rows["player"]), strict=True):
+def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given: Extras) -> None:
+    players = view.reader.players
+    if players.have_names:
+        for entry, name in zip(entries, players.names(rows["player"]), strict=True):
             entry.name = name or None
-    if view.tiers:
-        _add_tiers(view, entries, rows.tolist())
-    if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
-        metas = reader.items(Item.META, list(filter(None, addresses)))
-        for entry, address in zip(entries, addresses, strict=True):
-            if address in metas:
-                entry.meta = decode_meta(metas[address])
+    for field, values in (_stored_columns(view, rows) | given).items():
+        for entry, value in zip(entries, values, strict=True):
+            setattr(entry, field, value)
     if view.details:
         add_details(view, entries, rows["player"])
 
 
-def _add_tiers(view: BoardView, entries: Sequence[Entry], rows: list[Row]) -> None:
+def _stored_columns(view: BoardView, rows: Records) -> Extras:
+    """The optional fields that any entry of the view may have. `_has_extras` must know of each."""
+    columns: Extras = {}
+    if view.tiers:
+        columns["tier"] = _tiers(view, rows.tolist())
+    if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
+        metas = view.reader.items(Item.META, list(filter(None, addresses)))
+        columns["meta"] = [decode_meta(metas[each]) if each in metas else None for each in addresses]
+    return columns
+
+
+def _tiers(view: BoardView, rows: list[Row]) -> list[str | None]:
     rules, total = view.board.rules, view.total
-    # Worst first, so that each entry is left with the first tier that it reaches.
+    names: list[str | None] = [None] * len(rows)
+    # Worst first, so that each row is left with the first tier that it reaches.
     for tier in reversed(view.tiers):
         last = tier.top_rank or max(1, math.floor(Fraction(tier.top_percent or 0) * total / 100))
-        for entry, row in zip(entries, rows, strict=True):
-            place, no_rank = row[_NARROW : _NARROW + 2] or (row[_RANK], 0)
-            if no_rank or entry.score is None:
+        for index, row in enumerate(rows):
+            place, no_rank, _, outcome = row[_NARROW:_FINER] or (row[_RANK], 0, 0, 0)
+            if no_rank or outcome > 0:
                 continue
             if tier.score is not None:
-                reached = entry.score >= tier.score if rules.order == "desc" else entry.score <= tier.score
+                score = from_units(row[_SCORE], rules.decimals)
+                reached = score >= tier.score if rules.order == "desc" else score <= tier.score
             else:
                 reached = 0 < (row[_RANK] if tier.top_rank else place) <= last
             if reached:
-                entry.tier = tier.name
+                names[index] = tier.name
+    return names

@@ -18,26 +18,26 @@ from laurels.api.standings import (
     TopPage,
 )
 from laurels.features.standings.entries import entries_of
+from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import view_of, visible_player
-from laurels.rules.records import NONE
+from laurels.rules.records import NONE, joined
 from laurels.rules.scores import from_units
-from laurels.store import Reader, Scope
+from laurels.store import WIDE_ROW, Reader, Scope, as_wide
 
 _EXPORTED_AT_ONCE = 4096
 
 
-def top(reader: Reader, request: Top, viewer: int) -> TopPage:
+def top(reader: Reader, request: Top, viewer: int, listing: Listing = entries_of) -> TopPage:
     with view_of(reader, request, viewer) as view:
         rows, ranked = view.scope.page(request.offset, request.limit), view.scope.total
         if unranked := view.unranked() if request.offset + request.limit >= ranked else None:
             others = unranked.page(max(0, request.offset - ranked), request.limit - len(rows))
-    entries = entries_of(view, rows)
     if unranked and len(others):
-        entries += entries_of(view, others)
-    return TopPage(*view.heading(), entries, unranked.total if unranked else 0)
+        rows = joined([as_wide(rows), as_wide(others)], WIDE_ROW)
+    return TopPage(*view.heading(), listing(view, rows), unranked.total if unranked else 0)
 
 
-def around(reader: Reader, request: Around, viewer: int) -> Page:
+def around(reader: Reader, request: Around, viewer: int, listing: Listing = entries_of) -> Page:
     player = visible_player(reader, request.board, id := str(request.player), viewer)
     with view_of(reader, request, viewer, player) as view:
         _, _, position, *_ = view.scope.row(player)
@@ -45,7 +45,7 @@ def around(reader: Reader, request: Around, viewer: int) -> Page:
             raise view.not_ranked(id)
         first = max(0, position - request.span)
         rows = view.scope.page(first, position + request.span + 1 - first)
-    return Page(*view.heading(), entries_of(view, rows))
+    return Page(*view.heading(), listing(view, rows))
 
 
 def histogram(reader: Reader, request: GetHistogram, viewer: int) -> Histogram:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from laurels.api.errors import Error
 from laurels.api.standings import Columns, Page, Rank, RankColumns, RankOfScore, Ranks, ScoreRank, Standing
 from laurels.features.standings.entries import entries_of, percentile, standings_of
+from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import view_of, visible_player, visible_players
 from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
@@ -93,14 +94,14 @@ def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standin
     return [standing or view.not_ranked(id) for standing, id in zip(standings, ids, strict=True)]
 
 
-def ranks(reader: Reader, request: Ranks, viewer: int) -> Page:
+def ranks(reader: Reader, request: Ranks, viewer: int, listing: Listing = entries_of) -> Page:
     # Checking the type is quicker than calling `str` on a string.
     ids = [id if type(id) is str else str(id) for id in request.players]
     with view_of(reader, request, viewer) as view:
         rows = view.scope.rows(reader.players.find_all(view.board.game, ids))
     if np.count_nonzero(rows["rank"]) < len(rows):
-        return Page(*view.heading(), entries_of(view, rows[rows["rank"] != 0]))
-    return Page(*view.heading(), entries_of(view, rows, ids=ids))
+        return Page(*view.heading(), listing(view, rows[rows["rank"] != 0]))
+    return Page(*view.heading(), listing(view, rows, ids=ids))
 
 
 def rank_columns(reader: Reader, request: RankColumns, viewer: int) -> Columns:

@@ -13,12 +13,11 @@ import numpy as np
 from laurels.api.boards import Rules
 from laurels.features.digests.messages.templates import SOMETIMES, Field, Template, named
 from laurels.rules.formats import has_display
-from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.json_text import ESCAPE_BYTES, NUMBER_BYTES, write_bytes, write_number, write_text
+from laurels.rules.kernels import long_entry
 from laurels.rules.lines import NEWLINE, line_end
 from laurels.rules.records import Numbers, Records
 from laurels.store import ABSENT
-
-"""The sentinel for a number that a player lacks. No score is this low."""
 
 NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement")
 _FIELDS = (*NUMBERS, "player", "name")
@@ -39,11 +38,6 @@ _STEP = np.dtype(
     ],
     align=True,
 )
-
-_NUMBER_BYTES = 27  # a sign, 19 digits, 6 commas and a point
-_ESCAPE_BYTES = 6
-_ZERO, _POINT, _COLON, _COMMA, _PLUS, _MINUS, _QUOTE, _BACKSLASH, _SPACE, _U = b'0.:,+-"\\ u'
-_HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
 class Columns(NamedTuple):
@@ -94,7 +88,7 @@ class Layout:
         self._words = bytes(self._text)
         self._out = bytearray()
         written = self._steps["field"].tolist()
-        self._row_bytes = len(self._words) + _NUMBER_BYTES * sum(0 <= field < _PLAYER for field in written)
+        self._row_bytes = len(self._words) + NUMBER_BYTES * sum(0 <= field < _PLAYER for field in written)
         self._copies = written.count(_PLAYER), written.count(_NAME)
 
     def _add(self, template: Template, needs: Collection[str] = (), wanted: bool = True) -> None:
@@ -113,7 +107,7 @@ class Layout:
         """A JSON array of messages, between `before` and `after`. Releases the GIL."""
         numbers, players, names = columns
         texts = self._copies[0] * len(players) + self._copies[1] * len(names)
-        if len(self._out) < (most := self._row_bytes * numbers.shape[1] + _ESCAPE_BYTES * texts):
+        if len(self._out) < (most := self._row_bytes * numbers.shape[1] + ESCAPE_BYTES * texts):
             self._out = bytearray(most)
         end = _render(self._steps, self._words, numbers, players, names, self._out)
         # The last message's comma is left off.
@@ -122,53 +116,6 @@ class Layout:
 
 def _json_text(text: str) -> str:
     return msgspec.json.encode(text)[1:-1].decode()
-
-
-@kernel
-def _write_number(
-    out: bytearray, at: int, value: int, decimals: int, grouped: bool, signed: bool, clock: bool
-) -> int:
-    if value < 0 or signed:
-        out[at] = _MINUS if value < 0 else _PLUS
-        at += 1
-    # Digits come out last first, so they are reversed afterwards.
-    first = at
-    rest = np.uint64(abs(value))
-    place = -decimals
-    while rest or place <= (2 if clock else 0):
-        if place == 0 and decimals:
-            out[at] = _POINT
-            at += 1
-        elif grouped and place > 0 and place % 3 == 0:
-            out[at] = _COMMA
-            at += 1
-        elif clock and place in (2, 4):
-            out[at] = _COLON
-            at += 1
-        if clock and place in (1, 3):
-            rest, digit = rest // np.uint64(6), rest % np.uint64(6)
-        else:
-            rest, digit = rest // np.uint64(10), rest % np.uint64(10)
-        out[at] = _ZERO + np.uint8(digit)
-        at += 1
-        place += 1
-    for step in range((at - first) // 2):
-        out[first + step], out[at - 1 - step] = out[at - 1 - step], out[first + step]
-    return at
-
-
-@kernel
-def _write_text(out: bytearray, at: int, lines: bytes, start: int) -> int:
-    for index in range(start, line_end(lines, start)):
-        byte = lines[np.uint64(index)]
-        if byte < _SPACE or byte in (_QUOTE, _BACKSLASH):
-            out[at], out[at + 1], out[at + 2], out[at + 3] = _BACKSLASH, _U, _ZERO, _ZERO
-            out[at + 4], out[at + 5] = _HEX[byte >> 4], _HEX[byte & 15]
-            at += _ESCAPE_BYTES
-        else:
-            out[np.uint64(at)] = byte
-            at += 1
-    return at
 
 
 @long_entry
@@ -182,20 +129,17 @@ def _render(
             has |= int(numbers[field, row] != ABSENT) << field
         for index in range(len(steps)):
             step = steps[index]
-            field, start, length = step["field"], step["start"], step["end"] - step["start"]
+            field = step["field"]
             if (has & step["needs"] == step["needs"]) != step["wanted"]:
                 continue
             if field == _WORDS:
-                # Unsigned indices skip Numba's check for negative ones, so this loop is vectorised.
-                for offset in range(length):
-                    out[np.uint64(at + offset)] = words[np.uint64(start + offset)]
-                at += length
+                at = write_bytes(out, at, words, step["start"], step["end"])
             elif field == _PLAYER:
-                at = _write_text(out, at, players, player)
+                at = write_text(out, at, players, player)
             elif field == _NAME:
-                at = _write_text(out, at, names, name)
+                at = write_text(out, at, names, name)
             else:
                 style = step["decimals"], step["grouped"], step["signed"], step["clock"]
-                at = _write_number(out, at, numbers[field, row], *style)
+                at = write_number(out, at, numbers[field, row], *style)
         player, name = line_end(players, player) + 1, line_end(names, name) + 1
     return at
