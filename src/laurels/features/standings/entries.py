@@ -71,7 +71,7 @@ def entries_of(
     if extras or _has_extras(view):
         _add_extras(view, entries, rows, extras or {})
     for row in anonymous_rows(view, rows):
-        hidden = dict.fromkeys(("player", "name", *_PERSONAL))
+        hidden: dict[str, Any] = dict.fromkeys(("player", "name", *_PERSONAL))
         entries[row] = _Anonymous(**msgspec.structs.asdict(entries[row]) | hidden)
     return entries
 
