@@ -41,6 +41,10 @@ RECOUNT_LEAD_SECONDS = 1.5
 
 # Of a sharded index. The reports or players in one script, during which a shard answers no one else.
 SHARD_STEP = 4096
+# A larger period is built in slices of about this many players, for a refill, an export or a digest.
+SLICE_PLAYERS = 1_000_000
+# How many such periods from before the previous one a server keeps in the shards. Strangers get as many more.
+OLD_RANKINGS = 2
 # A deep page is read once its place in every shard is known to within this many members.
 SHARD_SLACK = 64
 # The rankings whose place in the log a server remembers. It asks the shards about any other.

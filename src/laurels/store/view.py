@@ -68,8 +68,8 @@ class View:
         self.reader._replica.rankings.release(self.reader._state, self.ranking)
 
     def copied(self) -> Self:
-        """Builds a private copy of the ranking. It needs no `with` block, and does not block writers."""
-        copy = self.reader._replica.rankings.copy(self.board, self.period)
+        """Builds a private copy, to be read by pages. It needs no `with` block, and blocks no writer."""
+        copy = self.reader._replica.rankings.copy(self.board, self.period, self._attribute, self._segment)
         self.revision = None if self.revision is None else copy.revision
         return self._open(copy.ranking, copy.position)
 

@@ -99,6 +99,11 @@ class Shards:
         """Returns the stamps that the shards are left with. Each shard's write is atomic."""
         return self._run(_WRITE, {write.shard: _arguments(write, now) for write in writes})
 
+    def remove(self) -> None:
+        self._nodes.run(
+            [(slot, (b"UNLINK", *keys[1:])) for slot, keys in zip(self._slots, self._keys, strict=True)]
+        )
+
     def _run(self, script: bytes, arguments: dict[int, Command]) -> list[Any]:
         # EVAL rather than EVALSHA, since a restart or a failover empties the server's cache of scripts.
         slots, keys = self._slots, self._keys

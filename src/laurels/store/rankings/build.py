@@ -4,12 +4,15 @@ Restarts, finished periods, new windows, recounts, imports and exports all use `
 """
 
 import itertools
+from typing import NamedTuple
+
+import numpy as np
 
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
-from laurels.rules.records import joined
+from laurels.rules.records import Records, joined
 from laurels.rules.slices import in_steps
 from laurels.store.rankings import saved_files
 from laurels.store.rankings.replay import Replay, fold_now, last_address_at
@@ -20,16 +23,31 @@ from laurels.store.state.state import State
 _CALENDAR_SLACK_DAYS = 3
 
 
+class Slice(NamedTuple):
+    """Player numbers are cut into blocks, which are dealt in turn to `slices` slices. This is one of them."""
+
+    number: int
+    slices: int
+
+    def of(self, rows: Records) -> Records:
+        if self.slices > 1:
+            rows = rows.take(np.flatnonzero(rows["player"] // tuning.STEP % self.slices == self.number))
+        return rows
+
+
+EVERYONE = Slice(0, 1)
+
+
 class Build:
     """A ranking under construction. Only its builder can see it, so it is changed without a lock."""
 
-    def __init__(self, state: State, board: Board, period: Period) -> None:
+    def __init__(self, state: State, board: Board, period: Period, players: Slice = EVERYONE) -> None:
         self._state, self._board, self._period = state, board, period
-        self._is_checked = False
+        self._players, self._is_checked = players, False
         self.ranking = Ranking(state.players, board.fold_for(period), board.rules.segments)
-        self.position = saved_files.restore(state, board, period, self.ranking)
+        self.position = saved_files.restore(state, board, period, self.ranking) if players == EVERYONE else 0
         for chunk in () if self.position else state.history.carried(board, period):
-            if len(reports := as_reports(chunk.rows)):  # A chunk may hold only metrics.
+            if len(reports := as_reports(players.of(chunk.rows))):  # A chunk may hold only metrics.
                 Replay(state.history, board, period, self.ranking).add(reports)
 
     def advance(self, through: int) -> None:
@@ -57,7 +75,8 @@ class Build:
             # A build from position 0 reads reports with their voids and approvals already applied.
             refold = {each.player for each in recent if each.day in near} if self.position else set()
         replay, folded = Replay(state.history, board, period, ranking, refold), 0
-        for reports in itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans):
+        pages = itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans)
+        for reports in map(self._players.of, pages):
             folded += len(reports)
             if folded > max(tuning.STEP, ranking.members.count // 8):
                 ranking.orders = {}  # Sorting once at the end is now faster than moving each member.

@@ -45,7 +45,7 @@ def _is_open(board: Board, period: Period, now: int) -> bool:
 
 
 class Copy(NamedTuple):
-    ranking: Ranking
+    ranking: Readable
     position: int  # in the log
     revision: int | None
 
@@ -157,16 +157,22 @@ class Rankings:
         """Called once housekeeping has stopped."""
         self._trim_files()
 
-    def copy(self, board: Board, period: Period) -> Copy:
-        """Returns a private copy of a ranking, and its log position. Raises Outdated if the board changed."""
+    def copy(self, board: Board, period: Period, attribute: str | None, segment: str) -> Copy:
+        """Returns a private copy of a ranking, and its log position. Raises Outdated if the board changed.
+
+        Only the pages of the given scope may be read from it.
+        """
         replica, state = self._replica, self._replica.state
         build = Build(state, board, period)
         with replica.caught_up(lambda through: build.advance(min(through, state.mark.position))):
             copy = Copy(build.ranking, state.mark.position, board.revision(period))
-        replica.catch_up()  # If another server deleted the board, the build may have read purged entries.
-        if replica.state.catalog.boards.get(board.number) is not board:
-            raise Outdated
+        self._check_current(board)
         return copy
+
+    def _check_current(self, board: Board) -> None:
+        self._replica.catch_up()  # If another server deleted the board, a build may have read purged entries.
+        if self._replica.state.catalog.boards.get(board.number) is not board:
+            raise Outdated
 
     def loaded(self) -> Iterator[tuple[Board, Period, Ranking]]:
         for board in list(self._replica.state.catalog.boards.values()):

@@ -1,7 +1,7 @@
 """A period's scores and ranks, copied into arrays for bulk readers such as digests."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from laurels.rules.kernels import long_entry
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
 from laurels.rules.records import NONE, Bytes, Numbers
-from laurels.rules.slices import in_steps
+from laurels.store.rankings.spilled import SpilledRanking, scores_in
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 from laurels.store.view import View
@@ -44,18 +44,22 @@ class ScoreTable:
         """Returns a table of the whole period, and the players who have a score in it."""
         view = View(reader, board, period).copied()
         ranking = view.ranking
-        assert isinstance(ranking, Ranking)
-        members, players = ranking.members, ranking.players_with_standing()
-        if len(extras := ranking.standings.extras):
-            players = players[extras[members.find(players), 0] <= 0]  # The others have only an outcome.
-        scores = np.full(members.count + 1, ABSENT)
-        for found in map(members.find, in_steps(players, 16 * tuning.GIL_STEP)):
-            scores[found] = ranking.standings.scores(found) * ranking.fold.score_sign
-        ranks = np.zeros((members.count + 1) * ranked, np.int32)
+        if isinstance(ranking, Ranking):
+            members, blocks, zeros = ranking.members, [scores_in(ranking)], np.zeros
+        else:
+            spilled, members = cast(SpilledRanking, ranking), NumberTable(dense=True)
+            members.count, blocks, zeros = reader.players.count, spilled.scores, spilled.zeros  # type: ignore[assignment]
+        scores, players, count = zeros(members.count + 1, np.int64), zeros(members.count, np.int64), 0
+        scores.fill(ABSENT)
+        for its_players, its_scores in blocks:
+            players[count : (count := count + len(its_players))] = its_players
+            for start in range(0, len(its_players), step := 16 * tuning.GIL_STEP):
+                scores[members.find(its_players[start : start + step])] = its_scores[start : start + step]
+        ranks = zeros((members.count + 1) * ranked, np.int32)
         for position in range(0, view.scope.total * ranked, tuning.GIL_STEP):
             rows = view.scope.page(position, tuning.GIL_STEP)
             ranks[members.find(rows["player"])] = rows["rank"]
-        return cls(members, scores, ranks, view.total, ranking.fold.dense), players
+        return cls(members, scores, ranks, view.total, ranking.fold.dense), players[:count]
 
     @classmethod
     def of_some(cls, reader: Reader, board: Board, period: Period, players: Numbers) -> Self:

@@ -5,7 +5,9 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import blake2s
+from typing import cast
 
 import msgspec
 
@@ -20,20 +22,22 @@ from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import DAY, HOUR
 from laurels.store.rankings.build import Build
-from laurels.store.rankings.cache import Rankings, in_use, is_near
+from laurels.store.rankings.cache import Copy, Rankings, in_use, is_near
 from laurels.store.rankings.effects import Watch
 from laurels.store.rankings.sharded.effects import trace_from
 from laurels.store.rankings.sharded.follower import Follower, Shared, shards_for
+from laurels.store.rankings.sharded.slices import built, slices_of
+from laurels.store.rankings.spilled import SpilledRanking
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
 from laurels.store.upkeep.verification import Audit
 
 _BACKGROUND_THREADS = 16
-# A refill holds its whole period in this server's memory.
+# A refill holds a slice of its period in this server's memory.
 _LARGE_REFILLS = 2
 _BETWEEN_SWEEPS = HOUR // 6
-_KEPT_UNREAD = DAY
+_KEPT_UNREAD, _OLD_KEPT_UNREAD = DAY, HOUR
 _FOR_EVER = 86_400.0
 
 log = logging.getLogger("laurels")
@@ -45,7 +49,7 @@ def _needs_memory(board: Board, period: Period) -> bool:
 
 
 class ShardedRankings(Rankings):
-    """The shards hold only the periods near the present, which bounds them. Others are built in memory.
+    """The shards hold the periods near the present, and a few large old ones. Others are built in memory.
 
     So are those with dense ranks, since shards cannot count the scores that they have in common.
     """
@@ -62,6 +66,9 @@ class ShardedRankings(Rankings):
             threading.Event(),
         )
         self._followers: dict[tuple[int, Period], Follower] = {}
+        self._old: dict[tuple[int, Period], bool] = {}
+        """The old periods in the shards, least recently read first, and whether only strangers read each."""
+        self._admitting = {False: threading.Lock(), True: threading.Lock()}
         self._swept_erasure = 0
         self._swept_for: tuple[int, int] | None = None
         self._complaint = ""
@@ -78,8 +85,12 @@ class ShardedRankings(Rankings):
         if quick:
             raise MustWait(brief=True)
         with state.lock:
-            position = state.mark.position
-            if (board.number, period) not in self._followers and not board.rows_in(period):
+            position, key = state.mark.position, (board.number, period)
+            if not is_near(period, self._replica.now()):
+                if key not in self._old:
+                    raise MustWait(partial(self._admit, board, period, for_strangers))
+                self._old[key] = self._old.pop(key) and for_strangers
+            if key not in self._followers and not board.rows_in(period):
                 empty = Ranking(state.players, fold_for(board.rules, period), board.rules.segments)
                 empty.arrange()
                 empty.position = position
@@ -118,6 +129,24 @@ class ShardedRankings(Rankings):
                         trace_from(state, watch, period, pin)
             if period not in watch.effects and rows <= tuning.TRACED_ROWS:
                 Build(state, board, period).advance(watch.through)
+
+    def copy(self, board: Board, period: Period, attribute: str | None, segment: str) -> Copy:
+        """A large period is copied to temporary files."""
+        state, ties = self._replica.state, board.rules.ties
+        if _needs_memory(board, period) or len(slices := slices_of(state, board, period)) == 1:
+            return super().copy(board, period, attribute, segment)
+        with self._replica.write_lock:
+            position, revision = state.mark.position, board.revision(period)
+        state.folder.mkdir(parents=True, exist_ok=True)
+        copy = SpilledRanking(
+            state.players, board.fold_for(period), state.folder, ties != "first", attribute, segment
+        )
+        for players in slices:
+            copy.add(built(state, board, period, players, position))
+        self._check_current(board)
+        if revision is not None and revision != board.revision(period):
+            raise Outdated  # The slices may differ in whether they show the revision.
+        return Copy(cast(Readable, copy), position, revision)
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
         return super().periods_to_prebuild(board, now) if board.rules.ties == "dense" else []
@@ -176,7 +205,31 @@ class ShardedRankings(Rankings):
         self._keyspace.close()
 
     def _is_in_shards(self, board: Board, period: Period) -> bool:
-        return not _needs_memory(board, period) and is_near(period, self._replica.now())
+        return not _needs_memory(board, period) and (
+            is_near(period, self._replica.now()) or len(slices_of(self._replica.state, board, period)) > 1
+        )
+
+    def _admit(self, board: Board, period: Period, for_strangers: bool) -> None:
+        """Fills the shards with a large old period, in place of the one that was least recently read."""
+        replica, key = self._replica, (board.number, period)
+        with self._admitting[for_strangers]:
+            if key in self._old:
+                return
+            with replica.state.lock:
+                others = [each for each, kind in self._old.items() if kind == for_strangers]
+            for number, old in others[: max(0, len(others) + 1 - tuning.OLD_RANKINGS)]:
+                with replica.state.lock:
+                    self._old.pop((number, old), None)
+                    if follower := self._followers.pop((number, old), None):
+                        follower.is_evicted = True
+                if its_board := replica.state.catalog.boards.get(number):
+                    shards_for(self._keyspace, its_board, old).remove()
+            try:
+                with suppress(MustWait):
+                    self._reach(board, period, _FOR_EVER)
+            finally:  # Even a part of it takes room.
+                with replica.state.lock:
+                    self._old.setdefault(key, for_strangers)
 
     def _follower(self, state: State, board: Board, period: Period) -> Follower:
         """Finds or creates the period's follower, in an LRU cache. Call under the index lock."""
@@ -236,10 +289,13 @@ class ShardedRankings(Rankings):
         # A period with no rows had its reports undone by a restore.
         if not self._is_in_shards(board, period) or not board.rows_in(period):
             return None
+        kept = _KEPT_UNREAD if is_near(period, now) else _OLD_KEPT_UNREAD
         if (follower := self._followers.get((number, period))) and follower.was_read:
             self._keyspace.note_read(stored, now)
             follower.was_read = False
-        elif not in_use(board, period, now) and now - max(stored.read, min(now, period.ends)) > _KEPT_UNREAD:
+        elif not in_use(board, period, now) and now - max(stored.read, min(now, period.ends)) > kept:
+            with self._replica.state.lock:
+                self._old.pop((number, period), None)
             return None
         return board, period
 

@@ -9,7 +9,8 @@ any shard advances further. The first shard is written before the rest.
 
 import threading
 import time
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import msgspec
@@ -18,6 +19,7 @@ import numpy as np
 from laurels.api.errors import Error
 from laurels.index import tuning
 from laurels.index.interface import MustWait
+from laurels.index.memory.ranking import NOBODY, Ranking
 from laurels.index.valkey.keyspace import Keyspace
 from laurels.index.valkey.pinned import Pinned
 from laurels.index.valkey.records import Record, records_of
@@ -25,8 +27,8 @@ from laurels.index.valkey.scope import ShardedRanking
 from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
 from laurels.rules.changes import RECOUNTING_RULES
 from laurels.rules.periods import Period
-from laurels.rules.records import START, Mark
-from laurels.store.rankings.build import Build
+from laurels.rules.records import START, Mark, Numbers
+from laurels.store.rankings.sharded.slices import built, slices_of
 from laurels.store.rankings.sharded.steps import next_step, take_step
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
@@ -35,6 +37,7 @@ from laurels.store.state.state import State
 _ROUNDS_IN_A_READ = 6
 _POLL_SECONDS = 0.05
 _REMEMBERED = 256
+_FILLING = Stamp(FILLING, START)
 
 
 class Shared(NamedTuple):
@@ -67,7 +70,7 @@ class Follower:
         self._shared, self._state, self.board, self.period = shared, state, board, period
         self.shards = shards_for(shared.keyspace, board, period)
         self.ranking: ShardedRanking | None = None
-        self.was_read = False
+        self.was_read = self.is_evicted = False
         self._fold = board.fold_for(period)
         self._began_at = state.mark.position
         self._turn = threading.Lock()
@@ -78,7 +81,8 @@ class Follower:
     @property
     def is_current(self) -> bool:
         boards = self._shared.replica.state.catalog.boards
-        return boards.get(self.board.number) is self.board and self.shards.tags == self._shared.keyspace.tags
+        has_layout = self.shards.tags == self._shared.keyspace.tags
+        return boards.get(self.board.number) is self.board and has_layout and not self.is_evicted
 
     def at_least(self, position: int) -> ShardedRanking | None:
         """The ranking as last read from the shards, if it is current through `position`.
@@ -237,44 +241,45 @@ class Follower:
         )
 
     def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
-        """Builds the whole ranking in memory, and sends each shard in `group` its players."""
-        state, shared, shards = self._state, self._shared, self.shards
+        """Builds the ranking a slice at a time, and sends each shard in `group` its players."""
+        state, shared, board, period = self._state, self._shared, self.board, self.period
         shared.keyspace.agree_on_layout()
-        with shared.builds if self._is_large() else threading.Lock():
+        about = msgspec.json.encode((board.number, period))
+
+        def send(ranking: Ranking | None, parts: dict[int, Numbers], stamp: Stamp = _FILLING) -> None:
+            """The first call empties the shards. A shard that another server has written leaves `group`."""
+            nonlocal group, about
+            writes = []
+            for shard in group:
+                part = parts.get(shard, NOBODY)
+                news = records_of(state.players, ranking, board.rules.segments, part) if ranking else []
+                following = stamp.following(LOST if about else stamps[shard], [], news)
+                writes.append(Write(shard, stamps[shard], following, part, news, about=about))
             self._check()
-            build = Build(state, self.board, self.period)
+            group, about = self._write(writes, stamps, trusted, first_alone=bool(about)), b""
+
+        with shared.builds if self._is_large() else threading.Lock(), ThreadPoolExecutor(1) as builder:
+            self._check()
             with shared.replica.write_lock:
                 position = state.mark.position
-            build.advance(position)
-            players = build.ranking.players_in_order()
-            homes = shards.shards_of(players)
-            shares = {shard: players[homes == shard] for shard in group}
-            about = msgspec.json.encode((self.board.number, self.period))
-            longest = max(1, *map(len, shares.values()))
-            for start in range(0, longest, tuning.SHARD_STEP):
-                parts = {shard: share[start : start + tuning.SHARD_STEP] for shard, share in shares.items()}
-                segments = self.board.rules.segments
-                news = {
-                    shard: records_of(state.players, build.ranking, segments, parts[shard]) for shard in parts
-                }
-                self._check()
-                is_last = start + tuning.SHARD_STEP >= longest
-                stamp = Stamp(position, self._seen()) if is_last else Stamp(FILLING, START)
-                writes = [
-                    Write(
-                        shard,
-                        stamps[shard],
-                        stamp.following(LOST if about else stamps[shard], [], news[shard]),
-                        part,
-                        news[shard],
-                        about=about,
-                    )
-                    for shard, part in parts.items()
-                ]
-                written = self._write(writes, stamps, trusted, first_alone=not start)
-                shares, about = {shard: shares[shard] for shard in written}, b""
-                if not shares:
-                    return
+            for players in slices_of(state, board, period):
+                building = builder.submit(built, state, board, period, players, position)
+                # New stamps show other servers that the refill is not abandoned.
+                while group and wait([building], tuning.ABANDONED_REFILL_SECONDS / 5).not_done:
+                    send(None, {})
+                for parts in self._in_parts(building.result()):
+                    if not group:
+                        return
+                    send(building.result(), parts)
+            send(None, {}, Stamp(position, self._seen()))
+
+    def _in_parts(self, ranking: Ranking) -> Iterator[dict[int, Numbers]]:
+        """Each shard's players, a script's worth at a time. A sorted set takes them fastest in order."""
+        players, step = ranking.players_in_order(), tuning.SHARD_STEP
+        homes = self.shards.shards_of(players)
+        shares = [players[homes == shard] for shard in range(len(self.shards))]
+        for start in range(0, max(1, *map(len, shares)), step):
+            yield {shard: share[start : start + step] for shard, share in enumerate(shares)}
 
     def _write(
         self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool = True
