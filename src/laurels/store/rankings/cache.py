@@ -24,6 +24,7 @@ from laurels.store.state.board import Board
 from laurels.store.state.state import State
 
 if TYPE_CHECKING:
+    from laurels.store.rankings.recount import Recount
     from laurels.store.upkeep.verification import Audit
 
 _uses = itertools.count(1)
@@ -103,6 +104,13 @@ class Rankings:
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
         """The periods to build in memory before a recounted or rebuilt board replaces the old one."""
         return board.current_periods(now)
+
+    def periods_to_prefill(self, recount: "Recount") -> list[Period]:
+        """The periods that one server prepares for all the others before a change of rules. Here, none."""
+        return []
+
+    def prefill(self, recount: "Recount", periods: list[Period]) -> None:
+        """Called with those periods, just before the new rules are committed."""
 
     def audit(self, audit: "Audit", board: Board, period: Period) -> None:
         audit.compare_trees(board, period)

@@ -33,14 +33,14 @@ class Recount:
 
     def __init__(self, replica: Replica, board: Board, rules: Rules) -> None:
         self._state = replica.state
-        self._old = board
-        self._board = board.successor(rules, LATEST)
-        self._recounts = self._board.day_index is not board.day_index
+        self.old = board
+        self.board = board.successor(rules, LATEST)
+        self._recounts = self.board.day_index is not board.day_index
         self._position = 0
         self._lock = threading.RLock()
         self._in_use = self._failed = False
-        periods = replica.rankings.periods_to_prebuild(self._board, replica.now()) if board.is_busy else []
-        self._periods = [period for period in periods if period not in self._board.rankings]
+        periods = replica.rankings.periods_to_prebuild(self.board, replica.now()) if board.is_busy else []
+        self._periods = [period for period in periods if period not in self.board.rankings]
         self._builds: dict[Period, Build] = {}
         self.is_long = board.is_busy and (self._recounts or bool(self._periods))
 
@@ -50,18 +50,18 @@ class Recount:
         return self._board
 
     def is_for(self, board: Board, rules: Rules) -> bool:
-        return board is self._old and rules == self._board.rules
+        return board is self.old and rules == self.board.rules
 
     def advance(self, through: int) -> None:
         self._advance(min(through, self._state.mark.position))
 
     def check_sums(self) -> None:
-        if self._recounts and self._board.day_index.size > SAFE_SIZE:
+        if self._recounts and self.board.day_index.size > SAFE_SIZE:
             sums = carried_sums(
-                self._state.history, self._board
+                self._state.history, self.board
             )  # Reading the rows also checks that each score fits.
-            if adds_up(self._board.rules):
-                for reports in self._state.history.scan(self._board, 0, self._position):
+            if adds_up(self.board.rules):
+                for reports in self._state.history.scan(self.board, 0, self._position):
                     add_all(sums, reports)
 
     def finish(self, board: Board, rules: Rules, through: int) -> Board | None:
@@ -74,9 +74,9 @@ class Recount:
                 return None
             self._advance(through)
             self._in_use = True
-        self._board.rankings.clear()  # Inherited rankings may have been evicted since, and be stale.
-        self._board.rankings.update({period: build.ranking for period, build in self._builds.items()})
-        return self._board
+        self.board.rankings.clear()  # Inherited rankings may have been evicted since, and be stale.
+        self.board.rankings.update({period: build.ranking for period, build in self._builds.items()})
+        return self.board
 
     def _advance(self, through: int) -> None:
         with self._lock:
@@ -86,10 +86,10 @@ class Recount:
                 return
             self._failed = True  # Stays True if anything below raises.
             if self._recounts:
-                self._state.index_days(self._board, self._position, through)
+                self._state.index_days(self.board, self._position, through)
             for period in self._periods:
                 if period not in self._builds:
-                    self._builds[period] = Build(self._state, self._board, period)
+                    self._builds[period] = Build(self._state, self.board, period)
                 self._builds[period].advance(through)
             self._position, self._failed = through, False
 
@@ -105,17 +105,20 @@ def change_rules(
     state = replica.state
     if state.catalog.boards.get(board.number) is not board:
         return False
-    recount, began = Recount(replica, board, rules), time.monotonic()
+    recount = Recount(replica, board, rules)
+    shared_periods = replica.rankings.periods_to_prefill(recount)
     try:
         with replica.write_lock:
             state.recounts[board.number] = recount
-            if tells_others := replica.ledger.shared and recount.is_long:
+            if tells_others := replica.ledger.shared and (recount.is_long or bool(shared_periods)):
                 with replica.transaction() as transaction:
                     transaction.add(events.Recounting(board.number, rules, transaction.now))
-        if tells_others:
-            recount.advance(state.mark.position)
-            # Give the other servers time: they start up to one housekeeping round later, and may be slower.
+        began = time.monotonic()
+        recount.advance(state.mark.position)
+        # Give the other servers time: they start up to one housekeeping round later, and may be slower.
+        if tells_others and recount.is_long:
             time.sleep(tuning.RECOUNT_LEAD_SECONDS + (time.monotonic() - began) / 4)
+        replica.rankings.prefill(recount, shared_periods)
         with replica.caught_up(recount.advance), replica.transaction() as transaction:
             if transaction.board_numbered(board.number) is not board:
                 return False

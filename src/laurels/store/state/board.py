@@ -55,6 +55,8 @@ class Board(Struct, dict=True):
     """Periods that ended by this instant have had their Finished event."""
     counted_since: int = 0
     """The log position of the last rule change or clock reset that required a full recount."""
+    recounts: int = 0
+    """How many of those there have been. Unlike the position, it is known before the change is committed."""
     reweighed: int = 0
     """Reports before this position were scored with other weights."""
     day_index: DayIndex = msgspec.field(default_factory=DayIndex, name="tally")
@@ -180,7 +182,7 @@ class Board(Struct, dict=True):
         if self.compaction.position and changed & {"windows", "seasons"}:
             board.compaction = board._carried_over(position)
         if changed & RECOUNTING_RULES:
-            board.day_index, board.counted_since = DayIndex(), position
+            board.day_index, board.counted_since, board.recounts = DayIndex(), position, self.recounts + 1
             if self.compaction.position:  # On a compacted board, only `decimals` can have changed.
                 size = self.day_index.size * 10 ** (rules.decimals - self.rules.decimals)
                 board.day_index = DayIndex(
@@ -233,6 +235,7 @@ class Board(Struct, dict=True):
             cutoff=min(self.cutoff, cutoff),
             announced=min(self.announced, cutoff),
             counted_since=rewind.position,
+            recounts=self.recounts + 1,
             day_index=DayIndex(),
             compaction=msgspec.structs.replace(old),  # A new object invalidates cached summaries.
             compacting=None,

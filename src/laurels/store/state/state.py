@@ -143,7 +143,8 @@ class State:
     def index_days(self, board: Board, after: int, through: int) -> None:
         """Adds a range of the log to the day index of a board that is not yet in use."""
         for reports in self.history.scan(board, after, through):
-            board.day_index.add(reports)
+            with self.lock:
+                board.day_index.add(reports)
 
     def discard_rankings(self) -> None:
         """Drops all loaded rankings, after compaction removed reports that they lack. Reads rebuild them."""

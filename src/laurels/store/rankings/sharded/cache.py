@@ -18,14 +18,16 @@ from laurels.index.memory.ranking import Ranking
 from laurels.index.valkey.keyspace import Keyspace, Stored
 from laurels.index.valkey.shards import unpacked
 from laurels.rules.fold import fold_for
-from laurels.rules.periods import Period
+from laurels.rules.periods import ALL, Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import DAY, HOUR
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.cache import Copy, Rankings, in_use, is_near
 from laurels.store.rankings.effects import Watch
 from laurels.store.rankings.sharded.effects import trace_from
+from laurels.store.rankings.recount import Recount
 from laurels.store.rankings.sharded.follower import Follower, Shared, shards_for
+from laurels.store.rankings.sharded.prefill import Prefill, fill
 from laurels.store.rankings.sharded.slices import built, slices_of
 from laurels.store.rankings.spilled import SpilledRanking
 from laurels.store.replica import Replica
@@ -46,6 +48,10 @@ log = logging.getLogger("laurels")
 def _needs_memory(board: Board, period: Period) -> bool:
     """Shards cannot give dense ranks, or put an erased player in the middle of an exact tie."""
     return board.rules.ties == "dense" or bool(board.tie_places(period))
+
+
+def _about(encoded: bytes) -> tuple[int, Period]:
+    return msgspec.json.decode(encoded, type=tuple[int, Period])
 
 
 class ShardedRankings(Rankings):
@@ -150,6 +156,31 @@ class ShardedRankings(Rankings):
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
         return super().periods_to_prebuild(board, now) if board.rules.ties == "dense" else []
+
+    def periods_to_prefill(self, recount: Recount) -> list[Period]:
+        """Those of a busy board that are current or in the shards, if the new rules need other shards."""
+        old, new, keyspace = recount.old, recount.board, self._keyspace
+        is_same = shards_for(keyspace, old, ALL).name == shards_for(keyspace, new, ALL).name
+        # With `whole_since` not yet known, whatever is filled now would be filled again after the commit.
+        if not old.is_busy or new.rules.ties == "dense" or new.compaction.whole_since == LATEST:
+            return []
+        periods = new.current_periods(self._replica.now())
+        if is_same and old.rules.ties != "dense":
+            return [period for period in periods if not old.has(period)]
+        with self._if_possible():
+            for number, period in (_about(each.about) for each in keyspace.stored() if each.about):
+                if number == old.number and period.window in new.rules.windows:
+                    with suppress(Error):  # The new rules have no such season.
+                        periods.append(new.calendar.named(period.window, period.name))
+        return list(dict.fromkeys(periods))
+
+    def prefill(self, recount: Recount, periods: list[Period]) -> None:
+        """If the index is down, the rules change all the same, and the shards are refilled later."""
+        board = recount.board
+        with self._replica.state.lock:
+            periods = [each for each in periods if board.rows_in(each) and self._is_in_shards(board, each)]
+        with self._if_possible(unless="overflow"):
+            fill([Prefill(self._shared, recount, period) for period in periods], _FOR_EVER)
 
     def audit(self, audit: Audit, board: Board, period: Period) -> None:
         (audit.compare_pages if self._is_in_shards(board, period) else audit.compare_trees)(board, period)
@@ -257,15 +288,36 @@ class ShardedRankings(Rankings):
         # Catch up after listing, so that this server knows the board and layout of every listed ranking.
         replica.catch_up()
         self._keyspace.agree_on_layout()
-        now, naming = replica.now(), []
+        now, naming, next_boards, is_done = replica.now(), [], self._next_boards(), True
         for stored in found:
-            if (wanted := self._wanted(stored, now)) is None:
+            is_clean = not erasure or self._is_past(stored, erasure)
+            if wanted := self._wanted(stored, now):
+                naming += [] if is_clean else [wanted]
+            elif self._is_prefill(stored, next_boards):
+                is_done &= is_clean  # Its server is writing it, so check again in the next round.
+            else:
                 self._keyspace.remove(stored)
-            elif erasure and not self._is_past(stored, erasure):
-                naming.append(wanted)
         for board, period in naming:
             self._reach(board, period, tuning.REFILL_PATIENCE_SECONDS, check=True)
-        self._swept_erasure = erasure
+        if is_done:
+            self._swept_erasure = erasure
+
+    def _next_boards(self) -> list[Board]:
+        """The boards as they will be after the changes of rules that any server is preparing."""
+        state = self._replica.state
+        with self._replica.write_lock:
+            proposed = [
+                (state.catalog.boards.get(each.board), each.rules) for each in state.proposals.values()
+            ]
+            theirs = [board.successor(rules, LATEST) for board, rules in proposed if board]
+            return theirs + [recount.board for recount in list(state.recounts.values())]
+
+    def _is_prefill(self, stored: Stored, next_boards: list[Board]) -> bool:
+        if stored.about is None:
+            return False
+        number, period = _about(stored.about)
+        boards = (board for board in next_boards if board.number == number)
+        return any(shards_for(self._keyspace, board, period).name == stored.name for board in boards)
 
     def _is_past(self, stored: Stored, position: int) -> bool:
         stamps = list(map(unpacked, stored.stamps))
@@ -280,7 +332,7 @@ class ShardedRankings(Rankings):
         """
         if stored.about is None:
             return None
-        number, period = msgspec.json.decode(stored.about, type=tuple[int, Period])
+        number, period = _about(stored.about)
         board = self._replica.state.catalog.boards.get(number)
         if not (
             board and board.has(period) and shards_for(self._keyspace, board, period).name == stored.name
@@ -300,13 +352,15 @@ class ShardedRankings(Rankings):
         return board, period
 
     @contextmanager
-    def _if_possible(self) -> Iterator[None]:
+    def _if_possible(self, *, unless: str = "") -> Iterator[None]:
         """Logs and suppresses errors, for background work that is retried later."""
         try:
             yield
         except MustWait:
             pass
         except Error as error:
+            if error.code == unless:
+                raise
             if error.detail != self._complaint:
                 log.warning("%s", error.detail)
             self._complaint = error.detail

@@ -62,7 +62,7 @@ def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
     rules = [getattr(board.rules, name) for name in (*sorted(RECOUNTING_RULES), "segments")]
     rules += [board.finish_time(period.ends)]
     rules += ["frozen"] if board.compaction.is_frozen(period) else []
-    return keyspace.shards(msgspec.json.encode([board.number, board.counted_since, period, rules]))
+    return keyspace.shards(msgspec.json.encode([board.number, board.recounts, period, rules]))
 
 
 class Follower:
@@ -80,9 +80,14 @@ class Follower:
 
     @property
     def is_current(self) -> bool:
-        boards = self._shared.replica.state.catalog.boards
-        has_layout = self.shards.tags == self._shared.keyspace.tags
-        return boards.get(self.board.number) is self.board and has_layout and not self.is_evicted
+        return self._has_board() and self.shards.tags == self._shared.keyspace.tags and not self.is_evicted
+
+    def _has_board(self) -> bool:
+        return self._shared.replica.state.catalog.boards.get(self.board.number) is self.board
+
+    def _indexed(self, position: int) -> int:
+        """Returns `position` once the board's day index has reached it, as that of a board in use has."""
+        return position
 
     def at_least(self, position: int) -> ShardedRanking | None:
         """The ranking as last read from the shards, if it is current through `position`.
@@ -176,7 +181,7 @@ class Follower:
                 after, through = min(known), state.mark.position if min(known) == max(known) else max(known)
                 behind = [shard for shard, position in enumerate(known) if position == after]
                 try:
-                    recent = self._step(behind, stamps, trusted, after, through)
+                    recent = self._step(behind, stamps, trusted, after, self._indexed(through))
                 except MustWait:
                     stamps = self.shards.stamps()
 
@@ -262,6 +267,7 @@ class Follower:
             self._check()
             with shared.replica.write_lock:
                 position = state.mark.position
+            self._indexed(position)
             for players in slices_of(state, board, period):
                 building = builder.submit(built, state, board, period, players, position)
                 # New stamps show other servers that the refill is not abandoned.
