@@ -10,7 +10,7 @@ from laurels.api.boards import Rebuild
 from laurels.api.players import ErasePlayer, SetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.upkeep import Verify
-from laurels.index.valkey.records import HEAD_BYTES, WHOLE
+from laurels.index.valkey.records import NUMBER_BYTES, WHOLE
 from laurels.rules.periods import ALL
 from laurels.rules.player_flags import BANNED
 from tests.deployment import refused
@@ -126,7 +126,7 @@ def test_a_standing_that_was_changed_in_a_shard_is_found(deployment, board, redi
         (order,) = shard.keys("*:order")
         member = next(each for each in shard.zrange(order, 0, -1) if each.startswith(WHOLE))
         changed = bytearray(member)
-        changed[HEAD_BYTES] ^= 1  # The last byte of its time.
+        changed[2 * NUMBER_BYTES] ^= 1  # The last byte of its time.
         shard.pipeline().zrem(order, member).zadd(order, {bytes(changed): 0}).execute()
     with refused("corrupt_index", "a standing differs"):
         deployment.call(Verify)

@@ -10,6 +10,8 @@ from xxhash import xxh3_128_hexdigest
 from laurels.index.valkey.nodes import Nodes
 from laurels.index.valkey.shards import Shards
 
+# Of keys and records. Rankings in another format have other names, and are garbage collected.
+_FORMAT = 2
 _SCANNED_AT_ONCE = 2000
 # HSET alone would re-create the head of a ranking that has just been deleted.
 _NOTE_READ = b"""#!lua flags=allow-oom
@@ -50,14 +52,14 @@ class Keyspace:
         for stored in self.stored():
             self.remove(stored)
 
-    def shards(self, identity: bytes) -> Shards:
+    def shards(self, identity: bytes, head: int) -> Shards:
         """The shards of one ranking.
 
         `identity` encodes the board, period and rules. A change to any of them gives other keys.
         """
         tags = self.tags
-        digest = xxh3_128_hexdigest(msgspec.json.encode(tags) + identity)
-        return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags)
+        digest = xxh3_128_hexdigest(msgspec.json.encode([_FORMAT, tags]) + identity)
+        return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags, head)
 
     def stored(self) -> list[Stored]:
         """Scans every key on the primaries, including those of other applications."""

@@ -10,9 +10,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
+from laurels.index import tuning
 from laurels.index.interface import MustWait
-from laurels.index.valkey.records import Record, decode, difference
+from laurels.index.players import Players
+from laurels.index.valkey.records import PAST_ALL, Record, difference, has_id, unpacked
 from laurels.index.valkey.shards import Shards
 from laurels.rules.records import NONE
 
@@ -34,9 +37,11 @@ _NOTHING = _Since({}, [], [], {})
 class Pinned:
     """Shards as of `stamps`. A call is one round trip, and raises MustWait if an undo log is too short."""
 
-    def __init__(self, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]) -> None:
+    def __init__(
+        self, directory: Players, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]
+    ) -> None:
         """`known` caches some players' records as of these stamps."""
-        self._known = known
+        self._directory, self._known = directory, known
         self.shards = shards
         self.stamps = stamps
         self.is_broken = False
@@ -49,11 +54,34 @@ class Pinned:
             if player != NONE and player not in self._known:
                 rows[shard].append(row)
         records = list(map(self._known.get, players))
-        fields = {shard: [players[row].to_bytes(4) for row in its] for shard, its in rows.items()}
-        for shard, (since, answers) in self._ask(b"records", fields).items():
-            for row, found in zip(rows[shard], answers, strict=True):
-                records[row] = since.olds.get(players[row], decode(found) if found else None)
+        if not rows:
+            return records
+        table = self._directory.table
+        with self._directory.lock:  # A player whom this server does not know yet had no record.
+            ids = table.lines(np.clip(players, 0, table.count - 1)).split(b"\n")
+        places = {shard: self.shards.places_of([players[row] for row in its]) for shard, its in rows.items()}
+        for shard, (since, answers) in self._ask(b"records", places).items():
+            for row, stored in zip(rows[shard], answers, strict=True):
+                if players[row] in since.olds:
+                    records[row] = since.olds[players[row]]
+                elif stored:
+                    records[row] = self._record(shard, stored, players[row], ids[row])
         return records
+
+    def _record(self, shard: int, stored: bytes, player: int, id: bytes) -> Record:
+        head = self.shards.head
+        record = unpacked(stored, head, player, id)
+        if not record.prefixes or has_id(stored, head, id):
+            return record
+        # The directory has lost an erased player's id. Find their key among those with its merit and time.
+        opening, number = record.prefixes[0] + stored[:head], player.to_bytes(4)
+        start, stop = self.counts_in({shard: [opening, opening + PAST_ALL]})[shard]
+        for first in range(start, stop, tuning.SHARD_STEP):
+            for key in self.keys({shard: [(first, min(stop, first + tuning.SHARD_STEP))]}):
+                id, _, rest = key[len(opening) :].partition(b"\0")
+                if rest.startswith(number):
+                    return unpacked(stored, head, player, id)
+        return record
 
     def counts(self, bounds: list[bytes]) -> dict[int, list[int]]:
         """For each shard, how many of its keys sort before each bound."""

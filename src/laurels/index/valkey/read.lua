@@ -19,11 +19,9 @@ end
 
 local answers = {}
 if question == 'records' then
-    for first = 3, #ARGV, AT_ONCE do
-        local found = redis.call('HMGET', standings, unpack(ARGV, first, math.min(first + AT_ONCE - 1, #ARGV)))
-        for _, record in ipairs(found) do
-            answers[#answers + 1] = record
-        end
+    for place = 3, #ARGV do
+        local group, slot = group_at(ARGV[place])
+        answers[place - 2] = group[slot] or false
     end
 elseif question == 'counts' then
     for place = 3, #ARGV do

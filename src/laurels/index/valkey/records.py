@@ -1,11 +1,15 @@
 """Converts between a ranking's arrays and the records and sort keys that a shard stores.
 
     key = merit | time | player id | 0 | player number | address of the report with meta, if any
-    merit = parts, if more rank higher | score | the words of the tiebreaks, or one zero
+    merit = parts, if more rank higher | score | the words of the tiebreaks, if any
 
 Numbers are big-endian, offset by 2**63 and lower when better, so byte order is rank order. A shard's sorted
 set holds a player's key once after the prefix WHOLE, and once after the prefix of each of their segments.
 A player who is listed after the ranked has other prefixes, whose first byte has LISTED set.
+
+A record is stored without the id and the player number, which the server knows. A checksum of the id is kept.
+
+    stored = merit | time | checksum | the other fields, unless they are the usual ones
 """
 
 import struct
@@ -13,10 +17,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple, cast
+from zlib import crc32
 
 import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from laurels.index.memory.ranking import Ranking
 from laurels.index.players import Players
@@ -68,11 +74,35 @@ class Difference(NamedTuple):
     totals: dict[bytes, list[int]]  # by prefix, what to add to a TOTAL
 
 
-encode = msgspec.msgpack.Encoder().encode
-decode = msgspec.msgpack.Decoder(Record).decode
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Record).decode
+_USUAL = Record(b"", SCORED, (WHOLE,), (), b"")
 
 
-def fields_of(players: Numbers) -> list[bytes]:
+def head_bytes(fold: Fold) -> int:
+    """The length of a key's merit and time."""
+    return merit_bytes(fold) + NUMBER_BYTES
+
+
+def packed(record: Record, head: int) -> bytes:
+    key = record.key
+    end = key.index(0, head)
+    rest = replace(record, key=key[end + 5 :])
+    return key[:head] + crc32(key[head:end]).to_bytes(4) + (b"" if rest == _USUAL else _encode(rest))
+
+
+def unpacked(stored: bytes, head: int, player: int, id: bytes) -> Record:
+    """The inverse of `packed`, if `has_id` is true."""
+    rest = _decode(stored[head + 4 :]) if len(stored) > head + 4 else _USUAL
+    id = id if rest.prefixes else b""
+    return replace(rest, key=b"%b%b\0%b%b" % (stored[:head], id, player.to_bytes(4), rest.key))
+
+
+def has_id(stored: bytes, head: int, id: bytes) -> bool:
+    return stored[head : head + 4] == crc32(id).to_bytes(4)
+
+
+def _numbers_of(players: Numbers) -> list[bytes]:
     return cast(list[bytes], players.astype(">u4").view("V4").tolist())
 
 
@@ -87,7 +117,7 @@ def listed(prefix: bytes) -> bytes:
 
 
 def merit_bytes(fold: Fold) -> int:
-    return (fold.parts_first + 2 + fold.finer_words) * NUMBER_BYTES
+    return (fold.parts_first + 1 + (fold.finer_words and 1 + fold.finer_words)) * NUMBER_BYTES
 
 
 def key_start(*numbers: int) -> bytes:
@@ -96,11 +126,11 @@ def key_start(*numbers: int) -> bytes:
 
 def parsed(fold: Fold, key: bytes) -> list[int]:
     """The player number, address of the report with meta (or zero), time, parts, score and tiebreak words."""
-    head = merit_bytes(fold) + NUMBER_BYTES
+    head = head_bytes(fold)
     *merit, at = [number - _OFFSET for number in struct.unpack_from(f">{head // NUMBER_BYTES}Q", key)]
     tail = key.index(0, head) + 1
     player, meta = int.from_bytes(key[tail : tail + 4]), int.from_bytes(key[tail + 4 :])
-    return [player, meta, at, -merit.pop(0) if fold.parts_first else 0, *merit]
+    return [player, meta, at, -merit.pop(0) if fold.parts_first else 0, *merit, *[0] * (not fold.finer_words)]
 
 
 def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
@@ -123,14 +153,14 @@ def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
 def records_of(directory: Players, ranking: Ranking, attributes: list[str], players: Numbers) -> list[Record]:
     """Every player must be in `ranking`, and no other thread may change it meanwhile."""
     standings, members, fold = ranking.standings, ranking.members.find(players), ranking.fold
-    heads = np.zeros((len(members), merit_bytes(fold) // NUMBER_BYTES + 1), np.int64)
+    heads = np.zeros((len(members), head_bytes(fold) // NUMBER_BYTES), np.int64)
     marks, first = standings.marks[members], int(fold.parts_first)
     heads[:, first], heads[:, -1] = standings.scores(members), standings.kept["at"][members]
     if fold.parts_first:
         heads[:, 0] = -standings.counts[members]
     if fold.finer_words:
         heads[:, first + 1] = standings.tiebreaks[members]
-    if len(standings.extras):
+    if len(standings.extras) and fold.finer_words:
         heads[:, first + 2 : -1] = standings.extras[members, 1:]
     with directory.lock:
         ids = directory.table.lines(players).split(b"\n")
@@ -148,7 +178,7 @@ def records_of(directory: Players, ranking: Ranking, attributes: list[str], play
         ids[row], prefixes[row] = b"", ()
     big_endian = (heads.view(np.uint64) ^ np.uint64(_OFFSET)).astype(">u8")
     starts = big_endian.view(f"V{heads.shape[1] * NUMBER_BYTES}").ravel().tolist()
-    keys = list(map(b"".join, zip(starts, ids, repeat(b"\0"), fields_of(players), strict=False)))
+    keys = list(map(b"".join, zip(starts, ids, repeat(b"\0"), _numbers_of(players), strict=False)))
     if len(standings.sources):
         sources = standings.sources[members]
         for row in np.flatnonzero(sources & 1).tolist():

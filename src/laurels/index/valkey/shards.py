@@ -11,7 +11,7 @@ import numpy as np
 from redis.crc import key_slot
 
 from laurels.index.valkey.nodes import Command, Nodes
-from laurels.index.valkey.records import Record, difference, encode, fields_of
+from laurels.index.valkey.records import Record, difference, packed
 from laurels.rules.records import Mark, Numbers
 
 KINDS = (b"head", b"standings", b"order", b"totals", b"undo")
@@ -22,6 +22,9 @@ FILLING = -1
 
 # A write of more records is left out of the undo log, so its concurrent readers start again.
 _UNDONE_RECORDS = 2048
+# The records in one field of a shard's hash, if all players have one. A field costs 80 bytes beyond them.
+_GROUP = 32
+_PLACE = struct.Struct(">IH")
 _STAMP = struct.Struct(">qqqqq")
 
 
@@ -71,7 +74,9 @@ class Write(NamedTuple):
 
 
 class Shards:
-    def __init__(self, nodes: Nodes, name: bytes, tags: list[int]) -> None:
+    def __init__(self, nodes: Nodes, name: bytes, tags: list[int], head: int) -> None:
+        """`head` is the `head_bytes` of the ranking's keys."""
+        self.head = head
         self.name = name
         self.tags = tags
         self._nodes = nodes
@@ -88,6 +93,11 @@ class Shards:
     def shard_of(self, player: int) -> int:
         return _hashed(player) % len(self.tags)  # type: ignore[no-any-return]
 
+    def places_of(self, players: list[int]) -> list[bytes]:
+        """Where each player's record is in their shard: a field of the hash, and a slot in that field."""
+        span = _GROUP * len(self.tags)
+        return [_PLACE.pack(*divmod(player, span)) for player in players]
+
     def stamps(self) -> list[bytes]:
         return [reply[0] for reply in self.read(dict.fromkeys(range(len(self)), (LOST, b"stamp")))]
 
@@ -97,7 +107,7 @@ class Shards:
 
     def write(self, writes: list[Write], now: int) -> list[bytes]:
         """Returns the stamps that the shards are left with. Each shard's write is atomic."""
-        return self._run(_WRITE, {write.shard: _arguments(write, now) for write in writes})
+        return self._run(_WRITE, {write.shard: _arguments(self, write, now) for write in writes})
 
     def remove(self) -> None:
         self._nodes.run(
@@ -119,16 +129,17 @@ def _hashed(number: Any) -> Any:
     return number
 
 
-def _arguments(write: Write, now: int) -> Command:
+def _arguments(shards: Shards, write: Write, now: int) -> Command:
     removed, added, totals = difference(filter(None, write.olds or ()), write.news)
     step = b""
     if write.olds is not None and len(write.news) <= _UNDONE_RECORDS and not write.forgets:
         changes = write.players.tolist(), write.olds, write.news
         step = (len(removed) + len(added)).to_bytes(4) + msgspec.msgpack.encode(changes)
+    places, records = shards.places_of(write.players.tolist()), map(packed, write.news, repeat(shards.head))
     changes_by_kind: list[list[Any]] = [
         removed,
         [*chain.from_iterable(zip(repeat(b"0"), added))],
-        [*chain.from_iterable(zip(fields_of(write.players), map(encode, write.news), strict=True))],
+        [place + record for place, record in zip(places, records, strict=True)],
         [part for prefix, total in totals.items() for part in (prefix, *total)],
     ]
     opening = write.expected, write.stamp, write.about, now, step

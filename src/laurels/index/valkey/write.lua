@@ -1,8 +1,10 @@
 -- ARGV: the expected stamp, the next stamp, the board and period (if given, the shard is emptied first), the time,
--- the undo log's new step (if any), four counts, then that many arguments for ZREM, ZADD, HSET and the totals.
+-- the undo log's new step (if any), four counts, then that many arguments for ZREM, ZADD, the records and the totals.
 -- Returns the shard's resulting stamp. Idempotent: a second run finds the stamp changed, and does nothing.
 local expected, following, about, now, step = unpack(ARGV, 1, 5)
 local UNDO_STEPS, UNDO_MILLISECONDS = 64, 10000
+-- `unpack` fails at 8,000 values. The number is even, so that pairs stay together.
+local AT_ONCE = 2000
 if stamp ~= expected then
     return stamp
 end
@@ -15,13 +17,21 @@ if about ~= '' then
 end
 
 local first = 10
-for place, change in ipairs({{'ZREM', order}, {'ZADD', order}, {'HSET', standings}}) do
+for place, change in ipairs({{'ZREM', order}, {'ZADD', order}}) do
     local last = first + ARGV[5 + place] - 1
     for start = first, last, AT_ONCE do
         redis.call(change[1], change[2], unpack(ARGV, start, math.min(start + AT_ONCE - 1, last)))
     end
     first = last + 1
 end
+for place = first, first + ARGV[8] - 1 do
+    local group, slot = group_at(ARGV[place])
+    group[slot] = ARGV[place]:sub(7)
+end
+for field, group in pairs(groups) do
+    redis.call('HSET', standings, field, cmsgpack.pack(group))
+end
+first = first + ARGV[8]
 for place = first, first + ARGV[9] - 1, 4 do
     local segment, players, high, low = unpack(ARGV, place, place + 3)
     if redis.call('HINCRBY', totals, segment .. 'p', players) == 0 then

@@ -22,7 +22,7 @@ from laurels.index.interface import MustWait
 from laurels.index.memory.ranking import NOBODY, Ranking
 from laurels.index.valkey.keyspace import Keyspace
 from laurels.index.valkey.pinned import Pinned
-from laurels.index.valkey.records import Record, records_of
+from laurels.index.valkey.records import Record, head_bytes, records_of
 from laurels.index.valkey.scope import ShardedRanking
 from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
 from laurels.rules.changes import RECOUNTING_RULES
@@ -62,7 +62,8 @@ def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
     rules = [getattr(board.rules, name) for name in (*sorted(RECOUNTING_RULES), "segments")]
     rules += [board.finish_time(period.ends)]
     rules += ["frozen"] if board.compaction.is_frozen(period) else []
-    return keyspace.shards(msgspec.json.encode([board.number, board.recounts, period, rules]))
+    identity = msgspec.json.encode([board.number, board.recounts, period, rules])
+    return keyspace.shards(identity, head_bytes(board.fold_for(period)))
 
 
 class Follower:
@@ -165,7 +166,10 @@ class Follower:
             needed = max(needed, min(state.catalog.last_erasure, state.mark.position))
             known = [position for position in positions if position is not None]
             if len(known) == len(positions) and min(known) == max(known) >= needed:
-                pinned, segments = Pinned(self.shards, stamps, recent), self.board.rules.segments
+                pinned, segments = (
+                    Pinned(state.players, self.shards, stamps, recent),
+                    self.board.rules.segments,
+                )
                 self.ranking = ShardedRanking(state.players, self._fold, segments, pinned, known[0])
                 return self.ranking
             lost = [shard for shard, position in enumerate(positions) if position is None]
@@ -229,7 +233,7 @@ class Follower:
         homes = self.shards.shards_of(players)
         if len(group) < len(self.shards):
             players, homes = players[np.isin(homes, group)], homes[np.isin(homes, group)]
-        olds = Pinned(self.shards, stamps, {}).records(players.tolist(), homes.tolist())
+        olds = Pinned(state.players, self.shards, stamps, {}).records(players.tolist(), homes.tolist())
         news = take_step(state, board, self.period, step, players, olds)
         changed = np.array([old != new for old, new in zip(olds, news, strict=True)], np.bool_)
         stamp, writes = Stamp(step.through, self._seen()), []
@@ -280,8 +284,8 @@ class Follower:
             send(None, {}, Stamp(position, self._seen()))
 
     def _in_parts(self, ranking: Ranking) -> Iterator[dict[int, Numbers]]:
-        """Each shard's players, a script's worth at a time. A sorted set takes them fastest in order."""
-        players, step = ranking.players_in_order(), tuning.SHARD_STEP
+        """Each shard's players, a script's worth at a time. In order of number, to write each group once."""
+        players, step = np.sort(ranking.players_in_order()), tuning.SHARD_STEP
         homes = self.shards.shards_of(players)
         shares = [players[homes == shard] for shard in range(len(self.shards))]
         for start in range(0, max(1, *map(len, shares)), step):

@@ -1,0 +1,25 @@
+"""How standings are packed in a shard."""
+
+from laurels.api.players import ErasePlayer
+from tests.store.sharded.shards import client, contents, keys
+
+
+def test_a_standing_takes_at_most_180_bytes(deployment, redis_cluster):
+    arena, size = deployment.board(), 20_000
+    arena.load([{"player": f"user{number:012d}", "id": "1", "score": number * 97} for number in range(size)])
+    assert arena.rank("user000000000000").rank == size
+    nodes = list(map(client, redis_cluster.primaries))
+    used = sum(node.memory_usage(key, samples=0) for node in nodes for key in node.keys("*}:*"))
+    assert keys(redis_cluster) and used / size <= 180
+
+
+def test_an_erased_player_is_found_among_many_who_tie(tiny, deployment, redis_cluster):
+    arena, row = deployment.board(segments=["team"]), {"id": "1", "score": 1, "at": "2026-03-01T00:00:00Z"}
+    players = [f"p{number:02d}-of-sixty" for number in range(60)]
+    arena.load([row | {"player": player, "attrs": {"team": "red"}} for player in players])
+    assert len(arena.rows(limit=100)) == 60
+    for player in (players.pop(), players.pop(30), players.pop(0)):
+        deployment.call(ErasePlayer, player=player)
+        arena.rows()
+        assert player not in contents(redis_cluster)
+    assert [player for _, player, _ in arena.rows(limit=100, segment="team:red")] == players
