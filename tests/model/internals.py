@@ -72,7 +72,10 @@ def chunks_in_use(deployment):
 
 def blocks_writers(deployment):
     """Whether this thread holds a lock that a write would wait for."""
-    return deployment.replica.write_lock._is_owned() or deployment.replica.state.lock._is_owned()
+    replica = deployment.replica
+    # A write's reply waits for whoever is bringing the shards up to date.
+    is_following = any(each._turn.locked() for each in list(getattr(replica.rankings, "_followers", {}).values()))
+    return replica.write_lock._is_owned() or replica.state.lock._is_owned() or is_following
 
 
 def let_writers_in(deployment, monkeypatch, step):

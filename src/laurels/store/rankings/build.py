@@ -55,7 +55,7 @@ class Build:
         state, board, period = self._state, self._board, self._period
         with state.lock:
             watches = [each for each in board.watches.values() if period in each.periods]
-        for watch in watches:
+        for watch in watches if self._players == EVERYONE else ():  # A slice does not know anyone's rank.
             if self.position <= watch.after < watch.through <= through and period not in watch.effects:
                 self._advance(watch.after)
                 if len(reports := joined(list(state.history.scan(board, watch.after, watch.through)))):

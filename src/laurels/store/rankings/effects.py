@@ -145,7 +145,7 @@ class _Id:
 
 
 def _merit(fold: Fold, row: Row) -> Key:
-    merit: Key = row[_SCORE] * fold.score_sign, 0
+    merit: Key = (row[_SCORE] * fold.score_sign,)
     if fold.finer_words:
         words = row[_TIEBREAK], *(row[_FINER:] or _NO_FINER)[: fold.finer_words]
         merit = merit[0], *(word * fold.tiebreak_signs[place // 2] for place, word in enumerate(words))

@@ -140,7 +140,7 @@ class Follower:
         position, *others = set(self._positions(stamps, set(), {}))
         if others or position is None or position == FILLING:
             return None
-        pinned, segments = Pinned(self.shards, stamps, {}), self.board.rules.segments
+        pinned, segments = Pinned(self._state.players, self.shards, stamps, {}), self.board.rules.segments
         return ShardedRanking(self._state.players, self._fold, segments, pinned, position)
 
     def notice_loss(self) -> None:
