@@ -9,7 +9,7 @@ from benchmarks.load import http_load
 from benchmarks.run import Run
 from benchmarks.servers import running_laurels
 from benchmarks.suites.core import RANK, SUBMIT, check_reads, check_submit
-from benchmarks.tables import Row, ratio_at_least
+from benchmarks.tables import Row, at_least, ratio_at_least
 
 DATABASE = "laurels"
 
@@ -25,6 +25,7 @@ def measure(run: Run) -> Iterator[Row]:
             server.import_scores(BOARD, data.file)
         # Submits come last, because they change the standings that the reads are checked against.
         for name, call, times in [("rank", RANK, 10), ("durable submit", SUBMIT, 6)]:
+            rates = {}
             for workers in (1, 2):
                 with running_laurels(folder, ledger, f"--workers={workers}") as server:
                     for side in (server, peer):
@@ -40,3 +41,8 @@ def measure(run: Run) -> Iterator[Row]:
                     f"{row}, requests/s", ours.rate, theirs.rate, ratio_at_least(times if workers == 1 else 3)
                 )
                 yield Row(f"{row}, p99 ms", ours.p99_ms, theirs.p99_ms)
+                rates[workers] = ours.rate
+            if call is SUBMIT:
+                yield Row(
+                    f"replicated {name}, two workers against one", rates[2] / rates[1], target=at_least(1)
+                )

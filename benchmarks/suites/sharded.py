@@ -12,7 +12,7 @@ from benchmarks.load import Call, http_load, seconds_taken
 from benchmarks.run import Run
 from benchmarks.servers import Ours, running_laurels
 from benchmarks.suites.core import AROUND, RANK, SUBMIT, TOP, check_reads, check_submit
-from benchmarks.tables import Row, at_least, ratio_at_least
+from benchmarks.tables import Row, at_least, at_most, ratio_at_least
 from tests.programs import Cluster, running_redis_cluster, wait_until
 
 SHARDS = (1, 3, 8)
@@ -64,7 +64,10 @@ def measure(run: Run) -> Iterator[Row]:
             with loaded(run, peer.ledger.url, shards) as (server, cluster):
                 judged, name = shards == JUDGED_SHARDS, f"{shards} shard{'s' * (shards > 1)}"
                 check_reads(server, data.standings)
-                yield Row(f"{name}: bytes a player in the shards", summed(cluster, "used_memory") / players)
+                size = summed(cluster, "used_memory") / players
+                yield Row(
+                    f"{name}: bytes a player in the shards", size, target=at_most(180) if judged else None
+                )
                 rate = players / seconds_taken(refill, server, cluster)
                 check_ranks(lambda player: server.get(RANK.path.replace("<player>", player)), data.standings)
                 yield Row(f"{name}: refill, standings/s", rate, target=at_least(200_000) if judged else None)

@@ -74,7 +74,9 @@ def blocks_writers(deployment):
     """Whether this thread holds a lock that a write would wait for."""
     replica = deployment.replica
     # A write's reply waits for whoever is bringing the shards up to date.
-    is_following = any(each._turn.locked() for each in list(getattr(replica.rankings, "_followers", {}).values()))
+    is_following = any(
+        each._turn.locked() for each in list(getattr(replica.rankings, "_followers", {}).values())
+    )
     return replica.write_lock._is_owned() or replica.state.lock._is_owned() or is_following
 
 

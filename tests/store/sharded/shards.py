@@ -47,7 +47,7 @@ def copy_of(program):
 
 def scripts_run(cluster):
     stats = (client(primary).info("commandstats") for primary in cluster.primaries)
-    return [each.get("cmdstat_eval", {"calls": 0})["calls"] for each in stats]
+    return [each.get("cmdstat_evalsha", {"calls": 0})["calls"] for each in stats]
 
 
 def move_slot(cluster, slot, source, target, pause=lambda: time.sleep(0.05)):

@@ -19,7 +19,7 @@ from laurels.index.valkey.nodes import Nodes
 from laurels.rules.periods import ALL
 from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import MustWait
-from tests.store.sharded.shards import keys, scripts_run
+from tests.store.sharded.shards import client, keys, scripts_run
 
 
 def pinned_view(deployment, segment=None):
@@ -158,3 +158,14 @@ def test_a_rank_frame_is_read_from_the_shards(tmp_path, sharded_index):
         rows = board.rank_frame([3, 99, 19, 3])["player", "rank", "score"].rows()
         assert rows == [("3", 17, 30), ("99", None, None), ("19", 1, 190), ("3", 17, 30)]
         assert board.rank_frame([]).is_empty()
+
+
+def test_a_report_and_its_reply_take_four_round_trips(deployment, redis_cluster, monkeypatch):
+    arena, run, trips = deployment.board(), Nodes.run, []
+    arena.submit_each(**{f"p{number}": number for number in range(20)})
+    for primary in redis_cluster.primaries:
+        client(primary).script_flush()
+    assert arena.submit("p0", 50).standings["all"].rank == 1
+    monkeypatch.setattr(Nodes, "run", lambda nodes, commands: trips.append(commands) or run(nodes, commands))
+    assert arena.submit("p1", 60).standings["all"].rank == 1
+    assert len(list(filter(None, trips))) == 4

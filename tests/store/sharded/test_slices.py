@@ -25,6 +25,7 @@ def sizes(monkeypatch):
     monkeypatch.setattr(tuning, "SLICE_PLAYERS", SLICE)
     monkeypatch.setattr(tuning, "SHARD_STEP", 5)
     monkeypatch.setattr(tuning, "STEP", 2)
+    monkeypatch.setattr(tuning, "TRACED_ROWS", SLICE)
     found, advance = [], Build.advance
 
     def noting(build, through):

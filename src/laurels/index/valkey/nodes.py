@@ -13,7 +13,7 @@ from typing import Any
 import hiredis
 from redis import Connection, RedisError, exceptions
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
-from redis.exceptions import AskError, MovedError, TryAgainError
+from redis.exceptions import AskError, MovedError, NoScriptError, TryAgainError
 
 from laurels.api.errors import Error
 from laurels.api.redis_address import connection_options
@@ -146,7 +146,7 @@ class Nodes:
         self._owners_are_stale = False
 
     def _exchange(self, commands: list[tuple[Node, Command]], *, asking: bool = False) -> list[Any]:
-        """Write every command, then read every reply. A redirect is returned, not raised."""
+        """Write every command, then read every reply. A redirect or NOSCRIPT is returned, not raised."""
         used = []
         try:
             for node, command in commands:
@@ -187,5 +187,5 @@ class Nodes:
 def _reply(connection: Connection) -> Any:
     try:
         return connection.read_response()
-    except _REDIRECTS as redirect:
-        return redirect
+    except (*_REDIRECTS, NoScriptError) as refusal:
+        return refusal

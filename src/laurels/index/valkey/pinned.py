@@ -19,6 +19,9 @@ from laurels.index.valkey.records import PAST_ALL, Record, difference, has_id, u
 from laurels.index.valkey.shards import Shards
 from laurels.rules.records import NONE
 
+REMEMBERED = 256
+"""The most records that a write passes on to the next snapshot."""
+
 _decode_step = msgspec.msgpack.Decoder(tuple[list[int], list[Record | None], list[Record]]).decode
 
 
@@ -67,6 +70,11 @@ class Pinned:
                 elif stored:
                     records[row] = self._record(shard, stored, players[row], ids[row])
         return records
+
+    def remember(self, players: list[int], records: list[Record | None]) -> None:
+        """Caches a result of `records` that will be wanted again, unless it is large."""
+        if len(self._known) + len(players) <= 2 * REMEMBERED:
+            self._known.update(zip(players, records, strict=True))
 
     def _record(self, shard: int, stored: bytes, player: int, id: bytes) -> Record:
         head = self.shards.head

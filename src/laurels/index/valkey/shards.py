@@ -2,6 +2,7 @@
 
 import secrets
 import struct
+from hashlib import sha1
 from importlib.resources import files
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 from redis.crc import key_slot
+from redis.exceptions import NoScriptError
 
 from laurels.index.valkey.nodes import Command, Nodes
 from laurels.index.valkey.records import Record, difference, packed
@@ -39,6 +41,7 @@ def _script(name: str, flags: str = "") -> bytes:
 
 
 _READ, _WRITE = _script("read", "flags=no-writes"), _script("write")
+_DIGESTS = {script: sha1(script, usedforsecurity=False).hexdigest().encode() for script in (_READ, _WRITE)}
 
 
 class Stamp(NamedTuple):
@@ -115,10 +118,16 @@ class Shards:
         )
 
     def _run(self, script: bytes, arguments: dict[int, Command]) -> list[Any]:
-        # EVAL rather than EVALSHA, since a restart or a failover empties the server's cache of scripts.
-        slots, keys = self._slots, self._keys
-        calls = [(slots[shard], (b"EVAL", script, *keys[shard], *its)) for shard, its in arguments.items()]
-        return self._nodes.run(calls)
+        def call(shard: int, *command: bytes) -> tuple[int, Command]:
+            return self._slots[shard], (*command, *self._keys[shard], *arguments[shard])
+
+        replies = self._nodes.run([call(shard, b"EVALSHA", _DIGESTS[script]) for shard in arguments])
+        for place, shard in enumerate(arguments):
+            if isinstance(
+                replies[place], NoScriptError
+            ):  # A restart or a failover empties the cache of scripts.
+                (replies[place],) = self._nodes.run([call(shard, b"EVAL", script)])
+        return replies
 
 
 def _hashed(number: Any) -> Any:

@@ -24,8 +24,8 @@ from laurels.rules.times import DAY, HOUR
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.cache import Copy, Rankings, in_use, is_near
 from laurels.store.rankings.effects import Watch
-from laurels.store.rankings.sharded.effects import trace_from
 from laurels.store.rankings.recount import Recount
+from laurels.store.rankings.sharded.effects import trace_from
 from laurels.store.rankings.sharded.follower import Follower, Shared, shards_for
 from laurels.store.rankings.sharded.prefill import Prefill, fill
 from laurels.store.rankings.sharded.slices import built, slices_of

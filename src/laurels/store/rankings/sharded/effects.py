@@ -27,7 +27,9 @@ def trace_from(state: State, watch: Watch, period: Period, pin: ShardedRanking) 
     reports: Records = joined(list(state.history.scan(board, watch.after, watch.through)))[: watch.count]
     friends = np.array([friend for listed in watch.friends.values() for friend in listed], np.int64)
     players = each_once(np.concatenate([step.players(), reports["player"], friends]))
-    records = list(filter(None, pinned.records(players.tolist(), pinned.shards.shards_of(players).tolist())))
+    found = pinned.records(players.tolist(), pinned.shards.shards_of(players).tolist())
+    pinned.remember(players.tolist(), found)  # The step that writes this commit to the shards reads them too.
+    records = list(filter(None, found))
     scratch = ranking_of(state.players, pin.fold, records)
     replay = Replay(state.history, board, period, scratch, step.reviewed)
     if len(step.reports):

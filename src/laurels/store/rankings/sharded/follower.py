@@ -4,7 +4,7 @@ No server owns a ranking. A server that needs one reads the shards' stamps, comp
 writes them with compare-and-set on those stamps.
 
 Two rules make racing servers agree on where each step ends. Lagging shards catch up with the others before
-any shard advances further. The first shard is written before the rest.
+any shard advances further. While other servers are writing, the first shard is written before the rest.
 """
 
 import threading
@@ -21,7 +21,7 @@ from laurels.index import tuning
 from laurels.index.interface import MustWait
 from laurels.index.memory.ranking import NOBODY, Ranking
 from laurels.index.valkey.keyspace import Keyspace
-from laurels.index.valkey.pinned import Pinned
+from laurels.index.valkey.pinned import REMEMBERED, Pinned
 from laurels.index.valkey.records import Record, head_bytes, records_of
 from laurels.index.valkey.scope import ShardedRanking
 from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
@@ -36,7 +36,6 @@ from laurels.store.state.state import State
 
 _ROUNDS_IN_A_READ = 6
 _POLL_SECONDS = 0.05
-_REMEMBERED = 256
 _FILLING = Stamp(FILLING, START)
 
 
@@ -233,7 +232,10 @@ class Follower:
         homes = self.shards.shards_of(players)
         if len(group) < len(self.shards):
             players, homes = players[np.isin(homes, group)], homes[np.isin(homes, group)]
-        olds = Pinned(state.players, self.shards, stamps, {}).records(players.tolist(), homes.tolist())
+        pinned = self.ranking and self.ranking.pinned
+        if not pinned or pinned.stamps != stamps:
+            pinned = Pinned(state.players, self.shards, stamps, {})
+        olds = pinned.records(players.tolist(), homes.tolist())
         news = take_step(state, board, self.period, step, players, olds)
         changed = np.array([old != new for old, new in zip(olds, news, strict=True)], np.bool_)
         stamp, writes = Stamp(step.through, self._seen()), []
@@ -244,9 +246,9 @@ class Follower:
             writes.append(
                 Write(shard, stamps[shard], following, players[rows], its_news, its_olds, forgets=step.erases)
             )
-        is_written = self._write(writes, stamps, trusted) == group
+        is_written = self._write(writes, stamps, trusted, first_alone=not self._is_alone) == group
         return (
-            dict(zip(players.tolist(), news, strict=True)) if is_written and len(news) <= _REMEMBERED else {}
+            dict(zip(players.tolist(), news, strict=True)) if is_written and len(news) <= REMEMBERED else {}
         )
 
     def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
@@ -292,7 +294,7 @@ class Follower:
             yield {shard: share[start : start + step] for shard, share in enumerate(shares)}
 
     def _write(
-        self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool = True
+        self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool
     ) -> list[int]:
         """Writes with compare-and-set, and updates `stamps`. Returns the shards whose write succeeded."""
         now, written = self._shared.replica.now(), []
