@@ -9,7 +9,6 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 from redis.crc import key_slot
-from tests.valkey.shards import client, move_slot
 
 from tests.databases import require
 from tests.docs.markdown import ROOT, blocks_in
@@ -20,6 +19,7 @@ from tests.real import oracle
 from tests.real.datasets import labels
 from tests.real.installation import environment
 from tests.real.sizes import PLAYERS, TIMEOUT_SECONDS, scaled
+from tests.store.sharded.shards import client, move_slot
 
 
 def exported(laurels, *arguments):

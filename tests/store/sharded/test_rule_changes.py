@@ -61,6 +61,17 @@ def test_no_read_is_refused_during_or_after_a_change_of_rules(
     assert not rankings(redis_cluster) & before and "forgotten" not in contents(redis_cluster)
 
 
+def test_a_change_of_grace_refills_the_open_periods_before_it_is_committed(
+    tiny, servers, sharded_index, monkeypatch
+):
+    arena = servers(sharded_index).board(windows=["daily"])
+    arena.submit_each(**SCORES)
+    arena.set(grace=7)
+    monkeypatch.setattr(tuning, "REFILL_PATIENCE_SECONDS", 0)
+    monkeypatch.delattr(Build, "advance")
+    assert arena.rows(limit=1) == [(1, "p29", 29)]
+
+
 def test_the_rules_change_while_the_index_is_down(tiny, servers):
     with running_redis() as program:
         arena = servers(program.url).board()

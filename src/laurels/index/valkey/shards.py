@@ -123,9 +123,8 @@ class Shards:
 
         replies = self._nodes.run([call(shard, b"EVALSHA", _DIGESTS[script]) for shard in arguments])
         for place, shard in enumerate(arguments):
-            if isinstance(
-                replies[place], NoScriptError
-            ):  # A restart or a failover empties the cache of scripts.
+            # A restart or a failover empties the cache of scripts.
+            if isinstance(replies[place], NoScriptError):
                 (replies[place],) = self._nodes.run([call(shard, b"EVAL", script)])
         return replies
 

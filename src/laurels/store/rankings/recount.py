@@ -35,6 +35,7 @@ class Recount:
         self._state = replica.state
         self.old = board
         self.board = board.successor(rules, LATEST)
+        """The board under the new rules, as far as it has been counted."""
         self._recounts = self.board.day_index is not board.day_index
         self._position = 0
         self._lock = threading.RLock()
@@ -44,11 +45,6 @@ class Recount:
         self._builds: dict[Period, Build] = {}
         self.is_long = board.is_busy and (self._recounts or bool(self._periods))
 
-    @property
-    def board(self) -> Board:
-        """The board under the new rules, as far as it has been counted."""
-        return self._board
-
     def is_for(self, board: Board, rules: Rules) -> bool:
         return board is self.old and rules == self.board.rules
 
@@ -57,9 +53,8 @@ class Recount:
 
     def check_sums(self) -> None:
         if self._recounts and self.board.day_index.size > SAFE_SIZE:
-            sums = carried_sums(
-                self._state.history, self.board
-            )  # Reading the rows also checks that each score fits.
+            # Reading the rows also checks that each score fits.
+            sums = carried_sums(self._state.history, self.board)
             if adds_up(self.board.rules):
                 for reports in self._state.history.scan(self.board, 0, self._position):
                     add_all(sums, reports)

@@ -21,6 +21,7 @@ from laurels.rules.fold import fold_for
 from laurels.rules.periods import ALL, Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import DAY, HOUR
+from laurels.store.history.carried_rows import Outdated
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.cache import Copy, Rankings, in_use, is_near
 from laurels.store.rankings.effects import Watch
@@ -160,13 +161,17 @@ class ShardedRankings(Rankings):
     def periods_to_prefill(self, recount: Recount) -> list[Period]:
         """Those of a busy board that are current or in the shards, if the new rules need other shards."""
         old, new, keyspace = recount.old, recount.board, self._keyspace
-        is_same = shards_for(keyspace, old, ALL).name == shards_for(keyspace, new, ALL).name
+
+        def moves(period: Period) -> bool:
+            is_renamed = shards_for(keyspace, old, period).name != shards_for(keyspace, new, period).name
+            return is_renamed or old.rules.ties == "dense" or not old.has(period)
+
         # With `whole_since` not yet known, whatever is filled now would be filled again after the commit.
         if not old.is_busy or new.rules.ties == "dense" or new.compaction.whole_since == LATEST:
             return []
         periods = new.current_periods(self._replica.now())
-        if is_same and old.rules.ties != "dense":
-            return [period for period in periods if not old.has(period)]
+        if not moves(ALL):  # Such as a new window, or a `grace` that changes when the open periods finish.
+            return list(filter(moves, periods))
         with self._if_possible():
             for number, period in (_about(each.about) for each in keyspace.stored() if each.about):
                 if number == old.number and period.window in new.rules.windows:
