@@ -77,7 +77,9 @@ def blocks_writers(deployment):
     is_following = any(
         each._turn.locked() for each in list(getattr(replica.rankings, "_followers", {}).values())
     )
-    return replica.write_lock._is_owned() or replica.state.lock._is_owned() or is_following
+    is_locked = replica.write_lock._is_owned() or replica.state.lock._is_owned()
+    other = getattr(deployment, "_other", None)  # Of a pair that takes turns on one ledger.
+    return is_locked or is_following or bool(other and blocks_writers(other))
 
 
 def let_writers_in(deployment, monkeypatch, step):

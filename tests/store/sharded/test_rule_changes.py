@@ -55,7 +55,7 @@ def test_no_read_is_refused_during_or_after_a_change_of_rules(
     monkeypatch.delattr(Build, "advance")
     for board in boards:
         assert board.rows(limit=1) == [best]
-        assert len(board.rows(window="daily", period="previous", limit=100)) == len(SCORES)
+        assert len(board.rows(window="daily", period="previous", limit=100)) == len(SCORES) + 1
     clock.advance(minutes=10)
     other.housekeeper.run_round()
     assert not rankings(redis_cluster) & before and "forgotten" not in contents(redis_cluster)

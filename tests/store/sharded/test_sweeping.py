@@ -7,8 +7,8 @@ from tests.store.sharded.shards import client, contents, copy_of, keys, rankings
 ID, TEAM = "to-be-forgotten", "team-of-one"
 
 
-def with_a_player_to_erase(deployment, clock):
-    arena = deployment.board(windows=["all", "daily"], segments=["team"])
+def with_a_player_to_erase(deployment, clock, grace=86_400):
+    arena = deployment.board(windows=["all", "daily"], segments=["team"], grace=grace)
     for day in range(3):
         for score in range(2):
             arena.submit(ID, day + score, attrs={"team": TEAM})
@@ -31,6 +31,15 @@ def test_an_erased_id_leaves_every_period_without_a_read(deployment, clock, redi
     assert not names_them(redis_cluster)
     assert len(rankings(redis_cluster)) == 3
     assert arena.rows(window="daily", period="previous") == [(1, "stays", 0)]
+
+
+def test_a_finished_period_keeps_an_erased_players_place_without_their_id(deployment, clock, redis_cluster):
+    arena = with_a_player_to_erase(deployment, clock, grace=0)
+    deployment.call(ErasePlayer, player=ID)
+    deployment.restart()
+    deployment.housekeeper.run_round()
+    assert ID not in contents(redis_cluster)
+    assert arena.rank("stays", window="daily", period="previous").rank == 2
 
 
 def test_closing_finishes_an_erasure(deployment, clock, redis_cluster):
