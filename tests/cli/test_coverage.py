@@ -42,6 +42,11 @@ player friends ada
 player friends ada --add cy
 player friends ada --set bo
 player token ada
+member add arena ada
+member list arena
+member disqualify arena ada
+member reinstate arena ada
+member remove arena bo --yes
 digest set nightly --board arena --webhook {hook} --secret {secret}
 digest list
 digest show nightly

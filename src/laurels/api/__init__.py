@@ -1,6 +1,17 @@
 """The public contract: every operation's request, reply, route and role, with the errors and limits."""
 
-from laurels.api import audit, boards, digests, keys, players, reports, standings, transfer, upkeep
+from laurels.api import audit, boards, digests, keys, members, players, reports, standings, transfer, upkeep
 
 # Importing a module registers its operations in `OPERATIONS`.
-__all__ = ["audit", "boards", "digests", "keys", "players", "reports", "standings", "transfer", "upkeep"]
+__all__ = [
+    "audit",
+    "boards",
+    "digests",
+    "keys",
+    "members",
+    "players",
+    "reports",
+    "standings",
+    "transfer",
+    "upkeep",
+]

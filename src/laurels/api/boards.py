@@ -35,6 +35,13 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
     top_percent: Score | None = None
 
 
+class Schedule(Struct, forbid_unknown_fields=True):
+    """Seasons that recur. Each starts at a time that `cron` matches in the board's zone, and lasts `hours`."""
+
+    cron: str
+    hours: Score
+
+
 class Rules(Struct, forbid_unknown_fields=True):
     """How a board turns reports into standings."""
 
@@ -106,6 +113,26 @@ class Rules(Struct, forbid_unknown_fields=True):
         Score | None, Meta(description="A report better than this is held until approved.")
     ] = None
     max_per_hour: Annotated[Positive | None, Meta(description="Reports a player may send in an hour.")] = None
+    entry: Annotated[Literal["anyone", "members"], Meta(description="Whose reports the board takes.")] = (
+        "anyone"
+    )
+    max_members: Annotated[Positive | None, Meta(description="How many players may join.")] = None
+    max_attempts: Annotated[
+        Positive | None, Meta(description="Reports a player may send in a period of the first window.")
+    ] = None
+    schedule: Annotated[Schedule | None, Meta(description="Seasons that recur, each named by its start.")] = (
+        None
+    )
+    freeze_at: Annotated[
+        Moment, Meta(description="Callers without a key, and digests, see only earlier reports.")
+    ] = None
+    teams: Annotated[
+        list[str],
+        Meta(
+            max_length=limits.SEGMENTS,
+            description="Segments whose totals credit each report to the player's team at that time.",
+        ),
+    ] = []
     retain_days: Annotated[
         Annotated[int, Meta(ge=1, le=36_500)] | None,
         Meta(description="Days to keep reports. Older ones are compacted, or refused. Default: for ever."),

@@ -71,6 +71,8 @@ class Standing(Entry, kw_only=True):
     improved: bool | None = None
     previous: Previous | None = None
     revision: int | None = None
+    attempts_left: int | None = None
+    frozen: bool = False
 
 
 class Heading(Struct, omit_defaults=True):

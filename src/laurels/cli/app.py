@@ -10,6 +10,7 @@ from laurels.cli import (
     boards,
     digests,
     keys,
+    members,
     players,
     reports,
     serve,
@@ -39,6 +40,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         transfer.import_,
         transfer.import_friends,
         players.app,
+        members.app,
     ],
     "Read": [
         standings.top,

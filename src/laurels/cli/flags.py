@@ -61,7 +61,7 @@ def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
                 value = split_at_commas(texts)
             case types.UnionType(types=(types.LiteralType(), types.ListType())):
                 value = one_or_list(split_at_commas(texts))
-            case types.DictType():
+            case types.DictType() | types.StructType():
                 value = {k: v for text in texts for each in _records(text, flag) for k, v in each.items()}
             case _:
                 continue
@@ -128,6 +128,8 @@ def _flag_type(kind: types.Type) -> tuple[Any, str | None, str]:
         case types.ListType(item_type=types.StructType(fields=fields)):
             names = ", ".join(each.name for each in fields)
             return list[str], "K=V,", f"One flag each, or JSON. Keys: {names}."
+        case types.StructType(fields=fields):
+            return list[str], "K=V,", f"Pairs, or JSON. Keys: {', '.join(each.name for each in fields)}."
         case types.DictType():
             return list[str], "K=V,", "Pairs, or JSON."
         case types.UnionType(types=(types.LiteralType(values=values), types.ListType())):

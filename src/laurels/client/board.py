@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
 from laurels.api import limits
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
+from laurels.api.members import ListMembers, Member, Members, RemoveMember, SetMember
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import (
     Approve,
@@ -263,6 +264,25 @@ class BoardCalls:
         return self._transport.call(
             Void(self.name, id_text(player, "player"), id_text(id, "id"), reason=reason_text(reason))
         )
+
+    @call
+    def set_member(
+        self, player: AnyId, *, disqualified: bool | None = None, reason: str | None = None
+    ) -> Member:
+        """Make a player a member. With `disqualified`, ban or unban them on this board alone instead."""
+        given = {"disqualified": disqualified, "reason": reason}
+        fields = {name: value for name, value in given.items() if value is not None}
+        return self._ask(SetMember, player=id_text(player, "player"), **fields)
+
+    @call
+    def remove_member(self, player: AnyId) -> None:
+        """Take a player off the periods that have not ended. A later report starts from nothing."""
+        self._ask(RemoveMember, player=id_text(player, "player"))
+
+    @call
+    def members(self, limit: int = 100, *, offset: int = 0, disqualified: bool = False) -> Members:
+        """The members, in the order that they joined; or else the `disqualified` players."""
+        return self._ask(ListMembers, limit=limit, offset=offset, disqualified=disqualified)
 
     @call
     def import_file(self, /, file: File, *, progress: Progress | None = None, **options: Any) -> Imported:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from laurels.api import limits
 from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
+from laurels.api.members import SetMember
 from laurels.api.operations import Access, Operation, Request
 from laurels.api.players import GetFriends, GetPlayer, MakeToken, Player, SetPlayer, Token
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
@@ -20,7 +21,14 @@ from laurels.dispatch.catch_up import CatchUp
 from laurels.dispatch.credentials import Credentials
 from laurels.dispatch.overload import Threads
 from laurels.dispatch.partial_friends import PartialFriends
-from laurels.dispatch.permissions import Caller, admitted, check_player_change, checked_submission, confined
+from laurels.dispatch.permissions import (
+    Caller,
+    admitted,
+    check_member_change,
+    check_player_change,
+    checked_submission,
+    confined,
+)
 from laurels.dispatch.reads import Readers
 from laurels.dispatch.service import Service
 from laurels.features.boards.handlers import list_boards
@@ -75,6 +83,7 @@ class Dispatcher:
             SubmitTogether: self._submit,
             ListBoards: self._list_boards,
             SetPlayer: self._set_player,
+            SetMember: self._set_member,
             GetPlayer: self._read_player,
             GetFriends: self._read_player,
             MakeToken: self._make_token,
@@ -173,6 +182,10 @@ class Dispatcher:
 
     def _set_player(self, request: SetPlayer, caller: Caller, key: Hashable) -> Awaitable[Player]:
         check_player_change(request, caller)
+        return self._change(request, caller, key)
+
+    def _set_member(self, request: SetMember, caller: Caller, key: Hashable) -> Awaitable[Any]:
+        check_member_change(request, caller)
         return self._change(request, caller, key)
 
     async def _make_token(self, request: MakeToken, caller: Caller, key: Hashable) -> Token:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from laurels.api.boards import ListBoards, SetBoard
 from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
+from laurels.api.members import SetMember
 from laurels.api.operations import Access, InGame, Request
 from laurels.api.players import MakeToken, SetPlayer
 from laurels.api.reports import Refusal, SubmitBatch, SubmitTogether
@@ -187,6 +188,11 @@ def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> 
             ):
                 submission.refused.append(Refusal(index, error.code, error.detail))
     return submission
+
+
+def check_member_change(request: SetMember, caller: Caller) -> None:
+    if caller.role != "admin" and (fields := request.admin_fields):
+        raise Error("forbidden", f"Only an admin key may send `{fields[0]}`. Leave it out, or use one.")
 
 
 def check_player_change(request: SetPlayer, caller: Caller) -> None:

@@ -8,6 +8,7 @@ from laurels.features import (
     friends,
     imports,
     keys,
+    members,
     moderation,
     players,
     standings,
@@ -16,6 +17,19 @@ from laurels.features import (
 
 FEATURES = [
     each.FEATURE
-    for each in (audit, boards, clock, files, friends, imports, keys, moderation, players, standings, upkeep)
+    for each in (
+        audit,
+        boards,
+        clock,
+        files,
+        friends,
+        imports,
+        keys,
+        members,
+        moderation,
+        players,
+        standings,
+        upkeep,
+    )
 ]
 """`scores` and `digests` are not listed, since their handlers share a queue that `dispatch` sets up."""

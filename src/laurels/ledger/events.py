@@ -125,6 +125,29 @@ class Reviewed(Event, omit_defaults=True):
     held: bool = False
 
 
+class MemberJoined(Event):
+    board: int
+    player: int
+    time: int
+
+
+class MemberLeft(Event):
+    """The player's reports so far stop counting in the periods that end after `time`. Any player may leave."""
+
+    board: int
+    player: int
+    time: int
+
+
+class Disqualified(Event):
+    """A ban on one board began, or else ended."""
+
+    board: int
+    player: int
+    time: int
+    disqualified: bool
+
+
 class Finished(Event):
     """These periods, the last of which ended at `through`, take no more reports."""
 
@@ -134,7 +157,7 @@ class Finished(Event):
 
 
 class NameRange(Struct, array_like=True):
-    """A window's periods by name, without `stop`. Except for seasons, names sort in order of time."""
+    """A window's periods by name, without `stop`. Except for listed seasons, names sort in order of time."""
 
     window: str
     start: str
@@ -198,6 +221,7 @@ class Compacted(Event):
     size: float  # this and the next two are the day index's totals
     cutoff: int
     received: int
+    last_gone: int = EARLIEST  # when the last of the reports that are gone was received
 
 
 class Swept(Event):

@@ -11,16 +11,17 @@ from laurels.api.errors import Error
 from laurels.api.values import check_attribute_name, checked_text
 from laurels.rules.fold import ranks_by_parts
 from laurels.rules.periods import Calendar, check_window
+from laurels.rules.schedules import check_schedule
 from laurels.rules.scores import exact
-from laurels.rules.times import checked_zone, date_of
+from laurels.rules.times import checked_zone, date_of, parse_time
 
-CALENDAR_RULES = frozenset({"timezone", "day_start", "week_start", "local_days"})
+CALENDAR_RULES = frozenset({"timezone", "day_start", "week_start", "local_days", "schedule"})
 _SCORING_RULES = frozenset(
     {"keep", "sum_over", "order", "tiebreak", "weights", "best_parts", "qualify", "edition"}
 )
 RECOUNTING_RULES = CALENDAR_RULES | _SCORING_RULES | {"decimals"}
 """Changing one of these means folding all of the board's reports again."""
-_REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties"}
+_REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties", "teams"}
 
 
 def grace_seconds(rules: Rules) -> int:
@@ -50,6 +51,15 @@ def merged(old: Rules, changes: dict[str, Any]) -> Rules:
         by_name = {season.name: season for season in old.seasons}
         by_name |= {season.name: _with_text_bounds(season) for season in changes["seasons"]}
         changes = changes | {"seasons": [each for each in by_name.values() if each.start or each.end]}
+    if isinstance(changes.get("freeze_at"), date):
+        changes = changes | {"freeze_at": changes["freeze_at"].isoformat()}
+    if changes.get("teams"):
+        segments = changes.get("segments", old.segments)
+        changes = changes | {
+            "segments": segments + [each for each in changes["teams"] if each not in segments]
+        }
+    if changes.get("schedule") and "windows" not in changes and old == Rules():
+        changes = changes | {"windows": ["season"]}
     rules = msgspec.structs.replace(old, **changes)
     _check(rules)
     return rules
@@ -85,6 +95,7 @@ def alters_results(old: Rules, new: Rules, *, reweighed: bool) -> bool:
 def check_after_compaction(old: Rules, new: Rules, horizon: int) -> None:
     """Refuse a change that needs the compacted reports, which are those of days before `horizon`."""
     names = sorted(changed_rules(old, new) & (CALENDAR_RULES | _SCORING_RULES))
+    names += ["teams"] if set(new.teams) - set(old.teams) else []
     before = {season.name: season for season in Calendar(old).seasons}
     for season in [] if names else Calendar(new).seasons:
         was = before.get(season.name)
@@ -138,11 +149,13 @@ def _check(rules: Rules) -> None:
         check_window(window)
     for attribute in rules.segments:
         check_attribute_name(attribute)
-    for field in ("windows", "segments"):
+    for field in ("windows", "teams", "segments"):
         if len(set(names := getattr(rules, field))) < len(names):
             raise Error("invalid", f"`{field}` has a duplicate: {', '.join(names)}. List each once.")
     _check_numbers(rules)
     _check_tiers(rules)
+    _check_event(rules)
+    _check_teams(rules)
     _check_seasons(rules)
 
 
@@ -167,6 +180,29 @@ def _check_tiers(rules: Rules) -> None:
         mark = exact(marks[0], f"tiers.{tier.name}")
         if tier.top_percent is not None and not 0 < mark <= 100:
             raise Error("invalid", f"The tier {tier.name!r} needs a top_percent above 0 and up to 100.")
+
+
+def _check_event(rules: Rules) -> None:
+    if rules.freeze_at is not None:
+        parse_time(rules.freeze_at, "freeze_at")
+    if rules.schedule:
+        check_schedule(rules.schedule)
+        if "season" not in rules.windows:
+            raise Error("invalid", "`schedule` makes seasons, so `windows` needs `season`. Add it.")
+        if rules.seasons:
+            raise Error("invalid", "A board has either `seasons` or a `schedule`. Remove one of them.")
+
+
+def _check_teams(rules: Rules) -> None:
+    if rules.teams and not adds_up(rules):
+        raise Error("invalid", "`teams` needs a board that adds scores up. Set `keep: sum` or `sum_over`.")
+    for attribute in rules.teams:
+        if "+" in attribute:
+            raise Error(
+                "invalid", f"`teams` has {attribute!r:.60}. A team is one attribute, so drop the `+`."
+            )
+        if attribute not in rules.segments:
+            raise Error("invalid", f"{attribute!r:.60} is in `teams`, so it must stay in `segments` too.")
 
 
 def _check_seasons(rules: Rules) -> None:

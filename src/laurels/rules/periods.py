@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -16,10 +17,11 @@ from laurels.api.errors import Error
 from laurels.rules.days import Days, days_in
 from laurels.rules.kernels import entry
 from laurels.rules.records import EARLIEST, LATEST, NO_DAY, Records, TimeKind
+from laurels.rules.schedules import Occurrence, Recurrence
 from laurels.rules.times import DAY, FIRST_DAY, LAST_DAY, date_of, day_number, parse_time
 
 FIXED_WINDOWS = ("all", "daily", "weekly", "monthly", "yearly", "season")
-_CALENDAR_RULES = ("timezone", "day_start", "week_start", "local_days", "seasons")
+_CALENDAR_RULES = ("timezone", "day_start", "week_start", "local_days", "seasons", "schedule")
 _ROLLING = re.compile(r"(last|streak)([1-9][0-9]?)d")
 _WEEK_NAME = re.compile(r"(\d{4})-W(\d\d)", re.ASCII)
 # The zones where a day begins first and ends last. Etc/GMT-14 is UTC+14: the signs are reversed.
@@ -54,6 +56,12 @@ class Period(NamedTuple):
     ends: int  # exclusive
     first_at: int = EARLIEST  # only a season can begin or end in the middle of a day
     last_at: int = LATEST
+    received_before: int = LATEST  # set only in the key of the ranking that a freeze shows
+
+    @property
+    def live(self) -> "Period":
+        """The same period without a freeze."""
+        return self if self.received_before == LATEST else self._replace(received_before=LATEST)
 
     def holds(self, day: int, at: int) -> bool:
         return self.first_day <= day <= self.last_day and self.first_at <= at <= self.last_at
@@ -103,9 +111,25 @@ class Calendar:
         self._first = days_in(_FIRST_ZONE, rules.day_start) if rules.local_days else self.days
         self._last = days_in(_LAST_ZONE, rules.day_start) if rules.local_days else self.days
         self.seasons = sorted(map(self._season, rules.seasons), key=lambda season: season.starts)
+        """The listed seasons. A `schedule` has no last one, so prefer the methods, which cover both."""
+        self._recurrence = rules.schedule and Recurrence(rules.schedule, self.days)
+        self._scheduled = lru_cache(256)(self._season_of)
         self.period_on = lru_cache(256)(self._period_on)
         self._before = lru_cache(64)(self._period_before)
         self.named = lru_cache(256)(self._named)
+
+    def has_season(self, period: Period) -> bool:
+        return self._latest_scheduled(period.starts) == period if self._recurrence else period in self.seasons
+
+    def season_before(self, season: Period) -> Period | None:
+        if self._recurrence:
+            return self._latest_scheduled(season.starts - 1)
+        return next((each for each in reversed(self.seasons) if each.starts < season.starts), None)
+
+    def seasons_between(self, first_at: int, last_at: int) -> list[Period]:
+        """Those that overlap these times, in order."""
+        following = self.ending_after("season", first_at)
+        return list(takewhile(lambda each: each.starts <= last_at, following))
 
     def days_for(self, zone: str | None) -> Days:
         """The day boundaries for a player in `zone`. They are the board's unless it has `local_days`."""
@@ -142,6 +166,8 @@ class Calendar:
             return ALL
         if day == NO_DAY:
             return None
+        if window == "season" and self._recurrence:
+            return latest if (latest := self._latest_scheduled(at)) and latest.holds(day, at) else None
         if window == "season":
             return next((season for season in self.seasons if season.holds(day, at)), None)
         return self.period_on(window, day)
@@ -161,7 +187,8 @@ class Calendar:
     def all_holding(self, window: str, day: int, first_at: int, last_at: int) -> list[Period]:
         """Every period that may hold a report of this day with a time from `first_at` to `last_at`."""
         if window == "season":
-            on_day = (each for each in self.seasons if each.first_day <= day <= each.last_day)
+            seasons = self.seasons_between(first_at, last_at) if self._recurrence else self.seasons
+            on_day = (each for each in seasons if each.first_day <= day <= each.last_day)
             return [each for each in on_day if each.first_at <= last_at and first_at <= each.last_at]
         if day == NO_DAY:
             return [ALL] if window == "all" else []
@@ -187,6 +214,8 @@ class Calendar:
         today = (self.days_for(zone) if zone else self.days).day_of(now)
         if window == "season":
             begun = [each for each in self.seasons if each.first_day <= today and each.first_at <= now]
+            if latest := self._latest_scheduled(now):
+                begun = list(filter(None, [period == "previous" and self.season_before(latest), latest]))
             back = 1 if period == "current" else 2
             if len(begun) < back:
                 raise Error("period_not_found", f"There is no {period} season. Name one, or add `seasons`.")
@@ -201,7 +230,9 @@ class Calendar:
 
     def ending_after(self, window: str, instant: int) -> Iterator[Period]:
         """The window's periods that end after `instant`, in order."""
-        if window == "season":
+        if window == "season" and self._recurrence:
+            yield from map(self._scheduled, self._recurrence.ending_after(instant))
+        elif window == "season":
             yield from (season for season in self.seasons if season.ends > instant)
         elif window != "all":
             day = self._last.day_of(instant)
@@ -216,15 +247,21 @@ class Calendar:
             if season.name == name:
                 return season
         with suppress(ValueError, Error):
+            if window == "season" and self._recurrence and "T" in name:
+                start = self._latest_scheduled(self.instant_of(*parse_time(name)))
+                if start and start.name == name:
+                    return start
             day = _day_named(window, name)
             if FIRST_DAY <= day <= LAST_DAY and (period := self.holding(window, day, self.days.start(day))):
                 return period
             # A season that starts at noon is found by that date too.
-            for season in self.seasons if window == "season" else ():
+            of_day = self.days.start(day), self.days.start(day + 1) - 1
+            for season in self.seasons_between(*of_day) if window == "season" else ():
                 if self.days.day_of(season.starts) == day:
                     return season
         if window == "season":
             example = self.seasons[-1].name if self.seasons else "a season's name"
+            example = "2027-01-08T18:00, a season's start" if self._recurrence else example
         else:
             example = self.period_on(window, day_number(date(2026, 3, 1))).name
         raise Error(
@@ -258,9 +295,16 @@ class Calendar:
         bounds = [parse_time(season.start, "start"), parse_time(season.end, "end")]
         if all(kind == TimeKind.DATE for kind, _ in bounds):
             return self._of_days("season", season.name, bounds[0][1] // DAY, bounds[1][1] // DAY - 1)
-        starts, ends = (self.instant_of(kind, time) for kind, time in bounds)
+        return self._season_of(Occurrence(season.name, *(self.instant_of(*bound) for bound in bounds)))
+
+    def _season_of(self, occurrence: Occurrence) -> Period:
+        name, starts, ends = occurrence
         first, last = self._last.day_of(starts), self._first.day_of(ends - 1)
-        return Period("season", season.name, first, last, starts, ends, starts, ends - 1)
+        return Period("season", name, first, last, starts, ends, starts, ends - 1)
+
+    def _latest_scheduled(self, instant: int) -> Period | None:
+        latest = self._recurrence and self._recurrence.latest(instant)
+        return self._scheduled(latest) if latest else None
 
     def instant_of(self, kind: TimeKind, time: int) -> int:
         """The instant of a parsed time. Dates and wall times are in the board's zone."""

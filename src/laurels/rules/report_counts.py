@@ -11,6 +11,9 @@ from laurels.rules.records import LATEST, Records
 COUNTS = days_before(LATEST + 1, ALL._replace(window="reports", name="reports"))
 """The period under which compaction stores a row for each player, with the `count` of their reports."""
 
+UNCOUNTED = COUNTS._replace(window="uncounted", name="uncounted")
+"""The same for the attempts that no other carried row counts: held reports, and those of players who left."""
+
 
 def count_rows(reports: Records, days: Period) -> Records:
     """A row for each report of these days, yet to be reduced by `summed_counts`."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, LogEntry
+from laurels.rules.carried_rows import counted_in
 from laurels.rules.periods import Period, window_code
 from laurels.rules.records import (
     HELD,
@@ -88,12 +89,16 @@ def name_ranges(board: Board, after: int | None, through: int) -> list[events.Na
     """Cover the periods that end after one instant, if it is given, and by another."""
     ranges, calendar = [], board.calendar
     for window in board.rules.windows:
-        if window == "season":
+        if window == "season" and not board.rules.schedule:
             ended = (each for each in calendar.seasons if each.ends <= through)
             names = (each.name for each in ended if after is None or each.ends > after)
             ranges += [events.NameRange(window, name, name + "\0") for name in names]
         elif window != "all":
-            start = "" if after is None else next(calendar.ending_after(window, after)).name
+            start = (
+                ""
+                if after is None
+                else next((each.name for each in calendar.ending_after(window, after)), "~")
+            )
             stop = next((each.name for each in calendar.ending_after(window, through)), "~")
             ranges += [events.NameRange(window, start, stop)] if start < stop else []
     return ranges
@@ -114,6 +119,10 @@ class Played(NamedTuple):
     reports: Records
 
 
+def _counts_since_leaving(board: Board, period: Period, reports: Records) -> bool:
+    return bool(len(counted_in(board.fold_for(period), reports[~board.roster.departed(period, reports)])))
+
+
 def played_by(state: State, player: int, now: int) -> list[Played]:
     """The finished periods in which the player has a standing, on the boards where there are any.
 
@@ -130,18 +139,28 @@ def played_by(state: State, player: int, now: int) -> list[Played]:
             reports[board.number].append(
                 rows[(rows["player"] == player) & (rows["flags"] & (HELD | VOID) == 0)]
             )
+    as_member = defaultdict[int, list[Period]](list)
     for board in boards.values():
+        # A member with no score counts in their team's mean.
+        if board.rules.segments and (player in board.roster.members or player in board.roster.former):
+            as_member[board.number] = [
+                period
+                for period in periods_with_reports(board, board.cutoff_at(now))
+                if board.takes_only_members(period) and board.roster.was_member(player, period.ends)
+            ]
         for period in board.compaction.unlisted if board.compaction.position else ():
             is_finished = period.ends <= board.cutoff_at(now)
             if is_finished and any(len(chunk.rows) for chunk in state.history.carried(board, period, alone)):
                 carried[board.number].append(period)
     found = []
-    for number in sorted({*reports, *carried}):
+    for number in sorted({*reports, *carried, *as_member}):
         board, counted = boards[number], joined(reports[number])
         compaction = board.compaction
         periods = [each for each in carried[number] if each in compaction.by_period and board.has(each)]
         stored = periods_counting(board, counted, board.cutoff_at(now))
-        periods += [each for each in stored if not compaction.is_frozen(each)]
+        if player in board.roster.departures:
+            stored = [each for each in stored if _counts_since_leaving(board, each, counted)]
+        periods += [each for each in stored if not compaction.is_frozen(each)] + as_member[number]
         if periods := [each for each in dict.fromkeys(periods) if each.ends <= board.cutoff_at(now)]:
             found.append(Played(board, periods, counted))
     return found

@@ -1,7 +1,7 @@
 """What a read can see."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -11,6 +11,7 @@ from laurels.index.interface import MustWait
 from laurels.ledger import events
 from laurels.ledger.interface import Item, Ledger, LogEntry
 from laurels.rules.periods import Period
+from laurels.rules.player_flags import ERASED
 from laurels.rules.records import Flags, Numbers
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
@@ -139,6 +140,14 @@ class Reader:
         """How many reports wait for review, and the addresses of some, oldest first."""
         with self._state.lock:
             return len(board.held), list(islice(board.held, offset, offset + limit))
+
+    def members(self, board: Board, offset: int, limit: int, *, disqualified: bool) -> tuple[int, list[int]]:
+        """How many members, or disqualified players, the board has; and some of them, oldest first."""
+        with self._state.lock:
+            listed: Collection[int] = board.roster.members
+            if disqualified:  # A disqualification outlasts an erasure.
+                listed = [each for each in board.roster.disqualified if not self.players.flags(each) & ERASED]
+            return len(listed), list(islice(listed, offset, offset + limit))
 
     def version(self, board: Board) -> Hashable:
         """Changes whenever a commit might change a read of the board."""

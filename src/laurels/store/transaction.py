@@ -71,6 +71,10 @@ class Transaction(Reader):
         """The time for a change of rules. It is later than every change of privacy so far."""
         return max(self.privacy_time, self._state.players.privacy.latest + 1)
 
+    def roster_time(self, board: Board) -> int:
+        """The time for a change of membership. No finished period ended later, whatever the clock says."""
+        return max(self._now, board.cutoff_at(self._now))
+
     @property
     def next_board_number(self) -> int:
         return self._state.catalog.boards_made + 1
@@ -111,10 +115,11 @@ class Transaction(Reader):
         if board.number not in self._state.catalog.staged:
             self._revise(board, periods_counting(board, reports, board.cutoff_at(self.now)))
 
-    def note_ban(self, player: int) -> None:
-        """Revises the finished periods that a ban or an unban changes."""
+    def note_ban(self, player: int, only: Board | None = None) -> None:
+        """Revises the finished periods that a ban or an unban changes. A disqualification names its board."""
         for played in played_by(self._state, player, self.now):
-            self._revise(played.board, played.periods)
+            if only is None or played.board is only:
+                self._revise(played.board, played.periods)
 
     def note_rewritten(self, old: Board, new: Board, ranges: list[events.NameRange]) -> None:
         """Revises whole ranges of periods. Webhooks are told of those that have reports, or had them."""
@@ -123,7 +128,8 @@ class Transaction(Reader):
             period[:2]: None
             for board in (old, new)
             for period in periods_with_reports(board, old.cutoff_at(self.now))
-            if period.window in new.rules.windows and (period.window != "season" or period.name in seasons)
+            if period.window in new.rules.windows
+            and (period.window != "season" or period.name in seasons or new.rules.schedule)
         }
         if ranges:
             told = [period for period in periods if any(each.holds(*period) for each in ranges)]
@@ -131,8 +137,11 @@ class Transaction(Reader):
 
     def publish_board(self, board: Board) -> None:
         """Gives a staged board its name. It revises the finished periods of any board that it replaces."""
+        old = self.find_board(board.name)
+        for player, since in old.roster.disqualified.items() if old else ():
+            self.add(events.Disqualified(board.number, player, since, True))
         self.add(events.Published(board.number, self.next_stamp - 1))
-        if old := self.find_board(board.name):
+        if old:
             self.note_rewritten(old, board, name_ranges(old, None, old.cutoff_at(self.now)))
 
     def _revise(self, board: Board, periods: list[Period]) -> None:
@@ -167,10 +176,17 @@ class Transaction(Reader):
                 for board in state.named.values()
                 if after < board.announced
                 and attribute in board.ranked_attributes
-                and (board.compaction.position or len(state.receipts.of_players(board.number, players)))
+                and (
+                    board.compaction.position
+                    or board.roster.members
+                    or board.roster.former
+                    or len(state.receipts.of_players(board.number, players))
+                )
             ]
         for board, periods in found:
-            if attribute in board.ranked_attributes:
+            if attribute in board.rules.teams:
+                self._revise(board, [each for each in periods if after < each.ends and each.starts < through])
+            elif attribute in board.ranked_attributes:
                 self._revise(board, [period for period in periods if after < period.ends <= through])
 
     def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> Watch:

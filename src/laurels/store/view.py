@@ -39,13 +39,18 @@ class View:
         segment: str = "",
         *,
         for_strangers: bool = False,
+        as_public: bool = False,
     ) -> None:
         """With an `attribute`, the scope is one segment.
 
-        `for_strangers` selects the cache for keyless callers.
+        `for_strangers` is for callers without a key. It selects their cache, and applies any freeze.
+        `as_public` only applies the freeze.
         """
         self.reader, self.board, self.period = reader, board, period
         self._attribute, self._segment, self._for_strangers = attribute, segment, for_strangers
+        self.ranked_period = board.as_public(period) if for_strangers or as_public else period
+        """The period whose ranking is read. It differs from `period` under a freeze."""
+        self.frozen = self.ranked_period is not period and reader.now >= board.freeze_time
         self.revision = board.revision(period)
         """None if the period is open. It is read first, so that a finished period lacks no report."""
         self.tiers = board.rules.tiers if self.revision is None else board.tiers_in(period)
@@ -53,7 +58,7 @@ class View:
     def __enter__(self) -> Self:
         reader = self.reader
         rankings, state = reader._replica.rankings, reader._state
-        ranking = rankings.acquire(state, self.board, self.period, self._for_strangers, reader._quick)
+        ranking = rankings.acquire(state, self.board, self.ranked_period, self._for_strangers, reader._quick)
         try:
             if self.revision is not None and (
                 self.board.number in state.revising or self.revision != self.board.revision(self.period)
@@ -69,7 +74,7 @@ class View:
 
     def copied(self) -> Self:
         """Builds a private copy, to be read by pages. It needs no `with` block, and blocks no writer."""
-        copy = self.reader._replica.rankings.copy(self.board, self.period, self._attribute, self._segment)
+        copy = self.reader._replica.rankings.copy(self.board, self.ranked_period, self._attribute, self._segment)
         self.revision = None if self.revision is None else copy.revision
         return self._open(copy.ranking, copy.position)
 

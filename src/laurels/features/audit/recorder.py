@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from laurels.api import boards, digests, keys, players, reports, transfer, upkeep
+from laurels.api import boards, digests, keys, members, players, reports, transfer, upkeep
 from laurels.api.audit import AuditEntry
 from laurels.api.operations import InGame, Reply, Request
 from laurels.features.audit.trail import add_entry, without_player
@@ -32,6 +32,7 @@ ACTIONS: dict[type, Action] = {
     reports.Approve: Action("approve", events.Reviewed),
     players.SetPlayer: Action("set_player", (events.PlayerSet, events.Attributed)),
     players.ErasePlayer: Action("erase_player", events.Erased),
+    members.SetMember: Action("set_member", events.Disqualified),
     transfer.Import: Action("import", ImportAccepted),
     transfer.ImportFriends: Action("import_friends", ImportAccepted),
     keys.CreateKey: Action("create_key", KeyAdded),
@@ -78,6 +79,10 @@ def _action_of(request: Request[Any]) -> Action | None:
         if isinstance(request.banned, bool):
             return action._replace(name="ban" if request.banned else "unban")
         return action if "since" in request.sent() else None
+    if isinstance(request, members.SetMember):
+        if isinstance(request.disqualified, bool):
+            return action._replace(name="disqualify" if request.disqualified else "reinstate")
+        return action if request.admin_fields else None
     return None if getattr(request, "dry_run", False) else action
 
 
@@ -102,7 +107,7 @@ def _entry(transaction: Transaction, action: str, request: Any, key: str | None)
     entry.game = _game_of(transaction, request)
     if isinstance(request, reports.Void | reports.Unvoid | reports.Approve):
         entry.player, entry.report = str(request.player), str(request.id)
-    elif isinstance(request, players.SetPlayer | players.ErasePlayer):
+    elif isinstance(request, players.SetPlayer | players.ErasePlayer | members.SetMember):
         entry.player = str(request.player)
     elif isinstance(request, keys.CreateKey):
         entry.name = next(event.key.id for event in transaction.added if isinstance(event, KeyAdded))

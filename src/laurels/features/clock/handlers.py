@@ -50,6 +50,7 @@ def _is_ahead(reader: Reader, board: Board, time: int) -> bool:
         board.day_index.received > time
         or board.cutoff_at(time) > time - board.grace
         or board.first_day_kept(time) > board.calendar.last_day_begun(time)
+        or board.roster.is_dated_after(time)
         or (bool(board.rules.segments) and reader.attributes_since > time)
         or (board.rules.windows != ["all"] and reader.last_privacy_change > time)
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from laurels.rules.periods import Period
 from laurels.rules.records import Flags, Records
+from laurels.rules.times import DAY
 from laurels.store import Board, Reader
 
 
@@ -46,9 +47,10 @@ def may_miss_a_window(board: Board, reports: Records) -> Flags:
     """False for a report that is surely late for no window, and counts in at least one."""
     at, day = reports["at"], reports["day"]
     doubtful: Flags = at < reports["cutoff"]
-    if board.rules.windows == ["season"]:
-        in_season = np.zeros(len(reports), np.bool_)
-        for each in board.calendar.seasons:
+    if board.rules.windows == ["season"] and len(reports):
+        in_season, calendar = np.zeros(len(reports), np.bool_), board.calendar
+        latest = int(at.max())  # A schedule has seasons without number, so earlier reports stay doubtful.
+        for each in calendar.seasons or calendar.seasons_between(max(int(at.min()), latest - DAY), latest):
             in_days = (each.first_day <= day) & (day <= each.last_day)
             in_season |= in_days & (each.first_at <= at) & (at <= each.last_at)
         doubtful |= ~in_season

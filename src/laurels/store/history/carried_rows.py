@@ -12,7 +12,7 @@ from laurels.ledger.chunks import Chunk, unpack_chunk
 from laurels.ledger.events import Carried
 from laurels.ledger.interface import Item, Ledger
 from laurels.rules.periods import Period
-from laurels.rules.records import NO_DAY, Flags, Numbers
+from laurels.rules.records import EARLIEST, NO_DAY, Flags, Numbers
 from laurels.rules.slices import in_steps
 
 CHUNKS_AT_ONCE = 16
@@ -38,6 +38,7 @@ class Compaction(Struct, dict=True):
     reports: int = 0
     unswept: list[tuple[int, int]] = []
     """Log ranges (after, through) whose entries may now be garbage collected."""
+    last_gone: int = EARLIEST
 
     @cached_property
     def by_period(self) -> dict[Period, Carried]:
@@ -62,7 +63,7 @@ class Compaction(Struct, dict=True):
         return gone
 
     def dropped(self, period: Period) -> int:
-        carried = self.by_period.get(period) if self.carried else None
+        carried = self.by_period.get(period.live) if self.carried else None
         return carried.dropped if carried else 0
 
 

@@ -175,7 +175,7 @@ class History:
 
     def carried(self, board: Board, period: Period, players: Numbers | None = None) -> Iterator[Chunk]:
         """The period's carried rows, which replace its compacted reports. `players` filters them."""
-        carried = board.compaction.by_period.get(period)
+        carried = board.compaction.by_period.get(period.live)
         for number, chunk in read_chunks(self._ledger, chunk_numbers(carried, players) if carried else []):
             if chunk is None:
                 self.check_whole(board)
@@ -199,9 +199,11 @@ class History:
             counted = counted_in(fold, reports)
             metrics = [texts.metrics[row] for row in counted.tolist()]
             hashes = partial(self.hashes, board.number)
-            rows = joined(
-                [rows, metric_rows(reports["player"][counted].tolist(), metrics, hashes, names)], CARRIED
-            )
+            totals = metric_rows(reports["player"][counted].tolist(), metrics, hashes, names)
+            # A departure goes by address. No player's reports here are from both sides of one.
+            addresses = dict(reports[["player", "address"]][counted].tolist())
+            totals["address"] = [addresses[player] for player in totals["player"].tolist()]
+            rows = joined([rows, totals], CARRIED)
         rows["decimals"] = board.rules.decimals  # The unit that they were read in, not stored in.
         return Chunk(board.number, rows, names)
 

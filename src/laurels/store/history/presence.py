@@ -1,6 +1,7 @@
 """Finding out whether players are on some boards, from their receipts and the compacted rows.
 
-A player is on a board while it holds a report of theirs, even one that is held or void, or a compacted row.
+A player is on a board while they are a member, or it holds a compacted row or a report of theirs, even one
+that is held or void.
 """
 
 from collections.abc import Callable
@@ -34,6 +35,8 @@ def on_boards(
             else:
                 _confirm(reader, board, players, rows[tagged], addresses[tagged], found)
     for board in [] if found.all() else list(boards.values()):
+        if (members := board.roster.members) and is_wanted(board):
+            found |= np.array([player in members for player in players.tolist()], np.bool_)
         if board.compaction.carried and is_wanted(board) and len(left := players[~found & (players != NONE)]):
             found |= np.isin(players, _carried_among(reader, board, left))
     return found

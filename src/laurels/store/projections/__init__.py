@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from laurels.ledger import events
-from laurels.store.projections import boards, clock, players, reports, retention
+from laurels.store.projections import boards, clock, members, players, reports, retention
 
 APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.Joined: players.join,
@@ -13,6 +13,9 @@ APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.PlayerSet: players.set_flags_and_zone,
     events.Erased: players.erase,
     events.Reviewed: reports.review,
+    events.MemberJoined: members.join,
+    events.MemberLeft: members.leave,
+    events.Disqualified: members.disqualify,
     events.RulesSet: boards.set_rules,
     events.Recounting: boards.propose_rules,
     events.Published: boards.publish,

@@ -51,6 +51,8 @@ def _keep_terms(old: Board | None, board: Board, event: events.RulesSet) -> None
     changed = changed_rules(old.rules, board.rules)
     if old.grace != board.grace or ("tiers" in changed and not event.rewrites_tiers):
         finality.past.append(Terms(event.cutoff, finality.since, old.grace, old.rules.tiers))
+    if "entry" in changed:
+        board.roster.entry_changes.append(max(event.time, event.cutoff))
     if old.grace != board.grace:
         finality.since = event.time
     for terms in finality.past if event.rewrites_tiers else ():
@@ -86,6 +88,7 @@ def publish(state: "State", event: events.Published, position: int) -> None:
         state.catalog.stamp = max(state.catalog.stamp, event.stamp)
         state.catalog.staged.discard(board.number)
         if replaced := state.named.get(board.name):
+            board.roster.take_members_of(replaced.roster)
             _remove(state, replaced.number)
         _inherit_revisions(state.catalog, board)
         state.put_board(board)

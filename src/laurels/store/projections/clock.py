@@ -25,6 +25,7 @@ def rewind(state: "State", event: events.ClockReset, position: int) -> None:
         for board in boards:
             if catalog.boards[board.number].compacting or board.compaction.position:
                 catalog.garbage_at = position
+            board.roster.rewind(event.time)
             finality = board.finality
             finality.since = min(finality.since, event.time)
             finality.calendar_since = min(finality.calendar_since, event.time)

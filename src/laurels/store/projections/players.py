@@ -76,6 +76,7 @@ def erase(state: "State", event: events.Erased, position: int) -> None:
                 ranking.set_tie_places(board.tie_places(period))
         state.holds_erased, state.catalog.last_erasure = True, position
         for board in state.catalog.boards.values():
+            board.roster.end_membership(event.player, event.time)
             for address in [address for address, player in board.held.items() if player == event.player]:
                 del board.held[address]
 

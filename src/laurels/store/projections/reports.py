@@ -56,9 +56,13 @@ def review(state: "State", event: events.Reviewed, position: int) -> None:
         board.corrections.append(Correction(position, event.player, event.day))
         board.held.pop(event.address, None)
         for period, ranking in board.rankings.items():
-            if not board.compaction.is_frozen(period) and not _amend(ranking, report, void=event.void):
+            if board.compaction.is_frozen(period):
+                continue
+            if report is not None and len(report) and not len(board.admitted(period, report)):
+                continue
+            if not _amend(ranking, report, void=event.void):
                 replays.append(Replay(state.history, board, period, ranking, {event.player}))
-    _finish(state, replays, position << ROW_BITS)
+    finish_replays(state, replays, position << ROW_BITS)
 
 
 def _count(state: "State", board: Board, reports: Records) -> None:
@@ -78,10 +82,10 @@ def _count_step(state: "State", board: Board, reports: Records) -> None:
             if period.first_day <= last_day and first_day <= period.last_day:
                 replays.append(replay := Replay(state.history, board, period, ranking))
                 replay.add(reports)
-    _finish(state, replays, reports["address"].item(-1))
+    finish_replays(state, replays, reports["address"].item(-1))
 
 
-def _finish(state: "State", replays: list[Replay], last_address: int) -> None:
+def finish_replays(state: "State", replays: list[Replay], last_address: int) -> None:
     try:
         for replay in replays:
             replay.finish(last_address, state.lock)

@@ -43,7 +43,7 @@ class Build:
 
     def __init__(self, state: State, board: Board, period: Period, players: Slice = EVERYONE) -> None:
         self._state, self._board, self._period = state, board, period
-        self._players, self._is_checked = players, False
+        self._players, self._is_checked, self._began = players, False, state.mark.position
         self.ranking = Ranking(state.players, board.fold_for(period), board.rules.segments)
         self.position = saved_files.restore(state, board, period, self.ranking) if players == EVERYONE else 0
         for chunk in () if self.position else state.history.carried(board, period):
@@ -74,6 +74,8 @@ class Build:
             near = range(period.first_day - _CALENDAR_SLACK_DAYS, period.last_day + _CALENDAR_SLACK_DAYS + 1)
             # A build from position 0 reads reports with their voids and approvals already applied.
             refold = {each.player for each in recent if each.day in near} if self.position else set()
+            # Carried rows are folded before the first call, so this applies from position 0 too.
+            refold |= board.roster.refolded_after(self.position or self._began)
         replay, folded = Replay(state.history, board, period, ranking, refold), 0
         pages = itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans)
         for reports in map(self._players.of, pages):

@@ -33,7 +33,7 @@ class Replay:
         self._stale = set(stale)
 
     def add(self, reports: Records) -> None:
-        if not len(reports):  # A chunk of carried rows may hold only metrics.
+        if not len(reports := self._board.admitted(self._period, reports)):
             return
         # Days this old can get no more reports in any time zone, so their subtotals may be merged.
         settled_day = (reports["received"].item(0) - self._board.grace) // DAY - 2
@@ -47,6 +47,7 @@ class Replay:
             reports = history.with_carried(
                 board, self._period, players, reports[reports["address"] <= last_address]
             )
+            reports = board.admitted(self._period, reports)
             with lock:
                 self._ranking.refold(players, reports)
 

@@ -24,7 +24,8 @@ class _Saved(Struct):
 
 
 def _path(state: State, board: Board, period: Period) -> Path:
-    name = xxh3_128_hexdigest(f"{period.window}/{period.name}".encode())
+    kind = "" if period == period.live else "frozen/"
+    name = xxh3_128_hexdigest(f"{kind}{period.window}/{period.name}".encode())
     return state.saved_in / "rankings" / str(board.number) / f"{name}.ranking"
 
 

@@ -29,6 +29,7 @@ class ScoreTable:
     """A period's scores and ranks, for look-up by player.
 
     Each array has an extra last row that means "absent", since `members` gives -1 for unknown players.
+    Digests go to players, so a freeze applies.
     """
 
     members: NumberTable
@@ -42,7 +43,7 @@ class ScoreTable:
         cls, reader: Reader, board: Board, period: Period, *, ranked: bool
     ) -> tuple[Self, Numbers]:
         """Returns a table of the whole period, and the players who have a score in it."""
-        view = View(reader, board, period).copied()
+        view = View(reader, board, period, as_public=True).copied()
         ranking = view.ranking
         if isinstance(ranking, Ranking):
             members, blocks, zeros = ranking.members, [scores_in(ranking)], np.zeros
@@ -66,7 +67,7 @@ class ScoreTable:
         """These players' current standings, without copying the rest of the board."""
         players, found = np.unique(players[players < reader.players.count]), []
         for start in range(0, len(players) + 1, tuning.GIL_STEP):
-            with View(reader, board, period) as view:
+            with View(reader, board, period, as_public=True) as view:
                 found.append(as_wide(view.scope.rows(players[start : start + tuning.GIL_STEP])))
         rows = np.concatenate(found)
         rows, members = rows[(rows["player"] != NONE) & (rows["outcome"] <= 0)], NumberTable()

@@ -14,16 +14,17 @@ from laurels.ledger import events
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Calendar, Period, calendar_for, days_before
-from laurels.rules.records import LATEST, NO_DAY
-from laurels.rules.report_counts import COUNTS
+from laurels.rules.records import LATEST, NO_DAY, Records
+from laurels.rules.report_counts import COUNTS, UNCOUNTED
 from laurels.rules.segments import attributes_of
 from laurels.rules.streaks import STREAKS
-from laurels.rules.times import DAY, SECOND
+from laurels.rules.times import DAY, SECOND, parse_time
 from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
 from laurels.store.rankings.effects import Watch
 from laurels.store.state.day_index import DayIndex
 from laurels.store.state.finality import Finality, key_of
+from laurels.store.state.roster import Roster
 
 
 class Correction(Struct, array_like=True):
@@ -70,6 +71,7 @@ class Board(Struct, dict=True):
     finality: Finality = msgspec.field(default_factory=Finality)
     rewinds: list[events.Rewind] = []
     """The clock resets that affected this board, oldest first."""
+    roster: Roster = msgspec.field(default_factory=Roster)
 
     @cached_property
     def game(self) -> str:
@@ -107,6 +109,30 @@ class Board(Struct, dict=True):
         """
         return self.day_index.reports >= tuning.SAVED_REPORTS
 
+    @cached_property
+    def freeze_time(self) -> int:
+        """The rule `freeze_at` as an instant, or LATEST without one."""
+        sent = self.rules.freeze_at
+        return LATEST if sent is None else self.calendar.instant_of(*parse_time(sent, "freeze_at"))
+
+    def as_public(self, period: Period) -> Period:
+        """The period as callers without a key see it. Under a freeze it has a ranking of its own."""
+        return period if self.freeze_time == LATEST else period._replace(received_before=self.freeze_time)
+
+    def admitted(self, period: Period, rows: Records) -> Records:
+        """Drops the reports or carried rows that a departure, disqualification or freeze keeps out."""
+        if self.roster.refolds and (left_out := self.roster.left_out(period, rows)).any():
+            rows = rows.compress(~left_out)
+        # Nothing that a freeze hides is ever compacted, so carried rows need no time of arrival.
+        if period.received_before != LATEST and "received" in (rows.dtype.names or ()):
+            rows = rows.compress(rows["received"] < period.received_before)
+        return rows
+
+    def takes_only_members(self, period: Period) -> bool:
+        """Whether `entry` was `members` when the period ended, or is now."""
+        later_changes = sum(time >= period.ends for time in self.roster.entry_changes)
+        return (self.rules.entry == "members") != bool(later_changes % 2)
+
     def cutoff_at(self, now: int) -> int:
         return max(self.cutoff, self.day_index.cutoff, now - self.grace)
 
@@ -143,6 +169,8 @@ class Board(Struct, dict=True):
 
     def horizon_at(self, now: int) -> int:
         """The day before which reports may be compacted. Every period that ends before it is finished."""
+        if now >= self.freeze_time:  # A carried row could mix reports from both sides of the freeze.
+            return self.compaction.horizon
         return min(self.first_day_kept(now), self.calendar.last_day_begun(self.cutoff_at(now)))
 
     def fold_for(self, period: Period) -> Fold:
@@ -156,7 +184,7 @@ class Board(Struct, dict=True):
 
     def rows_in(self, period: Period) -> int:
         """An upper bound on the reports and carried rows that the period's ranking is built from."""
-        carried = self.compaction.by_period.get(period)
+        carried = self.compaction.by_period.get(period.live)
         days = [] if self.compaction.is_frozen(period) else self.day_index.days_in(period)
         return sum(day.reports for day in days) + (carried.rows if carried else 0)
 
@@ -217,6 +245,7 @@ class Board(Struct, dict=True):
                 event.whole_since,
                 event.reports,
                 unswept,
+                max(old.last_gone, event.last_gone),
             ),
             compacting=None,
         )
@@ -253,8 +282,9 @@ class Board(Struct, dict=True):
         """The compaction state for the periods that the new rules still have, with seasons' new bounds."""
         seasons, old, carried = {each.name: each for each in self.calendar.seasons}, self.compaction, []
         for each in old.carried:
-            period = seasons.get(each.period.name) if each.period.window == "season" else each.period
-            if period and (self.has(period) or period in (STREAKS, COUNTS)):
+            is_listed = each.period.window == "season" and not self.rules.schedule
+            period = seasons.get(each.period.name) if is_listed else each.period
+            if period and (self.has(period) or period in (STREAKS, COUNTS, UNCOUNTED)):
                 carried.append(msgspec.structs.replace(each, period=period))
         if len(carried) == len(old.carried):
             return msgspec.structs.replace(old, carried=carried)
@@ -262,13 +292,14 @@ class Board(Struct, dict=True):
         return msgspec.structs.replace(old, carried=carried, position=position, whole_since=position)
 
     def has(self, period: Period) -> bool:
-        return period.window in self.rules.windows and (
-            period.window != "season" or period in self.calendar.seasons
+        return (
+            period.window in self.rules.windows
+            and period.received_before in (LATEST, self.freeze_time)
+            and (period.window != "season" or self.calendar.has_season(period.live))
         )
 
     def current_periods(self, now: int) -> list[Period]:
-        windows = (window for window in self.rules.windows if window != "season" or self.calendar.seasons)
-        today = self.calendar.days.day_of(now)
+        windows, today = self.rules.windows, self.calendar.days.day_of(now)
         return [period for window in windows if (period := self.calendar.holding(window, today, now))]
 
     def busy_periods(self, now: int) -> list[Period]:

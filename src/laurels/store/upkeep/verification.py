@@ -213,6 +213,7 @@ def _catalog(state: State) -> object:
             each.day_index.reports,
             each.compacting,
             each.finality,
+            each.roster,
             each.compaction.carried,
         )
         for number, each in state.catalog.boards.items()

@@ -48,7 +48,7 @@ def plan_run(
     """The messages' ids start with `id`. `listed` is the number of players, if the request lists them."""
 
     def ranked(reader: Reader) -> int:
-        with View(reader, reader.board_in(game, settings.board), period) as view:
+        with View(reader, reader.board_in(game, settings.board), period, as_public=True) as view:
             return view.scope.total
 
     estimate = store.read(ranked) if listed is None else listed
@@ -76,6 +76,6 @@ def _before(board: Board, period: Period) -> Period | None:
     if period.window == "all":
         return None
     if period.window == "season":
-        return next((each for each in reversed(board.calendar.seasons) if each.starts < period.starts), None)
+        return board.calendar.season_before(period)
     last = period.last_day if rolling_days(period.window) else period.first_day
     return board.calendar.period_on(period.window, last - 1)

@@ -26,7 +26,9 @@ class Step:
 
     through: int
     reports: Records  # those that count in the period
-    reviewed: set[int] = field(default_factory=set)  # players to recompute after a void or an approval
+    reviewed: set[int] = field(
+        default_factory=set
+    )  # players to recompute after a void, a departure or the like
     changed: set[int] = field(default_factory=set)  # players whose flags or attributes were set
     erases: bool = False
 
@@ -57,6 +59,8 @@ def next_step(
         match event:
             case events.Reviewed(number, _, player) if number == board.number:
                 step.reviewed.add(player)
+            case events.MemberLeft(number, player) | events.Disqualified(number, player):
+                step.reviewed.update([player] if number == board.number else [])
             case events.Attributed(attribute, changed) if attribute in attributes:
                 step.changed.update(changed)
             case events.PlayerSet(player) | events.Erased(player):
