@@ -36,7 +36,7 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Schedule(Struct, forbid_unknown_fields=True):
-    """Seasons that recur. Each starts at a time that `cron` matches in the board's zone, and lasts `hours`."""
+    """Seasons that recur. Each starts when `cron` matches in the board's zone, and lasts `hours`."""
 
     cron: str
     hours: Score

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import Request, operation
-from laurels.api.standings import Standing
+from laurels.api.standings import Freezable, Standing
 from laurels.api.values import (
     Id,
     Limit,
@@ -154,7 +154,7 @@ class StoredReport(Struct, omit_defaults=True):
     only_window: str | None = None
 
 
-class StoredReports(Struct):
+class StoredReports(Freezable):
     board: str
     total: int
     scores: list[StoredReport]

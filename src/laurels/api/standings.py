@@ -61,7 +61,7 @@ class Previous(Struct, gc=False):
 class Standing(Entry, kw_only=True):
     """A player's kept score and rank in one period. With `approx`, the rank may be out by `error`.
 
-    Only the reply to a report has `improved` and `previous`.
+    Only the reply to a report has `improved` and `previous`. Only the first window has `attempts_left`.
     """
 
     period: str
@@ -75,7 +75,13 @@ class Standing(Entry, kw_only=True):
     frozen: bool = False
 
 
-class Heading(Struct, omit_defaults=True):
+class Freezable(Struct, omit_defaults=True, kw_only=True):
+    """`frozen` says that the reply leaves out the reports received since the board's `freeze_at`."""
+
+    frozen: bool = False
+
+
+class Heading(Freezable):
     """`revision` is null for an open period. It starts at 0, and rises with each moderator's act."""
 
     board: str
@@ -195,7 +201,7 @@ class Histogram(_Table):
         return columns_of(Bucket, self.buckets)
 
 
-class ScoreRank(Struct):
+class ScoreRank(Freezable):
     """What a new player would get. `total` includes them."""
 
     rank: int
@@ -213,7 +219,7 @@ class PeriodInfo(Struct):
     revision: int | None = None
 
 
-class Periods(Struct):
+class Periods(Freezable):
     """The periods that have reports, newest first, with what a page needs to offer the others."""
 
     board: str

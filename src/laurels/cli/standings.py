@@ -198,7 +198,7 @@ def _title(heading: Heading, scope: ScopeFlags, ranked: str) -> str:
     facts = [heading.board, period, *(scope.segment or ()), counted(heading.total, ranked)]
     if isinstance(heading, TopPage) and heading.unranked:
         facts.append(f"{heading.unranked:,} unranked")
-    return " · ".join(facts)
+    return " · ".join(facts + ["frozen"] * heading.frozen)
 
 
 def _show_page(page: Page, scope: ScopeFlags, format: str, player: str | None = None) -> None:

@@ -7,6 +7,7 @@ from laurels.api.errors import Error
 from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, Top
 from laurels.dispatch.overload import overloaded
 from laurels.dispatch.reads import Readers
+from laurels.rules.viewers import TRUSTED
 
 # Per event loop iteration. More would delay writes, so they are refused.
 _BOARDS_A_TURN = 64
@@ -34,14 +35,23 @@ class PartialFriends:
         except Error as error:
             if error.code != "not_ranked":
                 raise
-        heading = self._headings.get((board, window, period))
+        heading = self._headings.get(key := (board, window, period, viewer == TRUSTED))
         if heading is None:
             heading = await self._reads.of(viewer).at_once(Top(board, window, period, limit=1), viewer)
             if self._taken:
-                self._headings[board, window, period] = heading
+                self._headings[key] = heading
         self.served += 1
         return FriendsPage(
-            board, heading.window, heading.period, heading.state, heading.revision, 0, [], me, partial=True
+            board,
+            heading.window,
+            heading.period,
+            heading.state,
+            heading.revision,
+            0,
+            [],
+            me,
+            partial=True,
+            frozen=heading.frozen,
         )
 
     def _next_turn(self) -> None:

@@ -131,7 +131,7 @@ class Reads:
     async def _within(self, budget: Budget, request: Request[Reply], viewer: int) -> Reply | None:
         """Do the costly part of a read. Returns None if what is left is cheap."""
         service, board = self._service, getattr(request, "board", "")
-        if isinstance(request, Read) and (period := service.period_to_load(request)):
+        if isinstance(request, Read) and (period := service.period_to_load(request, viewer)):
             # All who need one period share its load, and so do not wait while that is paid back.
             if (key := (board, period)) not in self._loads:
                 load = partial(service.call, Top(board, request.window, request.period, limit=1), viewer)

@@ -155,10 +155,11 @@ class Service:
         """Whether the request's cost may grow with the board's size, even after its ranking is loaded."""
         return type(request) not in _QUICK_READS or request.details  # type: ignore[attr-defined]
 
-    def period_to_load(self, request: Read[Any]) -> Period | None:
+    def period_to_load(self, request: Read[Any], viewer: int) -> Period | None:
         """The period that this read must load first. None if it is loaded, or is near the present."""
         board = self.store.reader.board(request.board)
         period = board.calendar.find(board.window(request.window), request.period, self.store.now())
+        period = period if viewer == TRUSTED else board.as_public(period)
         return None if self.store.is_cheap_to_read(board, period) else period
 
     def version_of(self, request: Read[Any], player: str | None) -> Hashable:
@@ -171,7 +172,8 @@ class Service:
             else None
         )
         period = board.calendar.find(board.window(request.window), request.period, now, zone)
-        return reader.version(board), period, period.ends <= board.cutoff_at(now), board.announced
+        is_over, is_frozen = period.ends <= board.cutoff_at(now), now >= board.freeze_time
+        return reader.version(board), period, is_over, is_frozen, board.announced
 
     def now(self) -> datetime:
         return moment(self.store.now())

@@ -9,7 +9,7 @@ from laurels.index.arrays import with_room
 from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import HashKey, IdTable
-from laurels.rules.kernels import entry, int64
+from laurels.rules.kernels import entry, int64, kernel
 from laurels.rules.records import LATEST, NONE, Numbers, Records, each_once
 
 # A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.
@@ -40,18 +40,36 @@ def _record(
     return count
 
 
+@kernel
+def _value_before(latest: NDArray[np.int32], changes: Records, old_rows: int, player: int, end: int) -> int:
+    change = int64(latest[player]) if 0 <= player < len(latest) else 0
+    first_old = int64(0)
+    while change and changes[change]["since"] >= end:
+        first_old = change if change < old_rows else first_old
+        change = int64(changes[change]["earlier"])
+    change = change or first_old
+    return int64(changes[change]["value"]) if change else NONE
+
+
+@entry
+def _look_up_each(
+    latest: NDArray[np.int32],
+    changes: Records,
+    old_rows: int,
+    players: Numbers,
+    ends: Numbers,
+    values: Numbers,
+) -> None:
+    for index in range(len(players)):
+        values[index] = _value_before(latest, changes, old_rows, players[index], ends[index])
+
+
 @entry
 def _look_up(
     latest: NDArray[np.int32], changes: Records, old_rows: int, players: Numbers, end: int, values: Numbers
 ) -> None:
     for index in range(len(players)):
-        change = int64(latest[players[index]]) if 0 <= players[index] < len(latest) else 0
-        first_old = int64(0)
-        while change and changes[change]["since"] >= end:
-            first_old = change if change < old_rows else first_old
-            change = int64(changes[change]["earlier"])
-        change = change or first_old
-        values[index] = changes[change]["value"] if change else NONE
+        values[index] = _value_before(latest, changes, old_rows, players[index], end)
 
 
 @entry
@@ -99,6 +117,12 @@ class Attribute:
         """Each player's last value before the instant `end`. NONE if it was not set."""
         values = np.empty(len(players), np.int64)
         _look_up(self._latest, self._changes, self._old_rows, players, end, values)
+        return values
+
+    def at(self, players: Numbers, times: Numbers) -> Numbers:
+        """Each player's value at their own instant."""
+        values = np.empty(len(players), np.int64)
+        _look_up_each(self._latest, self._changes, self._old_rows, players.copy(), times + 1, values)
         return values
 
     def ends_of(self, players: Numbers, since: Numbers, texts: list[str]) -> Numbers:

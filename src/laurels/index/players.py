@@ -96,6 +96,12 @@ class Players:
                 return self._joined_values(attribute, players, end)
             return self._before(attribute, players, end)
 
+    def values_at(self, attribute: str, players: Numbers, times: Numbers) -> Numbers:
+        """Each player's value of one attribute at their own instant, as a segment number."""
+        with self.lock:
+            known = self.attributes.get(attribute)
+            return known.at(players, times) if known else np.full(len(players), NONE)
+
     def segment_names(self, attribute: str) -> IdTable:
         """The texts of the numbers that `values_before` gives."""
         if "+" not in attribute:

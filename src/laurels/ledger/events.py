@@ -132,7 +132,7 @@ class MemberJoined(Event):
 
 
 class MemberLeft(Event):
-    """The player's reports so far stop counting in the periods that end after `time`. Any player may leave."""
+    """The player's reports so far stop counting in the periods that end after `time`."""
 
     board: int
     player: int

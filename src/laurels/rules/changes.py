@@ -10,7 +10,8 @@ from laurels.api.boards import EDITION, Rules, Season
 from laurels.api.errors import Error
 from laurels.api.values import check_attribute_name, checked_text
 from laurels.rules.fold import ranks_by_parts
-from laurels.rules.periods import Calendar, check_window
+from laurels.rules.periods import Calendar, calendar_for, check_window
+from laurels.rules.records import LATEST
 from laurels.rules.schedules import check_schedule
 from laurels.rules.scores import exact
 from laurels.rules.times import checked_zone, date_of, parse_time
@@ -28,6 +29,13 @@ def grace_seconds(rules: Rules) -> int:
     if rules.grace is not None:
         return rules.grace
     return 3 * 86400 if rules.sum_over == "day" or rules.local_days else 3600
+
+
+def freeze_instant(rules: Rules) -> int:
+    """LATEST if the board has no `freeze_at`."""
+    if rules.freeze_at is None:
+        return LATEST
+    return calendar_for(rules).instant_of(*parse_time(rules.freeze_at, "freeze_at"))
 
 
 def adds_up(rules: Rules) -> bool:

@@ -187,7 +187,8 @@ class Calendar:
     def all_holding(self, window: str, day: int, first_at: int, last_at: int) -> list[Period]:
         """Every period that may hold a report of this day with a time from `first_at` to `last_at`."""
         if window == "season":
-            seasons = self.seasons_between(first_at, last_at) if self._recurrence else self.seasons
+            is_scheduled = self._recurrence and day != NO_DAY
+            seasons = self.seasons_between(first_at, last_at) if is_scheduled else self.seasons
             on_day = (each for each in seasons if each.first_day <= day <= each.last_day)
             return [each for each in on_day if each.first_at <= last_at and first_at <= each.last_at]
         if day == NO_DAY:

@@ -21,6 +21,7 @@ from laurels.store.finished_periods import ending_between, name_ranges, periods_
 from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
 from laurels.store.history.sums import SAFE_SIZE, Sums, amounts_of, carried_sums
+from laurels.store.history.team_credits import Credits
 from laurels.store.rankings.effects import Effect, Watch
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
@@ -43,6 +44,7 @@ __all__ = [
     "Board",
     "Chunk",
     "Clock",
+    "Credits",
     "DayIndex",
     "Directory",
     "Effect",

@@ -29,7 +29,7 @@ class Directory:
         self.flags, self.zone, self.zones = players.flags, players.zone, players.zones
         self.zone_names = players.zone_names
         self.values, self.values_before = players.values, players.values_before
-        self.changed_since = players.changed_since
+        self.changed_since, self.are_left_out = players.changed_since, players.are_left_out
 
     @property
     def count(self) -> int:

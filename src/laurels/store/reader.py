@@ -17,6 +17,7 @@ from laurels.store.feature import Projection
 from laurels.store.history.history import History
 from laurels.store.history.presence import on_boards
 from laurels.store.history.report_counts import report_counts
+from laurels.store.history.team_credits import Credits, credits_for
 from laurels.store.rankings.effects import Watch
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import DayIndex
@@ -136,6 +137,11 @@ class Reader:
         with self._state.lock:
             return DayIndex(days=board.day_index.days.copy())
 
+    def start_of(self, board: Board, period: Period) -> int | None:
+        """A log position that all the period's reports come after, or None if it has none."""
+        with self._state.lock:
+            return min((day.spans[0][0] - 1 for day in board.day_index.days_in(period)), default=None)
+
     def held(self, board: Board, offset: int, limit: int) -> tuple[int, list[int]]:
         """How many reports wait for review, and the addresses of some, oldest first."""
         with self._state.lock:
@@ -173,6 +179,18 @@ class Reader:
     def report_counts(self, board: Board, players: Numbers, through: int) -> dict[int, int]:
         """How many reports each player has ever had stored on the board, up to a log position."""
         return report_counts(self.history, board, players, through, self._state.catalog.boards_made)
+
+    def team_credits(self, board: Board, period: Period, attribute: str) -> Credits:
+        """They cover every commit that any earlier view held."""
+        if self._quick:
+            raise MustWait
+        self._replica.wait_for_commit()
+        return credits_for(self._state, board, period, attribute)
+
+    def members_before(self, board: Board, end: int) -> Numbers:
+        """Those who were members just before an instant, less those who are disqualified."""
+        with self._state.lock:
+            return board.roster.members_before(end)
 
     def items(self, kind: Item, numbers: list[int]) -> dict[int, bytes]:
         return self._ledger.items(kind, numbers)

@@ -11,12 +11,13 @@ from laurels.rules.changes import (
     check_after_compaction,
     check_nothing_is_lost,
     check_same_game,
+    freeze_instant,
     grace_seconds,
     merged,
     rewritten,
     upgraded,
 )
-from laurels.rules.times import SECOND
+from laurels.rules.times import SECOND, moment
 from laurels.store import Board, Reader, Store, Transaction, events
 
 
@@ -64,6 +65,7 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
         changed = rewritten(board.rules, rules, now)
         if board.compaction.position:
             check_after_compaction(board.rules, rules, board.compaction.horizon)
+            _check_freeze(board, rules)
             if not request.rewrite:
                 check_nothing_is_lost(board.rules, rules, board.compaction.horizon)
         if changed and not request.rewrite:
@@ -75,6 +77,15 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
         if not request.rewrite:
             check_nothing_is_removed(board, rules, now)
     return rules
+
+
+def _check_freeze(board: Board, rules: Rules) -> None:
+    if rules.freeze_at is not None and freeze_instant(rules) <= (last := board.compaction.last_gone):
+        raise Error(
+            "compacted",
+            f"Reports received up to {moment(last):%FT%TZ} were compacted, and can no longer be hidden. "
+            "Set `freeze_at` after that.",
+        )
 
 
 def add_board(transaction: Transaction, name: str, rules: Rules, *, staged: bool = False) -> int:

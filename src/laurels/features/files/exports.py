@@ -69,7 +69,10 @@ def export(reader: Reader, request: Export, viewer: int) -> Stream:
             *(("outcome",) if heading.unranked else ()),
         )
         listing = Listing(
-            {name: getattr(heading, name) for name in Heading.__struct_fields__}, "entries", fields, chunks
+            {name: getattr(heading, name) for name in Heading.__struct_fields__ if name != "frozen"},
+            "entries",
+            fields,
+            chunks,
         )
     return WRITERS[request.format](listing)
 

@@ -42,7 +42,7 @@ def friend_board(reader: Reader, request: Friends, viewer: int, listing: Listing
         ahead = in_order.searchsorted(mine["rank"]).item()
     page = slice(request.offset, request.offset + request.limit)
     own = entries_of(view, mine, np.array([ahead + 1]))[0] if len(mine) else None
-    return FriendsPage(*view.heading(total), listing(view, rows[page], ranks[page]), own)
+    return FriendsPage(*view.heading(total), listing(view, rows[page], ranks[page]), own, frozen=view.frozen)
 
 
 def get_friends(reader: Reader, request: GetFriends, viewer: int) -> FriendList:

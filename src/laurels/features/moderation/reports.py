@@ -10,6 +10,7 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Unvoid, Void
 from laurels.api.values import Tiebreak, checked_text, decode_json, decode_meta
+from laurels.features.members.attempts import check_attempt_is_left
 from laurels.features.standings.views import visible_player
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.periods import window_of
@@ -17,6 +18,7 @@ from laurels.rules.records import (
     BACKFILL,
     HAS_META,
     HELD,
+    LATEST,
     NO_DAY,
     ONLY_WINDOW,
     ONLY_WINDOW_SHIFT,
@@ -30,6 +32,7 @@ from laurels.rules.scores import from_units
 from laurels.rules.slices import in_steps
 from laurels.rules.tiebreaks import from_words, words_of
 from laurels.rules.times import moments
+from laurels.rules.viewers import TRUSTED
 from laurels.store import Board, Item, Reader, Store, Summary, Texts, events, no_texts
 
 Status = Literal["counted", "held", "void"]
@@ -48,7 +51,8 @@ def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredRep
     through, last = reader.position, request.offset + request.limit
     # Round up to a power of two, so that the next pages usually reuse the cached summary.
     kept = 1 << (max(last, limits.PAGE_ENTRIES) - 1).bit_length()
-    if reader.history.long_among(board, np.array([player]), kept):
+    before = LATEST if viewer == TRUSTED else board.freeze_time
+    if before == LATEST and reader.history.long_among(board, np.array([player]), kept):
         add = partial(_add_to_newest, reader, board, kept)
         summary = reader.history.summary(board, player, through, kept, Summary(joined([], _DATED)), add)
         total, page = summary.reports, summary.rows["address"][::-1][request.offset : last]
@@ -56,8 +60,11 @@ def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredRep
         rows = reports["at"].argsort(kind="stable")[::-1]
     else:
         reports = reader.history.of_players(board, np.array([player]), through, texts := no_texts())
-        total, rows = len(reports), reports["at"].argsort(kind="stable")[::-1][request.offset : last]
-    return StoredReports(board.name, total, _stored(reader, board, reports, texts, rows))
+        rows = reports["at"].argsort(kind="stable")[::-1]
+        rows = rows[reports["received"][rows] < before]
+        total, rows = len(rows), rows[request.offset : last]
+    listed = _stored(reader, board, reports, texts, rows)
+    return StoredReports(board.name, total, listed, frozen=reader.now >= before)
 
 
 def _add_to_newest(reader: Reader, board: Board, kept: int, summary: Summary, addresses: Numbers) -> Summary:
@@ -127,6 +134,8 @@ def review(store: Store, request: Void | Approve | Unvoid, viewer: int) -> Store
             if not_held:
                 cause = "it was voided" if before == "void" else "it already counts"
                 raise Error("not_held", f"The report {id!r} is not waiting for review: {cause}.")
+            if before == "void":
+                check_attempt_is_left(transaction, board, reports)
             transaction.add(
                 events.Reviewed(board.number, address, player.item(), day, status == "void", status == "held")
             )

@@ -1,10 +1,11 @@
-"""The two limits that depend on a player's other reports: `max_per_hour`, and 64-bit overflow of sums."""
+"""The limits that depend on more than a report: `max_per_hour`, 64-bit overflow of sums, and admission."""
 
 from collections import defaultdict
 
 import numpy as np
 
 from laurels.api.errors import Error
+from laurels.features.members.admission import Admission, has_conditions
 from laurels.features.scores.batch import Batch
 from laurels.rules.changes import adds_up
 from laurels.rules.records import BACKFILL, NONE, Numbers, Records
@@ -15,8 +16,10 @@ from laurels.store import SAFE_SIZE, Board, Sums, Transaction, amounts_of, carri
 class Quotas:
     """Counts the reports that it accepts, so its limits also cover reports that are not yet stored."""
 
-    def __init__(self, board: Board, *, wary: bool = False) -> None:
-        self._board = board
+    def __init__(self, board: Board, *, wary: bool = False, admits: bool = False) -> None:
+        """`admits` applies `entry` and `max_attempts`, which an import ignores."""
+        self._board, self._admits = board, admits and has_conditions(board)
+        self._admission: Admission | None = None
         self._size = board.day_index.size
         self.wary = wary
         """Whether the board's scores are so large that each player's sums must be checked for overflow."""
@@ -41,9 +44,13 @@ class Quotas:
                 )
             if counts_hour:
                 self._read_recent(transaction, known, len(batch) - len(known))
-        return self.wary or counts_hour
+        if self._admits:
+            self._admission = Admission(transaction, self._board, reports)
+        return self.wary or counts_hour or self._admits
 
     def take(self, player: str, report: np.void) -> Error | None:
+        if self._admission and (refusal := self._admission.refusal(player, report)):
+            return refusal
         most = self._board.rules.max_per_hour
         recent = self._recent[player] if most and not report["flags"] & BACKFILL else None
         if most and recent and len(recent) >= most:
@@ -60,6 +67,8 @@ class Quotas:
             )
         if recent is not None:
             recent.append(self._now)
+        if self._admission:
+            self._admission.admit(player, report)
         return None
 
     def _read_sums(self, transaction: Transaction, ids: dict[int, str]) -> None:

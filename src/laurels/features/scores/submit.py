@@ -106,7 +106,7 @@ def _decide(transaction: Transaction, submissions: list[Submission]) -> list[Dra
     for draft in drafts.values():
         board, draft.batch = draft.board, batch_of(draft.reports, draft.board.rules)
         draft.decision = validation.decide(
-            transaction, board, draft.batch, Quotas(board), attributes[board.game]
+            transaction, board, draft.batch, Quotas(board, admits=True), attributes[board.game]
         )
     return list(drafts.values())
 

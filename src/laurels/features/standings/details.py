@@ -12,7 +12,7 @@ from laurels.features.standings.views import BoardView
 from laurels.rules.carried_rows import CARRIED, by_cell, by_player, scores_among
 from laurels.rules.metric_rows import metric_totals
 from laurels.rules.periods import Period
-from laurels.rules.records import EARLIEST, NO_DAY, VOID, Numbers, Records, joined
+from laurels.rules.records import EARLIEST, LATEST, NO_DAY, VOID, Numbers, Records, joined
 from laurels.rules.scores import from_units
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.rules.times import date_of, moment
@@ -35,7 +35,11 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
     totals = by_player(rules, fold, cells)[["player", "count", "last_at", "last_score"]].tolist()
     lasts = {player: rest for player, *rest in totals}
     # Never more than the view holds, so that `if_reports` cannot vouch for a score that is out of date.
-    counts = view.reader.report_counts(view.board, players, min(view.settled, view.through))
+    counts = view.reader.report_counts(view.board, players, through := min(view.settled, view.through))
+    if (before := view.ranked_period.received_before) != LATEST:
+        reports = view.reader.history.of_players(view.board, np.unique(players), through)
+        for player in reports["player"][reports["received"] >= before].tolist():
+            counts[player] -= 1
     for entry, player in zip(entries, players.tolist(), strict=True):
         entry.reports = counts[player]
         entry.metrics, entry.streak = metrics.get(player), streaks.get(player, 0)
@@ -65,30 +69,31 @@ def _streaks(view: BoardView, days: Records) -> dict[int, int]:
 def _rows_of(view: BoardView, players: Numbers) -> tuple[Summary, Summary]:
     """The players' rows in the period, and those of their streaks. Each player's are in order."""
     history, board, fold = view.reader.history, view.board, view.ranking.fold
-    is_frozen = board.compaction.is_frozen(view.period)
+    is_frozen, own = board.compaction.is_frozen(view.period), view.ranked_period
+    streaks = STREAKS._replace(received_before=own.received_before)
 
     def read(find: Callable[[Texts], Records]) -> dict[Period, Chunk]:
         reports = find(texts := TextsWithoutIds([], [], []))
         reports["flags"][reports["received"] > view.received] |= VOID  # The view does not hold them.
-        return {
-            view.period: history.as_carried(board, fold, reports, texts),
-            STREAKS: Chunk(board.number, day_rows(reports), {}),
-        }
+        days = day_rows(board.admitted(streaks, reports))
+        reports["flags"][board.left_out(own, reports)] |= VOID
+        return {own: history.as_carried(board, fold, reports, texts), streaks: Chunk(board.number, days, {})}
 
     def add(period: Period, summary: Summary, addresses: Numbers) -> Summary:
         _, rows, names = read(partial(history.at, board, addresses))[period]
         rows = joined([summary.rows, rows], CARRIED)
-        rows = by_day(board.rules, rows) if period == STREAKS else by_cell(board.rules, fold, rows)
+        rows = by_day(board.rules, rows) if period == streaks else by_cell(board.rules, fold, rows)
         return Summary(rows.copy(), summary.part_names | names)
 
-    long, settled = history.long_among(board, players, STREAKS), min(view.settled, view.through)
+    long, settled = history.long_among(board, players, streaks), min(view.settled, view.through)
     recent = [read(partial(history.of_players, board, players[~np.isin(players, long)], view.through))]
     if long:
         recent.append(read(partial(history.of_players, board, np.array(long), view.through, after=settled)))
 
     def gathered(period: Period) -> Summary:
-        found = [Summary(chunk.rows, chunk.names) for chunk in history.carried(board, period, players)]
-        if period == STREAKS or not is_frozen:
+        chunks = history.carried(board, period, players)
+        found = [Summary(board.admitted(period, chunk.rows), chunk.names) for chunk in chunks]
+        if period == streaks or not is_frozen:
             empty = Summary(joined([], CARRIED))
             found += [
                 history.summary(board, each, settled, period, empty, partial(add, period)) for each in long
@@ -97,7 +102,7 @@ def _rows_of(view: BoardView, players: Numbers) -> tuple[Summary, Summary]:
         names = {part: name for each in found for part, name in each.part_names.items()}
         return Summary(joined([each.rows for each in found], CARRIED), names)
 
-    return gathered(view.period), gathered(STREAKS)
+    return gathered(own), gathered(streaks)
 
 
 def _name_of_day(view: BoardView, day: int) -> str:

@@ -14,6 +14,7 @@ from msgspec import UNSET
 from laurels.api.boards import Rules
 from laurels.api.standings import Entry, Standing
 from laurels.api.values import Tiebreak, decode_meta
+from laurels.features.members.attempts import attempts_used
 from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
@@ -92,7 +93,19 @@ def standings_of(
     if _has_extras(view) and (found := list(filter(None, standings))):
         kind = WIDE_ROW if len(rows[0]) > _NARROW else ROW
         _add_extras(view, found, np.array(list(compress(rows, standings)), kind), {})
+    if view.frozen or view.board.rules.max_attempts:
+        _add_event_fields(view, list(filter(None, standings)), [row[0] for row in compress(rows, standings)])
     return standings
+
+
+def _add_event_fields(view: BoardView, standings: list[Standing], players: list[int]) -> None:
+    rules = view.board.rules
+    for standing in standings:
+        standing.frozen = view.frozen
+    if standings and rules.max_attempts and view.period.window == rules.windows[0]:
+        used = attempts_used(view.reader, view.board, view.ranked_period, np.array(players))
+        for standing, player in zip(standings, players, strict=True):
+            standing.attempts_left = max(0, rules.max_attempts - used[player])
 
 
 def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) -> Standing | None:

@@ -34,7 +34,9 @@ def top(reader: Reader, request: Top, viewer: int, listing: Listing = entries_of
             others = unranked.page(max(0, request.offset - ranked), request.limit - len(rows))
     if unranked and len(others):
         rows = joined([as_wide(rows), as_wide(others)], WIDE_ROW)
-    return TopPage(*view.heading(), listing(view, rows), unranked.total if unranked else 0)
+    return TopPage(
+        *view.heading(), listing(view, rows), unranked.total if unranked else 0, frozen=view.frozen
+    )
 
 
 def around(reader: Reader, request: Around, viewer: int, listing: Listing = entries_of) -> Page:
@@ -45,7 +47,7 @@ def around(reader: Reader, request: Around, viewer: int, listing: Listing = entr
             raise view.not_ranked(id)
         first = max(0, position - request.span)
         rows = view.scope.page(first, position + request.span + 1 - first)
-    return Page(*view.heading(), listing(view, rows))
+    return Page(*view.heading(), listing(view, rows), frozen=view.frozen)
 
 
 def histogram(reader: Reader, request: GetHistogram, viewer: int) -> Histogram:
@@ -70,7 +72,7 @@ def histogram(reader: Reader, request: GetHistogram, viewer: int) -> Histogram:
                 Bucket(from_units(low, rules.decimals), from_units(high, rules.decimals), count)
                 for low, high, count in zip(lows, highs, counts.tolist(), strict=True)
             ]
-    return Histogram(*view.heading(), buckets)
+    return Histogram(*view.heading(), buckets, frozen=view.frozen)
 
 
 def _groups_by_parts(scope: Scope, parts_first: bool) -> Iterator[tuple[int, int, int]]:
@@ -95,4 +97,4 @@ def all_standings(reader: Reader, request: Read[Any], viewer: int) -> tuple[TopP
         for scope in scopes
         for start in range(0, scope.total, _EXPORTED_AT_ONCE)
     )
-    return TopPage(*view.heading(), [], unranked.total if unranked else 0), pages
+    return TopPage(*view.heading(), [], unranked.total if unranked else 0, frozen=view.frozen), pages

@@ -2,21 +2,27 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import filterfalse
 
 from laurels.api.errors import Error
 from laurels.api.standings import ListPeriods, PeriodInfo, Periods
 from laurels.features.standings.views import state_of
 from laurels.rules.periods import ALL, Period, rolling_days
-from laurels.rules.records import NO_DAY
+from laurels.rules.records import LATEST, NO_DAY
 from laurels.rules.times import moment
-from laurels.store import Board, DayIndex, Reader
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Board, DayIndex, Reader, View
 
 
 def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
     board, now = reader.board(request.board), reader.now
     window, rules = board.window(request.window), board.rules
-    total, period_at = _periods_with_reports(board, reader.days(board), window, now)
+    before, day_index = LATEST if viewer == TRUSTED else board.freeze_time, reader.days(board)
+    if before != LATEST:
+        day_index.days = {day: each for day, each in day_index.days.items() if each.first_received < before}
+    total, period_at = _periods_with_reports(board, day_index, window, now)
+    if window == "season" and before != LATEST:
+        seasons = [each for each in map(period_at, range(total)) if _began_in_public(reader, board, each)]
+        total, period_at = len(seasons), seasons.__getitem__
     newest_first = map(period_at, range(total)[::-1][request.offset :][: request.limit])
     try:
         current = _described(reader, board, board.calendar.find(window, "current", now), now)
@@ -24,7 +30,19 @@ def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
         current = None
     listed = [_described(reader, board, period, now) for period in newest_first]
     title = rules.title or board.name
-    return Periods(board.name, title, window, rules.windows, rules.segments, current, total, listed)
+    return Periods(
+        board.name, title, window, rules.windows, rules.segments, current, total, listed, frozen=now >= before
+    )
+
+
+def _began_in_public(reader: Reader, board: Board, season: Period) -> bool:
+    """Seasons may share a day, so an early report on that day does not show that this one has any."""
+    if board.finish_time(season.ends) <= board.freeze_time:
+        return True
+    if season.starts >= board.freeze_time:
+        return False
+    with View(reader, board, season, for_strangers=True) as view:
+        return bool(view.total or ((unranked := view.ranking.unranked()) and unranked.total))
 
 
 def _periods_with_reports(
@@ -38,11 +56,10 @@ def _periods_with_reports(
     if window == "season":
         found = {
             season
-            for season in filterfalse(compaction.is_frozen, calendar.seasons)
-            if any(
-                season.first_at <= day.last_at and day.first_at <= season.last_at
-                for day in day_index.days_in(season)
-            )
+            for number, day in day_index.days.items()
+            if number != NO_DAY
+            for season in calendar.all_holding(window, number, day.first_at, day.last_at)
+            if not compaction.is_frozen(season)
         }
         seasons = sorted({*found, *carried}, key=lambda season: season.ends)
         return len(seasons), seasons.__getitem__

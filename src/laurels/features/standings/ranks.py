@@ -127,4 +127,4 @@ def rank_of_score(reader: Reader, request: RankOfScore, viewer: int) -> ScoreRan
     if place > view.scope.total:
         view.require_everyone("rank for a score below them")
     total = view.total + 1
-    return ScoreRank(rank, total, percentile(place, total))
+    return ScoreRank(rank, total, percentile(place, total), frozen=view.frozen)

@@ -7,6 +7,7 @@ import numpy as np
 from laurels.api.errors import Error
 from laurels.api.standings import SegmentEntry, Segments, SegmentsPage
 from laurels.features.standings.small_segments import shown_leaders, shown_totals
+from laurels.features.standings.team_shares import add_shares, view_with_shares
 from laurels.features.standings.views import check_attribute, view_of
 from laurels.rules.formats import display, has_display
 from laurels.rules.records import NONE, Numbers, Records
@@ -23,17 +24,18 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
     if request.segment is not None:
         raise Error("invalid", "Segments are ranked over the whole board. Leave out `segment`.")
     check_attribute(reader.board(request.board), attribute)
-    changes = reader.players.changes
-    with view_of(reader, request, viewer) as view:
-        view.require_everyone("segments")
-        if viewer == TRUSTED:
-            leaders = view.ranking.best_of_each(attribute, best) if best else None
-            totals, values = view.ranking.totals(attribute)
-        else:
-            leaders = shown_leaders(reader.players, view.ranking, attribute, best, viewer) if best else None
-            totals, values = shown_totals(reader.players, view.ranking, attribute, viewer, changes)
-    rules, sizes, entries = view.board.rules, totals["players"], list[SegmentEntry]()
+    view = view_of(reader, request, viewer)
+    view.require_everyone("segments")
+    rules, players, changes = view.board.rules, reader.players, reader.players.changes
     combine = request.combine or ("mean" if rules.order == "asc" and rules.edition > 1 else "sum")
+    with view_with_shares(view, attribute, mean=combine == "mean") as shares:
+        if viewer == TRUSTED:
+            leaders = shares.leaders(view.ranking, attribute, best) if best else None
+            totals, values = shares.totals(view.ranking, attribute)
+        else:
+            leaders = shown_leaders(players, view.ranking, attribute, best, viewer, shares) if best else None
+            totals, values = shown_totals(players, view.ranking, attribute, viewer, changes, shares)
+    sizes, entries = totals["players"], list[SegmentEntry]()
     groups = [np.arange(len(totals))]
     if best and leaders and len(totals):
         totals = _totals_of_best(leaders, best, values, totals.dtype)
@@ -60,7 +62,7 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
         before += len(group)
     for entry in entries if has_display(rules) else ():
         entry.display = display(entry.score, rules.format, rules.unit)
-    return SegmentsPage(*view.heading(before), entries, combine)
+    return SegmentsPage(*view.heading(before), entries, combine, frozen=view.frozen)
 
 
 def _totals_of_best(leaders: Leaders, best: int, values: Numbers, kind: np.dtype[np.void]) -> Records:
@@ -69,8 +71,7 @@ def _totals_of_best(leaders: Leaders, best: int, values: Numbers, kind: np.dtype
     places = np.arange(len(leaders.values)) - np.repeat(starts, np.diff(starts, append=len(leaders.values)))
     of_best, scores = leaders.values[places < best], leaders.scores[places < best]
     totals = np.zeros(max(values.max(), of_best.max(initial=0)) + 1, kind)
-    for field, amounts in (("players", 1), ("high", scores >> 32), ("low", scores & 0xFFFFFFFF)):
-        np.add.at(totals[field], of_best, amounts)
+    add_shares(totals, of_best, scores, 1)
     return totals.take(values)
 
 

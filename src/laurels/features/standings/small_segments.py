@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.api import limits
+from laurels.features.standings.team_shares import Shares, add_shares
 from laurels.rules.player_flags import HIDDEN, UNRANKED
 from laurels.rules.records import NONE, Numbers, Records, joined
 from laurels.rules.slices import in_steps
@@ -68,13 +69,13 @@ class SmallSegment:
 
 
 def shown_totals(
-    players: Directory, ranking: Readable, attribute: str, viewer: int, changes: int
+    players: Directory, ranking: Readable, attribute: str, viewer: int, changes: int, shares: Shares
 ) -> tuple[Records, Numbers]:
-    """`ranking.totals` without small segments' anonymous players.
+    """`shares.totals` without small segments' anonymous players.
 
     `changes` is the value of `players.changes` from before the read began.
     """
-    totals, values = ranking.totals(attribute)
+    totals, values = shares.totals(ranking, attribute)
     hidden = np.flatnonzero((players.all_flags & HIDDEN).astype(np.bool_))
     hidden = hidden[hidden != viewer]
     if changes != players.changes:  # The totals may be from before or after the change.
@@ -85,20 +86,25 @@ def shown_totals(
         return totals, values
     place_of_value = np.full(values.max() + 2, NONE)  # The last slot is for NONE and for larger values.
     place_of_value[values[small]] = small
+    added = Leaders(*(column[np.isin(shares.added.players, hidden)] for column in shares.added))
+    added_places = place_of_value[added.values]
+    add_shares(totals, added_places[added_places != NONE], added.scores[added_places != NONE], -1)
+    hidden = hidden[~np.isin(hidden, shares.removed.players)]
     places = place_of_value[
         players.values_before(attribute, hidden, ranking.fold.ends).clip(max=values.max() + 1)
     ]
     hidden, places, scope = hidden[places != NONE], places[places != NONE], ranking.scope(False)
     rows = joined([as_wide(scope.rows(some)) for some in in_steps(hidden, tuning.SHARD_STEP)], WIDE_ROW)
     places, scores = places[rows["rank"] != 0], rows["score"][rows["rank"] != 0] * ranking.fold.score_sign
-    for field, amounts in (("players", 1), ("high", scores >> 32), ("low", scores & 0xFFFFFFFF)):
-        np.subtract.at(totals[field], places, amounts)
+    add_shares(totals, places, scores, -1)
     return totals[totals["players"] > 0], values[totals["players"] > 0]
 
 
-def shown_leaders(players: Directory, ranking: Readable, attribute: str, most: int, viewer: int) -> Leaders:
-    """As `ranking.best_of_each`, but it may give more than `most` of a segment."""
-    leaders = ranking.best_of_each(attribute, max(most, limits.SMALL_SEGMENT))
+def shown_leaders(
+    players: Directory, ranking: Readable, attribute: str, most: int, viewer: int, shares: Shares
+) -> Leaders:
+    """`shares.leaders` without small segments' anonymous players."""
+    leaders = shares.leaders(ranking, attribute, max(most, limits.SMALL_SEGMENT))
     is_hidden = (players.all_flags[leaders.players] & HIDDEN != 0) & (leaders.players != viewer)
     is_hidden &= np.bincount(leaders.values)[leaders.values] < limits.SMALL_SEGMENT
     return Leaders(*(column[~is_hidden] for column in leaders))

@@ -36,12 +36,14 @@ class _Kept:
     rules: Rules
     compaction: Compaction
     corrections: int
+    position: int  # of the last change to the roster that it knows
 
     def is_true_of(self, board: Board, player: int) -> bool:
         return (
             self.rules is board.rules
             and self.compaction is board.compaction
             and all(each.player != player for each in board.corrections[self.corrections :])
+            and player not in board.roster.refolded_after(self.position)
         )
 
 
@@ -69,6 +71,7 @@ class Summaries:
         `advance` takes the cached one, or None, and extends it to `through`.
         """
         key, corrections = (board.number, player, kind), len(board.corrections)
+        position = board.roster.refolds[-1][0] if board.roster.refolds else 0
         kept = self._kept.get(key)
         if kept and not kept.is_true_of(board, player):
             kept = None
@@ -78,7 +81,7 @@ class Summaries:
         with self._lock:
             if replaced := self._kept.pop(key, None):
                 self._size -= replaced.summary.size
-            self._kept[key] = _Kept(summary, board.rules, board.compaction, corrections)
+            self._kept[key] = _Kept(summary, board.rules, board.compaction, corrections, position)
             self._size += summary.size
             while self._size > tuning.SUMMARY_BYTES:
                 self._size -= self._kept.popitem(last=False)[1].summary.size

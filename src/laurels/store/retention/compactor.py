@@ -19,13 +19,22 @@ from laurels.ledger import events
 from laurels.ledger.chunks import CHUNK_BITS, Chunk, pack_chunk
 from laurels.ledger.interface import EVENTS, Item
 from laurels.ledger.reports import TextsWithoutIds
-from laurels.rules.carried_rows import by_cell, by_player
+from laurels.rules.carried_rows import by_cell, by_player, counted_in, scores_among
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period, days_before, rolling_days
-from laurels.rules.records import HAS_META, NO_DAY, Records
-from laurels.rules.report_counts import COUNTS, count_rows, summed_counts
+from laurels.rules.records import EARLIEST, HAS_META, NO_DAY, VOID, Records
+from laurels.rules.report_counts import (
+    COUNTS,
+    UNCOUNTED,
+    attempt_rows,
+    count_rows,
+    dated_in,
+    summed_attempts,
+    summed_counts,
+)
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.store.history.carried_rows import CHUNKS_AT_ONCE
+from laurels.store.history.team_credits import within_teams
 from laurels.store.replica import Replica
 from laurels.store.retention import external_sort
 from laurels.store.retention.erasure import erase_from_chunks, names_to_keep
@@ -105,13 +114,13 @@ class _Compactor:
         self._plan, self._began, self._check_running = plan, began, check_running
         self._next_chunk = began << CHUNK_BITS
         self._carried: list[events.Carried] = []
+        self._uncounted: list[Records] = []  # the attempts that the open periods' new rows do not count
+        self._last_gone = EARLIEST
         self._kept: list[events.Kept] = []  # for the chunks of the next commit
 
     def run(self) -> None:
         plan, board, state = self._plan, self._board, self._state
-        chunks = chain.from_iterable(
-            map(self._chunks_of, plan.frozen + plan.open + [STREAKS, COUNTS] * bool(plan.gone))
-        )
+        chunks = chain.from_iterable(map(self._chunks_of, self._periods()))
         while some := dict(islice(chunks, CHUNKS_AT_ONCE)):
             with self._replica.transaction() as transaction:
                 self._check()
@@ -125,6 +134,12 @@ class _Compactor:
         with self._replica.transaction() as transaction:
             self._check()
             self._publish(transaction, forgotten)
+
+    def _periods(self) -> Iterator[Period]:
+        plan = self._plan
+        yield from plan.frozen + plan.open + [STREAKS, COUNTS] * bool(plan.gone)
+        if any(map(len, self._uncounted)) or UNCOUNTED in self._board.compaction.by_period:
+            yield UNCOUNTED
 
     def _publish(self, transaction: Transaction, forgotten: list[int]) -> None:
         plan, board, day_index = self._plan, self._board, self._board.day_index
@@ -146,6 +161,7 @@ class _Compactor:
                 size=day_index.size,
                 cutoff=day_index.cutoff,
                 received=day_index.received,
+                last_gone=self._last_gone,
             )
         )
 
@@ -161,18 +177,21 @@ class _Compactor:
         is_frozen, names = period.last_day < self._plan.horizon, dict[int, str]()
         best, dropped = best_of(self._state, self._board, period) if is_frozen else (None, 0)
         days = period if is_frozen else days_before(self._plan.cut, period)
-        pieces = self._rows(period, days, names)
+        pieces = self._uncounted_rows() if period == UNCOUNTED else self._rows(period, days, names)
         if best is not None:
             pieces = (rows.take(np.flatnonzero(np.isin(rows["player"], best))) for rows in pieces)
         reducers: dict[Period, Callable[[Records], Records]] = {
             STREAKS: partial(by_day, rules),
             COUNTS: summed_counts,
+            UNCOUNTED: summed_attempts,
         }
         reduce = reducers.get(period, partial(by_cell, rules, fold))
+        if rules.teams and rules.keep == "sum" and period not in reducers:
+            reduce = partial(within_teams, self._state.players, rules.teams, reduce)
         pieces = external_sort.reduced(pieces, reduce, self._state.folder)
         if period == STREAKS:
             pieces = (rows.compress(rows["day"] == days.last_day) for rows in map(runs, pieces))
-        elif period != COUNTS and rules.sum_over == "day" and not rules.best_parts:
+        elif period not in reducers and rules.sum_over == "day" and not (rules.best_parts or rules.teams):
             pieces = map(partial(by_player, rules, fold), pieces)
         self._carried.append(
             carried := events.Carried(period, self._next_chunk, [], 0, False, dropped, is_frozen)
@@ -190,20 +209,50 @@ class _Compactor:
     def _rows(self, period: Period, days: Period, names: dict[int, str]) -> Iterator[Records]:
         """The period's carried rows, then the reports of `days`. Parts and metrics are added to `names`."""
         board, state = self._board, self._state
+        takes_attempts = period.window == board.rules.windows[0] and period in self._plan.open
         for chunk in state.history.carried(board, period):
             self._check()
             names |= chunk.names
-            yield chunk.rows
+            if period != COUNTS and (departed := board.roster.departed(period, chunk.rows)).any():
+                if takes_attempts:
+                    gone = scores_among(chunk.rows[departed])
+                    self._uncounted.append(attempt_rows(period, gone, gone["count"]))
+                yield chunk.rows.compress(~departed)
+            else:
+                yield chunk.rows
         with state.lock:
             spans = board.day_index.spans(days, 0, self._began)
         for entries in chain.from_iterable(state.ledger.entries(*span, board.number) for span in spans):
             self._check()
-            if period in (STREAKS, COUNTS):
-                yield (day_rows if period == STREAKS else count_rows)(
-                    state.history.read(board, entries), days
-                )
+            texts = None if period in (STREAKS, COUNTS) else TextsWithoutIds([], [], [])
+            reports = state.history.read(board, entries, texts)
+            is_inside = dated_in(days, reports)
+            self._last_gone = int(reports["received"][is_inside].max(initial=self._last_gone))
+            if period == COUNTS:
+                yield count_rows(reports, days)
                 continue
-            reports = state.history.read(board, entries, texts := TextsWithoutIds([], [], []))
-            chunk = state.history.as_carried(board, fold_for(board.rules, days), reports, texts)
+            are_attempts = is_inside & (reports["flags"] & VOID == 0)
+            reports["flags"][board.roster.departed(period, reports)] |= VOID
+            if texts is None:
+                yield day_rows(reports, days)
+                continue
+            fold = fold_for(board.rules, days)
+            if takes_attempts:
+                are_attempts[counted_in(fold, reports)] = False
+                self._uncounted.append(attempt_rows(period, reports[are_attempts], 1))
+            chunk = state.history.as_carried(board, fold, reports, texts)
             names |= chunk.names
             yield chunk.rows
+
+    def _uncounted_rows(self) -> Iterator[Records]:
+        """The earlier ones are dropped once their period is frozen."""
+        board, horizon = self._board, self._plan.horizon
+        for chunk in self._state.history.carried(board, UNCOUNTED):
+            periods = (
+                board.calendar.holding(board.rules.windows[0], *each)
+                for each in chunk.rows[["day", "at"]].tolist()
+            )
+            yield chunk.rows[
+                np.array([bool(each and each.last_day >= horizon) for each in periods], np.bool_)
+            ]
+        yield from self._uncounted

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from laurels.ledger import events
+from laurels.rules.carried_rows import scores_among
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, Records
 from laurels.store.finished_periods import Played, played_by
@@ -39,6 +40,8 @@ class ErasedEntries:
             if periods := [each for each in played.periods if not self._is_left_out(state, board, each)]:
                 for attribute in board.ranked_attributes & state.players.attributes.keys():
                     ends[attribute].update(period.ends for period in periods)
+                for attribute in state.players.attributes.keys() & board.rules.teams:
+                    ends[attribute].update(self._after_each_report(state, played, periods))
                 self.weighted_boards |= {board.number} if board.rules.weights else set()
             for period in periods:
                 if _may_tie(state, played, period) and (place := self._place(state, board, period)):
@@ -48,6 +51,13 @@ class ErasedEntries:
                 attribute: self._values(state, attribute, sorted(each)) for attribute, each in ends.items()
             }
         self.attributes = {attribute: values for attribute, values in found.items() if values}
+
+    def _after_each_report(self, state: State, played: Played, periods: list[Period]) -> list[int]:
+        """With `teams`, each report or carried row needs the value at its own time."""
+        alone, last = np.array([self._player]), max(period.ends for period in periods)
+        chunks = (chunk for each in periods for chunk in state.history.carried(played.board, each, alone))
+        found = [played.reports, *(scores_among(chunk.rows) for chunk in chunks)]
+        return [at + 1 for rows in found for at in rows["at"].tolist() if at < last]
 
     def _values(self, state: State, name: str, ends: list[int]) -> list[tuple[int, str]]:
         """A team that is named after the player, and never had another, gets a new name."""

@@ -5,11 +5,12 @@ from operator import mul
 import numpy as np
 
 from laurels.index import tuning
+from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.scope import FINER, as_wide
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ERASED
-from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.records import EARLIEST, NONE, Numbers, Records
 from laurels.rules.slices import in_steps
 from laurels.rules.values import Fold
 from laurels.store.rankings.build import Build
@@ -23,21 +24,41 @@ def best_of(state: State, board: Board, period: Period) -> tuple[Numbers | None,
     with state.lock:
         if board.rows_in(period) <= most and not fold_for(board.rules, period).streak_days:
             return None, 0
+        disqualified = {*board.roster.disqualified}
     build = Build(state, board, period)
     build.advance(state.mark.position)
+    reinstated = _as_if_reinstated(state, board, period, disqualified.union(list(board.roster.disqualified)))
     ranking, scope = build.ranking, build.ranking.scope(shared=False)
     if scope.total <= most:
-        return ranking.players_with_standing(), 0
+        return np.concatenate([ranking.players_with_standing(), reinstated.players_with_standing()]), 0
     players, (last,) = ranking.players_in_order(), _keys(state, ranking.fold, scope.page(most - 1, 1))
     kept = [players[:most]]
-    # A banned or private player may be ranked again later. Keep those who would then be above the cut-off.
-    for unranked in in_steps(players[scope.total :], tuning.STEP):
-        rows = as_wide(scope.rows(unranked))
+    # A banned, disqualified or private player may be ranked again. Keep those who would make the cut-off.
+    hidden = [(scope, some) for some in in_steps(players[scope.total :], tuning.STEP)]
+    for its_scope, unranked in [
+        *hidden,
+        (reinstated.scope(shared=False), reinstated.players_with_standing()),
+    ]:
+        rows = as_wide(its_scope.rows(unranked))
         rows = rows[(rows["player"] != NONE) & (rows["flags"] & ERASED == 0) & (rows["no_rank"] == 0)]
         kept.append(
             rows["player"][np.array([key < last for key in _keys(state, ranking.fold, rows)], np.bool_)]
         )
     return np.concatenate(kept), scope.total - most
+
+
+def _as_if_reinstated(state: State, board: Board, period: Period, disqualified: set[int]) -> Ranking:
+    """A ranking of these players alone."""
+    ranking, players = (
+        Ranking(state.players, board.fold_for(period), []),
+        np.array(sorted(disqualified), np.int64),
+    )
+    if disqualified:
+        reports = state.history.of_players(board, players, state.mark.position)
+        reports = state.history.with_carried(board, period, players, reports)
+        ranking.add(reports.compress(~board.roster.departed(period, reports)), EARLIEST)
+    ranking.arrange()
+    return ranking
 
 
 def _keys(state: State, fold: Fold, rows: Records) -> list[tuple[int, int, list[int], int, bytes]]:

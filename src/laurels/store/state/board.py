@@ -1,6 +1,7 @@
 """One board: its rules, and the state derived from its log entries."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -11,20 +12,23 @@ from laurels.api.errors import Error
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.ledger import events
-from laurels.rules.changes import RECOUNTING_RULES, changed_rules, grace_seconds
+from laurels.rules.changes import RECOUNTING_RULES, changed_rules, freeze_instant, grace_seconds
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import Calendar, Period, calendar_for, days_before
-from laurels.rules.records import LATEST, NO_DAY, Records
+from laurels.rules.records import LATEST, NO_DAY, Flags, Records
 from laurels.rules.report_counts import COUNTS, UNCOUNTED
 from laurels.rules.segments import attributes_of
 from laurels.rules.streaks import STREAKS
-from laurels.rules.times import DAY, SECOND, parse_time
+from laurels.rules.times import DAY, SECOND
 from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
 from laurels.store.rankings.effects import Watch
 from laurels.store.state.day_index import DayIndex
 from laurels.store.state.finality import Finality, key_of
 from laurels.store.state.roster import Roster
+
+if TYPE_CHECKING:
+    from laurels.store.history.team_credits import TeamCredits
 
 
 class Correction(Struct, array_like=True):
@@ -92,6 +96,11 @@ class Board(Struct, dict=True):
         return WeakValueDictionary()
 
     @cached_property
+    def team_credits(self) -> dict[tuple[Period, str], "TeamCredits"]:
+        """Those last read, by period and attribute. Change it under the index lock."""
+        return {}
+
+    @cached_property
     def grace(self) -> int:
         return grace_seconds(self.rules) * SECOND
 
@@ -112,21 +121,25 @@ class Board(Struct, dict=True):
     @cached_property
     def freeze_time(self) -> int:
         """The rule `freeze_at` as an instant, or LATEST without one."""
-        sent = self.rules.freeze_at
-        return LATEST if sent is None else self.calendar.instant_of(*parse_time(sent, "freeze_at"))
+        return freeze_instant(self.rules)
 
     def as_public(self, period: Period) -> Period:
         """The period as callers without a key see it. Under a freeze it has a ranking of its own."""
         return period if self.freeze_time == LATEST else period._replace(received_before=self.freeze_time)
 
     def admitted(self, period: Period, rows: Records) -> Records:
-        """Drops the reports or carried rows that a departure, disqualification or freeze keeps out."""
-        if self.roster.refolds and (left_out := self.roster.left_out(period, rows)).any():
-            rows = rows.compress(~left_out)
+        """The reports or carried rows that are not `left_out`."""
+        if not self.roster.refolds and period.received_before == LATEST:
+            return rows
+        return rows.compress(~left_out) if (left_out := self.left_out(period, rows)).any() else rows
+
+    def left_out(self, period: Period, rows: Records) -> Flags:
+        """Whether a departure, a disqualification or a freeze keeps each row out of the period."""
+        left_out = self.roster.left_out(period, rows)
         # Nothing that a freeze hides is ever compacted, so carried rows need no time of arrival.
         if period.received_before != LATEST and "received" in (rows.dtype.names or ()):
-            rows = rows.compress(rows["received"] < period.received_before)
-        return rows
+            left_out |= rows["received"] >= period.received_before
+        return left_out
 
     def takes_only_members(self, period: Period) -> bool:
         """Whether `entry` was `members` when the period ended, or is now."""

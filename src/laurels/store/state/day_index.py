@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from laurels.rules.kernels import entry
 from laurels.rules.periods import Period
-from laurels.rules.records import ROW_BITS, Records
+from laurels.rules.records import EARLIEST, ROW_BITS, Records
 
 # Two spans of a day are merged if fewer reports than this lie between them. Skipping those is cheaper.
 _BRIDGED_REPORTS = 4096
@@ -17,6 +17,7 @@ class Day(Struct, array_like=True):
     last_at: int
     spans: list[tuple[int, int]]  # first and last positions in the log
     count_at_end: int  # the board's count of reports where the last span ends
+    first_received: int = EARLIEST
 
 
 @entry
@@ -63,7 +64,8 @@ class DayIndex(Struct):
             first, last = first_address >> ROW_BITS, last_address >> ROW_BITS
             day = self.days.get(number)
             if day is None:
-                day = self.days[number] = Day(0, earliest, latest, [], 0)
+                first_received = reports["received"].item(addresses.searchsorted(first_address))
+                day = self.days[number] = Day(0, earliest, latest, [], 0, first_received)
             if day.spans and self.reports - day.count_at_end < _BRIDGED_REPORTS:
                 first = day.spans.pop()[0]
             day.spans.append((first, last))

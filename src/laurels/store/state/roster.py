@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from laurels.rules.periods import Period
-from laurels.rules.records import ROW_BITS, Flags, Numbers, Records
+from laurels.rules.records import ROW_BITS, Flags, Numbers, Records, each_once
 
 
 class Departure(Struct, array_like=True):
@@ -44,6 +44,15 @@ class Roster(Struct, omit_defaults=True):
         return self.members.get(player, end) < end or any(
             joined < end <= left for joined, left in self.former.get(player, ())
         )
+
+    def members_before(self, end: int) -> Numbers:
+        """Those who were members just before the instant `end`, less those who are disqualified."""
+        players, joined = (
+            np.fromiter(each, np.int64, len(each)) for each in (self.members.keys(), self.members.values())
+        )
+        former = [player for player in self.former if self.was_member(player, end)]
+        players = each_once(np.concatenate([players[joined < end], np.array(former, np.int64)]))
+        return players[~np.isin(players, list(self.disqualified))]
 
     def refolded_after(self, position: int) -> set[int]:
         """The players whom a ranking must compute again, if it was last up to date at `position`."""
