@@ -51,7 +51,10 @@ def plain(value):
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
     if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items() if item is not None and name != "revision"}
+        left_out = ("revision",) if value.get("frozen") else ("revision", "frozen")
+        return {
+            name: plain(item) for name, item in value.items() if item is not None and name not in left_out
+        }
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, float):

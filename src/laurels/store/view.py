@@ -74,7 +74,9 @@ class View:
 
     def copied(self) -> Self:
         """Builds a private copy, to be read by pages. It needs no `with` block, and blocks no writer."""
-        copy = self.reader._replica.rankings.copy(self.board, self.ranked_period, self._attribute, self._segment)
+        copy = self.reader._replica.rankings.copy(
+            self.board, self.ranked_period, self._attribute, self._segment
+        )
         self.revision = None if self.revision is None else copy.revision
         return self._open(copy.ranking, copy.position)
 

@@ -1,8 +1,8 @@
 """What each player scored for each team, on a board with `teams`.
 
 A ranking puts a player's whole score in the team that they are in when the period ends. That is right for
-most players. Only the others, the movers, are listed here. If ada scores 100 for red, moves to blue and scores
-1 more, she has the credits (red, 100) and (blue, 1).
+most players. Only the others, the movers, are listed here. If ada scores 100 for red, moves to blue and
+scores 1 more, she has the credits (red, 100) and (blue, 1).
 
 The first read of a period scans its reports. Later reads look only at what has changed since.
 """

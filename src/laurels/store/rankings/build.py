@@ -4,7 +4,7 @@ Restarts, finished periods, new windows, recounts, imports and exports all use `
 """
 
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,9 +29,13 @@ class Slice(NamedTuple):
     number: int
     slices: int
 
+    def holds(self, players: Any) -> Any:
+        """Takes one player's number, or an array of them."""
+        return players // tuning.STEP % self.slices == self.number
+
     def of(self, rows: Records) -> Records:
         if self.slices > 1:
-            rows = rows.take(np.flatnonzero(rows["player"] // tuning.STEP % self.slices == self.number))
+            rows = rows.take(np.flatnonzero(self.holds(rows["player"])))
         return rows
 
 
@@ -76,7 +80,8 @@ class Build:
             refold = {each.player for each in recent if each.day in near} if self.position else set()
             # Carried rows are folded before the first call, so this applies from position 0 too.
             refold |= board.roster.refolded_after(self.position or self._began)
-        replay, folded = Replay(state.history, board, period, ranking, refold), 0
+        stale = filter(self._players.holds, refold)
+        replay, folded = Replay(state.history, board, period, ranking, stale), 0
         pages = itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans)
         for reports in map(self._players.of, pages):
             folded += len(reports)
