@@ -1,6 +1,8 @@
 """The default deployment at full size, with a fifth of the players in the day, week and season."""
 
+import os
 import random
+import shutil
 import threading
 import time
 import traceback
@@ -36,6 +38,7 @@ from benchmarks.steady import offered_load, steady_load
 from benchmarks.tables import FailedRow, Row, at_least, at_most, ratio_at_least
 
 ACTIVE_SHARE = 5
+KEPT_PARTS = ("prepare", "steady")
 # Reading a process's memory holds up its allocations, so it is done no more often than a snapshot needs.
 WATCH_SECONDS = 1
 RANK = Call(f"{ARENA}/players/<player>")
@@ -229,34 +232,16 @@ def against_small(run: Run, server: Ours, clock: ShiftedClock) -> Rows:
         )
 
 
-def written(run: Run) -> tuple[Path, Path]:
-    """The players as Parquet for DuckDB, and in the format to import."""
-    everyone, folder = population(run.settings.full), run.folder()
-    files = {format: everyone.write(folder, format) for format in {"parquet", run.settings.full_format}}
-    return files["parquet"], files[run.settings.full_format]
+def written(settings: Settings, folder: Path) -> Path:
+    """Writes the players as Parquet for DuckDB, and returns them in the format to import."""
+    everyone = population(settings.full)
+    files = {format: everyone.write(folder, format) for format in {"parquet", settings.full_format}}
+    return files[settings.full_format]
 
 
-def measure(run: Run) -> Rows:
-    settings, players, folder = run.settings, run.settings.full, run.folder()
-    expect("--full-format is parquet or csv", settings.full_format in ("parquet", "csv"), True)
-    expect("--full-part is all or import", settings.full_part in ("all", "import"), True)
-    run.shared(compiled)
-    (parquet, file), traffic = written(run), Traffic(settings)
-    counted, clock = count_ranks(parquet, players, traffic.sent), ShiftedClock.starting(NOON, run.folder())
-
-    with running_laurels(folder, clock=clock) as server:
-        seconds = seconds_taken(lambda: server.import_scores(BOARD, file, **FOUR_WINDOWS))
-        yield Row(f"import of {players:,} from {file.name}, s", seconds, target=at_most(600))
-        yield from checked("after the import", server, counted)
-        yield Row("memory after the import, GB", memory_gb(server), target=at_most(7))
-        yield Row("disk after the import, GB", sum(file.stat().st_size for file in folder.rglob("*")) / 1e9)
-        if settings.full_part == "import":
-            yield from against_small(run, server, clock)
-            return
-        stopping = time.perf_counter()
-    yield Row("clean stop, s", time.perf_counter() - stopping)
-
-    started = time.perf_counter()
+def restarts_and_load(run: Run, folder: Path, parquet: Path, clock: ShiftedClock, *, goes_on: bool) -> Rows:
+    settings, players, traffic = run.settings, run.settings.full, Traffic(run.settings)
+    counted, started = count_ranks(parquet, players, traffic.sent), time.perf_counter()
     with running_laurels(folder, clock=clock) as server:
         yield Row("clean restart to ready, s", time.perf_counter() - started, target=at_most(10))
         yield from checked("after the restart", server, counted)
@@ -272,6 +257,44 @@ def measure(run: Run) -> Rows:
         yield Row("restart to ready after `kill -9`, s", time.perf_counter() - started, target=at_most(10))
         counted = count_ranks(parquet, players, traffic.sent)
         yield from checked("after the kill", server, counted)
-        yield from attempt("rebuild", rebuild(server, players))
-        yield from checked("after the rebuild", server, counted)
-        yield from attempt("throughput", against_small(run, server, clock))
+        if goes_on:
+            yield from attempt("rebuild", rebuild(server, players))
+            yield from checked("after the rebuild", server, counted)
+            yield from attempt("throughput", against_small(run, server, clock))
+
+
+def measure(run: Run) -> Rows:
+    settings, players, part = run.settings, run.settings.full, run.settings.full_part
+    expect("--full-format is parquet or csv", settings.full_format in ("parquet", "csv"), True)
+    expect("--full-part is a known part", part in ("all", "import", "prepare", "steady"), True)
+    expect("only prepare and steady have a --full-folder", bool(settings.full_folder), part in KEPT_PARTS)
+    run.shared(compiled)
+    files, clock = (
+        Path(settings.full_folder or run.folder()).absolute(),
+        ShiftedClock.starting(NOON, run.folder()),
+    )
+    folder, parquet = files / "data", files / "scores.parquet"
+    if part == "steady":
+        copy = shutil.copytree(folder, run.folder() / "data")
+        os.sync()  # Or the copy would still be on its way to the disk during the load.
+        yield from restarts_and_load(run, copy, parquet, clock, goes_on=False)
+        return
+
+    folder.mkdir(parents=True)
+    file = written(settings, files)
+    with running_laurels(folder, clock=clock) as server:
+        seconds = seconds_taken(lambda: server.import_scores(BOARD, file, **FOUR_WINDOWS))
+        yield Row(f"import of {players:,} from {file.name}, s", seconds, target=at_most(600))
+        yield Row("memory after the import, GB", memory_gb(server), target=at_most(7))
+        yield Row("disk after the import, GB", sum(file.stat().st_size for file in folder.rglob("*")) / 1e9)
+        if part == "prepare":
+            server.process.terminate()
+            server.process.wait()  # However long its snapshot takes.
+            return
+        yield from checked("after the import", server, count_ranks(parquet, players, Traffic(settings).sent))
+        if part == "import":
+            yield from against_small(run, server, clock)
+            return
+        stopping = time.perf_counter()
+    yield Row("clean stop, s", time.perf_counter() - stopping)
+    yield from restarts_and_load(run, folder, parquet, clock, goes_on=True)
