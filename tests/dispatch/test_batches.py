@@ -27,11 +27,13 @@ def test_the_ranks_of_one_turn_are_one_batch_for_each_kind_of_caller(local, cloc
             {"player": n, "score": n % 7, "name": f"P{n}", "attrs": {"team": str(n % 2)}} for n in range(9)
         ]
         local.ok("POST", f"{board}/scores/batch", scores=scores)
+    local.ok("PUT", "/v1/boards/other", tiers=[{"name": "gold", "top_percent": 50}])
     local.ok("PUT", "/v1/players/1", visibility="anonymous")
     local.ok("PUT", "/v1/players/2", visibility="private")
     clock.advance(days=9)
     keys = [local.KEY, None, *(local.ok("POST", f"/v1/players/{n}/token")["token"] for n in (1, 2))]
     queries = ["", "segment=team:0", "approx=true", "window=daily&period=2026-03-04", "window=weekly"]
+    queries += ["segment=team%3A1", "segment=team:9", "segment=team", "segment=team:", "segment=club:0"]
     asked = [
         (f"/v1/boards/{board}/players/{player}?{query}", key)
         for board in ("b", "other")
@@ -41,7 +43,7 @@ def test_the_ranks_of_one_turn_are_one_batch_for_each_kind_of_caller(local, cloc
     ]
     sizes.clear()
     together = local.together(local.send("GET", *each) for each in asked)
-    assert sorted(sizes) == [50, 50, 100]
+    assert sorted(sizes) == [100, 100, 200]
     assert [reply.json() for reply in together] == [local("GET", *each).json() for each in asked]
     assert {reply.status_code for reply in together} == {200, 404, 422}
 

@@ -59,6 +59,9 @@ class Readable(Protocol):
     def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
         """Everyone, or those with one value of an attribute. `shared`: equal scores share a rank."""
 
+    def scopes(self, shared: bool, attribute: str, values: list[str]) -> Sequence[Scope]:
+        """The `scope` of each value."""
+
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
         """The players who have an outcome or have not qualified, if there may be any. Ignore their ranks."""
 

@@ -33,6 +33,7 @@ _WHOLE_KEY, _PLAYER_ONLY = -1, -1 << 32
 _BUCKET_BITS = 16
 _MERGED_AT_ONCE = 500_000
 _SAMPLED = 10_000
+_BISECTED_ROWS = 32
 _LIVE_SHARE = 0.8
 
 
@@ -109,19 +110,42 @@ def _search_tail(tail: Tail, search: Search) -> int:
     return count
 
 
+@kernel
+def _first_at_least(receipts: Records, key: int) -> int:
+    """Keys are spread about evenly, so interpolation takes a few cache misses where bisection takes dozens.
+
+    Each round reads both sides of its guess. Bisection finishes, and takes over once a guess is wrong.
+    """
+    row, beyond = 0, len(receipts)
+    if beyond:
+        least, most = receipts[0]["key"], receipts[beyond - 1]["key"]
+        while beyond - row > _BISECTED_ROWS and least < key <= most:
+            guess = row + int((key - least) / (most - least) * (beyond - row))
+            margin = int((beyond - row) ** 0.5)
+            low, high = max(row, guess - margin), min(beyond - 1, guess + margin)
+            least, most = receipts[low]["key"], receipts[high]["key"]
+            if least >= key:
+                beyond = low
+            elif most < key:
+                row = high + 1
+            else:
+                row, beyond = low + 1, high
+    while row < beyond:
+        middle = (row + beyond) // 2
+        if receipts[middle]["key"] < key:
+            row = middle + 1
+        else:
+            beyond = middle
+    return row
+
+
 @entry
 def _search_run(receipts: Records, search: Search, count: int) -> int:
     for index in range(len(search.keys)):
         key = search.keys[index]
         if key < 0:  # A new player has no receipts, so the file is not read.
             continue
-        row, beyond = 0, len(receipts)
-        while row < beyond:
-            middle = (row + beyond) // 2
-            if receipts[middle]["key"] < key:
-                row = middle + 1
-            else:
-                beyond = middle
+        row = _first_at_least(receipts, key)
         while row < len(receipts) and receipts[row]["key"] & search.key_mask == key:
             count = _add_match(search, count, index, receipts[row]["place"])
             row += 1
@@ -152,7 +176,7 @@ class Receipts:
 
     def add(self, board: int, players: Numbers, id_hashes: Numbers, addresses: Numbers) -> None:
         """Receipts that are already in a run are skipped, since replay after a restart adds them again."""
-        if addresses[0] >> ROW_BITS <= self._after:
+        if addresses.item(0) >> ROW_BITS <= self._after:
             new = addresses >> ROW_BITS > self._after
             players, id_hashes, addresses = players[new], id_hashes[new], addresses[new]
         with self._lock:

@@ -119,7 +119,8 @@ def _unpack(body: bytes, position: int, table: Numbers, first: int) -> tuple[int
 
 
 def _as_table(reports: Records) -> Numbers:
-    return reports.view(np.int64).reshape(-1, _FIELDS)
+    # `view` would run a Python function to check the change of type.
+    return np.ndarray((len(reports), _FIELDS), np.int64, reports)
 
 
 def pack_columns(table: Numbers, fields: int, extras: int = 0) -> bytes:

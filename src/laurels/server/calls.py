@@ -98,6 +98,9 @@ class Call:
     async def reply(self, body: bytes, start: Message | None = None) -> None:
         start = start or self.route.ok
         self.status = start["status"]
+        if reply := self.scope.get("reply"):
+            reply(start, body)
+            return
         await self.send(start)
         await self.send({"type": "http.response.body", "body": body})
 

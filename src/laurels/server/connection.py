@@ -1,7 +1,8 @@
 """One HTTP/1.1 connection: httptools parses its requests, and one task answers them in order.
 
-It calls an ASGI application, and adds two keys of its own. A scope has `arrived`, which is true once the
-whole body is here. The start of a reply has `streamed` if the body will come in pieces.
+It calls an ASGI application, and adds three keys of its own. A scope has `arrived`, which is true once the
+whole body is here, and `reply`, which sends a start and a whole body in one call. The start of a reply has
+`streamed` if the body will come in pieces.
 """
 
 import asyncio
@@ -180,6 +181,7 @@ class Connection(asyncio.Protocol):
             "query_string": query,
             "headers": headers,
             "arrived": False,
+            "reply": self._reply,
         }
         keep_alive = version == "1.1" and parser.should_keep_alive()
         self._requests.append(_Request(scope, keep_alive, self._expects_continue, bytearray()))
@@ -230,6 +232,7 @@ class Connection(asyncio.Protocol):
         finally:
             self._close()
         await self._closed
+        requests.clear()  # They refer back to this object.
 
     def _close(self) -> None:
         """A reply that has begun and not ended is cut short."""
@@ -268,19 +271,25 @@ class Connection(asyncio.Protocol):
         request = self._requests[0]
         scope = request.scope
         if (body := message.get("body")) is None:
-            self._start = message
-            if self._is_stopping or not scope["arrived"]:
-                request.keep_alive = False
+            self._begin(request, message)
             if "streamed" in message:
                 self._is_chunked = scope["http_version"] == "1.1"
                 framing = b"transfer-encoding: chunked\r\n" if self._is_chunked else b""
                 head = _head(message["status"], message["headers"], int(time()))
                 self._write(b"%b%b%b\r\n" % (head, framing, b"" if request.keep_alive else _CLOSE))
             return
-        start = self._start
-        assert start is not None
-        if "streamed" in start:
+        assert self._start is not None
+        if "streamed" in self._start:
             return await self._send_piece(body, message.get("more_body", False), scope["method"] == "HEAD")
+        self._reply(self._start, body)
+
+    def _begin(self, request: _Request, start: Message) -> None:
+        self._start = start
+        if self._is_stopping or not request.scope["arrived"]:
+            request.keep_alive = False
+
+    def _reply(self, start: Message, body: bytes) -> None:
+        self._begin(request := self._requests[0], start)
         head, closing = (
             _head(start["status"], start["headers"], int(time())),
             b"" if request.keep_alive else _CLOSE,
@@ -288,7 +297,7 @@ class Connection(asyncio.Protocol):
         if start["status"] == 204:
             self._write(b"%b%b\r\n" % (head, closing))
         else:
-            sent = b"" if scope["method"] == "HEAD" else body
+            sent = b"" if request.scope["method"] == "HEAD" else body
             self._write(b"%bcontent-length: %d\r\n%b\r\n%b" % (head, len(body), closing, sent))
         self._is_answered = True
 

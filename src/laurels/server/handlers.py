@@ -6,6 +6,7 @@ from typing import Any
 
 from laurels.api.operations import OPERATIONS, Operation
 from laurels.api.transfer import Stream, Upload
+from laurels.api.values import encode_json
 from laurels.dispatch import Dispatcher
 from laurels.server.calls import Call
 from laurels.server.live import LIVE, Streams
@@ -73,7 +74,9 @@ class Handlers:
             reply = await answer(request, call.caller, key)
             if type(reply) is AsyncGeneratorType:
                 await call.reply_in_pieces(reply)
+            elif reply is None:
+                await call.reply_with(None)
             else:
-                await (call.reply(reply) if type(reply) is bytes else call.reply_with(reply))
+                await call.reply(reply if type(reply) is bytes else encode_json(reply))
 
         return answer_and_reply

@@ -23,6 +23,7 @@ from laurels.server.calls import Call, too_large
 _REMEMBERED_QUERIES = 256
 _REMEMBERED_QUERY_BYTES = 256
 _QUERY_PARAMETERS = 1000
+_TEXTS = StrType(), UnionType((StrType(), ListType(StrType())))
 # Matches one JSON token: a string, a scalar, or the opening bracket of a list or an object.
 _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s"\[\]{},:]++')
 
@@ -44,7 +45,7 @@ class Parser:
         self._operation = operation
         self._types = {field.name: field.type for field in query_fields(operation)}
         self._shapes = {name: query_shape(kind) for name, kind in self._types.items()}
-        self._texts = {name for name, kind in self._types.items() if bare_type(type_info(kind)) == StrType()}
+        self._texts = {name for name, kind in self._types.items() if bare_type(type_info(kind)) in _TEXTS}
         self._remembered_query = lru_cache(_REMEMBERED_QUERIES)(self._query)
 
     def request(self, call: Call, body: bytes = b"") -> Any:
@@ -72,16 +73,8 @@ class Parser:
         return fields
 
     def _query(self, query: bytes) -> dict[str, Any]:
-        try:
-            pairs = parse_qsl(
-                query.decode(), keep_blank_values=True, errors="strict", max_num_fields=_QUERY_PARAMETERS
-            )
-        except UnicodeError as error:
-            raise Error("invalid", "The query is not UTF-8. Percent-encode its UTF-8 bytes.") from error
-        except ValueError as error:
-            raise Error("too_large", f"The query has over {_QUERY_PARAMETERS:,} parameters.") from error
         given: dict[str, Any] = {}
-        for name, text in pairs:
+        for name, text in _pairs(query):
             if name not in self._types:
                 raise Error("invalid", unknown("query parameter", name, self._types))
             if self._shapes[name] is list:
@@ -94,6 +87,19 @@ class Parser:
             if name not in self._texts:
                 given[name] = checked(self._types[name], given[name], name, strict=False)
         return given
+
+
+def _pairs(query: bytes) -> list[tuple[str, str]]:
+    try:
+        # Browsers escape a segment's colon. With no other escape, the query only needs splitting.
+        text = query.decode().replace("%3A", ":")
+        if len(text) <= _QUERY_PARAMETERS and "%" not in text and "+" not in text:
+            return [pair.partition("=")[::2] for pair in text.split("&") if pair]
+        return parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=_QUERY_PARAMETERS)
+    except UnicodeError as error:
+        raise Error("invalid", "The query is not UTF-8. Percent-encode its UTF-8 bytes.") from error
+    except ValueError as error:
+        raise Error("too_large", f"The query has over {_QUERY_PARAMETERS:,} parameters.") from error
 
 
 def query_shape(kind: Any) -> type:

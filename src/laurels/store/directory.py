@@ -53,6 +53,8 @@ class Directory:
         return self._table.find(qualified(game, id))
 
     def find_all(self, game: str, ids: list[str]) -> Numbers:
+        if len(ids) == 1:
+            return np.array([self.find(game, ids[0])])
         numbers = self.find_lines(game, "\n".join([*ids, ""]).encode(errors="surrogatepass"))
         if len(numbers) != len(ids):  # A text with a newline is not a valid id.
             return self.find_all(game, ["" if "\n" in id else id for id in ids])

@@ -50,6 +50,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.players)
 
+    @property
+    def has_backfills(self) -> bool:
+        return 1 in self.backfill.tobytes()  # On a short array this is several times quicker than `any`.
+
     def part(self, start: int, stop: int) -> "Batch":
         columns: dict[str, Any] = {
             name: each[start:stop] for name, each in vars(self).items() if isinstance(each, list | np.ndarray)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from laurels.rules.periods import Period
 from laurels.rules.records import Flags, Records
@@ -10,7 +11,7 @@ from laurels.rules.times import DAY
 from laurels.store import Board, Reader
 
 
-class Placement(NamedTuple):
+class Placement(Struct, gc=False):
     """The fields of a stored report that say whose it is, and which periods it belongs to."""
 
     player: int
@@ -27,11 +28,17 @@ class OwnPeriods(NamedTuple):
 
 
 def placements(reports: Records) -> list[Placement]:
-    return list(map(Placement._make, reports[list(Placement._fields)].tolist()))
+    return list(map(Placement, *[reports[field].tolist() for field in Placement.__struct_fields__]))
 
 
 def own_periods(reader: Reader, board: Board, placement: Placement) -> OwnPeriods:
-    _, day, at, cutoff, received, zone = placement
+    day, at, cutoff, received, zone = (
+        placement.day,
+        placement.at,
+        placement.cutoff,
+        placement.received,
+        placement.zone,
+    )
     calendar, found = board.calendar, OwnPeriods([], [])
     today = day if at == received else calendar.days_for(reader.players.zone_names[zone]).day_of(received)
     for window in board.rules.windows:

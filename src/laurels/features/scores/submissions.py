@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.reports import (
@@ -47,7 +49,7 @@ class Place(NamedTuple):
         return self.draft.decision.outcomes.item(self.row)
 
 
-class Stored(NamedTuple):
+class Stored(Struct, gc=False):
     """A report of a call, after its commit. For a duplicate, the periods are the original's."""
 
     board: int
@@ -61,31 +63,30 @@ class Stored(NamedTuple):
     passed_in: str  # the first window, if the report asks whom it passed
 
 
-@dataclass(slots=True)
-class Submission:
+class Submission(Struct, eq=False):
     """A request, and its `result` once it has been committed. Any request but a batch is a *call*."""
 
     request: AnySubmit
     result: list[Stored] | BatchResult | Error | None = None
     key_id: str | None = None  # the caller's, for the audit trail
-    refused: list[Refusal] = field(default_factory=list)
+    refused: list[Refusal] = []
     """The items of a batch that are not to be stored, by their index in the request."""
-    items: list[Report] = field(default_factory=list)
+    items: list[Report] = []
     """The other items of a batch."""
-    places: list[Place] = field(default_factory=list)
+    places: list[Place] = []
     """Of each report of a call, or of a batch's first item."""
     reach: Reach | None = None
     """The boards of the sender's key, if it is limited."""
-    ignored: dict[int, list[str]] = field(default_factory=dict)
+    ignored: dict[int, list[str]] = {}
     """The fields that such a key may not set, by the report's place in `sent` or `items`."""
+    sent: Sequence[BoardReport] = ()
+    """The reports of a call. A batch has none."""
 
-    @property
-    def sent(self) -> Sequence[BoardReport]:
-        """The reports of a call. A batch has none."""
-        request = self.request
-        if isinstance(request, Submit):
-            return (request,)
-        return request.scores if isinstance(request, SubmitTogether) else ()
+    def __post_init__(self) -> None:
+        if isinstance(request := self.request, Submit):
+            self.sent = (request,)
+        elif isinstance(request, SubmitTogether):
+            self.sent = request.scores
 
     def check_items(self) -> None:
         """Sorts a batch's items into `items` and `refused`."""

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from laurels.api.errors import Error
 from laurels.api.reports import (
@@ -67,7 +68,7 @@ def commit(store: Store, submissions: list[Submission]) -> None:
                 submission.result = _batch_result(transaction, submission)
             else:
                 submission.result = _call_result(transaction, submission, written)
-        if any(np.count_nonzero(draft.batch.backfill) for draft in drafts):
+        if any(draft.batch.has_backfills for draft in drafts):
             audit_backfills(transaction, pending)
 
 
@@ -184,7 +185,7 @@ def _batch_result(reader: Reader, submission: Submission) -> BatchResult:
     )
 
 
-class _Waiting(NamedTuple):
+class _Waiting(Struct, gc=False):
     """A reply that lacks its player's standing in some period."""
 
     reply: Submitted
@@ -218,14 +219,18 @@ def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_W
         if watch and period not in watch.effects:
             reader.trace(watch, period)
     # A repeat within one commit was decided before its player had a number, and a restore may undo one.
+    count, ids = reader.players.count, [each.player for each in waiting]
     players = [
-        stored.player if NONE < stored.player < reader.players.count else reader.players.find(board.game, id)
-        for _, stored, id in waiting
+        each.stored.player
+        if NONE < each.stored.player < count
+        else reader.players.find(board.game, each.player)
+        for each in waiting
     ]
     with BoardView(reader, board, period) as view:
         rows = view.rows_of(players)
-    standings = standings_of(view, rows, [each.player for each in waiting], [TRUSTED] * len(rows))
-    for (reply, stored, _), standing in zip(waiting, standings, strict=True):
+    standings = standings_of(view, rows, ids, [TRUSTED] * len(rows))
+    for each, standing in zip(waiting, standings, strict=True):
+        reply, stored = each.reply, each.stored
         effect = stored.watch.effects.get(period, {}).get(stored.row) if stored.watch else _NO_EFFECT
         if effect and stored.passed_in == period.window:
             reply.passed = _visible_ids(reader, effect.passed)

@@ -146,7 +146,7 @@ def store(
     parts, metrics = (accepted(column) if column else [] for column in (batch.parts, batch.metrics))
     reports["decimals"] = board.rules.decimals
     watch = transaction.add_reports(board, reports, Texts(accepted(batch.ids), parts, metrics), metas)
-    if np.count_nonzero(batch.backfill):
+    if batch.has_backfills:
         transaction.note_revised(board, reports[reports["flags"] & (BACKFILL | HELD) == BACKFILL])
     if not everyone:
         decision.reports[rows] = reports

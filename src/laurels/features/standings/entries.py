@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 import msgspec
@@ -86,10 +85,17 @@ def anonymous_rows(view: BoardView, rows: Records) -> list[int]:
 
 
 def standings_of(
-    view: BoardView, rows: Sequence[Row], ids: Iterable[str], viewers: Iterable[int]
+    view: BoardView,
+    rows: Sequence[Row],
+    ids: Iterable[str],
+    viewers: Iterable[int],
+    totals: Sequence[int] = (),
 ) -> list[Standing | None]:
-    """Each player's standing, which may have no rank. None if they have none that their viewer may see."""
-    standings = list(map(partial(_standing_of, view, view.total), rows, ids, viewers))
+    """Each player's standing, which may have no rank. None if they have none that their viewer may see.
+
+    `totals` are for rows that come from different segments.
+    """
+    standings = list(map(_standing_of, repeat(view), totals or repeat(view.total), rows, ids, viewers))
     if _has_extras(view) and (found := list(filter(None, standings))):
         kind = WIDE_ROW if len(rows[0]) > _NARROW else ROW
         _add_extras(view, found, np.array(list(compress(rows, standings)), kind), {})

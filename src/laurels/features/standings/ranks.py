@@ -1,7 +1,7 @@
 """The ranks of given players, and of a given score."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
 from laurels.rules.tiebreaks import check_tiebreak, to_words
 from laurels.rules.viewers import TRUSTED
-from laurels.store import MustWait, Reader
+from laurels.store import MustWait, Reader, Row
 
 
 class RankQuery(Struct, gc=False):
     request: Rank
     viewer: int
+    value: str = ""  # of its segment, if it may be read along with other segments of that attribute
 
 
 def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
@@ -55,15 +56,16 @@ def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]
             if is_local
             else None
         )
-        # A small segment hides anonymous players from all but themselves, so it depends on the viewer.
-        eyes = viewer if request.segment else viewer == TRUSTED
+        eyes: int = viewer == TRUSTED
         segment: Hashable = None
         if request.segment is not None:
             texts = [request.segment] if isinstance(request.segment, str) else request.segment
-            segment = (
-                *texts,
-                all(":" in text for text in texts) or str(request.player),
-            )  # It may be their own.
+            if len(texts) == 1 and board and not (board.rules.tiers or request.approx):
+                segment, _, query.value = texts[0].partition(":")
+            if not query.value:
+                is_own = not all(":" in text for text in texts)
+                # A small segment shows anonymous players only to themselves, so it depends on the viewer.
+                segment, eyes = (*texts, is_own and str(request.player)), viewer
         key = (
             request.board,
             request.window,
@@ -82,12 +84,24 @@ def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standin
     first = queries[0].request
     ids, viewers = [str(each.request.player) for each in queries], [each.viewer for each in queries]
     players = visible_players(reader, first.board, ids, viewers)
+    rows: Sequence[Row]
+    errors: Sequence[int] = ()
+    totals: Sequence[int] = ()
     with view_of(reader, first, viewers[0], players[0]) as view:
         if first.approx:
             rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
+        elif queries[0].value and len(queries) > 1:
+            rows, totals = view.rows_in_segments([each.value for each in queries], viewers, players)
         else:
-            rows, errors = view.rows_of(players), ()  # type: ignore[assignment]
-    standings = standings_of(view, rows, ids, viewers)
+            rows = view.rows_of(players)
+    standings = standings_of(view, rows, ids, viewers, totals)
+    if totals:  # A tier, and a standing that has no rank, depend on more of the segment than its total.
+        return [
+            standing
+            if standing and standing.rank and not view.tiers
+            else _ranks_in_one_view(reader, [query])[0]
+            for standing, query in zip(standings, queries, strict=True)
+        ]
     for standing, error in zip(standings, errors, strict=False):
         if standing:
             standing.error = error

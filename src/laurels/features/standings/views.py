@@ -45,9 +45,14 @@ class BoardView(View):
     def _open(self, ranking: Readable, through: int) -> Self:
         super()._open(ranking, through)
         self._ranked = self.scope.total
-        if self._attribute and self.viewer != TRUSTED and self._ranked < limits.SMALL_SEGMENT:
-            self.scope = SmallSegment(self.scope, self.viewer, dense=ranking.fold.dense)
+        if self._attribute:
+            self.scope = self._as_seen_by(self.viewer, self.scope)
         return self
+
+    def _as_seen_by(self, viewer: int, segment: Scope) -> Scope:
+        if viewer != TRUSTED and segment.total < limits.SMALL_SEGMENT:
+            return SmallSegment(segment, viewer, dense=self.ranking.fold.dense)
+        return segment
 
     def unranked(self) -> Scope | None:
         """The unranked players, who are listed after the ranked ones."""
@@ -56,9 +61,28 @@ class BoardView(View):
         return SmallSegment(scope, self.viewer) if scope and is_small and self.viewer != TRUSTED else scope
 
     def rows_of(self, players: list[int]) -> list[Row]:
-        return (
-            [self.scope.row(players[0])] if len(players) == 1 else self.scope.rows(np.array(players)).tolist()
-        )
+        return _rows_of(self.scope, players)
+
+    def rows_in_segments(
+        self, values: list[str], viewers: list[int], players: list[int]
+    ) -> tuple[list[Row], list[int]]:
+        """Each player's row and total in another segment of the view's attribute, as each viewer sees it."""
+        assert self._attribute
+        asked: dict[tuple[str, int], list[int]] = {}
+        for place, key in enumerate(zip(values, viewers, strict=True)):
+            asked.setdefault(key, []).append(place)
+        shared = self.board.rules.ties != "first"
+        scopes = self.ranking.scopes(shared, self._attribute, [value for value, _ in asked])
+        rows: list[Row] = [()] * len(players)
+        totals = [0] * len(players)
+        for ((_, viewer), places), whole in zip(asked.items(), scopes, strict=True):
+            scope = self._as_seen_by(viewer, whole)
+            if len(places) == 1:
+                rows[places[0]], totals[places[0]] = scope.row(players[places[0]]), scope.total
+                continue
+            for place, row in zip(places, _rows_of(scope, [players[each] for each in places]), strict=True):
+                rows[place], totals[place] = row, scope.total
+        return rows, totals
 
     def require_everyone(self, wanted: str) -> None:
         """Raises `compacted` if compaction has dropped some of the period's players."""
@@ -89,6 +113,10 @@ class BoardView(View):
             remedy = "It is past the board's `retain_days`, and holds only its best."
         where = f"on {self.board.name!r} in the period {self.period.name}"
         return Error("not_ranked", f"The player {id!r:.300} has no rank {where}. {remedy}")
+
+
+def _rows_of(scope: Scope, players: list[int]) -> list[Row]:
+    return [scope.row(players[0])] if len(players) == 1 else scope.rows(np.array(players)).tolist()
 
 
 def view_of(reader: Reader, request: Read[Any], viewer: int, player: int | None = None) -> BoardView:
@@ -139,6 +167,10 @@ def _parse_segment(
 ) -> tuple[str, str]:
     """One of the board's `segments`, and a value of it."""
     texts, values = [segment] if isinstance(segment, str) else segment, {}
+    if len(texts) == 1:
+        attribute, _, value = texts[0].partition(":")
+        if value and attribute in board.rules.segments:
+            return attribute, value
     for text in texts or [""]:
         name, colon, values[name] = text.partition(":")
         if not values[name] and (colon or player is None):

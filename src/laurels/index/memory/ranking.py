@@ -242,6 +242,19 @@ class Ranking:
             self._whole, self._whole_is_shared = scope, shared
         return scope
 
+    def scopes(self, shared: bool, attribute: str, values: list[str]) -> list[Scope]:
+        """The `scope` of each value. Looking them up together overlaps their cache misses."""
+        order, fold, rows = self.orders[attribute], self.fold, self.members.count
+        segments = order.segments.find(self._players.segment_names(attribute).find_all(values))
+        totals = np.zeros_like(segments)
+        totals[segments != NONE] = order.totals["players"][segments[segments != NONE]]
+        whole = self._scope(self.orders, shared, attribute, values[0])
+        rest = rows, shared, fold.score_sign, fold.tiebreak_signs[0]
+        return [
+            whole.within(Range(segment, *rest), total)
+            for segment, total in zip(segments.tolist(), totals.tolist(), strict=True)
+        ]
+
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
         """The unranked players, who are listed after the ranked ones. None if there can be none."""
         return self._scope(self.listed, False, attribute, value) if self.listed else None

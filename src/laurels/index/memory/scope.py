@@ -347,11 +347,19 @@ class Scope:
         self._table = players.table
         self.total = total
 
+    def within(self, within: Range, total: int) -> "Scope":
+        """Another segment of the same tree."""
+        other = object.__new__(Scope)
+        other._order, other._standings, other._signs = self._order, self._standings, self._signs
+        other._more, other._table, other._within, other.total = self._more, self._table, within, total
+        return other
+
     def row(self, player: int) -> Row:
         """The player's row, in O(log n)."""
         if self._more:
             return _wide_row_of(*self._arrays(), self._more, player)
-        return _row_of(*self._arrays(), player)
+        order = self._order
+        return _row_of(order.tree, order.keys, self._standings, self._table.ids, self._within, player)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         """Always exact, since in memory an estimate would be no faster."""

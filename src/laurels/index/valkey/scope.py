@@ -60,6 +60,9 @@ class ShardedRanking:
             return ShardedScope(self, WHOLE, self._whole, shared)
         return self._scope(self._prefix(attribute, value), shared)
 
+    def scopes(self, shared: bool, attribute: str, values: list[str]) -> list["ShardedScope"]:
+        return [self.scope(shared, attribute, value) for value in values]
+
     def unranked(self, attribute: str | None = None, value: str = "") -> "ShardedScope":
         return self._scope(listed(WHOLE if attribute is None else self._prefix(attribute, value)), False)
 

@@ -41,6 +41,7 @@ from laurels.store.history.summaries import Summaries, Summary
 from laurels.store.state.board import Board
 
 ENTRIES_AT_ONCE = 128
+_NO_MATCHES = np.zeros(0, np.int64), joined([])
 
 
 def no_texts() -> Texts:
@@ -160,7 +161,7 @@ class History:
         """
         candidates = self._receipts.of_reports(board.number, players, hashes)
         if not len(candidates):
-            return candidates[:, 0], joined([])
+            return _NO_MATCHES
         reports = self.at(board, candidates[:, 1], texts := no_texts())
         row_at = {address: row for row, address in enumerate(reports["address"].tolist())}
         matches = [

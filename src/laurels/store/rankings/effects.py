@@ -9,9 +9,10 @@ import threading
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import Struct
 
 from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.scope import WIDE_ROW, Row
@@ -32,7 +33,7 @@ Key = tuple[Any, ...]
 """Less is better: a merit, then the time and the player's id if those break ties."""
 
 
-class Effect(NamedTuple):
+class Effect(Struct, gc=False):
     rank: int  # just before the report; zero if the player had none
     score: int  # likewise
     improved: bool
@@ -129,16 +130,14 @@ def _effects(players: Players, fold: Fold, shared: bool, olds: list[Row], news: 
     return effects
 
 
-class _Id:
+class _Id(Struct, gc=False, eq=False):
     """A player's id, which is looked up only if two keys are otherwise equal."""
 
-    __slots__ = ("_player", "_players")
-
-    def __init__(self, players: Players, player: int) -> None:
-        self._players, self._player = players, player
+    players: Players
+    player: int
 
     def __bytes__(self) -> bytes:
-        return self._players.table.lines(np.array([self._player]))[:-1]
+        return self.players.table.lines(np.array([self.player]))[:-1]
 
     def __lt__(self, other: "_Id") -> bool:
         return bytes(self) < bytes(other)

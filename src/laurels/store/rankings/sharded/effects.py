@@ -43,7 +43,7 @@ def trace_from(state: State, watch: Watch, period: Period, pin: ShardedRanking) 
     folded_here = sorted(record.key for record in records if record.is_ranked)
     for (row, bound), by_shard in zip(bounds.items(), zip(*counts, strict=True), strict=True):
         others = sum(by_shard) - bisect_left(folded_here, bound)
-        effects[row] = effects[row]._replace(rank=effects[row].rank + others)
+        effects[row].rank += others
     watch.effects[period] = effects
 
 
