@@ -56,3 +56,13 @@ def test_runs_from_another_future_of_the_ledger_are_dropped(filled, tmp_path):
     assert 0 < receipts.sorted_through <= 90
     kept = [each[3] for each in listed if each[3] >> ROW_BITS <= receipts.sorted_through]
     assert addresses(receipts.of_players(NONE, np.arange(6))) == kept
+
+
+@pytest.mark.parametrize("power", [1, 8])
+def test_a_long_run_is_searched_rightly_whether_or_not_its_players_are_evenly_spread(tmp_path, power):
+    players = (np.random.default_rng(0).random(20_000) ** power * 5000).astype(np.int64) + 1
+    receipts = Receipts(tmp_path, tmp_path, lambda mark: True)
+    receipts.add(1, players, players % 3, np.arange(len(players)) + (1 << ROW_BITS))
+    receipts.reached(Mark(20, 20), closing=True)
+    found = receipts.of_players(1, np.arange(5003))[:, 0]
+    assert (np.bincount(found, minlength=5003) == np.bincount(players, minlength=5003)).all()
