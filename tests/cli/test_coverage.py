@@ -47,6 +47,12 @@ member list arena
 member disqualify arena ada
 member reinstate arena ada
 member remove arena bo --yes
+board set cup --windows yearly --grace 2000000000 --tiers '{"name": "gold", "top_rank": 1, "reward": 5}'
+submit cup ada 1 --at 2020-06-01
+board set cup --grace 0
+settle cup --period 2020
+awards ada
+claim ada {award} --claim payment-1
 digest set nightly --board arena --webhook {hook} --secret {secret}
 digest list
 digest show nightly
@@ -92,6 +98,8 @@ def test_every_operation_is_reached_by_a_command_through_the_facade(served, remo
             line = line.replace("{hook}", receiver.url).replace("{secret}", receiver.secret)
             if "{run}" in line:
                 line = line.replace("{run}", receiver.accepted[0].event["data"]["run"])
+            if "{award}" in line:
+                line = line.replace("{award}", remote.awards("ada").awards[0].id)
             report = {"player": "bo", "score": 3} | ({"board": "arena"} if line == "submit-together" else {})
             assert served(line.replace("{key}", key), piped=json.dumps(report).encode()).out, line
     assert sent == set(OPERATIONS)

@@ -56,6 +56,8 @@ def submit_in_one_commit(deployment, calls):
 def abandon(deployment):
     """Ends its threads and frees its lock and connections, as the system does for a killed process."""
     with deployment.service.store._resources, closing(deployment.replica.rankings):
+        for thread in deployment.service.store._threads:
+            thread.stop()
         deployment.retention.stop()
         deployment.housekeeper.stop()
 

@@ -69,6 +69,11 @@ MAY_CALL = {
     "PATCH /v1/players/{player}/friends": WRITERS | ELSEWHERE,
     "GET /v1/players/{player}/friends": READERS | ELSEWHERE,
     "POST /v1/players/{player}/token": WRITERS | ELSEWHERE,
+    "GET /v1/players/{player}/awards": OWNERS
+    | ELSEWHERE
+    | {"ada's token elsewhere", "ada's token elsewhere, open"},
+    "POST /v1/players/{player}/awards/{id}/claim": WRITERS | ELSEWHERE,
+    f"POST {BOARD}/settle": BOARD_ADMINS,
     "POST /v1/friends/import": ADMINS,
     "POST /v1/keys": ADMINS,
     "GET /v1/keys": ADMINS,

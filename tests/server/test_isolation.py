@@ -41,6 +41,7 @@ def values_for(operation, board, player, id):
         "id": id if "{id}" in operation.path else "new",
         "name": "nightly" if "{name}" in operation.path else "Renamed",
         "attr": "clan",
+        "claim": "payment",
         "players": [player],
         "scores": [report if "{board}" in operation.path else {"board": board, **report}],
         "friends": ["pal"],

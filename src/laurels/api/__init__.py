@@ -1,10 +1,23 @@
 """The public contract: every operation's request, reply, route and role, with the errors and limits."""
 
-from laurels.api import audit, boards, digests, keys, members, players, reports, standings, transfer, upkeep
+from laurels.api import (
+    audit,
+    awards,
+    boards,
+    digests,
+    keys,
+    members,
+    players,
+    reports,
+    standings,
+    transfer,
+    upkeep,
+)
 
 # Importing a module registers its operations in `OPERATIONS`.
 __all__ = [
     "audit",
+    "awards",
     "boards",
     "digests",
     "keys",

@@ -1,6 +1,6 @@
 """A board's rules, and the operations on whole boards."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -33,6 +33,13 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
     score: Score | None = None
     top_rank: Positive | None = None
     top_percent: Score | None = None
+    reward: Annotated[
+        Any,
+        Meta(
+            description="Any JSON. Each player in the tier is awarded it when a period settles.",
+            extra_json_schema={"contentMediaType": "application/json"},
+        ),
+    ] = None
 
 
 class Schedule(Struct, forbid_unknown_fields=True):
@@ -104,6 +111,9 @@ class Rules(Struct, forbid_unknown_fields=True):
         ),
     ] = []
     tiers: Annotated[list[Tier], Meta(max_length=100, description="Labels for standings, best first.")] = []
+    settle_after: Annotated[
+        int, Meta(ge=0, le=2**31, description="Seconds after a period finishes that its awards are given.")
+    ] = 3600
     weights: Annotated[
         dict[str, Score] | None, Meta(description="The score is the weighted sum of a report's metrics.")
     ] = None

@@ -12,6 +12,7 @@ STATUS_OF_CODE = {
     "digest_not_found": 404,
     "run_not_found": 404,
     "webhook_not_found": 404,
+    "award_not_found": 404,
     "not_ranked": 404,
     "method_not_allowed": 405,
     "too_slow": 408,

@@ -45,6 +45,8 @@ FUTURE_SECONDS = 300
 # Reports waiting for the committer. Past this, a quick 503 is better than a growing delay.
 QUEUED_REPORTS = 100_000
 TOKEN_SECONDS = 3600
+# Listing a player's awards looks at every period that has settled within this many days.
+AWARD_DAYS = 90
 # A digest's text has to fit, with its fields filled in, in a push provider's 4 KiB.
 TEMPLATE_CHARACTERS = 1000
 # A digest runs daily, so one run must end well before the next.

@@ -62,17 +62,17 @@ class Report(Struct, forbid_unknown_fields=True, omit_defaults=True):
             encoded_meta(self.meta)
 
 
-def encoded_meta(meta: Any) -> bytes:
+def encoded_meta(meta: Any, field: str = "meta") -> bytes:
     try:
         encoded = encode_json(meta)
         # NaN and 1e999 encode but do not decode, which would break every page that showed them.
         decoded = msgspec.json.decode(encoded)
     except (TypeError, ValueError, RecursionError, msgspec.DecodeError) as error:
-        raise Error("invalid", f"`meta` cannot be written as JSON: {error}.") from error
+        raise Error("invalid", f"`{field}` cannot be written as JSON: {error}.") from error
     if len(encoded) > limits.META_BYTES:
-        raise Error("too_large", f"`meta` is {len(encoded):,} bytes. The limit is {limits.META_BYTES:,}.")
+        raise Error("too_large", f"`{field}` is {len(encoded):,} bytes. The limit is {limits.META_BYTES:,}.")
     if encoded.count(b"[") + encoded.count(b"{") > limits.META_DEPTH and _depth(decoded) > limits.META_DEPTH:
-        raise Error("too_large", f"`meta` is nested over {limits.META_DEPTH} deep. Flatten it.")
+        raise Error("too_large", f"`{field}` is nested over {limits.META_DEPTH} deep. Flatten it.")
     return encoded
 
 

@@ -7,6 +7,7 @@ from cyclopts import App, Group, Parameter
 
 from laurels.cli import (
     audit,
+    awards,
     boards,
     digests,
     keys,
@@ -55,6 +56,7 @@ SECTIONS: dict[str, list[Callable[..., None] | App]] = {
         transfer.export,
     ],
     "Moderate": [reports.reports, reports.held, reports.approve, reports.void, reports.unvoid, audit.audit],
+    "Reward": [awards.awards, awards.claim, awards.settle],
     "Notify": [digests.app, webhooks.app, worker.worker],
     "Run": [
         serve.serve,

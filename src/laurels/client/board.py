@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
 
 from laurels.api import limits
+from laurels.api.awards import PeriodSettled, Settle
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
 from laurels.api.members import ListMembers, Member, Members, RemoveMember, SetMember
@@ -243,6 +244,11 @@ class BoardCalls:
     def held(self, limit: int = 100, *, offset: int = 0) -> StoredReports:
         """The reports that wait for review, oldest first."""
         return self._ask(ListHeld, limit=limit, offset=offset)
+
+    @call
+    def settle(self, period: str | date = "previous", *, reason: str | None = None) -> PeriodSettled:
+        """Give a finished period's awards now, without waiting for `settle_after`."""
+        return self._ask(Settle, period=period, reason=reason)
 
     @call
     def approve(self, player: AnyId, id: AnyId, *, reason: str | None = None) -> StoredReport:

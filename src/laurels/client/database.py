@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
 from laurels.api.audit import AuditTrail, GetAudit
+from laurels.api.awards import Awards, ClaimAward, Claimed, ListAwards
 from laurels.api.boards import Boards, DeleteBoard, ListBoards, Rebuild, Rebuilt, SetBoard
 from laurels.api.keys import CreateKey, Keys, ListKeys, NewKey, RevokeKey, Role
 from laurels.api.players import (
@@ -156,6 +157,17 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         `options` are those of `laurels import-friends`, such as `one_way=True` or `game="chess"`.
         """
         return upload(self._transport, request_from(ImportFriends, **options), file, progress)
+
+    @call
+    def awards(self, player: AnyId, *, game: str | None = None) -> Awards:
+        """A player's unclaimed awards, oldest first."""
+        return self._transport.call(request_from(ListAwards, player=id_text(player, "player"), game=game))
+
+    @call
+    def claim_award(self, player: AnyId, id: str, claim: AnyId, *, game: str | None = None) -> Claimed:
+        """Claim an award under an id of your own. Repeating it is a duplicate, and another is a conflict."""
+        player, id = id_text(player, "player"), id_text(id, "id")
+        return self._transport.call(request_from(ClaimAward, player=player, id=id, claim=claim, game=game))
 
     @call
     def make_token(self, player: AnyId, *, game: str | None = None) -> Token:

@@ -12,6 +12,7 @@ import msgspec
 import urllib3
 from urllib3.exceptions import LocationValueError
 
+from laurels.api.awards import ClaimAward, Settle
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
@@ -27,7 +28,18 @@ FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 10
 
 # Besides GET and PUT, these do no more the second time. The facade gives every report an id.
-REPEATABLE = (Submit, SubmitBatch, SubmitTogether, Ranks, ChangeFriends, MakeToken, Void, Unvoid)
+REPEATABLE = (
+    Submit,
+    SubmitBatch,
+    SubmitTogether,
+    Ranks,
+    ChangeFriends,
+    MakeToken,
+    Void,
+    Unvoid,
+    ClaimAward,
+    Settle,
+)
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")
 GATEWAY_STATUSES = (502, 503, 504)

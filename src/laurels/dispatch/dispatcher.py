@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from laurels.api import limits
+from laurels.api.awards import ListAwards
 from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
 from laurels.api.members import SetMember
@@ -16,6 +17,7 @@ from laurels.api.players import GetFriends, GetPlayer, MakeToken, Player, SetPla
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.standings import Friends, Rank, Read
 from laurels.api.values import encode_json
+from laurels.dispatch import settling_first
 from laurels.dispatch.batcher import Batcher
 from laurels.dispatch.catch_up import CatchUp
 from laurels.dispatch.credentials import Credentials
@@ -55,6 +57,7 @@ class Dispatcher:
 
     def __init__(self, service: Service, admin_keys: Iterable[str], has_streams: Callable[[], bool]) -> None:
         self.service, store = service, service.store
+        service.settler.is_serving = True
         self.credentials = Credentials(service, admin_keys)
         self.threads = Threads("change", _CHANGE_THREADS, _WAITING_CHANGES)
         self.reads = Readers(service)
@@ -86,6 +89,7 @@ class Dispatcher:
             SetMember: self._set_member,
             GetPlayer: self._read_player,
             GetFriends: self._read_player,
+            ListAwards: self._list_awards,
             MakeToken: self._make_token,
         }
         if operation.request in particular:
@@ -115,9 +119,16 @@ class Dispatcher:
     def _read_player(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
         return (self._essential_read if caller.boards is None else self._change)(request, caller, key)
 
+    def _list_awards(self, request: ListAwards, caller: Caller, key: Hashable) -> Awaitable[Any]:
+        return (self._read if caller.boards is None else self._change)(request, caller, key)
+
     async def _submit(self, request: AnySubmit, caller: Caller, key: Hashable) -> Any:
-        store = self.service.store
-        self.service.commits.enqueue(submission := checked_submission(self.service, request, caller))
+        store, settler = self.service.store, self.service.settler
+        submission = checked_submission(self.service, request, caller)
+        may_backfill = caller.role == "admin" and settler.is_needed
+        if may_backfill and (boards := settling_first.backfilled_boards(request)):
+            await self.threads.run(settling_first.before_backfill, settler, boards)
+        self.service.commits.enqueue(submission)
         if (reply := await self._commits.ask(submission)) is not None:
             return reply
         try:

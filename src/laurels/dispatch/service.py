@@ -19,10 +19,11 @@ from laurels.api.standings import Read, Top
 from laurels.api.transfer import Imported, Progress, Upload
 from laurels.api.upkeep import Restored
 from laurels.api.values import encode_json
-from laurels.dispatch import warm_up
+from laurels.dispatch import settling_first, warm_up
 from laurels.dispatch.group_commit import GroupCommit
 from laurels.features import FEATURES, files
 from laurels.features.audit.recorder import ACTIONS, recorded
+from laurels.features.awards.settler import Settler
 from laurels.features.digests.delivery.pool import SenderPool
 from laurels.features.digests.handlers import Handlers
 from laurels.features.digests.queue import targets
@@ -32,6 +33,7 @@ from laurels.features.imports.runner import Runner
 from laurels.features.keys import handlers as keys
 from laurels.features.keys import limited
 from laurels.features.keys.reach import Reach
+from laurels.features.scores.submissions import AnySubmit
 from laurels.features.standings.entry_json import entries_json
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE
@@ -75,6 +77,7 @@ class Service:
         self.store = store = Store(folder, FEATURES, clock, ledger=ledger, index=index, follower=follower)
         self.commits = GroupCommit(store)
         self.imports = Runner(store)
+        self.settler = Settler(store)
         self.senders = SenderPool(store)
         self._handlers: dict[type, Callable[[Any, int], Any]] = {
             **{
@@ -82,7 +85,7 @@ class Service:
                 for kind, read in (_QUICK_READS | _by_request("reads")).items()
             },
             **{kind: partial(command, store) for kind, command in _by_request("commands").items()},
-            **dict.fromkeys((Submit, SubmitBatch, SubmitTogether), self.commits.submit),
+            **dict.fromkeys((Submit, SubmitBatch, SubmitTogether), self._submit),
             **Handlers(store, self.senders).by_request(),
         }
         try:
@@ -92,18 +95,30 @@ class Service:
             store.close()
             raise
         store.start(self.imports.recover)
+        if not follower:
+            store.start_thread("Settling", self.settler.run_round)
 
     def call(self, request: Request[Reply], viewer: int = TRUSTED, key: str | None = None) -> Reply:
         """`key` is the id of the caller's key, for the audit trail."""
         self.store.refresh()
         handler = self._handlers[type(request)]
         if type(request) in ACTIONS:
-            return recorded(self.store, request, key, partial(handler, request, viewer))
+            with settling_first.around_admin_change(self.settler, request):
+                return recorded(self.store, request, key, partial(handler, request, viewer))
+        if isinstance(request, settling_first.READS):
+            settling_first.before_reading(self.settler, request)
         return handler(request, viewer)  # type: ignore[no-any-return]
+
+    def _submit(self, request: AnySubmit, viewer: int) -> Any:
+        if self.settler.is_needed and (boards := settling_first.backfilled_boards(request)):
+            settling_first.before_backfill(self.settler, boards)
+        return self.commits.submit(request, viewer)
 
     def call_limited(self, request: Request[Reply], reach: Reach) -> Reply:
         """Like `call`, for a request about a player from a key that is limited to some boards."""
         self.store.refresh()
+        if isinstance(request, settling_first.READS):
+            settling_first.before_reading(self.settler, request)
         return limited.HANDLERS[type(request)](self.store, request, reach)  # type: ignore[no-any-return]
 
     def call_now(self, request: Request[Reply], viewer: int = TRUSTED, for_json: bool = False) -> Reply:
@@ -130,6 +145,7 @@ class Service:
         progress: Progress = lambda stage, done, total: None,
         reach: Reach | None = None,
     ) -> AbstractContextManager[Importer]:
+        self.settler.settle_due(lambda each: each.name == board)
         return importing(self.imports, board, progress, reach)
 
     def upload(

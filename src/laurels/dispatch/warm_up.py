@@ -5,13 +5,14 @@ from typing import Any
 
 from laurels.api import boards, players, reports, standings
 from laurels.api.operations import Request, checked
+from laurels.features.awards import chunks
 from laurels.store import warm_up_saving
 
 
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
     """Runs common operations to warm them up. `call` must use an empty, temporary database."""
     board: dict[str, Any] = {"board": "trial"}
-    call(checked(boards.SetBoard, board | {"segments": ["team"]}))
+    call(checked(boards.SetBoard, board | {"segments": ["team"], "tiers": [{"name": "a", "score": 1}]}))
     for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):
         scores = [{"player": id, "score": 1, "id": ids, "name": id, "attrs": {"team": id}} for id in ids]
         call(reports.SubmitBatch(**board, scores=scores))
@@ -24,4 +25,5 @@ def exercise(call: Callable[[Request[Any]], Any]) -> None:
     call(standings.Segments(**board, attr="team", best=1))
     call(reports.Submit(**board, player="a", score=2))
     call(standings.Top(**board))
+    chunks.warm_up()
     warm_up_saving()

@@ -2,6 +2,7 @@
 
 from laurels.features import (
     audit,
+    awards,
     boards,
     clock,
     files,
@@ -19,6 +20,7 @@ FEATURES = [
     each.FEATURE
     for each in (
         audit,
+        awards,
         boards,
         clock,
         files,

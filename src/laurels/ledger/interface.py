@@ -54,6 +54,8 @@ class Item(IntEnum):
     STAGED = 6  # rows of an import that have yet to be stored
     AUDIT = 7  # entries of the audit trail, newest first
     AUDITED = 8  # by player: the numbers of the entries about them
+    AWARDS = 20  # a chunk of one period's awards, by its number
+    CLAIMS = 21  # by player
 
 
 @dataclass

@@ -12,6 +12,7 @@ from laurels.api.values import check_attribute_name, checked_text
 from laurels.rules.fold import ranks_by_parts
 from laurels.rules.periods import Calendar, calendar_for, check_window
 from laurels.rules.records import LATEST
+from laurels.rules.rewards import check_rewards, with_plain_rewards
 from laurels.rules.schedules import check_schedule
 from laurels.rules.scores import exact
 from laurels.rules.times import checked_zone, date_of, parse_time
@@ -68,8 +69,11 @@ def merged(old: Rules, changes: dict[str, Any]) -> Rules:
         }
     if changes.get("schedule") and "windows" not in changes and old == Rules():
         changes = changes | {"windows": ["season"]}
+    if "tiers" in changes:
+        changes = changes | {"tiers": with_plain_rewards(changes["tiers"])}
     rules = msgspec.structs.replace(old, **changes)
     _check(rules)
+    check_rewards(old, rules)
     return rules
 
 

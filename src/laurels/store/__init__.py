@@ -12,8 +12,8 @@ from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_wide
 from laurels.ledger import events
 from laurels.ledger.chunks import Chunk
 from laurels.ledger.interface import Execute, Item, LogEntry
-from laurels.ledger.reports import Texts, TextsWithoutIds, pack_columns, unpack, unpack_columns
-from laurels.ledger.rows import check_target, checksum
+from laurels.ledger.reports import Texts, TextsWithoutIds, pack_columns, rows_in, unpack, unpack_columns
+from laurels.ledger.rows import check_target, checksum, corrupt
 from laurels.store.backups import backup_without_index, restore_ledger
 from laurels.store.directory import Directory, no_player
 from laurels.store.feature import Feature, Projection
@@ -76,6 +76,7 @@ __all__ = [
     "carried_sums",
     "check_target",
     "checksum",
+    "corrupt",
     "ending_between",
     "events",
     "keep_heap_small",
@@ -87,6 +88,7 @@ __all__ = [
     "release_freed_memory",
     "rescale",
     "restore_ledger",
+    "rows_in",
     "sorted_by",
     "tuning",
     "unpack",

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from msgspec import Struct
 
 from laurels.ledger.events import Event
+from laurels.rules.records import LATEST
 
 if TYPE_CHECKING:
     from laurels.store.reader import Reader
+    from laurels.store.state.board import Board
     from laurels.store.store import Store
     from laurels.store.transaction import Transaction
 
@@ -26,6 +28,10 @@ class Projection(Struct):
     def apply(self, event: Event, position: int) -> None:
         """Called for each of its `EVENTS` in log order, under the index lock. It must not fail or do I/O."""
         raise NotImplementedError
+
+    def first_day_needed(self, board: "Board") -> int:
+        """Compaction leaves whole the board's periods that end on this day or later."""
+        return LATEST
 
 
 @dataclass(frozen=True)

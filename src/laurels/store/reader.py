@@ -142,6 +142,11 @@ class Reader:
         with self._state.lock:
             return min((day.spans[0][0] - 1 for day in board.day_index.days_in(period)), default=None)
 
+    def rows_in(self, board: Board, period: Period) -> int:
+        """An upper bound on the reports and carried rows that the period's ranking is built from."""
+        with self._state.lock:
+            return board.rows_in(period)
+
     def held(self, board: Board, offset: int, limit: int) -> tuple[int, list[int]]:
         """How many reports wait for review, and the addresses of some, oldest first."""
         with self._state.lock:

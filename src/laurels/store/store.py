@@ -14,6 +14,7 @@ from laurels.index.interface import MustWait
 from laurels.ledger.events import Event
 from laurels.ledger.opening import CACHE_FILE, address_of, open_ledger
 from laurels.rules.periods import Period
+from laurels.rules.slices import in_steps
 from laurels.store import backups
 from laurels.store.feature import Feature
 from laurels.store.folder_lock import hold_folder
@@ -29,7 +30,8 @@ from laurels.store.state.state import State
 from laurels.store.subscription import Subscription
 from laurels.store.timekeeper import Clock, timekeeper_for
 from laurels.store.transaction import Transaction
-from laurels.store.upkeep.housekeeper import Housekeeper
+from laurels.store.upkeep.background_thread import BackgroundThread
+from laurels.store.upkeep.housekeeper import BOARDS_A_COMMIT, Housekeeper
 from laurels.store.upkeep.verification import verify
 
 Result = TypeVar("Result")
@@ -76,6 +78,7 @@ class Store:
             replica.rankings = _sharded_rankings(replica, index) if index else Rankings(replica)
             self._housekeeper = Housekeeper(replica, follower=follower)
             self._retention = RetentionScheduler(replica)
+            self._threads: list[BackgroundThread] = []
             self._resources = resources.pop_all()
         self.secret = opened.secret
         """32 random bytes that were made with the ledger, for keyed hashes and signatures."""
@@ -102,6 +105,21 @@ class Store:
         self._housekeeper.start()
         if not self._follower:
             self._retention.start()
+
+    def start_thread(self, name: str, one_round: Callable[[Callable[[], None]], None]) -> None:
+        """Runs a task that must not wait for housekeeping. It gets a function that raises on closing."""
+
+        def check_running() -> None:
+            if thread.stopping.is_set():
+                raise Error("unavailable", "This database is being closed.")
+
+        self._threads.append(thread := BackgroundThread(name, lambda: one_round(check_running)))
+        thread.start()
+
+    def finish_periods(self, boards: list[int]) -> None:
+        """Logs the periods of these boards that have finished by the clock."""
+        for some in in_steps(boards, BOARDS_A_COMMIT):
+            self._replica.finish_periods(some)
 
     @property
     def reader(self) -> Reader:
@@ -195,6 +213,8 @@ class Store:
 
     def close(self) -> None:
         replica = self._replica
+        for thread in self._threads:
+            thread.stop()
         self._retention.stop()
         self._housekeeper.stop()
         replica.rankings.close()

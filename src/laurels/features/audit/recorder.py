@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from laurels.api import boards, digests, keys, members, players, reports, transfer, upkeep
+from laurels.api import awards, boards, digests, keys, members, players, reports, transfer, upkeep
 from laurels.api.audit import AuditEntry
 from laurels.api.operations import InGame, Reply, Request
 from laurels.features.audit.trail import add_entry, without_player
+from laurels.features.awards.events import Settled
 from laurels.features.imports.events import ImportAccepted
 from laurels.features.keys.keyring import KeyAdded, KeyRevoked, Keyring
 from laurels.rules.times import moment
@@ -30,6 +31,7 @@ ACTIONS: dict[type, Action] = {
     reports.Void: Action("void", events.Reviewed),
     reports.Unvoid: Action("restore", events.Reviewed),
     reports.Approve: Action("approve", events.Reviewed),
+    awards.Settle: Action("settle", Settled),
     players.SetPlayer: Action("set_player", (events.PlayerSet, events.Attributed)),
     players.ErasePlayer: Action("erase_player", events.Erased),
     members.SetMember: Action("set_member", events.Disqualified),
@@ -54,7 +56,7 @@ ACTIONS: dict[type, Action] = {
 
 def recorded(store: Store, request: Request[Reply], key: str | None, change: Callable[[], Reply]) -> Reply:
     """Runs `change`, which carries out a request that is in ACTIONS."""
-    if (action := _action_of(request)) is None:
+    if (action := action_of(request)) is None:
         return change()
     if action.event is None:
         reply = change()
@@ -73,7 +75,7 @@ def recorded(store: Store, request: Request[Reply], key: str | None, change: Cal
         before_commit.reset(token)
 
 
-def _action_of(request: Request[Any]) -> Action | None:
+def action_of(request: Request[Any]) -> Action | None:
     action = ACTIONS[type(request)]
     if isinstance(request, players.SetPlayer):  # Only these of its fields need an admin.
         if isinstance(request.banned, bool):
@@ -111,6 +113,8 @@ def _entry(transaction: Transaction, action: str, request: Any, key: str | None)
         entry.player = str(request.player)
     elif isinstance(request, keys.CreateKey):
         entry.name = next(event.key.id for event in transaction.added if isinstance(event, KeyAdded))
+    elif isinstance(request, awards.Settle):
+        entry.name = next(event.period.name for event in transaction.added if isinstance(event, Settled))
     elif not isinstance(request, transfer.Upload):
         entry.name = fields.get("name") or fields.get("id")
     return without_player(entry) if isinstance(request, players.ErasePlayer) else entry

@@ -89,6 +89,8 @@ def _check_freeze(board: Board, rules: Rules) -> None:
 
 
 def add_board(transaction: Transaction, name: str, rules: Rules, *, staged: bool = False) -> int:
+    if replaced := transaction.find_board(name):  # The new board logs only the periods that finish later.
+        transaction.note_finished(replaced)
     number = transaction.next_board_number
     cutoff = transaction.now - grace_seconds(rules) * SECOND
     transaction.add(events.RulesSet(number, name, rules, cutoff, staged, transaction.rules_time))

@@ -14,6 +14,7 @@ import numpy as np
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from laurels.api.awards import ClaimAward, ListAwards
 from laurels.api.errors import Error
 from laurels.api.players import (
     ChangeFriends,
@@ -25,6 +26,7 @@ from laurels.api.players import (
     SetPlayer,
 )
 from laurels.api.standings import Friends
+from laurels.features.awards.handlers import claim_award, list_awards
 from laurels.features.friends import lists
 from laurels.features.keys.reach import Reach
 from laurels.features.players import profiles
@@ -126,5 +128,8 @@ HANDLERS: dict[type, Callable[[Store, Any, Reach], Any]] = {
     SetPlayer: _set_player,
     SetFriends: _set_friends,
     ChangeFriends: _change_friends,
+    # An award belongs to its board, so the key may claim it whatever other boards the player is on.
+    ListAwards: lambda store, request, reach: store.read(list_awards, request, TRUSTED, reach),
+    ClaimAward: lambda store, request, reach: claim_award(store, request, TRUSTED, reach),
 }
 """They take the place of the usual handlers."""

@@ -1,8 +1,6 @@
 """Turning rows of a ranking into the entries that callers see."""
 
-import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from itertools import compress, repeat
 from typing import Any
 
@@ -19,15 +17,16 @@ from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, HIDDEN, PRIVATE
-from laurels.rules.records import FINER_WORDS, Numbers, Records
+from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import from_words
+from laurels.rules.tiers import marks_for, tiers_reached
 from laurels.rules.times import moment, moments
 from laurels.rules.viewers import TRUSTED
 from laurels.store import ROW, WIDE_ROW, Item, Row
 
 # Indexes into a Row.
-_RANK, _SCORE, _TIEBREAK, _NARROW, _FINER = 1, 3, 4, 8, 12
+_SCORE, _TIEBREAK, _NARROW, _FINER = 3, 4, 8, 12
 # The optional fields that an anonymous entry lacks.
 _PERSONAL = ("meta", "parts", "metrics", "streak")
 
@@ -200,28 +199,13 @@ def _stored_columns(view: BoardView, rows: Records) -> Extras:
     """The optional fields that any entry of the view may have. `_has_extras` must know of each."""
     columns: Extras = {}
     if view.tiers:
-        columns["tier"] = _tiers(view, rows.tolist())
+        columns["tier"] = _tiers(view, rows)
     if view.ranking.may_have_meta and any(addresses := rows["meta"].tolist()):
         metas = view.reader.items(Item.META, list(filter(None, addresses)))
         columns["meta"] = [decode_meta(metas[each]) if each in metas else None for each in addresses]
     return columns
 
 
-def _tiers(view: BoardView, rows: list[Row]) -> list[str | None]:
-    rules, total = view.board.rules, view.total
-    names: list[str | None] = [None] * len(rows)
-    # Worst first, so that each row is left with the first tier that it reaches.
-    for tier in reversed(view.tiers):
-        last = tier.top_rank or max(1, math.floor(Fraction(tier.top_percent or 0) * total / 100))
-        for index, row in enumerate(rows):
-            place, no_rank, _, outcome = row[_NARROW:_FINER] or (row[_RANK], 0, 0, 0)
-            if no_rank or outcome > 0:
-                continue
-            if tier.score is not None:
-                score = from_units(row[_SCORE], rules.decimals)
-                reached = score >= tier.score if rules.order == "desc" else score <= tier.score
-            else:
-                reached = 0 < (row[_RANK] if tier.top_rank else place) <= last
-            if reached:
-                names[index] = tier.name
-    return names
+def _tiers(view: BoardView, rows: Records) -> list[str | None]:
+    reached = tiers_reached(rows, marks_for(view.tiers, view.board.rules, view.total))
+    return [None if tier == NONE else view.tiers[tier].name for tier in reached.tolist()]

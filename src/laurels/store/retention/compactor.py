@@ -83,7 +83,7 @@ def compact(replica: Replica, board: Board, now: int, check_running: Callable[[]
     with replica.transaction() as transaction:
         if transaction.board_numbered(board.number) is not board:
             raise _overtaken(board)
-        horizon = board.horizon_at(min(now, transaction.now))
+        horizon = replica.state.horizon_at(board, min(now, transaction.now))
         if (plan := plan_for(replica.state, board, horizon)) is None:  # The clock has stepped back.
             return upkeep.Compacted(0, 0)
         transaction.note_finished(board)

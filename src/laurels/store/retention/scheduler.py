@@ -39,7 +39,7 @@ class RetentionScheduler:
         is_due = len(state.named) <= _FEW_BOARDS or now // MINUTE != self._passed_in_minute
         boards, self._passed_in_minute = self._retaining() if is_due else [], now // MINUTE
         for board in boards:
-            seen = board.horizon_at(now), now // HOUR
+            seen = state.horizon_at(board, now), now // HOUR
             if self._looked_at.get(board.number) != seen:
                 with replica.long_work:
                     replica.catch_up()
@@ -54,7 +54,7 @@ class RetentionScheduler:
         with replica.long_work:
             replica.catch_up()
             for board in self._retaining():
-                if plan_for(replica.state, board, board.horizon_at(now := replica.now())):
+                if plan_for(replica.state, board, replica.state.horizon_at(board, now := replica.now())):
                     done.append(compact(replica, board, now, self._check_running))
             self._clear_up()
         return Compacted(sum(each.reports for each in done), sum(each.periods for each in done))

@@ -21,7 +21,7 @@ from laurels.index.receipts import Receipts
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, JOINS, REMOVED, Ledger, LogEntry
 from laurels.ledger.reports import unpack
-from laurels.rules.records import Mark
+from laurels.rules.records import LATEST, Mark
 from laurels.rules.times import HOUR
 from laurels.store.directory import Directory
 from laurels.store.feature import Projection
@@ -145,6 +145,11 @@ class State:
         for reports in self.history.scan(board, after, through):
             with self.lock:
                 board.day_index.add(reports)
+
+    def horizon_at(self, board: Board, now: int) -> int:
+        """`Board.horizon_at`, held back for the periods that a feature still needs whole."""
+        needed = min((each.first_day_needed(board) for each in self.projections.values()), default=LATEST)
+        return min(board.horizon_at(now), max(needed, board.compaction.horizon))
 
     def discard_rankings(self) -> None:
         """Drops all loaded rankings, after compaction removed reports that they lack. Reads rebuild them."""

@@ -27,7 +27,7 @@ from laurels.store.upkeep.background_thread import BackgroundThread
 from laurels.store.upkeep.rebuild import swap_in_new_state
 from laurels.store.upkeep.snapshots import Snapshot
 
-_BOARDS_A_COMMIT = 256
+BOARDS_A_COMMIT = 256
 _ROUNDS_BETWEEN_SNAPSHOTS = 30
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
@@ -86,7 +86,7 @@ class Housekeeper:
         With many boards that is at most once a minute, since most periods end on a whole minute.
         """
         last, state, now = self._last_pass, self._replica.state, self._replica.now()
-        if last is None or len(state.catalog.boards) < _BOARDS_A_COMMIT:
+        if last is None or len(state.catalog.boards) < BOARDS_A_COMMIT:
             return True
         is_idle = last.mark == state.mark and last.time <= now < last.idle_until
         return now // MINUTE != last.time // MINUTE and not is_idle
@@ -178,7 +178,7 @@ class Housekeeper:
                         due.append(board.number)
                         break
                     soonest = min(soonest, period.ends + board.grace)
-        for some in in_steps(due, _BOARDS_A_COMMIT):
+        for some in in_steps(due, BOARDS_A_COMMIT):
             replica.finish_periods(some)
         return now if due else soonest
 

@@ -109,6 +109,7 @@ function controlFor(name, schema, value) {
     );
     return { element, value: () => element.value || null };
   }
+  if (schema.contentMediaType === "application/json") return jsonControl(value);
   if (schema.type === "object") return mapControl(schema, value);
   if (schema.type === "array") {
     const item = plain(schema.items);
@@ -132,6 +133,19 @@ function controlFor(name, schema, value) {
       title: "A number, such as 12.5",
     });
   return { element, value: () => element.value.trim() || null };
+}
+
+/** Text that is not JSON is sent as a string. */
+function jsonControl(json) {
+  const element = h("input", { value: json == null ? "" : JSON.stringify(json), spellcheck: false });
+  const value = () => {
+    try {
+      return JSON.parse(element.value);
+    } catch {
+      return element.value.trim() || null;
+    }
+  };
+  return { element, value };
 }
 
 function listControl(schema, item, values) {

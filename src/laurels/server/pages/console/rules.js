@@ -14,6 +14,7 @@ const GROUPS = [
     "Units, ties, parts, weights and tiers",
     ["format", "unit", "ties", "tiebreak", "sum_over", "best_parts", "qualify", "weights", "tiers"],
   ],
+  ["Awards", "When the tiers' rewards are given", ["settle_after"]],
   [
     "Calendar",
     "When periods begin and end",

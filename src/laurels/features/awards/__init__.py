@@ -1,0 +1,12 @@
+"""Awards: the tiers' rewards, given once when a period settles, and claimed once."""
+
+from laurels.features.awards import handlers
+from laurels.features.awards.state import AwardState
+from laurels.store import Feature
+
+FEATURE = Feature(
+    reads=[handlers.list_awards],
+    commands=[handlers.claim_award, handlers.settle_now],
+    projections=[AwardState],
+    erase=handlers.erase_claims,
+)
