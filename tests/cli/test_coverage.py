@@ -33,6 +33,9 @@ rank-of-score arena 5
 segments arena country
 histogram arena
 periods arena
+search arena ada
+history arena ada
+standings ada
 export arena
 player set ada --name Ada
 player show ada

@@ -19,7 +19,7 @@ from laurels.rules.viewers import STRANGER, TRUSTED
 IDS = [f"p{number}" for number in range(300)] + ['a"b\\c', "é名😀", "null", "x" * 256]
 RULES = [
     {},
-    {"decimals": 3, "order": "asc", "format": "duration", "ties": "shared"},
+    {"decimals": 3, "order": "asc", "format": "duration", "ties": "shared", "show": ["a", 'b"', "unset"]},
     {"tiebreak": "asc", "ties": "dense", "tiers": [{"name": "gold", "top_rank": 40}]},
 ]
 EDGES = ["0002-01-01", "1900-02-28", "1900-03-01", "1969-12-31", "2000-02-29", "2024-02-29", "2024-12-31"]
@@ -30,6 +30,7 @@ def report(draw, id, rules):
     at = day + draw.choice([timedelta(), timedelta(draw.randrange(365), draw.randrange(86400), 1)])
     sent = {"player": id, "at": at, "backfill": True}
     sent |= draw.choice([{}, {"name": f'N "{id:.9}"'}, {"meta": {"a": [None, "\n"]}}, {"meta": {}}])
+    sent["attrs"] = {name: draw.choice([None, id[:9], "é\\"]) for name in ("a", 'b"')}
     if rules and draw.random() < 0.1:
         return sent | {"outcome": "DNF"}
     units = draw.choice([0, draw.randrange(-9, 9), draw.randrange(-(10**15), 10**15)])

@@ -49,6 +49,8 @@ MAY_CALL = {
     f"GET {BOARD}/segments/{{attr}}": ONLOOKERS,
     f"GET {BOARD}/histogram": ONLOOKERS,
     f"GET {BOARD}/periods": ONLOOKERS,
+    f"GET {BOARD}/search": ONLOOKERS,
+    f"GET {BOARD}/players/{{player}}/history": ONLOOKERS,
     f"GET {BOARD}/live": ONLOOKERS,
     f"GET {BOARD}/players/{{player}}/friends": OWNERS,
     f"GET {BOARD}/players/{{player}}/scores": OWNERS,
@@ -64,6 +66,9 @@ MAY_CALL = {
     f"POST {BOARD}/players/{{player}}/scores/{{id}}/restore": BOARD_ADMINS,
     "PUT /v1/players/{player}": WRITERS | ELSEWHERE,
     "GET /v1/players/{player}": READERS | ELSEWHERE,
+    "GET /v1/players/{player}/standings": {
+        each for each in EVERYONE if "nobody" not in each and "wrong" not in each
+    },
     "DELETE /v1/players/{player}": ADMINS,
     "PUT /v1/players/{player}/friends": WRITERS | ELSEWHERE,
     "PATCH /v1/players/{player}/friends": WRITERS | ELSEWHERE,

@@ -42,6 +42,7 @@ def values_for(operation, board, player, id):
         "name": "nightly" if "{name}" in operation.path else "Renamed",
         "attr": "clan",
         "claim": "payment",
+        "q": "Name",
         "players": [player],
         "scores": [report if "{board}" in operation.path else {"board": board, **report}],
         "friends": ["pal"],

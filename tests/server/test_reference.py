@@ -27,7 +27,7 @@ def test_the_openapi_document_is_valid_and_has_every_operation(local):
 def test_replies_match_their_schemas(admin, new_board):
     document = admin.get("/openapi.json").json()
     board = new_board({"ada": 1.5, "bo": 2}, decimals=1, windows=["daily"], segments=["country"])
-    checked = 0
+    checked, required = 0, {"rank": {"score": 1}, "search": {"q": "ada"}}
     for template, methods in document["paths"].items():
         if (
             "get" in methods
@@ -35,7 +35,7 @@ def test_replies_match_their_schemas(admin, new_board):
             and not template.endswith(("live", "export"))
         ):
             path = template.replace("/v1/boards/{board}", board).format(player="ada", attr="country")
-            reply = admin.get(path, params={"score": 1} if path.endswith("/rank") else {}).raise_for_status()
+            reply = admin.get(path, params=required.get(path.rpartition("/")[2])).raise_for_status()
             schema = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]
             jsonschema.Draft202012Validator(schema | {"components": document["components"]}).validate(
                 reply.json()

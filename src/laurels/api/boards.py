@@ -110,6 +110,13 @@ class Rules(Struct, forbid_unknown_fields=True):
             description="Player attributes to rank within. `gender+age` joins two.",
         ),
     ] = []
+    show: Annotated[
+        list[str],
+        Meta(
+            max_length=limits.SHOWN_ATTRIBUTES,
+            description="Player attributes that entries carry in `attrs`, such as an avatar.",
+        ),
+    ] = []
     tiers: Annotated[list[Tier], Meta(max_length=100, description="Labels for standings, best first.")] = []
     settle_after: Annotated[
         int, Meta(ge=0, le=2**31, description="Seconds after a period finishes that its awards are given.")

@@ -1,7 +1,7 @@
 """Digests, their runs, and the webhooks that announce finished periods."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -12,7 +12,12 @@ from laurels.api.channels import Channel, Secret, Text, Url
 from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
 from laurels.api.values import Id, Limit, Reason, Score, check_count, checked_text, matching
 
-Extra = Literal["name", "rank", "friend_rank", "movement"]
+Extra = Literal["name", "rank", "friend_rank", "movement", "leader", "streak"]
+Translated = Text | Annotated[dict[str, Text], Meta(max_length=limits.LANGUAGES)]
+"""One text, or a text for each language with a `default`."""
+RunId = Annotated[
+    str, matching(r"^[A-Za-z0-9][A-Za-z0-9._:-]*\Z", "a letter or digit, then those or any of . _ : -", 128)
+]
 Event = Literal["period.ended", "period.finished", "period.revised"]
 Attempts = Annotated[int, Meta(ge=1, le=100, description="Tries before a delivery becomes a dead letter.")]
 
@@ -22,6 +27,10 @@ class DigestRules(Struct, forbid_unknown_fields=True):
 
     board: Annotated[str, Meta(description="The board whose players get it.")]
     window: Annotated[str | None, Meta(description="Default: the board's first window.")] = None
+    segment: Annotated[
+        str | list[str] | None,
+        Meta(description="Send only to one segment, such as `country:FR`, with ranks within it."),
+    ] = None
     at: Annotated[
         Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z", "a time such as 22:00")] | None,
         Meta(description="HH:MM in the board's zone, or each player's. Without it, runs only when asked."),
@@ -42,10 +51,16 @@ class DigestRules(Struct, forbid_unknown_fields=True):
         Meta(ge=0, le=limits.EXPIRES_SECONDS, description="How many seconds late a run may be sent."),
     ] = 3600
     attempts: Attempts = 9
-    text: Annotated[Text, Meta(description="The message, with fields such as {score}.")] = "{score}"
-    fallback_text: Annotated[Text, Meta(description="Used if a player lacks a field of `text`.")] = "{score}"
+    text: Annotated[
+        Translated,
+        Meta(description='The message, with fields such as {score}; or {"default": "...", "zh": "..."}.'),
+    ] = "{score}"
+    fallback_text: Annotated[Translated, Meta(description="Used if a player lacks a field of `text`.")] = (
+        "{score}"
+    )
     include: Annotated[
-        list[Extra], Meta(max_length=4, description="Extra fields for a webhook's messages.")
+        list[Extra],
+        Meta(max_length=len(get_args(Extra)), description="Extra fields for a webhook's messages."),
     ] = []
 
 
@@ -80,6 +95,8 @@ class Message(Struct, omit_defaults=True):
     friend_rank: int | None = None
     movement: int | None = None
     display: str | None = None
+    leader: str | None = None
+    streak: int | None = None
 
 
 class Run(Struct, omit_defaults=True):
@@ -162,6 +179,9 @@ class StartRun(InGame[Run]):
     name: str
     period: Annotated[str | None, Meta(description="The period to report. Default: the digest's own.")] = None
     players: Annotated[list[Id] | None, Meta(description="Send only to these.")] = None
+    id: Annotated[RunId | None, Meta(description="The run's id. Sending it again starts no second run.")] = (
+        None
+    )
     dry_run: Annotated[bool, Meta(description="Send nothing, and show the first messages.")] = False
     reason: Reason = None
 

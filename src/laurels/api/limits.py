@@ -22,6 +22,9 @@ META_DEPTH = 32
 PAGE_ENTRIES = 1000
 SPAN = 100
 HISTOGRAM_BUCKETS = 200
+SEARCH_ENTRIES = 20
+# Each period of a history is read from a file or a ranking of its own.
+HISTORY_PERIODS = 366
 # A segment of fewer players than this would identify those in it who are anonymous.
 SMALL_SEGMENT = 10
 # A friend board is computed when asked.
@@ -29,6 +32,8 @@ FRIENDS = 100_000
 # Each attribute name costs a column over all players.
 ATTRIBUTE_NAMES = 256
 DEVICES = 20
+# A page carries each of these for each entry.
+SHOWN_ATTRIBUTES = 8
 # Each window and segment adds a tree update to every report.
 WINDOWS = 16
 SEGMENTS = 8
@@ -49,6 +54,7 @@ TOKEN_SECONDS = 3600
 AWARD_DAYS = 90
 # A digest's text has to fit, with its fields filled in, in a push provider's 4 KiB.
 TEMPLATE_CHARACTERS = 1000
+LANGUAGES = 100
 # A digest runs daily, so one run must end well before the next.
 SPREAD_SECONDS = 12 * 3600
 # Limits how many missed runs are sent together after an outage.

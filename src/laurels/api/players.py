@@ -10,6 +10,9 @@ from laurels.api.errors import Error
 from laurels.api.operations import InGame, MustExist, operation
 from laurels.api.values import Id, Moment, Reason, check_attrs, check_count, checked_text, matching
 
+LANGUAGE = "language"
+"""The attribute that chooses the text of a player's digests."""
+
 Visibility = Literal["public", "anonymous", "private"]
 
 
@@ -53,6 +56,9 @@ class SetPlayer(InGame[Player]):
     name: str | UnsetType | None = UNSET
     attrs: dict[str, str | None] | UnsetType = UNSET
     timezone: str | UnsetType | None = UNSET
+    language: Annotated[
+        str | UnsetType | None, Meta(description="Sets the attribute `language`, which digests go by.")
+    ] = UNSET
     notify: bool | UnsetType = UNSET
     devices: Annotated[list[Device], Meta(max_length=limits.DEVICES)] | UnsetType = UNSET
     banned: bool | UnsetType = UNSET
@@ -67,6 +73,8 @@ class SetPlayer(InGame[Player]):
         self.player = checked_text(self.player, "player")
         if isinstance(self.name, str):
             checked_text(self.name, "name")
+        if self.language is not UNSET:
+            self.attrs, self.language = {**(self.attrs or {}), LANGUAGE: self.language}, UNSET
         if self.attrs is not UNSET:
             check_attrs(self.attrs)
         if self.since is None:

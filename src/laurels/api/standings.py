@@ -49,6 +49,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     metrics: dict[str, Score] | None = None
     streak: int | None = None
     reports: int | None = None
+    attrs: dict[str, str] | None = None
 
 
 class Previous(Struct, gc=False):
@@ -62,6 +63,7 @@ class Standing(Entry, kw_only=True):
     """A player's kept score and rank in one period. With `approx`, the rank may be out by `error`.
 
     Only the reply to a report has `improved` and `previous`. Only the first window has `attempts_left`.
+    Only a list across boards has `board`.
     """
 
     period: str
@@ -73,6 +75,7 @@ class Standing(Entry, kw_only=True):
     revision: int | None = None
     attempts_left: int | None = None
     frozen: bool = False
+    board: str | None = None
 
 
 class Freezable(Struct, omit_defaults=True, kw_only=True):

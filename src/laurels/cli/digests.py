@@ -1,5 +1,6 @@
 """The commands on digests and their runs."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,6 +58,9 @@ def set_digest(
         unset: Put a setting back to its default.
     """
     changes = defaults(DigestRules(""), unset, without="board") | values_of(DigestRules, rules)
+    for setting in ("text", "fallback_text"):
+        if re.match(r'\s*\{\s*"', changes.get(setting, "")):  # No template starts so.
+            changes[setting] = parsed_json(changes[setting], f"--{setting.replace('_', '-')}")
     if webhook is not None and (channel is not None or secret is None):
         raise Error("invalid", "--webhook goes with --secret, and without --channel.")
     if webhook is not None:
@@ -124,6 +128,9 @@ def run(
     *,
     period: Period = None,
     players: Players = None,
+    id: Annotated[
+        str | None, Parameter(metavar="TEXT", help="The run's id. Giving it again starts no second run.")
+    ] = None,
     wait: Wait = True,
     game: Game = None,
     format: Format = "table",
@@ -135,7 +142,14 @@ def run(
         if players is None and (spread := db.digest(name, game=game).spread):
             note(f"Its players are spread over {counted(spread, 'second')}.")
         reply = db.run_digest(
-            name, period=period, players=players, wait=wait, progress=progress, reason=reason, game=game
+            name,
+            period=period,
+            players=players,
+            id=id,
+            wait=wait,
+            progress=progress,
+            reason=reason,
+            game=game,
         )
     _report(reply, game, format)
 

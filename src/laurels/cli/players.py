@@ -27,6 +27,7 @@ def set_player(
     attr: Pairs = None,
     since: Annotated[str | None, Parameter(metavar="TIME")] = None,
     timezone: Text = None,
+    language: Text = None,
     visibility: Visibility | None = None,
     notify: Annotated[bool | None, Parameter(negative="--no-notify")] = None,
     devices: Annotated[str | None, Parameter(metavar="JSON")] = None,
@@ -41,6 +42,7 @@ def set_player(
         attr: An attribute, such as country=FR. One flag each.
         since: When the attributes took effect, if not now. It revises finished periods.
         timezone: Their IANA zone, for boards with local days.
+        language: The language of their digests, such as zh. It is the attribute `language`.
         visibility: Whether others see who they are, only their score, or nothing.
         notify: Whether they get digests.
         devices: Their push addresses: [{"channel": "fcm", "address": "..."}]
@@ -50,6 +52,7 @@ def set_player(
         "attrs": None if attr is None else attribute_changes(attr),
         "since": since,
         "timezone": timezone,
+        "language": language,
         "visibility": visibility,
         "notify": notify,
         "devices": None if devices is None else parsed_json(devices, "--devices"),

@@ -7,15 +7,18 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from laurels.api.errors import Error
+from laurels.api.screens import HistoryEntry
 from laurels.api.standings import Heading, Page, PeriodInfo, Read, Standing, TopPage, columns_of
-from laurels.cli.arguments import BoardName, Limit, Offset, PlayerId, ScoreText
+from laurels.cli.arguments import BoardName, Game, Limit, Offset, PlayerId, ScoreText
 from laurels.cli.flags import flags_of, given, one_or_list, split_at_commas
 from laurels.cli.output import Format, displayed, show, show_record
 from laurels.cli.place import HERE, Place
-from laurels.cli.terminal import counted
+from laurels.cli.terminal import counted, note
 
 ScopeFlags: Any = flags_of(Read, Group("Which ranking", sort_key=1), without=["board"])
 CURRENT = ScopeFlags()
+
+Window = Annotated[str | None, Parameter(metavar="TEXT", help="Default: the board's first window.")]
 
 LONGEST_BAR = 40
 
@@ -177,9 +180,7 @@ def periods(
     board: BoardName,
     /,
     *,
-    window: Annotated[
-        str | None, Parameter(metavar="TEXT", help="Default: the board's first window.")
-    ] = None,
+    window: Window = None,
     limit: Limit = 100,
     offset: Offset = 0,
     format: Format = "table",
@@ -190,6 +191,68 @@ def periods(
         reply = db.board(board).periods(limit, offset=offset, window=window)
     title = f"{reply.board} · {reply.window} · {counted(reply.total, 'period')}"
     show(reply, format, columns_of(PeriodInfo, reply.periods), title)
+
+
+def search(
+    board: BoardName,
+    q: Annotated[str, Parameter(name="TEXT", help="An id, or the starts of a name's words.")],
+    /,
+    *,
+    scope: ScopeFlags = CURRENT,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Find ranked players by id or name."""
+    with place.open() as db:
+        _show_page(db.board(board).search(q, **given(scope)), scope, format)
+
+
+def history(
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    window: Window = None,
+    limit: Limit = 30,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show a player's rank in past periods, newest first."""
+    with place.open() as db:
+        reply = db.board(board).history(player, limit, window=window)
+    columns = columns_of(HistoryEntry, reply.entries)
+    title = f"{reply.board} · {reply.window} · {player} · {counted(len(reply.entries), 'period')}"
+    show(reply, format, displayed(columns) if format == "table" else columns, title)
+
+
+def standings(
+    player: PlayerId,
+    /,
+    *,
+    prefix: Annotated[str, Parameter(metavar="TEXT", show_default=False)] = "",
+    window: Annotated[str | None, Parameter(metavar="TEXT")] = None,
+    limit: Limit = 1000,
+    after: Annotated[str | None, Parameter(metavar="BOARD")] = None,
+    game: Game = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show a player's standing on every board.
+
+    Args:
+        prefix: Only the boards whose names start with this.
+        window: Boards that lack it are left out. Default: each board's first.
+        after: Only the boards whose names sort after this.
+    """
+    with place.open() as db:
+        reply = db.standings(player, prefix=prefix, window=window, limit=limit, after=after, game=game)
+    columns = {"board": list[Any]()} | columns_of(Standing, reply.standings)
+    if format == "table":
+        names, columns = ("board", "period", "rank", "total", "score", "outcome", "tier"), displayed(columns)
+        columns = {name: columns[name] for name in names if name in columns}
+    show(reply, format, columns, f"{player} · {counted(len(reply.standings), 'board')}")
+    if reply.next and format != "json":
+        note(f"There are more. Add --after {reply.next}")
 
 
 def _title(heading: Heading, scope: ScopeFlags, ranked: str) -> str:

@@ -26,6 +26,7 @@ from laurels.api.reports import (
     Void,
 )
 from laurels.api.scratch import scratch_folder
+from laurels.api.screens import GetHistory, RankHistory, Search
 from laurels.api.standings import (
     Around,
     Friends,
@@ -234,6 +235,19 @@ class BoardCalls:
     def periods(self, limit: int = 100, *, offset: int = 0, window: str | None = None) -> Periods:
         """The periods of a window that have reports, newest first."""
         return self._ask(ListPeriods, window=window, limit=limit, offset=offset)
+
+    @call
+    def search(self, q: AnyId, **scope: Unpack[Scope]) -> Page:
+        """Up to 20 ranked players: the one whose id is `q`, then the best of those whose names match it.
+
+        A name matches if each word of `q` starts one of its words, ignoring case and accents.
+        """
+        return self._ask(Search, q=id_text(q, "q"), **scope)
+
+    @call
+    def history(self, player: AnyId, limit: int = 30, *, window: str | None = None) -> RankHistory:
+        """A player's rank and score in the latest periods in which they are ranked, newest first."""
+        return self._ask(GetHistory, player=id_text(player, "player"), limit=limit, window=window)
 
     @call
     def reports(self, player: AnyId, limit: int = 100, *, offset: int = 0) -> StoredReports:

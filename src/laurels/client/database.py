@@ -23,6 +23,7 @@ from laurels.api.players import (
     Visibility,
 )
 from laurels.api.reports import SubmittedTogether
+from laurels.api.screens import ListStandings, PlayerStandings
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.api.upkeep import (
     AcceptClock,
@@ -52,6 +53,7 @@ class PlayerChanges(TypedDict, total=False):
     name: str | None
     attrs: Mapping[str, str | None]
     timezone: str | None
+    language: str | None
     notify: bool
     devices: Sequence[Device | Mapping[str, str]]
     banned: bool
@@ -114,6 +116,24 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
     def player(self, player: AnyId, *, game: str | None = None) -> Player:
         """A player's name, attributes and settings."""
         return self._transport.call(request_from(GetPlayer, player=id_text(player, "player"), game=game))
+
+    @call
+    def standings(
+        self,
+        player: AnyId,
+        *,
+        prefix: str = "",
+        window: str | None = None,
+        limit: int = 1000,
+        after: str | None = None,
+        game: str | None = None,
+    ) -> PlayerStandings:
+        """A player's current standing on every board, or on those whose names start with `prefix`.
+
+        If `limit` leaves some out, pass the reply's `next` as `after`.
+        """
+        fields = {"prefix": prefix, "window": window, "limit": limit, "after": after, "game": game}
+        return self._transport.call(request_from(ListStandings, player=id_text(player, "player"), **fields))
 
     @call
     def erase_player(self, player: AnyId, *, game: str | None = None, reason: str | None = None) -> None:

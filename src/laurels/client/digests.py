@@ -11,7 +11,7 @@ from laurels.api.operations import Checked
 from laurels.api.transfer import Progress
 from laurels.client.calls import call
 from laurels.client.frames import id_list
-from laurels.client.inputs import AnyId, id_text, reason_text, request_from
+from laurels.client.inputs import AnyId, id_text, new_id, reason_text, request_from
 from laurels.client.transport import Transport
 
 FIRST_POLL_SECONDS = 0.005
@@ -60,14 +60,20 @@ class DigestCalls:
         *,
         period: str | date | None = None,
         players: Iterable[AnyId] | None = None,
+        id: str | None = None,
         dry_run: bool = False,
         wait: bool = True,
         progress: Progress | None = None,
         game: str | None = None,
         reason: str | None = None,
     ) -> Run:
-        """Send a digest now. With `wait`, return once it is done or deliveries are paused."""
-        run = self._transport.call(_start(name, game, period, players, dry_run, reason))
+        """Send a digest now. With `wait`, return once it is done or deliveries are paused.
+
+        Calling it again with the same `id` starts no second run.
+        """
+        run = self._transport.call(
+            _start(name, game, period, players, dry_run, reason, new_id() if id is None else id)
+        )
         return self._wait_for(run, game, progress) if wait else run
 
     @call
@@ -158,6 +164,9 @@ def _start(
     players: Iterable[AnyId] | None,
     dry_run: bool,
     reason: str | None = None,
+    id: str | None = None,
 ) -> api.StartRun:
     listed = None if players is None else id_list(players)
-    return _named(api.StartRun, name, game, period=period, players=listed, dry_run=dry_run, reason=reason)
+    return _named(
+        api.StartRun, name, game, period=period, players=listed, dry_run=dry_run, reason=reason, id=id
+    )

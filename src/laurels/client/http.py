@@ -13,6 +13,7 @@ import urllib3
 from urllib3.exceptions import LocationValueError
 
 from laurels.api.awards import ClaimAward, Settle
+from laurels.api.digests import StartRun
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
@@ -27,7 +28,7 @@ FIRST_PAUSE_SECONDS = 0.1
 # Past this the caller gets the error, with its `retry_after_seconds`, rather than a hung call.
 LONGEST_PAUSE_SECONDS = 10
 
-# Besides GET and PUT, these do no more the second time. The facade gives every report an id.
+# Besides GET and PUT, these do no more the second time. The facade gives every report and run an id.
 REPEATABLE = (
     Submit,
     SubmitBatch,
@@ -39,6 +40,7 @@ REPEATABLE = (
     Unvoid,
     ClaimAward,
     Settle,
+    StartRun,
 )
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")

@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from laurels.api import limits
 from laurels.api.awards import ListAwards
@@ -15,6 +15,7 @@ from laurels.api.members import SetMember
 from laurels.api.operations import Access, Operation, Request
 from laurels.api.players import GetFriends, GetPlayer, MakeToken, Player, SetPlayer, Token
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
+from laurels.api.screens import ListStandings
 from laurels.api.standings import Friends, Rank, Read
 from laurels.api.values import encode_json
 from laurels.dispatch import settling_first
@@ -37,6 +38,7 @@ from laurels.features.boards.handlers import list_boards
 from laurels.features.keys import limited
 from laurels.features.scores.submissions import AnySubmit, Submission
 from laurels.features.scores.submit import replies
+from laurels.features.screens.standings import StandingsWithin
 from laurels.store import MustWait
 
 Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
@@ -85,6 +87,7 @@ class Dispatcher:
             SubmitBatch: self._submit,
             SubmitTogether: self._submit,
             ListBoards: self._list_boards,
+            ListStandings: self._list_standings,
             SetPlayer: self._set_player,
             SetMember: self._set_member,
             GetPlayer: self._read_player,
@@ -190,6 +193,11 @@ class Dispatcher:
 
         first = await threads.run(page_after, request.after)
         return pieces(first) if first.next and request.limit is None else first
+
+    def _list_standings(self, request: ListStandings, caller: Caller, key: Hashable) -> Awaitable[Any]:
+        if caller.boards is not None:
+            request = StandingsWithin(**asdict(request), reach=caller.boards)
+        return self._read(request, caller, (key, caller.key_id))
 
     def _set_player(self, request: SetPlayer, caller: Caller, key: Hashable) -> Awaitable[Player]:
         check_player_change(request, caller)

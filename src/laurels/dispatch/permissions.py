@@ -13,6 +13,7 @@ from laurels.api.members import SetMember
 from laurels.api.operations import Access, InGame, Request
 from laurels.api.players import MakeToken, SetPlayer
 from laurels.api.reports import Refusal, SubmitBatch, SubmitTogether
+from laurels.api.screens import ListStandings
 from laurels.api.transfer import Import
 from laurels.dispatch.service import Service
 from laurels.features.keys import limited
@@ -32,7 +33,7 @@ _GRANTS: dict[CallerRole, frozenset[Access]] = {
 }
 
 # Besides the requests whose path names a board.
-_OPEN_TO_LIMITED_KEYS = {ListBoards, MakeToken, *limited.HANDLERS}
+_OPEN_TO_LIMITED_KEYS = {ListBoards, ListStandings, MakeToken, *limited.HANDLERS}
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from laurels.api import boards, players, reports, standings
+from laurels.api import boards, players, reports, screens, standings
 from laurels.api.operations import Request, checked
 from laurels.features.awards import chunks
 from laurels.store import warm_up_saving
@@ -12,7 +12,12 @@ from laurels.store import warm_up_saving
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
     """Runs common operations to warm them up. `call` must use an empty, temporary database."""
     board: dict[str, Any] = {"board": "trial"}
-    call(checked(boards.SetBoard, board | {"segments": ["team"], "tiers": [{"name": "a", "score": 1}]}))
+    call(
+        checked(
+            boards.SetBoard,
+            board | {"segments": ["team"], "show": ["team"], "tiers": [{"name": "a", "score": 1}]},
+        )
+    )
     for ids in ("ab", "abcdefghijklmnopqrstuvwxyz"):
         scores = [{"player": id, "score": 1, "id": ids, "name": id, "attrs": {"team": id}} for id in ids]
         call(reports.SubmitBatch(**board, scores=scores))
@@ -20,6 +25,7 @@ def exercise(call: Callable[[Request[Any]], Any]) -> None:
     call(players.SetFriends("a", ["b"]))
     call(standings.Rank(**board, player="a"))
     call(standings.Friends(**board, player="a"))
+    call(screens.Search(**board, q="a"))
     call(reports.Void(**board, player="a", id="ab"))
     call(checked(boards.SetBoard, board | {"ties": "dense", "rewrite": True}))
     call(standings.Segments(**board, attr="team", best=1))

@@ -12,6 +12,7 @@ from laurels.features import (
     members,
     moderation,
     players,
+    screens,
     standings,
     upkeep,
 )
@@ -30,6 +31,7 @@ FEATURES = [
         members,
         moderation,
         players,
+        screens,
         standings,
         upkeep,
     )

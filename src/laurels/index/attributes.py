@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from laurels.index.arrays import with_room
 from laurels.index.copy_on_write import Freezer, chained
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.index.ids import HashKey, IdTable
-from laurels.rules.kernels import entry, int64, kernel
-from laurels.rules.records import LATEST, NONE, Numbers, Records, each_once
+from laurels.index.ids import HashKey, Ids, IdTable, start_of
+from laurels.rules.kernels import entry, int64, kernel, prefetch
+from laurels.rules.lines import NEWLINE
+from laurels.rules.records import LATEST, NONE, Bytes, Numbers, Records, each_once
 
 # A player's changes are a linked list, latest first. Row 0 is unused, so that a link of zero ends a list.
 CHANGE = np.dtype([("since", np.int64), ("value", np.int32), ("earlier", np.int32)])
@@ -73,6 +74,40 @@ def _look_up(
 
 
 @entry
+def _write_lines(
+    latest: NDArray[np.int32],
+    changes: Records,
+    old_rows: int,
+    ids: Ids,
+    players: Numbers,
+    end: int,
+    values: Numbers,
+    lines: Bytes,
+    at: int,
+) -> int:
+    """Each step has a loop of its own, so that the rows' cache misses overlap."""
+    for player in players:
+        prefetch(latest, player)
+    for player in players:
+        prefetch(changes, int64(latest[player]) if player < len(latest) else 0)
+    for index in range(len(players)):
+        values[index] = _value_before(latest, changes, old_rows, players[index], end)
+        prefetch(ids.offsets, values[index])
+    for index in range(len(players)):
+        prefetch(ids.arena, start_of(ids, max(values[index], 0)))
+    for index in range(len(players)):
+        if values[index] != NONE:
+            start = start_of(ids, values[index])
+            length = start_of(ids, values[index] + 1) - start
+            for offset in range(length):
+                lines[np.uint64(at + offset)] = ids.arena[np.uint64(start + offset)]
+            at += length
+        lines[at] = NEWLINE
+        at += 1
+    return at
+
+
+@entry
 def _find_ends(
     latest: NDArray[np.int32],
     changes: Records,
@@ -124,6 +159,11 @@ class Attribute:
         values = np.empty(len(players), np.int64)
         _look_up_each(self._latest, self._changes, self._old_rows, players.copy(), times + 1, values)
         return values
+
+    def write_lines(self, players: Numbers, end: int, scratch: Numbers, lines: Bytes, at: int) -> int:
+        """Writes the texts of `before` into `lines` from `at`, and returns where they stop."""
+        arrays = self._latest, self._changes, self._old_rows, self.values.ids
+        return _write_lines(*arrays, players, end, scratch, lines, at)
 
     def ends_of(self, players: Numbers, since: Numbers, texts: list[str]) -> Numbers:
         """Until when each value would replace another, if it were set. That is `since` if it would not."""

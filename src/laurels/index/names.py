@@ -1,14 +1,18 @@
 """Players' display names, which cost no memory until someone has one."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from laurels.api import limits
+from laurels.index import tuning
 from laurels.index.arrays import with_room
 from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, with_spare_rows
-from laurels.rules.kernels import entry, int64
+from laurels.rules.kernels import HINT_LEAD, entry, hint, int64
 from laurels.rules.lines import NEWLINE, as_lines, from_lines, line_end
-from laurels.rules.records import Bytes, Numbers
+from laurels.rules.records import Bytes, Flags, Numbers
+from laurels.rules.slices import in_steps
 
 LENGTH_BITS = 9
 LENGTH_MASK = (1 << LENGTH_BITS) - 1
@@ -34,7 +38,13 @@ def _set(places: Numbers, arena: Bytes, end: int, players: Numbers, lines: bytes
 @entry
 def _gather(places: Numbers, arena: Bytes, players: Numbers, lines: Bytes) -> int:
     end = 0
-    for player in players:
+    for row in range(len(players)):
+        player = players[row]
+        if row + 4 * HINT_LEAD < len(players):
+            hint(places, players[row + 4 * HINT_LEAD])
+            later = players[row + 2 * HINT_LEAD]
+            if 0 <= later < len(places):
+                hint(arena, places[later] >> LENGTH_BITS)
         place = places[player] if 0 <= player < len(places) else 0
         for index in range(place & LENGTH_MASK):
             lines[end] = arena[(place >> LENGTH_BITS) + index]
@@ -50,6 +60,13 @@ class Names:
         self._players, self._end = len(saved["places"]), len(saved["arena"])
         self._arrays = with_spare_rows(saved["places"]), with_spare_rows(saved["arena"])
         self._freezer = Freezer()
+        self.on_change: Callable[[Numbers], None] | None = None
+        """Called with the players whose names have been set."""
+
+    @property
+    def players(self) -> int:
+        """Every named player's number is below this."""
+        return self._players
 
     @property
     def in_use(self) -> bool:
@@ -68,6 +85,17 @@ class Names:
             self._freezer.keep(shifts + np.arange(len(shifts)), "arena")
             self._freezer.keep(players, "places")
         self._end = _set(*self._arrays, self._end, players, lines)
+        if self.on_change:
+            self.on_change(players)
+
+    def are_named(self, players: Numbers) -> Flags:
+        """The players' numbers must be below `self.players`."""
+        named: Flags = self._arrays[0][players] & LENGTH_MASK != 0
+        return named
+
+    def count_named(self) -> int:
+        pieces = in_steps(self._arrays[0][: self._players], 64 * tuning.GIL_STEP)
+        return sum(int(np.count_nonzero(places & LENGTH_MASK)) for places in pieces)
 
     def lines(self, players: Numbers) -> bytes:
         """The players' names as lines, empty for a player without one. Call under the index lock."""

@@ -79,10 +79,12 @@ class NumberTable:
     A `dense` table is the identity mapping: it stores nothing, but needs a row for every possible key.
     """
 
-    def __init__(self, *, dense: bool = False) -> None:
+    def __init__(self, *, dense: bool = False, room: int = 0) -> None:
+        """It takes `room` keys without a rehash."""
         self.count = 0
         self.dense = dense
         self._slots = Slots()
+        self._slots.make_room(0, room, self._hashes)
         self.numbering = Numbering(self._slots.table, np.zeros(0 if dense else 8, np.int32), _MULTIPLIER)
 
     @classmethod

@@ -5,6 +5,7 @@ from array import array
 
 import numpy as np
 
+from laurels.api import limits
 from laurels.index import tuning
 from laurels.index.arrays import with_room
 from laurels.index.attributes import Attribute
@@ -13,7 +14,7 @@ from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.ids import RETIRED, HashKey, IdTable
 from laurels.index.names import Names
 from laurels.index.privacy import PrivacyLog
-from laurels.rules.lines import as_lines, from_lines
+from laurels.rules.lines import NEWLINE, as_lines, from_lines
 from laurels.rules.player_flags import BANNED, ERASED, PRIVATE, UNRANKED
 from laurels.rules.records import EARLIEST, LATEST, NONE, Flags, Numbers
 from laurels.rules.segments import attributes_of, joined_value
@@ -113,6 +114,18 @@ class Players:
         """What the attribute is now, or "" where it is not set."""
         with self.lock:
             return self._texts(attribute, self._before(attribute, players, LATEST))
+
+    def value_lines(self, attributes: list[str], players: Numbers, end: int) -> bytes:
+        """For each attribute in turn, a line with each player's value just before `end`, or an empty one."""
+        lines = np.empty(len(attributes) * len(players) * (limits.TEXT_BYTES + 1), np.uint8)
+        at, scratch = 0, np.empty(len(players), np.int64)
+        with self.lock:
+            for name in attributes:
+                if attribute := self.attributes.get(name):
+                    at = attribute.write_lines(players, end, scratch, lines, at)
+                else:
+                    lines[at : (at := at + len(players))] = NEWLINE
+        return lines[:at].tobytes()
 
     def _before(self, attribute: str, players: Numbers, end: int) -> Numbers:
         if attribute not in self.attributes:

@@ -18,6 +18,12 @@ STRANGERS_BYTES = 64 << 20
 STRANGERS_OPEN_RANKINGS = 2
 # The files of rankings that are not in memory may take this much, or as much as the others if that is more.
 SAVED_BYTES = 512 << 20
+# The files of finished periods' ranks that one window of a board keeps, for players' histories.
+RANK_FILES = 400
+# The rows of such a file that are sorted at a time.
+RANK_RUN_ROWS = 1 << 20
+# The candidates that a search checks before it also reads from the top. A quarter as many need no index.
+SEARCH_STEP = 16_384
 # What a player's reports amount to is remembered once they are this many, within this much memory for all.
 LONG_HISTORY = 2048
 SUMMARY_BYTES = 32 * 1024 * 1024

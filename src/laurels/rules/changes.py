@@ -159,9 +159,9 @@ def _check(rules: Rules) -> None:
     checked_zone(rules.timezone)
     for window in rules.windows:
         check_window(window)
-    for attribute in rules.segments:
+    for attribute in (*rules.segments, *rules.show):
         check_attribute_name(attribute)
-    for field in ("windows", "teams", "segments"):
+    for field in ("windows", "teams", "segments", "show"):
         if len(set(names := getattr(rules, field))) < len(names):
             raise Error("invalid", f"`{field}` has a duplicate: {', '.join(names)}. List each once.")
     _check_numbers(rules)

@@ -7,10 +7,10 @@ last day compacted, with the number of days before that one in `part`.
 import numpy as np
 
 from laurels.api.boards import Rules
-from laurels.rules.carried_rows import carried_of, reduced
+from laurels.rules.carried_rows import carried_of, counted_in, reduced
 from laurels.rules.fold import fold_for
 from laurels.rules.periods import ALL, Period, days_before
-from laurels.rules.records import LATEST, Records
+from laurels.rules.records import LATEST, Numbers, Records
 from laurels.rules.values import Fold
 
 STREAKS = days_before(LATEST + 1, ALL._replace(window="streaks", name="streaks"))
@@ -19,10 +19,15 @@ STREAKS = days_before(LATEST + 1, ALL._replace(window="streaks", name="streaks")
 
 def day_rows(reports: Records, days: Period = STREAKS) -> Records:
     """A row for each report that counts, yet to be reduced by `by_day`."""
-    rows = carried_of(fold_for(Rules(), days._replace(window="daily")), reports)
+    rows = carried_of(_fold_over(days), reports)
     rows["score"], rows["part"], rows["flags"], rows["decimals"] = rows["score"] != 0, 0, 0, 0
     rows["tiebreak"] = rows["finer"] = rows["outcome"] = rows["last_score"] = 0
     return rows
+
+
+def counted_on(days: Period, reports: Records) -> Numbers:
+    """The indexes of the reports that `day_rows` would take."""
+    return counted_in(_fold_over(days), reports)
 
 
 def by_day(rules: Rules, rows: Records) -> Records:
@@ -41,7 +46,14 @@ def runs(days: Records) -> Records:
     return lasts
 
 
+def later_report_replaces(rules: Rules) -> bool:
+    """If so, a day may be corrected to zero."""
+    return rules.keep == "latest" and rules.sum_over != "part"
+
+
+def _fold_over(days: Period) -> Fold:
+    return fold_for(Rules(), days._replace(window="daily"))
+
+
 def _fold_of_days(rules: Rules) -> Fold:
-    """Where a later report replaces an earlier one, a day may be corrected to zero."""
-    replaces = rules.keep == "latest" and rules.sum_over != "part"
-    return fold_for(Rules(keep="latest" if replaces else "best"), STREAKS)
+    return fold_for(Rules(keep="latest" if later_report_replaces(rules) else "best"), STREAKS)

@@ -89,7 +89,10 @@ def _described(operation: Operation, request: Schema, reply: Schema) -> Schema:
         "tags": [operation.request.__module__.rpartition(".")[2]],
         "summary": " ".join(inspect.cleandoc(operation.request.__doc__ or "").split()),
         "description": WHO_MAY[operation.access],
-        "security": [{"bearer": []}, *([{}] if operation.access == "public" else [])],
+        "security": [
+            {"bearer": []},
+            *([{}] if operation.access == "public" and "{board}" in operation.path else []),
+        ],
         "parameters": parameters,
         "responses": _successes(operation, reply) | {"default": _REFUSED},
     }

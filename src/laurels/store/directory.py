@@ -3,11 +3,14 @@
 import numpy as np
 
 from laurels.api.errors import Error
+from laurels.index import tuning
 from laurels.index.memory.bulk_sort import in_text_order
+from laurels.index.name_index import NameIndex
 from laurels.index.players import Players
 from laurels.rules.games import bare_lines, qualified, qualified_lines, split
 from laurels.rules.lines import from_lines
-from laurels.rules.records import NONE, Bytes, Numbers
+from laurels.rules.records import NONE, Bytes, Flags, Numbers
+from laurels.rules.slices import in_steps
 from laurels.store.state.catalog import Catalog
 
 
@@ -24,12 +27,13 @@ class Directory:
     one attribute name can share its column.
     """
 
-    def __init__(self, players: Players, catalog: Catalog) -> None:
+    def __init__(self, players: Players, catalog: Catalog, name_index: NameIndex) -> None:
         self._players, self._table, self._catalog = players, players.table, catalog
         self.flags, self.zone, self.zones = players.flags, players.zone, players.zones
         self.zone_names = players.zone_names
         self.values, self.values_before = players.values, players.values_before
         self.changed_since, self.are_left_out = players.changed_since, players.are_left_out
+        self.value_lines, self.may_match = players.value_lines, name_index.candidates
 
     @property
     def count(self) -> int:
@@ -108,6 +112,13 @@ class Directory:
         """The player's segment in a period that ends at `end`, or "" if they have none."""
         number = self.values_before(attribute, np.array([player]), end)
         return "" if number[0] == NONE else self.segment_names(attribute, number)[0]
+
+    def are_in_segment(self, attribute: str, value: str, players: Numbers, end: int) -> Flags:
+        """Whether each is in the segment, in a period that ends at `end`."""
+        steps = (self.values_before(attribute, some, end) for some in in_steps(players, tuning.GIL_STEP))
+        values = np.concatenate([players[:0], *steps])
+        are_in: Flags = (values != NONE) & (values == self._players.segment_names(attribute).find(value))
+        return are_in
 
     def segment_names(self, attribute: str, segments: Numbers) -> list[str]:
         return self._players.segment_names(attribute).texts(segments)

@@ -15,7 +15,7 @@ from laurels.rules.player_flags import ERASED
 from laurels.rules.records import Flags, Numbers
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
-from laurels.store.history.presence import on_boards
+from laurels.store.history.presence import boards_that_may_have, may_have_played, on_boards
 from laurels.store.history.report_counts import report_counts
 from laurels.store.history.team_credits import Credits, credits_for
 from laurels.store.rankings.effects import Watch
@@ -132,6 +132,14 @@ class Reader:
         """Whether each player is on any board that `is_wanted`."""
         return on_boards(self, self._state, players, is_wanted)
 
+    def boards_that_may_have(self, player: int) -> list[Board]:
+        """Every board that the player is on, and maybe some others."""
+        return boards_that_may_have(self._state, player)
+
+    def may_have_played(self, board: Board, player: int) -> Callable[[Period], bool]:
+        """A test that is true of every period that the player is in, and maybe of some others."""
+        return may_have_played(self._state, board, player)
+
     def days(self, board: Board) -> DayIndex:
         """A copy of the board's index of days."""
         with self._state.lock:
@@ -146,6 +154,11 @@ class Reader:
         """An upper bound on the reports and carried rows that the period's ranking is built from."""
         with self._state.lock:
             return board.rows_in(period)
+
+    def spans(self, board: Board, period: Period, through: int) -> list[tuple[int, int]]:
+        """The log ranges (after, through) that hold the period's reports."""
+        with self._state.lock:
+            return board.spans(period, 0, through)
 
     def held(self, board: Board, offset: int, limit: int) -> tuple[int, list[int]]:
         """How many reports wait for review, and the addresses of some, oldest first."""

@@ -5,6 +5,7 @@ from typing import Self
 from laurels.index.interface import MustWait, Readable, Scope
 from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
+from laurels.store.rankings.rank_files import Ranked, is_worth_a_file
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 
@@ -79,6 +80,15 @@ class View:
         )
         self.revision = None if self.revision is None else copy.revision
         return self._open(copy.ranking, copy.position)
+
+    def rank_of(self, player: int) -> Ranked:
+        """One player's rank. It needs no `with` block, and does not load a large finished period."""
+        state, board, period = self.reader._state, self.board, self.ranked_period
+        if self._attribute is None and period not in board.rankings and is_worth_a_file(state, board, period):
+            return self.reader._replica.rankings.rank_from_file(state, board, period, player)
+        with self:
+            _, rank, _, score, *_ = self.scope.row(player)
+        return Ranked(rank, score, self.total)
 
     @property
     def total(self) -> int:

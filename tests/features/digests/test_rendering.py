@@ -11,6 +11,7 @@ from laurels import Error
 from laurels.api.boards import Rules
 from laurels.features.digests.messages import templates
 from laurels.features.digests.messages.json_writer import NUMBERS, Columns, Layout
+from laurels.features.digests.messages.json_writer import TEXTS as TEXT_FIELDS
 from laurels.rules.formats import display
 from laurels.rules.lines import as_lines
 from laurels.store import ABSENT
@@ -23,8 +24,8 @@ def render(rows, text, fallback="{score}", decimals=0, **rules):
     parsed = [templates.parse(each, "text") for each in (text, fallback)]
     layout = Layout("run-", *parsed, templates.SOMETIMES, CONSTANTS, Rules(decimals=decimals, **rules))
     numbers = np.array([[row.get(name, ABSENT) for row in rows] for name in NUMBERS], np.int64)
-    players, names = (as_lines([row.get(name, "") for row in rows]) for name in ("player", "name"))
-    return json.loads(layout.render(Columns(numbers, players, names)), parse_float=Decimal)
+    texts = [as_lines([row.get(name, "") for row in rows]) for name in TEXT_FIELDS]
+    return json.loads(layout.render(Columns(numbers, texts)), parse_float=Decimal)
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 2, 9])

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -13,7 +14,8 @@ from laurels.api.digests import DigestSettings, WebhookSettings
 from laurels.api.errors import Error
 from laurels.features.digests.delivery.pool import SenderPool
 from laurels.features.digests.messages import templates
-from laurels.features.digests.messages.audience import Audience, fields_of
+from laurels.features.digests.messages.audience import Audience, fields_of, segment_of
+from laurels.features.digests.messages.languages import translations
 from laurels.features.digests.queue import runs, targets
 from laurels.features.digests.queue.plans import DigestPlan
 from laurels.features.digests.queue.runs import StoredRun
@@ -82,22 +84,28 @@ class Handlers:
 
     def start_run(self, request: api.StartRun) -> api.Run:
         store, digest = self._store, self._named(DigestSettings, request)
-        settings, id = digest.settings, secrets.token_hex(10)
+        settings, id = (
+            digest.settings,
+            _stored_id(digest, request.id) if request.id else secrets.token_hex(10),
+        )
+        if request.id and not request.dry_run:
+            with self._transaction() as execute:
+                if runs.find(execute, digest.id, id):  # A retry must succeed even if the board has changed.
+                    return _started(execute, digest, id, request)
         board = store.reader.board_in(digest.game, settings.board)
         window = board.window(settings.window)
         period = board.calendar.find(window, request.period or settings.period, store.now())
-        members = (
-            None if request.players is None else store.read(_scored, board.name, period, request.players)
-        )
+        members = None if request.players is None else store.read(_scored, settings, period, request.players)
         plan = plan_run(
             store, digest.game, settings, period, id, listed=None if members is None else len(members)
         )
+        plan.given_id, plan.asked = request.id, _asked(request)
         if request.dry_run:
             return self._preview(digest, plan, members)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request)
             runs.enqueue(execute, digest.id, id, plan, store.now(), members)
-            run = _find_run(execute, digest, id)
+            run = _started(execute, digest, id, request)
         self._senders.send_run(id)
         return run
 
@@ -110,16 +118,17 @@ class Handlers:
     def get_run(self, request: api.GetRun) -> api.Run:
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request)
-            return _find_run(execute, digest, request.id)
+            return _run(execute, digest, _find_run(execute, digest, request.id))
 
     def replay_run(self, request: api.ReplayRun) -> api.Run:
-        self._senders.forget(request.id)
+        with self._transaction() as execute:
+            id = _find_run(execute, targets.named(execute, DigestSettings, request), request.id).id
+        self._senders.forget(id)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request)
-            _find_run(execute, digest, request.id)
-            runs.replay(execute, digest.id, request.id, self._store.now())
-            replayed = _find_run(execute, digest, request.id)
-        self._senders.send_run(request.id)
+            runs.replay(execute, digest.id, id, self._store.now())
+            replayed = _run(execute, digest, _find_run(execute, digest, request.id))
+        self._senders.send_run(id)
         return replayed
 
     def set_webhook(self, request: api.SetWebhook) -> api.Webhook:
@@ -170,8 +179,11 @@ class Handlers:
             return api.Deliveries(targets.is_paused(execute), running, dead)
 
     def _check(self, game: str, settings: DigestSettings) -> None:
-        window = self._store.reader.board_in(game, settings.board).window(settings.window)
-        templates.parse(settings.fallback_text, "fallback_text", templates.ALWAYS)
+        board = self._store.reader.board_in(game, settings.board)
+        window = board.window(settings.window)
+        segment_of(self._store.reader, board, settings)
+        for text, setting in translations(settings.fallback_text, "fallback_text"):
+            templates.parse(text, setting, templates.ALWAYS)
         looks_back = "movement" in fields_of(settings, settings.channel) or settings.period == "previous"
         if looks_back and window == "all":
             raise Error(
@@ -210,11 +222,14 @@ class Handlers:
         )
 
 
-def _scored(reader: Reader, board: str, period: Period, ids: list[Any]) -> Numbers:
-    """The numbers of those players who have a score in the period."""
-    players = reader.players.find_all(reader.board(board).game, list(dict.fromkeys(ids)))
+def _scored(reader: Reader, settings: DigestSettings, period: Period, ids: list[Any]) -> Numbers:
+    """The numbers of those players who have a score in the period, and are in the digest's segment."""
+    board = reader.board(settings.board)
+    players = reader.players.find_all(board.game, list(dict.fromkeys(ids)))
     players = players[players != NONE]
-    scores = ScoreTable.of_some(reader, reader.board(board), period, players).scores_of(players)
+    scores = ScoreTable.of_some(
+        reader, board, period, players, segment_of(reader, board, settings)
+    ).scores_of(players)
     return np.extract(scores != ABSENT, players)
 
 
@@ -230,17 +245,42 @@ def _merged(
     return old, kind(**{each.name: values[each.name] for each in fields if each.name in values})
 
 
-def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> api.Run:
-    if (run := runs.find(execute, digest.id, id) if id.isalnum() else None) is None:
-        raise Error("run_not_found", f"The digest {digest.name!r} has no run {id!r:.60}. List its runs.")
+def _stored_id(digest: Target[DigestSettings], given: str) -> str:
+    """Runs of all digests share one table, and two digests may be given the same id."""
+    return _hashed(digest.id, given)
+
+
+def _asked(request: api.StartRun) -> str:
+    return _hashed(request.period, request.players and sorted(map(str, request.players)))
+
+
+def _hashed(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:20]
+
+
+def _started(execute: Execute, digest: Target[DigestSettings], id: str, request: api.StartRun) -> api.Run:
+    run = _find_run(execute, digest, id)
+    if isinstance(run.plan, DigestPlan) and run.plan.asked != _asked(request):
+        raise Error(
+            "conflict",
+            f"The run {request.id!r} was started with another `period` or other `players`. "
+            "Send the same request to retry, or use a new id for a new run.",
+        )
     return _run(execute, digest, run)
+
+
+def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> StoredRun:
+    run = runs.find(execute, digest.id, _stored_id(digest, id))
+    if (run := run or (runs.find(execute, digest.id, id) if id.isalnum() else None)) is None:
+        raise Error("run_not_found", f"The digest {digest.name!r} has no run {id!r:.60}. List its runs.")
+    return run
 
 
 def _run(execute: Execute, digest: Target[DigestSettings], run: StoredRun) -> api.Run:
     assert isinstance(run.plan, DigestPlan)
     settled = run.sent + run.dead
     return api.Run(
-        id=run.id,
+        id=run.plan.given_id or run.id,
         digest=digest.name,
         period=run.plan.period,
         state="running" if run.pending else "done",

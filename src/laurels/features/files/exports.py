@@ -67,6 +67,7 @@ def export(reader: Reader, request: Export, viewer: int) -> Stream:
             *(DETAIL_FIELDS if request.details else ()),
             *(("display",) if has_display(rules) else ()),
             *(("outcome",) if heading.unranked else ()),
+            *(("attrs",) if rules.show else ()),
         )
         listing = Listing(
             {name: getattr(heading, name) for name in Heading.__struct_fields__ if name != "frozen"},
@@ -127,7 +128,7 @@ def _times(values: Iterable[Any]) -> list[Any]:
 
 _CSV_CELLS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
     **dict.fromkeys(("player", "id", "name", "part", "tier", "status", "display"), _texts),
-    **dict.fromkeys(("meta", "metrics", "parts"), _documents),
+    **dict.fromkeys(("meta", "metrics", "parts", "attrs"), _documents),
     "tiebreak": _tiebreaks,
     **dict.fromkeys(("at", "received", "last_at"), _times),
 }

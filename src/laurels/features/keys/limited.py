@@ -49,6 +49,7 @@ def _get_player(reader: Reader, request: GetPlayer, reach: Reach) -> Player:
         return whole
     boards = [board for board in reader.boards() if board.name in reach and board.game == request.chosen_game]
     shown = {name for board in boards for segment in board.rules.segments for name in attributes_of(segment)}
+    shown.update(name for board in boards for name in board.rules.show)
     attrs = {name: value for name, value in whole.attrs.items() if name in shown}
     return replace(_blank(whole.player), name=whole.name, attrs=attrs)
 

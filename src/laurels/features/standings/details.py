@@ -16,7 +16,7 @@ from laurels.rules.records import EARLIEST, LATEST, NO_DAY, VOID, Numbers, Recor
 from laurels.rules.scores import from_units
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.rules.times import date_of, moment
-from laurels.store import Chunk, Summary, Texts, TextsWithoutIds
+from laurels.store import Board, Chunk, Reader, Summary, Texts, TextsWithoutIds
 
 
 def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> None:
@@ -52,17 +52,20 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
             }
 
 
+def current_days(reader: Reader, board: Board, players: Numbers) -> Numbers:
+    """The day that it is now for each player."""
+    zones, now = reader.players.zones(players), reader.now
+    by_zone = np.zeros(zones.max(initial=0) + 1, np.int64)
+    for zone in np.flatnonzero(np.bincount(zones)).tolist():
+        by_zone[zone] = board.calendar.days_for(reader.players.zone_names[zone]).day_of(now)
+    return by_zone[zones]
+
+
 def _streaks(view: BoardView, days: Records) -> dict[int, int]:
     """The streak of each player whose streak ends today or yesterday."""
-    players, calendar, now = view.reader.players, view.board.calendar, view.reader.now
-
-    def todays(rows: Records) -> Numbers:
-        zones, places = np.unique(players.zones(rows["player"]), return_inverse=True)
-        by_zone = [calendar.days_for(players.zone_names[zone]).day_of(now) for zone in zones]
-        return np.array(by_zone, np.int64)[places]
-
-    lasts = runs(days.compress(days["day"] <= todays(days)))
-    lasts = lasts.compress(lasts["day"] >= todays(lasts) - 1)
+    todays = partial(current_days, view.reader, view.board)
+    lasts = runs(days.compress(days["day"] <= todays(days["player"])))
+    lasts = lasts.compress(lasts["day"] >= todays(lasts["player"]) - 1)
     return dict(zip(lasts["player"].tolist(), (lasts["part"] + 1).tolist(), strict=True))
 
 

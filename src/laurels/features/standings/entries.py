@@ -15,6 +15,7 @@ from laurels.features.members.attempts import attempts_used
 from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
+from laurels.rules.lines import from_lines
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, HIDDEN, PRIVATE
 from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
@@ -28,7 +29,7 @@ from laurels.store import ROW, WIDE_ROW, Item, Row
 # Indexes into a Row.
 _SCORE, _TIEBREAK, _NARROW, _FINER = 3, 4, 8, 12
 # The optional fields that an anonymous entry lacks.
-_PERSONAL = ("meta", "parts", "metrics", "streak")
+_PERSONAL = ("meta", "parts", "metrics", "streak", "attrs")
 
 Extras = dict[str, list[Any]]
 """Optional fields of entries by name, each with a value or None for every row."""
@@ -139,7 +140,7 @@ def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) ->
 
 
 def extra_columns(view: BoardView, rows: Records, anonymous: list[int], given: Extras | None) -> Extras:
-    """The rows' optional fields, apart from `global_rank`, `name` and details."""
+    """The rows' optional fields, apart from `global_rank`, `name`, `attrs` and details."""
     columns = (_stored_columns(view, rows) if _has_extras(view) else {}) | (given or {})
     if _has_scoring(rules := view.board.rules, rows):
         scoring = zip(*(_scoring(rules, row) for row in rows.tolist()), strict=True)
@@ -180,7 +181,8 @@ def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
 
 
 def _has_extras(view: BoardView) -> bool:
-    return bool(view.reader.players.have_names or view.tiers or view.details or view.ranking.may_have_meta)
+    has_profile = view.reader.players.have_names or view.board.rules.show
+    return bool(has_profile or view.tiers or view.details or view.ranking.may_have_meta)
 
 
 def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given: Extras) -> None:
@@ -188,11 +190,21 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given:
     if players.have_names:
         for entry, name in zip(entries, players.names(rows["player"]), strict=True):
             entry.name = name or None
+    if shown := view.board.rules.show:
+        texts = from_lines(shown_lines(view, rows["player"]))
+        for row, entry in enumerate(entries):
+            pairs = zip(shown, texts[row :: len(entries)], strict=True)
+            entry.attrs = {name: text for name, text in pairs if text} or None
     for field, values in (_stored_columns(view, rows) | given).items():
         for entry, value in zip(entries, values, strict=True):
             setattr(entry, field, value)
     if view.details:
         add_details(view, entries, rows["player"])
+
+
+def shown_lines(view: BoardView, players: Numbers) -> bytes:
+    """For each attribute that the board shows, a line for each player. A past period keeps its values."""
+    return view.reader.players.value_lines(view.board.rules.show, players, view.period.ends)
 
 
 def _stored_columns(view: BoardView, rows: Records) -> Extras:

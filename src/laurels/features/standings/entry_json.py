@@ -1,6 +1,7 @@
 """Writes entries as JSON straight from a ranking's rows, with no Python object for each."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple, cast
 
@@ -8,8 +9,8 @@ import numpy as np
 from msgspec import Raw
 
 from laurels.api.standings import Entry
-from laurels.api.values import encode_json_lines
-from laurels.features.standings.entries import Extras, anonymous_rows, entries_of, extra_columns
+from laurels.api.values import encode_json, encode_json_lines
+from laurels.features.standings.entries import Extras, anonymous_rows, entries_of, extra_columns, shown_lines
 from laurels.features.standings.views import BoardView
 from laurels.rules.json_text import (
     ESCAPE_BYTES,
@@ -21,7 +22,7 @@ from laurels.rules.json_text import (
     write_time,
 )
 from laurels.rules.kernels import entry, int64, kernel
-from laurels.rules.lines import NEWLINE, as_lines, line_end
+from laurels.rules.lines import NEWLINE, as_lines, find_groups, line_end
 from laurels.rules.records import Numbers, Records
 from laurels.store import ROW, WIDE_ROW
 
@@ -32,6 +33,7 @@ _RANK, _SCORE, _AT = map(ROW.names.index, ("rank", "score", "at"))  # type: igno
 _NO_RANK, _OUTCOME = map(WIDE_ROW.names.index, ("no_rank", "outcome"))  # type: ignore[union-attr]
 _OPEN_RANK, _PLAYER_KEY, _SCORE_KEY, _AT_KEY = b'{"rank":', b',"player":', b',"score":', b',"at":"'
 _GLOBAL_RANK_KEY, _NAME_KEY, _NULL = b',"global_rank":', b',"name":', b"null"
+_ATTRS_KEY = b',"attrs":{'
 _QUOTE, _COMMA, _OPEN_LIST, _CLOSE_LIST, _CLOSE, _N = b'",[]}n'
 _ROW_BYTES = 96 + 3 * NUMBER_BYTES + TIME_BYTES  # 96 covers the keys, the nulls and the punctuation
 _NO_NUMBERS = np.zeros(0, np.int64)
@@ -42,6 +44,8 @@ class _Texts(NamedTuple):
     names: bytes  # likewise, or empty if nobody has a name
     keys: bytes  # a line for each extra field, such as ,"tier":
     values: bytes  # for each row, a line of JSON for each key; null leaves the field out
+    attr_keys: bytes  # a line for each attribute that is shown, such as "avatar":
+    attrs: bytes  # for each of those, a line for each row; an empty one leaves it out
 
 
 def entries_json(
@@ -55,23 +59,37 @@ def entries_json(
     if view.details or not len(rows):  # Details are read from the log, which costs far more than objects.
         return entries_of(view, rows, ranks, ids, extras)
     players, numbers, anonymous = view.reader.players, rows["player"], anonymous_rows(view, rows)
-    keys = values = b""
+    keys = values = attr_keys = attrs = b""
+    cursors = _NO_NUMBERS
+    if shown := view.board.rules.show:
+        attr_keys, attrs, cursors = (
+            _keys_of(*shown),
+            shown_lines(view, numbers),
+            np.empty(len(shown), np.int64),
+        )
     if columns := extra_columns(view, rows, anonymous, extras):
         keys = as_lines([f',"{field}":' for field in columns])
         values = encode_json_lines(chain.from_iterable(zip(*columns.values(), strict=True)))
     id_lines = as_lines(ids) if ids else players.id_lines(numbers)
     names = players.name_lines(numbers) if players.have_names else b""
-    size = len(rows) * (_ROW_BYTES + len(keys)) + ESCAPE_BYTES * (len(id_lines) + len(names)) + len(values)
+    size = len(rows) * (_ROW_BYTES + len(keys) + 3 * len(attr_keys)) + len(values)
+    size += ESCAPE_BYTES * (len(id_lines) + len(names) + len(attrs))
     table: Any = np.ndarray((len(rows), rows.itemsize // 8), np.int64, np.ascontiguousarray(rows))
     end = _write_entries(
         table,
         _NO_NUMBERS if ranks is None else ranks,
         np.array(anonymous, np.int64) if anonymous else _NO_NUMBERS,
         view.board.rules.decimals,
-        _Texts(id_lines, names, keys, values),
+        _Texts(id_lines, names, keys, values, attr_keys, attrs),
+        cursors,
         out := bytearray(size),
     )
     return cast(list[Entry], Raw(memoryview(out)[:end]))
+
+
+@lru_cache(1024)
+def _keys_of(*attributes: str) -> bytes:
+    return b"".join(encode_json(name) + b":\n" for name in attributes)
 
 
 @kernel
@@ -98,12 +116,40 @@ def _write_string(out: bytearray, at: int, key: bytes, lines: bytes, start: int,
     return at + 1
 
 
+@kernel
+def _write_attrs(
+    out: bytearray, at: int, keys: bytes, attrs: bytes, cursors: Numbers, is_hidden: bool
+) -> int:
+    """Writes one row's attributes, and moves each attribute's cursor to its next line."""
+    key, start = int64(0), at
+    for index in range(len(cursors)):
+        key_end, value = line_end(keys, key), cursors[index]
+        if attrs[value] != NEWLINE and not is_hidden:
+            out[at] = _COMMA
+            at = _write_all(out, at, _ATTRS_KEY) if at == start else at + 1
+            at = write_bytes(out, at, keys, key, key_end)
+            out[at] = _QUOTE
+            at = write_text(out, at + 1, attrs, value)
+            out[at] = _QUOTE
+            at += 1
+        key, cursors[index] = key_end + 1, line_end(attrs, value) + 1
+    out[at] = _CLOSE
+    return at + (at != start)
+
+
 @entry
 def _write_entries(
-    table: Numbers, ranks: Numbers, anonymous: Numbers, decimals: int, texts: _Texts, out: bytearray
+    table: Numbers,
+    ranks: Numbers,
+    anonymous: Numbers,
+    decimals: int,
+    texts: _Texts,
+    cursors: Numbers,
+    out: bytearray,
 ) -> int:
     """`table` is the rows as [row, field]. `anonymous` is in ascending order."""
-    ids, names, keys, values = texts
+    ids, names, keys, values, attr_keys, attrs = texts
+    find_groups(attrs, len(table), cursors)
     at = id = name = value = hidden = zero = int64(0)
     is_wide = table.shape[1] > _NO_RANK
     for index in range(len(table)):
@@ -131,6 +177,8 @@ def _write_entries(
             if values[value] != _N:
                 at = write_bytes(out, write_bytes(out, at, keys, key, key_end), values, value, value_end)
             key, value = key_end + 1, value_end + 1
+        if len(cursors):
+            at = _write_attrs(out, at, attr_keys, attrs, cursors, is_anonymous)
         out[at] = _CLOSE
         at += 1
     out[at] = _CLOSE_LIST

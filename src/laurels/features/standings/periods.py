@@ -19,7 +19,7 @@ def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
     before, day_index = LATEST if viewer == TRUSTED else board.freeze_time, reader.days(board)
     if before != LATEST:
         day_index.days = {day: each for day, each in day_index.days.items() if each.first_received < before}
-    total, period_at = _periods_with_reports(board, day_index, window, now)
+    total, period_at = listed_periods(board, day_index, window, now)
     if window == "season" and before != LATEST:
         seasons = [each for each in map(period_at, range(total)) if _began_in_public(reader, board, each)]
         total, period_at = len(seasons), seasons.__getitem__
@@ -45,7 +45,7 @@ def _began_in_public(reader: Reader, board: Board, season: Period) -> bool:
         return bool(view.total or ((unranked := view.ranking.unranked()) and unranked.total))
 
 
-def _periods_with_reports(
+def listed_periods(
     board: Board, day_index: DayIndex, window: str, now: int
 ) -> tuple[int, Callable[[int], Period]]:
     """The number of periods with reports, and a function that builds the nth of them, oldest first."""

@@ -36,7 +36,7 @@ class BoardView(View):
         """A `segment` without a value is that of `player`."""
         attribute, value = (None, "")
         if segment is not None:
-            attribute, value = _parse_segment(reader, board, period, segment, player)
+            attribute, value = parse_segment(reader, board, period, segment, player)
         super().__init__(reader, board, period, attribute, value, for_strangers=viewer != TRUSTED)
         self.viewer, self.details = viewer, details
         if attribute is not None:
@@ -136,7 +136,7 @@ def state_of(board: Board, period: Period) -> State:
 
 def visible_player(reader: Reader, board: str, id: str, viewer: int) -> int:
     """The player's number, or NONE if they are unknown or hidden from this viewer."""
-    return _unless_hidden(reader, reader.players.find(reader.board(board).game, id), viewer)
+    return unless_hidden(reader, reader.players.find(reader.board(board).game, id), viewer)
 
 
 def visible_players(reader: Reader, board: str, ids: list[str], viewers: list[int]) -> list[int]:
@@ -144,10 +144,10 @@ def visible_players(reader: Reader, board: str, ids: list[str], viewers: list[in
     if len(ids) < _FOUND_TOGETHER:
         return list(map(partial(visible_player, reader, board), ids, viewers))
     players = reader.players.find_all(reader.board(board).game, ids).tolist()
-    return list(map(partial(_unless_hidden, reader), players, viewers))
+    return list(map(partial(unless_hidden, reader), players, viewers))
 
 
-def _unless_hidden(reader: Reader, player: int, viewer: int) -> int:
+def unless_hidden(reader: Reader, player: int, viewer: int) -> int:
     if viewer in (TRUSTED, player) or player == NONE:
         return player
     return NONE if reader.players.flags(player) & (ANONYMOUS | PRIVATE) else player
@@ -162,7 +162,7 @@ def check_attribute(board: Board, attribute: str) -> None:
         )
 
 
-def _parse_segment(
+def parse_segment(
     reader: Reader, board: Board, period: Period, segment: str | list[str], player: int | None
 ) -> tuple[str, str]:
     """One of the board's `segments`, and a value of it."""

@@ -4,14 +4,18 @@ A player is on a board while they are a member, or it holds a compacted row or a
 that is held or void.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from laurels.index.receipts import DISTINCT_BOARDS
-from laurels.rules.periods import ALL
-from laurels.rules.records import NONE, Flags, Numbers
+from laurels.ledger import events
+from laurels.ledger.interface import EVENTS
+from laurels.rules.periods import ALL, Period
+from laurels.rules.records import LATEST, NONE, ROW_BITS, Flags, Numbers, each_once
 from laurels.rules.report_counts import COUNTS
 from laurels.store.state.board import Board
 
@@ -40,6 +44,44 @@ def on_boards(
         if board.compaction.carried and is_wanted(board) and len(left := players[~found & (players != NONE)]):
             found |= np.isin(players, _carried_among(reader, board, left))
     return found
+
+
+def boards_that_may_have(state: "State", player: int) -> list[Board]:
+    """Every board that the player is on, and maybe some others. It does not read the ledger."""
+    tags = set(state.receipts.tags_of(np.array([player])).tags.tolist())
+    return [
+        board
+        for board in list(state.named.values())
+        if board.number % DISTINCT_BOARDS in tags or board.compaction.carried
+    ]
+
+
+def may_have_played(state: "State", board: Board, player: int) -> Callable[[Period], bool]:
+    """A test that is true of every period that the player is in, and maybe of some others."""
+
+    def positions_in(stream: int) -> list[int]:
+        addresses = state.receipts.of_players(stream, np.array([player]))[:, 1]
+        positions: list[int] = each_once(addresses >> ROW_BITS).tolist()
+        return positions
+
+    @cache
+    def frozen_periods() -> set[tuple[str, str]]:
+        entries = (each for each in state.ledger.entries_at(positions_in(EVENTS)) if each.stream == EVENTS)
+        found = (events.decode(entry.body) for entry in entries)
+        kept = [each.period for each in found if type(each) is events.Kept and each.board == board.number]
+        return {period[:2] for period in (*kept, *board.compaction.unlisted)}
+
+    def test(period: Period) -> bool:
+        if board.compaction.is_frozen(period):
+            return period[:2] in frozen_periods()
+        with state.lock:
+            spans = board.spans(period, 0, LATEST)
+        return period in board.compaction.by_period or any(
+            bisect_right(reports, after) < bisect_right(reports, through) for after, through in spans
+        )
+
+    reports = positions_in(board.number)
+    return test
 
 
 def _confirm(

@@ -3,20 +3,21 @@
 import itertools
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from laurels.index import tuning
 from laurels.index.arrays import release_freed_memory
 from laurels.index.interface import MustWait, Readable
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.periods import Period, rolling_days
+from laurels.rules.records import Records
 from laurels.rules.times import DAY, HOUR
 from laurels.store.history.carried_rows import Outdated
-from laurels.store.rankings import saved_files
+from laurels.store.rankings import rank_files, saved_files
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.effects import Watch
 from laurels.store.replica import Replica
@@ -57,6 +58,7 @@ class Rankings:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._turns: WeakValueDictionary[tuple[int, Period], threading.Lock] = WeakValueDictionary()
+        self._versions_seen = WeakKeyDictionary[Ranking, tuple[bytes, bool]]()  # with whether it has a file
         self._loads = 0
         self._hour = 0
         self._first_uses = (0, 0)  # the use counter at the start of the last hour, and of this one
@@ -118,9 +120,7 @@ class Rankings:
     def _bring_in(self, board: Board, period: Period, for_strangers: bool = False) -> None:
         """Loads or updates a ranking. If several threads need the same one, one works and the others wait."""
         state = self._replica.state
-        with state.lock:
-            turn = self._turns.setdefault((board.number, period), threading.Lock())
-        with turn:
+        with self._turn_for(state, board, period):
             ranking = board.rankings.get(period)
             while ranking and ranking.changes_behind and ranking.can_list_changes:
                 with state.lock:
@@ -131,6 +131,10 @@ class Rankings:
             if ranking is None or not ranking.can_list_changes:
                 with suppress(Outdated):  # The caller retries with the current version of the board.
                     self._build(board, period, for_strangers)
+
+    def _turn_for(self, state: State, board: Board, period: Period) -> threading.Lock:
+        with state.lock:
+            return self._turns.setdefault((board.number, period), threading.Lock())
 
     def _build(self, board: Board, period: Period, for_strangers: bool = False) -> None:
         """Builds the ranking without a lock, then swaps it into the cache."""
@@ -181,6 +185,54 @@ class Rankings:
         self._replica.catch_up()  # If another server deleted the board, a build may have read purged entries.
         if self._replica.state.catalog.boards.get(board.number) is not board:
             raise Outdated
+
+    def rank_from_file(self, state: State, board: Board, period: Period, player: int) -> rank_files.Ranked:
+        """A rank in a finished period. If its file must be written first, the ranking is not kept."""
+        if found := rank_files.look_up(state, board, period, player):
+            return found
+        with self._turn_for(state, board, period):
+            if found := rank_files.look_up(state, board, period, player):
+                return found
+            version, copy = rank_files.version_of(board, period), self.copy(board, period, None, "")
+            scope = copy.ranking.scope(board.rules.ties != "first", None, "")
+            if version == rank_files.version_of(board, period) and self._replica.state is state:
+                rank_files.save(state, board, period, version, scope.page)
+        return rank_files.look_up(state, board, period, player) or rank_files.scanned(scope, player)
+
+    def save_finished_ranks(self, board: Board, check_running: Callable[[], None]) -> None:
+        """Called by housekeeping. It writes the files of the finished periods that are in memory anyway."""
+        state = self._replica.state
+
+        def page(period: Period, ranking: Ranking, version: bytes, position: int, limit: int) -> Records:
+            check_running()
+            with state.lock:
+                is_current = (
+                    state.catalog.boards.get(board.number) is board and board.rankings.get(period) is ranking
+                )
+                is_same = (
+                    board.number not in state.revising and rank_files.version_of(board, period) == version
+                )
+                if not (is_current and is_same) or ranking.changes_behind > tuning.STEP:
+                    raise MustWait
+                if ranking.changes_behind:
+                    ranking.follow_players()
+                return ranking.scope(board.rules.ties != "first").page(position, limit)
+
+        for period, ranking in list(board.rankings.items()):
+            if ranking.for_strangers or not rank_files.is_worth_a_file(state, board, period):
+                continue
+            version = rank_files.version_of(board, period)
+            seen, is_done = self._versions_seen.get(ranking, (version, False))
+            if seen != version:  # A period that is being revised waits for a round without a change.
+                self._versions_seen[ranking] = version, False
+            elif not is_done:
+                with suppress(MustWait):
+                    if not rank_files.is_saved(state, board, period):
+                        self._bring_in(board, period)
+                        rank_files.save(
+                            state, board, period, version, partial(page, period, ranking, version)
+                        )
+                    self._versions_seen[ranking] = version, True
 
     def loaded(self) -> Iterator[tuple[Board, Period, Ranking]]:
         for board in list(self._replica.state.catalog.boards.values()):
@@ -239,3 +291,6 @@ class Rankings:
                 (board, period) for board in list(state.named.values()) for period in board.busy_periods(now)
             ]
             saved_files.trim(state, [*busy, *((board, period) for board, period, _ in self.loaded())])
+            for board in list(state.named.values()):
+                if board.compaction.position:
+                    rank_files.trim(state, board)

@@ -10,10 +10,10 @@ from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.scope import as_wide
 from laurels.index.memory.tree import Ints
 from laurels.index.number_table import Numbering, NumberTable, number_of
-from laurels.rules.kernels import long_entry
+from laurels.rules.kernels import int64, kernel, long_entry
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
-from laurels.rules.records import NONE, Bytes, Numbers
+from laurels.rules.records import LATEST, NONE, Bytes, Flags, Numbers
 from laurels.store.rankings.spilled import SpilledRanking, scores_in
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
@@ -22,6 +22,10 @@ from laurels.store.view import View
 ABSENT = np.iinfo(np.int64).min
 """The sentinel for a missing score or rank."""
 _HIDDEN = ANONYMOUS | UNRANKED
+
+Segment = tuple[str | None, str]
+"""An attribute and its value."""
+WHOLE_BOARD: Segment = None, ""
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,10 @@ class ScoreTable:
 
     @classmethod
     def of_everyone(
-        cls, reader: Reader, board: Board, period: Period, *, ranked: bool
+        cls, reader: Reader, board: Board, period: Period, segment: Segment = WHOLE_BOARD, *, ranked: bool
     ) -> tuple[Self, Numbers]:
-        """Returns a table of the whole period, and the players who have a score in it."""
-        view = View(reader, board, period, as_public=True).copied()
+        """Returns a table of the whole period or of one segment, and the players who have a score in it."""
+        view = View(reader, board, period, *segment, as_public=True).copied()
         ranking = view.ranking
         if isinstance(ranking, Ranking):
             members, blocks, zeros = ranking.members, [scores_in(ranking)], np.zeros
@@ -53,6 +57,9 @@ class ScoreTable:
         scores, players, count = zeros(members.count + 1, np.int64), zeros(members.count, np.int64), 0
         scores.fill(ABSENT)
         for its_players, its_scores in blocks:
+            if segment[0]:
+                are_in = _are_in(reader, segment, period, its_players)
+                its_players, its_scores = its_players[are_in], its_scores[are_in]
             players[count : (count := count + len(its_players))] = its_players
             for start in range(0, len(its_players), step := 16 * tuning.GIL_STEP):
                 scores[members.find(its_players[start : start + step])] = its_scores[start : start + step]
@@ -63,11 +70,14 @@ class ScoreTable:
         return cls(members, scores, ranks, view.total, ranking.fold.dense), players[:count]
 
     @classmethod
-    def of_some(cls, reader: Reader, board: Board, period: Period, players: Numbers) -> Self:
+    def of_some(
+        cls, reader: Reader, board: Board, period: Period, players: Numbers, segment: Segment = WHOLE_BOARD
+    ) -> Self:
         """These players' current standings, without copying the rest of the board."""
         players, found = np.unique(players[players < reader.players.count]), []
+        players = players[_are_in(reader, segment, period, players)] if segment[0] else players
         for start in range(0, len(players) + 1, tuning.GIL_STEP):
-            with View(reader, board, period, as_public=True) as view:
+            with View(reader, board, period, *segment, as_public=True) as view:
                 found.append(as_wide(view.scope.rows(players[start : start + tuning.GIL_STEP])))
         rows = np.concatenate(found)
         rows, members = rows[(rows["player"] != NONE) & (rows["outcome"] <= 0)], NumberTable()
@@ -97,6 +107,46 @@ class ScoreTable:
             friends, ends = friends[firsts], np.bincount(owners[firsts], minlength=len(ends)).cumsum()
         _rank_among(self.members.numbering, self.ranks, flags, friends, ends, ranks)
         return ranks
+
+    def leaders_among(self, players: Numbers, friends: Ints, ends: Numbers, flags: Bytes) -> Numbers:
+        """The best of each player and their visible friends, or NONE if no friend is ranked.
+
+        Of those who share a rank it is the player, or else the friend who is listed first.
+        """
+        leaders = np.empty(len(players), np.int64)
+        _lead_among(self.members.numbering, self.ranks, flags, friends, ends, players, leaders)
+        return leaders
+
+
+def _are_in(reader: Reader, segment: Segment, period: Period, players: Numbers) -> Flags:
+    return reader.players.are_in_segment(segment[0] or "", segment[1], players, period.ends)
+
+
+@kernel
+def _rank_of(members: Numbering, ranks: Ints, player: int) -> int:
+    member = number_of(members, player)
+    return int64(ranks[member]) if 0 <= member < len(ranks) else 0
+
+
+@long_entry
+def _lead_among(
+    members: Numbering,
+    ranks: Ints,
+    flags: Bytes,
+    friends: Ints,
+    ends: Numbers,
+    players: Numbers,
+    leaders: Numbers,
+) -> None:
+    for row in range(len(players)):
+        leader, best = int64(NONE), int64(LATEST)
+        for index in range(ends[row - 1] if row else 0, ends[row]):
+            friend = int64(friends[index])
+            rank = _rank_of(members, ranks, friend)
+            if 0 < rank < best and friend != players[row] and not flags[friend] & _HIDDEN:
+                leader, best = friend, rank
+        leads = leader != NONE and 0 < _rank_of(members, ranks, players[row]) <= best
+        leaders[row] = players[row] if leads else leader
 
 
 @long_entry

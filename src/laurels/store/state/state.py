@@ -16,6 +16,7 @@ import msgspec
 
 from laurels.api.errors import Error
 from laurels.index import files
+from laurels.index.name_index import NameIndex
 from laurels.index.players import Players
 from laurels.index.receipts import Receipts
 from laurels.ledger import events
@@ -58,7 +59,8 @@ class State:
         self.catalog = msgspec.msgpack.decode(fields, type=Catalog)
         self.projections = {kind: msgspec.msgpack.decode(fields, type=kind) for kind in projections}
         self.players = Players(key, saved and saved[1])
-        self.directory = Directory(self.players, self.catalog)
+        self.name_index = NameIndex(self.players.names, self.players.lock)
+        self.directory = Directory(self.players, self.catalog, self.name_index)
         self.lock = self.players.lock
         self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
         self.history = History(ledger, self.players, self.receipts, key)

@@ -73,8 +73,11 @@ class Housekeeper:
                     for task in self.tasks:
                         task(self._check_running)
                     purge_dropped(replica)
-                    for board, period in self._busy_periods(self._last_pass.busy if self._last_pass else []):
+                    busy = self._last_pass.busy if self._last_pass else []
+                    for board, period in self._busy_periods(busy):
                         self._load(board, period)
+                    for board in filter(None, map(replica.state.named.get, busy)):
+                        self._rankings.save_finished_ranks(board, self._check_running)
                     self._see_to_snapshot()
                 finally:
                     replica.long_work.release()
@@ -160,7 +163,8 @@ class Housekeeper:
     def _finish_growing(self) -> None:
         """Completes incremental resizes of hash tables, which use twice the memory until they finish."""
         state = self._replica.state
-        for grow in [state.players.table.grow, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
+        tables = state.players.table.grow, state.name_index.grow
+        for grow in [*tables, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
             while True:
                 with state.lock:
                     more = grow()

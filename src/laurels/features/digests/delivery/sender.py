@@ -137,7 +137,8 @@ class Sender:
         if isinstance(channel, Provider):
             self._push(lease, plan, channel, batch, pace)
             return
-        data = {"digest": lease.target.name, "period": plan.period, "run": lease.run, "messages": None}
+        run = plan.given_id or lease.run
+        data = {"digest": lease.target.name, "period": plan.period, "run": run, "messages": None}
         event = encode_json({"type": "digest.batch", "timestamp": moment(lease.started), "data": data})
         told, body = audience.render(batch, event.removesuffix(b"null}}"), b"}}")
         self._post(lease, f"{lease.run}-{lease.key[1]}-{lease.origin + lease.done}", body, batch, told, pace)

@@ -5,6 +5,8 @@ A step can depend on which fields the player has: that omits a missing field, an
 """
 
 from collections.abc import Collection, Mapping
+from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 import msgspec
@@ -19,9 +21,10 @@ from laurels.rules.lines import NEWLINE, line_end
 from laurels.rules.records import Numbers, Records
 from laurels.store import ABSENT
 
-NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement")
-_FIELDS = (*NUMBERS, "player", "name")
-_PLAYER, _NAME = _FIELDS.index("player"), _FIELDS.index("name")
+NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement", "streak")
+TEXTS = ("player", "name", "leader")
+_FIELDS = (*NUMBERS, *TEXTS)
+_FIRST_TEXT = len(NUMBERS)
 _WORDS = -1
 
 _STEP = np.dtype(
@@ -42,8 +45,7 @@ _STEP = np.dtype(
 
 class Columns(NamedTuple):
     numbers: Numbers  # [NUMBERS, row]
-    players: bytes  # a line of UTF-8 for each row
-    names: bytes  # likewise; empty for a player without one
+    texts: list[bytes]  # for each of TEXTS, a line for each row; an empty one if the player lacks it
 
 
 class Layout:
@@ -78,7 +80,7 @@ class Layout:
             self._add([',"display":"', *quoted([score]), '"'])
         for name in SOMETIMES:
             if name in fields:
-                quote = '"' if name == "name" else ""
+                quote = '"' if name in TEXTS else ""
                 self._add([f',"{name}":{quote}', Field(name, ""), quote], needs={name})
         needs = named(text).intersection(SOMETIMES)
         self._add([',"text":"', *quoted(text), '"},'], needs)
@@ -88,8 +90,8 @@ class Layout:
         self._words = bytes(self._text)
         self._out = bytearray()
         written = self._steps["field"].tolist()
-        self._row_bytes = len(self._words) + NUMBER_BYTES * sum(0 <= field < _PLAYER for field in written)
-        self._copies = written.count(_PLAYER), written.count(_NAME)
+        self._row_bytes = len(self._words) + NUMBER_BYTES * sum(0 <= field < _FIRST_TEXT for field in written)
+        self._copies = [written.count(_FIELDS.index(name)) for name in TEXTS]
 
     def _add(self, template: Template, needs: Collection[str] = (), wanted: bool = True) -> None:
         condition = (sum(1 << _FIELDS.index(name) for name in needs), wanted)
@@ -105,11 +107,11 @@ class Layout:
 
     def render(self, columns: Columns, before: bytes = b"", after: bytes = b"") -> bytes:
         """A JSON array of messages, between `before` and `after`. Releases the GIL."""
-        numbers, players, names = columns
-        texts = self._copies[0] * len(players) + self._copies[1] * len(names)
+        numbers, sizes = columns.numbers, list(map(len, columns.texts))
+        texts, cursors = sum(map(mul, self._copies, sizes)), np.array([0, *accumulate(sizes[:-1])])
         if len(self._out) < (most := self._row_bytes * numbers.shape[1] + ESCAPE_BYTES * texts):
             self._out = bytearray(most)
-        end = _render(self._steps, self._words, numbers, players, names, self._out)
+        end = _render(self._steps, self._words, numbers, b"".join(columns.texts), cursors, self._out)
         # The last message's comma is left off.
         return b"".join((before, b"[", memoryview(self._out)[: max(end - 1, 0)], b"]", after))
 
@@ -120,12 +122,15 @@ def _json_text(text: str) -> str:
 
 @long_entry
 def _render(
-    steps: Records, words: bytes, numbers: Numbers, players: bytes, names: bytes, out: bytearray
+    steps: Records, words: bytes, numbers: Numbers, texts: bytes, cursors: Numbers, out: bytearray
 ) -> int:
-    at = player = name = 0
+    """`cursors` has the offset in `texts` of each text field's next line."""
+    at = 0
     for row in range(numbers.shape[1]):
-        has = int(names[name] != NEWLINE) << _NAME
-        for field in range(_PLAYER):
+        has = 0
+        for text in range(len(cursors)):
+            has |= int(texts[cursors[text]] != NEWLINE) << _FIRST_TEXT + text
+        for field in range(_FIRST_TEXT):
             has |= int(numbers[field, row] != ABSENT) << field
         for index in range(len(steps)):
             step = steps[index]
@@ -134,12 +139,11 @@ def _render(
                 continue
             if field == _WORDS:
                 at = write_bytes(out, at, words, step["start"], step["end"])
-            elif field == _PLAYER:
-                at = write_text(out, at, players, player)
-            elif field == _NAME:
-                at = write_text(out, at, names, name)
+            elif field >= _FIRST_TEXT:
+                at = write_text(out, at, texts, cursors[field - _FIRST_TEXT])
             else:
                 style = step["decimals"], step["grouped"], step["signed"], step["clock"]
                 at = write_number(out, at, numbers[field, row], *style)
-        player, name = line_end(players, player) + 1, line_end(names, name) + 1
+        for text in range(len(cursors)):
+            cursors[text] = line_end(texts, cursors[text]) + 1
     return at

@@ -27,6 +27,8 @@ class DigestPlan(Struct, tag=True):
     batch: int
     listed: bool = False  # whether the request listed the players, who then form one slice
     game: str = DEFAULT_GAME  # the board's name may pass to another game while the run waits
+    given_id: str | None = None  # the caller's id for the run, which is stored under a hash of it
+    asked: str = ""  # a hash of the period and the players that came with `given_id`
 
     @property
     def lifetime_seconds(self) -> int:

@@ -7,7 +7,7 @@ import msgspec
 from laurels.api.channels import WebhookChannel
 from laurels.api.digests import DigestRules, DigestSettings
 from laurels.features.digests.delivery.rate_limiter import largest_turn
-from laurels.features.digests.messages.audience import fields_of
+from laurels.features.digests.messages.audience import fields_of, segment_of
 from laurels.features.digests.queue.plans import DigestPlan
 from laurels.rules.periods import Period, rolling_days
 from laurels.store import Board, Reader, Store, View
@@ -48,7 +48,8 @@ def plan_run(
     """The messages' ids start with `id`. `listed` is the number of players, if the request lists them."""
 
     def ranked(reader: Reader) -> int:
-        with View(reader, reader.board_in(game, settings.board), period, as_public=True) as view:
+        board = reader.board_in(game, settings.board)
+        with View(reader, board, period, *segment_of(reader, board, settings), as_public=True) as view:
             return view.scope.total
 
     estimate = store.read(ranked) if listed is None else listed

@@ -7,7 +7,7 @@ import { change, edit, read } from "./session.js";
 import { action, card, confirmed, form, go, heading } from "./widgets.js";
 
 const CHANNELS = { webhook: "Webhook", fcm: "FCM", apns: "APNs", wechat: "WeChat" };
-const BASICS = ["board", "window", "period", "at", "on", "text", "fallback_text"];
+const BASICS = ["board", "window", "segment", "period", "at", "on", "text", "fallback_text"];
 const LABELS = { at: "Time", on: "Weekdays", url: "URL", token_url: "Token URL" };
 
 export async function digestFormView({ name, game }) {
@@ -71,6 +71,6 @@ export async function digestFormView({ name, game }) {
   );
   if (digest) editor.querySelector(".submit").append(action("button.quiet.red", "Delete digest", remove));
   const note =
-    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {title} and {period}.";
+    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {leader}, {streak}, {title} and {period}.";
   return [heading(name ?? "New digest", note), editor];
 }

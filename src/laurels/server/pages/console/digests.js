@@ -155,7 +155,7 @@ export async function digestView({ name, game }, signal) {
     card(
       "Message",
       action("button.primary", "Preview", preview),
-      h("pre.template", { dir: "auto" }, digest.text),
+      h("pre.template", { dir: "auto" }, digest.text.default ?? digest.text),
       messages,
     ),
     card("Runs", null, runs),

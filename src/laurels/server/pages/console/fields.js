@@ -110,6 +110,7 @@ function controlFor(name, schema, value) {
     return { element, value: () => element.value || null };
   }
   if (schema.contentMediaType === "application/json") return jsonControl(value);
+  if (/text$/.test(name)) return templateControl(value);
   if (schema.type === "object") return mapControl(schema, value);
   if (schema.type === "array") {
     const item = plain(schema.items);
@@ -122,7 +123,7 @@ function controlFor(name, schema, value) {
     const element = h("input", { type: "number", min, max, value: value ?? "" });
     return { element, value: () => (element.value === "" ? null : element.valueAsNumber) };
   }
-  const element = h(/text$|private_key/.test(name) ? "textarea" : "input", {
+  const element = h(name === "private_key" ? "textarea" : "input", {
     value: value ?? "",
     dir: "auto",
   });
@@ -144,6 +145,17 @@ function jsonControl(json) {
     } catch {
       return element.value.trim() || null;
     }
+  };
+  return { element, value };
+}
+
+/** A digest's text. Its translations are written as JSON, which no template can be mistaken for. */
+function templateControl(text) {
+  const shown = typeof text === "object" && text ? JSON.stringify(text, null, 2) : text;
+  const element = h("textarea", { value: shown ?? "", dir: "auto", autocomplete: "off", spellcheck: false });
+  const value = () => {
+    const typed = element.value.trim();
+    return /^\{\s*"/.test(typed) ? JSON.parse(typed) : typed || null;
   };
   return { element, value };
 }

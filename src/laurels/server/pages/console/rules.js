@@ -7,7 +7,7 @@ import { Fields, folded, openApi } from "./fields.js";
 import { change, edit, read, reload } from "./session.js";
 import { action, confirmed, form, go, heading, toast } from "./widgets.js";
 
-const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "public"];
+const BASICS = ["title", "keep", "order", "decimals", "windows", "segments", "show", "public"];
 const GROUPS = [
   [
     "Scoring",

@@ -1,0 +1,89 @@
+"""Finding ranked players by id or name.
+
+The best matches can be found from either end. If many names match, the top of the ranking soon has enough of
+them. If few do, the index of names lists them all. A search works at both ends until one is done.
+"""
+
+import numpy as np
+
+from laurels.api import limits
+from laurels.api.screens import Search
+from laurels.api.standings import Page
+from laurels.features.standings.entries import entries_of
+from laurels.features.standings.entry_json import Listing
+from laurels.features.standings.views import BoardView, view_of
+from laurels.rules.name_matching import Letters, folded_search, matches
+from laurels.rules.player_flags import ERASED, HIDDEN
+from laurels.rules.records import NONE, Flags, Numbers, Records
+from laurels.rules.slices import in_steps
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Reader, tuning
+
+
+def search(reader: Reader, request: Search, viewer: int, listing: Listing = entries_of) -> Page:
+    view = view_of(reader, request, viewer)
+    ids = list(dict.fromkeys([request.q, request.q.strip()]))
+    by_id, by_name = reader.players.find_all(view.board.game, ids), np.zeros(0, np.int64)
+    by_id = by_id[by_id != NONE]
+    if reader.players.have_names and (letters := folded_search(request.q)) is not None:
+        by_name = _Finder(view, letters).best()
+    with view:
+        rows = view.scope.rows(np.concatenate([by_id, by_name[~np.isin(by_name, by_id)]]))
+    shown = np.flatnonzero(_are_shown(view, rows))
+    shown = shown[np.lexsort((rows["position"][shown], shown >= len(by_id)))]
+    return Page(*view.heading(), listing(view, rows[shown[: limits.SEARCH_ENTRIES]]), frozen=view.frozen)
+
+
+def _are_shown(view: BoardView, rows: Records) -> Flags:
+    """Whether each is ranked, and has a name that the viewer may see."""
+    is_hidden = rows["flags"] & (ERASED if view.viewer == TRUSTED else HIDDEN) != 0
+    shown: Flags = (rows["rank"] != 0) & (~is_hidden | (rows["player"] == view.viewer))
+    return shown
+
+
+class _Finder:
+    """One search by name. It opens the view for a step at a time, so that writers need not wait for it."""
+
+    def __init__(self, view: BoardView, letters: Letters) -> None:
+        self._view, self._letters, self._players = view, letters, view.reader.players
+        self._position = 0
+        self._from_top = self._from_index = np.zeros(0, np.int64)
+
+    def best(self) -> Numbers:
+        with self._view as view:
+            is_small = view.scope.total <= tuning.SEARCH_STEP // 4
+        if is_small and self._walk(tuning.SEARCH_STEP):
+            return self._from_top
+        for candidates, has_more in self._players.may_match(self._letters):
+            if has_more and self._walk(3 * tuning.SEARCH_STEP):
+                return self._from_top
+            for some in in_steps(candidates, tuning.GIL_STEP):
+                self._keep_best(self._matching(some))
+        return self._from_index
+
+    def _walk(self, count: int) -> bool:
+        """Reads `count` more rows from the top. Returns whether `_from_top` is now the whole answer."""
+        stop = self._position + count
+        while self._position < stop:
+            # The steps overlap, since a player may move up a few places between two of them.
+            first = max(0, self._position - limits.SEARCH_ENTRIES)
+            self._position += min(max(self._position, tuning.SEARCH_STEP // 32, 1), tuning.GIL_STEP)
+            with self._view as view:
+                rows, total = view.scope.page(first, self._position - first), view.scope.total
+            found = self._matching(rows["player"][_are_shown(view, rows)])
+            self._from_top = np.concatenate([self._from_top, found[~np.isin(found, self._from_top)]])
+            if len(self._from_top) >= limits.SEARCH_ENTRIES or self._position >= total:
+                self._from_top = self._from_top[: limits.SEARCH_ENTRIES]
+                return True
+        return False
+
+    def _keep_best(self, players: Numbers) -> None:
+        if len(players):
+            with self._view as view:
+                rows = view.scope.rows(np.concatenate([self._from_index, players]))
+            shown = np.flatnonzero(_are_shown(view, rows))
+            best = shown[rows["position"][shown].argsort()[: limits.SEARCH_ENTRIES]]
+            self._from_index = rows["player"][best]
+
+    def _matching(self, players: Numbers) -> Numbers:
+        return players[matches(self._players.name_lines(players), self._letters)]

@@ -1,0 +1,185 @@
+"""Finds the players whose names may match a search: a bit-sliced Bloom filter over the starts of words.
+
+Each named player has a row of 128 bits. Every prefix of a word sets a few of them, so "ada" sets those of
+a, ad and ada. The bits are stored by column, and a search intersects the columns of its own prefixes. That
+gives every match and a few other rows, so the caller checks each name.
+
+A rename changes one row in place, and an erasure clears it. The index is never saved. It is built for the
+first search that needs it, so it costs nothing until then.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from laurels.index import tuning
+from laurels.index.arrays import with_room
+from laurels.index.interface import MustWait
+from laurels.index.names import Names
+from laurels.index.number_table import NumberTable
+from laurels.rules.kernels import entry, int64, kernel, long_entry
+from laurels.rules.lines import NEWLINE
+from laurels.rules.name_matching import SPACE, UNSPACED, Letters, folded, is_spaced
+from laurels.rules.records import NONE, Bytes, Flags, Numbers
+
+_COLUMNS = 128
+_BLOCK_ROWS = 4096
+_BLOCK_WORDS = _BLOCK_ROWS // 64
+# A first letter may be all of a search, so it sets more bits than those that follow.
+_FIRST_BITS, _SECOND_BITS = 4, 2
+# Pause between steps. Retaking the lock at once would starve the threads that wait for it.
+_BETWEEN_STEPS_SECONDS = 0.00005
+
+
+@kernel
+def _hashed(earlier: int, letter: int) -> int:
+    mixed = (earlier ^ letter) * 0x5BD1E995 & 0xFFFFFFFF
+    return (mixed ^ mixed >> 15) * 0x2C1B3C6D & 0xFFFFFFFF
+
+
+@kernel
+def _list_columns(letters: Letters, start: int, is_name: bool, columns: Bytes) -> tuple[int, int]:
+    """Lists the columns of the text at `start`. Returns their count, and where the next text starts.
+
+    In a script without spaces, each letter and each pair counts as a prefix. A name's pairs span its spaces.
+    """
+    count, length, prefix, before = 0, 0, int64(0), int64(SPACE)
+    while letters[np.uint64(start)] != NEWLINE:
+        letter, start = int64(letters[np.uint64(start)]), start + 1
+        if letter == SPACE:
+            before = before if is_name and before >= UNSPACED else letter
+            continue
+        if letter >= UNSPACED and before >= UNSPACED:
+            columns[np.uint64(count)] = _hashed(prefix, letter) >> 25
+            count += 1
+        if not (is_spaced(letter) and is_spaced(before)):
+            length, prefix = 0, int64(0)
+        length, prefix, before = length + 1, _hashed(prefix, letter), letter
+        for bit in range(_FIRST_BITS if length == 1 else _SECOND_BITS if length == 2 else 1):
+            columns[np.uint64(count)] = prefix >> 25 - 7 * bit & _COLUMNS - 1
+            count += 1
+    return count, start + 1
+
+
+@entry
+def _set_rows(bits: Bytes, rows: Numbers, old_rows: int, names: Letters, columns: Bytes, kept: Flags) -> None:
+    """A bit that the old name and the new share is never cleared, so a search needs no lock."""
+    start = int64(0)
+    for row in rows:
+        count, start = _list_columns(names, start, True, columns)
+        if row == NONE:
+            continue
+        block, byte, bit = bits[row // _BLOCK_ROWS], np.uint64(row % _BLOCK_ROWS >> 3), 1 << (row & 7)
+        for index in range(count):
+            block[columns[index], byte] |= bit
+        if row < old_rows:
+            kept[:] = False
+            for index in range(count):
+                kept[columns[index]] = True
+            for column in range(_COLUMNS):
+                if not kept[column]:
+                    block[column, byte] &= 0xFF ^ bit
+
+
+@entry
+def _columns_of_search(search: Letters, columns: Bytes) -> int:
+    return _list_columns(search, int64(0), False, columns)[0]
+
+
+@long_entry
+def _intersect(
+    words: Numbers, columns: Bytes, block: int, enough: int, common: Numbers, rows: Numbers
+) -> tuple[int, int]:
+    """Lists the rows that have all the columns, a block at a time. Returns their count and the next block."""
+    count = 0
+    while block < len(words) and count < enough:
+        common[:], any_left = -1, int64(0)
+        for column in columns:
+            own, any_left = words[block, column], int64(0)
+            for word in range(_BLOCK_WORDS):
+                common[word] &= own[word]
+                any_left |= common[word]
+            if not any_left:
+                break
+        for word in range(_BLOCK_WORDS if any_left else 0):
+            for bit in range(64 if common[word] else 0):
+                rows[np.uint64(count)] = block * _BLOCK_ROWS + word * 64 + bit
+                count += common[word] >> bit & 1
+        block += 1
+    return count, block
+
+
+def _room_for_columns(letters: Letters) -> Bytes:
+    return np.empty((_FIRST_BITS + 1) * len(letters), np.uint8)
+
+
+class NameIndex:
+    """Thread-safe. `lock` is the index lock, under which names change."""
+
+    def __init__(self, names: Names, lock: threading.RLock) -> None:
+        self._names, self._lock = names, lock
+        self._building = threading.Lock()
+        self._is_built = False
+        self._rows = NumberTable()
+        self._bits = np.zeros((0, _COLUMNS, _BLOCK_ROWS // 8), np.uint8)  # [block, column, byte]
+
+    @property
+    def nbytes(self) -> int:
+        slots, rows = self._rows.numbering.table.slots, self._rows.count
+        return slots.nbytes + self._rows.numbering.keys[:rows].nbytes + self._bits_in_use().nbytes
+
+    def candidates(self, search: Letters) -> Iterator[tuple[Numbers, bool]]:
+        """Batches of the players who may match, each with whether more may follow."""
+        if not self._is_built:
+            raise MustWait(self.build)
+        columns = _room_for_columns(search)
+        # The columns of a word's last letters rule out the most, so they go first.
+        listed = columns[: _columns_of_search(search, columns)].tolist()[::-1]
+        columns = np.array(list(dict.fromkeys(listed)), np.uint8)
+        with self._lock:
+            words = self._bits_in_use().view("<i8")
+        rows, common = np.empty(tuning.SEARCH_STEP + _BLOCK_ROWS, np.int64), np.empty(_BLOCK_WORDS, np.int64)
+        block = 0
+        while block < len(words):
+            count, block = _intersect(words, columns, block, tuning.SEARCH_STEP, common, rows)
+            with self._lock:
+                players = self._rows.keys_of(rows[:count])
+            for start in range(0, count, most := 2 * tuning.SEARCH_STEP):
+                yield players[start : start + most], block < len(words) or start + most < count
+
+    def build(self) -> None:
+        with self._building:
+            if self._is_built:
+                return
+            with self._lock:
+                self._names.on_change = None  # In case an earlier attempt was interrupted.
+            self._write_bits(np.zeros(0, np.int64), 0, b"")  # So that nothing is compiled under the lock.
+            rows = NumberTable(room=self._names.count_named())
+            with self._lock:
+                self._rows, self._bits = rows, self._bits[:0].copy()
+                self._names.on_change, end = self._update, self._names.players
+            for start in range(0, end, tuning.GIL_STEP):
+                with self._lock:
+                    self._update(np.arange(start, min(end, start + tuning.GIL_STEP)))
+                time.sleep(_BETWEEN_STEPS_SECONDS)
+            self._is_built = True
+
+    def grow(self) -> bool:
+        """See `Slots.grow`."""
+        return self._rows.grow()
+
+    def _bits_in_use(self) -> Bytes:
+        return self._bits[: -(-self._rows.count // _BLOCK_ROWS)]
+
+    def _update(self, players: Numbers) -> None:
+        old_rows = self._rows.count
+        rows = self._rows.add(np.where(self._names.are_named(players), players, NONE))
+        rows[rows == NONE] = self._rows.find(players[rows == NONE])  # Their names may have been removed.
+        self._bits = with_room(self._bits, -(-self._rows.count // _BLOCK_ROWS))
+        self._write_bits(rows, old_rows, self._names.lines(players))
+
+    def _write_bits(self, rows: Numbers, old_rows: int, lines: bytes) -> None:
+        names = folded(lines)
+        _set_rows(self._bits, rows, old_rows, names, _room_for_columns(names), np.empty(_COLUMNS, np.bool_))
