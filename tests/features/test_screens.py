@@ -217,7 +217,7 @@ def test_a_history_builds_no_period_that_finished_in_memory_unless_its_file_is_d
     monkeypatch.setattr(Build, "__init__", lambda *given: built.append(given[-1].name) or build(*given))
     assert (history(board, "0"), len(expected), built) == (expected, 3, [])
     damaged = min(deployment.folder.glob("index/rankings/*/*.ranks"))
-    damaged.write_bytes(bytes(8) + damaged.read_bytes()[8:])
+    damaged.write_bytes(bytes(30 * 16) + damaged.read_bytes()[30 * 16 :])
     assert (history(board, "0"), history(board, "0"), built) == (expected, expected, [expected[-1][0]])
     assert not deployment.service.store.reader.board("arena").rankings
 
