@@ -42,6 +42,7 @@ TINY = {
     "SUMMARY_BYTES": 30_000,
     "LISTED_CHANGES": 6,
     "STEP": 7,
+    "LEAGUE_STEP": 7,
     "PIECE_BYTES": 256,
     "REDUCED_ROWS": 9,
     "SHARD_STEP": 5,

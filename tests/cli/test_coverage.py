@@ -27,6 +27,8 @@ reports arena ada
 top arena
 rank arena ada
 around arena ada
+board set xp --windows weekly --league size=30,divisions=bronze,silver,promote=7
+league xp ada
 friends arena ada
 ranks arena ada bo
 rank-of-score arena 5

@@ -53,6 +53,7 @@ MAY_CALL = {
     f"GET {BOARD}/players/{{player}}/history": ONLOOKERS,
     f"GET {BOARD}/live": ONLOOKERS,
     f"GET {BOARD}/players/{{player}}/friends": OWNERS,
+    f"GET {BOARD}/players/{{player}}/league": OWNERS,
     f"GET {BOARD}/players/{{player}}/scores": OWNERS,
     f"POST {BOARD}/ranks": READERS,
     f"GET {BOARD}/held": READERS,

@@ -26,8 +26,11 @@ def test_the_openapi_document_is_valid_and_has_every_operation(local):
 
 def test_replies_match_their_schemas(admin, new_board):
     document = admin.get("/openapi.json").json()
-    board = new_board({"ada": 1.5, "bo": 2}, decimals=1, windows=["daily"], segments=["country"])
     checked, required = 0, {"rank": {"score": 1}, "search": {"q": "ada"}}
+    league = {"size": 2, "divisions": ["low"]}
+    board = new_board(
+        {"ada": 1.5, "bo": 2}, decimals=1, windows=["daily"], segments=["country"], league=league
+    )
     for template, methods in document["paths"].items():
         if (
             "get" in methods

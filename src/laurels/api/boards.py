@@ -49,6 +49,17 @@ class Schedule(Struct, forbid_unknown_fields=True):
     hours: Score
 
 
+class League(Struct, forbid_unknown_fields=True):
+    """Small groups in divisions. When a period ends, each group's best go up and its worst go down."""
+
+    size: Annotated[int, Meta(ge=2, le=limits.GROUP_SIZE, description="Seats in a group.")]
+    divisions: Annotated[
+        list[str], Meta(min_length=1, max_length=limits.DIVISIONS, description="Their names, lowest first.")
+    ]
+    promote: Annotated[int, Meta(ge=0, le=2**31, description="How many of a full group go up.")] = 0
+    demote: Annotated[int, Meta(ge=0, le=2**31, description="How many of a full group go down.")] = 0
+
+
 class Rules(Struct, forbid_unknown_fields=True):
     """How a board turns reports into standings."""
 
@@ -100,7 +111,7 @@ class Rules(Struct, forbid_unknown_fields=True):
         Annotated[int, Meta(ge=0, le=2**31)] | None,
         Meta(
             description="Seconds after its end that a period still takes reports. "
-            "Default: an hour, or three days with `sum_over: day` or `local_days`."
+            "Default: an hour, or three days with `sum_over: day` or `local_days`. With `league`, 0."
         ),
     ] = None
     segments: Annotated[
@@ -121,6 +132,9 @@ class Rules(Struct, forbid_unknown_fields=True):
     settle_after: Annotated[
         int, Meta(ge=0, le=2**31, description="Seconds after a period finishes that its awards are given.")
     ] = 3600
+    league: Annotated[
+        League | None, Meta(description="Groups with promotion and demotion, in the first window.")
+    ] = None
     weights: Annotated[
         dict[str, Score] | None, Meta(description="The score is the weighted sum of a report's metrics.")
     ] = None

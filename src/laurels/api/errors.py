@@ -14,6 +14,7 @@ STATUS_OF_CODE = {
     "webhook_not_found": 404,
     "award_not_found": 404,
     "not_ranked": 404,
+    "no_league": 404,
     "method_not_allowed": 405,
     "too_slow": 408,
     "conflict": 409,

@@ -25,6 +25,10 @@ HISTOGRAM_BUCKETS = 200
 SEARCH_ENTRIES = 20
 # Each period of a history is read from a file or a ranking of its own.
 HISTORY_PERIODS = 366
+# A league's group is read whole, as one page.
+GROUP_SIZE = 1000
+# A seat's division is stored in a byte.
+DIVISIONS = 100
 # A segment of fewer players than this would identify those in it who are anonymous.
 SMALL_SEGMENT = 10
 # A friend board is computed when asked.

@@ -50,6 +50,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     streak: int | None = None
     reports: int | None = None
     attrs: dict[str, str] | None = None
+    zone: Literal["promote", "stay", "demote"] | None = None
 
 
 class Previous(Struct, gc=False):

@@ -1,5 +1,6 @@
 """Generates command-line flags from a request's fields, so that a new field gets its flag automatically."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import field, make_dataclass
 from decimal import Decimal
@@ -61,8 +62,10 @@ def values_of(kind: type[Struct], flags: Any) -> dict[str, Any]:
                 value = split_at_commas(texts)
             case types.UnionType(types=(types.LiteralType(), types.ListType())):
                 value = one_or_list(split_at_commas(texts))
-            case types.DictType() | types.StructType():
+            case types.DictType():
                 value = {k: v for text in texts for each in _records(text, flag) for k, v in each.items()}
+            case types.StructType(fields=fields):
+                value = {k: v for text in texts for k, v in _object(text, fields, flag).items()}
             case _:
                 continue
         values[described.name] = checked(annotations[described.name], value, described.name, strict=False)
@@ -106,6 +109,15 @@ def _records(text: str, flag: str) -> list[dict[str, Any]]:
     if not all(isinstance(record, dict) for record in records):
         raise Error("invalid", f"{flag} takes JSON objects, not {text}.")
     return records
+
+
+def _object(text: str, fields: tuple[types.Field, ...], flag: str) -> Any:
+    """Parses JSON, or pairs in which a list runs on to the next name: `size=30,divisions=bronze,gold`."""
+    if text.lstrip().startswith("{"):
+        return parsed_json(text, flag)
+    lists = {each.name for each in fields if isinstance(bare_type(each.type), types.ListType)}
+    found = pairs(re.split(r",\s*(?=\w+=)", text.strip()), flag)
+    return {name: split_at_commas([value]) if name in lists else value for name, value in found.items()}
 
 
 def _fields_of(kind: type[Struct]) -> tuple[types.Field, ...]:

@@ -270,7 +270,7 @@ def _show_page(page: Page, scope: ScopeFlags, format: str, player: str | None = 
     show(
         page,
         format,
-        _for_reading(columns) if format == "table" else columns,
+        for_reading(columns) if format == "table" else columns,
         _title(page, scope, "player"),
         marked,
     )
@@ -280,10 +280,10 @@ def _show_standing(standing: Standing) -> None:
     columns = columns_of(Standing, [standing])
     if standing.percentile is not None:
         columns["percentile"] = [round(standing.percentile, 2)]
-    show(standing, "table", _for_reading(columns))
+    show(standing, "table", for_reading(columns))
 
 
-def _for_reading(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def for_reading(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """The columns with a name beside its id, and the time last."""
     columns = displayed(columns)
     first = ("rank", "global_rank", "player", "name", "score", "outcome", "tiebreak", "tier")

@@ -11,6 +11,7 @@ from laurels.api import limits
 from laurels.api.awards import PeriodSettled, Settle
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
+from laurels.api.leagues import GetLeague, LeaguePage
 from laurels.api.members import ListMembers, Member, Members, RemoveMember, SetMember
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import (
@@ -196,6 +197,11 @@ class BoardCalls:
     ) -> FriendsPage:
         """A player ranked among their friends."""
         return self._ask(Friends, player=id_text(player, "player"), limit=limit, offset=offset, **scope)
+
+    @call
+    def league(self, player: AnyId, *, period: str | date = "current", details: bool = False) -> LeaguePage:
+        """A player's group in the board's league, or just their division if they have no seat."""
+        return self._ask(GetLeague, player=id_text(player, "player"), period=period, details=details)
 
     @call
     def rank_of_score(

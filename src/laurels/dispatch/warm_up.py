@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from laurels.api import boards, players, reports, screens, standings
+from laurels.api import boards, leagues, players, reports, screens, standings
 from laurels.api.operations import Request, checked
 from laurels.features.awards import chunks
 from laurels.store import warm_up_saving
@@ -32,4 +32,9 @@ def exercise(call: Callable[[Request[Any]], Any]) -> None:
     call(reports.Submit(**board, player="a", score=2))
     call(standings.Top(**board))
     chunks.warm_up()
+    league = {"size": 2, "divisions": ["low", "high"]}
+    call(checked(boards.SetBoard, {"board": "league", "windows": ["yearly"], "league": league}))
+    for id in "ab":
+        call(reports.Submit(board="league", player=id, score=1))
+    call(leagues.GetLeague(board="league", player="a"))
     warm_up_saving()

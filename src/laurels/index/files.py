@@ -191,3 +191,13 @@ def with_spare_rows(loaded: NDArray[Any]) -> NDArray[Any]:
     """The longer array that `load` read this one into."""
     whole: NDArray[Any] = loaded.base  # type: ignore[assignment]
     return whole.reshape(-1, *loaded.shape[1:]) if len(loaded) else loaded
+
+
+def with_prefix(part: str, pieces: Pieces) -> Pieces:
+    """Names the arrays of one part of a file."""
+    return {f"{part}.{name}": each for name, each in pieces.items()}
+
+
+def part_of(saved: Arrays, part: str) -> Arrays:
+    prefix = f"{part}."
+    return {name.removeprefix(prefix): each for name, each in saved.items() if name.startswith(prefix)}

@@ -39,6 +39,13 @@ class Scope(Protocol):
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         """A friend board: `first` or more top rows, its size, the row of `me`, and how many beat `me`."""
 
+    def groups(self, players: NDArray[np.int32]) -> Records:
+        """Ranks each row of `players` among itself. NONE fills a row's empty seats, which come last.
+
+        There is a result for each seat: group by group, the ranked in order, and then the others by seat. A
+        `rank` is within the group, and a `position` is the seat.
+        """
+
 
 class Leaders(NamedTuple):
     """The best players of each segment. Those of one segment are together, and in order."""

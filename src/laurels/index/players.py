@@ -10,7 +10,7 @@ from laurels.index import tuning
 from laurels.index.arrays import with_room
 from laurels.index.attributes import Attribute
 from laurels.index.copy_on_write import Freezer
-from laurels.index.files import Arrays, Pieces, with_spare_rows
+from laurels.index.files import Arrays, Pieces, part_of, with_spare_rows
 from laurels.index.ids import RETIRED, HashKey, IdTable
 from laurels.index.names import Names
 from laurels.index.privacy import PrivacyLog
@@ -32,9 +32,9 @@ class Players:
         self.lock = threading.RLock()
         """The index lock. It is held briefly, and never across I/O."""
         self._key = key
-        self.table = IdTable(key, saved and _part(saved, "ids"))
-        self.names = Names(saved and _part(saved, "names"))
-        self.privacy = PrivacyLog(saved and _part(saved, "privacy"))
+        self.table = IdTable(key, saved and part_of(saved, "ids"))
+        self.names = Names(saved and part_of(saved, "names"))
+        self.privacy = PrivacyLog(saved and part_of(saved, "privacy"))
         self.attributes: dict[str, Attribute] = {}
         self._joined: dict[str, IdTable] = {}
         self.zone_names: list[str | None] = [None]
@@ -44,7 +44,7 @@ class Players:
         self._changed = array("q")
         if saved:
             for place, name in enumerate(from_lines(saved["attributes"].tobytes())):
-                self.attributes[name] = Attribute(key, _part(saved, f"attribute{place}"))
+                self.attributes[name] = Attribute(key, part_of(saved, f"attribute{place}"))
             self.zone_names += from_lines(saved["zone_names"].tobytes())
             self._zones = with_spare_rows(saved["zones"])
 
@@ -195,8 +195,3 @@ class Players:
         self.changes += len(players)
         if len(self._changed) > 2 * tuning.LISTED_CHANGES:
             del self._changed[: -tuning.LISTED_CHANGES]
-
-
-def _part(saved: Arrays, part: str) -> Arrays:
-    prefix = f"{part}."
-    return {name.removeprefix(prefix): each for name, each in saved.items() if name.startswith(prefix)}

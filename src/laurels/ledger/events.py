@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from laurels.api.boards import Rules
+from laurels.api.boards import League, Rules
 from laurels.api.games import DEFAULT_GAME
 from laurels.rules.periods import Period
 from laurels.rules.records import EARLIEST
@@ -256,6 +256,51 @@ class ClockReset(Event):
 
     time: int
     boards: list[Rewind]
+
+
+class RoundOpened(Event):
+    """A league's period is about to get its first seat. It keeps these rules."""
+
+    board: int
+    period: str  # the window and the name, as in weekly/2026-W10
+    rules: League
+    starts: int
+    ends: int
+
+
+class Seated(Event):
+    """Each player who has no seat yet takes one in their division's newest group. It ends any wait."""
+
+    board: int
+    period: str
+    players: bytes  # little-endian, 4 bytes each
+    divisions: bytes  # a byte each: the place in the round's list
+
+
+class Waitlisted(Event):
+    """These players reported for a period that has not begun. They are seated when it does."""
+
+    board: int
+    period: str
+    players: list[int]
+
+
+class Moved(Event):
+    """The final moves of some groups."""
+
+    board: int
+    period: str
+    groups: bytes  # little-endian, 4 bytes each
+    moves: bytes  # a byte for each of their seats, taken or not; see rules/moves.py
+
+
+class DivisionSet(Event):
+    """An admin chose the division of the player's next seat."""
+
+    board: int
+    player: int
+    division: str
+    place: int  # in the list of divisions at that time
 
 
 encode = msgspec.msgpack.Encoder().encode

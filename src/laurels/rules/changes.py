@@ -10,6 +10,7 @@ from laurels.api.boards import EDITION, Rules, Season
 from laurels.api.errors import Error
 from laurels.api.values import check_attribute_name, checked_text
 from laurels.rules.fold import ranks_by_parts
+from laurels.rules.leagues import check_league
 from laurels.rules.periods import Calendar, calendar_for, check_window
 from laurels.rules.records import LATEST
 from laurels.rules.rewards import check_rewards, with_plain_rewards
@@ -29,6 +30,8 @@ _REWRITING_RULES = CALENDAR_RULES | _SCORING_RULES | {"ties", "teams"}
 def grace_seconds(rules: Rules) -> int:
     if rules.grace is not None:
         return rules.grace
+    if rules.league:
+        return 0
     return 3 * 86400 if rules.sum_over == "day" or rules.local_days else 3600
 
 
@@ -165,6 +168,7 @@ def _check(rules: Rules) -> None:
         if len(set(names := getattr(rules, field))) < len(names):
             raise Error("invalid", f"`{field}` has a duplicate: {', '.join(names)}. List each once.")
     _check_numbers(rules)
+    check_league(rules)
     _check_tiers(rules)
     _check_event(rules)
     _check_teams(rules)

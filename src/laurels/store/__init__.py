@@ -22,6 +22,8 @@ from laurels.store.history.history import no_texts, rescale
 from laurels.store.history.summaries import Summary
 from laurels.store.history.sums import SAFE_SIZE, Sums, amounts_of, carried_sums
 from laurels.store.history.team_credits import Credits
+from laurels.store.leagues.groups import Groups
+from laurels.store.leagues.reading import LeagueView, steps_of
 from laurels.store.rankings.effects import Effect, Watch
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
@@ -50,8 +52,10 @@ __all__ = [
     "Effect",
     "Execute",
     "Feature",
+    "Groups",
     "Item",
     "Leaders",
+    "LeagueView",
     "LogEntry",
     "MustWait",
     "Projection",
@@ -90,6 +94,7 @@ __all__ = [
     "restore_ledger",
     "rows_in",
     "sorted_by",
+    "steps_of",
     "tuning",
     "unpack",
     "unpack_columns",

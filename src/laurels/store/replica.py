@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 from laurels.api.errors import Error
 from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, News
+from laurels.store.leagues.seating import seat_waiting
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -75,12 +77,16 @@ class Replica:
     def transaction(self) -> Iterator[Transaction]:
         """No other writer runs during the block. After it, the changes are durable, and reads see them."""
         with self.write_lock:
-            for rounds_left in reversed(range(_CATCH_UP_ROUNDS)):
+            for round in count(1):
                 self._check_open()
                 with self.ledger.appending(self.state.mark) as news:
-                    if not rounds_left or (self.is_healthy and _is_quick_to_apply(news)):
+                    if round >= _CATCH_UP_ROUNDS or (self.is_healthy and _is_quick_to_apply(news)):
                         self._follow(news)
                         transaction = Transaction(self)
+                        if self.state.waitlists and seat_waiting(transaction):
+                            self._commit(transaction)
+                            self._change_state(partial(self.state.apply, transaction.changes.appended))
+                            continue
                         yield transaction
                         if hook := before_commit.get():
                             hook(transaction)

@@ -24,6 +24,8 @@ from laurels.store.finished_periods import (
     periods_with_reports,
     played_by,
 )
+from laurels.store.leagues.moving import before_revision
+from laurels.store.leagues.seating import division_set, seat_reporters
 from laurels.store.rankings.effects import Watch
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
@@ -113,16 +115,19 @@ class Transaction(Reader):
     def note_revised(self, board: Board, reports: Records) -> None:
         """Revises the finished periods that adding or voiding these reports changes."""
         if board.number not in self._state.catalog.staged:
-            self._revise(board, periods_counting(board, reports, board.cutoff_at(self.now)))
+            self._revise(
+                board, periods_counting(board, reports, board.cutoff_at(self.now)), reports["player"]
+            )
 
     def note_ban(self, player: int, only: Board | None = None) -> None:
         """Revises the finished periods that a ban or an unban changes. A disqualification names its board."""
         for played in played_by(self._state, player, self.now):
             if only is None or played.board is only:
-                self._revise(played.board, played.periods)
+                self._revise(played.board, played.periods, np.array([player]))
 
     def note_rewritten(self, old: Board, new: Board, ranges: list[events.NameRange]) -> None:
         """Revises whole ranges of periods. Webhooks are told of those that have reports, or had them."""
+        before_revision(self, old.number, None, None)
         seasons = {season.name for season in new.rules.seasons}
         periods = {
             period[:2]: None
@@ -144,8 +149,13 @@ class Transaction(Reader):
         if old:
             self.note_rewritten(old, board, name_ranges(old, None, old.cutoff_at(self.now)))
 
-    def _revise(self, board: Board, periods: list[Period]) -> None:
-        """A period's revision rises at most once in a commit."""
+    def set_division(self, board: Board, player: int, division: str) -> None:
+        """Sets the division of the player's next seat. It replaces the move of a seat that they have now."""
+        self.add(division_set(board, player, division))
+
+    def _revise(self, board: Board, periods: list[Period], players: Numbers | None = None) -> None:
+        """A period's revision rises at most once in a commit. `players` are those whose standings change."""
+        before_revision(self, board.number, periods, players)
         periods = [period for period in periods if (board.number, period) not in self._revised]
         if periods and board.number not in self._state.catalog.staged:
             if any(period.ends > board.announced for period in periods):
@@ -185,9 +195,10 @@ class Transaction(Reader):
             ]
         for board, periods in found:
             if attribute in board.rules.teams:
-                self._revise(board, [each for each in periods if after < each.ends and each.starts < through])
+                changed = [each for each in periods if after < each.ends and each.starts < through]
+                self._revise(board, changed, players[:0])
             elif attribute in board.ranked_attributes:
-                self._revise(board, [period for period in periods if after < period.ends <= through])
+                self._revise(board, [each for each in periods if after < each.ends <= through], players[:0])
 
     def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> Watch:
         """Pass the result to `watch`, to learn what some of the reports do."""
@@ -201,7 +212,10 @@ class Transaction(Reader):
                 board.number, pack(reports[rows], Texts(*(each[rows] for each in vars(texts).values())))
             )
         self.next_stamp += len(reports)
-        return Watch(board, after, self.next_position - 1)
+        watch = Watch(board, after, self.next_position - 1)
+        if board.league_terms and len(reports):
+            seat_reporters(self, board, reports)
+        return watch
 
     def watch(self, watch: Watch, row: int, periods: list[Period], friends: list[int]) -> None:
         """Asks for the effects of one report in these periods, and which of `friends` it passes."""

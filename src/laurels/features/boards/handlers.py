@@ -17,6 +17,7 @@ from laurels.rules.changes import (
     rewritten,
     upgraded,
 )
+from laurels.rules.first_window import check_stays_first
 from laurels.rules.times import SECOND, moment
 from laurels.store import Board, Reader, Store, Transaction, events
 
@@ -57,6 +58,8 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
     if "edition" not in changes and (request.rewrite or not has_reports):
         rules = upgraded(rules, compacted=bool(board and has_reports and board.compaction.position))
     if board and has_reports:
+        if board.rules.league:
+            check_stays_first(board.rules, rules, "The league")
         if rules.decimals < board.rules.decimals:
             raise Error(
                 "conflict",

@@ -40,7 +40,7 @@ from laurels.rules.records import (
     joined,
 )
 from laurels.rules.times import DAY, moment
-from laurels.store import Board, Transaction, no_texts, tuning
+from laurels.store import Board, LeagueView, Transaction, no_texts, tuning
 
 # If one of these rules changes during an import, its rows were validated under outdated rules.
 _CHECKING_RULES = RECOUNTING_RULES | {"min_score", "max_score", "review_beyond", "retain_days"}
@@ -170,6 +170,12 @@ class Importer:
             store.catch_up()
             board = self._unchanged_board()
             wanted = wanted_rules(self._board, request, store.now(), keeps_reports=not replace)
+            if replace and board and store.read(lambda reader: LeagueView(reader, board).has_seats):
+                raise Error(
+                    "conflict",
+                    f"Replacing {board.name!r} would lose its league's seats and divisions. "
+                    "Import without `replace`, or delete the board first.",
+                )
             stage = _discard if dry_run else self._stage
             target, addresses = None if replace else board, [*map(int, voids)]
             checks, parts = self._check_and_stage(batches, rows, target, wanted, skip_bad, addresses, stage)

@@ -57,6 +57,9 @@ class SmallSegment:
         rows, total, mine, ahead = self._whole.among(me, friends, first)
         return self._renumbered(rows), total, self._renumbered(mine), ahead
 
+    def groups(self, players: NDArray[np.int32]) -> Records:
+        raise NotImplementedError("A league's groups are not read within a segment.")
+
     def _shown_among_first(self, count: int) -> int:
         return count - int(self._hidden["position"].searchsorted(count))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from laurels.index.bucket_sort import roughly_sorted, scratch_for
 from laurels.index.ids import Ids
+from laurels.index.memory.groups import insert_in_order
 from laurels.index.memory.levels import levels_before
 from laurels.index.memory.order import Order
 from laurels.index.memory.tree import (
@@ -326,6 +327,48 @@ def _among(
     return count, ahead
 
 
+@entry
+def _rank_groups(
+    tree: Tree,
+    keys: Keys,
+    standings: Marks,
+    ids: Ids,
+    within: Range,
+    groups: Ints,
+    scratch: Numbers,
+    rows: Records,
+) -> None:
+    size, members, scores, seats = groups.shape[1], scratch[0], scratch[1], scratch[2]
+    for group in range(len(groups)):
+        ranked, first = int64(0), group * size
+        for seat in range(size):
+            members[seat] = number_of(keys.players, int64(groups[group, seat]))
+        for seat in range(size):
+            prefetch(tree.leaf_of, members[seat])
+            prefetch(keys.kept, members[seat])
+            prefetch(keys.highs, members[seat])
+            prefetch(ids.flags, int64(groups[group, seat]))
+        for seat in range(size):
+            if _is_within(tree, keys, within, members[seat]):
+                scores[seat] = score_of(keys.kept, keys.highs, members[seat])
+                insert_in_order(tree, keys, members, scores, seats, ranked, seat)
+                ranked += 1
+        rank = int64(1)
+        for place in range(ranked):
+            member = members[seats[place]]
+            if place and (
+                not within.shared
+                or compare_merit(key_of_member(keys, member), key_of_member(keys, members[seats[place - 1]]))
+            ):
+                rank = place + 1
+            _write(rows[first + place], _row(keys, standings, ids, within, member, rank, seats[place]))
+        for seat in range(size if ranked < size else 0):
+            if not _is_within(tree, keys, within, members[seat]):
+                _write(rows[first + ranked], _unranked_row(keys, standings, ids, within, members[seat]))
+                rows[first + ranked]["position"] = seat
+                ranked += 1
+
+
 class Scope:
     """Reads a whole ranking or one segment.
 
@@ -406,6 +449,15 @@ class Scope:
             players = players[wanted]
         rows = self.rows(players)
         return rows.take(rows["position"].argsort()[:first]), count, rows[mine], ahead
+
+    def groups(self, players: Ints) -> Records:
+        rows = np.empty(players.size, ROW)
+        _rank_groups(*self._arrays(), players, np.empty((3, players.shape[1]), np.int64), rows)
+        rows = self._widened(rows)
+        if self._more and self._more.dense:
+            places = rows["place"].reshape(players.shape)
+            rows["rank"] = ((np.diff(places, prepend=0) != 0).cumsum(axis=1) * (places != 0)).ravel()
+        return rows
 
     def _arrays(self) -> tuple[Tree, Keys, Marks, Ids, Range]:
         return self._order.tree, self._order.keys, self._standings, self._table.ids, self._within

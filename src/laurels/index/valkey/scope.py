@@ -198,6 +198,22 @@ class ShardedScope:
         )
         return rows[len(mine) :], len(shown) + len(mine), rows[: len(mine)], ahead
 
+    def groups(self, players: NDArray[np.int32]) -> Records:
+        """One round trip, since a group is ranked from its players' records alone."""
+        seated = (players != NONE).sum(axis=1).tolist()
+        found, rows = iter(self._records(players[players != NONE].astype(np.int64))), []
+        for count in seated:
+            records = [*islice(found, count), *[None] * (players.shape[1] - count)]
+            keys = {seat: each.key for seat, each in enumerate(records) if each and WHOLE in each.prefixes}
+            ranks: dict[bytes, int] = {}
+            for place, seat in enumerate(sorted(keys, key=keys.__getitem__), 1):
+                rank = ranks.setdefault(self._ranked_as(keys[seat]), place)
+                rows.append(self._row(keys[seat], rank, seat, records[seat]))
+            others = [seat for seat in range(len(records)) if seat not in keys]
+            for seat, row in zip(others, self._rows([records[seat] for seat in others]), strict=True):
+                rows.append((*row[:2], seat, *row[3:]))
+        return np.array(rows, WIDE_ROW)
+
     def _bound(self, score: int, parts: int) -> bytes:
         fold = self._ranking.fold
         return key_start(-parts) * fold.parts_first + key_start(score * fold.score_sign)

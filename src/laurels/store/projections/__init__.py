@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from laurels.ledger import events
-from laurels.store.projections import boards, clock, members, players, reports, retention
+from laurels.store.projections import boards, clock, leagues, members, players, reports, retention
 
 APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.Joined: players.join,
@@ -27,6 +27,11 @@ APPLIERS: dict[type[events.Event], Callable[[Any, Any, int], None]] = {
     events.Compacting: retention.begin_compaction,
     events.Compacted: retention.end_compaction,
     events.Swept: retention.end_collection,
+    events.RoundOpened: leagues.apply,
+    events.Seated: leagues.apply,
+    events.Waitlisted: leagues.apply,
+    events.Moved: leagues.apply,
+    events.DivisionSet: leagues.apply,
     events.ClockAccepted: clock.accept,
     events.ClockReset: clock.rewind,
 }

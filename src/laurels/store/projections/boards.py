@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from laurels.ledger import events
 from laurels.rules.changes import CALENDAR_RULES, changed_rules
-from laurels.store.state.board import Board
+from laurels.rules.records import EARLIEST
+from laurels.store.state.board import Board, LeagueTerms
 from laurels.store.state.catalog import Catalog
 from laurels.store.state.finality import Terms
 
@@ -38,6 +39,7 @@ def set_rules(state: "State", event: events.RulesSet, position: int) -> None:
         elif old is None:
             _inherit_revisions(catalog, board)
         _keep_terms(old, board, event)
+        _date_league(old, board, event)
         _note_finished(catalog, board)
         state.put_board(board)
 
@@ -64,6 +66,15 @@ def _keep_terms(old: Board | None, board: Board, event: events.RulesSet) -> None
     )
     for period, ranking in board.rankings.items():
         ranking.set_finish_time(board.finish_time(period.ends))
+
+
+def _date_league(old: Board | None, board: Board, event: events.RulesSet) -> None:
+    """A change applies to the periods that begin later; or to all, if the board has never had a report."""
+    if board.rules.league != (old.rules.league if old else None):
+        if old and old.day_index.reports:
+            board.league_terms = [*board.league_terms, LeagueTerms(event.time + 1, board.rules.league)]
+        else:
+            board.league_terms = [LeagueTerms(EARLIEST, board.rules.league)] if board.rules.league else []
 
 
 def _note_finished(catalog: Catalog, board: Board) -> None:
@@ -125,4 +136,5 @@ def _remove(state: "State", number: int) -> None:
         state.catalog.former_revisions[board.name] = board.finality.revisions
     state.catalog.staged.discard(number)
     state.catalog.dropped.add(number)
+    state.put_ladder(number, None)
     state.holds_dropped = True

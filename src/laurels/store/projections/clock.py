@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from laurels.ledger import events
+from laurels.store.leagues import rounds
 
 if TYPE_CHECKING:
     from laurels.store.state.state import State
@@ -21,7 +22,12 @@ def rewind(state: "State", event: events.ClockReset, position: int) -> None:
     boards = [catalog.boards[each.board].rewound(each) for each in event.boards]
     for board in boards:
         state.index_days(board, 0, position)
+    ladders = {
+        board.number: rounds.rewound(state, board) for board in boards if board.number in state.ladders
+    }
     with state.lock:
+        for number, ladder in ladders.items():
+            state.put_ladder(number, ladder)
         for board in boards:
             if catalog.boards[board.number].compacting or board.compaction.position:
                 catalog.garbage_at = position
@@ -32,6 +38,8 @@ def rewind(state: "State", event: events.ClockReset, position: int) -> None:
             for terms in finality.past:
                 terms.through, terms.since = min(terms.through, board.announced), min(terms.since, event.time)
                 terms.grace = min(terms.grace, event.time - terms.through)
+            for each in board.league_terms:
+                each.since = min(each.since, event.time)
             state.put_board(board)
         state.players.privacy.rewind(event.time)
         finished = (board.finish_time(board.announced) for board in catalog.boards.values())

@@ -22,6 +22,7 @@ from laurels.rules.records import LATEST
 from laurels.rules.times import HOUR
 from laurels.store.finished_periods import name_ranges
 from laurels.store.history.sums import SAFE_SIZE, add_all, carried_sums
+from laurels.store.leagues.moving import log_due_moves
 from laurels.store.rankings.build import Build
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
@@ -97,6 +98,7 @@ def change_rules(
     rewrites_tiers: bool,
 ) -> bool:
     """Recounts if necessary, and commits the rules. Returns False, with no change, if `board` is stale."""
+    log_due_moves(replica, board.number)  # Otherwise a rewrite would log them all while it blocks writers.
     state = replica.state
     if state.catalog.boards.get(board.number) is not board:
         return False

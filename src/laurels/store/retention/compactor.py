@@ -35,6 +35,7 @@ from laurels.rules.report_counts import (
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.store.history.carried_rows import CHUNKS_AT_ONCE
 from laurels.store.history.team_credits import within_teams
+from laurels.store.leagues.moving import before_revision, log_due_moves
 from laurels.store.replica import Replica
 from laurels.store.retention import external_sort
 from laurels.store.retention.erasure import erase_from_chunks, names_to_keep
@@ -80,6 +81,7 @@ def plan_for(state: State, board: Board, horizon: int) -> Plan | None:
 
 
 def compact(replica: Replica, board: Board, now: int, check_running: Callable[[], None]) -> upkeep.Compacted:
+    log_due_moves(replica, board.number, check_running)
     with replica.transaction() as transaction:
         if transaction.board_numbered(board.number) is not board:
             raise _overtaken(board)
@@ -87,6 +89,7 @@ def compact(replica: Replica, board: Board, now: int, check_running: Callable[[]
         if (plan := plan_for(replica.state, board, horizon)) is None:  # The clock has stepped back.
             return upkeep.Compacted(0, 0)
         transaction.note_finished(board)
+        before_revision(transaction, board.number, None, None)  # Moves need every player's standing.
         state, began = replica.state, transaction.next_position
         transaction.add(
             events.Compacting(board.number, horizon, transaction.now, board.cutoff_at(transaction.now))

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from msgspec import Struct
 
-from laurels.api.boards import BoardRules, Rules, Tier
+from laurels.api.boards import BoardRules, League, Rules, Tier
 from laurels.api.errors import Error
 from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
@@ -45,6 +45,13 @@ class UnderWay(Struct):
     began: int
 
 
+class LeagueTerms(Struct, array_like=True):
+    """The `league` of the periods that begin at `since` or later."""
+
+    since: int
+    league: League | None
+
+
 class Board(Struct, dict=True):
     """A board's state. Snapshots save the fields, but not the properties.
 
@@ -76,6 +83,8 @@ class Board(Struct, dict=True):
     rewinds: list[events.Rewind] = []
     """The clock resets that affected this board, oldest first."""
     roster: Roster = msgspec.field(default_factory=Roster)
+    league_terms: list[LeagueTerms] = []
+    """Oldest first. Empty if it has never had a league."""
 
     @cached_property
     def game(self) -> str:
@@ -162,6 +171,13 @@ class Board(Struct, dict=True):
     def tiers_in(self, period: Period) -> list[Tier]:
         terms = self.finality.terms_for(period.ends)
         return terms.tiers if terms else self.rules.tiers
+
+    def league_in(self, period: Period) -> League | None:
+        if not self.league_terms or period.window != self.rules.windows[0]:
+            return None
+        return next(
+            (each.league for each in reversed(self.league_terms) if each.since <= period.starts), None
+        )
 
     def tie_places(self, period: Period) -> dict[int, int]:
         places = self.finality.tie_places

@@ -27,6 +27,7 @@ from laurels.rules.times import HOUR
 from laurels.store.directory import Directory
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
+from laurels.store.leagues.ladder import Ladder, LeagueEvent, restored_ladders
 from laurels.store.projections import APPLIERS
 from laurels.store.projections.players import PROFILE_EVENTS, add_profile_receipts
 from laurels.store.projections.reports import apply_reports
@@ -61,6 +62,10 @@ class State:
         self.players = Players(key, saved and saved[1])
         self.name_index = NameIndex(self.players.names, self.players.lock)
         self.directory = Directory(self.players, self.catalog, self.name_index)
+        self.ladders = restored_ladders(files.part_of(saved[1], "leagues")) if saved else {}
+        """The seats and divisions of each board that has any, by its number."""
+        self.waitlists = {number for number, ladder in self.ladders.items() if ladder.outline.waiting}
+        """The boards on which somebody waits for a seat."""
         self.lock = self.players.lock
         self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
         self.history = History(ledger, self.players, self.receipts, key)
@@ -75,7 +80,7 @@ class State:
         self.holds_dropped = True
         """Whether the folder may hold saved rankings of a deleted board."""
         self.last_event = 0
-        """The position of the last entry applied that was neither reports nor new players."""
+        """The position of the last entry applied that was not about reports, new players or leagues."""
         self.revising: Container[int] = ()
         """The boards whose finished periods are changing. Their rankings and revisions may not agree yet."""
         self.proposals: dict[int, events.Recounting] = {}
@@ -124,7 +129,8 @@ class State:
                     apply_reports(self, reports)
                     reports.clear()
                 self._apply_event(event, entry.position)
-                self.last_event = entry.position if entry.stream == EVENTS else self.last_event
+                if entry.stream == EVENTS and not isinstance(event, LeagueEvent):
+                    self.last_event = entry.position
         apply_reports(self, reports)
         if missed:
             self.discard_rankings()
@@ -141,6 +147,16 @@ class State:
             if board.name not in self.named:
                 insort(self.names, board.name)
             self.named[board.name] = board
+
+    def put_ladder(self, board: int, ladder: Ladder | None) -> None:
+        """Call under the index lock, after a ladder has changed. None removes it."""
+        self.waitlists.discard(board)
+        if ladder is None:
+            self.ladders.pop(board, None)
+        else:
+            self.ladders[board] = ladder
+            if ladder.outline.waiting:
+                self.waitlists.add(board)
 
     def index_days(self, board: Board, after: int, through: int) -> None:
         """Adds a range of the log to the day index of a board that is not yet in use."""
@@ -172,6 +188,13 @@ class State:
         for part in (self.catalog, *self.projections.values()):
             fields |= zip(part.__struct_encode_fields__, msgspec.structs.astuple(part), strict=True)
         return msgspec.Raw(msgspec.msgpack.encode(fields))
+
+    def snapshot_arrays(self) -> files.Pieces:
+        """Call between commits, under the index lock. The pieces may be read later, without it."""
+        arrays = dict(self.players.to_save())
+        for number, ladder in self.ladders.items():
+            arrays |= files.with_prefix(f"leagues.{number}", ladder.to_save())
+        return arrays
 
     def discard_snapshot(self) -> None:
         (self.folder / SNAPSHOT).unlink(missing_ok=True)

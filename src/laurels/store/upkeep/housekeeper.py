@@ -17,6 +17,7 @@ from laurels.rules.periods import Period
 from laurels.rules.records import LATEST, Mark
 from laurels.rules.slices import in_steps
 from laurels.rules.times import HOUR, MINUTE
+from laurels.store.leagues.moving import log_due_moves, periods_to_move
 from laurels.store.rankings import saved_files
 from laurels.store.rankings.recount import recount_for_others
 from laurels.store.replica import Replica
@@ -70,6 +71,8 @@ class Housekeeper:
                 self._pass_over_boards()
             if not self._follower and replica.long_work.acquire(blocking=False):
                 try:
+                    for number in list(replica.state.ladders):
+                        log_due_moves(replica, number, self._check_running)
                     for task in self.tasks:
                         task(self._check_running)
                     purge_dropped(replica)
@@ -106,9 +109,8 @@ class Housekeeper:
     def load_busy_periods(self) -> None:
         """Loads busy boards' current rankings in parallel, before a server starts to take requests."""
         with ThreadPoolExecutor(_LOADED_AT_ONCE, "laurels-loading") as threads:
-            for loading in [
-                threads.submit(self._load, *each) for each in self._busy_periods(self._busy_boards())
-            ]:
+            periods = self._busy_periods(self._busy_boards()) + periods_to_move(self._replica.state)
+            for loading in [threads.submit(self._load, *each) for each in periods]:
                 loading.result()
 
     def rebuild(self) -> State:
@@ -138,7 +140,7 @@ class Housekeeper:
                 state.discard_snapshot()  # Delete it first, in case the disk has no room for the new one.
             state.receipts.reached(state.mark, closing=True)
             state.receipts.compact()
-            files.save(state.saved_in / SNAPSHOT, state.snapshot_fields(), state.players.to_save())
+            files.save(state.saved_in / SNAPSHOT, state.snapshot_fields(), state.snapshot_arrays())
         else:
             state.receipts.compact()
 
@@ -163,7 +165,8 @@ class Housekeeper:
     def _finish_growing(self) -> None:
         """Completes incremental resizes of hash tables, which use twice the memory until they finish."""
         state = self._replica.state
-        tables = state.players.table.grow, state.name_index.grow
+        tables = [state.players.table.grow, state.name_index.grow]
+        tables += [ladder.members.grow for ladder in list(state.ladders.values())]
         for grow in [*tables, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
             while True:
                 with state.lock:

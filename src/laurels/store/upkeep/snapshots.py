@@ -61,7 +61,7 @@ def take(replica: Replica, pause: Callable[[], None] = lambda: None) -> None:
     """`pause` is called between pieces, with no lock held."""
     state = replica.state
     with _between_commits(replica, state):
-        fields, players = state.snapshot_fields(), state.players.to_save()
+        fields, players = state.snapshot_fields(), state.snapshot_arrays()
     files.save(state.saved_in / SNAPSHOT, fields, players, pause)
     del players
     for board, period, ranking in replica.rankings.loaded():

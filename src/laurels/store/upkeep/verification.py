@@ -49,6 +49,7 @@ def verify(replica: Replica) -> Verified:
         with scratch_folder(live.folder) as scratch:
             audit = Audit(replica, live.blank(scratch, scratch))
             audit.players()
+            audit.leagues()
             boards = list(live.named.values())
             periods = [
                 (board, period)
@@ -80,6 +81,12 @@ class Audit:
         for start in range(0, count, tuning.STEP):
             players = np.arange(start, min(count, start + tuning.STEP))
             self._step("the players", partial(self._compare_players, players))
+
+    def leagues(self) -> None:
+        for number, ladder in list(self._live.ladders.items()):
+            for start in range(0, ladder.members.count + 1, tuning.STEP):
+                read = partial(_seats, number, start)
+                self._step("a league", partial(self._same, "a seat or a division differs", read))
 
     def compare_trees(self, board: Board, period: Period) -> None:
         """Checks an in-memory ranking: its tree structure, and every standing and segment."""
@@ -214,6 +221,7 @@ def _catalog(state: State) -> object:
             each.compacting,
             each.finality,
             each.roster,
+            each.league_terms,
             each.compaction.carried,
         )
         for number, each in state.catalog.boards.items()
@@ -224,7 +232,12 @@ def _catalog(state: State) -> object:
         state.catalog.dropped,
         state.catalog.former_revisions,
         state.projections,
+        state.ladders.keys(),
     )
+
+
+def _seats(board: int, start: int, state: State) -> object:
+    return (ladder := state.ladders.get(board)) and ladder.contents(start, start + tuning.STEP)
 
 
 def _profiles(state: State, numbers: Numbers) -> object:

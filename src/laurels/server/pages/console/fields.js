@@ -111,6 +111,7 @@ function controlFor(name, schema, value) {
   }
   if (schema.contentMediaType === "application/json") return jsonControl(value);
   if (/text$/.test(name)) return templateControl(value);
+  if (schema.properties) return recordControl(schema.properties, value ?? {});
   if (schema.type === "object") return mapControl(schema, value);
   if (schema.type === "array") {
     const item = plain(schema.items);
@@ -204,6 +205,22 @@ function rowsControl(properties, values) {
       .map((cells) => Object.fromEntries(cells.map(([name, control]) => [name, control.value()])))
       .filter((row) => Object.values(row).some((cell) => cell != null));
   return { element: [list, adder], value, isGroup: true };
+}
+
+/** An object with fixed fields. It is null while they are all empty. */
+function recordControl(properties, record) {
+  const cells = Object.entries(properties).map(([name, schema]) => {
+    const control = controlFor(name, { ...plain(schema), nullable: true }, record[name]);
+    Object.assign(control.element, { ariaLabel: labelOf(name) });
+    const help = h("small", schema.description ?? "", control.hint);
+    return [name, control, h("label.field", h("span", labelOf(name)), control.element, help)];
+  });
+  const value = () => {
+    const filled = cells.map(([name, control]) => [name, control.value()]).filter(([, each]) => each != null);
+    return filled.length ? Object.fromEntries(filled) : null;
+  };
+  const labels = cells.map((cell) => cell[2]);
+  return { element: h("div.fields", labels), value, isGroup: true };
 }
 
 function mapControl(schema, map) {

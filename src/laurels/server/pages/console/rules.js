@@ -25,6 +25,7 @@ const GROUPS = [
     "What is refused or held for review",
     ["min_score", "max_score", "review_beyond", "max_per_hour"],
   ],
+  ["League", "Small groups with promotion and demotion", ["league"]],
   ["Storage", "How long reports are kept", ["retain_days", "history"]],
 ];
 const LABELS = {

@@ -1,0 +1,6 @@
+"""Reading a player's group. The store seats and moves players, since that is part of a commit."""
+
+from laurels.features.leagues import pages
+from laurels.store import Feature
+
+FEATURE = Feature(quick_reads=[pages.league_page])

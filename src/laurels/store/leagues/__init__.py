@@ -1,0 +1,1 @@
+"""Leagues: each period's seats and moves. See "Leagues" in docs/explanation/architecture.md."""

@@ -1,0 +1,349 @@
+"""Seats and moves follow from the ledger, need no job, and never change."""
+
+import json
+
+import numpy as np
+import pytest
+
+from laurels.api.boards import DeleteBoard, Rebuild
+from laurels.api.leagues import GetLeague
+from laurels.api.players import ErasePlayer
+from laurels.api.reports import Approve, Void
+from laurels.api.upkeep import Compact, ResetClock, Verify
+from laurels.api.values import encode_json
+from laurels.rules.viewers import TRUSTED
+from laurels.store import LeagueView
+from laurels.store.leagues import moving
+from tests.deployment import Board, Deployment, refused
+
+LEAGUE = {"size": 4, "divisions": ["bronze", "silver", "gold"], "promote": 2, "demote": 1}
+FIRST = "2026-W10"
+only_sqlite = pytest.mark.parametrize("back_end", ["sqlite"])
+pytestmark = pytest.mark.usefixtures("tiny")
+
+
+def league(deployment, terms=(), **rules):
+    return deployment.board(**{"windows": ["weekly"], "league": LEAGUE | dict(terms)} | rules)
+
+
+def page(board, player, period="current", viewer=TRUSTED):
+    return board.call(GetLeague, viewer, player=player, period=period)
+
+
+def zones(board, player, period="current"):
+    return [(each.rank, each.player, each.zone) for each in page(board, player, period).entries]
+
+
+def divisions(board, players):
+    return "".join(page(board, player).division[0] for player in players)
+
+
+def place(board, division, players):
+    with board.deployment.service.store.transaction() as transaction:
+        for player in transaction.make_players("default", list(players)).tolist():
+            transaction.set_division(transaction.board(board.name), player, division)
+
+
+def in_silver(deployment, terms=(), **rules):
+    board = league(deployment, terms, **rules)
+    place(board, "silver", "abcd")
+    return board
+
+
+def test_players_fill_groups_and_move_with_no_job(deployment, clock):
+    board = league(deployment)
+    board.submit_each(a=10, b=40, c=30, d=20, e=5)
+    board.submit("a", 11)
+    assert zones(board, "a") == [(1, "b", "promote"), (2, "c", "promote"), (3, "d", "stay"), (4, "a", "stay")]
+    own = page(board, "e")
+    assert (own.division, own.group, own.total, own.seated, own.zone) == ("bronze", 2, 1, 1, "promote")
+    stranger = page(board, "nobody")
+    assert (stranger.division, stranger.group, stranger.entries) == ("bronze", None, [])
+    deployment.close()
+    clock.advance(days=21)
+    deployment.open()
+    for _ in deployment.lives():
+        assert divisions(board, "abcde") == "bssbs"
+    board.submit_each(a=1, b=2, c=1, e=3)
+    for _ in deployment.lives():
+        assert zones(board, "b") == [(1, "e", "promote"), (2, "b", "promote"), (3, "c", "stay")]
+        assert zones(board, "a", FIRST)[0] == (1, "b", "promote")
+        deployment.call(Verify)
+        deployment.housekeeper.run_round()
+
+
+@only_sqlite
+@pytest.mark.parametrize(("seated", "up", "down"), [(30, 7, 5), (10, 3, 1), (5, 2, 0), (1, 1, 0)])
+def test_a_short_group_scales_its_moves(deployment, seated, up, down):
+    board = league(deployment, {"size": 30, "promote": 7, "demote": 5})
+    scores = {f"p{score}": score for score in range(1, seated + 1)}
+    place(board, "silver", scores)
+    board.submit_each(**scores)
+    found = [zone for _, _, zone in zones(board, "p1")]
+    assert found == ["promote"] * up + ["stay"] * (seated - up - down) + ["demote"] * down
+
+
+@pytest.mark.parametrize(
+    ("rules", "scores", "after"),
+    [
+        ({"ties": "shared"}, [9, 5, 5, 1], "gggb"),
+        ({"ties": "shared"}, [9, 8, 5, 5], "ggss"),
+        ({"ties": "dense"}, [9, 9, 5, 1], "ggsb"),
+        ({}, [9, 5, 5, 5], "ggsb"),
+        ({}, [9, 0, 0, 0], "gssb"),
+        ({"order": "asc"}, [0, 1, 2, 3], "ggsb"),
+    ],
+)
+def test_ties_get_the_better_outcome_and_zero_earns_nothing(deployment, clock, rules, scores, after):
+    board = in_silver(deployment, **rules)
+    board.submit_each(**dict(zip("abcd", scores, strict=True)))
+    assert [(rank, id) for rank, id, _ in zones(board, "a")] == [row[:2] for row in board.rows()]
+    clock.advance(days=7)
+    assert divisions(board, "abcd") == after
+
+
+@only_sqlite
+def test_the_ends_of_the_ladder_and_those_who_did_not_play(deployment, clock):
+    board = league(deployment)
+    place(board, "gold", "abcde")
+    board.submit_each(a=4, b=3, c=2, d=1)
+    assert [zone for _, _, zone in zones(board, "a")] == ["stay", "stay", "stay", "demote"]
+    clock.advance(days=7)
+    assert divisions(board, "abcde") == "gggsg"
+
+
+def test_the_private_the_held_and_the_unranked_count_as_last(deployment, clock):
+    board = in_silver(deployment, review_beyond=100)
+    board.submit_each(a=50, b=500, d=1)
+    board.submit("c", outcome="DNF")
+    deployment.set_player("a", visibility="private")
+    assert zones(board, "d") == [(1, "d", "promote"), (None, "c", "demote")]
+    assert zones(board, "a") == [(1, "d", "promote"), (None, "a", "demote"), (None, "c", "demote")]
+    assert (page(board, "b").seated, page(board, "b").zone) == (4, "demote")
+    for player in "ad":
+        request = GetLeague("arena", player)
+        assert json.loads(deployment.service.json(request, TRUSTED)) == json.loads(
+            encode_json(page(board, player))
+        )
+    clock.advance(days=7)
+    deployment.set_player("a", visibility="public")
+    for _ in deployment.lives():
+        assert divisions(board, "abcd") == "bbbg"
+
+
+ACTS = {
+    "void": lambda board: board.call(Void, player="a", id="r"),
+    "approve": lambda board: board.call(Approve, player="d", id="held"),
+    "ban": lambda board: board.deployment.set_player("a", banned=True),
+    "backfill": lambda board: board.submit("d", 99, at="2026-03-04T13:00:00Z", backfill=True),
+    "import": lambda board: board.load([{"player": "d", "id": "i", "score": 99, "at": "2026-03-04"}]),
+    "rewrite": lambda board: board.set(order="asc", review_beyond=None, rewrite=True),
+}
+
+
+@pytest.mark.parametrize("act", ACTS)
+@pytest.mark.parametrize(("back_end", "reload"), [("sqlite", 0), ("sqlite", 1), ("sqlite+valkey", 0)])
+def test_a_revision_changes_the_standings_but_not_the_moves(deployment, clock, act, reload, monkeypatch):
+    monkeypatch.setattr(moving, "_REPORTS_A_LOOK_UP", 0)
+    board = in_silver(deployment, review_beyond=100)
+    for player, score in zip("abcd", (4, 3, 2, 1), strict=True):
+        board.submit(player, score, id="r")
+    board.submit("d", 500, id="held")
+    clock.advance(days=7)
+    if reload:
+        deployment.delete_derived()
+    ACTS[act](board)
+    for _ in deployment.lives():
+        assert divisions(board, "abcd") == "ggsb"
+        revised = page(board, "d", FIRST)
+        assert (revised.revision, revised.zone) == (1, "demote")
+        assert revised.entries[0].player != "a"
+
+
+def test_seats_and_moves_outlast_compaction_and_a_rebuild(deployment, clock):
+    board = in_silver(deployment, retain_days=7, history=2)
+    for _ in range(4):
+        board.submit_each(a=4, b=3, c=2, d=1)
+        clock.advance(days=7)
+    clock.advance(days=30)
+    assert deployment.call(Compact).reports == 16
+    deployment.call(Rebuild)
+    for _ in deployment.lives():
+        assert zones(board, "d", FIRST) == [(1, "a", "promote"), (2, "b", "promote")]
+        assert [page(board, each, FIRST).zone for each in "cd"] == ["stay", "demote"]
+        assert divisions(board, "abcd") == "gggs"
+        deployment.call(Verify)
+
+
+def test_a_report_from_a_fast_clock_is_seated_after_the_moves(deployment, clock):
+    board = league(deployment)
+    board.submit_each(a=4, b=3, c=2, d=1)
+    clock.set("2026-03-08T23:58:00Z")
+    board.submit("a", 7, at="2026-03-09T00:01:00Z")
+    board.submit("d", 9)
+    board.submit("d", 1, at="2026-03-09T00:01:00Z")
+    assert page(board, "a", "2026-W11").group is None
+    deployment.restart()
+    clock.advance(days=8)
+    board.submit("a", 1)
+    for _ in deployment.lives():
+        assert zones(board, "a", "2026-W11") == [(1, "a", "promote"), (2, "d", "stay")]
+        assert divisions(board, "ad") == "gs"
+
+
+@only_sqlite
+def test_a_change_applies_from_the_next_period(deployment, clock):
+    board = league(deployment, {"size": 30})
+    board.set(league=LEAGUE)  # Nobody has played yet.
+    board.submit_each(a=4, b=3)
+    board.set(league={"size": 2, "divisions": ["wood", "bronze", "steel"], "promote": 1})
+    board.submit_each(c=2, d=1)
+    assert page(board, "d").seated == 4
+    clock.advance(days=7)
+    board.submit_each(a=1, b=1, c=1, d=1, e=1)
+    # Silver is gone, so its players keep its place in the list.
+    assert [(page(board, each).division, page(board, each).group) for each in "abcde"] == [
+        *[("bronze", 1)] * 2,
+        *[("bronze", 2)] * 2,
+        ("wood", 3),
+    ]
+    board.set(league=None)
+    assert page(board, "a").group == 1
+    clock.advance(days=7)
+    board.submit("a", 1)
+    with refused("no_league", "2026-W12"):
+        page(board, "a")
+    assert page(board, "a", "previous").zone == "promote"
+
+
+@only_sqlite
+def test_an_admins_division_replaces_the_move_and_leaves_the_seat(deployment, clock):
+    board = league(deployment)
+    board.submit_each(a=4, b=3, c=2, d=1)
+    place(board, "bronze", "a")
+    place(board, "gold", "d")
+    assert divisions(board, "abcd") == "bbbb"
+    clock.advance(days=7)
+    place(board, "gold", "b")
+    for _ in deployment.lives():
+        assert divisions(board, "abcd") == "bgbg"
+        deployment.housekeeper.run_round()
+    board.submit("a", 1)
+    clock.advance(days=7)
+    assert divisions(board, "a") == "s"
+    with refused("invalid", "bronze, silver, gold"):
+        place(board, "tin", "a")
+
+
+def test_anonymous_and_erased_players_keep_their_places_unnamed(deployment, clock):
+    board = in_silver(deployment)
+    for player in "abcd":
+        board.submit(player, 5, at="2026-03-04T10:00:00Z", name=player.upper())
+    deployment.set_player("a", visibility="anonymous")
+    clock.advance(days=7)
+    deployment.call(ErasePlayer, player="c")
+    for _ in deployment.lives():
+        seen = page(board, "b", FIRST, deployment.token_of("b")).entries
+        assert [(each.name, each.zone) for each in seen] == [
+            (None, "promote"),
+            ("B", "promote"),
+            (None, "stay"),
+            ("D", "demote"),
+        ]
+        assert divisions(board, "abcd") == "ggbb"
+
+
+@only_sqlite
+def test_a_clock_reset_undoes_the_moves_that_a_wrong_clock_made(deployment, clock):
+    board = in_silver(deployment)
+    board.submit_each(a=4, b=3, c=2)
+    clock.advance(days=70)
+    board.submit_each(a=1, d=9)
+    assert divisions(board, "ad") == "gs"
+    clock.advance(days=-70, minutes=1)
+    deployment.call(ResetClock)
+    for _ in deployment.lives():
+        assert zones(board, "a") == [
+            (1, "d", "promote"),
+            (2, "a", "promote"),
+            (3, "b", "stay"),
+            (4, "c", "demote"),
+        ]
+    clock.advance(days=7)
+    assert divisions(board, "abcd") == "gsbg"
+
+
+@pytest.mark.parametrize("back_end", ["postgres", "postgres+valkey"])
+def test_two_servers_share_groups_and_moves(deployment, clock, tmp_path):
+    board = league(deployment)
+    other = Deployment(tmp_path / "other", clock, deployment.ledger, deployment.index)
+    try:
+        sides = [board, Board(other, "arena")]
+        for _ in range(2):
+            for score, player in enumerate("abcdefghi", 1):
+                sides[score % 2].submit(player, score)
+            assert [[page(side, each) for each in "aei"] for side in sides[1:]] == [
+                [page(board, each) for each in "aei"]
+            ]
+            clock.advance(days=7)
+        assert [divisions(side, "abcdefghi") for side in sides] == ["bbbsssggg"] * 2
+    finally:
+        other.close()
+
+
+@only_sqlite
+def test_every_group_can_be_read_as_columns(deployment):
+    board = league(deployment)
+    board.submit_each(a=1, b=2, c=3, d=4, e=5)
+
+    def read(reader):
+        period = reader.board("arena").calendar.named("weekly", FIRST)
+        view = LeagueView(reader, reader.board("arena"))
+        return view.standings(period, np.arange(view.group_count(period)))
+
+    groups = deployment.service.store.read(read)
+    assert groups.rows["score"][groups.rows["rank"] > 0].tolist() == [4, 3, 2, 1, 5]
+    assert (groups.totals.tolist(), groups.divisions.tolist()) == ([4, 1], [0, 0])
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ({"league": LEAGUE | {"promote": 4}}, "more than its seats"),
+        ({"league": LEAGUE | {"divisions": ["a", "a"]}}, "twice"),
+        ({"league": LEAGUE | {"divisions": []}}, "divisions"),
+        ({"league": LEAGUE | {"size": 1}}, "size"),
+        ({"windows": ["all", "weekly"]}, "never ends"),
+        ({"windows": ["last7d"]}, "overlap"),
+        ({"windows": ["daily", "weekly"]}, "stay first"),
+        ({"local_days": True}, "local_days"),
+        ({"grace": 60}, "`grace` is 0"),
+    ],
+)
+def test_bad_rules_name_their_cause(deployment, rules, cause):
+    board = league(deployment)
+    board.submit("a", 1)
+    with refused("invalid", cause):
+        board.set(rewrite=True, **rules)
+
+
+@only_sqlite
+def test_a_league_is_not_replaced_by_an_import_and_goes_with_its_board(deployment):
+    board = league(deployment)
+    place(board, "gold", "a")
+    with refused("conflict", "seats"):
+        board.load([{"player": "a", "id": "i", "score": 1}], replace=True)
+    board.call(DeleteBoard)
+    assert divisions(league(deployment), "a") == "b"
+    with refused("no_league"):
+        page(deployment.board("plain"), "a")
+
+
+@only_sqlite
+def test_verify_notices_a_wrong_seat(deployment):
+    league(deployment).submit_each(a=1, b=2)
+    (ladder,) = deployment.replica.state.ladders.values()
+    ladder.seats[f"weekly/{FIRST}"].players[0, :2] = 1, 0
+    with refused("corrupt_index", "a seat"):
+        deployment.call(Verify)
