@@ -7,6 +7,7 @@ import pytest
 
 from laurels.api.boards import DeleteBoard, Rebuild
 from laurels.api.leagues import GetLeague
+from laurels.api.members import ListMembers, RemoveMember, SetMember
 from laurels.api.players import ErasePlayer
 from laurels.api.reports import Approve, Void
 from laurels.api.upkeep import Compact, ResetClock, Verify
@@ -39,9 +40,8 @@ def divisions(board, players):
 
 
 def place(board, division, players):
-    with board.deployment.service.store.transaction() as transaction:
-        for player in transaction.make_players("default", list(players)).tolist():
-            transaction.set_division(transaction.board(board.name), player, division)
+    for player in players:
+        assert board.call(SetMember, player=player, division=division).division == division
 
 
 def in_silver(deployment, terms=(), **rules):
@@ -135,6 +135,7 @@ ACTS = {
     "void": lambda board: board.call(Void, player="a", id="r"),
     "approve": lambda board: board.call(Approve, player="d", id="held"),
     "ban": lambda board: board.deployment.set_player("a", banned=True),
+    "disqualify": lambda board: board.call(SetMember, player="a", disqualified=True),
     "backfill": lambda board: board.submit("d", 99, at="2026-03-04T13:00:00Z", backfill=True),
     "import": lambda board: board.load([{"player": "d", "id": "i", "score": 99, "at": "2026-03-04"}]),
     "rewrite": lambda board: board.set(order="asc", review_beyond=None, rewrite=True),
@@ -158,6 +159,49 @@ def test_a_revision_changes_the_standings_but_not_the_moves(deployment, clock, a
         revised = page(board, "d", FIRST)
         assert (revised.revision, revised.zone) == (1, "demote")
         assert revised.entries[0].player != "a"
+
+
+def test_case_42_the_disqualified_and_the_removed_keep_their_seats_and_count_as_last(deployment, clock):
+    board, other = in_silver(deployment), deployment.board("other")
+    for each in (board, other):
+        each.submit_each(a=4, b=3, c=2, d=1)
+    board.call(SetMember, player="a", disqualified=True)
+    for player in "bc":
+        board.call(RemoveMember, player=player)
+    board.submit_each(a=9, c=1, e=1)
+    assert zones(board, "a") == [(1, "d", "promote"), (2, "c", "promote")]
+    assert (page(board, "b").group, page(board, "e").group, other.rank("a").rank) == (1, 2, 1)
+    clock.advance(days=7)
+    board.call(SetMember, player="a", disqualified=False)
+    for _ in deployment.lives():
+        assert divisions(board, "abcd") == "bbgg"
+    assert [each.division for each in board.call(ListMembers).members] == ["bronze", "gold"]
+
+
+def test_case_43_tokens_see_no_seat_or_move_that_came_after_a_freeze(deployment, clock):
+    board = in_silver(deployment)
+    board.submit_each(a=4, b=3, c=2)
+    clock.advance(seconds=1)
+    board.set(freeze_at=clock.now)
+
+    def seen(period):
+        pages = [page(board, each, period, deployment.token_of(each)) for each in "abcd"]
+        return [
+            (each.frozen, each.division, each.group, each.seated, each.zone, each.entries) for each in pages
+        ]
+
+    before = seen(FIRST)
+    assert [(each.player, each.zone) for each in before[0][-1]] == [("a", None), ("b", None), ("c", None)]
+    board.submit_each(c=9, d=8)
+    assert seen(FIRST) == before
+    assert zones(board, "a")[0] == (1, "c", "promote")
+    for _ in range(3):
+        clock.advance(days=7)
+        assert seen(FIRST) == before
+        board.submit_each(b=1, c=1)
+        assert seen("current") == [(True, "silver", None, None, None, [])] * 4
+    board.set(freeze_at=None)
+    assert [each[1] for each in seen("2026-W11")] == ["silver", "bronze", "gold", "gold"]
 
 
 def test_seats_and_moves_outlast_compaction_and_a_rebuild(deployment, clock):

@@ -9,12 +9,16 @@ from laurels.api.operations import Request, operation
 from laurels.api.values import Id, Limit, Offset, Reason, checked_text
 
 
-class Member(Struct):
-    """`joined` is null for a player who is not a member. Such a player can still be disqualified."""
+class Member(Struct, omit_defaults=True):
+    """`joined` is null for a player who is not a member. Such a player can still be disqualified.
+
+    On a board with a league, `division` is that of the player's latest seat, move or assignment.
+    """
 
     player: str
     joined: datetime | None
     disqualified: bool
+    division: str | None = None
 
 
 class Members(Struct):
@@ -30,6 +34,9 @@ class SetMember(Request[Member]):
     board: str
     player: Id
     disqualified: bool | UnsetType = UNSET
+    division: (
+        Annotated[str, Meta(description="Where the league seats them next. Needs an admin.")] | UnsetType
+    ) = UNSET
     reason: Reason = None
 
     def __post_init__(self) -> None:

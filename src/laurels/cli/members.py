@@ -14,11 +14,22 @@ app = App(name="member", help="Add, list, remove and disqualify a board's member
 
 @app.command(name="add")
 def add_member(
-    board: BoardName, player: PlayerId, /, *, format: Format = "table", place: Place = HERE
+    board: BoardName,
+    player: PlayerId,
+    /,
+    *,
+    division: str | None = None,
+    reason: Reason = None,
+    format: Format = "table",
+    place: Place = HERE,
 ) -> None:
-    """Make a player a member of a board."""
+    """Make a player a member of a board.
+
+    Args:
+        division: Where the league seats them next.
+    """
     with place.open() as db:
-        show_record(db.board(board).set_member(player), format)
+        show_record(db.board(board).set_member(player, division=division, reason=reason), format)
 
 
 @app.command(name="list")

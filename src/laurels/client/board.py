@@ -293,10 +293,18 @@ class BoardCalls:
 
     @call
     def set_member(
-        self, player: AnyId, *, disqualified: bool | None = None, reason: str | None = None
+        self,
+        player: AnyId,
+        *,
+        disqualified: bool | None = None,
+        division: str | None = None,
+        reason: str | None = None,
     ) -> Member:
-        """Make a player a member. With `disqualified`, ban or unban them on this board alone instead."""
-        given = {"disqualified": disqualified, "reason": reason}
+        """Make a player a member. With `disqualified`, ban or unban them on this board alone instead.
+
+        `division` is where the league seats them next.
+        """
+        given = {"disqualified": disqualified, "division": division, "reason": reason}
         fields = {name: value for name, value in given.items() if value is not None}
         return self._ask(SetMember, player=id_text(player, "player"), **fields)
 

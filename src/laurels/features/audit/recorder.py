@@ -34,7 +34,7 @@ ACTIONS: dict[type, Action] = {
     awards.Settle: Action("settle", Settled),
     players.SetPlayer: Action("set_player", (events.PlayerSet, events.Attributed)),
     players.ErasePlayer: Action("erase_player", events.Erased),
-    members.SetMember: Action("set_member", events.Disqualified),
+    members.SetMember: Action("set_division", (events.Disqualified, events.DivisionSet)),
     transfer.Import: Action("import", ImportAccepted),
     transfer.ImportFriends: Action("import_friends", ImportAccepted),
     keys.CreateKey: Action("create_key", KeyAdded),

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from laurels.api.boards import League
 from laurels.api.errors import Error
 from laurels.api.leagues import GetLeague, LeaguePage
 from laurels.features.standings.entries import entries_of
 from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import BoardView
-from laurels.rules.moves import ZONES
-from laurels.rules.periods import Period
+from laurels.rules.moves import NO_MOVE, ZONES
 from laurels.rules.player_flags import PRIVATE, UNRANKED
 from laurels.rules.records import NONE, Records
-from laurels.store import Board, Groups, LeagueView, Reader, as_wide
+from laurels.rules.viewers import TRUSTED
+from laurels.store import Groups, LeagueView, Reader, as_wide
 
 
 class GroupView(BoardView):
@@ -35,28 +34,40 @@ def league_page(reader: Reader, request: GetLeague, viewer: int, listing: Listin
     view = GroupView(reader, board, period, viewer, None, request.details)
     found = league.round(period)
     if found is None or (group := league.group_of(found[1], player)) == NONE:
-        rules = league.rules(period) or _no_league(board, period)
-        division = league.next_divisions(rules, np.array([player])).item()
-        return LeaguePage(*view.heading(), [], rules.divisions[division], None, None, None)
+        return _without_seat(league, view, player)
     round, seats = found
     with view:
         groups = Groups.read(view.scope, round.rules, seats, np.array([group]))
-    rows, moves, players = (
-        groups.rows,
-        league.moves(view, seats, groups)[0].tolist(),
-        groups.players[0].tolist(),
-    )
+    rows, players, division = groups.rows, groups.players[0].tolist(), groups.divisions.item()
+    # A report that came after a freeze may have seated the player, filled the group or moved anyone.
+    hides_moves = view.frozen and period.ends > board.freeze_time
+    if hides_moves and (period.starts > board.freeze_time or player not in rows["player"]):
+        return _without_seat(league, view, player)
     view.ranked, seated = int(np.count_nonzero(rows["rank"])), len(players) - players.count(NONE)
     rows = rows[:seated] if view.ranked == seated else _listed(rows[:seated], player)
-    zones = [ZONES[moves[seat]] for seat in rows["position"].tolist()]
+    moves = [NO_MOVE] * seated if hides_moves else league.moves(view, seats, groups)[0].tolist()
     return LeaguePage(
         *view.heading(),
-        listing(view, rows, extras={"zone": zones}),
-        round.rules.divisions[groups.divisions.item()],
+        listing(view, rows, extras={"zone": [ZONES[moves[seat]] for seat in rows["position"].tolist()]}),
+        round.rules.divisions[division],
         group + 1,
-        seated,
+        None if hides_moves else seated,
         ZONES[moves[players.index(player)]],
+        frozen=view.frozen,
     )
+
+
+def _without_seat(league: LeagueView, view: GroupView, player: int) -> LeaguePage:
+    if (rules := league.rules(view.period)) is None:
+        raise Error(
+            "no_league",
+            f"The board {view.board.name!r} has no league in the period {view.period.name}. "
+            "A change to `league` applies from the period after it was made.",
+        )
+    division = league.divisions(
+        rules, view.period, np.array([player]), as_public=view.viewer != TRUSTED
+    ).item()
+    return LeaguePage(*view.heading(0), [], rules.divisions[division], None, None, None, frozen=view.frozen)
 
 
 def _listed(rows: Records, player: int) -> Records:
@@ -67,8 +78,3 @@ def _listed(rows: Records, player: int) -> Records:
     rows = rows.compress((rows["rank"] != 0) | is_shown | is_own)
     rows["no_rank"][rows["rank"] == 0] = 1
     return rows
-
-
-def _no_league(board: Board, period: Period) -> League:
-    remedy = "A change to `league` applies from the period after it was made."
-    raise Error("no_league", f"The board {board.name!r} has no league in the period {period.name}. {remedy}")

@@ -7,7 +7,7 @@ from laurels.api.errors import Error
 from laurels.api.members import ListMembers, Member, Members, RemoveMember, SetMember
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
-from laurels.store import Board, Reader, Store, Transaction, events
+from laurels.store import Board, LeagueView, Reader, Store, Transaction, events
 
 
 def set_member(store: Store, request: SetMember, viewer: int) -> Member:
@@ -25,7 +25,11 @@ def set_member(store: Store, request: SetMember, viewer: int) -> Member:
                 time = transaction.roster_time(board)
                 transaction.note_ban(player, board)
                 transaction.add(events.Disqualified(board.number, player, time, is_disqualified))
-    return _member(id, joined, is_disqualified)
+        if request.division is not UNSET:
+            transaction.set_division(board, player, request.division)
+    member = _member(id, joined, is_disqualified)
+    store.read(_add_divisions, board.number, [member], [player])
+    return member
 
 
 def _join(transaction: Transaction, board: Board, player: int) -> int:
@@ -60,7 +64,15 @@ def list_members(reader: Reader, request: ListMembers, viewer: int) -> Members:
         _member(id, roster.members.get(player), player in roster.disqualified)
         for id, player in zip(ids, players, strict=True)
     ]
+    _add_divisions(reader, board.number, listed, players)
     return Members(board.name, total, listed)
+
+
+def _add_divisions(reader: Reader, number: int, members: list[Member], players: list[int]) -> None:
+    if (board := reader.board_numbered(number)) and (rules := board.rules.league):
+        places = LeagueView(reader, board).next_divisions(rules, np.array(players, np.int64))
+        for member, place in zip(members, places.tolist(), strict=True):
+            member.division = rules.divisions[place]
 
 
 def _member(id: str, joined: int | None, is_disqualified: bool) -> Member:

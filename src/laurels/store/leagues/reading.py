@@ -104,17 +104,24 @@ class LeagueView:
         is_over = partial(has_ended, self._board, now=self._reader.now)
         return divisions_of(self._state, self._ladder, rules, players, is_over, self.final_moves)
 
-    def divisions(self, rules: League, period: Period, players: Numbers) -> Numbers:
-        """The division of each player's seat in the period, or else their `next_divisions`."""
-        divisions, groups = np.zeros(len(players), np.int64), self.groups_of(period, players)
-        if found := self.round(period):
-            places = [division_in(rules, name, place) for place, name in enumerate(found[0].rules.divisions)]
-            divisions[groups != NONE] = np.array(places)[found[1].divisions[groups[groups != NONE]]]
-        if len(unseated := np.flatnonzero(groups == NONE)):
+    def divisions(self, rules: League, period: Period, players: Numbers, *, as_public: bool) -> Numbers:
+        """The division of each player's seat in the period, or else their `next_divisions`.
+
+        Under a freeze the public sees no move that came after it. So it gets the first seat since then.
+        """
+        periods, freeze = [period], self._board.freeze_time
+        if as_public and freeze <= self._reader.now:
+            rounds = (period_of(self._board, key) for key in list(self._ladder.outline.rounds))
+            periods = periods * (period.ends <= freeze) + [
+                each for each in rounds if each and each.ends > freeze
+            ]
+        divisions, unseated = np.zeros(len(players), np.int64), np.arange(len(players))
+        for each in periods:
+            if found := self.round(each):
+                groups, names = self.groups_of(each, players[unseated]), found[0].rules.divisions
+                places = np.array([division_in(rules, name, place) for place, name in enumerate(names)])
+                divisions[unseated[groups != NONE]] = places[found[1].divisions[groups[groups != NONE]]]
+                unseated = unseated[groups == NONE]
+        if len(unseated):
             divisions[unseated] = self.next_divisions(rules, players[unseated])
         return divisions
-
-    def periods_after(self, time: int) -> list[Period]:
-        """The periods with seats that end after an instant, oldest first."""
-        periods = (period_of(self._board, key) for key in list(self._ladder.outline.rounds))
-        return [period for period in periods if period and period.ends > time]
