@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import inf
 
-from tests.model.naive import Refused, four_numbers, listed
+from tests.model.naive import FOR_EVER, MICROSECOND, Refused, four_numbers, listed
 from tests.model.periods import DAY, day_range, period_of_day, periods_holding, rolling_days, seasons
 
 # A viewer is one of these, or a player's id.
@@ -77,6 +77,35 @@ def display(rules, score, more_decimals=0):
     return "-" * (score < 0) + " ".join(filter(None, (text[rules["format"]], rules["unit"])))
 
 
+def as_kept(board, report):
+    at, tiebreak = board.time_of(report)[0], four_numbers(report.tiebreak)
+    return Kept(board.score_of(report), tiebreak, at, report.sequence, report.meta, report.outcome)
+
+
+def cell_of(board, report):
+    return {"day": board.time_of(report)[1], "part": report.part, None: None}[board.rules["sum_over"]]
+
+
+def team_of(model, board, period, report, attr):
+    at = report.merged_at.get(period, board.time_of(report)[0])
+    return model.anyone(report.player).attr(attr, before=at + MICROSECOND)
+
+
+def addends(board, reports):
+    """Those of one player's reports whose scores are in their total."""
+    rules, groups = board.rules, {}
+    for report in reports:
+        groups.setdefault(cell_of(board, report), []).append(report)
+    parts = [(keep(board, rules["keep"], [as_kept(board, it) for it in its]), its) for its in groups.values()]
+    counted = best_first(board, [part for part, _ in parts if not part.outcome])[: rules["best_parts"]]
+    return [
+        report
+        for part, group in parts
+        for report in (group if part in counted else ())
+        if not report.outcome and (rules["keep"] == "sum" or report.sequence == part.sequence)
+    ]
+
+
 def fold(board, period, reports):
     """One player's reports in a period as an entry, with its details apart.
 
@@ -85,10 +114,7 @@ def fold(board, period, reports):
     rules = board.rules
     groups, metrics = {}, {}
     for report in reports:
-        at, day = board.time_of(report)
-        tiebreak = four_numbers(report.tiebreak)
-        item = Kept(board.score_of(report), tiebreak, at, report.sequence, report.meta, report.outcome)
-        groups.setdefault({"day": day, "part": report.part, None: None}[rules["sum_over"]], []).append(item)
+        groups.setdefault(cell_of(board, report), []).append(as_kept(board, report))
         for name, value in (report.metrics or {}).items():
             metrics[name] = metrics.get(name, 0) + value
     items = [item for group in groups.values() for item in group]
@@ -125,10 +151,15 @@ def fold(board, period, reports):
     return entry, details
 
 
-def streak(model, board, player):
+def streak(model, board, player, before):
     days = {}
     for report in board.ever_stored:
-        if report.player == player and report.status == "counted":
+        if (
+            report.player == player
+            and report.status == "counted"
+            and report.received < before
+            and not report.left_at
+        ):
             at, day = board.time_of(report)
             days.setdefault(day, []).append((at, report.sequence, bool(board.score_of(report))))
     replaces = board.rules["keep"] == "latest" and board.rules["sum_over"] != "part"
@@ -173,7 +204,7 @@ def as_seen(read):
 class Ranking:
     """One period of one window, whole or for one segment. Its methods are the reads."""
 
-    def __init__(self, model, board, window, period, segment=None, details=False):
+    def __init__(self, model, board, window, period, segment=None, details=False, public=False):
         self.model, self.name, self.window, self.period = model, board, window, period
         self.board = model.boards[board] if isinstance(board, str) else board
         self.rules, self.segment = self.board.rules, segment
@@ -182,7 +213,9 @@ class Ranking:
         if segment:
             self.check_whole()
 
-        self.reports, reports = self.board.counted_in(window, period), {}
+        self.before = before = self.board.freeze_time() if public else FOR_EVER
+        self.reports = [each for each in self.board.counted_in(window, period) if each.received < before]
+        self.frozen, reports = {"frozen": before <= model.now()}, {}
         for report in self.reports:
             reports.setdefault(report.player, []).append(report)
 
@@ -197,10 +230,10 @@ class Ranking:
                 who = {"player": name, "name": model.anyone(name).name}
                 self.everyone[name] = who | entry
                 if details:
-                    self.everyone[name] |= more | {"streak": streak(model, self.board, name)}
-                    self.everyone[name]["reports"] = self.board.reports_ever(name)
+                    self.everyone[name] |= more | {"streak": streak(model, self.board, name, before)}
+                    self.everyone[name]["reports"] = self.board.reports_ever(name, before)
         finished = self.board.finish_time(period.end)
-        allowed = {name: e for name, e in self.everyone.items() if not model.anyone(name).banned}
+        allowed = {name: e for name, e in self.everyone.items() if not self._is_banned(name)}
         shown = [e for name, e in allowed.items() if not model.anyone(name).was_absent_at(finished)]
         self.unranked = {  # Those who are told their own standing.
             name: entry
@@ -212,10 +245,15 @@ class Ranking:
         self.sort_ids = {}
         if any(entry["player"] in model.erased for entry in shown):
             self.sort_ids = (
-                Ranking(model, board, window, period).sort_ids if segment else self._sort_ids(shown)
+                Ranking(model, board, window, period, public=public).sort_ids
+                if segment
+                else self._sort_ids(shown)
             )
         self.without_rank = self._in_order(entry for entry in shown if not entry["rankable"])
         self.list_only([entry for entry in shown if entry["rankable"]])
+
+    def _is_banned(self, player):
+        return self.model.anyone(player).banned or player in self.board.roster.disqualified
 
     def _sort_ids(self, entries):
         """For each erased player, an id that sorts them into their place in an exact tie."""
@@ -297,7 +335,7 @@ class Ranking:
             "period": self.period.name,
             "state": period_info(self.board, self.period)["state"],
             "total": self.total,
-        }
+        } | self.frozen
 
     def _page(self, entries, viewer):
         mask = {"player": None, "name": None, "meta": None, "parts": None, "metrics": None, "streak": None}
@@ -321,7 +359,9 @@ class Ranking:
     def rank(self, viewer, player):
         if player not in self.unranked or self._hidden(player, viewer):
             raise Refused("not_ranked")
-        where = {"period": self.period.name, "total": self.total}
+        where = {"period": self.period.name, "total": self.total} | self.frozen
+        if (most := self.rules["max_attempts"]) and self.window == self.rules["windows"][0]:
+            where["attempts_left"] = max(0, most - self.board.attempts_used(player, self.period, self.before))
         if entry := self.by_player.get(player):
             return public(entry) | where | {"percentile": percentile(entry["place"], self.total)}
         return public(self.unranked[player]) | where | {"tier": self._tier(self.unranked[player])}
@@ -350,7 +390,7 @@ class Ranking:
             "rank": rank,
             "total": self.total + 1,
             "percentile": percentile(1 + len(ahead), self.total + 1),
-        }
+        } | self.frozen
 
     @as_seen
     def friends(self, viewer, player, limit, offset):
@@ -363,13 +403,33 @@ class Ranking:
         page = self._page(entries[offset : offset + limit], viewer)
         return page | {"total": len(entries), "me": public(me), "partial": False}
 
+    def _shares(self, entry, attr):
+        """What a player scored for each team."""
+        if attr not in self.rules["teams"]:
+            return {self._attr(entry["player"], attr): entry["score"]}
+        shares = {}
+        for report in addends(self.board, [each for each in self.reports if each.player == entry["player"]]):
+            team = team_of(self.model, self.board, self.period, report, attr)
+            shares[team] = shares.get(team, 0) + self.board.score_of(report)
+        return shares
+
     def segments(self, viewer, attr, combine, best, limit, offset):
         combine = combine or ("mean" if self.rules["order"] == "asc" else "sum")
         self.check_whole()
         members = {}
         for entry in self.entries:
-            if value := self._attr(entry["player"], attr):
-                members.setdefault(value, []).append(entry)
+            for value, score in self._shares(entry, attr).items():
+                members.setdefault(value, []).append({"player": entry["player"], "score": score})
+        counts_absent = combine == "mean" and self.rules["order"] == "desc" and self.entries
+        for name in self.board.absent_members(self.period) if counts_absent else ():
+            is_left_out = self.model.anyone(name).was_absent_at(self.board.finish_time(self.period.end))
+            own = members.setdefault(self._attr(name, attr), [])
+            if not (is_left_out or self._is_banned(name) or any(each["player"] == name for each in own)):
+                own.append({"player": name, "score": Fraction(0)})
+        members.pop(None, None)
+        if attr in self.rules["teams"] or counts_absent:
+            for own in members.values():
+                own.sort(key=lambda each: self.board.signed(each["score"]))
         shown = {value: self.shown(own, viewer) for value, own in members.items()}
         scores = {value: [entry["score"] for entry in own[:best]] for value, own in shown.items() if own}
         totals = {

@@ -96,6 +96,7 @@ def make(life, kind, name, player=None):
 def random_script(life, name, *, also=(), without=()):
     """A few random changes, mostly to the board `name`. A place in a loop gets few more than any other."""
     random, chance = life.random, life.random.choice([0.03, 0.1, 0.3])
+    also = [*also, *life.changes_amid_work]
     kinds = [kind for kind in [*OF_BOARDS, *OF_PLAYERS, *OF_PLAYERS, *_STEPS, *also] if kind not in without]
     life.actor.page_entries = random.choice([2, 8, 64])
 

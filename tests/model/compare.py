@@ -117,13 +117,13 @@ class Comparison:
         self.deployment, self.model = deployment, model
         self.rankings = {}
 
-    def ranking(self, board, window, period, segment, details, player=None):
+    def ranking(self, board, window, period, segment, details, player=None, viewer=KEY):
         period = self._read(board, named_period(self.model, board, window, period, player))
         if segment:
             own = self.model.players.get(player, Player())
             texts = [segment] if isinstance(segment, str) else segment
             segment = tuple(each if ":" in each else f"{each}:{own.attr(each, period.end)}" for each in texts)
-        chosen = (board, window, period, segment, details)
+        chosen = (board, window, period, segment, details, viewer != KEY)
         if chosen not in self.rankings:
             self.rankings[chosen] = Ranking(self.model, *chosen)
         return self.rankings[chosen]
@@ -142,7 +142,9 @@ class Comparison:
         return agree(
             f"{kind.__name__} {where | fields} as {viewer}",
             lambda: self.deployment.call(kind, token, **where, **fields),
-            lambda: ANSWERS[kind](self.ranking(**where, player=fields.get("player")), viewer, **fields),
+            lambda: ANSWERS[kind](
+                self.ranking(**where, player=fields.get("player"), viewer=viewer), viewer, **fields
+            ),
         )
 
     def export(self, where):

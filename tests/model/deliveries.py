@@ -125,7 +125,7 @@ class Deliveries:
         for zone, instant in due:
             self._covered = now
             if now - instant <= _EXPIRES and (period := self._period_at(board, instant, zone)):
-                ranking = Ranking(model, self._board, rules["windows"][0], period)
+                ranking = Ranking(model, self._board, rules["windows"][0], period, public=True)
                 for player in ranking.unranked:
                     entry = ranking.by_player.get(player) or ranking.unranked[player]
                     if board.zone(model.players[player].timezone) == zone and entry["score"] is not None:

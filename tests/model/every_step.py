@@ -65,24 +65,24 @@ OPERATIONS = {
 _DELIVERING = {"period's finish", "digest"}
 
 
-def strike_every_step(deploy, operation, fault, seed):
+def strike_every_step(deploy, operation, fault, seed, operations=OPERATIONS, kind=None, **rules):
     """Returns the operation's steps."""
     for step in count():
-        with simulation_of(deploy, seed, players=12) as life:
+        with simulation_of(deploy, seed, kind, players=12) as life:
             storage = life.machine.storage
-            _prepare(life, delivering=operation in _DELIVERING)
+            _prepare(life, delivering=operation in _DELIVERING, **rules)
             life.note(f"{operation}, with {fault} at step {step}")
             storage.steps.clear()
             storage.plan([(step, fault)])
-            OPERATIONS[operation](life)
+            operations[operation](life)
             if not storage.strikes:
                 return storage.steps
             life.end()
 
 
-def _prepare(life, *, delivering):
+def _prepare(life, *, delivering, **rules):
     """Leaves reports and players both in saved files and after them, and rankings in memory."""
-    life.begin(delivering=delivering, boards=["main"], **RULES)
+    life.begin(delivering=delivering, boards=["main"], **RULES | rules)
     life.set_player(life.players[-1], name="Ada")
     imports.alone(life, "main", size=6)
     life.questions().ask_some("main")

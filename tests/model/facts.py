@@ -2,6 +2,7 @@
 
 from laurels.api.boards import ListBoards
 from laurels.api.errors import Error
+from laurels.api.members import ListMembers
 from laurels.api.players import GetFriends, GetPlayer
 from tests.model.answers import stored
 from tests.model.compare import plain
@@ -18,6 +19,7 @@ def engine_facts(deployment, players):
                 each.board: [report for chunk in deployment.reports(each.board) for report in chunk]
                 for each in boards
             },
+            "members": {each.board: _engine_members(deployment, each.board) for each in boards},
             "players": {name: _engine_player(deployment, name) for name in players},
         }
     )
@@ -30,6 +32,7 @@ def model_facts(model):
             "last_stamp": max(model.last_stamp, _BEFORE_ANY),
             "rules": {name: board.rules | {"grace": board.grace()} for name, board in boards},
             "reports": {name: [stored(board, report) for report in board.reports] for name, board in boards},
+            "members": {name: _model_members(model, name) for name in model.boards},
             "players": {name: _model_player(name, player) for name, player in model.players.items()},
         }
     )
@@ -44,6 +47,18 @@ def _last_stamp(deployment):
     now, clock.now = clock.now, _BEFORE_ANY
     stamp, clock.now = deployment.service.now(), now
     return stamp
+
+
+def _engine_members(deployment, board):
+    return [deployment.call(ListMembers, board=board, disqualified=each).members for each in (False, True)]
+
+
+def _model_members(model, name):
+    roster = model.boards[name].roster
+    return [
+        [model.member(name, player) for player in listed if player in model.players]
+        for listed in (roster.members, roster.disqualified)
+    ]
 
 
 def _engine_player(deployment, name):

@@ -28,6 +28,9 @@ def check_final(deployment, model, where):
     for attr in () if is_cut else board.rules["segments"]:
         teams = deployment.call(Segments, attr=attr, combine="sum", **where).entries
         now.teams[attr] = [(team.rank, team.segment, team.score) for team in teams]
+        if board.roster.members or board.roster.former:
+            teams = deployment.call(Segments, attr=attr, combine="mean", **where).entries
+            now.teams[f"mean of {attr}"] = [(team.rank, team.segment, team.score) for team in teams]
     if then := model.readings.get(key):
         if now.revision < then.revision or (now.revision > then.revision and now.acts == then.acts):
             raise Disagreement(f"The revision of {key} went from {then.revision} to {now.revision}.")

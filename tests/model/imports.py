@@ -148,6 +148,7 @@ class _ScoreImport(_Import):
         self._board = self._model.boards[name]
         self._rules = self._board.rules
         self._statuses = {report: report.status for report in self._board.reports}
+        self._departures = len(self._board.roster.departures)
 
     def must_fail(self):
         return self._is_deleted() or (not self._accepted and self._is_read_differently())
@@ -204,6 +205,9 @@ class _ScoreImport(_Import):
         new.rules = old.rules
         self._model.note_finishes()
         self._model.staged, self._model.acts = None, self._model.acts + 1
+        for departure in old.roster.departures[self._departures :]:
+            new.note_departure(*departure)
+        new.roster = old.roster
         for report in old.reports:
             if twin := new.find(report.player, report.id):
                 first_status = self._statuses.get(report, "held" if report.was_held else "counted")
@@ -252,5 +256,6 @@ def _store_all(model, name, rows, replace):
     outcomes = [_submit(model, name, sent, board=target) for sent in rows]
     if replace:
         model.note_finishes()
+        target.roster = model.boards[name].roster
         model.boards[name], target.revised = target, set()
     return outcomes

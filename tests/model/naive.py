@@ -4,16 +4,19 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
 from itertools import count
+from math import inf
 
 import msgspec
 
 from laurels.api.boards import EDITION, Rules
 from tests.model.periods import LAST_ZONE, day_of, day_range, periods_ending, periods_holding, placed, seasons
+from tests.model.roster import Roster
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 RANKING_RULES = ["keep", "sum_over", "order", "tiebreak", "ties", "weights", "best_parts", "qualify"]
-CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days"]
+CALENDAR_RULES = ["timezone", "day_start", "week_start", "local_days", "schedule"]
 FOR_EVER = datetime.max.replace(tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 
 next_sequence = count().__next__
 
@@ -67,6 +70,9 @@ class Report:
     untimed: bool
     was_held: bool = False
     is_gone: bool = False  # compacted
+    gone_in: str | None = None  # the first window when it was compacted
+    left_at: datetime | None = None  # when its player next left the board
+    merged_at: dict = field(default_factory=dict)  # by period: the time of the carried row that holds it
     sequence: int = field(default_factory=next_sequence)  # the order of storing, which breaks ties of `at`
 
     def __post_init__(self):
@@ -84,6 +90,9 @@ class Report:
             "backfill",
         ):
             setattr(self, name, self.sent.get(name))
+
+    def has_left(self, period):
+        return self.left_at is not None and not period.ended_by(self.left_at)
 
     def late_for(self, period):
         return not self.backfill and period.ended_by(self.cutoff)
@@ -111,6 +120,8 @@ class Board:
     past_terms: list = field(default_factory=list)  # [last end, grace since, grace, tiers], oldest first
     ever_segments: set = field(default_factory=set)
     tie_places: dict = field(default_factory=dict)  # by (window, period, erased player)
+    roster: Roster = field(default_factory=Roster)
+    last_gone: datetime = LONG_AGO  # when the last compacted report was received
 
     def _terms(self, end):
         past = (terms[1:] for terms in self.past_terms if end and end <= terms[0])
@@ -119,6 +130,41 @@ class Board:
     def finish_time(self, end):
         since, grace, _ = self._terms(end)
         return max(end + timedelta(seconds=grace), since) if end else FOR_EVER
+
+    def freeze_time(self):
+        return datetime.fromisoformat(self.rules["freeze_at"]) if self.rules["freeze_at"] else FOR_EVER
+
+    def absent_members(self, period):
+        """Those who count as zero in a team's mean if they have no score."""
+        is_closed = self.roster.entry_before(period.end, self.rules["entry"]) == "members"
+        return self.roster.members_before(period.end) if is_closed else set()
+
+    def attempts_used(self, player, period, before=FOR_EVER):
+        window = self.rules["windows"][0]
+        own = (each for each in self.ever_stored if each.player == player and each.received < before)
+        if self.is_frozen(period):
+            return sum(each in self.carried.get((window, period.name), []) for each in own)
+        return sum(
+            each.status != "void"
+            and period.holds(*self.time_of(each))
+            and (
+                not each.is_gone
+                or each in self.carried.get((window, period.name), [])
+                or window == each.gone_in
+            )
+            for each in own
+        )
+
+    def has_attempt_for(self, report):
+        periods = periods_holding(self.rules, self.rules["windows"][0], *self.time_of(report))
+        most = self.rules["max_attempts"]
+        return not most or all(self.attempts_used(report.player, period) < most for period in periods)
+
+    def note_departure(self, player, when):
+        self.roster.departures.append((player, when))
+        for report in self.ever_stored:
+            if report.player == player:
+                report.left_at = min(report.left_at or when, when)
 
     def tiers_in(self, period):
         return self._terms(period.end)[2]
@@ -133,7 +179,15 @@ class Board:
             for period in periods_holding(self.rules, window, *each)
             if period.ended_by(self.cutoff(now))
         }
-        return [each for each in periods if any(r.player == player for r in self.counted_in(*each))]
+        found = [each for each in periods if any(r.player == player for r in self.counted_in(*each))]
+        if self.ever_segments and (player in self.roster.members or self.roster.former):
+            times = {self.time_of(report) for report in self.ever_stored}
+            for window in self.rules["windows"]:
+                for period in {each for time in times for each in periods_holding(self.rules, window, *time)}:
+                    if period.ended_by(self.cutoff(now)) and player in self.absent_members(period):
+                        is_kept = not self.is_frozen(period) or (window, period.name) in self.carried
+                        found += [(window, period)] * is_kept
+        return found
 
     def grace(self):
         default = 3 * 86400 if self.rules["sum_over"] == "day" or self.rules["local_days"] else 3600
@@ -170,6 +224,8 @@ class Board:
             self.announce(now)
             self.last_cutoff = self.cutoff(now)
         terms = [self.last_cutoff, self.grace_since, self.grace(), self.rules["tiers"]]
+        if self.announced != LONG_AGO and rules["entry"] != self.rules["entry"]:
+            self.roster.entries.append((max(since, self.last_cutoff), self.rules["entry"]))
         self.rules, self.begun = rules, None
         if self.announced == LONG_AGO or self.grace() != terms[2]:
             self.grace_since = since
@@ -206,18 +262,25 @@ class Board:
         return list(dict.fromkeys(period for period in periods if (window, period.name) in self.carried))
 
     def counted_in(self, window, period):
-        carried = self.carried.get((window, period.name), [])
+        carried = [each for each in self.carried.get((window, period.name), []) if not each.has_left(period)]
         if self.is_frozen(period):
             return carried
         stored = self.reports + [each for each in self.erased if not each.is_gone]
         counted = (each for each in stored if each.status == "counted" and not each.late_for(period))
-        return carried + [report for report in counted if period.holds(*self.time_of(report))]
+        return carried + [
+            report
+            for report in counted
+            if period.holds(*self.time_of(report)) and not report.has_left(period)
+        ]
 
     def needs_compacted_reports(self, rules):
         """Whether a change to `rules` would need reports that compaction has deleted."""
         if self.horizon == date.min:
             return False
         if any(rules[rule] != self.rules[rule] for rule in {*RANKING_RULES, *CALENDAR_RULES} - {"ties"}):
+            return True
+        freeze_time = replace(self, rules=rules).freeze_time()
+        if set(rules["teams"]) - set(self.rules["teams"]) or freeze_time <= self.last_gone:
             return True
         old = {season.name: season for season in seasons(self.rules)}
         for season in set(seasons(rules)) - set(old.values()):
@@ -256,8 +319,8 @@ class Board:
         pairs = zip(listed(self.rules["tiebreak"]), numbers, strict=False)
         return [number if direction == "asc" else -number for direction, number in pairs]
 
-    def reports_ever(self, player):
-        return sum(report.player == player for report in self.ever_stored)
+    def reports_ever(self, player, before=FOR_EVER):
+        return sum(report.player == player and report.received < before for report in self.ever_stored)
 
     def find(self, player, report_id):
         return next((r for r in self.reports if r.player == player and r.id == report_id), None)
@@ -306,7 +369,15 @@ class Model:
         board = self.boards.get(name, Board())
         by_name = {each["name"]: each for each in board.rules["seasons"] + changes.get("seasons", [])}
         rules = board.rules | changes | {"seasons": [each for each in by_name.values() if each["start"]]}
-        alters_the_past = any(rules[rule] != board.rules[rule] for rule in RANKING_RULES + CALENDAR_RULES)
+        rules["segments"] = list(dict.fromkeys(rules["segments"] + changes.get("teams", [])))
+        alters_the_past = any(
+            rules[rule] != board.rules[rule] for rule in [*RANKING_RULES, *CALENDAR_RULES, "teams"]
+        )
+        adds_up = rules["keep"] == "sum" or rules["sum_over"]
+        if rules["teams"] and not (adds_up and set(rules["teams"]) <= set(rules["segments"])):
+            raise Refused("invalid")
+        if rules["schedule"] and (rules["seasons"] or "season" not in rules["windows"]):
+            raise Refused("invalid")
         if rules["best_parts"] and not rules["sum_over"]:
             raise Refused("invalid")
         if board.needs_compacted_reports(rules):
@@ -369,7 +440,12 @@ class Model:
                 each for each in board.reports if (each.player, each.at) == (report.player, report.at)
             ]
             report.zone = max([report, *same_date], key=lambda each: board.time_of(each)[0]).zone
-        if codes := list(self._faults(board, limits.rules, report, exact, now)):
+        codes = list(self._faults(board, limits.rules, report, exact, now))
+        if not imported and rules["entry"] == "members" and report.player not in board.roster.members:
+            codes.append("not_member")
+        if not imported and not board.has_attempt_for(report):
+            codes.append("no_attempts_left")
+        if codes:
             raise Refused(*codes)
 
         beyond = limits.rules["review_beyond"]
@@ -442,6 +518,8 @@ class Model:
         if report.status == "void":
             if self.boards[name].is_past_keeping(report, self.now()):
                 raise Refused("compacted")
+            if not self.boards[name].has_attempt_for(report):
+                raise Refused("no_attempts_left")
             report.status, report.was_held = report.status_before_void, True  # Approving it is now a retry.
             if report.status == "counted":
                 self.boards[name].note_revised(report, self.now())
@@ -463,6 +541,40 @@ class Model:
         self.zones |= {player.timezone} - {None}
         self.acts += bool(since)
         self._set_attrs(player, attrs, since or self.now(), imported=bool(since))
+
+    def join(self, name, player):
+        board = self.boards[name]
+        if player not in board.roster.members:
+            if len(board.roster.members) >= (board.rules["max_members"] or inf):
+                raise Refused("board_full")
+            board.roster.members[player] = max(self.now(), board.cutoff(self.now()))
+            self.player(player)
+        return self.member(name, player)
+
+    def member(self, name, player):
+        roster = self.boards[name].roster
+        return {
+            "player": player,
+            "joined": roster.members.get(player),
+            "disqualified": player in roster.disqualified,
+        }
+
+    def leave(self, name, player):
+        board = self.boards[name]
+        if player in board.roster.members or board.reports_ever(player):
+            board.roster.end_membership(player, when := max(self.now(), board.cutoff(self.now())))
+            board.note_departure(player, when)
+
+    def disqualify(self, name, player, disqualified):
+        if player not in self.players:
+            raise Refused("player_not_found")
+        board, listed = self.boards[name], self.boards[name].roster.disqualified
+        if disqualified != (player in listed):
+            self.acts += 1
+            (listed.append if disqualified else listed.remove)(player)
+            for window, period in board.finished_periods_of(player, self.now()):
+                board.revise(window, period, self.now())
+        return self.member(name, player)
 
     def _note_privacy_change(self, player):
         self.last_privacy_change = self.privacy_time()
@@ -491,8 +603,14 @@ class Model:
                 if not player.banned and not player.was_absent_at(board.finish_time(period.end))
             ]
             attrs |= {(each.end, attr) for _, each in periods for attr in board.ever_segments}
+            for report in board.ever_stored if periods else ():
+                if report.player == name and report.status == "counted":
+                    times = [*report.merged_at.values(), board.time_of(report)[0]]
+                    times = [each for each in times if each < max(period.end for _, period in periods)]
+                    attrs |= {(each + MICROSECOND, attr) for each in times for attr in board.rules["teams"]}
             places = {(w, each.name, alias): place_in_tie(self, board, w, each, name) for w, each in periods}
             board.tie_places |= places
+            board.roster.erase(name, alias, self.last_privacy_change)
             board.erased += [report for report in board.reports if report.player == name]
             board.reports = [report for report in board.reports if report.player != name]
             for report in board.ever_stored:
@@ -502,7 +620,6 @@ class Model:
                     report.metrics = report.metrics if periods and board.rules["weights"] else None
         self.erased[alias] = self.players.pop(name)
         player.is_erased, player.name = True, None
-        before = timedelta(microseconds=1)
-        player.attr_changes = [(end - before, attr, player.attr(attr, end)) for end, attr in attrs]
+        player.attr_changes = [(end - MICROSECOND, attr, player.attr(attr, end)) for end, attr in attrs]
         for other in self.players.values():
             other.friends.discard(name)

@@ -9,6 +9,7 @@ DAY = timedelta(days=1)
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 # In these names the sign is reversed: Etc/GMT+12 is 12 hours behind UTC.
 FIRST_ZONE, LAST_ZONE = "Etc/GMT-14", "Etc/GMT+12"
+SCHEDULED_AROUND = "2026-03-06"
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,33 @@ def _period_of_day(window, day, timezone, day_start, week_start, local_days):
 
 def seasons(rules):
     """Oldest first."""
+    if schedule := rules["schedule"]:
+        return _scheduled(schedule["cron"], schedule["hours"], rules["timezone"])
 
     def instant(text):
         return placed(text, rules["timezone"], rules["day_start"])[0]
 
     found = [Period(each["name"], instant(each["start"]), instant(each["end"])) for each in rules["seasons"]]
     return sorted(found, key=lambda season: season.start)
+
+
+@lru_cache
+def _scheduled(cron, hours, zone):
+    """Only for lists of hours and weekdays, and only around the times that the simulation uses."""
+    minute, start_hours, _, _, weekdays = cron.split()
+    days = [date(1959, 12, 25) + n * DAY for n in range(14)]
+    days += [date.fromisoformat(SCHEDULED_AROUND) + n * DAY for n in range(-60, 200)]
+    names = [
+        f"{day}T{int(hour):02}:{int(minute):02}"
+        for day in days
+        if str(day.isoweekday() % 7) in weekdays
+        for hour in start_hours.split(",")
+    ]
+    starts = [placed(name, zone, "00:00")[0] for name in names]
+    return [
+        Period(name, start, min(start + timedelta(hours=hours), following))
+        for name, start, following in zip(names, starts, starts[1:], strict=False)
+    ]
 
 
 def periods_holding(rules, window, at, day):

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tests.model.answers import Ranking
+from tests.model.answers import Ranking, as_kept, cell_of, keep, team_of
 from tests.model.periods import day_range, periods_holding, rolling_days, seasons_within_a_day
 
 
@@ -12,7 +12,7 @@ def horizon_of(board, now):
 
 
 def has_work(board, now):
-    if not board.rules["retain_days"]:
+    if not board.rules["retain_days"] or now >= board.freeze_time():
         return False
     horizon = horizon_of(board, now)
     return bool(_before(board, _cut(board, horizon))) or any(
@@ -39,11 +39,25 @@ def publish(model, name):
         else:
             carried = [report for report in ranking.reports if report.is_gone or report in going]
         board.carried[window, period.name] = carried
+        _merge_within_teams(model, board, period, carried)
+    board.last_gone = max([board.last_gone, *(each.received for each in _before(board, horizon))])
     for report in going:
-        report.is_gone = True
+        report.is_gone, report.gone_in = True, board.rules["windows"][0]
     board.reports = [report for report in board.reports if not report.is_gone]
     board.horizon, board.cut, board.begun = horizon, cut, None
     return len(going)
+
+
+def _merge_within_teams(model, board, period, carried):
+    """Reports that become one row then have one time, which decides their team if a move is backdated."""
+    groups = {}
+    for report in carried if board.rules["teams"] and board.rules["keep"] == "sum" else ():
+        teams = [team_of(model, board, period, report, attr) for attr in board.rules["teams"]]
+        groups.setdefault((report.player, cell_of(board, report), *teams), []).append(report)
+    for group in groups.values():
+        at = keep(board, "sum", [as_kept(board, report) for report in group]).at
+        for report in group:
+            report.merged_at[period] = at
 
 
 def _cut(board, horizon):

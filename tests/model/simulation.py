@@ -80,9 +80,9 @@ def random_faults(random):
 
 
 @contextmanager
-def simulation_of(deploy, seed, **options):
+def simulation_of(deploy, seed, kind=None, **options):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        life = Simulation(deploy, seed, monkeypatch, **options)
+        life = (kind or Simulation)(deploy, seed, monkeypatch, **options)
         try:
             yield life
         except Exception as error:
@@ -96,6 +96,8 @@ def simulation_of(deploy, seed, **options):
 
 
 class Simulation(Writes):
+    steps, starts, changes_amid_work = STEPS, choices.STARTS, ()
+
     def __init__(self, deploy, seed, monkeypatch, players=None):
         self.random = random = Random(seed)
         self.monkeypatch = monkeypatch
@@ -105,7 +107,7 @@ class Simulation(Writes):
             monkeypatch.setattr(tuning, "SNAPSHOT_REPORTS", 200)
             internals.snapshot_often(monkeypatch)
         self.history = []
-        self.clock = Clock(f"{random.choice(choices.STARTS)}T09:00:00Z")
+        self.clock = Clock(f"{random.choice(self.starts)}T09:00:00Z")
         self.machine = Machine(deploy, self.clock, random, monkeypatch, self.note)
         self.deployment = self.machine.deployment
         self.model = Model(self.clock)
@@ -124,7 +126,7 @@ class Simulation(Writes):
 
     def run(self, steps):
         # Each seed has its own weights, so that rare steps are common in some seeds.
-        weights = {step: weight * self.random.choice([0.2, 1, 1, 3]) for step, weight in STEPS.items()}
+        weights = {step: weight * self.random.choice([0.2, 1, 1, 3]) for step, weight in self.steps.items()}
         for _ in range(steps):
             name = self.take_step(weights)
             self.make_missing_boards()
@@ -191,7 +193,7 @@ class Simulation(Writes):
             self.clock.advance(hours=self.random.choice([0, 6, 24, 24, 48, 24 * 4]))
             # Who is among a period's best would depend on the very instant of a ban or an erasure.
             cuts = any(board.rules["history"] < 1000 for board in self.model.boards.values())
-            without = ["ban", "erasure", "change_player"] if cuts else []
+            without = ["ban", "erasure", "change_player", "disqualify", "leave"] if cuts else []
             script = (
                 changes.random_script(self, name, without=without) if self.random.random() < 0.4 else None
             )

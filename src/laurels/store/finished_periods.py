@@ -142,7 +142,7 @@ def played_by(state: State, player: int, now: int) -> list[Played]:
     as_member = defaultdict[int, list[Period]](list)
     for board in boards.values():
         # A member with no score counts in their team's mean.
-        if board.rules.segments and (player in board.roster.members or player in board.roster.former):
+        if (player in board.roster.members or player in board.roster.former) and board.ranked_attributes:
             as_member[board.number] = [
                 period
                 for period in periods_with_reports(board, board.cutoff_at(now))

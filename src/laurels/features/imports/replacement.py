@@ -1,7 +1,7 @@
 """Replacing a board with the staged one that an import has filled.
 
-The old board stays in use during the import. The reports, voids, approvals and rule changes that it received
-meanwhile are copied to the new board first. Each step is idempotent, so it can be repeated after a crash.
+The old board stays in use during the import. The reports, verdicts, departures and rule changes that it
+received meanwhile are copied to the new board first. Each step can safely be repeated after a crash.
 """
 
 from collections.abc import Callable
@@ -31,16 +31,33 @@ def publish(store: Store, accepted: ImportAccepted, still_running: Callable[[], 
             rules = _rules_to_publish(accepted, old) if old else new.rules
             if rules == new.rules:
                 if old:
-                    pages = transaction.entries(copied, transaction.position, old.number)
+                    # A departure takes the reports before it, so the two are copied in order.
+                    departure = _next_departure(old, new, accepted.job)
+                    through = departure[0] if departure else transaction.position
+                    pages = transaction.entries(copied, through, old.number)
                     verdicts_done = _copy_verdicts(transaction, old, new, accepted.job, copied)
                     if page := next(pages, None):
                         _copy_reports(transaction, old, new, page)
                         copied = page[-1].position
-                    if not verdicts_done or next(pages, None):
+                    if next(pages, None):
+                        continue
+                    if departure:
+                        transaction.add(departure[1])
+                    if departure or not verdicts_done:
                         continue
                 transaction.publish_board(new)
                 return
         store.change_rules(new, rules)
+
+
+def _next_departure(old: Board, new: Board, since: int) -> tuple[int, events.MemberLeft] | None:
+    """The first one since the import began that has not been copied, with its position."""
+    pending = []
+    for player in old.roster.refolded_after(since):
+        later = [each for each in old.roster.departures.get(player, ()) if each.position > since]
+        for each in later[len(new.roster.departures.get(player, ())) :]:
+            pending.append((each.position, events.MemberLeft(new.number, player, each.time)))
+    return min(pending, key=lambda each: each[0], default=None)
 
 
 def _rules_to_publish(accepted: ImportAccepted, old: Board) -> Rules:

@@ -10,12 +10,20 @@ from laurels.rules.carried_rows import scores_among
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, VOID, Numbers, Records, each_once
 from laurels.rules.report_counts import UNCOUNTED, dated_in
+from laurels.rules.times import DAY
 from laurels.store import Board, Reader
 
+# No report's day is further past the UTC day, in any zone.
+_DAYS_AHEAD = 1
 
-def period_of_attempt(board: Board, day: int, at: int) -> Period | None:
-    """None if the report is outside every season, and so is no attempt."""
-    return board.calendar.holding(board.rules.windows[0], day, at)
+
+def periods_of_attempt(board: Board, now: int, day: int, at: int) -> list[Period]:
+    """The periods whose limit a report may exceed. Outside every season there is none.
+
+    A rolling period that ends after the latest day with reports holds only a part of an earlier one.
+    """
+    periods = board.calendar.all_holding(board.rules.windows[0], day, at, at)
+    return periods[: max(1, now // DAY + _DAYS_AHEAD - day + 1)]
 
 
 def attempts_used(reader: Reader, board: Board, period: Period, players: Numbers) -> Counter[int]:
@@ -38,9 +46,9 @@ def attempts_used(reader: Reader, board: Board, period: Period, players: Numbers
 def check_attempt_is_left(reader: Reader, board: Board, report: Records) -> None:
     """Undoing a void takes back the attempt that the void gave, which may have been used since."""
     player, day, at = report[["player", "day", "at"]].item()
-    if (most := board.rules.max_attempts) and (period := period_of_attempt(board, day, at)):
-        used = attempts_used(reader, board, period, report["player"])
-        if used[player] >= most:
+    most = board.rules.max_attempts
+    for period in periods_of_attempt(board, reader.now, day, at) if most else ():
+        if most and attempts_used(reader, board, period, report["player"])[player] >= most:
             raise no_attempts_left(board, period)
 
 

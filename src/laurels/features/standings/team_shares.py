@@ -59,7 +59,7 @@ def view_with_shares(view: "BoardView", attribute: str, *, mean: bool) -> Iterat
     members = reader.members_before(board, period.ends) if counts_absent else _NOBODY
     with view:
         shares = _of_movers(view, attribute, credits.rows) if credits else Shares()
-        yield _with_absent(view, attribute, members, shares) if len(members) else shares
+        yield _with_absent(view, attribute, members, shares) if len(members) and view.scope.total else shares
     if credits and reader.team_credits(board, period, attribute).moves != credits.moves:
         raise MustWait  # The view may be from after a move that the credits lacked.
 
