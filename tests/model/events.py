@@ -65,6 +65,10 @@ class EventSimulation(Simulation):
         changed = dict(choices.some(self.random, list(rules.items()), 1, 2))
         self.set_board(name, rewrite=self.random.random() < 0.8, **changed)
 
+    def step_back(self, name):
+        self.keep_house()  # A backdated team may announce a period, which the model does not predict.
+        super().step_back(name)
+
     def freeze(self, name):
         hours = self.random.choice([None, None, -30, -1, 0, 0, 2])
         when = None if hours is None else (self.model.now() + timedelta(hours=hours)).isoformat()
