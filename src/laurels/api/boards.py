@@ -33,6 +33,7 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
     score: Score | None = None
     top_rank: Positive | None = None
     top_percent: Score | None = None
+    division: Annotated[str | None, Meta(description="In a league, the only division that has it.")] = None
     reward: Annotated[
         Any,
         Meta(

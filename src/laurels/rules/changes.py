@@ -13,7 +13,7 @@ from laurels.rules.fold import ranks_by_parts
 from laurels.rules.leagues import check_league
 from laurels.rules.periods import Calendar, calendar_for, check_window
 from laurels.rules.records import LATEST
-from laurels.rules.rewards import check_rewards, with_plain_rewards
+from laurels.rules.rewards import check_divisions, check_rewards, with_plain_rewards
 from laurels.rules.schedules import check_schedule
 from laurels.rules.scores import exact
 from laurels.rules.times import checked_zone, date_of, parse_time
@@ -77,6 +77,7 @@ def merged(old: Rules, changes: dict[str, Any]) -> Rules:
     rules = msgspec.structs.replace(old, **changes)
     _check(rules)
     check_rewards(old, rules)
+    check_divisions(old, rules)
     return rules
 
 

@@ -1,4 +1,4 @@
-"""The rewards of a board's tiers, and which rules allow them."""
+"""The rewards of a board's tiers, and which rules allow a tier's `reward` and `division`."""
 
 from typing import Any
 
@@ -25,6 +25,21 @@ def check_rewards(old: Rules, new: Rules) -> None:
         if has_rewards(old.tiers):
             check_stays_first(old, new, "A reward")
         check_first_window(new, "A reward")
+
+
+def check_divisions(old: Rules, new: Rules) -> None:
+    """A new `league` applies from the next period, so the tiers may also name the divisions of the old."""
+    if (new.tiers, new.league) == (old.tiers, old.league):
+        return
+    known = {name: None for rules in (new, old) if rules.league for name in rules.league.divisions}
+    for tier in new.tiers:
+        if tier.division is not None and tier.division not in known:
+            remedy = f"Use one of {', '.join(known)}." if known else "Set `league`, or leave it out."
+            raise Error(
+                "invalid",
+                f"The tier {tier.name!r:.80} names the division {tier.division!r:.80}, "
+                f"which the board does not have. {remedy}",
+            )
 
 
 def _plain(tier: Tier) -> Any:

@@ -6,21 +6,39 @@ A tier becomes a *mark*: a test, and the whole number to test against. Of 250 pl
 
 import math
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
 from laurels.api import limits
-from laurels.api.boards import Rules, Tier
+from laurels.api.boards import League, Rules, Tier
 from laurels.rules.kernels import entry, kernel
-from laurels.rules.records import NONE, Numbers, Records
+from laurels.rules.records import NONE, Bytes, Numbers, Records
 
 _NEVER, _AT_LEAST, _AT_MOST, _RANK, _PLACE = range(5)
 _NO_NUMBERS = np.zeros(0, np.int64)
 
 
-def marks_for(tiers: list[Tier], rules: Rules, total: int) -> Numbers:
-    """int64[tier, 2]: the marks of these tiers among `total` ranked players."""
-    return np.array([_mark(tier, rules, total) for tier in tiers], np.int64)
+def marks_for(tiers: list[Tier], rules: Rules, total: int, division: str | None = None) -> Numbers:
+    """int64[tier, 2]: the marks of these tiers among `total` ranked players, in a league's `division`."""
+    marks = [
+        _mark(tier, rules, total) if tier.division in (None, division) else (_NEVER, 0) for tier in tiers
+    ]
+    return np.array(marks, np.int64)
+
+
+class GroupTiers:
+    """Tiers within a league's groups. Groups of one division with equally many ranked share their marks."""
+
+    def __init__(self, tiers: list[Tier], rules: Rules, league: League) -> None:
+        self._marks = cache(lambda place, total: marks_for(tiers, rules, total, league.divisions[place]))
+
+    def reached(self, rows: Records, divisions: Bytes, totals: Numbers) -> Numbers:
+        """As `tiers_reached`, for equally many rows of each group. Ignore the results for unranked rows."""
+        kinds: dict[tuple[int, int], int] = {}
+        pairs = zip(divisions.tolist(), totals.tolist(), strict=True)
+        choices = np.array([kinds.setdefault(pair, len(kinds)) for pair in pairs], np.int64)
+        return tiers_reached(rows, np.array([self._marks(*kind) for kind in kinds]), choices)
 
 
 def _mark(tier: Tier, rules: Rules, total: int) -> tuple[int, int]:
@@ -38,7 +56,7 @@ def _mark(tier: Tier, rules: Rules, total: int) -> tuple[int, int]:
 def tiers_reached(rows: Records, marks: Numbers, choices: Numbers = _NO_NUMBERS) -> Numbers:
     """For each row of a ranking, the index of the first tier that it reaches, or NONE.
 
-    `marks` is one result of `marks_for`; or a stack of them, and `choices` says which applies to each row.
+    `marks` is one result of `marks_for`; or a stack of them, with a choice for each equal run of rows.
     """
     is_wide, reached = "place" in (rows.dtype.names or ()), np.empty(len(rows), np.int64)
     places, no_ranks = (rows["place"], rows["no_rank"]) if is_wide else (rows["rank"], _NO_NUMBERS)
@@ -66,8 +84,9 @@ def _find_tiers(
     choices: Numbers,
     reached: Numbers,
 ) -> None:
+    run = len(scores) // max(1, len(choices))
     for row in range(len(scores)):
-        reached[row], choice = NONE, choices[row] if len(choices) else 0
+        reached[row], choice = NONE, choices[row // run] if len(choices) else 0
         for tier in range(0 if len(no_ranks) and no_ranks[row] else marks.shape[1]):
             if _passes(marks[choice, tier, 0], marks[choice, tier, 1], scores[row], ranks[row], places[row]):
                 reached[row] = tier

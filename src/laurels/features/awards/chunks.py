@@ -11,8 +11,8 @@ import numpy as np
 
 from laurels.features.awards.events import AwardChunks
 from laurels.rules.kernels import entry
-from laurels.rules.records import NONE, Numbers
-from laurels.store import pack_columns, rows_in, tuning, unpack_columns
+from laurels.rules.records import NONE, Flags, Numbers, Records
+from laurels.store import ROW, pack_columns, rows_in, tuning, unpack_columns
 
 CHUNK_BITS = 20
 """A chunk's item number is `AwardChunks.number`, shifted left by this, plus a count."""
@@ -29,10 +29,11 @@ class Winners:
         self._keys, self._values = np.empty((2, most), np.int64)
         self.count = 0
 
-    def add(self, players: Numbers, ranks: Numbers, tiers: Numbers, is_rewarded: Numbers) -> None:
-        """Adds the rows that have a tier for which `is_rewarded` is not zero."""
-        assert self.count + len(players) <= len(self._keys)
-        self.count = _collect(players, ranks, tiers, is_rewarded, self._keys, self._values, self.count)
+    def add(self, rows: Records, tiers: Numbers, is_rewarded: Flags, *, zero_wins: bool = True) -> None:
+        """Adds the ranked rows whose tier `is_rewarded`."""
+        assert self.count + len(rows) <= len(self._keys)
+        columns = rows["player"], rows["rank"], rows["score"], tiers
+        self.count = _collect(*columns, is_rewarded, zero_wins, self._keys, self._values, self.count)
 
     def sort(self) -> None:
         self._keys[: self.count].sort()
@@ -70,23 +71,25 @@ def rank_and_tier(chunk: bytes, player: int) -> tuple[int, int] | None:
 
 def warm_up() -> None:
     """Compiles the kernels, which would otherwise hold up requests when the first period settles."""
-    winners, one = Winners(1), np.zeros(1, np.int64)
-    winners.add(one, one, one, one + 1)
-    rank_and_tier(next(winners.chunks()), 0)
+    winners = Winners(1)
+    winners.add(np.ones(1, ROW), np.zeros(1, np.int64), np.ones(1, np.bool_))
+    rank_and_tier(next(winners.chunks()), 1)
 
 
 @entry
 def _collect(
     players: Numbers,
     ranks: Numbers,
+    scores: Numbers,
     tiers: Numbers,
-    is_rewarded: Numbers,
+    is_rewarded: Flags,
+    zero_wins: bool,
     keys: Numbers,
     values: Numbers,
     count: int,
 ) -> int:
     for row in range(len(players)):
-        if tiers[row] != NONE and is_rewarded[tiers[row]]:
+        if ranks[row] and tiers[row] != NONE and is_rewarded[tiers[row]] and (zero_wins or scores[row]):
             keys[count], values[count] = players[row] << 32 | count, ranks[row] << 32 | tiers[row]
             count += 1
     return count

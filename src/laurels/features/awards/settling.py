@@ -11,18 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from laurels.api.boards import League
 from laurels.api.errors import Error
 from laurels.api.values import encode_json
 from laurels.features.awards.chunks import CHUNK_BITS, Winners
 from laurels.features.awards.events import AwardChunks, Prize, Settled, Settling, SettlingDelayed
-from laurels.features.awards.standings import Overtaken, winners_of
+from laurels.features.awards.held import players_with_held_reports
+from laurels.features.awards.standings import Overtaken, check_current, winners_in_groups, winners_of
 from laurels.features.awards.state import AwardState, Book, Pending, period_named
 from laurels.features.imports.jobs import ImportJobs
-from laurels.rules.periods import Period, window_code
-from laurels.rules.records import EARLIEST, LATEST, ONLY_WINDOW, ONLY_WINDOW_SHIFT, Numbers
+from laurels.rules.periods import Period
+from laurels.rules.records import EARLIEST, LATEST, Numbers
 from laurels.rules.rewards import has_rewards
 from laurels.rules.times import SECOND
-from laurels.store import Board, Item, MustWait, Reader, Store, Transaction, events
+from laurels.store import Board, Item, LeagueView, MustWait, Reader, Store, Transaction, events
 
 # About 250 kB, so that other writers wait only a few milliseconds.
 CHUNKS_A_COMMIT = 32
@@ -75,6 +77,7 @@ class _Attempt:
         self._waiting = pending.waiting
         self._revision = self._period and board.revision(self._period)
         self._corrections = len(board.corrections)
+        self._left: list[int] = []  # the groups that must go on waiting
 
     def run(self) -> Outcome:
         board, period, reader = self._board, self._period, self._store.reader
@@ -88,14 +91,35 @@ class _Attempt:
             return Outcome(obstacle="the board is frozen. Unset its `freeze_at`")
         if is_being_imported(reader, board):
             return self._delay("an import into the board is under way. Try again when it is over")
-        if held := len(_players_with_held_reports(reader, board, period)):
-            return self._delay(f"{held:,} of its reports are held. Approve or void them")
         tiers, winners = board.tiers_in(period), Winners(0)
-        if has_rewards(tiers) and reader.rows_in(board, period):
+        held = players_with_held_reports(reader, board, self._book, period)
+        league, groups, blocked = self._store.read(self._groups, period, held)
+        self._left = blocked[np.isin(blocked, groups)].tolist()
+        if len(self._left) == len(groups) > 0:
+            outcome = self._delay(f"{len(held):,} of its reports are held. Approve or void them")
+            return outcome if self._waiting is None else Outcome(0, len(self._left))
+        if has_rewards(tiers) and league:
+            ready = np.setdiff1d(groups, blocked, assume_unique=True)
+            winners = winners_in_groups(self._store, board, period, league, ready, self._check_running)
+        elif has_rewards(tiers) and reader.rows_in(board, period):
             winners = winners_of(self._store, board, period, tiers, self._check_running)
-            winners.sort()
+        winners.sort()
         self._store_awards(period, winners, [Prize(tier.name, encode_json(tier.reward)) for tier in tiers])
-        return Outcome(winners.count)
+        return Outcome(winners.count, len(self._left))
+
+    def _groups(
+        self, reader: Reader, period: Period, held: Numbers
+    ) -> tuple[League | None, Numbers, Numbers]:
+        """The period's league, its groups that have yet to settle, and those of the players in `held`.
+
+        Without a league, everyone is in group 0.
+        """
+        check_current(reader, self._board)
+        view = LeagueView(reader, self._board)
+        if (league := view.rules(period)) is None:
+            return None, np.zeros(1, np.int64), np.zeros(min(1, len(held)), np.int64)
+        groups = np.array(self._waiting) if self._waiting else np.arange(view.group_count(period))
+        return league, groups, np.unique(view.groups_of(period, held))
 
     def _store_awards(self, period: Period, winners: Winners, prizes: list[Prize]) -> None:
         first_players, chunks, number = winners.first_players, enumerate(winners.chunks()), 0
@@ -120,7 +144,13 @@ class _Attempt:
             raise Overtaken
         if not pending.delayed:
             time = min(time, max(due_time(board, period), pending.not_before))
-        transaction.add(Settled(board.number, period, time, _span(board, period), chunks))
+        transaction.add(Settled(board.number, period, time, _span(board, period), chunks, self._left))
+        if self._left and self._is_late(period):
+            transaction.add(SettlingDelayed(board.number, pending.name))
+
+    def _is_late(self, period: Period) -> bool:
+        """Whether the period is due, and no delay has been logged."""
+        return not self._pending.delayed and due_time(self._board, period) <= self._store.now()
 
     def _give_nothing(self, period: Period) -> Outcome:
         with self._store.transaction() as transaction:
@@ -130,7 +160,7 @@ class _Attempt:
 
     def _delay(self, obstacle: str) -> Outcome:
         assert self._period
-        if not self._pending.delayed and due_time(self._board, self._period) <= self._store.now():
+        if self._is_late(self._period):
             with self._store.transaction() as transaction:
                 self._check(transaction)
                 transaction.add(SettlingDelayed(self._board.number, self._pending.name))
@@ -149,7 +179,9 @@ class _Attempt:
         # Undoing a void may hold a report again, which is not a revision.
         if self._period and len(board.corrections) != self._corrections:
             self._corrections = len(board.corrections)
-            if len(_players_with_held_reports(transaction, board, self._period)):
+            held = players_with_held_reports(transaction, board, self._book, self._period)
+            _, groups, blocked = self._groups(transaction, self._period, held)
+            if not set(blocked[np.isin(blocked, groups)].tolist()) <= set(self._left):
                 raise Overtaken
 
 
@@ -158,13 +190,3 @@ def _span(board: Board, period: Period) -> tuple[int, int]:
     if period.first_at != EARLIEST:
         return period.starts, period.ends
     return board.calendar.days.start(period.first_day), board.calendar.days.start(period.last_day + 1)
-
-
-def _players_with_held_reports(reader: Reader, board: Board, period: Period) -> Numbers:
-    """One for each report that would count in the period. One past `retain_days` can never be approved."""
-    _, addresses = reader.held(board, 0, len(board.held))
-    reports = reader.history.at(board, np.array(addresses, np.int64))
-    days, times, only = reports["day"], reports["at"], (reports["flags"] & ONLY_WINDOW) >> ONLY_WINDOW_SHIFT
-    counts = (max(period.first_day, board.first_day_kept(reader.now)) <= days) & (days <= period.last_day)
-    counts &= (period.first_at <= times) & (times <= period.last_at) & (reports["cutoff"] < period.ends)
-    return reports["player"][counts & ((only == 0) | (only == window_code(period.window)))]

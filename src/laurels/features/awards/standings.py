@@ -5,35 +5,71 @@ from itertools import count
 
 import numpy as np
 
-from laurels.api.boards import Tier
+from laurels.api.boards import League, Tier
 from laurels.features.awards.chunks import Winners
 from laurels.rules.fold import ranks_by_parts
 from laurels.rules.periods import Period
-from laurels.rules.records import NONE, Records
-from laurels.rules.tiers import marks_for, tiers_reached
-from laurels.store import Board, Reader, Store, View, tuning
+from laurels.rules.records import NONE, Flags, Numbers, Records
+from laurels.rules.tiers import GroupTiers, marks_for, tiers_reached
+from laurels.store import Board, Groups, LeagueView, Reader, Store, View, steps_of, tuning
 
 # A page is copied under the index lock, in well under a millisecond.
 _STEPS_A_PAGE = 4
+
+
+class Overtaken(Exception):
+    """The board or the period changed while it was being settled."""
 
 
 def winners_of(
     store: Store, board: Board, period: Period, tiers: list[Tier], check_running: Callable[[], None]
 ) -> Winners:
     """The caller must check afterwards that the period was not revised meanwhile."""
-    is_rewarded = np.array([tier.reward is not None for tier in tiers], np.int64)
+    is_rewarded = _are_rewarded(tiers)
     tiers = tiers[: is_rewarded.nonzero()[0][-1] + 1]
     winners, marks = Winners(0), np.zeros(0, np.int64)
     for page, (total, rows) in enumerate(_pages(store, board, period)):
         check_running()
         if not page:
             winners, marks = Winners(total), marks_for(tiers, board.rules, total)
-        reached = tiers_reached(rows, marks)
-        winners.add(rows["player"], rows["rank"], reached, is_rewarded)
+        winners.add(rows, reached := tiers_reached(rows, marks), is_rewarded)
         # Nobody further down reaches a tier, unless a better score can rank lower.
         if reached[-1] == NONE and not ranks_by_parts(board.rules):
             break
     return winners
+
+
+def winners_in_groups(
+    store: Store,
+    board: Board,
+    period: Period,
+    league: League,
+    numbers: Numbers,
+    check_running: Callable[[], None],
+) -> Winners:
+    """As `winners_of`, for some of a league's groups."""
+
+    def read(reader: Reader, some: Numbers) -> Groups:
+        check_current(reader, board)
+        return LeagueView(reader, board).standings(period, some)
+
+    tiers, winners = board.tiers_in(period), Winners(len(numbers) * league.size)
+    is_rewarded, within = _are_rewarded(tiers), GroupTiers(tiers, board.rules, league)
+    for some in steps_of(league, numbers):
+        check_running()
+        groups = store.read(read, some)
+        reached = within.reached(groups.rows, groups.divisions, groups.totals)
+        winners.add(groups.rows, reached, is_rewarded, zero_wins=board.rules.order == "asc")
+    return winners
+
+
+def check_current(reader: Reader, board: Board) -> None:
+    if reader.board_numbered(board.number) is not board:
+        raise Overtaken
+
+
+def _are_rewarded(tiers: list[Tier]) -> Flags:
+    return np.array([tier.reward is not None for tier in tiers])
 
 
 def _pages(store: Store, board: Board, period: Period) -> Iterator[tuple[int, Records]]:
@@ -44,8 +80,7 @@ def _pages(store: Store, board: Board, period: Period) -> Iterator[tuple[int, Re
     size, revision = _STEPS_A_PAGE * tuning.STEP, board.revision(period)
 
     def view_in(reader: Reader) -> View:
-        if reader.board_numbered(board.number) is not board:
-            raise Overtaken
+        check_current(reader, board)
         return View(reader, board, period)
 
     def page_at(reader: Reader, position: int) -> tuple[int, Records]:
@@ -62,7 +97,3 @@ def _pages(store: Store, board: Board, period: Period) -> Iterator[tuple[int, Re
         if not len(rows):
             return
         yield total, rows
-
-
-class Overtaken(Exception):
-    """The board or the period changed while it was being settled."""

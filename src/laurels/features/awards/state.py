@@ -1,6 +1,7 @@
 """Which periods have yet to settle, and where the awards of the others are."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -14,7 +15,7 @@ from laurels.features.awards.events import (
     SettlingDelayed,
 )
 from laurels.rules.periods import Period
-from laurels.rules.records import EARLIEST, LATEST
+from laurels.rules.records import EARLIEST, LATEST, Records
 from laurels.rules.rewards import has_rewards
 from laurels.store import Board, Projection, events
 
@@ -38,7 +39,7 @@ def period_named(board: Board, name: events.PeriodName) -> Period | None:
     return None
 
 
-class Book(Struct):
+class Book(Struct, dict=True):
     """A board that has, or has had, rewards. A board that an import puts in its place takes it over."""
 
     name: str
@@ -50,6 +51,11 @@ class Book(Struct):
     """The stretches of time that have settled, as (start, end). Those that touch are merged."""
     reopened_at: int = EARLIEST
     """Where the last clock reset cut `spans`. The period that was open then had not really settled."""
+
+    @cached_property
+    def held_reports(self) -> dict[int, Records]:
+        """A cache for `held.py`, by `Board.counted_since`."""
+        return {}
 
     def find(self, name: events.PeriodName) -> Pending | None:
         return next((each for each in self.pending if each.name == name), None)
@@ -115,8 +121,8 @@ class AwardState(Projection):
                 self._publish(board)
             case events.Dropped(board):
                 self.staged_books.pop(board, None)
-                for pending in self.books.pop(board).pending if book else ():
-                    self.dead_awards += pending.attempts
+                for dropped in self.books.pop(board).pending if book else ():
+                    self.dead_awards += dropped.attempts
             case events.Finished(_, _, periods) if book:
                 known = {each.name for each in book.pending}
                 book.pending += [

@@ -13,8 +13,8 @@ class Reach:
         self._names = frozenset(boards)
         self._prefixes = tuple(board[:-1] for board in boards if board.endswith("*"))
 
-    def __contains__(self, board: str) -> bool:
-        return board in self._names or board.startswith(self._prefixes)
+    def __contains__(self, board: object) -> bool:
+        return board in self._names or str(board).startswith(self._prefixes)
 
     def has_on_own(self, reader: Reader, players: Numbers) -> Flags:
         return reader.on_boards(players, lambda board: board.name in self)
