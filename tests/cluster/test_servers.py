@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -136,3 +138,24 @@ def test_workers_share_the_port_are_replaced_and_show_no_password(databases, tmp
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(30) == 0
         assert not third.is_running()
+
+
+def test_two_servers_give_no_extra_attempt_and_no_extra_membership(clients):
+    clients[0].set_board("event", keep="sum", entry="members", max_members=5, max_attempts=3)
+    boards = [each.board("event") for each in clients]
+
+    def outcome(call, *arguments, **fields):
+        try:
+            return getattr(call(*arguments, **fields), "status", "joined")
+        except laurels.Error as error:
+            return error.code
+
+    with ThreadPoolExecutor(16) as threads:
+        joins = threads.map(lambda n: outcome(boards[n % 2].set_member, f"p{n}"), range(32))
+        assert Counter(joins) == {"joined": 5, "board_full": 27}
+        members = [each.player for each in boards[1].members().members]
+        # Each report goes to both servers.
+        sent = [(board, player, id) for player in members for id in range(8) for board in boards]
+        replies = threads.map(lambda each: outcome(each[0].submit, each[1], 1, id=each[2]), sent)
+        assert Counter(replies) == {"counted": 15, "duplicate": 15, "no_attempts_left": 50}
+    assert [entry.score for entry in boards[0].top().entries] == [3] * 5

@@ -1,6 +1,7 @@
 """Two ways to reach the server: a real process, and the application in this process with a clock to move."""
 
 import asyncio
+from contextlib import contextmanager
 from itertools import count
 
 import httpx
@@ -86,7 +87,13 @@ def loop_factory():
 
 @pytest.fixture
 def local(tmp_path, clock, loop_factory):
-    service = Service(tmp_path / "data", clock)
+    with running_locally(tmp_path / "data", clock, loop_factory) as local:
+        yield local
+
+
+@contextmanager
+def running_locally(folder, clock, loop_factory=None):
+    service = Service(folder, clock)
     with asyncio.Runner(loop_factory=loop_factory) as runner:
         local = Local(service, runner)
         yield local

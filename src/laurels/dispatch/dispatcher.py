@@ -203,9 +203,12 @@ class Dispatcher:
         check_player_change(request, caller)
         return self._change(request, caller, key)
 
-    def _set_member(self, request: SetMember, caller: Caller, key: Hashable) -> Awaitable[Any]:
+    async def _set_member(self, request: SetMember, caller: Caller, key: Hashable) -> Any:
         check_member_change(request, caller)
-        return self._change(request, caller, key)
+        if caller.boards is not None and isinstance(request.disqualified, bool):
+            await self.threads.run(self.service.store.refresh)
+            await self._look_up(limited.check_is_known, request, caller.boards)
+        return await self._change(request, caller, key)
 
     async def _make_token(self, request: MakeToken, caller: Caller, key: Hashable) -> Token:
         while (number := self.service.player_number(str(request.player), request.chosen_game)) is None:

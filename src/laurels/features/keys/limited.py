@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from laurels.api.awards import ClaimAward, ListAwards
 from laurels.api.errors import Error
+from laurels.api.members import SetMember
 from laurels.api.players import (
     ChangeFriends,
     FriendList,
@@ -40,6 +41,14 @@ def is_outsider(reader: Reader, request: Friends, reach: Reach) -> bool:
     """Whether the player is only on boards that the key does not reach."""
     player = reader.players.find_all(reader.board(request.board).game, [str(request.player)])
     return not reach.has_on_own(reader, player).item() and bool(reach.has_on_others(reader, player).item())
+
+
+def check_is_known(reader: Reader, request: SetMember, reach: Reach) -> None:
+    """A player who is on none of the key's boards is refused as an unknown one is."""
+    board = reader.board(request.board)
+    player = reader.players.find_all(board.game, [id := str(request.player)])
+    if player.item() not in board.roster.disqualified and not reach.has_on_own(reader, player).item():
+        raise no_player(id)
 
 
 def _get_player(reader: Reader, request: GetPlayer, reach: Reach) -> Player:

@@ -1,0 +1,108 @@
+"""Team totals with the rule `teams`, and with members."""
+
+import pytest
+
+from laurels.api.members import SetMember
+from laurels.api.players import ErasePlayer
+from laurels.api.reports import Void
+from laurels.api.standings import Segments
+from laurels.api.upkeep import Compact
+from laurels.features.standings import team_shares
+from laurels.rules.viewers import STRANGER, TRUSTED
+from tests.deployment import refused
+
+DAY = "2026-03-04"
+only_sqlite = pytest.mark.parametrize("back_end", ["sqlite"])
+
+
+def teams(board, viewer=TRUSTED, **fields):
+    page = board.call(Segments, viewer, attr="clan", **fields)
+    return [(entry.segment, entry.score, entry.players) for entry in page.entries]
+
+
+def test_points_stay_with_the_team_that_they_were_scored_for(deployment, clock):
+    """Case 41."""
+    board = deployment.board(keep="sum", windows=["all", "daily"], teams=["clan"], retain_days=1)
+    board.submit("a", 100, attrs={"clan": "red"})
+    assert teams(board) == [("red", 100, 1)]
+    clock.advance(seconds=1)
+    deployment.set_player("a", attrs={"clan": "blue"})
+    assert teams(board) == [("red", 100, 1)]
+    board.submit("a", 1)
+    board.submit("a", 7, id="wrong")
+    assert teams(board) == [("red", 100, 1), ("blue", 8, 1)]
+    board.call(Void, player="a", id="wrong")
+    assert board.rows(segment="clan:blue") == [(1, "a", 101)]
+    clock.advance(days=3)
+    deployment.call(Compact)
+    for _ in deployment.lives():
+        assert teams(board) == teams(board, best=1) == [("red", 100, 1), ("blue", 1, 1)]
+    deployment.call(ErasePlayer, player="a")
+    for _ in deployment.lives():
+        assert (teams(board), teams(board, window="daily", period=DAY)) == (
+            [],
+            [("red", 100, 1), ("blue", 1, 1)],
+        )
+
+
+@only_sqlite
+def test_a_days_total_goes_to_the_team_of_the_report_that_gave_it(deployment, clock):
+    board = deployment.board(sum_over="day", teams=["clan"])
+    for steps, clan, hours in [(4000, "red", 24), (1000, "red", 1), (3000, "blue", 1)]:
+        board.submit("a", steps, attrs={"clan": clan})
+        clock.advance(hours=hours)
+    assert teams(board) == [("red", 4000, 1), ("blue", 3000, 1)]
+    deployment.set_player("a", visibility="anonymous")
+    assert teams(board, STRANGER) == []
+    board.call(SetMember, player="a", disqualified=True)
+    assert teams(board) == []
+
+
+@only_sqlite
+def test_a_move_during_a_read_takes_no_points_along(deployment, clock, monkeypatch):
+    board, of_movers = deployment.board(keep="sum", teams=["clan"]), team_shares._of_movers
+    board.submit("a", 100, attrs={"clan": "red"})
+    assert teams(board) == [("red", 100, 1)]
+    clock.advance(seconds=1)
+
+    def move_first(view, *arguments):
+        deployment.set_player("a", attrs={"clan": "blue"})
+        view.ranking.follow_players()
+        return of_movers(view, *arguments)
+
+    monkeypatch.setattr(team_shares, "_of_movers", move_first)
+    assert teams(board) == [("red", 100, 1)]
+
+
+def test_a_mean_counts_members_with_no_score_and_stays_final(deployment, clock):
+    board = deployment.board(keep="sum", windows=["daily"], segments=["clan"], entry="members")
+    for player, clan in zip("abcde", ["red", "red", "red", "blue", "green"], strict=True):
+        deployment.set_player(player, attrs={"clan": clan})
+        board.call(SetMember, player=player)
+    board.submit_each(a=90, d=40)
+    means = [("blue", 40, 1), ("red", 30, 3), ("green", 0, 1)]
+    assert (teams(board, combine="mean"), teams(board)) == (means, [("red", 90, 1), ("blue", 40, 1)])
+    clock.advance(days=1)
+    deployment.call(ErasePlayer, player="b")
+    deployment.set_player("late", attrs={"clan": "blue"})
+    board.call(SetMember, player="late")
+    board.set(entry="anyone")
+    for _ in deployment.lives():
+        assert teams(board, combine="mean", period=DAY) == means
+    deployment.set_player("c", banned=True)
+    page = board.call(Segments, attr="clan", combine="mean", period=DAY)
+    assert (page.revision, page.entries[0].segment, page.entries[0].score) == (1, "red", 45)
+
+
+@only_sqlite
+def test_bad_teams_are_refused_by_cause(deployment):
+    with refused("invalid", "adds scores up"):
+        deployment.board(teams=["clan"])
+    with refused("invalid", "one attribute"):
+        deployment.board(keep="sum", teams=["clan+age"])
+    board = deployment.board(keep="sum", teams=["clan"])
+    with refused("invalid", "must stay in `segments`"):
+        board.set(segments=[])
+    board.submit("a", 1)
+    with refused("rewrite_required", "teams"):
+        board.set(teams=[])
