@@ -55,6 +55,13 @@ for index, score in ipairs(redis.call('ZMSCORE', KEYS[1], unpack(members))) do
 end
 return cjson.encode(ranked)
 """)
+read_group = store.register_script("""
+local group = redis.call('HGET', KEYS[1], ARGV[1])
+if not group then return nil end
+return cjson.encode({group, redis.call('ZREVRANGE', ARGV[2] .. group, 0, -1, 'WITHSCORES')})
+""")
+# By division: how many of a group of 30 go up, and how many down.
+MOVES = {"bronze": (7, 0), "silver": (7, 5), "gold": (0, 5)}
 
 APPEND = """
 INSERT INTO reports (board, player, id, score, at) VALUES ($1, $2, $3, $4, $5)
@@ -177,6 +184,17 @@ async def friends(board: str, player: str, limit: Annotated[int, Query(ge=1, le=
     ]
     me = next((entry for entry in entries if entry["player"] == player), None)
     return reply(page(board, len(entries), entries[:limit], me=me))
+
+
+@api.get("/v1/boards/{board}/players/{player}/league")
+async def league(board: str, player: str):
+    name, members = orjson.loads(ranked(await read_group([f"seats:{board}"], [player, f"group:{board}:"])))
+    (division, group), seated = name.split(":"), len(members) // 2
+    up, down = -(-MOVES[division][0] * seated // 30), MOVES[division][1] * seated // 30
+    entries = list(map(entry, range(1, seated + 1), members[::2], members[1::2]))
+    for rank, each in enumerate(entries, 1):
+        each["zone"] = "promote" if rank <= up else "demote" if rank > seated - down else "stay"
+    return reply(page(board, seated, entries, division=division, group=int(group)))
 
 
 @api.get("/readyz")

@@ -41,6 +41,22 @@ def fill_sorted_set(server: Program, name: str, standings: pl.DataFrame) -> None
             client.execute_command("ZADD", name, *arguments)
 
 
+def fill_groups(server: Program, board: str, seats: pl.DataFrame, divisions: list[str]) -> None:
+    """A sorted set for each group of a league, and a hash that has each player's group."""
+    packed = pack(pl.col("score").cast(pl.Int64), pl.col("at").dt.epoch("s")).cast(pl.String)
+    name = pl.format("{}:{}", pl.col("division").replace_strict(dict(enumerate(divisions))), "group")
+    rows = seats.sort("group", "rank").select(name=name, packed=packed, player=PLAYER_ID)
+    with connect(server) as client:
+        for chunk in rows.iter_slices(MEMBERS_A_COMMAND):
+            groups = chunk.group_by("name").agg(pl.concat_list("packed", "player").explode())
+            with client.pipeline(transaction=False) as pipeline:
+                for group, members in groups.iter_rows():
+                    pipeline.execute_command("ZADD", f"group:{board}:{group}", *members)
+                seated = chunk.select(pl.concat_list("player", "name").explode()).to_series().to_list()
+                pipeline.execute_command("HSET", f"seats:{board}", *seated)
+                pipeline.execute()
+
+
 def fill_friends(server: Program, lists: dict[str, list[str]]) -> None:
     with connect(server) as client, client.pipeline(transaction=False) as pipeline:
         for player, friends in lists.items():
