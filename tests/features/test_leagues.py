@@ -10,6 +10,7 @@ from laurels.api.leagues import GetLeague
 from laurels.api.members import ListMembers, RemoveMember, SetMember
 from laurels.api.players import ErasePlayer
 from laurels.api.reports import Approve, Void
+from laurels.api.standings import Top
 from laurels.api.upkeep import Compact, ResetClock, Verify
 from laurels.api.values import encode_json
 from laurels.rules.viewers import TRUSTED
@@ -391,3 +392,22 @@ def test_verify_notices_a_wrong_seat(deployment):
     ladder.seats[f"weekly/{FIRST}"].players[0, :2] = 1, 0
     with refused("corrupt_index", "a seat"):
         deployment.call(Verify)
+
+
+def test_tiers_apply_within_the_group_on_every_read(deployment):
+    tiers = [
+        {"name": "crown", "top_rank": 1, "division": "gold"},
+        {"name": "winner", "top_rank": 1, "reward": 5},
+        {"name": "half", "top_percent": 50},
+    ]
+    board = league(deployment, tiers=tiers, windows=["weekly", "all"])
+    place(board, "gold", "f")
+    place(board, "silver", "g")
+    board.submit_each(a=40, b=30, c=20, d=10, f=1, g=0)
+    standings = board.submit("e", 2).standings
+    assert (standings["weekly"].tier, standings["all"].tier) == ("winner", None)
+    expected = {"a": "winner", "b": "half", "c": None, "d": None, "e": "winner", "f": "crown", "g": None}
+    assert {each.player: each.tier for each in board.call(Top).entries} == expected
+    assert {each.player: each.tier for each in board.export()[1]} == expected
+    assert {each.player: each.tier for id in "aefg" for each in page(board, id).entries} == expected
+    assert {id: board.rank(id).tier for id in expected} == expected

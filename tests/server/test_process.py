@@ -75,6 +75,8 @@ def test_the_demo_is_made_once_and_every_call_that_it_prints_works(tmp_path):
         for call in calls:
             subprocess.run(f"{call} --fail --noproxy '*'", shell=True, check=True, capture_output=True)
         assert admin.get("/v1/boards/demo/players/demo-1/friends").json()["total"] > 1
+        league = admin.get("/v1/boards/demo-league/players/demo-1/league").json()
+        assert league["division"] in ("bronze", "silver")
         first_key = server.key
         server.process.kill()
     with running_server(tmp_path / "data", *options) as server, client_of(server, first_key) as admin:

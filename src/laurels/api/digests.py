@@ -12,7 +12,7 @@ from laurels.api.channels import Channel, Secret, Text, Url
 from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
 from laurels.api.values import Id, Limit, Reason, Score, check_count, checked_text, matching
 
-Extra = Literal["name", "rank", "friend_rank", "movement", "leader", "streak"]
+Extra = Literal["name", "rank", "friend_rank", "movement", "leader", "streak", "division"]
 Translated = Text | Annotated[dict[str, Text], Meta(max_length=limits.LANGUAGES)]
 """One text, or a text for each language with a `default`."""
 RunId = Annotated[
@@ -96,6 +96,7 @@ class Message(Struct, omit_defaults=True):
     movement: int | None = None
     display: str | None = None
     leader: str | None = None
+    division: str | None = None
     streak: int | None = None
 
 

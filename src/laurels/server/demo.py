@@ -23,6 +23,7 @@ from laurels.api.players import GetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.standings import Top
 from laurels.dispatch import Batch, Service, TimeKind
+from laurels.server import demo_league
 from laurels.server.logs import log
 
 BOARD = "demo"
@@ -83,11 +84,16 @@ def make_demo(service: Service, players: int, stopping: threading.Event) -> None
         lists = {owner: [_player(each) for each in draw.sample(numbers, size)] for owner in owners}
         with service.importing(None) as importer:
             importer.load_friends(lambda: iter([lists]), rows=len(lists), game=DEFAULT_GAME)
+    demo_league.make_league(service, _league_players(players))
     if all(digest.name != _DIGEST for digest in service.call(ListDigests()).digests):
         channel = msgspec.to_builtins(_dead_end())
         service.call(
             checked(SetDigest, {"name": _DIGEST, "board": BOARD, "channel": channel, **_DIGEST_TEXTS})
         )
+
+
+def _league_players(players: int) -> list[str]:
+    return [_player(number) for number in range(1, min(players, demo_league.PLAYERS) + 1)]
 
 
 def _dead_end() -> ApnsChannel:
@@ -147,6 +153,7 @@ def playing_matches(service: Service) -> Iterator[None]:
         while not stop.wait(_ROUND_SECONDS):
             try:
                 _play_round(service, players)
+                demo_league.play_round(service, _league_players(players))
             except Error as error:
                 if error.status != 503:
                     log("demo_stopped", logging.WARNING, code=error.code)
@@ -186,6 +193,10 @@ The board {BOARD!r} is public, and matches are streaming in. Try:
   curl -N '{board}/live?limit=3'
   curl {with_key} '{board}/players/{_player(1)}/friends?limit=5'
   curl {with_key} '{board}/scores' -d '{{"player": "you", "score": 30000, "id": "match-1"}}'
+
+The board {demo_league.BOARD!r} is a league whose rounds last a minute. Repeat this to see a player move:
+
+  curl {with_key} '{url}/v1/boards/{demo_league.BOARD}/players/{_player(1)}/league'
 
 Watch it live:  {url}/b/{BOARD}
 The console:    {url}/  (sign in with the key in {key_file or "LAURELS_ADMIN_KEY"})

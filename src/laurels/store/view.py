@@ -73,6 +73,13 @@ class View:
     def __exit__(self, *exception: object) -> None:
         self.reader._replica.rankings.release(self.reader._state, self.ranking)
 
+    def whole(self) -> "View":
+        """A new view of the same ranking, without any segment."""
+        is_public = self.ranked_period is not self.period
+        return View(
+            self.reader, self.board, self.period, for_strangers=self._for_strangers, as_public=is_public
+        )
+
     def copied(self) -> Self:
         """Builds a private copy, to be read by pages. It needs no `with` block, and blocks no writer."""
         copy = self.reader._replica.rankings.copy(

@@ -115,3 +115,16 @@ def test_a_run_with_an_id_is_started_once(rig, receiver, clock):
         rig.start(id="2026-03-04", players=["p1"])
     with refused("invalid", "`id`"):
         rig.start(id="a/b")
+
+
+@ONE_BACK_END
+def test_a_message_names_the_division_after_the_moves_unless_they_are_frozen(rig, receiver):
+    rig.fill(3, league={"size": 3, "divisions": ["tin", 'the "best"'], "promote": 1})
+    rig.digest(receiver.channel, text="You are in {division}.")
+    rig.clock.advance(seconds=1)
+    rig.db.set_board("steps", freeze_at=rig.clock())
+    rig.clock.advance(days=1)
+    assert {each["division"] for each in sent(rig, receiver, period="previous").values()} == {"tin"}
+    rig.db.set_board("steps", freeze_at=None)
+    texts = {id: each["text"] for id, each in sent(rig, receiver, period="previous").items()}
+    assert texts == {"p0": "You are in tin.", "p1": "You are in tin.", "p2": 'You are in the "best".'}

@@ -12,13 +12,15 @@ from laurels.api.boards import Rules
 from laurels.api.standings import Entry, Standing
 from laurels.api.values import Tiebreak, decode_meta
 from laurels.features.members.attempts import attempts_used
+from laurels.features.standings import group_tiers
 from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
 from laurels.rules.lines import from_lines
+from laurels.rules.moves import ZONES
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, HIDDEN, PRIVATE
-from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
+from laurels.rules.records import FINER_WORDS, NONE, Bytes, Numbers, Records
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import from_words
 from laurels.rules.tiers import marks_for, tiers_reached
@@ -50,11 +52,15 @@ def entries_of(
     ranks: Numbers | None = None,
     ids: list[str] | None = None,
     extras: Extras | None = None,
+    moves: Bytes | None = None,
 ) -> list[Entry]:
     """Converts a ranking's rows to entries. `extras` are further fields for them.
 
-    If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`.
+    If `ranks` is given, such as ranks among friends, the rows' own ranks become `global_rank`. For
+    the rows of a league's group, `moves` gives each entry its `zone`.
     """
+    if moves is not None:
+        extras = (extras or {}) | {"zone": [ZONES[each] for each in moves[0, rows["position"]].tolist()]}
     decimals, scores = view.board.rules.decimals, rows["score"].tolist()
     columns = [
         (rows["rank"] if ranks is None else ranks).tolist(),
@@ -219,5 +225,8 @@ def _stored_columns(view: BoardView, rows: Records) -> Extras:
 
 
 def _tiers(view: BoardView, rows: Records) -> list[str | None]:
-    reached = tiers_reached(rows, marks_for(view.tiers, view.board.rules, view.total))
+    if view.board.league_in(view.period):
+        reached = group_tiers.reached_by(view, rows["player"].copy())
+    else:
+        reached = tiers_reached(rows, marks_for(view.tiers, view.board.rules, view.total))
     return [None if tier == NONE else view.tiers[tier].name for tier in reached.tolist()]

@@ -23,19 +23,23 @@ from laurels.rules.json_text import (
 )
 from laurels.rules.kernels import entry, int64, kernel
 from laurels.rules.lines import NEWLINE, as_lines, find_groups, line_end
-from laurels.rules.records import Numbers, Records
+from laurels.rules.moves import DEMOTE, NO_MOVE, PROMOTE, STAY, ZONES
+from laurels.rules.records import Bytes, Numbers, Records
 from laurels.store import ROW, WIDE_ROW
 
 Listing = Callable[..., list[Entry]]
 """`entries_of`, or `entries_json` where the reply is only going to be encoded."""
 
-_RANK, _SCORE, _AT = map(ROW.names.index, ("rank", "score", "at"))  # type: ignore[union-attr]
+_RANK, _SEAT, _SCORE, _AT = map(ROW.names.index, ("rank", "position", "score", "at"))  # type: ignore[union-attr]
 _NO_RANK, _OUTCOME = map(WIDE_ROW.names.index, ("no_rank", "outcome"))  # type: ignore[union-attr]
 _OPEN_RANK, _PLAYER_KEY, _SCORE_KEY, _AT_KEY = b'{"rank":', b',"player":', b',"score":', b',"at":"'
 _GLOBAL_RANK_KEY, _NAME_KEY, _NULL = b',"global_rank":', b',"name":', b"null"
 _ATTRS_KEY = b',"attrs":{'
+_STAY_ZONE, _PROMOTE_ZONE, _DEMOTE_ZONE = (
+    f',"zone":"{ZONES[move]}"'.encode() for move in (STAY, PROMOTE, DEMOTE)
+)
 _QUOTE, _COMMA, _OPEN_LIST, _CLOSE_LIST, _CLOSE, _N = b'",[]}n'
-_ROW_BYTES = 96 + 3 * NUMBER_BYTES + TIME_BYTES  # 96 covers the keys, the nulls and the punctuation
+_ROW_BYTES = 128 + 3 * NUMBER_BYTES + TIME_BYTES  # 128 covers the keys, a zone, the nulls and the punctuation
 _NO_NUMBERS = np.zeros(0, np.int64)
 
 
@@ -54,10 +58,11 @@ def entries_json(
     ranks: Numbers | None = None,
     ids: list[str] | None = None,
     extras: Extras | None = None,
+    moves: Bytes | None = None,
 ) -> list[Entry]:
     """Stands in for `entries_of`, and encodes as its list would. The result has no other use."""
     if view.details or not len(rows):  # Details are read from the log, which costs far more than objects.
-        return entries_of(view, rows, ranks, ids, extras)
+        return entries_of(view, rows, ranks, ids, extras, moves)
     players, numbers, anonymous = view.reader.players, rows["player"], anonymous_rows(view, rows)
     keys = values = attr_keys = attrs = b""
     cursors = _NO_NUMBERS
@@ -82,6 +87,7 @@ def entries_json(
         view.board.rules.decimals,
         _Texts(id_lines, names, keys, values, attr_keys, attrs),
         cursors,
+        b"" if moves is None else moves.tobytes(),
         out := bytearray(size),
     )
     return cast(list[Entry], Raw(memoryview(out)[:end]))
@@ -145,6 +151,7 @@ def _write_entries(
     decimals: int,
     texts: _Texts,
     cursors: Numbers,
+    moves: bytes,
     out: bytearray,
 ) -> int:
     """`table` is the rows as [row, field]. `anonymous` is in ascending order."""
@@ -179,6 +186,13 @@ def _write_entries(
             key, value = key_end + 1, value_end + 1
         if len(cursors):
             at = _write_attrs(out, at, attr_keys, attrs, cursors, is_anonymous)
+        move = moves[row[_SEAT]] if len(moves) else NO_MOVE
+        if move == STAY:
+            at = _write_all(out, at, _STAY_ZONE)
+        elif move == PROMOTE:
+            at = _write_all(out, at, _PROMOTE_ZONE)
+        elif move == DEMOTE:
+            at = _write_all(out, at, _DEMOTE_ZONE)
         out[at] = _CLOSE
         at += 1
     out[at] = _CLOSE_LIST

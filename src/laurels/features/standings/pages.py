@@ -19,6 +19,7 @@ from laurels.api.standings import (
 )
 from laurels.features.standings.entries import entries_of
 from laurels.features.standings.entry_json import Listing
+from laurels.features.standings.group_tiers import reached_by_everyone
 from laurels.features.standings.views import view_of, visible_player
 from laurels.rules.records import NONE, joined
 from laurels.rules.scores import from_units
@@ -90,7 +91,10 @@ def all_standings(reader: Reader, request: Read[Any], viewer: int) -> tuple[TopP
 
     The page has no entries, since they come from the iterator.
     """
-    view = view_of(reader, request, viewer).copied()
+    view = view_of(reader, request, viewer)
+    if view.tiers and view.board.league_in(view.period):
+        view.tiers_by_player = reached_by_everyone(view)
+    view = view.copied()
     scopes = list(filter(None, [view.scope, unranked := view.unranked()]))
     pages = (
         entries_of(view, scope.page(start, _EXPORTED_AT_ONCE))

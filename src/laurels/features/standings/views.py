@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from laurels.api import limits
 from laurels.api.errors import Error
@@ -22,6 +23,9 @@ _FOUND_TOGETHER = 8
 
 class BoardView(View):
     """A ranking as one viewer may see it."""
+
+    tiers_by_player: NDArray[np.int8] | None = None
+    """In a league, what `group_tiers.reached_by_everyone` gave, if it was called."""
 
     def __init__(
         self,

@@ -76,6 +76,14 @@ class LeagueView:
         with View(self._reader, self._board, period) as view:
             return Groups.read(view.scope, found[0].rules, found[1], numbers)
 
+    def each_step(self, like: View, numbers: Numbers) -> Iterator[Groups]:
+        """These groups, some at a time, from the ranking that `like` reads, which a freeze may affect."""
+        if len(numbers) and (found := self.round(like.period)):
+            for some in steps_of(found[0].rules, numbers):
+                with like.whole() as view:
+                    groups = Groups.read(view.scope, found[0].rules, found[1], some)
+                yield groups
+
     def moves(self, view: View, seats: Seats, groups: Groups) -> Bytes:
         """Each seat's move, in groups that were read through `view`. An open period's may still change."""
         if view.revision is not None and view.through != LATEST and view.through > self._reader.position:
@@ -104,17 +112,18 @@ class LeagueView:
         is_over = partial(has_ended, self._board, now=self._reader.now)
         return divisions_of(self._state, self._ladder, rules, players, is_over, self.final_moves)
 
-    def divisions(self, rules: League, period: Period, players: Numbers, *, as_public: bool) -> Numbers:
+    def divisions(
+        self, rules: League, period: Period | None, players: Numbers, *, as_public: bool
+    ) -> Numbers:
         """The division of each player's seat in the period, or else their `next_divisions`.
 
         Under a freeze the public sees no move that came after it. So it gets the first seat since then.
         """
-        periods, freeze = [period], self._board.freeze_time
+        periods, freeze = [period] if period else [], self._board.freeze_time
         if as_public and freeze <= self._reader.now:
             rounds = (period_of(self._board, key) for key in list(self._ladder.outline.rounds))
-            periods = periods * (period.ends <= freeze) + [
-                each for each in rounds if each and each.ends > freeze
-            ]
+            periods = [each for each in periods if each.ends <= freeze]
+            periods += [each for each in rounds if each and each.ends > freeze]
         divisions, unseated = np.zeros(len(players), np.int64), np.arange(len(players))
         for each in periods:
             if found := self.round(each):

@@ -25,7 +25,7 @@ from laurels.rules.lines import as_lines
 from laurels.rules.periods import ALL
 from laurels.rules.player_flags import BANNED, ERASED, MUTED
 from laurels.rules.records import LATEST, NONE, Flags, Numbers
-from laurels.store import ABSENT, Board, Reader, ScoreTable, Store
+from laurels.store import ABSENT, Board, LeagueView, Reader, ScoreTable, Store
 
 _FRIEND_LISTS_AT_ONCE = 500
 _RANKED = frozenset({"rank", "friend_rank", "movement", "leader"})
@@ -179,6 +179,8 @@ class Audience:
         texts = dict.fromkeys(TEXTS, b"\n" * len(players)) | {"player": reader.players.id_lines(players)}
         if "name" in fields:
             texts["name"] = reader.players.name_lines(players)
+        if "division" in fields:
+            texts["division"] = self._store.read(_divisions, self._plan, players)
         if not _AMONG_FRIENDS.isdisjoint(fields):
             leaders = np.empty(len(players), np.int64)
             for start in range(0, len(players), _FRIEND_LISTS_AT_ONCE):
@@ -204,6 +206,15 @@ class Audience:
             constants = {"period": plan.period, "title": self.title}
             self._layouts[key] = Layout(plan.id_prefix, text, fallback, plan.fields, constants, rules)
         return self._layouts[key]
+
+
+def _divisions(reader: Reader, plan: DigestPlan, players: Numbers) -> bytes:
+    """As lines: where each player is now, so after the moves of a period that has ended."""
+    board = reader.board_in(plan.game, plan.rules.board)
+    if (rules := board.rules.league) is None:
+        return b"\n" * len(players)
+    places = LeagueView(reader, board).divisions(rules, None, players, as_public=True)
+    return as_lines([rules.divisions[place] for place in places.tolist()])
 
 
 def _friends_of(reader: Reader, players: Numbers) -> tuple[NDArray[np.int32], Numbers]:

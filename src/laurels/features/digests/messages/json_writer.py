@@ -22,7 +22,7 @@ from laurels.rules.records import Numbers, Records
 from laurels.store import ABSENT
 
 NUMBERS = ("number", "score", "rank", "total", "friend_rank", "movement", "streak")
-TEXTS = ("player", "name", "leader")
+TEXTS = ("player", "name", "leader", "division")
 _FIELDS = (*NUMBERS, *TEXTS)
 _FIRST_TEXT = len(NUMBERS)
 _WORDS = -1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from laurels.api.errors import Error
 
 ALWAYS = ("score", "player", "period", "title")  # the fields that every player has
-SOMETIMES = ("name", "rank", "total", "friend_rank", "movement", "leader", "streak")
+SOMETIMES = ("name", "rank", "total", "friend_rank", "movement", "leader", "streak", "division")
 """Those that a player may lack, or that are computed only if they are used."""
 FIELDS = ALWAYS + SOMETIMES
 _NUMBERS = ("score", "rank", "total", "friend_rank", "movement", "streak")

@@ -71,6 +71,6 @@ export async function digestFormView({ name, game }) {
   );
   if (digest) editor.querySelector(".submit").append(action("button.quiet.red", "Delete digest", remove));
   const note =
-    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {leader}, {streak}, {title} and {period}.";
+    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {leader}, {streak}, {division}, {title} and {period}.";
   return [heading(name ?? "New digest", note), editor];
 }
