@@ -103,7 +103,7 @@ def test_a_reset_undoes_a_leap_that_a_server_started_in(laurels, season, clock, 
 def test_compaction_beside_reports_leaves_every_open_standing_as_it_was(laurels, season, tmp_path):
     with laurels.serving(season.copy_to(tmp_path / "data")) as server:
         call, sent = server.admin, []
-        call.ok("PUT", "/v1/boards/quiz", {"windows": ["all", "daily"], "retain_days": 3})
+        call.ok("PUT", "/v1/boards/quiz", {"windows": ["all", "daily"], "retain_days": 3, "rewrite": True})
 
         def is_compacted():
             sent.append({"player": f"p{len(sent)}", "score": 5, "id": "late"})
