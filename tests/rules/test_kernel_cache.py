@@ -96,3 +96,23 @@ def test_a_cache_that_cannot_be_unpickled_is_replaced(install):
     for index in install.package.rglob("*.nbi"):
         index.write_bytes(b"claurels.moved\nArrays\n.")
     assert [install.run(), install.run()] == ["21 compiled", "21 cached"]
+
+
+DEFERRED = """
+import numpy as np
+from laurels.inner import inner
+from laurels.rules.kernels import deferred_entry
+@deferred_entry
+def first(numbers):
+    return inner(numbers[0])
+def outer(number):
+    return [first(np.full(rows, number)) for rows in {}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "first_run"), [([5, 5], "cached"), ([5000], "compiled"), ([900] * 3, "compiled")]
+)
+def test_a_deferred_entry_is_compiled_only_once_it_has_real_work(install, rows, first_run):
+    (install.package / "outer.py").write_text(DEFERRED.format(rows))
+    assert install.run() == f"{[21] * len(rows)} {first_run}"  # "cached" means that nothing was compiled.

@@ -63,7 +63,7 @@ def serve(
     """
     from laurels.server import serve as run
 
-    mention_compiling()
+    mention_compiling(with_count=True)
     run(
         data,
         host=host,

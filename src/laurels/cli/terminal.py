@@ -54,19 +54,21 @@ def confirm(action: str, yes: bool, *, final: bool = True) -> None:
         raise Error("invalid", "Not confirmed, so nothing was changed.")
 
 
-def mention_compiling() -> None:
-    """Print a note the first time that Numba compiles, to explain the wait."""
+def mention_compiling(*, with_count: bool = False) -> None:
+    """Explain the wait the first time that Numba compiles. `with_count` shows progress on the next line."""
     if not sys.stderr.isatty():
         return
     from numba.core import event
 
     class Mention(event.Listener):
-        said = False
+        started = 0
 
         def on_start(self, _: object) -> None:
-            if not self.said:
-                self.said = True
-                note("Compiling for this machine. Later runs will not wait for it.")
+            if not self.started:
+                note("Compiling for this machine. Each part is compiled only once.")
+            self.started += 1
+            if with_count:  # The next line of output is longer, and so covers it.
+                print(counted(self.started, "function"), end="\r", file=sys.stderr, flush=True)
 
         def on_end(self, _: object) -> None:
             pass

@@ -35,6 +35,7 @@ from laurels.features.keys import limited
 from laurels.features.keys.reach import Reach
 from laurels.features.scores.submissions import AnySubmit
 from laurels.features.standings.entry_json import entries_json
+from laurels.rules.kernels import stop_deferring
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
@@ -207,6 +208,7 @@ class Service:
 
     def warm_up(self) -> None:
         """Compiles kernels and loads rankings, so that the first requests are not delayed."""
+        stop_deferring()
         try:
             with scratch_folder() as folder, closing(Service(folder)) as trial:
                 warm_up.exercise(trial.call)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.api.boards import Rules
-from laurels.rules.kernels import entry, int64, kernel, prefetch
+from laurels.rules.kernels import deferred_entry, entry, int64, kernel, prefetch
 from laurels.rules.periods import Period, rolling_days, window_code
 from laurels.rules.records import (
     HAS_META,
@@ -149,7 +149,7 @@ def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tup
     return count, flags & HAS_META != 0, wide, extras
 
 
-@entry
+@deferred_entry
 def fold_in(
     fold: Fold,
     standings: Standings,

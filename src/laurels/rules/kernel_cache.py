@@ -42,6 +42,12 @@ class KernelCache(caching.NullCache):
                     break
         return folders
 
+    def is_empty(self) -> bool:
+        try:
+            return not any(folder._cache_file._load_index() for folder in self._folders)  # type: ignore[attr-defined]
+        except Exception:  # It is damaged, which `load_overload` mends.
+            return False
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         for folder in self._folders:
             try:

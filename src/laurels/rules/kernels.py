@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, overload
 
 from laurels.rules.kernel_cache import KernelCache
@@ -29,6 +30,18 @@ _intrinsic: Callable[[Any], Any] = intrinsic
 _NO_COUNTING: Any = {"_nrt": False}
 
 
+# A deferred entry is interpreted for this many rows in all, which takes a few tenths of a second.
+_INTERPRETED_ROWS = 2000
+_defers = True
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Compiled code calls its machine code, and an entry that is being interpreted calls its source."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
 def _compiled(function: Function, **options: bool) -> Any:
     dispatcher = _njit(**_NO_COUNTING, **options)(function)
     if dispatcher is not function:  # It is with NUMBA_DISABLE_JIT.
@@ -42,10 +55,12 @@ def kernel(function: Function) -> Function:
     It is inlined, since passing a tuple of arrays copies every field.
     """
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, _compiled(function, **options))
+    if (dispatcher := _compiled(function, **options)) is not function:
+        dispatcher.__class__ = _Kernel
+    return cast(Function, dispatcher)
 
 
-def entry(function: Function, *, nogil: bool = False) -> Function:
+def entry(function: Function, *, nogil: bool = False, deferred: bool = False) -> Function:
     """Compiles a function that Python calls. It holds the GIL, so no other thread sees a partial update.
 
     The first call fixes the argument types. Later calls skip Numba's type dispatch, which takes ten
@@ -55,11 +70,16 @@ def entry(function: Function, *, nogil: bool = False) -> Function:
     if dispatcher is function:  # NUMBA_DISABLE_JIT
         return function
     machine_code: Any = None
+    rows_left = _INTERPRETED_ROWS if deferred else 0
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        nonlocal machine_code
+        nonlocal machine_code, rows_left
         if machine_code is None:
+            rows_left -= max([1, *(len(each) for each in arguments if type(each) is np.ndarray)])
+            if _defers and rows_left >= 0 and dispatcher._cache.is_empty():
+                with np.errstate(over="ignore"):
+                    return _plain(function(*arguments))
             machine_code = dispatcher.compile(tuple(map(_type_of, arguments)))
         return machine_code(*arguments)
 
@@ -69,6 +89,32 @@ def entry(function: Function, *, nogil: bool = False) -> Function:
 def long_entry(function: Function) -> Function:
     """An `entry` that releases the GIL, for long work on arrays that no other thread changes."""
     return entry(function, nogil=True)
+
+
+def deferred_entry(function: Function, *, nogil: bool = False) -> Function:
+    """An `entry` that is slow to compile, and so runs as plain Python until it has real work or is cached.
+
+    Python gives up the GIL as it goes, so a lock must guard what it changes. Its work must be in proportion
+    to the longest array among its arguments, and `test_without_compiling.py` must cover it.
+    """
+    return entry(function, nogil=nogil, deferred=True)
+
+
+def long_deferred_entry(function: Function) -> Function:
+    return deferred_entry(function, nogil=True)
+
+
+def stop_deferring() -> None:
+    """From now on, every entry is compiled at its next call."""
+    global _defers
+    _defers = False
+
+
+def _plain(result: Any) -> Any:
+    """With Python's numbers in place of NumPy's, as compiled code would return it."""
+    if type(result) is tuple:
+        return tuple(map(_plain, result))
+    return result.item() if isinstance(result, np.generic) else result
 
 
 def prefetch(array: Any, row: int, skip_bytes: int = 0) -> None:

@@ -7,7 +7,7 @@ from laurels.index.ids import Ids, sorts_before, start_of
 from laurels.index.memory.tree import NO_EXTRAS, Key, Keys, compare_merit, key_of_member
 from laurels.index.number_table import NumberTable, key_of
 from laurels.rules.fold import KEPT, scores_of
-from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_entry
+from laurels.rules.kernels import HINT_LEAD, hint, int64, kernel, long_deferred_entry, long_entry
 from laurels.rules.records import Numbers
 
 _LARGE_TIE = 128
@@ -70,7 +70,7 @@ def _order_ties(keys: Keys, ids: Ids, members: Numbers, words: Numbers) -> None:
         _order_ties(keys, ids, tied, words[order])
 
 
-@long_entry
+@long_deferred_entry
 def _order_small_ties(
     keys: Keys, ids: Ids, members: Numbers, words: Numbers, spare: NDArray[np.int32], large_ties: Numbers
 ) -> int:

@@ -26,7 +26,7 @@ from laurels.index.memory.tree import (
 from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import score_of
-from laurels.rules.kernels import entry, int64, kernel, long_entry, prefetch
+from laurels.rules.kernels import deferred_entry, entry, int64, kernel, long_entry, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.values import Fold
 
@@ -53,7 +53,7 @@ def _add_all_to_totals(totals: Records, keys: Keys, members: Ints) -> None:
         _add_to_total(totals, keys, int64(member), score_of(keys.kept, keys.highs, int64(member)), int64(1))
 
 
-@entry
+@deferred_entry
 def _remove_all(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_scores: Numbers) -> None:
     for member in members:
         prefetch(tree.leaf_of, member)
@@ -65,7 +65,7 @@ def _remove_all(tree: Tree, keys: Keys, totals: Records, members: Numbers, old_s
             _add_to_total(totals, keys, members[index], old_scores[index], int64(-1))
 
 
-@entry
+@deferred_entry
 def _insert_all(
     tree: Tree, keys: Keys, totals: Records, ids: Ids, members: Numbers, segments: Numbers, start: int
 ) -> tuple[int, int]:

@@ -30,7 +30,7 @@ from laurels.index.memory.tree import (
 from laurels.index.number_table import key_of, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED, Standings, score_of
-from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel, prefetch
+from laurels.rules.kernels import HINT_LEAD, deferred_entry, entry, hint, int64, kernel, prefetch
 from laurels.rules.player_flags import HIDDEN
 from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records
 from laurels.rules.tiebreaks import WORDS
@@ -169,7 +169,7 @@ def _find_row(tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range,
     return _row(keys, standings, ids, within, member, rank, position - start)
 
 
-@entry
+@deferred_entry
 def _row_of(tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range, player: int) -> Row:
     return _find_row(tree, keys, standings, ids, within, player)
 
@@ -190,7 +190,7 @@ def _widened(keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras
     return (player, rank) + row[2:] + (place, no_rank, parts, outcome) + finer  # noqa: RUF005
 
 
-@entry
+@deferred_entry
 def _wide_row_of(
     tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras, player: int
 ) -> Row:
@@ -212,7 +212,7 @@ def _widen_all(
             wide[index, field] = value
 
 
-@entry
+@deferred_entry
 def _rows_of(
     tree: Tree,
     keys: Keys,
@@ -255,7 +255,7 @@ def _rows_of(
             row["rank"] = _rank_at(tree, keys, ids, within, start, member, row["position"])
 
 
-@entry
+@deferred_entry
 def _page_rows(
     tree: Tree,
     keys: Keys,

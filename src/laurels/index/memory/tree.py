@@ -22,7 +22,15 @@ from numpy.typing import NDArray
 from laurels.index.ids import Ids, sorts_before
 from laurels.index.number_table import Numbering, key_of
 from laurels.rules.fold import score_of
-from laurels.rules.kernels import entry, hint, int64, kernel, long_entry, prefetch
+from laurels.rules.kernels import (
+    deferred_entry,
+    hint,
+    int64,
+    kernel,
+    long_deferred_entry,
+    long_entry,
+    prefetch,
+)
 from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.values import word
 
@@ -243,7 +251,7 @@ def fill_from(tree: Tree, position: int, members: Numbers) -> None:
             filled += 1
 
 
-@entry
+@deferred_entry
 def select(tree: Tree, position: int, members: Numbers) -> None:
     fill_from(tree, position, members)
 
@@ -400,7 +408,7 @@ def point_to_leaves(leaf_of: Ints, members: Ints, per_leaf: int, scratch: Number
             leaf_of[np.uint64(pair >> 32)] = pair & 0xFFFFFFFF
 
 
-@long_entry
+@long_deferred_entry
 def build(tree: Tree, keys: Keys, members: Ints, per_leaf: int, per_branch: int) -> None:
     """Fill a new tree from the bottom up with `members`, which are in order. `point_to_leaves` comes next."""
     count = max(1, -(-len(members) // per_leaf))
