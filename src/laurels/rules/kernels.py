@@ -5,7 +5,7 @@ reference counting, which would otherwise cost more than the work in a function 
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -68,7 +68,7 @@ def entry(function: Function, *, nogil: bool = False, deferred: bool = False) ->
     """
     dispatcher = _compiled(function, no_cfunc_wrapper=True, nogil=nogil)
     if dispatcher is function:  # NUMBA_DISABLE_JIT
-        return function
+        return cast(Function, partial(_interpret, function))
     machine_code: Any = None
     rows_left = _INTERPRETED_ROWS if deferred else 0
 
@@ -78,8 +78,7 @@ def entry(function: Function, *, nogil: bool = False, deferred: bool = False) ->
         if machine_code is None:
             rows_left -= max([1, *(len(each) for each in arguments if type(each) is np.ndarray)])
             if _defers and rows_left >= 0 and dispatcher._cache.is_empty():
-                with np.errstate(over="ignore"):
-                    return _plain(function(*arguments))
+                return _interpret(function, *arguments)
             machine_code = dispatcher.compile(tuple(map(_type_of, arguments)))
         return machine_code(*arguments)
 
@@ -108,6 +107,11 @@ def stop_deferring() -> None:
     """From now on, every entry is compiled at its next call."""
     global _defers
     _defers = False
+
+
+def _interpret(function: Callable[..., Any], *arguments: Any) -> Any:
+    with np.errstate(over="ignore"):  # Compiled arithmetic wraps around silently.
+        return _plain(function(*arguments))
 
 
 def _plain(result: Any) -> Any:

@@ -46,8 +46,8 @@ class DayIndex(Struct):
     def add(self, reports: Records) -> tuple[int, int]:
         """Adds the next reports in log order. Returns their earliest and latest days."""
         size, first_day, last_day, first_at, last_at, cutoff, received = _summarize(reports)
-        self.size += float(size)  # Without the JIT this is a NumPy scalar, which events cannot encode.
-        self.cutoff, self.received = max(self.cutoff, int(cutoff)), max(self.received, int(received))
+        self.size += size
+        self.cutoff, self.received = max(self.cutoff, cutoff), max(self.received, received)
         addresses = reports["address"]
         if first_day == last_day:
             groups = [(first_day, len(reports), first_at, last_at, addresses.item(0), addresses.item(-1))]
