@@ -45,7 +45,12 @@ class Response:
             self._receive()
 
     def read(self) -> None:
-        self.body = b"".join(self.pieces())
+        try:
+            while not self._is_complete:
+                self._receive()
+        finally:
+            self.close()
+        self.body = b"".join(self._pieces)
 
     def pieces(self) -> Iterator[bytes]:
         try:
@@ -110,8 +115,7 @@ class Pool:
         connection = self._take()
         response = Response(connection, self)
         try:
-            # A server may refuse a request, and close the connection, before it has read all of the body.
-            with suppress(ConnectionError, ssl.SSLEOFError):
+            try:
                 _set_timeout(connection, self._connect_seconds)
                 if isinstance(body, bytes):
                     connection.sendall(head + body)
@@ -120,6 +124,8 @@ class Pool:
                     body.seek(0)
                     while piece := body.read(_SENT_BYTES):
                         connection.sendall(piece)
+            except (ConnectionError, ssl.SSLEOFError):
+                pass  # A server may refuse a request and close the connection before it reads all the body.
             _set_timeout(connection, reply_seconds)
             response.read_head()
         except BaseException:

@@ -6,6 +6,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import msgspec
+from msgspec import UNSET
+from msgspec.structs import astuple
 
 from laurels.api import limits
 from laurels.api.errors import Error
@@ -32,16 +34,15 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
     """The path with its query, and the JSON body if the operation has one."""
     operation = OPERATIONS[type(request)]
     path, query, body = operation.path, {}, {}
-    fields = request.sent()
-    if reason := getattr(request, "reason", None):
-        fields["reason"] = reason
     try:
-        for name, value in fields.items():
-            if f"{{{name}}}" in operation.path:
-                path = path.replace(f"{{{name}}}", _path_segment(str(value)))
+        for (name, slot, default), value in zip(_fields(type(request)), astuple(request), strict=True):
+            if slot:
+                path = path.replace(slot, _path_segment(str(value)))
+            elif value is UNSET or (name == "reason" and not value):
+                continue
             elif name in operation.body:
                 body[name] = value
-            elif value is not None and not _is_default(type(request), name, value):
+            elif value is not None and (type(value) is not type(default) or value != default):
                 query[name] = _query_value(value)
         target = f"{path}?{urlencode(query, doseq=True, quote_via=quote)}" if query else path
         encoded = encode_json(body) if operation.body else None
@@ -54,17 +55,19 @@ def target_and_body(request: Request[Any]) -> tuple[str, bytes | None]:
     return target, encoded
 
 
-def _is_default(kind: type, name: str, value: Any) -> bool:
-    default = _defaults(kind).get(name)
-    return type(value) is type(default) and value == default
-
-
 @cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    return {field.name: field.default for field in msgspec.structs.fields(kind)}
+def _fields(kind: Any) -> list[tuple[str, str, Any]]:
+    """Each field's name, its slot in the path if it has one, and its default."""
+    path = OPERATIONS[kind].path
+    return [
+        (field.name, slot if (slot := f"{{{field.name}}}") in path else "", field.default)
+        for field in msgspec.structs.fields(kind)
+    ]
 
 
 def _path_segment(text: str) -> str:
+    if text.isascii() and text.isalnum():
+        return text
     # Unescaped, an id of "." or ".." would be resolved as a relative path.
     return quote(text, safe="").replace(".", "%2E")
 

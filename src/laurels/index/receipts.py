@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from laurels.index import files, tuning
 from laurels.index.arrays import with_room
 from laurels.rules.kernels import entry, int64, kernel
-from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records
+from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records, taken
 
 RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
 _BOARD_BITS = 12
@@ -286,18 +286,13 @@ class Receipts:
 
 
 def _sorted(receipts: Records, kind: Literal["quicksort", "stable"]) -> Records:
-    return _taken(receipts, np.ascontiguousarray(receipts["key"]).argsort(kind=kind))
+    return taken(receipts, np.ascontiguousarray(receipts["key"]).argsort(kind=kind))
 
 
 def _without(removed: Numbers, receipts: Records) -> Records:
     positions = receipts["place"] >> _BOARD_BITS + ROW_BITS
     begun, ended = removed[:, 0].searchsorted(positions, "right"), removed[:, 1].searchsorted(positions)
-    return _taken(np.ascontiguousarray(receipts), np.flatnonzero(begun == ended))
-
-
-def _taken(receipts: Records, rows: Numbers) -> Records:
-    # As plain numbers, since NumPy keeps the GIL while it copies records.
-    return receipts.view(np.int64).reshape(-1, 2).take(rows, axis=0).reshape(-1).view(RECEIPT)
+    return taken(np.ascontiguousarray(receipts), np.flatnonzero(begun == ended))
 
 
 def _merged(runs: list[Records]) -> Iterator[Records]:

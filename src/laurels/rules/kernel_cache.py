@@ -44,7 +44,7 @@ class KernelCache(caching.NullCache):
 
     def is_empty(self) -> bool:
         try:
-            return not any(folder._cache_file._load_index() for folder in self._folders)  # type: ignore[attr-defined]
+            return not any(folder._cache_file._load_index() for folder in self._folders)
         except Exception:  # It is damaged, which `load_overload` mends.
             return False
 

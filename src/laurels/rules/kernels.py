@@ -35,7 +35,7 @@ _INTERPRETED_ROWS = 2000
 _defers = True
 
 
-class _Kernel(CPUDispatcher):  # type: ignore[misc]
+class _Kernel(CPUDispatcher):
     """Compiled code calls its machine code, and an entry that is being interpreted calls its source."""
 
     def __call__(self, *arguments: Any) -> Any:

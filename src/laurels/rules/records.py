@@ -94,6 +94,12 @@ def joined(parts: list[Records], dtype: np.dtype[np.void] = REPORT) -> Records:
     return np.concatenate(flat).view(dtype) if flat else np.zeros(0, dtype)
 
 
+def taken(records: Records, rows: Numbers) -> Records:
+    """Like `take`, which is slow on structured arrays and keeps the GIL. They must be contiguous."""
+    table: Numbers = np.ndarray((len(records), records.itemsize // 8), np.int64, records)
+    return np.ndarray(len(rows), records.dtype, table.take(rows, axis=0))
+
+
 def each_once(numbers: Numbers) -> Numbers:
     """The distinct values, sorted. `np.unique` hashes, which is many times slower on a long array."""
     numbers = np.sort(numbers, axis=None)

@@ -1,6 +1,7 @@
 """One HTTP request on its way to a reply."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
@@ -32,6 +33,22 @@ def problem(error: Error) -> dict[str, Any]:
         # A detail may quote the caller, and text that was not UTF-8 cannot be sent back as it came.
         "detail": error.detail.encode(errors="backslashreplace").decode(),
     }
+
+
+def _new_refusal(
+    route: Route, code: str, detail: str, retry_after_seconds: int | None, *more: tuple[bytes, bytes]
+) -> tuple[bytes, Message]:
+    error, headers = Error(code, detail), list(more)
+    if error.status == 401:
+        headers.append((b"www-authenticate", b"Bearer"))
+    if retry_after_seconds is not None or error.status in (429, 503):
+        headers.append((b"retry-after", b"%d" % (retry_after_seconds or 1)))
+        headers.append((b"access-control-expose-headers", b"retry-after"))
+    return encode_json(problem(error)), route.start(error.status, "application/problem+json", headers)
+
+
+# Shedding load helps only if refusing is cheap. Other refusals may name a player, so they are not kept.
+_cached_refusal = lru_cache(256)(_new_refusal)
 
 
 def end_event(reason: Error) -> bytes:
@@ -123,14 +140,8 @@ class Call:
             start = self.route.start(200, EVENT_STREAM, () if self.route.any_origin else ANY_ORIGIN)
             retry = b"retry: %d\n" % (1000 * (error.retry_after_seconds or 1))
             return await self.reply(retry + end_event(error), start)
-        headers = list(more)
-        if error.status == 401:
-            headers.append((b"www-authenticate", b"Bearer"))
-        if error.retry_after_seconds is not None or error.status in (429, 503):
-            headers.append((b"retry-after", b"%d" % (error.retry_after_seconds or 1)))
-            headers.append((b"access-control-expose-headers", b"retry-after"))
-        start = self.route.start(error.status, "application/problem+json", headers)
-        await self.reply(encode_json(problem(error)), start)
+        refusal = _cached_refusal if error.code == "overloaded" else _new_refusal
+        await self.reply(*refusal(self.route, error.code, error.detail, error.retry_after_seconds, *more))
 
     async def begin(self, content_type: str, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
         """Start a streamed reply. Without `end`, the connection is cut, so it never looks complete."""

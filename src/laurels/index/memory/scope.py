@@ -32,7 +32,7 @@ from laurels.index.players import Players
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, deferred_entry, entry, hint, int64, kernel, prefetch
 from laurels.rules.player_flags import HIDDEN
-from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records
+from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records, taken
 from laurels.rules.tiebreaks import WORDS
 from laurels.rules.values import Fold, signed, words_from
 
@@ -448,7 +448,7 @@ class Scope:
             wanted[mine] = True
             players = players[wanted]
         rows = self.rows(players)
-        return rows.take(rows["position"].argsort()[:first]), count, rows[mine], ahead
+        return taken(rows, rows["position"].argsort()[:first]), count, rows[mine], ahead
 
     def groups(self, players: Ints) -> Records:
         rows = np.empty(players.size, ROW)
