@@ -47,7 +47,7 @@ def publish(store: Store, accepted: ImportAccepted, still_running: Callable[[], 
                         continue
                 transaction.publish_board(new)
                 return
-        store.change_rules(new, rules)
+        store.change_rules(new, rules, rewrites_tiers=True)  # None of its periods has been shown yet.
 
 
 def _next_departure(old: Board, new: Board, since: int) -> tuple[int, events.MemberLeft] | None:

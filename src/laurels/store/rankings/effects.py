@@ -84,7 +84,7 @@ class Watch:
                 found = _effects(players, ranking.fold, shared, olds[: len(rows)], news[: len(rows)])
                 effects[period].update(zip(rows, found, strict=True))
                 if friends:
-                    effects[period][start].passed.extend(_passed(olds, news))
+                    effects[period][start].passed.extend(_passed(players, olds, news))
             start = stop
         if start < len(reports):
             fold(reports[start:])
@@ -151,12 +151,13 @@ def _merit(fold: Fold, row: Row) -> Key:
     return (-row[_PARTS], *merit) if fold.parts_first else merit
 
 
-def _passed(olds: list[Row], news: list[Row]) -> list[int]:
+def _passed(players: Players, olds: list[Row], news: list[Row]) -> list[int]:
     """The first row is the reporter's. A friend is passed who was not behind them, and now is."""
     was, now = olds[0][_RANK], news[0][_RANK]
     behind = [
-        (new[_RANK], new[_PLAYER])
+        new
         for old, new in zip(olds[1:], news[1:], strict=True)
         if 0 < now < new[_RANK] and not 0 < was < old[_RANK]
     ]
-    return [player for _, player in sorted(behind, key=lambda each: each[0])]
+    behind.sort(key=lambda row: (row[_RANK], row[_AT], _Id(players, row[_PLAYER])))
+    return [row[_PLAYER] for row in behind]
