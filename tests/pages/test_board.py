@@ -36,6 +36,18 @@ def test_a_submitted_score_moves_the_open_page(page, visit, new_board):
     expect(names(page).first).to_be_focused()
 
 
+def test_a_frozen_board_says_so_until_it_is_lifted(page, visit, new_board, db):
+    board = new_board({"a": 1})
+    db.set_board(board.name, freeze_at=datetime.now(UTC))
+    board.submit("b", 2)
+    visit(board)
+    expect(page.locator("#status")).to_have_text("Frozen")
+    expect(names(page)).to_have_text(["a"])
+    db.set_board(board.name, freeze_at=None)
+    expect(names(page)).to_have_text(["b", "a"])
+    expect(page.locator("#status")).to_have_text("Live")
+
+
 def test_scores_are_shown_digit_for_digit(page, visit, new_board):
     visit(new_board({"a": 2**63 - 1, "b": 2**53 + 1, "c": -(2**53) - 3}))
     expected = ["9,223,372,036,854,775,807", "9,007,199,254,740,993", "-9,007,199,254,740,995"]

@@ -92,6 +92,21 @@ def test_every_rule_has_a_field_and_a_save_changes_only_what_was_edited(page, co
     }
 
 
+def test_an_event_is_set_up_in_the_rules(page, console, site, new_board):
+    board = new_board(windows=["season"])
+    console(view="rules", board=board.name)
+    unfold(page, "Event")
+    for label, text in [("Cron", "0 18 * * fri"), ("Hours", "48"), ("Freeze at", "2091-01-01T17:00")]:
+        field(page, label).fill(text)
+    press(page, "Save rules")
+    expect(page.get_by_text("The rules are saved.")).to_be_visible()
+    saved = rules_of(site, board.name)
+    assert (saved["schedule"], saved["freeze_at"]) == (
+        {"cron": "0 18 * * fri", "hours": 48},
+        "2091-01-01T17:00",
+    )
+
+
 def test_a_change_that_rewrites_the_past_is_made_only_when_confirmed(page, console, new_board, refusals):
     refusals.add(409)
     board = new_board({"fast": 1, "slow": 2})

@@ -46,8 +46,8 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
 class Schedule(Struct, forbid_unknown_fields=True):
     """Seasons that recur. Each starts when `cron` matches in the board's zone, and lasts `hours`."""
 
-    cron: str
-    hours: Score
+    cron: Annotated[str, Meta(description="When each starts, such as `0 18 * * fri`.")]
+    hours: Annotated[Score, Meta(description="How long each lasts.")]
 
 
 class League(Struct, forbid_unknown_fields=True):

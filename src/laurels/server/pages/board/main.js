@@ -77,8 +77,8 @@ function showStatus(text) {
   if (part("status").textContent !== text) fill(part("status"), text).className = text.toLowerCase();
 }
 
-function showHeading({ window, period, state, total }, segment) {
-  showStatus(state === "finished" ? "Final" : "Live");
+function showHeading({ window, period, state, total, frozen }, segment) {
+  showStatus(frozen ? "Frozen" : state === "finished" ? "Final" : "Live");
   const within = segment && [" · ", bdi(segmentName(...segmentParts(segment)))];
   fill(part("facts"), bdi(periodName(window, period)), within, " · ", counted(total, "player"));
 }

@@ -25,6 +25,11 @@ const GROUPS = [
     "What is refused or held for review",
     ["min_score", "max_score", "review_beyond", "max_per_hour"],
   ],
+  [
+    "Event",
+    "Members, attempts, teams, a schedule and a freeze",
+    ["entry", "max_members", "max_attempts", "freeze_at", "teams", "schedule"],
+  ],
   ["League", "Small groups with promotion and demotion", ["league"]],
   ["Storage", "How long reports are kept", ["retain_days", "history"]],
 ];
@@ -34,6 +39,8 @@ const LABELS = {
   min_score: "Lowest score",
   max_score: "Highest score",
   max_per_hour: "Reports an hour",
+  max_members: "Most members",
+  max_attempts: "Attempts in a period",
   retain_days: "Days to keep reports",
   history: "Players kept in old periods",
 };
