@@ -75,7 +75,9 @@ def test_every_rule_has_a_field_and_a_save_changes_only_what_was_edited(page, co
     console(view="rules", board=board.name)
     for title in ("Scoring", "Calendar", "Fair play"):
         unfold(page, title)
-    expect(page.locator("main .field")).to_have_count(len(before) - 1)
+    expect(page.locator("main .field:not(.field .field)")).to_have_count(
+        len(before.keys() - {"board", "game"})
+    )
     db.set_board(board.name, title="Changed meanwhile")
     field(page, "Lowest score").fill("-9007199254740993")
     field(page, "Seasons").get_by_role("button", name="Remove").first.click()
