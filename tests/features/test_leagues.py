@@ -1,6 +1,7 @@
 """Seats and moves follow from the ledger, need no job, and never change."""
 
 import json
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from laurels.api.values import encode_json
 from laurels.rules.viewers import TRUSTED
 from laurels.store import LeagueView
 from laurels.store.leagues import moving
+from laurels.store.upkeep import snapshots
 from tests.deployment import Board, Deployment, refused
 
 LEAGUE = {"size": 4, "divisions": ["bronze", "silver", "gold"], "promote": 2, "demote": 1}
@@ -259,6 +261,72 @@ def test_a_change_applies_from_the_next_period(deployment, clock):
     with refused("no_league", "2026-W12"):
         page(board, "a")
     assert page(board, "a", "previous").zone == "promote"
+
+
+@only_sqlite
+def test_a_change_keeps_its_date_once_the_earlier_reports_are_compacted(deployment, clock):
+    board = deployment.board(windows=["weekly"], retain_days=1)
+    board.submit("a", 1)
+    board.set(league=LEAGUE)
+    clock.advance(days=3)
+    assert deployment.call(Compact).reports == 1
+    for _ in deployment.lives():
+        with refused("no_league", FIRST):
+            page(board, "a")
+
+
+@only_sqlite
+def test_a_new_calendar_leaves_seats_and_moves_as_they_were(deployment, clock):
+    board = in_silver(deployment)
+    board.submit_each(a=4, b=3, c=2, d=1)
+    clock.set("2026-03-09T01:00:00Z")
+    board.submit("a", 1)
+    board.set(timezone="America/New_York", rewrite=True)  # There, the first week has some hours to go.
+    board.submit_each(d=9, e=9)
+    assert [page(board, each).zone for each in "ade"] == ["promote", "demote", None]
+    clock.advance(hours=6)
+    board.submit_each(b=1, d=1)
+    for _ in deployment.lives():
+        assert [(page(board, each).division, page(board, each).seated) for each in "bd"] == [
+            ("gold", 2),
+            ("bronze", 1),
+        ]
+
+
+@only_sqlite
+def test_seasons_may_have_gaps_and_one_that_is_removed_moves_nobody(deployment, clock):
+    days = {"one": (4, 6), "two": (8, 10), "three": (12, 14)}
+    seasons = [
+        {"name": n, "start": f"2026-03-{a:02}", "end": f"2026-03-{b:02}"} for n, (a, b) in days.items()
+    ]
+    board = league(deployment, windows=["season"], seasons=seasons)
+    for day in ("04", "07", "08"):
+        clock.set(f"2026-03-{day}T12:00:00Z")
+        board.submit("a", 1)
+    assert (page(board, "a").period, page(board, "a").division) == ("two", "silver")
+    board.set(seasons=[{"name": "two", "start": None, "end": None}], rewrite=True)
+    clock.advance(days=4)
+    board.submit("a", 1)
+    for _ in deployment.lives():
+        assert (page(board, "a").period, page(board, "a").division) == ("three", "silver")
+
+
+@only_sqlite
+def test_a_snapshot_holds_the_seats_of_one_instant(deployment, clock):
+    board, players = league(deployment), (f"p{number}" for number in range(1000))
+    board.submit_each(**dict.fromkeys(islice(players, 90), 1))
+
+    def between_pieces():
+        board.submit_each(p1=2, p89=2, **dict.fromkeys(islice(players, 1), 1))
+        clock.advance(hours=12)
+
+    snapshots.take(deployment.replica, between_pieces)
+    saved = (file := deployment.folder / "index/state.snapshot").read_bytes()
+    deployment.close()
+    file.write_bytes(saved)
+    deployment.open()
+    deployment.call(Verify)
+    assert page(board, "p1").division != "bronze"  # A week ended while it was written.
 
 
 @only_sqlite

@@ -191,6 +191,7 @@ class Board:
 
     def grace(self):
         default = 3 * 86400 if self.rules["sum_over"] == "day" or self.rules["local_days"] else 3600
+        default = 0 if self.rules["league"] else default
         return default if self.rules["grace"] is None else self.rules["grace"]
 
     def cutoff(self, now):

@@ -12,6 +12,7 @@ from laurels.api.boards import BoardRules
 from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
 from laurels.api.keys import Key, Role
+from laurels.api.leagues import GetLeague
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.scratch import scratch_folder
@@ -170,6 +171,8 @@ class Service:
 
     def is_costly(self, request: Request[Any]) -> bool:
         """Whether the request's cost may grow with the board's size, even after its ranking is loaded."""
+        if isinstance(request, GetLeague) and request.period not in ("current", "previous"):
+            return True  # Its seats may have to be read from the log.
         return type(request) not in _QUICK_READS or request.details  # type: ignore[attr-defined]
 
     def period_to_load(self, request: Read[Any], viewer: int) -> Period | None:

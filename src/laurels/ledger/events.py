@@ -85,6 +85,7 @@ class RulesSet(Event):
     staged: bool = False
     time: int = EARLIEST
     rewrites_tiers: bool = True  # whether finished periods take the new tiers, as in formats 1 and 2
+    has_reports: bool = False  # a replay could not tell, once they are compacted
 
 
 class Recounting(Event):

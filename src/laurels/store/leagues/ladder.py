@@ -1,5 +1,6 @@
 """What the log says about one board's league: its rounds, their seats, and each player's division."""
 
+import threading
 from collections.abc import Iterator
 
 import msgspec
@@ -71,6 +72,7 @@ class Ladder:
         """Those of the latest rounds, and of any with a move that is not logged yet."""
         self.reloaded: dict[str, Seats] = {}
         """A cache of the seats of older rounds."""
+        self.reloading = threading.Lock()
 
     def apply(self, event: LeagueEvent, position: int) -> None:
         outline = self.outline

@@ -58,6 +58,12 @@ def waiting_is_over(board: Board, ladder: Ladder, now: int) -> list[str]:
 
 def reload_seats(state: "State", board: Board, ladder: Ladder, round: Round) -> None:
     """Puts an old round in the ladder's cache. All its moves are logged, so its events are complete."""
+    with ladder.reloading:
+        if round.key not in ladder.reloaded:
+            _reload(state, board, ladder, round)
+
+
+def _reload(state: "State", board: Board, ladder: Ladder, round: Round) -> None:
     seats, moves = round.no_seats(NumberTable()), list[events.Moved]()
     for position, event in _events(state, board, round.first - 1, round.last):
         if type(event) is events.Seated and event.period == round.key and event.players:

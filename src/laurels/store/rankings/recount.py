@@ -126,8 +126,11 @@ def change_rules(
             state.recounts[board.number] = recount
             staged = board.number in state.catalog.staged
             cutoff, since = board.cutoff_at(transaction.now), transaction.rules_time
+            has_reports = board.day_index.reports > 0
             transaction.add(
-                events.RulesSet(board.number, board.name, rules, cutoff, staged, since, rewrites_tiers)
+                events.RulesSet(
+                    board.number, board.name, rules, cutoff, staged, since, rewrites_tiers, has_reports
+                )
             )
             if not staged and (ranges := _revised_ranges(board, recount.board, cutoff, rewrites_tiers)):
                 transaction.note_rewritten(board, recount.board, ranges)

@@ -3,6 +3,7 @@
 It saves time, memory and disk. No read depends on it for a correct answer.
 """
 
+import logging
 import os
 import shutil
 import threading
@@ -34,6 +35,8 @@ _ROUNDS_BETWEEN_SNAPSHOTS = 30
 _BETWEEN_STEPS_SECONDS = 0.0001
 _LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
 _IDLE_PASSES_APART = 10 * MINUTE
+
+log = logging.getLogger("laurels")
 
 
 class _Pass(NamedTuple):
@@ -71,8 +74,7 @@ class Housekeeper:
                 self._pass_over_boards()
             if not self._follower and replica.long_work.acquire(blocking=False):
                 try:
-                    for number in list(replica.state.ladders):
-                        log_due_moves(replica, number, self._check_running)
+                    self._log_moves()
                     for task in self.tasks:
                         task(self._check_running)
                     purge_dropped(replica)
@@ -85,6 +87,14 @@ class Housekeeper:
                 finally:
                     replica.long_work.release()
             replica.ledger.scrub()
+
+    def _log_moves(self) -> None:
+        for number in list(self._replica.state.ladders):
+            try:
+                log_due_moves(self._replica, number, self._check_running)
+            except Error as error:  # The rest of the round must go on, though shards may be down.
+                self._check_running()
+                log.warning("A league's moves will be logged later. %s", error)
 
     def _pass_is_due(self) -> bool:
         """Whether it is time to visit every board.
