@@ -15,7 +15,7 @@ from urllib3.exceptions import LocationValueError
 from laurels.api.awards import ClaimAward, Settle
 from laurels.api.digests import StartRun
 from laurels.api.errors import Error
-from laurels.api.operations import OPERATIONS, Reply, Request
+from laurels.api.operations import OPERATIONS, Operation, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether, Unvoid, Void
 from laurels.api.standings import RankColumns, Ranks
@@ -45,6 +45,15 @@ REPEATABLE = (
 # The server turned these away before doing anything, so any request can be sent again.
 TURNED_AWAY = ("overloaded", "rate_limited")
 GATEWAY_STATUSES = (502, 503, 504)
+
+
+def is_repeatable(operation: Operation) -> bool:
+    return operation.method in ("GET", "PUT") or issubclass(operation.request, REPEATABLE)
+
+
+def is_slow(operation: Operation) -> bool:
+    """An admin's change, such as a rebuild, takes as long as the data is large. It has no timeout."""
+    return operation.access == "admin" and operation.method != "GET"
 
 
 class HttpTransport:
@@ -100,9 +109,7 @@ class HttpTransport:
         if self._pool.is_closed:
             raise Error("unavailable", "This connection is closed. Call `connect` again.")
         operation = OPERATIONS[type(request)]
-        repeatable = operation.method in ("GET", "PUT") or isinstance(request, REPEATABLE)
-        # An import, an export or a rebuild takes as long as the data is large.
-        patient = streamed or (operation.access == "admin" and operation.method != "GET")
+        repeatable, patient = is_repeatable(operation), streamed or is_slow(operation)
         head = f"{operation.method} {self._prefix}{target} HTTP/1.1\r\n{self._headers}{headers}\r\n".encode()
         tries = 0
         while True:

@@ -8,8 +8,9 @@ from typing import Any
 
 from laurels.api.values import encode_json
 from laurels.server.calls import Call
-from laurels.server.openapi import Schema, document
+from laurels.server.openapi import document
 from laurels.server.routes import Route
+from laurels.server.schemas import Schema, name_in
 
 _POLICY = (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'")
 _STYLE = """
@@ -96,7 +97,7 @@ def _field_rows(schema: Schema, place: str) -> Iterator[str]:
 
 
 def _row(name: str, required: bool, place: str, schema: Schema) -> str:
-    default = schema.get("default")
+    default = schema.get("default", schema.get("x-default"))
     cells = [
         f"<code>{escape(name)}</code>{'*' * required}",
         place,
@@ -113,7 +114,7 @@ def _table(rows: list[str]) -> str:
 
 def _type(schema: Schema) -> str:
     if "$ref" in schema:
-        name = escape(schema["$ref"].rpartition("/")[2])
+        name = escape(name_in(schema))
         return f'<a href="#{name}">{name}</a>'
     if "anyOf" in schema:
         return " or ".join(map(_type, schema["anyOf"]))
@@ -123,8 +124,7 @@ def _type(schema: Schema) -> str:
         return f"list of {_type(schema['items'])}"
     if isinstance(values := schema.get("additionalProperties"), dict):
         return f"map to {_type(values)}"
-    kind = schema.get("format") or schema.get("type") or "any"
-    return escape(kind if isinstance(kind, str) else " or ".join(kind))
+    return escape(schema.get("format") or schema.get("type") or "any")
 
 
 def _literal(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import inspect
 from importlib.metadata import version
-from typing import Any
 
 import msgspec
 
@@ -10,13 +9,13 @@ from laurels.api.errors import STATUS_OF_CODE
 from laurels.api.operations import Access, Operation
 from laurels.api.reports import Report
 from laurels.api.transfer import Stream, Upload
+from laurels.api.webhook_events import DigestEvent, PeriodEvent
 from laurels.server.calls import EVENT_STREAM
 from laurels.server.handlers import served_operations
 from laurels.server.live import LIVE
 from laurels.server.parsing import query_fields, query_shape
+from laurels.server.schemas import Schema, name_in, reference, schemas_of, without_null
 from laurels.server.transfers import CONTENT_TYPES, JSON_LINES
-
-Schema = dict[str, Any]
 
 WHO_MAY: dict[Access, str] = {
     "public": "Any key or player token; no key on a public board.",
@@ -32,32 +31,34 @@ _PROBLEM = {
     "properties": {
         "type": {"type": "string"},
         "title": {"type": "string"},
-        "status": {"type": "integer"},
-        "code": {"enum": sorted(STATUS_OF_CODE)},
+        "status": {"type": "integer", "format": "int32"},
+        "code": {"type": "string", "enum": sorted(STATUS_OF_CODE)},
         "detail": {"type": "string"},
     },
 }
 _REFUSED = {
     "description": "A refusal.",
-    "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    "content": {"application/problem+json": {"schema": reference("Problem")}},
+}
+_WEBHOOKS = {"period": PeriodEvent, "digest": DigestEvent}
+_WEBHOOK_HEADERS = {
+    "webhook-id": "The same each time that this event is sent.",
+    "webhook-timestamp": "When it was signed, in seconds since 1970.",
+    "webhook-signature": "`v1,` and the HMAC-SHA256 of `id.timestamp.body`, in base64.",
 }
 
 
 def document() -> Schema:
     operations = served_operations()
     requests = [operation.request for operation in operations]
-    replies = [None if operation.reply == Stream else operation.reply for operation in operations]
     # A live stream's events reuse the reply schemas of other routes.
-    replies[operations.index(LIVE)] = None
-    references, schemas = msgspec.json.schema_components(
-        [*requests, *replies, Report], ref_template="#/components/schemas/{name}"
-    )
-    references, schemas = _with_scores_as_numbers([list(references), schemas])
+    replies = [each.reply for each in operations if each.reply != Stream and each is not LIVE]
+    references, schemas = schemas_of([*requests, Report], [*replies, *_WEBHOOKS.values()])
     paths: dict[str, Schema] = {}
-    for place, operation in enumerate(operations):
+    for operation in operations:
         # Split the request's schema, since its fields go in the path, the query and the body.
-        request = schemas.pop(references[place]["$ref"].rpartition("/")[2])
-        described = _described(operation, request, references[len(operations) + place])
+        request = schemas.pop(name_in(references[operation.request]))
+        described = _described(operation, request, references.get(operation.reply, {}))
         paths.setdefault(operation.path, {})[operation.method.lower()] = described
     return {
         "openapi": "3.1.0",
@@ -67,6 +68,7 @@ def document() -> Schema:
             "description": "Leaderboards with durable scores and exact ranks.",
         },
         "paths": paths,
+        "webhooks": {name: {"post": _webhook(kind, references[kind])} for name, kind in _WEBHOOKS.items()},
         "components": {
             "schemas": schemas | {"Problem": _PROBLEM},
             "securitySchemes": {
@@ -112,14 +114,40 @@ def _described(operation: Operation, request: Schema, reply: Schema) -> Schema:
 
 def _query_parameter(field: msgspec.structs.FieldInfo, schema: Schema) -> Schema:
     parameter: Schema = {"name": field.name, "in": "query", "required": field.required}
-    if "description" in schema:
-        parameter["description"] = schema["description"]
     # A query has no null: the parameter is left out instead.
-    if choices := [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]:
-        schema = choices[0] if len(choices) == 1 else {"anyOf": choices}
-    if query_shape(field.type) is dict:
+    schema = dict(without_null(schema))
+    if "description" in schema:
+        parameter["description"] = schema.pop("description")
+    if "x-default" in schema:
+        schema["default"] = schema.pop("x-default")
+    shape = query_shape(field.type)
+    if shape is dict:
         return parameter | {"content": {"application/json": {"schema": schema}}}
+    if shape is list and "anyOf" in schema:
+        # In a query, one value and a list of one are written alike.
+        schema = schema["anyOf"][-1]
     return parameter | {"schema": schema}
+
+
+def _webhook(kind: type, event: Schema) -> Schema:
+    headers = [
+        {"name": name, "in": "header", "required": True, "description": meaning, "schema": {"type": "string"}}
+        for name, meaning in _WEBHOOK_HEADERS.items()
+    ]
+    return {
+        "operationId": f"Receive{kind.__name__}",
+        "tags": ["webhooks"],
+        "summary": kind.__doc__,
+        "description": "Laurels posts it, signed as a Standard Webhook.",
+        "security": [],
+        "parameters": headers,
+        "requestBody": {"required": True, "content": {"application/json": {"schema": event}}},
+        "responses": {
+            "2XX": {"description": "Received."},
+            "410": {"description": "Send no more."},
+            "default": {"description": "Send it again later."},
+        },
+    }
 
 
 def _successes(operation: Operation, reply: Schema) -> Schema:
@@ -135,14 +163,3 @@ def _successes(operation: Operation, reply: Schema) -> Schema:
         content[JSON_LINES] = {}
         description = f"The result. With `Accept: {JSON_LINES}`, lines of progress come first."
     return {"200": {"description": description, "content": content}}
-
-
-def _with_scores_as_numbers(schema: Any) -> Any:
-    """Describes each Decimal as a JSON number, which is how scores are written. msgspec says it is text."""
-    if isinstance(schema, list):
-        return [_with_scores_as_numbers(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if schema.get("format") == "decimal":
-        return {"type": "number"}
-    return {name: _with_scores_as_numbers(value) for name, value in schema.items()}

@@ -16,6 +16,7 @@ from laurels.api.digests import DigestSettings
 from laurels.api.errors import Error
 from laurels.api.standings import Top
 from laurels.api.values import encode_json
+from laurels.api.webhook_events import PeriodEvent, PeriodResults
 from laurels.features.digests.channels import kinds
 from laurels.features.digests.channels.outcomes import Fate, Pace, Verdict
 from laurels.features.digests.channels.push import Notice, Provider
@@ -129,8 +130,9 @@ class Sender:
         was_reset = self._store.reader.board(plan.board).rewinds
         if page.state == "open" and plan.event != "period.ended" and was_reset:
             return b""
-        data = msgspec.structs.asdict(page) | {"held": len(self._store.reader.board(plan.board).held)}
-        return encode_json({"type": plan.event, "timestamp": moment(lease.started), "data": data})
+        held = len(self._store.reader.board(plan.board).held)
+        results = PeriodResults(**msgspec.structs.asdict(page), held=held)
+        return encode_json(PeriodEvent(plan.event, moment(lease.started), results))
 
     def _send_batch(self, lease: Lease, plan: DigestPlan, batch: Numbers, pace: Pace) -> None:
         audience, channel = self._audience_of(lease.run, plan), self._channel(lease)

@@ -13,7 +13,7 @@ const LABELS = { at: "Time", on: "Weekdays", url: "URL", token_url: "Token URL" 
 export async function digestFormView({ name, game }) {
   const [api, digest] = await Promise.all([openApi(), name && read(path`v1/digests/${name}`, { game })]);
   const { schemas } = api.components;
-  const fields = new Fields(schemas.Digest, digest, LABELS);
+  const fields = new Fields({ ...schemas.Digest, required: ["name", "board"] }, digest, LABELS);
   const channelPart = h("div");
   let type, channel;
 

@@ -31,7 +31,7 @@ function plain({ anyOf, $ref, ...schema }) {
     const oneOrList = list && choices.length > 1;
     return { ...plain(list ?? choices.at(-1)), ...schema, oneOrList, nullable: choices.length < anyOf.length };
   }
-  return { ...($ref && api.components.schemas[$ref.split("/").at(-1)]), ...schema };
+  return $ref ? { ...plain(api.components.schemas[$ref.split("/").at(-1)]), ...schema } : schema;
 }
 
 const labelOf = (name) => capitalized(name.replaceAll("_", " "));
@@ -61,7 +61,7 @@ export class Fields {
   #field(name) {
     const schema = plain(this.schema.properties[name]);
     const label = this.labels[name] ?? labelOf(name);
-    const control = controlFor(name, schema, this.values[name] ?? schema.default ?? null);
+    const control = controlFor(name, schema, this.values[name] ?? schema.default ?? schema["x-default"] ?? null);
     this.#controls.set(name, { ...control, before: JSON.stringify(control.value()) });
     const help = h("small", withCode(schema.description ?? ""), control.hint);
     if (control.isGroup)

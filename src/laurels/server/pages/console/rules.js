@@ -51,7 +51,7 @@ async function ruleFields(rules, first = []) {
   if (!rules.board) delete schema.properties.edition;
   // Left empty, it is the key's game.
   delete schema.properties.game.default;
-  const fields = new Fields(schema, rules, LABELS);
+  const fields = new Fields({ ...schema, required: ["board"] }, rules, LABELS);
   const cards = [
     h("div.card", fields.grid(first, BASICS)),
     GROUPS.map(([title, note, names]) => folded(title, note, false, fields.grid(names))),
