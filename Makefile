@@ -2,16 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready .venv/kernels
 
-.PHONY: demo test real soak lint bench cluster lock
+TYPESCRIPT := clients/typescript
+NODE_READY := $(TYPESCRIPT)/node_modules/.package-lock.json
+NODE_BIN := $(TYPESCRIPT)/node_modules/.bin
+# Without npm or Mono, the tests of that client are skipped, and say so.
+CLIENTS := $(if $(shell command -v npm),dist/laurels.tgz) $(if $(shell command -v mcs),dist/Laurels.dll)
+
+.PHONY: demo test real soak lint lint-clients client-types bench cluster lock
 
 demo: $(READY)
 	$(BIN)/laurels serve --demo
 
-test: $(READY)
+test: $(READY) $(CLIENTS)
 	$(BIN)/pytest -n 2
 
 # The promises and how-tos at real sizes, through an installed wheel. See docs/explanation/testing.md.
-real: $(READY)
+real: $(READY) $(CLIENTS)
 	$(BIN)/pytest tests/real -n 2 --dist worksteal --timeout 1800 -o tmp_path_retention_policy=failed $(ARGS)
 
 # The simulation with faults, for some hours. SEEDS is one seed, or FIRST:STOP.
@@ -19,11 +25,39 @@ SEEDS ?= 0:100000
 soak: $(READY)
 	$(BIN)/python -m tests.model.soak $(SEEDS)
 
-lint: $(READY)
+lint: $(READY) lint-clients
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Building each client checks its types. Needs npm, and Debian's mono-devel and gendarme.
+lint-clients: .venv/ready dist/laurels.tgz dist/Laurels.dll
+	$(BIN)/python -m scripts.client_types --check
+	$(NODE_BIN)/biome check --error-on-warnings --config-path $(TYPESCRIPT) $(TYPESCRIPT)
+	$(BIN)/python -c 'import json, laurels.server.openapi as api; print(json.dumps(api.document()))' >dist/openapi.json
+	$(NODE_BIN)/openapi-typescript dist/openapi.json --output dist/openapi.d.ts
+	$(NODE_BIN)/tsc --project $(TYPESCRIPT)/test
+	$(MCS) -sdk:4.6.1 -warn:4 -warnaserror -out:dist/Laurels.net461.dll
+	gendarme --config clients/gendarme.xml --severity medium+ --confidence normal+ --quiet dist/Laurels.net461.dll
+
+# Run after changing anything in src/laurels/api.
+client-types: .venv/ready
+	$(BIN)/python -m scripts.client_types
+
+dist/laurels.tgz: $(NODE_READY) $(wildcard $(TYPESCRIPT)/*.json $(TYPESCRIPT)/*.md) $(shell find $(TYPESCRIPT)/src)
+	mkdir -p dist
+	rm -rf $(TYPESCRIPT)/dist
+	cd $(TYPESCRIPT) && npm pack --loglevel error --pack-destination ../../dist
+	mv dist/laurels-*.tgz $@
+
+$(NODE_READY): $(TYPESCRIPT)/package-lock.json
+	npm ci --loglevel error --prefix $(TYPESCRIPT)
+
+MCS := mcs -langversion:7 -target:library -r:System.Net.Http -recurse:'clients/csharp/Runtime/*.cs'
+dist/Laurels.dll: $(shell find clients/csharp/Runtime)
+	mkdir -p dist
+	$(MCS) -optimize -out:$@
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
