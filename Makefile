@@ -34,7 +34,7 @@ lint: $(READY) lint-clients
 # Building each client checks its types. Needs npm, and Debian's mono-devel and gendarme.
 lint-clients: .venv/ready dist/laurels.tgz dist/Laurels.dll
 	$(BIN)/python -m scripts.client_types --check
-	$(NODE_BIN)/biome check --error-on-warnings --config-path $(TYPESCRIPT) $(TYPESCRIPT)
+	cd $(TYPESCRIPT) && node_modules/.bin/biome check --error-on-warnings
 	$(BIN)/python -c 'import json, laurels.server.openapi as api; print(json.dumps(api.document()))' >dist/openapi.json
 	$(NODE_BIN)/openapi-typescript dist/openapi.json --output dist/openapi.d.ts
 	$(NODE_BIN)/tsc --project $(TYPESCRIPT)/test

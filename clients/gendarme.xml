@@ -1,7 +1,9 @@
 <gendarme>
   <ruleset name="default">
-    <!-- ErrorCodes are constants so that they can be the cases of a switch. -->
-    <rules include="*" exclude="AvoidVisibleConstantFieldRule" from="Gendarme.Rules.BadPractice.dll" />
+    <!-- ErrorCodes are constants so that they can be the cases of a switch. A time that the server sent
+         and that cannot be parsed should throw. -->
+    <rules include="*" exclude="AvoidVisibleConstantFieldRule | PreferTryParseRule"
+           from="Gendarme.Rules.BadPractice.dll" />
     <rules include="*" from="Gendarme.Rules.Concurrency.dll" />
     <!-- These two cannot tell who owns an object. -->
     <rules include="*" exclude="DisposableFieldsShouldBeDisposedRule | EnsureLocalDisposalRule"

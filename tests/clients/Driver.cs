@@ -90,7 +90,7 @@ static class Driver
         if (given.TryGetValue("retries", out object value)) options.Retries = Convert.ToInt32(value);
         if (given.TryGetValue("timeout_seconds", out value)) options.Timeout = Seconds(value);
         if (given.TryGetValue("stall_seconds", out value)) options.StallTimeout = Seconds(value);
-        if (given.ContainsKey("older_handler") || Environment.GetEnvironmentVariable("OLDER") != null) options.Handler = WebRequestHandler();
+        if (given.ContainsKey("older_handler")) options.Handler = WebRequestHandler();
         if (given.TryGetValue("tokens", out value))
         {
             var tokens = new Queue<string>(((List<object>)value).Cast<string>());

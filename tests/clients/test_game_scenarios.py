@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 
 import laurels
 from tests.clients.drivers import Cancelled
-from tests.clients.proxy import BAD_GATEWAY, HANG, problem
+from tests.clients.proxy import BAD_GATEWAY, CUT_REPLY, HANG, problem
 from tests.clients.test_scenarios import failure, rows
 from tests.features.digests.doubles.receiver import Receiver
 from tests.programs import wait_until
@@ -133,6 +133,12 @@ def test_typescript_refuses_a_number_that_may_have_been_rounded(typescript, prox
     assert "bigint" in failure(board.submit, "ada", 2.0**53).detail
     result = board.submit_many([{"player": 2.0**60, "score": 1}, {"player": "bo", "score": 1, "meta": 1e300}])
     assert (result["counted"], [each["index"] for each in result["refused"]]) == (1, [0])
+
+
+def test_csharp_retries_a_reply_that_its_handler_cuts_without_an_error(csharp, proxy, server, arena):
+    board = csharp.connect(proxy.url, server.key, older_handler=True).board(arena.name)
+    proxy.faults += [CUT_REPLY]
+    assert board.submit("bo", 2)["status"] == "duplicate"
 
 
 def test_a_webhook_is_verified(language, db, arena):

@@ -10,6 +10,7 @@
 Output is compared where the page shows some, with any run of spaces or rules equal to any other.
 `...` stands for any text in a line, or alone for any lines. `laurels serve` and commands that
 end in `&` run until the page ends. Every local port that the page names is swapped for a free one.
+`$CLONE` is this checkout.
 """
 
 import io
@@ -27,13 +28,13 @@ from unittest import mock
 import pytest
 
 from laurels.cli import main
-from tests.docs.markdown import blocks_in
+from tests.docs.markdown import ROOT, blocks_in
 from tests.programs import HOST, free_port, running
 from tests.servers import running_server
 
 DEFAULT_PORT = "8750"
 NOT_CODE = {"", "text", "json", "csv", "toml", "yaml", "ini", "mermaid"}
-OTHER_PROGRAMS = {"curl", "jq", "node", "mcs", "mono", "redis-server", "redis-cli"}
+OTHER_PROGRAMS = {"curl", "jq", "node", "mcs", "mono", "npm", "nginx", "openssl", "redis-server", "redis-cli"}
 
 # A command goes on past a line that ends in a backslash or a pipe.
 COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n", re.MULTILINE)
@@ -46,7 +47,8 @@ def follow(text, folder):
     ports = {port: free_port() for port in named}
     blocks = blocks_in(re.sub(rf"\b({'|'.join(ports)})\b", lambda found: str(ports[found[0]]), text))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LAURELS_")}
-    environment |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "no_proxy": "*"}
+    environment |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin", "no_proxy": "*"}
+    environment["CLONE"] = str(ROOT)
     environment.pop("FORCE_COLOR", None)
     with chdir(folder), mock.patch.dict(os.environ, environment, clear=True), ExitStack() as background:
         reader = Reader(ports, background)

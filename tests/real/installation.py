@@ -76,10 +76,10 @@ class Installation:
         return _output(_finished([self.command.with_name("python"), "-I", "-c", program, *arguments], {}))
 
     @contextmanager
-    def serving(self, folder, *options, before=(), **variables):
+    def serving(self, folder, *options, before=(), port=None, **variables):
         variables |= {"LAURELS_ADMIN_KEY": KEY}
         program = [*before, self.command]
-        with running_server(folder, *options, env=variables, program=program) as running:
+        with running_server(folder, *options, port=port, env=variables, program=program) as running:
             server = Server(running)
             try:
                 yield server

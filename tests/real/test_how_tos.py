@@ -1,7 +1,6 @@
 """The how-tos' steps with their data made large. tests/docs follows them word for word, on small data."""
 
 import json
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -10,15 +9,12 @@ import numpy as np
 import polars as pl
 from redis.crc import key_slot
 
-from tests.databases import require
-from tests.docs.markdown import ROOT, blocks_in
 from tests.features.digests.doubles.receiver import Receiver
 from tests.ladder import check_concurrent_matches
 from tests.programs import HOST, redis_program, running_redis, running_redis_cluster, wait_until
 from tests.real import oracle
 from tests.real.datasets import labels
-from tests.real.installation import environment
-from tests.real.sizes import PLAYERS, TIMEOUT_SECONDS, scaled
+from tests.real.sizes import TIMEOUT_SECONDS, scaled
 from tests.store.sharded.shards import client, move_slot
 
 
@@ -191,33 +187,6 @@ def test_a_step_challenge(laurels, season, tmp_path):
     expected = expected.with_columns(text=pl.format("{} steps: number {}", "score", "friend_rank"))
     sent = pl.DataFrame(receiver.messages).unique("id")
     oracle.check_rows(sent, expected.filter(pl.col("player") != "p2"), ["text"])
-
-
-def test_calls_from_curl_javascript_and_c_sharp(laurels, world, folder, tmp_path):
-    for program in ("curl", "node", "mcs", "mono"):
-        require(shutil.which(program), program)
-    page = (ROOT / "docs/how-to/call-from-other-languages.md").read_text("utf-8")
-    with laurels.serving(folder) as server:
-        key = laurels("key", "create", "write", "--boards", "world", "--data", folder).strip()
-        for block in blocks_in(page):
-            for mark in block.marks:
-                text = block.text.replace("http://127.0.0.1:8750", server.url).replace("/arena", "/world")
-                (tmp_path / mark.removeprefix("file=")).write_text(text)
-
-        def shell(command):
-            variables = environment(KEY=key, URL=server.url)
-            return subprocess.check_output(command, shell=True, cwd=tmp_path, env=variables, text=True)
-
-        def rank_of(score):
-            return 1 + len(world.rows.filter(pl.col("score") >= score))
-
-        report = json.dumps({"player": "ada", "score": 80, "id": "match-81"})
-        curl = f"""curl -sS $URL/v1/boards/world/scores -H "Authorization: Bearer $KEY" -d '{report}'"""
-        assert json.loads(shell(curl))["standings"]["all"]["rank"] == rank_of(80)
-        assert f"{rank_of(90)} steam/bo 90" in shell("node arena.mjs").splitlines()
-        compiled = "mcs Arena.cs -r:System.Net.Http -r:System.Runtime.Serialization && mono Arena.exe"
-        assert shell(compiled) == f"{rank_of(100)} of {PLAYERS + 3}, with 100\n"
-        server.kill()
 
 
 def test_a_rating_ladder(laurels, tmp_path):

@@ -76,7 +76,8 @@ namespace Laurels
             if (letter == 'u')
             {
                 var digits = new string(new[] { Next(), Next(), Next(), Next() });
-                return (char)int.Parse(digits, NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture);
+                if (int.TryParse(digits, NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture, out int code))
+                    return (char)code;
             }
             int found = "\"\\/bfnrt".IndexOf(letter);
             if (found < 0) throw Malformed();

@@ -148,6 +148,9 @@ namespace Laurels
                 if (response.StatusCode == HttpStatusCode.NoContent) return null;
                 string text = await response.Content.ReadAsStringAsync().ConfigureAwait(false);
                 if (Json.TryParseObject(text, out Dictionary<string, object> reply)) return reply;
+                // Some handlers end a body without an error when its connection breaks.
+                if (response.Content.Headers.ContentType?.MediaType == "application/json")
+                    throw new IOException("the reply was cut short");
                 throw NotLaurels(response);
             }
         }

@@ -22,5 +22,5 @@ export const always: [string[], number] = [board.windows, event.data.held];
 export const name: string | undefined = entry.name;
 // @ts-expect-error: it is absent when it is zero.
 page.unranked.toFixed();
-// @ts-expect-error: it is absent, not null, when there is none.
-entry.name !== null && entry.name.trim();
+// @ts-expect-error: it is absent when there is none.
+export const nameOrNull: string | null = entry.name;

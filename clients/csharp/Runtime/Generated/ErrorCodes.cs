@@ -5,6 +5,7 @@ namespace Laurels
     /// <summary>The values of LaurelsException.Code. A later server may add more.</summary>
     public static class ErrorCodes
     {
+        public const string AwardNotFound = "award_not_found";
         public const string BoardFull = "board_full";
         public const string BoardNotFound = "board_not_found";
         public const string Compacted = "compacted";
@@ -24,6 +25,7 @@ namespace Laurels
         public const string MethodNotAllowed = "method_not_allowed";
         public const string NewerFormat = "newer_format";
         public const string NoAttemptsLeft = "no_attempts_left";
+        public const string NoLeague = "no_league";
         public const string NotFound = "not_found";
         public const string NotHeld = "not_held";
         public const string NotMember = "not_member";

@@ -5,6 +5,22 @@ using System.Collections.Generic;
 
 namespace Laurels
 {
+    /// <summary>One player's reward for one period. <c>id</c> is unique, and the same after a restore, so pay by it.</summary>
+    public sealed class Award : Model
+    {
+        public string Id => Get<string>("id", Read.Text);
+        public string Board => Get<string>("board", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public long Rank => Get<long>("rank", Read.Long);
+        public string Tier => Get<string>("tier", Read.Text);
+        public object Reward => Get<object>("reward", Read.Any);
+    }
+
+    public sealed class Awards : Model
+    {
+        public IList<Award> Items => Get<IList<Award>>("awards", Read.List<Award>(Read.Model<Award>));
+    }
+
     /// <summary><c>late</c> says how many of the counted and uncounted reports missed at least one window.</summary>
     public sealed class BatchResult : Model
     {
@@ -27,7 +43,7 @@ namespace Laurels
         public string Id { get => Get<string>("id", Read.Text); set => Set("id", value); }
         /// <summary>RFC 3339, a time without an offset, or a bare date</summary>
         public string At { get => Get<string>("at", Read.Text); set => Set("at", value); }
-        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => Set("tiebreak", value); }
+        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => SetOneOrMany("tiebreak", value); }
         public string Part { get => Get<string>("part", Read.Text); set => Set("part", value); }
         public IDictionary<string, decimal> Metrics { get => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal)); set => Set("metrics", value); }
         public object Meta { get => Get<object>("meta", Read.Any); set => Set("meta", value); }
@@ -79,12 +95,18 @@ namespace Laurels
         public string WeekStart => Get<string>("week_start", Read.Text);
         /// <summary>Each player's own time zone decides their day.</summary>
         public bool LocalDays => Get<bool>("local_days", Read.Bool);
-        /// <summary>Seconds after its end that a period still takes reports. Default: an hour, or three days with <c>sum_over: day</c> or <c>local_days</c>.</summary>
+        /// <summary>Seconds after its end that a period still takes reports. Default: an hour, or three days with <c>sum_over: day</c> or <c>local_days</c>. With <c>league</c>, 0.</summary>
         public long? Grace => Get<long?>("grace", Read.Optional<long>(Read.Long));
         /// <summary>Player attributes to rank within. <c>gender+age</c> joins two.</summary>
         public IList<string> Segments => Get<IList<string>>("segments", Read.List<string>(Read.Text));
+        /// <summary>Player attributes that entries carry in <c>attrs</c>, such as an avatar.</summary>
+        public IList<string> Show => Get<IList<string>>("show", Read.List<string>(Read.Text));
         /// <summary>Labels for standings, best first.</summary>
         public IList<Tier> Tiers => Get<IList<Tier>>("tiers", Read.List<Tier>(Read.Model<Tier>));
+        /// <summary>Seconds after a period finishes that its awards are given. Default: 3600.</summary>
+        public long SettleAfter => Get<long>("settle_after", Read.Long);
+        /// <summary>Groups with promotion and demotion, in the first window.</summary>
+        public League League => Get<League>("league", Read.Model<League>);
         /// <summary>The score is the weighted sum of a report's metrics.</summary>
         public IDictionary<string, decimal> Weights => Get<IDictionary<string, decimal>>("weights", Read.Map<decimal>(Read.Decimal));
         /// <summary>A report below this is refused.</summary>
@@ -135,6 +157,13 @@ namespace Laurels
         public long Players => Get<long>("players", Read.Long);
     }
 
+    /// <summary><c>duplicate</c> means that this same claim was made before.</summary>
+    public sealed class Claimed : Model
+    {
+        public string Status => Get<string>("status", Read.Text);
+        public Award Award => Get<Award>("award", Read.Model<Award>);
+    }
+
     /// <summary>A push address. FCM has two kinds: a registration <c>token</c>, or an installation id (<c>fid</c>).</summary>
     public sealed class Device : Model
     {
@@ -173,6 +202,8 @@ namespace Laurels
         public IDictionary<string, decimal> Metrics => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal));
         public long? Streak => Get<long?>("streak", Read.Optional<long>(Read.Long));
         public long? Reports => Get<long?>("reports", Read.Optional<long>(Read.Long));
+        public IDictionary<string, string> Attrs => Get<IDictionary<string, string>>("attrs", Read.Map<string>(Read.Text));
+        public string Zone => Get<string>("zone", Read.Text);
     }
 
     public sealed class FriendList : Model
@@ -208,12 +239,53 @@ namespace Laurels
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
-    /// <summary><c>joined</c> is null for a player who is not a member. Such a player can still be disqualified.</summary>
+    /// <summary>A player's rank among the <c>total</c> of one period.</summary>
+    public sealed class HistoryEntry : Model
+    {
+        public string Period => Get<string>("period", Read.Text);
+        public long Rank => Get<long>("rank", Read.Long);
+        public decimal Score => Get<decimal>("score", Read.Decimal);
+        public long Total => Get<long>("total", Read.Long);
+        public string Display => Get<string>("display", Read.Text);
+    }
+
+    /// <summary>Small groups in divisions. When a period ends, each group's best go up and its worst go down.</summary>
+    public sealed class League : Model
+    {
+        /// <summary>Seats in a group.</summary>
+        public long Size { get => Get<long>("size", Read.Long); set => Set("size", value); }
+        /// <summary>Their names, lowest first.</summary>
+        public IList<string> Divisions { get => Get<IList<string>>("divisions", Read.List<string>(Read.Text)); set => Set("divisions", value); }
+        /// <summary>How many of a full group go up.</summary>
+        public long? Promote { get => Get<long?>("promote", Read.Optional<long>(Read.Long)); set => Set("promote", value); }
+        /// <summary>How many of a full group go down.</summary>
+        public long? Demote { get => Get<long?>("demote", Read.Optional<long>(Read.Long)); set => Set("demote", value); }
+    }
+
+    /// <summary>A group, ranked among its own players. <c>total</c> counts the ranked, and <c>seated</c> everyone. <c>group</c> is null for a player who has no seat. <c>zone</c> is the player's own, even if they have no entry.</summary>
+    public sealed class LeaguePage : Model
+    {
+        public string Board => Get<string>("board", Read.Text);
+        public string Window => Get<string>("window", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public string State => Get<string>("state", Read.Text);
+        public long? Revision => Get<long?>("revision", Read.Optional<long>(Read.Long));
+        public long Total => Get<long>("total", Read.Long);
+        public IList<Entry> Entries => Get<IList<Entry>>("entries", Read.List<Entry>(Read.Model<Entry>));
+        public string Division => Get<string>("division", Read.Text);
+        public long? Group => Get<long?>("group", Read.Optional<long>(Read.Long));
+        public long? Seated => Get<long?>("seated", Read.Optional<long>(Read.Long));
+        public string Zone => Get<string>("zone", Read.Text);
+        public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
+    }
+
+    /// <summary><c>joined</c> is null for a player who is not a member. Such a player can still be disqualified. On a board with a league, <c>division</c> is that of the player's latest seat, move or assignment.</summary>
     public sealed class Member : Model
     {
         public string Player => Get<string>("player", Read.Text);
         public DateTimeOffset? Joined => Get<DateTimeOffset?>("joined", Read.Optional<DateTimeOffset>(Read.Time));
         public bool Disqualified => Get<bool>("disqualified", Read.Bool);
+        public string Division => Get<string>("division", Read.Text);
     }
 
     public sealed class Members : Model
@@ -236,6 +308,8 @@ namespace Laurels
         public long? FriendRank => Get<long?>("friend_rank", Read.Optional<long>(Read.Long));
         public long? Movement => Get<long?>("movement", Read.Optional<long>(Read.Long));
         public string Display => Get<string>("display", Read.Text);
+        public string Leader => Get<string>("leader", Read.Text);
+        public long? Streak => Get<long?>("streak", Read.Optional<long>(Read.Long));
     }
 
     public sealed class MessageBatch : Model
@@ -291,6 +365,15 @@ namespace Laurels
         public long Held => Get<long>("held", Read.Long);
     }
 
+    /// <summary><c>awards</c> is how many this call gave. A league's <c>groups_waiting</c> have held reports.</summary>
+    public sealed class PeriodSettled : Model
+    {
+        public string Board => Get<string>("board", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public long Awards => Get<long>("awards", Read.Long);
+        public long GroupsWaiting => Get<long>("groups_waiting", Read.Long);
+    }
+
     /// <summary>The periods that have reports, newest first, with what a page needs to offer the others.</summary>
     public sealed class Periods : Model
     {
@@ -319,11 +402,26 @@ namespace Laurels
         public bool? Partial => Get<bool?>("partial", Read.Optional<bool>(Read.Bool));
     }
 
+    /// <summary>Each has its <c>board</c>. <c>next</c> is given if <c>limit</c> left some out. Send it as <c>after</c> for the rest.</summary>
+    public sealed class PlayerStandings : Model
+    {
+        public IList<Standing> Standings => Get<IList<Standing>>("standings", Read.List<Standing>(Read.Model<Standing>));
+        public string Next => Get<string>("next", Read.Text);
+    }
+
     /// <summary>A player's rank and kept score just before a report.</summary>
     public sealed class Previous : Model
     {
         public long Rank => Get<long>("rank", Read.Long);
         public decimal Score => Get<decimal>("score", Read.Decimal);
+    }
+
+    public sealed class RankHistory : Model
+    {
+        public string Board => Get<string>("board", Read.Text);
+        public string Window => Get<string>("window", Read.Text);
+        public IList<HistoryEntry> Entries => Get<IList<HistoryEntry>>("entries", Read.List<HistoryEntry>(Read.Model<HistoryEntry>));
+        public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
     public sealed class Refusal : Model
@@ -342,7 +440,7 @@ namespace Laurels
         public string Id { get => Get<string>("id", Read.Text); set => Set("id", value); }
         /// <summary>RFC 3339, a time without an offset, or a bare date</summary>
         public string At { get => Get<string>("at", Read.Text); set => Set("at", value); }
-        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => Set("tiebreak", value); }
+        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => SetOneOrMany("tiebreak", value); }
         public string Part { get => Get<string>("part", Read.Text); set => Set("part", value); }
         public IDictionary<string, decimal> Metrics { get => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal)); set => Set("metrics", value); }
         public object Meta { get => Get<object>("meta", Read.Any); set => Set("meta", value); }
@@ -400,7 +498,7 @@ namespace Laurels
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
-    /// <summary>A player's kept score and rank in one period. With <c>approx</c>, the rank may be out by <c>error</c>. Only the reply to a report has <c>improved</c> and <c>previous</c>. Only the first window has <c>attempts_left</c>.</summary>
+    /// <summary>A player's kept score and rank in one period. With <c>approx</c>, the rank may be out by <c>error</c>. Only the reply to a report has <c>improved</c> and <c>previous</c>. Only the first window has <c>attempts_left</c>. Only a list across boards has <c>board</c>.</summary>
     public sealed class Standing : Model
     {
         public long? Rank => Get<long?>("rank", Read.Optional<long>(Read.Long));
@@ -421,6 +519,8 @@ namespace Laurels
         public IDictionary<string, decimal> Metrics => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal));
         public long? Streak => Get<long?>("streak", Read.Optional<long>(Read.Long));
         public long? Reports => Get<long?>("reports", Read.Optional<long>(Read.Long));
+        public IDictionary<string, string> Attrs => Get<IDictionary<string, string>>("attrs", Read.Map<string>(Read.Text));
+        public string Zone => Get<string>("zone", Read.Text);
         public string Period => Get<string>("period", Read.Text);
         public long Total => Get<long>("total", Read.Long);
         public double? Percentile => Get<double?>("percentile", Read.Optional<double>(Read.Double));
@@ -430,6 +530,7 @@ namespace Laurels
         public long? Revision => Get<long?>("revision", Read.Optional<long>(Read.Long));
         public long? AttemptsLeft => Get<long?>("attempts_left", Read.Optional<long>(Read.Long));
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
+        public string Board => Get<string>("board", Read.Text);
     }
 
     /// <summary><c>at</c> is null for an imported row that had no time, and <c>score</c> for an outcome.</summary>
@@ -482,6 +583,10 @@ namespace Laurels
         public decimal? Score { get => Get<decimal?>("score", Read.Optional<decimal>(Read.Decimal)); set => Set("score", value); }
         public long? TopRank { get => Get<long?>("top_rank", Read.Optional<long>(Read.Long)); set => Set("top_rank", value); }
         public decimal? TopPercent { get => Get<decimal?>("top_percent", Read.Optional<decimal>(Read.Decimal)); set => Set("top_percent", value); }
+        /// <summary>In a league, the only division that has it.</summary>
+        public string Division { get => Get<string>("division", Read.Text); set => Set("division", value); }
+        /// <summary>Any JSON. Each player in the tier is awarded it when a period settles.</summary>
+        public object Reward { get => Get<object>("reward", Read.Any); set => Set("reward", value); }
     }
 
     public sealed class Token : Model

@@ -35,6 +35,13 @@ namespace Laurels
         public IList<string> Remove { get => Get<IList<string>>("remove", Read.List<string>(Read.Text)); set => Set("remove", value); }
     }
 
+    /// <summary>Claim an award. The first <c>claim</c> wins, and sending it again is safe.</summary>
+    public sealed class ClaimAwardOptions : Model
+    {
+        /// <summary>The game, if not the key's or <c>default</c>.</summary>
+        public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
+    }
+
     /// <summary>Delete a board and its reports.</summary>
     public sealed class DeleteBoardOptions : Model
     {
@@ -89,8 +96,33 @@ namespace Laurels
         public long? Buckets { get => Get<long?>("buckets", Read.Optional<long>(Read.Long)); set => Set("buckets", value); }
     }
 
+    /// <summary>The latest periods in which a player is ranked, newest first.</summary>
+    public sealed class GetHistoryOptions : Model
+    {
+        /// <summary>Default: the board's first window.</summary>
+        public string Window { get => Get<string>("window", Read.Text); set => Set("window", value); }
+        /// <summary>Default: 30.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
+    }
+
+    /// <summary>A player's group in the board's league, or just their division if they have no seat.</summary>
+    public sealed class GetLeagueOptions : Model
+    {
+        /// <summary><c>current</c>, <c>previous</c>, a date inside the period, or its name. Default: "current".</summary>
+        public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
+        /// <summary>Add count, reports, parts and other details.</summary>
+        public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
+    }
+
     /// <summary>Read a player.</summary>
     public sealed class GetPlayerOptions : Model
+    {
+        /// <summary>The game, if not the key's or <c>default</c>.</summary>
+        public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
+    }
+
+    /// <summary>List a player's unclaimed awards, oldest first.</summary>
+    public sealed class ListAwardsOptions : Model
     {
         /// <summary>The game, if not the key's or <c>default</c>.</summary>
         public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
@@ -139,6 +171,21 @@ namespace Laurels
         /// <summary>Default: 100.</summary>
         public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
         public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
+    }
+
+    /// <summary>A player's current standing on each board that the key or token reaches, in order of name.</summary>
+    public sealed class ListStandingsOptions : Model
+    {
+        /// <summary>Only the boards whose names start with this. Default: "".</summary>
+        public string Prefix { get => Get<string>("prefix", Read.Text); set => Set("prefix", value); }
+        /// <summary>Boards that lack it are left out. Default: each board's first.</summary>
+        public string Window { get => Get<string>("window", Read.Text); set => Set("window", value); }
+        /// <summary>Default: 1000.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
+        /// <summary>Only the boards whose names sort after this.</summary>
+        public string After { get => Get<string>("after", Read.Text); set => Set("after", value); }
+        /// <summary>The game, if not the key's or <c>default</c>.</summary>
+        public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
     }
 
     /// <summary>Server-sent events: the top, or one player's standing, now and whenever it changes.</summary>
@@ -208,6 +255,19 @@ namespace Laurels
         public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
     }
 
+    /// <summary>Up to 20 ranked players: the one whose id is <c>q</c>, then the best of those whose names match it.</summary>
+    public sealed class SearchOptions : Model
+    {
+        /// <summary>Default: the board's first window.</summary>
+        public string Window { get => Get<string>("window", Read.Text); set => Set("window", value); }
+        /// <summary><c>current</c>, <c>previous</c>, a date inside the period, or its name. Default: "current".</summary>
+        public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
+        /// <summary>Rank within one segment, such as <c>country:FR</c>. Repeat it for a joined one.</summary>
+        public IList<string> Segment { get => Get<IList<string>>("segment", Read.List<string>(Read.Text)); set => Set("segment", value); }
+        /// <summary>Add count, reports, parts and other details.</summary>
+        public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
+    }
+
     /// <summary>Guild against guild: the values of one attribute, ranked by their players' scores.</summary>
     public sealed class SegmentsOptions : Model
     {
@@ -246,7 +306,7 @@ namespace Laurels
         /// <summary>Shown after the score, such as <c>steps</c>.</summary>
         public string Unit { get => Get<string>("unit", Read.Text); set => Set("unit", value); }
         /// <summary>The order of a second number that breaks ties, or a list of up to four.</summary>
-        public IList<string> Tiebreak { get => Get<IList<string>>("tiebreak", Read.List<string>(Read.Text)); set => Set("tiebreak", value); }
+        public IList<string> Tiebreak { get => Get<IList<string>>("tiebreak", Read.List<string>(Read.Text)); set => SetOneOrMany("tiebreak", value); }
         /// <summary>Equal scores: the earlier wins, or they share a rank, as 1, 1, 3 or as 1, 1, 2.</summary>
         public string Ties { get => Get<string>("ties", Read.Text); set => Set("ties", value); }
         /// <summary>With <c>sum_over</c>, only this many of the best add up.</summary>
@@ -265,12 +325,18 @@ namespace Laurels
         public string WeekStart { get => Get<string>("week_start", Read.Text); set => Set("week_start", value); }
         /// <summary>Each player's own time zone decides their day.</summary>
         public bool? LocalDays { get => Get<bool?>("local_days", Read.Optional<bool>(Read.Bool)); set => Set("local_days", value); }
-        /// <summary>Seconds after its end that a period still takes reports. Default: an hour, or three days with <c>sum_over: day</c> or <c>local_days</c>.</summary>
+        /// <summary>Seconds after its end that a period still takes reports. Default: an hour, or three days with <c>sum_over: day</c> or <c>local_days</c>. With <c>league</c>, 0.</summary>
         public long? Grace { get => Get<long?>("grace", Read.Optional<long>(Read.Long)); set => Set("grace", value); }
         /// <summary>Player attributes to rank within. <c>gender+age</c> joins two.</summary>
         public IList<string> Segments { get => Get<IList<string>>("segments", Read.List<string>(Read.Text)); set => Set("segments", value); }
+        /// <summary>Player attributes that entries carry in <c>attrs</c>, such as an avatar.</summary>
+        public IList<string> Show { get => Get<IList<string>>("show", Read.List<string>(Read.Text)); set => Set("show", value); }
         /// <summary>Labels for standings, best first.</summary>
         public IList<Tier> Tiers { get => Get<IList<Tier>>("tiers", Read.List<Tier>(Read.Model<Tier>)); set => Set("tiers", value); }
+        /// <summary>Seconds after a period finishes that its awards are given.</summary>
+        public long? SettleAfter { get => Get<long?>("settle_after", Read.Optional<long>(Read.Long)); set => Set("settle_after", value); }
+        /// <summary>Groups with promotion and demotion, in the first window.</summary>
+        public League League { get => Get<League>("league", Read.Model<League>); set => Set("league", value); }
         /// <summary>The score is the weighted sum of a report's metrics.</summary>
         public IDictionary<string, decimal> Weights { get => Get<IDictionary<string, decimal>>("weights", Read.Map<decimal>(Read.Decimal)); set => Set("weights", value); }
         /// <summary>A report below this is refused.</summary>
@@ -322,6 +388,8 @@ namespace Laurels
     public sealed class SetMemberOptions : Model
     {
         public bool? Disqualified { get => Get<bool?>("disqualified", Read.Optional<bool>(Read.Bool)); set => Set("disqualified", value); }
+        /// <summary>Where the league seats them next. Needs an admin.</summary>
+        public string Division { get => Get<string>("division", Read.Text); set => Set("division", value); }
         /// <summary>Why, for the audit trail.</summary>
         public string Reason { get => Get<string>("reason", Read.Text); set => Set("reason", value); }
     }
@@ -334,6 +402,8 @@ namespace Laurels
         public string Name { get => Get<string>("name", Read.Text); set => Set("name", value); }
         public IDictionary<string, string> Attrs { get => Get<IDictionary<string, string>>("attrs", Read.Map<string>(Read.Text)); set => Set("attrs", value); }
         public string Timezone { get => Get<string>("timezone", Read.Text); set => Set("timezone", value); }
+        /// <summary>Sets the attribute <c>language</c>, which digests go by.</summary>
+        public string Language { get => Get<string>("language", Read.Text); set => Set("language", value); }
         public bool? Notify { get => Get<bool?>("notify", Read.Optional<bool>(Read.Bool)); set => Set("notify", value); }
         public IList<Device> Devices { get => Get<IList<Device>>("devices", Read.List<Device>(Read.Model<Device>)); set => Set("devices", value); }
         public bool? Banned { get => Get<bool?>("banned", Read.Optional<bool>(Read.Bool)); set => Set("banned", value); }
@@ -346,6 +416,15 @@ namespace Laurels
         public string Reason { get => Get<string>("reason", Read.Text); set => Set("reason", value); }
     }
 
+    /// <summary>Give a finished period's awards now, without waiting for <c>settle_after</c>. It is safe to repeat.</summary>
+    public sealed class SettleOptions : Model
+    {
+        /// <summary>Of the first window: <c>previous</c>, a date inside the period, or its name. Default: "previous".</summary>
+        public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
+        /// <summary>Why, for the audit trail.</summary>
+        public string Reason { get => Get<string>("reason", Read.Text); set => Set("reason", value); }
+    }
+
     /// <summary>Store one report durably, and return the player's standings.</summary>
     public sealed class SubmitOptions : Model
     {
@@ -354,7 +433,7 @@ namespace Laurels
         public string Id { get => Get<string>("id", Read.Text); set => Set("id", value); }
         /// <summary>RFC 3339, a time without an offset, or a bare date</summary>
         public string At { get => Get<string>("at", Read.Text); set => Set("at", value); }
-        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => Set("tiebreak", value); }
+        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => SetOneOrMany("tiebreak", value); }
         public string Part { get => Get<string>("part", Read.Text); set => Set("part", value); }
         public IDictionary<string, decimal> Metrics { get => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal)); set => Set("metrics", value); }
         public object Meta { get => Get<object>("meta", Read.Any); set => Set("meta", value); }

@@ -13,6 +13,9 @@ namespace Laurels
         internal static readonly Route ChangeFriends =
             new Route("PATCH", "/v1/players/{player}/friends", repeatable: true, slow: false, body: "add remove");
 
+        internal static readonly Route ClaimAward =
+            new Route("POST", "/v1/players/{player}/awards/{id}/claim", repeatable: true, slow: false, body: "claim");
+
         internal static readonly Route DeleteBoard =
             new Route("DELETE", "/v1/boards/{board}", repeatable: false, slow: true);
 
@@ -31,8 +34,17 @@ namespace Laurels
         internal static readonly Route GetHistogram =
             new Route("GET", "/v1/boards/{board}/histogram", repeatable: true, slow: false);
 
+        internal static readonly Route GetHistory =
+            new Route("GET", "/v1/boards/{board}/players/{player}/history", repeatable: true, slow: false);
+
+        internal static readonly Route GetLeague =
+            new Route("GET", "/v1/boards/{board}/players/{player}/league", repeatable: true, slow: false);
+
         internal static readonly Route GetPlayer =
             new Route("GET", "/v1/players/{player}", repeatable: true, slow: false);
+
+        internal static readonly Route ListAwards =
+            new Route("GET", "/v1/players/{player}/awards", repeatable: true, slow: false);
 
         internal static readonly Route ListBoards =
             new Route("GET", "/v1/boards", repeatable: true, slow: false);
@@ -48,6 +60,9 @@ namespace Laurels
 
         internal static readonly Route ListReports =
             new Route("GET", "/v1/boards/{board}/players/{player}/scores", repeatable: true, slow: false);
+
+        internal static readonly Route ListStandings =
+            new Route("GET", "/v1/players/{player}/standings", repeatable: true, slow: false);
 
         internal static readonly Route Live =
             new Route("GET", "/v1/boards/{board}/live", repeatable: true, slow: false);
@@ -67,20 +82,26 @@ namespace Laurels
         internal static readonly Route RemoveMember =
             new Route("DELETE", "/v1/boards/{board}/members/{player}", repeatable: false, slow: false);
 
+        internal static readonly Route Search =
+            new Route("GET", "/v1/boards/{board}/search", repeatable: true, slow: false);
+
         internal static readonly Route Segments =
             new Route("GET", "/v1/boards/{board}/segments/{attr}", repeatable: true, slow: false);
 
         internal static readonly Route SetBoard =
-            new Route("PUT", "/v1/boards/{board}", repeatable: true, slow: true, body: "title keep sum_over order decimals format unit tiebreak ties best_parts qualify windows seasons timezone day_start week_start local_days grace segments tiers weights min_score max_score review_beyond max_per_hour entry max_members max_attempts schedule freeze_at teams retain_days history public edition game rewrite must_exist reason");
+            new Route("PUT", "/v1/boards/{board}", repeatable: true, slow: true, body: "title keep sum_over order decimals format unit tiebreak ties best_parts qualify windows seasons timezone day_start week_start local_days grace segments show tiers settle_after league weights min_score max_score review_beyond max_per_hour entry max_members max_attempts schedule freeze_at teams retain_days history public edition game rewrite must_exist reason");
 
         internal static readonly Route SetFriends =
             new Route("PUT", "/v1/players/{player}/friends", repeatable: true, slow: false, body: "friends");
 
         internal static readonly Route SetMember =
-            new Route("PUT", "/v1/boards/{board}/members/{player}", repeatable: true, slow: false, body: "disqualified reason");
+            new Route("PUT", "/v1/boards/{board}/members/{player}", repeatable: true, slow: false, body: "disqualified division reason");
 
         internal static readonly Route SetPlayer =
-            new Route("PUT", "/v1/players/{player}", repeatable: true, slow: false, body: "name attrs timezone notify devices banned visibility since must_exist reason");
+            new Route("PUT", "/v1/players/{player}", repeatable: true, slow: false, body: "name attrs timezone language notify devices banned visibility since must_exist reason");
+
+        internal static readonly Route Settle =
+            new Route("POST", "/v1/boards/{board}/settle", repeatable: true, slow: true, body: "period reason");
 
         internal static readonly Route Submit =
             new Route("POST", "/v1/boards/{board}/scores", repeatable: true, slow: false, body: "player score id at tiebreak part metrics meta name attrs backfill outcome passed if_reports");

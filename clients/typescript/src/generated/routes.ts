@@ -27,6 +27,14 @@ export const ChangeFriends: Route<types.FriendList> = {
   slow: false,
 };
 
+export const ClaimAward: Route<types.Claimed> = {
+  method: "POST",
+  path: "/v1/players/{player}/awards/{id}/claim",
+  body: ["claim"],
+  repeatable: true,
+  slow: false,
+};
+
 export const DeleteBoard: Route<void> = {
   method: "DELETE",
   path: "/v1/boards/{board}",
@@ -75,9 +83,33 @@ export const GetHistogram: Route<types.Histogram> = {
   slow: false,
 };
 
+export const GetHistory: Route<types.RankHistory> = {
+  method: "GET",
+  path: "/v1/boards/{board}/players/{player}/history",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
+export const GetLeague: Route<types.LeaguePage> = {
+  method: "GET",
+  path: "/v1/boards/{board}/players/{player}/league",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
 export const GetPlayer: Route<types.Player> = {
   method: "GET",
   path: "/v1/players/{player}",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
+export const ListAwards: Route<types.Awards> = {
+  method: "GET",
+  path: "/v1/players/{player}/awards",
   body: [],
   repeatable: true,
   slow: false,
@@ -118,6 +150,14 @@ export const ListPeriods: Route<types.Periods> = {
 export const ListReports: Route<types.StoredReports> = {
   method: "GET",
   path: "/v1/boards/{board}/players/{player}/scores",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
+export const ListStandings: Route<types.PlayerStandings> = {
+  method: "GET",
+  path: "/v1/players/{player}/standings",
   body: [],
   repeatable: true,
   slow: false,
@@ -171,6 +211,14 @@ export const RemoveMember: Route<void> = {
   slow: false,
 };
 
+export const Search: Route<types.Page> = {
+  method: "GET",
+  path: "/v1/boards/{board}/search",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
 export const Segments: Route<types.SegmentsPage> = {
   method: "GET",
   path: "/v1/boards/{board}/segments/{attr}",
@@ -182,7 +230,7 @@ export const Segments: Route<types.SegmentsPage> = {
 export const SetBoard: Route<types.BoardRules> = {
   method: "PUT",
   path: "/v1/boards/{board}",
-  body: ["title", "keep", "sum_over", "order", "decimals", "format", "unit", "tiebreak", "ties", "best_parts", "qualify", "windows", "seasons", "timezone", "day_start", "week_start", "local_days", "grace", "segments", "tiers", "weights", "min_score", "max_score", "review_beyond", "max_per_hour", "entry", "max_members", "max_attempts", "schedule", "freeze_at", "teams", "retain_days", "history", "public", "edition", "game", "rewrite", "must_exist", "reason"],
+  body: ["title", "keep", "sum_over", "order", "decimals", "format", "unit", "tiebreak", "ties", "best_parts", "qualify", "windows", "seasons", "timezone", "day_start", "week_start", "local_days", "grace", "segments", "show", "tiers", "settle_after", "league", "weights", "min_score", "max_score", "review_beyond", "max_per_hour", "entry", "max_members", "max_attempts", "schedule", "freeze_at", "teams", "retain_days", "history", "public", "edition", "game", "rewrite", "must_exist", "reason"],
   repeatable: true,
   slow: true,
 };
@@ -198,7 +246,7 @@ export const SetFriends: Route<types.FriendList> = {
 export const SetMember: Route<types.Member> = {
   method: "PUT",
   path: "/v1/boards/{board}/members/{player}",
-  body: ["disqualified", "reason"],
+  body: ["disqualified", "division", "reason"],
   repeatable: true,
   slow: false,
 };
@@ -206,9 +254,17 @@ export const SetMember: Route<types.Member> = {
 export const SetPlayer: Route<types.Player> = {
   method: "PUT",
   path: "/v1/players/{player}",
-  body: ["name", "attrs", "timezone", "notify", "devices", "banned", "visibility", "since", "must_exist", "reason"],
+  body: ["name", "attrs", "timezone", "language", "notify", "devices", "banned", "visibility", "since", "must_exist", "reason"],
   repeatable: true,
   slow: false,
+};
+
+export const Settle: Route<types.PeriodSettled> = {
+  method: "POST",
+  path: "/v1/boards/{board}/settle",
+  body: ["period", "reason"],
+  repeatable: true,
+  slow: true,
 };
 
 export const Submit: Route<types.Submitted> = {

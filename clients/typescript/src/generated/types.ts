@@ -3,6 +3,7 @@
 import type { Id, Score } from "../values.js";
 
 export type ErrorCode =
+  | "award_not_found"
   | "board_full"
   | "board_not_found"
   | "compacted"
@@ -22,6 +23,7 @@ export type ErrorCode =
   | "method_not_allowed"
   | "newer_format"
   | "no_attempts_left"
+  | "no_league"
   | "not_found"
   | "not_held"
   | "not_member"
@@ -44,6 +46,20 @@ export type ErrorCode =
   | "unknown_segment"
   | "unknown_window"
   | "webhook_not_found";
+
+/** One player's reward for one period. `id` is unique, and the same after a restore, so pay by it. */
+export interface Award {
+  id: string;
+  board: string;
+  period: string;
+  rank: number;
+  tier: string;
+  reward: unknown;
+}
+
+export interface Awards {
+  awards: Award[];
+}
 
 /** `late` says how many of the counted and uncounted reports missed at least one window. */
 export interface BatchResult {
@@ -116,12 +132,18 @@ export interface BoardRules {
   week_start: "friday" | "monday" | "saturday" | "sunday" | "thursday" | "tuesday" | "wednesday";
   /** Each player's own time zone decides their day. */
   local_days: boolean;
-  /** Seconds after its end that a period still takes reports. Default: an hour, or three days with `sum_over: day` or `local_days`. */
+  /** Seconds after its end that a period still takes reports. Default: an hour, or three days with `sum_over: day` or `local_days`. With `league`, 0. */
   grace: number | null;
   /** Player attributes to rank within. `gender+age` joins two. */
   segments: string[];
+  /** Player attributes that entries carry in `attrs`, such as an avatar. */
+  show: string[];
   /** Labels for standings, best first. */
   tiers: Tier[];
+  /** Seconds after a period finishes that its awards are given. Default: 3600. */
+  settle_after: number;
+  /** Groups with promotion and demotion, in the first window. */
+  league: League | null;
   /** The score is the weighted sum of a report's metrics. */
   weights: Record<string, Score> | null;
   /** A report below this is refused. */
@@ -170,6 +192,12 @@ export interface Bucket {
   players: number;
 }
 
+/** `duplicate` means that this same claim was made before. */
+export interface Claimed {
+  status: "claimed" | "duplicate";
+  award: Award;
+}
+
 /** A push address. FCM has two kinds: a registration `token`, or an installation id (`fid`). */
 export interface Device {
   channel: "apns" | "fcm" | "wechat";
@@ -205,6 +233,8 @@ export interface Entry {
   metrics?: Record<string, Score>;
   streak?: number;
   reports?: number;
+  attrs?: Record<string, string>;
+  zone?: "demote" | "promote" | "stay";
 }
 
 export interface FriendList {
@@ -237,11 +267,49 @@ export interface Histogram {
   frozen?: boolean;
 }
 
-/** `joined` is null for a player who is not a member. Such a player can still be disqualified. */
+/** A player's rank among the `total` of one period. */
+export interface HistoryEntry {
+  period: string;
+  rank: number;
+  score: Score;
+  total: number;
+  display?: string;
+}
+
+/** Small groups in divisions. When a period ends, each group's best go up and its worst go down. */
+export interface League {
+  /** Seats in a group. */
+  size: number;
+  /** Their names, lowest first. */
+  divisions: string[];
+  /** How many of a full group go up. */
+  promote?: number;
+  /** How many of a full group go down. */
+  demote?: number;
+}
+
+/** A group, ranked among its own players. `total` counts the ranked, and `seated` everyone. `group` is null for a player who has no seat. `zone` is the player's own, even if they have no entry. */
+export interface LeaguePage {
+  board: string;
+  window: string;
+  period: string;
+  state: "finished" | "open";
+  revision: number | null;
+  total: number;
+  entries: Entry[];
+  division: string;
+  group: number | null;
+  seated: number | null;
+  zone: "demote" | "promote" | "stay" | null;
+  frozen?: boolean;
+}
+
+/** `joined` is null for a player who is not a member. Such a player can still be disqualified. On a board with a league, `division` is that of the player's latest seat, move or assignment. */
 export interface Member {
   player: string;
   joined: string | null;
   disqualified: boolean;
+  division?: string;
 }
 
 export interface Members {
@@ -262,6 +330,8 @@ export interface Message {
   friend_rank?: number;
   movement?: number;
   display?: string;
+  leader?: string;
+  streak?: number;
 }
 
 export interface MessageBatch {
@@ -312,6 +382,14 @@ export interface PeriodResults {
   held: number;
 }
 
+/** `awards` is how many this call gave. A league's `groups_waiting` have held reports. */
+export interface PeriodSettled {
+  board: string;
+  period: string;
+  awards: number;
+  groups_waiting: number;
+}
+
 /** The periods that have reports, newest first, with what a page needs to offer the others. */
 export interface Periods {
   board: string;
@@ -338,10 +416,23 @@ export interface Player {
   partial?: boolean;
 }
 
+/** Each has its `board`. `next` is given if `limit` left some out. Send it as `after` for the rest. */
+export interface PlayerStandings {
+  standings: Standing[];
+  next?: string;
+}
+
 /** A player's rank and kept score just before a report. */
 export interface Previous {
   rank: number;
   score: Score;
+}
+
+export interface RankHistory {
+  board: string;
+  window: string;
+  entries: HistoryEntry[];
+  frozen?: boolean;
 }
 
 export interface Refusal {
@@ -411,7 +502,7 @@ export interface SegmentsPage {
   frozen?: boolean;
 }
 
-/** A player's kept score and rank in one period. With `approx`, the rank may be out by `error`. Only the reply to a report has `improved` and `previous`. Only the first window has `attempts_left`. */
+/** A player's kept score and rank in one period. With `approx`, the rank may be out by `error`. Only the reply to a report has `improved` and `previous`. Only the first window has `attempts_left`. Only a list across boards has `board`. */
 export interface Standing {
   rank: number | null;
   player: string | null;
@@ -431,6 +522,8 @@ export interface Standing {
   metrics?: Record<string, Score>;
   streak?: number;
   reports?: number;
+  attrs?: Record<string, string>;
+  zone?: "demote" | "promote" | "stay";
   period: string;
   total: number;
   percentile: number | null;
@@ -440,6 +533,7 @@ export interface Standing {
   revision?: number;
   attempts_left?: number;
   frozen?: boolean;
+  board?: string;
 }
 
 /** `at` is null for an imported row that had no time, and `score` for an outcome. */
@@ -487,6 +581,10 @@ export interface Tier {
   score?: Score | null;
   top_rank?: number | null;
   top_percent?: Score | null;
+  /** In a league, the only division that has it. */
+  division?: string | null;
+  /** Any JSON. Each player in the tier is awarded it when a period settles. */
+  reward?: unknown;
 }
 
 export interface Token {
@@ -530,6 +628,11 @@ export interface ChangeFriendsOptions {
   game?: string;
   add?: Id[];
   remove?: Id[];
+}
+
+export interface ClaimAwardOptions {
+  /** The game, if not the key's or `default`. */
+  game?: string;
 }
 
 export interface DeleteBoardOptions {
@@ -576,7 +679,26 @@ export interface GetHistogramOptions {
   buckets?: number;
 }
 
+export interface GetHistoryOptions {
+  /** Default: the board's first window. */
+  window?: string;
+  /** Default: 30. */
+  limit?: number;
+}
+
+export interface GetLeagueOptions {
+  /** `current`, `previous`, a date inside the period, or its name. Default: "current". */
+  period?: string;
+  /** Add count, reports, parts and other details. */
+  details?: boolean;
+}
+
 export interface GetPlayerOptions {
+  /** The game, if not the key's or `default`. */
+  game?: string;
+}
+
+export interface ListAwardsOptions {
   /** The game, if not the key's or `default`. */
   game?: string;
 }
@@ -614,6 +736,19 @@ export interface ListReportsOptions {
   /** Default: 100. */
   limit?: number;
   offset?: number;
+}
+
+export interface ListStandingsOptions {
+  /** Only the boards whose names start with this. Default: "". */
+  prefix?: string;
+  /** Boards that lack it are left out. Default: each board's first. */
+  window?: string;
+  /** Default: 1000. */
+  limit?: number;
+  /** Only the boards whose names sort after this. */
+  after?: string;
+  /** The game, if not the key's or `default`. */
+  game?: string;
 }
 
 export interface LiveOptions {
@@ -663,6 +798,17 @@ export interface RankOfScoreOptions {
 }
 
 export interface RanksOptions {
+  /** Default: the board's first window. */
+  window?: string;
+  /** `current`, `previous`, a date inside the period, or its name. Default: "current". */
+  period?: string;
+  /** Rank within one segment, such as `country:FR`. Repeat it for a joined one. */
+  segment?: string | string[];
+  /** Add count, reports, parts and other details. */
+  details?: boolean;
+}
+
+export interface SearchOptions {
   /** Default: the board's first window. */
   window?: string;
   /** `current`, `previous`, a date inside the period, or its name. Default: "current". */
@@ -726,12 +872,18 @@ export interface SetBoardOptions {
   week_start?: "friday" | "monday" | "saturday" | "sunday" | "thursday" | "tuesday" | "wednesday";
   /** Each player's own time zone decides their day. */
   local_days?: boolean;
-  /** Seconds after its end that a period still takes reports. Default: an hour, or three days with `sum_over: day` or `local_days`. */
+  /** Seconds after its end that a period still takes reports. Default: an hour, or three days with `sum_over: day` or `local_days`. With `league`, 0. */
   grace?: number | null;
   /** Player attributes to rank within. `gender+age` joins two. */
   segments?: string[];
+  /** Player attributes that entries carry in `attrs`, such as an avatar. */
+  show?: string[];
   /** Labels for standings, best first. */
   tiers?: Tier[];
+  /** Seconds after a period finishes that its awards are given. */
+  settle_after?: number;
+  /** Groups with promotion and demotion, in the first window. */
+  league?: League | null;
   /** The score is the weighted sum of a report's metrics. */
   weights?: Record<string, Score> | null;
   /** A report below this is refused. */
@@ -779,6 +931,8 @@ export interface SetFriendsOptions {
 
 export interface SetMemberOptions {
   disqualified?: boolean;
+  /** Where the league seats them next. Needs an admin. */
+  division?: string;
   /** Why, for the audit trail. */
   reason?: string | null;
 }
@@ -789,6 +943,8 @@ export interface SetPlayerOptions {
   name?: string | null;
   attrs?: Record<string, string | null>;
   timezone?: string | null;
+  /** Sets the attribute `language`, which digests go by. */
+  language?: string | null;
   notify?: boolean;
   devices?: Device[];
   banned?: boolean;
@@ -797,6 +953,13 @@ export interface SetPlayerOptions {
   since?: string | null;
   /** Answer 404 rather than make it. The header `If-Match: *` says the same. */
   must_exist?: boolean;
+  /** Why, for the audit trail. */
+  reason?: string | null;
+}
+
+export interface SettleOptions {
+  /** Of the first window: `previous`, a date inside the period, or its name. Default: "previous". */
+  period?: string;
   /** Why, for the audit trail. */
   reason?: string | null;
 }
