@@ -48,7 +48,7 @@ def follow(text, folder):
     blocks = blocks_in(re.sub(rf"\b({'|'.join(ports)})\b", lambda found: str(ports[found[0]]), text))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LAURELS_")}
     environment |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin", "no_proxy": "*"}
-    environment["CLONE"] = str(ROOT)
+    environment |= {"CLONE": str(ROOT), "npm_config_audit": "false", "npm_config_update_notifier": "false"}
     environment.pop("FORCE_COLOR", None)
     with chdir(folder), mock.patch.dict(os.environ, environment, clear=True), ExitStack() as background:
         reader = Reader(ports, background)

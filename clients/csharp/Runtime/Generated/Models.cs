@@ -309,6 +309,7 @@ namespace Laurels
         public long? Movement => Get<long?>("movement", Read.Optional<long>(Read.Long));
         public string Display => Get<string>("display", Read.Text);
         public string Leader => Get<string>("leader", Read.Text);
+        public string Division => Get<string>("division", Read.Text);
         public long? Streak => Get<long?>("streak", Read.Optional<long>(Read.Long));
     }
 

@@ -331,6 +331,7 @@ export interface Message {
   movement?: number;
   display?: string;
   leader?: string;
+  division?: string;
   streak?: number;
 }
 
