@@ -454,7 +454,9 @@ namespace Laurels
     /// <summary>Seasons that recur. Each starts when <c>cron</c> matches in the board's zone, and lasts <c>hours</c>.</summary>
     public sealed class Schedule : Model
     {
+        /// <summary>When each starts, such as <c>0 18 * * fri</c>.</summary>
         public string Cron { get => Get<string>("cron", Read.Text); set => Set("cron", value); }
+        /// <summary>How long each lasts.</summary>
         public decimal Hours { get => Get<decimal>("hours", Read.Decimal); set => Set("hours", value); }
     }
 

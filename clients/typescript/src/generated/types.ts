@@ -462,7 +462,9 @@ export interface Report {
 
 /** Seasons that recur. Each starts when `cron` matches in the board's zone, and lasts `hours`. */
 export interface Schedule {
+  /** When each starts, such as `0 18 * * fri`. */
   cron: string;
+  /** How long each lasts. */
   hours: Score;
 }
 
