@@ -73,10 +73,11 @@ def test_whatever_people_wrote_is_shown_as_isolated_text(page, visit, db):
     assert page.locator("body img, body script, body i").count() == 0
 
 
-def test_the_choice_of_window_period_and_segment_is_in_the_address(page, visit, new_board):
+def test_the_choice_of_window_period_and_segment_is_in_the_address(page, visit, new_board, db):
     board = new_board(windows=["all", "monthly"], segments=["country"])
     for player, score, country in [("fr1", 5, "FR"), ("fr2", 4, "FR"), ("jp1", 7, "JP")]:
-        board.submit(player, score, at="2020-02-02", backfill=True, attrs={"country": country})
+        db.set_player(player, attrs={"country": country}, since="2020-01-01")
+        board.submit(player, score, at="2020-02-02", backfill=True)
     board.submit("today", 1)
     visit(board)
     expect(page.locator("#rivals li")).to_have_text([re.compile("France9$"), re.compile("Japan7$")])
