@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+import laurels
 from laurels.api.boards import DeleteBoard, Rebuild
 from laurels.api.leagues import GetLeague
 from laurels.api.members import ListMembers, RemoveMember, SetMember
@@ -261,6 +262,32 @@ def test_a_change_applies_from_the_next_period(deployment, clock):
     with refused("no_league", "2026-W12"):
         page(board, "a")
     assert page(board, "a", "previous").zone == "promote"
+
+
+@only_sqlite
+def test_a_league_that_is_being_removed_does_not_pass_to_another_window(deployment):
+    board = league(deployment)
+    board.submit("a", 1)
+    board.set(league=None)
+    board.set(windows=["last7d", "weekly"])
+    board.submit("a", 1)
+    with refused("no_league"):
+        page(board, "a")
+
+
+def test_a_restore_has_the_same_seats_and_moves(tmp_path, clock):
+    with laurels.open(tmp_path / "data", clock=clock) as db:
+        board = db.set_board("xp", windows=["weekly"], league=LEAGUE)
+        for _ in range(2):
+            board.submit_many({"player": player, "score": player} for player in range(9))
+            clock.advance(days=7)
+        db.backup(tmp_path / "backup")
+        asked = [(player, period) for player in range(9) for period in (FIRST, "previous", "current")]
+        pages = [board.league(player, period=period) for player, period in asked]
+    assert {each.division for each in pages} == {"bronze", "silver", "gold"}
+    laurels.restore(tmp_path / "backup", tmp_path / "restored")
+    with laurels.open(tmp_path / "restored", clock=clock) as db:
+        assert [db.board("xp").league(player, period=period) for player, period in asked] == pages
 
 
 @only_sqlite

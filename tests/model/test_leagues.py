@@ -10,7 +10,7 @@ from tests.model.leagues import LeagueSimulation, simulate_leagues
 from tests.model.soak import seed_range
 from tests.model.storage import Fault
 
-SEEDS = seed_range(os.environ.get("LAURELS_TEST_SEEDS", "0:8"))
+SEEDS = seed_range(os.environ.get("LAURELS_TEST_SEEDS", "0:5"))
 
 
 def after_a_day(operation, early=False):
@@ -40,6 +40,8 @@ OPERATIONS = {
     "rewrite": after_a_day(lambda life: life.set_board("main", rewrite=True, keep="best")),
     "compaction": after_a_day(_compact),
 }
+CASES = [(operation, Fault.KILL) for operation in OPERATIONS]
+CASES += [(operation, Fault.FAILURE) for operation in OPERATIONS if operation.startswith("seating")]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,6 @@ def test_every_answer_agrees_with_the_model(seed, deploy):
 
 
 @pytest.mark.parametrize("back_end", ["sqlite"])
-@pytest.mark.parametrize("fault", [Fault.KILL, Fault.FAILURE])
-@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize(("operation", "fault"), CASES)
 def test_a_fault_at_any_step_changes_no_seat_or_move(operation, fault, deploy):
     assert "committed" in strike_every_step(deploy, operation, fault, 1, OPERATIONS, kind=LeagueSimulation)

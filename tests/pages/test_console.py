@@ -109,6 +109,18 @@ def test_an_event_is_set_up_in_the_rules(page, console, site, new_board):
     )
 
 
+def test_a_league_is_set_up_in_the_rules(page, console, site, new_board):
+    board = new_board(windows=["weekly"])
+    console(view="rules", board=board.name)
+    unfold(page, "League")
+    for label, text in [("Size", "30"), ("Divisions", "bronze, silver"), ("Promote", "7")]:
+        field(page, label).fill(text)
+    press(page, "Save rules")
+    expect(page.get_by_text("The rules are saved.")).to_be_visible()
+    league = {"size": 30, "divisions": ["bronze", "silver"], "promote": 7, "demote": 0}
+    assert rules_of(site, board.name)["league"] == league
+
+
 def test_a_change_that_rewrites_the_past_is_made_only_when_confirmed(page, console, new_board, refusals):
     refusals.add(409)
     board = new_board({"fast": 1, "slow": 2})

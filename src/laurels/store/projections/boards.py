@@ -70,11 +70,11 @@ def _keep_terms(old: Board | None, board: Board, event: events.RulesSet) -> None
 
 def _date_league(old: Board | None, board: Board, event: events.RulesSet) -> None:
     """A change applies to the periods that begin later; or to all, if the board has never had a report."""
-    if board.rules.league != (old.rules.league if old else None):
-        if event.has_reports:
-            board.league_terms = [*board.league_terms, LeagueTerms(event.time + 1, board.rules.league)]
-        else:
-            board.league_terms = [LeagueTerms(EARLIEST, board.rules.league)] if board.rules.league else []
+    league, window = board.rules.league, board.rules.windows[0]
+    if not (old and event.has_reports):
+        board.league_terms = [LeagueTerms(EARLIEST, window, league)] if league else []
+    elif league != old.rules.league:
+        board.league_terms = [*board.league_terms, LeagueTerms(event.time + 1, window, league)]
 
 
 def _note_finished(catalog: Catalog, board: Board) -> None:

@@ -46,9 +46,10 @@ class UnderWay(Struct):
 
 
 class LeagueTerms(Struct, array_like=True):
-    """The `league` of the periods that begin at `since` or later."""
+    """The `league` of the window's periods that begin at `since` or later."""
 
     since: int
+    window: str
     league: League | None
 
 
@@ -173,11 +174,10 @@ class Board(Struct, dict=True):
         return terms.tiers if terms else self.rules.tiers
 
     def league_in(self, period: Period) -> League | None:
-        if not self.league_terms or period.window != self.rules.windows[0]:
-            return None
-        return next(
-            (each.league for each in reversed(self.league_terms) if each.since <= period.starts), None
-        )
+        for terms in reversed(self.league_terms):
+            if terms.since <= period.starts:
+                return terms.league if terms.window == period.window == self.rules.windows[0] else None
+        return None
 
     def tie_places(self, period: Period) -> dict[int, int]:
         places = self.finality.tie_places
