@@ -14,7 +14,7 @@ from laurels.dispatch.overload import overloaded
 AnswerAll = Callable[[list[Any]], Sequence[Any]]
 """Gives a reply or an exception for each question, in order. If it raises, all get that exception."""
 
-_WAITING = 8192
+WAITING = 8192
 
 
 class TurnBatcher:
@@ -35,7 +35,7 @@ class TurnBatcher:
 
     def _answer(self) -> None:
         questions, futures, self._questions, self._futures = self._questions, self._futures, [], []
-        _settle(futures, _answers(self._answer_all, questions))
+        settle(futures, _answers(self._answer_all, questions))
 
 
 class Batcher:
@@ -45,7 +45,7 @@ class Batcher:
     """
 
     def __init__(
-        self, name: str, answer_all: AnswerAll, finish: AnswerAll = list, bound: float = _WAITING
+        self, name: str, answer_all: AnswerAll, finish: AnswerAll = list, bound: float = WAITING
     ) -> None:
         self._answer_all, self._finish, self._bound = answer_all, finish, bound
         self._thread = ThreadPoolExecutor(1, f"laurels-{name}")
@@ -73,7 +73,7 @@ class Batcher:
         self._loop.call_soon_threadsafe(self._end, [future for _, future in group], answers)
 
     def _end(self, futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
-        _settle(futures, _answers(self._finish, list(answers)))
+        settle(futures, _answers(self._finish, list(answers)))
         # After the replies, so that the next round does not compete with them for the GIL.
         self._loop.call_soon(self._begin)
 
@@ -89,7 +89,7 @@ def _answers(answer_all: AnswerAll, questions: list[Any]) -> Sequence[Any]:
         return [error] * len(questions)
 
 
-def _settle(futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
+def settle(futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
     for future, answer in zip(futures, answers, strict=True):
         if not future.cancelled():
             future.set_exception(answer) if isinstance(answer, Exception) else future.set_result(answer)

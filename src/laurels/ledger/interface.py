@@ -82,6 +82,16 @@ class Restoring(NamedTuple):
     insert: Callable[[Table], None]
 
 
+class Poll(Protocol):
+    """A connection that asks for `news` without blocking. After a ConnectionError, close it."""
+
+    socket: int
+    close: Callable[[], None]
+
+    def news(self, mark: Mark) -> Generator[object, bool, News]:
+        """Whenever it yields, wait until the socket is readable, and then send it True."""
+
+
 class Ledger(Protocol):
     """The durable database.
 
@@ -105,6 +115,9 @@ class Ledger(Protocol):
 
     def news(self, mark: Mark) -> News:
         """The entries after `mark`, in one query."""
+
+    def open_poll(self) -> Poll:
+        """Only for a shared ledger."""
 
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         """The log entries in order, in pages of a few megabytes. No transaction stays open between pages.

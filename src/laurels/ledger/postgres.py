@@ -17,14 +17,14 @@ from laurels.api.backups import Table
 from laurels.api.errors import Error
 from laurels.ledger import rows, schema
 from laurels.ledger.interface import FORMAT_VERSION, Changes, Execute, News, Restoring, Rows
-from laurels.ledger.postgres_connections import Connection, Connections, numbered
+from laurels.ledger.postgres_connections import Connection, Connections
+from laurels.ledger.postgres_poll import PostgresPoll
 from laurels.ledger.reader import Reader
 from laurels.rules.records import START, Mark
 
 SQL = schema.statements("postgres.sql", "laurels.")
-# Only statements without parameters can share a round trip, so the numbers are formatted into this one.
-_BEGIN_APPENDING = f"{SQL['begin']};\n{SQL['lock_head']};\n{SQL['news']}".replace("?", "{:d}")
-_BEGIN_ON_TABLES = f"{SQL['begin']};\n{SQL['lock_tables']}"
+_BEGIN_APPENDING = [(SQL[name], ()) for name in ("begin", "set_up_commit", "lock_head")]
+_BEGIN_ON_TABLES = ";\n".join(SQL[name] for name in ("begin", "set_up_commit", "lock_tables"))
 # Only the PostgreSQL ledger has these, so backups leave them out.
 _OWN_TABLES = ("format", "head")
 
@@ -55,10 +55,13 @@ class PostgresLedger(Reader):
     def news(self, mark: Mark) -> News:
         return self._of_this_ledger(mark, super().news(mark))
 
+    def open_poll(self) -> PostgresPoll:
+        return PostgresPoll(self._connections.take(), SQL["news"])
+
     @contextmanager
     def appending(self, mark: Mark) -> Iterator[News]:
-        begin = _BEGIN_APPENDING.format(mark.position, mark.position, rows.news_limit(mark))
-        with self._appending, self._connections.using(lambda each: each.run(begin)) as (connection, found):
+        begin = [*_BEGIN_APPENDING, (SQL["news"], (mark.position, mark.position, rows.news_limit(mark)))]
+        with self._appending, self._connections.using(lambda it: it.exchange(begin)) as (connection, found):
             self._writer: Connection | None = connection
             yield self._of_this_ledger(mark, rows.news(mark, found))
             if self._writer:
@@ -67,11 +70,9 @@ class PostgresLedger(Reader):
     def commit(self, changes: Changes) -> None:
         connection, self._writer = self._writer, None
         assert connection, "commit must be called once, within `appending`"
-        with _replicated(connection), connection.pipeline():
-            for name, its_rows in rows.of_changes(changes).items():
-                for row in its_rows:
-                    connection.execute(numbered(SQL[name]), row)
-            connection.execute("COMMIT", prepare=False)
+        writes = [(SQL[name], row) for name, its_rows in rows.of_changes(changes).items() for row in its_rows]
+        with _replicated(connection):
+            connection.exchange([*writes, ("COMMIT", ())])
 
     @contextmanager
     def transaction(self) -> Iterator[Execute]:
@@ -93,7 +94,7 @@ class PostgresLedger(Reader):
         self._connections.close()
 
     def _query(self, name: str, *parameters: Any) -> Rows:
-        if parameters and type(parameters[0]) is list:  # Several times quicker than the driver's adapter.
+        if parameters and type(parameters[0]) is list:  # An array, as text.
             parameters = ("{" + ",".join(map(str, parameters[0])) + "}",)
         return self._connections.read(SQL[name], parameters)
 

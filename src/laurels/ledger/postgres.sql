@@ -33,10 +33,12 @@ UPDATE laurels.format SET version = {version};
 SELECT current_setting('fsync')::BOOLEAN;
 
 -- name: begin
--- Whatever the server's defaults: each statement sees what was committed before it began, and a commit
--- waits for the disk and for any synchronous standby. Nothing outlasts the transaction, as poolers require.
--- A server that hangs while it holds a lock loses it after 30 seconds.
+-- Whatever the server's defaults, each statement sees what was committed before it began.
 BEGIN ISOLATION LEVEL READ COMMITTED;
+
+-- name: set_up_commit
+-- A commit waits for the disk and for any synchronous standby. No setting outlasts the transaction, as poolers
+-- require. A server that hangs while it holds a lock loses it after 30 seconds.
 SELECT set_config('lock_timeout', '10s', TRUE),
     set_config('idle_in_transaction_session_timeout', '30s', TRUE),
     CASE WHEN current_setting('synchronous_commit') <> 'remote_apply'

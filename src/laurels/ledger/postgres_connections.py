@@ -8,8 +8,6 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -19,6 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from laurels.api.errors import Error
 from laurels.ledger import rows
 from laurels.ledger.interface import Rows
+from laurels.ledger.postgres_pipeline import Pipeline, Statement, numbered
 
 Result = TypeVar("Result")
 
@@ -40,15 +39,9 @@ class _NoAnswer(psycopg.OperationalError):
     pass
 
 
-@lru_cache(maxsize=512)
-def numbered(sql: str) -> bytes:
-    """Replaces each `?` with PostgreSQL's $1, $2, ..."""
-    numbers = count(1)
-    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql).encode()
-
-
 class Connection(psycopg.Connection[tuple[Any, ...]]):
     has_timeout = True
+    statements: Pipeline
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         # The server's own timeouts do not cover a commit that waits for a standby, or a server that hangs.
@@ -57,6 +50,13 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
         except psycopg.errors._WaitTimeout:
             self.pgconn.finish()
             raise _NoAnswer(f"no answer in {ANSWER_SECONDS:g} seconds") from None
+
+    def exchange(self, statements: Sequence[Statement]) -> Rows:
+        """Runs the statements in one round trip, and returns the last one's rows."""
+        return self.wait(self.statements.exchange(statements))  # type: ignore[no-any-return]
+
+    def rollback(self) -> None:
+        self.exchange([("ROLLBACK", ())])  # psycopg's own would also drop the pipeline's prepared statements.
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
         """Runs `sql` and returns its last statement's rows. Without parameters it may hold several."""
@@ -99,8 +99,15 @@ class Connections:
         self._closed = False
 
     def read(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
-        with self._readers, self.using(lambda connection: connection.run(sql, parameters)) as (_, found):
+        with self._readers, self.using(lambda each: each.exchange([(sql, parameters)])) as (_, found):
             return found
+
+    def take(self) -> Connection:
+        """A new connection, which the caller must close."""
+        try:
+            return self._connect()
+        except psycopg.Error as error:
+            raise self._translated(error) from None
 
     @contextmanager
     def using(self, first: Callable[[Connection], Result]) -> Iterator[tuple[Connection, Result]]:
@@ -111,9 +118,11 @@ class Connections:
                 connection = self._idle.pop()
                 result = first(connection)
             except (IndexError, psycopg.Error) as error:
-                if connection and (isinstance(error, _NoAnswer) or not connection.closed):
+                is_lost = connection and (connection.closed or _ends_session(error))
+                if connection and (isinstance(error, _NoAnswer) or not is_lost):
                     raise
                 if connection:  # It died while idle, so the others will have too.
+                    connection.close()
                     self._drop_idle()
                 connection = self._connect()
                 result = first(connection)
@@ -137,11 +146,17 @@ class Connections:
         # server connection, which lacks our prepared statements.
         if connection.run("SELECT pg_backend_pid()") != [(connection.info.backend_pid,)]:
             connection.prepare_threshold = None
+        connection.statements = Pipeline(connection.pgconn, prepares=connection.prepare_threshold is not None)
         return connection
 
     def _take_back(self, connection: Connection) -> None:
+        if connection.statements.is_broken:
+            return connection.close()
         status = psycopg.pq.TransactionStatus
-        if connection.pgconn.transaction_status in (status.INTRANS, status.INERROR):
+        if connection.pgconn.transaction_status in (
+            status.INTRANS,
+            status.INERROR,
+        ):
             with suppress(psycopg.Error):
                 connection.rollback()
         if connection.pgconn.transaction_status != status.IDLE or self._closed:
@@ -167,6 +182,10 @@ class Connections:
             f"The PostgreSQL ledger cannot be used: {cause}. Check its address and server, and try again.",
             1,
         )
+
+
+def _ends_session(error: Exception) -> bool:
+    return isinstance(error, psycopg.Error) and error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def _unreadable() -> Error:

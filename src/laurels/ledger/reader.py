@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from laurels.ledger import rows
-from laurels.ledger.interface import Item, LogEntry, News, Rows
+from laurels.ledger.interface import Item, LogEntry, News, Poll, Rows
 from laurels.rules.records import START, Mark
 
 
@@ -26,6 +26,9 @@ class Reader(ABC):
 
     def news(self, mark: Mark) -> News:
         return rows.news(mark, self._query("news", mark.position, mark.position, rows.news_limit(mark)))
+
+    def open_poll(self) -> Poll:
+        raise NotImplementedError("only a shared ledger is polled")
 
     def entries(self, after: int, through: int, stream: int | None = None) -> Iterator[list[LogEntry]]:
         def fetch(after: int, limit: int) -> Rows:

@@ -75,8 +75,9 @@ class App:
         try:
             call.fields = path_fields(route, parts)
             if route.access is not None:
-                if self._catch_up:
-                    await (self._catch_up.tried() if route.path == "/metrics" else self._catch_up.reached())
+                if catch_up := self._catch_up:
+                    is_metrics = route.path == "/metrics"
+                    await (catch_up.tried() if is_metrics else catch_up.reached(route.is_submit))
                 caller = self._dispatcher.credentials.caller(call.header(b"authorization"))
                 call.caller = self._dispatcher.admit(caller, route.access, call.fields)
             await route.handler(call)

@@ -5,6 +5,7 @@ from types import AsyncGeneratorType
 from typing import Any
 
 from laurels.api.operations import OPERATIONS, Operation
+from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.transfer import Stream, Upload
 from laurels.api.values import encode_json
 from laurels.dispatch import Dispatcher
@@ -57,7 +58,9 @@ class Handlers:
 
         takes_json = operation.method not in ("GET", "DELETE") and not issubclass(operation.request, Upload)
         handler = with_body if takes_json else without_body
-        return Route(operation.method, operation.path, operation.access, handler)
+        route = Route(operation.method, operation.path, operation.access, handler)
+        route.is_submit = issubclass(operation.request, Submit | SubmitBatch | SubmitTogether)
+        return route
 
     def _answer_for(self, operation: Operation) -> Callable[[Call, Any], Awaitable[None]]:
         if operation is LIVE:

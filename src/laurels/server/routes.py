@@ -39,6 +39,7 @@ class Route:
         self.path = path
         self.access = access
         self.handler = handler
+        self.is_submit = False
         self.any_origin = access in ("public", "own")
         self.headers: Headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)
         self.ok = self.start(200, content_type)

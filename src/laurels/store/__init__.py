@@ -11,7 +11,7 @@ from laurels.index.memory.bulk_sort import sorted_by
 from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_wide
 from laurels.ledger import events
 from laurels.ledger.chunks import Chunk
-from laurels.ledger.interface import Execute, Item, LogEntry
+from laurels.ledger.interface import Execute, Item, LogEntry, Poll
 from laurels.ledger.reports import Texts, TextsWithoutIds, pack_columns, rows_in, unpack, unpack_columns
 from laurels.ledger.rows import check_target, checksum, corrupt
 from laurels.store.backups import backup_without_index, restore_ledger
@@ -27,7 +27,7 @@ from laurels.store.leagues.reading import LeagueView, steps_of
 from laurels.store.rankings.effects import Effect, Watch
 from laurels.store.rankings.score_table import ABSENT, ScoreTable
 from laurels.store.reader import Reader
-from laurels.store.replica import before_commit
+from laurels.store.replica import Polled, before_commit
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import DayIndex
 from laurels.store.store import Store
@@ -58,6 +58,8 @@ __all__ = [
     "LeagueView",
     "LogEntry",
     "MustWait",
+    "Poll",
+    "Polled",
     "Projection",
     "Readable",
     "Reader",

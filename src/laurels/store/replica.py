@@ -1,16 +1,17 @@
 """This process's replica of the state: committing, catching up with the ledger, and the locks for both."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from laurels.api.errors import Error
 from laurels.ledger import events
-from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, News
+from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, LogEntry, News, Poll
+from laurels.rules.records import START, Mark
 from laurels.store.leagues.seating import seat_waiting
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
@@ -26,6 +27,11 @@ _POSITIONS_UNDER_LOCK = 64
 
 before_commit: ContextVar[Callable[[Transaction], None] | None] = ContextVar("before_commit", default=None)
 """While it is set, each transaction of this thread is passed to it just before the commit."""
+
+
+class Polled(NamedTuple):
+    mark: Mark
+    news: list[LogEntry]  # the entries after it
 
 
 class Replica:
@@ -101,11 +107,23 @@ class Replica:
             if transaction.changes.appended:
                 self._change_state(lambda: self.state.apply(transaction.changes.appended))
 
-    def catch_up(self) -> None:
-        """Applies the entries that other processes have committed."""
-        self._check_open()
+    def poll(self, poll: Poll) -> Generator[object, bool, Polled | None]:
+        """Asks for the new entries without blocking. Gives None if only a plain `catch_up` can go on."""
         mark = self.state.mark
-        news = self.ledger.news(mark)
+        news = yield from poll.news(mark)
+        return None if news is None or mark == START else Polled(mark, news)
+
+    def has_applied(self, polled: Polled, *, only_events: bool) -> bool:
+        position, news = self.state.mark.position, polled.news
+        if not self.is_healthy or position < polled.mark.position or len(news) == NEWS_ENTRIES:
+            return False
+        return all(each.position <= position or (only_events and each.stream != EVENTS) for each in news)
+
+    def catch_up(self, polled: Polled | None = None) -> None:
+        """Applies the entries that other processes have committed, or had by the time of a poll."""
+        self._check_open()
+        mark = polled.mark if polled else self.state.mark
+        news = polled.news if polled else self.ledger.news(mark)
         if news == [] and self.is_healthy:
             return
         with self.write_lock:

@@ -93,6 +93,7 @@ class Store:
         self.long_work = replica.long_work
         """A lock that excludes rebuilds, compactions, snapshots and imports in this process."""
         self.catch_up, self.now, self.timekeeper = replica.catch_up, replica.now, timekeeper
+        self.open_poll, self.poll, self.has_applied = opened.open_poll, replica.poll, replica.has_applied
         self.verify = partial(verify, replica)
         self.compact = self._retention.compact_now
         self.purge_dropped = partial(purge_dropped, replica)
