@@ -47,6 +47,7 @@ Answer = Callable[[Any, Caller, Hashable], Awaitable[Any]]
 Returns the reply, its JSON, or an asynchronous generator of pieces of its JSON.
 """
 
+_BRIEF_WAIT = object()
 _CHANGE_THREADS = 8
 _WAITING_CHANGES = 1024
 
@@ -132,7 +133,9 @@ class Dispatcher:
         if may_backfill and (boards := settling_first.backfilled_boards(request)):
             await self.threads.run(settling_first.before_backfill, settler, boards)
         self.service.commits.enqueue(submission)
-        if (reply := await self._commits.ask(submission)) is not None:
+        if (reply := await self._commits.ask(submission)) is _BRIEF_WAIT:
+            return await self._replies.ask(submission)
+        if reply is not None:
             return reply
         try:
             (reply,) = replies(store.read_now, [submission])
@@ -151,11 +154,14 @@ class Dispatcher:
     def _replies_now(self, submissions: list[Submission]) -> Sequence[Any]:
         """Builds the replies without waiting, or gives None for each if any must wait or fails.
 
-        Each then tries alone, and so holds up no other.
+        Each then tries alone, and so holds up no other. If all need the same brief wait, it says so instead.
         """
         try:
             return replies(self.service.store.read_now, submissions)
-        except (MustWait, Error):
+        except MustWait as wait:
+            is_shared = wait.brief and len(set(map(Submission.rankings, submissions)) - {()}) == 1
+            return [_BRIEF_WAIT if is_shared else None] * len(submissions)
+        except Error:
             return [None] * len(submissions)
 
     async def _friends(self, request: Friends, caller: Caller, key: Hashable) -> Any:

@@ -24,6 +24,7 @@ from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import MustWait
 
 _SLICE_SECONDS = 0.002
+_REMOTE_SECONDS = 1
 _QUEUED_READS = 4096
 _THREADS = 4
 _BLOCKED_READS = 1024
@@ -55,19 +56,30 @@ class Reads:
         self.essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
         self._ranks = Batcher("ranks", partial(rank_each, service.store.read))
         self._ranks_now = TurnBatcher(self._rank_now)
+        self._remote: set[tuple[str, str | None]] = set()
+        """The boards and windows whose current ranks have just needed a thread, as those in shards do."""
 
     async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
         """An essential read: it passes the queue."""
         try:
             if type(request) is Rank and not request.details:
-                return await self._ranks_now.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
+                is_remote = self._remote and (request.board, request.window) in self._remote
+                ranks = self._ranks if is_remote and request.period == "current" else self._ranks_now
+                return await ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
             return self._service.call_now(request, viewer)
         except MustWait as wait:
             if self._budget and (reply := await self._within(self._budget, request, viewer)):
                 return reply
             if wait.brief and type(request) is Rank:
+                self._note_remote(request)
                 return await self._ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
             return await self.essential_threads.run(self._service.call, request, viewer)
+
+    def _note_remote(self, request: Rank) -> None:
+        if request.period == "current":
+            if not self._remote:
+                asyncio.get_running_loop().call_later(_REMOTE_SECONDS, self._remote.clear)
+            self._remote.add((request.board, request.window))
 
     def _rank_now(self, queries: list[RankQuery]) -> Sequence[Any]:
         if len(queries) == 1:

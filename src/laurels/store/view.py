@@ -31,6 +31,9 @@ class View:
     `received` or the log position `through`.
     """
 
+    needs = LATEST
+    """A log position. An open period's ranking may lack what was applied after it, if that saves a wait."""
+
     def __init__(
         self,
         reader: Reader,
@@ -59,7 +62,10 @@ class View:
     def __enter__(self) -> Self:
         reader = self.reader
         rankings, state = reader._replica.rankings, reader._state
-        ranking = rankings.acquire(state, self.board, self.ranked_period, self._for_strangers, reader._quick)
+        needs = self.needs if self.revision is None else LATEST
+        ranking = rankings.acquire(
+            state, self.board, self.ranked_period, self._for_strangers, reader._quick, needs
+        )
         try:
             if self.revision is not None and (
                 self.board.number in state.revising or self.revision != self.board.revision(self.period)

@@ -160,7 +160,7 @@ def test_a_rank_frame_is_read_from_the_shards(tmp_path, sharded_index):
         assert board.rank_frame([]).is_empty()
 
 
-def test_a_report_and_its_reply_take_four_round_trips(deployment, redis_cluster, monkeypatch):
+def test_a_report_and_its_reply_take_three_round_trips(deployment, redis_cluster, monkeypatch):
     arena, run, trips = deployment.board(), Nodes.run, []
     arena.submit_each(**{f"p{number}": number for number in range(20)})
     assert arena.rank("p19").rank == 1
@@ -170,4 +170,4 @@ def test_a_report_and_its_reply_take_four_round_trips(deployment, redis_cluster,
     monkeypatch.setattr(Nodes, "run", lambda nodes, commands: trips.append(commands) or run(nodes, commands))
     assert arena.submit("p1", 60).standings["all"].rank == 1
     kinds = [trip[0][1][9] if len(trip[0][1][9]) < 10 else b"write" for trip in trips if trip]
-    assert kinds == [b"records", b"counts", b"write", b"counts"]
+    assert kinds == [b"records", b"counts", b"write"]

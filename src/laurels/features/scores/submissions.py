@@ -88,6 +88,11 @@ class Submission(Struct, eq=False):
         elif isinstance(request, SubmitTogether):
             self.sent = request.scores
 
+    def rankings(self) -> tuple[tuple[int, Period], ...]:
+        """The boards and periods that its reply reads."""
+        stored = self.result if isinstance(self.result, list) else ()
+        return tuple([(each.board, period) for each in stored for period in each.periods])
+
     def check_items(self) -> None:
         """Sorts a batch's items into `items` and `refused`."""
         if not isinstance(request := self.request, SubmitBatch):

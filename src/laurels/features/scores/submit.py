@@ -39,7 +39,7 @@ from laurels.features.standings.entries import standings_of
 from laurels.features.standings.views import BoardView
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
-from laurels.rules.records import NONE
+from laurels.rules.records import LATEST, NONE
 from laurels.rules.scores import from_units
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Effect, Reader, Store, Transaction, Watch
@@ -215,7 +215,8 @@ def _reply_without_standings(
 def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_Waiting]) -> None:
     if (board := reader.board_numbered(number)) is None or not board.has(period):
         return
-    for watch in {each.stored.watch for each in waiting}:
+    watches = {each.stored.watch for each in waiting}
+    for watch in watches:
         if watch and period not in watch.effects:
             reader.trace(watch, period)
     # A repeat within one commit was decided before its player had a number, and a restore may undo one.
@@ -226,7 +227,9 @@ def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_W
         else reader.players.find(board.game, each.player)
         for each in waiting
     ]
-    with BoardView(reader, board, period) as view:
+    view = BoardView(reader, board, period)
+    view.needs = max(watch.through if watch else LATEST for watch in watches)
+    with view:
         rows = view.rows_of(players)
     standings = standings_of(view, rows, ids, [TRUSTED] * len(rows))
     for each, standing in zip(waiting, standings, strict=True):

@@ -88,6 +88,7 @@ class Ranking:
         self.unsaved = 0
         """Roughly how many reports were added since it was saved, which is the cost of losing it."""
         self.last_used = 0
+        self.refolds = 0
         self.for_strangers = False
         """Whether only callers without a key have needed it."""
         self._tie_places: Mapping[int, int] = {}
@@ -140,6 +141,7 @@ class Ranking:
 
     def refold(self, players: Numbers, reports: Records) -> None:
         """Recompute these players' standings. `reports` must be all of their reports."""
+        self.refolds += 1
         members = self.members.find(players)
         members = members[members != NONE]
         self._before_changing(members)

@@ -8,10 +8,11 @@ from redis.crc import key_slot
 from xxhash import xxh3_128_hexdigest
 
 from laurels.index.valkey.nodes import Nodes
+from laurels.index.valkey.records import Layout
 from laurels.index.valkey.shards import Shards
 
 # Of keys and records. Rankings in another format have other names, and are garbage collected.
-_FORMAT = 2
+_FORMAT = 3
 _SCANNED_AT_ONCE = 2000
 # HSET alone would re-create the head of a ranking that has just been deleted.
 _NOTE_READ = b"""#!lua flags=allow-oom
@@ -52,14 +53,14 @@ class Keyspace:
         for stored in self.stored():
             self.remove(stored)
 
-    def shards(self, identity: bytes, head: int) -> Shards:
+    def shards(self, identity: bytes, layout: Layout) -> Shards:
         """The shards of one ranking.
 
         `identity` encodes the board, period and rules. A change to any of them gives other keys.
         """
         tags = self.tags
         digest = xxh3_128_hexdigest(msgspec.json.encode([_FORMAT, tags]) + identity)
-        return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags, head)
+        return Shards(self._nodes, b"%b:%b" % (self._prefix, digest.encode()), tags, layout)
 
     def stored(self) -> list[Stored]:
         """Scans every key on the primaries, including those of other applications."""

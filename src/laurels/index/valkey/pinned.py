@@ -7,6 +7,9 @@ steps since the reader's stamp, which are undone here. So concurrent writes rare
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from operator import add, sub
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,9 +18,10 @@ import numpy as np
 from laurels.index import tuning
 from laurels.index.interface import MustWait
 from laurels.index.players import Players
-from laurels.index.valkey.records import PAST_ALL, Record, difference, has_id, unpacked
-from laurels.index.valkey.shards import Shards
-from laurels.rules.records import NONE
+from laurels.index.valkey.records import PAST_ALL, WHOLE, Record, difference, unpacked
+from laurels.index.valkey.shards import Shards, Write
+from laurels.rules.player_flags import ERASED
+from laurels.rules.records import NONE, Numbers
 
 REMEMBERED = 256
 """The most records that a write passes on to the next snapshot."""
@@ -37,59 +41,90 @@ class _Since(NamedTuple):
 _NOTHING = _Since({}, [], [], {})
 
 
+Cut = Sequence[int]
+"""A place in the merged order, as a count for each shard. The cut [2, 0, 1] is position 3."""
+
+
+@dataclass
+class Known:
+    """Answers that a write leaves for the next snapshot, which then need not ask the shards."""
+
+    records: dict[int, Record | None] = field(default_factory=dict)
+    cuts: dict[bytes, Cut] = field(default_factory=dict)  # by a bound in the whole ranking
+
+    def after(self, writes: list[Write]) -> "Known":
+        """Moves cuts that were counted before the writes, of which there is one for each shard."""
+        if not self.cuts:
+            return self
+        bounds, columns = [bound.removeprefix(WHOLE) for bound in self.cuts], []
+        for write, counts in zip(writes, zip(*self.cuts.values(), strict=True), strict=True):
+            removed, added = (
+                map(partial(bisect_left, sorted(each.key for each in its if each and each.is_ranked)), bounds)
+                for its in (write.olds or [], write.news)
+            )
+            columns.append(map(add, map(sub, counts, removed), added))
+        return Known(self.records, dict(zip(self.cuts, zip(*columns, strict=True), strict=True)))
+
+
 class Pinned:
     """Shards as of `stamps`. A call is one round trip, and raises MustWait if an undo log is too short."""
 
     def __init__(
-        self, directory: Players, shards: Shards, stamps: list[bytes], known: dict[int, Record | None]
+        self, directory: Players, shards: Shards, stamps: list[bytes], known: Known | None = None
     ) -> None:
-        """`known` caches some players' records as of these stamps."""
-        self._directory, self._known = directory, known
+        self._directory, self._known = directory, known or Known()
         self.shards = shards
         self.stamps = stamps
         self.is_broken = False
         self._last_since: dict[int, tuple[bytes, _Since]] = {}
 
-    def records(self, players: list[int], shards: list[int]) -> list[Record | None]:
-        """Each player's record. `shards` has each player's shard. A player may be NONE, who has no record."""
+    def records(self, numbers: Numbers) -> list[Record | None]:
+        """Each player's record. A player may be NONE, who has none."""
+        players, known = numbers.tolist(), self._known.records
+        records = list(map(known.get, players))
+        if known.keys() >= set(players):
+            return records
         rows = defaultdict(list)
-        for row, (player, shard) in enumerate(zip(players, shards, strict=True)):
-            if player != NONE and player not in self._known:
+        for row, shard in enumerate(self.shards.shards_of(numbers).tolist()):
+            if players[row] != NONE and players[row] not in known:
                 rows[shard].append(row)
-        records = list(map(self._known.get, players))
         if not rows:
             return records
-        table = self._directory.table
+        table, head = self._directory.table, self.shards.head
         with self._directory.lock:  # A player whom this server does not know yet had no record.
-            ids = table.lines(np.clip(players, 0, table.count - 1)).split(b"\n")
+            numbers = np.maximum(0, np.minimum(numbers, table.count - 1, dtype=np.int64))
+            ids, erased = table.lines(numbers).split(b"\n"), (table.ids.flags[numbers] & ERASED).tolist()
         places = {shard: self.shards.places_of([players[row] for row in its]) for shard, its in rows.items()}
         for shard, (since, answers) in self._ask(b"records", places).items():
             for row, stored in zip(rows[shard], answers, strict=True):
-                if players[row] in since.olds:
-                    records[row] = since.olds[players[row]]
+                if (player := players[row]) in since.olds:
+                    records[row] = since.olds[player]
                 elif stored:
-                    records[row] = self._record(shard, stored, players[row], ids[row])
+                    id = self._erased_id(shard, stored, player) if erased[row] else ids[row]
+                    records[row] = unpacked(stored, head, player, id)
         return records
 
-    def remember(self, players: list[int], records: list[Record | None]) -> None:
-        """Caches a result of `records` that will be wanted again, unless it is large."""
-        if len(self._known) + len(players) <= 2 * REMEMBERED:
-            self._known.update(zip(players, records, strict=True))
-
-    def _record(self, shard: int, stored: bytes, player: int, id: bytes) -> Record:
+    def _erased_id(self, shard: int, stored: bytes, player: int) -> bytes:
+        """The directory may have lost it. A key that still has it is among those of its merit and time."""
         head = self.shards.head
-        record = unpacked(stored, head, player, id)
-        if not record.prefixes or has_id(stored, head, id):
-            return record
-        # The directory has lost an erased player's id. Find their key among those with its merit and time.
-        opening, number = record.prefixes[0] + stored[:head], player.to_bytes(4)
+        record = unpacked(stored, head, player, b"?")
+        if not record.key[head]:
+            return b""
+        opening, number = record.prefixes[0] + record.key[:head], player.to_bytes(4)
         start, stop = self.counts_in({shard: [opening, opening + PAST_ALL]})[shard]
         for first in range(start, stop, tuning.SHARD_STEP):
             for key in self.keys({shard: [(first, min(stop, first + tuning.SHARD_STEP))]}):
                 id, _, rest = key[len(opening) :].partition(b"\0")
                 if rest.startswith(number):
-                    return unpacked(stored, head, player, id)
-        return record
+                    return id
+        return b""
+
+    def cuts(self, bounds: list[bytes]) -> list[Cut]:
+        """The cut at each bound. One that is known, or is repeated, costs the shards nothing."""
+        cuts = self._known.cuts
+        if unknown := [bound for bound in dict.fromkeys(bounds) if bound not in cuts]:
+            cuts = cuts | dict(zip(unknown, zip(*self.counts(unknown).values(), strict=True), strict=True))
+        return list(map(cuts.__getitem__, bounds))
 
     def counts(self, bounds: list[bytes]) -> dict[int, list[int]]:
         """For each shard, how many of its keys sort before each bound."""
@@ -120,8 +155,8 @@ class Pinned:
         """By each segment's prefix: its players, and the high and low halves of their summed scores."""
         totals: dict[bytes, list[int]] = defaultdict(lambda: [0, 0, 0])
         for since, fields in self._ask(b"totals", dict.fromkeys(range(len(self.shards)), ())).values():
-            for field, value in zip(fields[::2], fields[1::2], strict=True):
-                totals[field[:-1]][b"phl".index(field[-1])] += int(value)
+            for name, value in zip(fields[::2], fields[1::2], strict=True):
+                totals[name[:-1]][b"phl".index(name[-1])] += int(value)
             for prefix, added in since.totals.items():
                 totals[prefix] = [now - more for now, more in zip(totals[prefix], added, strict=True)]
         return totals

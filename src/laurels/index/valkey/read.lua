@@ -20,8 +20,8 @@ end
 local answers = {}
 if question == 'records' then
     for place = 3, #ARGV do
-        local group, slot = group_at(ARGV[place])
-        answers[place - 2] = group[slot] or false
+        local _, group, start, stop = locate(ARGV[place])
+        answers[place - 2] = group:sub(start + 3, stop - 1)
     end
 elseif question == 'counts' then
     for place = 3, #ARGV do

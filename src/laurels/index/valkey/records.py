@@ -7,17 +7,15 @@ Numbers are big-endian, offset by 2**63 and lower when better, so byte order is 
 set holds a player's key once after the prefix WHOLE, and once after the prefix of each of their segments.
 A player who is listed after the ranked has other prefixes, whose first byte has LISTED set.
 
-A record is stored without the id and the player number, which the server knows. A checksum of the id is kept.
+A record is stored without the id and the player number, which the server knows.
 
-    stored = merit | time | checksum | the other fields, unless they are the usual ones
+    stored = merit | time | the other fields, unless they are the usual ones
 """
 
-import struct
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple, cast
-from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -47,7 +45,13 @@ LISTED = 0x80
 PAST_ALL = b"\xff" * (11 * NUMBER_BYTES + 1)
 """`prefix + PAST_ALL` sorts after every key that starts with `prefix`."""
 
+RECORD_START = b"\xf5"
+"""Precedes each record in a group, and is escaped within one."""
+
 _OFFSET = 2**63
+_ESCAPE, _ESCAPED_ESCAPE, _ESCAPED_START = b"\xf6", b"\xf6\0", b"\xf6\1"
+_TAIL = np.dtype([("player", ">u4"), ("meta", ">i8")])
+_WITH_ID, _WITHOUT_ID = b"\1", b"\0"
 
 
 class Record(Struct, array_like=True, gc=False, omit_defaults=True):
@@ -68,6 +72,11 @@ class Record(Struct, array_like=True, gc=False, omit_defaults=True):
         return WHOLE in self.prefixes
 
 
+class Layout(NamedTuple):
+    head: int  # the length of a key's merit and time
+    group: int  # the records in one field of a shard's hash, if every player has one
+
+
 class Difference(NamedTuple):
     removed: list[bytes]
     added: list[bytes]
@@ -76,7 +85,7 @@ class Difference(NamedTuple):
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Record).decode
-_USUAL = Record(b"", SCORED, (WHOLE,), (), b"")
+_USUAL = Record(_WITH_ID, SCORED, (WHOLE,), (), b"")
 
 
 def head_bytes(fold: Fold) -> int:
@@ -84,22 +93,37 @@ def head_bytes(fold: Fold) -> int:
     return merit_bytes(fold) + NUMBER_BYTES
 
 
+def layout_of(fold: Fold) -> Layout:
+    """A field costs 80 bytes beyond its records, and is read whole. Records with subtotals can be long."""
+    return Layout(head_bytes(fold), 32 if fold.cells == NO_CELLS else 2)
+
+
 def packed(record: Record, head: int) -> bytes:
     key = record.key
     end = key.index(0, head)
-    rest = replace(record, key=key[end + 5 :])
-    return key[:head] + crc32(key[head:end]).to_bytes(4) + (b"" if rest == _USUAL else _encode(rest))
+    rest = replace(record, key=(_WITH_ID if end > head else _WITHOUT_ID) + key[end + 5 :])
+    stored = key[:head] if rest == _USUAL else key[:head] + _encode(rest)
+    return stored.replace(_ESCAPE, _ESCAPED_ESCAPE).replace(RECORD_START, _ESCAPED_START)
 
 
 def unpacked(stored: bytes, head: int, player: int, id: bytes) -> Record:
-    """The inverse of `packed`, if `has_id` is true."""
-    rest = _decode(stored[head + 4 :]) if len(stored) > head + 4 else _USUAL
-    id = id if rest.prefixes else b""
-    return replace(rest, key=b"%b%b\0%b%b" % (stored[:head], id, player.to_bytes(4), rest.key))
+    """The inverse of `packed`. `id` is ignored if the key had none."""
+    stored = stored.replace(_ESCAPED_START, RECORD_START).replace(_ESCAPED_ESCAPE, _ESCAPE)
+    if len(stored) == head:
+        return Record(stored + key_end(id, player), SCORED, _USUAL.prefixes, (), b"")
+    record = _decode(stored[head:])
+    record.key = stored[:head] + key_end(id if record.key[:1] == _WITH_ID else b"", player) + record.key[1:]
+    return record
 
 
-def has_id(stored: bytes, head: int, id: bytes) -> bool:
-    return stored[head : head + 4] == crc32(id).to_bytes(4)
+def key_end(id: bytes, player: int) -> bytes:
+    return id + player.to_bytes(5)  # The first byte is the zero that ends the id.
+
+
+def bounds_of(records: Iterable[Record], fold: Fold, *, shared: bool) -> list[bytes]:
+    """The bounds at which these players' ranks and positions in the whole ranking are counted."""
+    keys = [WHOLE + record.key for record in records if record.is_ranked]
+    return keys + [key[: len(WHOLE) + merit_bytes(fold)] for key in keys if shared]
 
 
 def _numbers_of(players: Numbers) -> list[bytes]:
@@ -121,16 +145,21 @@ def merit_bytes(fold: Fold) -> int:
 
 
 def key_start(*numbers: int) -> bytes:
-    return b"".join((number + _OFFSET).to_bytes(NUMBER_BYTES) for number in numbers)
+    return b"".join([(number + _OFFSET).to_bytes(NUMBER_BYTES) for number in numbers])
 
 
-def parsed(fold: Fold, key: bytes) -> list[int]:
-    """The player number, address of the report with meta (or zero), time, parts, score and tiebreak words."""
-    head = head_bytes(fold)
-    *merit, at = [number - _OFFSET for number in struct.unpack_from(f">{head // NUMBER_BYTES}Q", key)]
-    tail = key.index(0, head) + 1
-    player, meta = int.from_bytes(key[tail : tail + 4]), int.from_bytes(key[tail + 4 :])
-    return [player, meta, at, -merit.pop(0) if fold.parts_first else 0, *merit, *[0] * (not fold.finer_words)]
+def parsed(fold: Fold, keys: list[bytes]) -> Numbers:
+    """A row each for players, addresses of meta (or zero), times, parts, scores and tiebreak words."""
+    head, first = head_bytes(fold), int(fold.parts_first)
+    heads = np.frombuffer(b"".join([key[:head] for key in keys]), ">u8") ^ np.uint64(_OFFSET)
+    numbers = heads.view(np.int64).reshape(-1, head // NUMBER_BYTES).T
+    tails = [key[key.index(0, head) + 1 :].ljust(_TAIL.itemsize, b"\0") for key in keys]
+    tail, table = np.frombuffer(b"".join(tails), _TAIL), np.zeros((6 + fold.finer_words, len(keys)), np.int64)
+    table[0], table[1], table[2] = tail["player"], tail["meta"], numbers[-1]
+    table[4 - first : 3 - first + len(numbers)] = numbers[:-1]
+    if first:
+        table[3] *= -1
+    return table
 
 
 def difference(olds: Iterable[Record], news: Iterable[Record]) -> Difference:
@@ -196,7 +225,7 @@ def ranking_of(directory: Players, fold: Fold, records: list[Record]) -> Ranking
     ranking = Ranking(directory, fold, [])
     if not records:
         return ranking
-    table = np.array([parsed(fold, each.key) for each in records]).T.copy()
+    table = parsed(fold, [each.key for each in records])
     players, metas, times, _, scores, tiebreaks = table[:6]
     ranking.members.add(players)
     kept, highs = np.empty(len(records), KEPT), np.empty(len(records), np.int32)

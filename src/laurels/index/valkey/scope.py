@@ -1,13 +1,11 @@
-"""Reads a ranking that is spread over shards: a rank is a sum of their counts, and a page is a merge.
-
-A *cut* is a place in the merged order, as a count for each shard. The cut [2, 0, 1] is position 3.
-"""
+"""Reads a ranking that is spread over shards: a rank is a sum of their counts, and a page is a merge."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 from operator import sub
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +13,9 @@ from numpy.typing import NDArray
 from laurels.index import tuning
 from laurels.index.interface import Leaders
 from laurels.index.memory.order import TOTAL
-from laurels.index.memory.scope import WIDE_ROW, Row
+from laurels.index.memory.scope import FINER, WIDE_ROW, Row
 from laurels.index.players import Players
-from laurels.index.valkey.pinned import Pinned
+from laurels.index.valkey.pinned import Cut, Pinned
 from laurels.index.valkey.records import (
     PAST_ALL,
     WHOLE,
@@ -31,11 +29,12 @@ from laurels.index.valkey.records import (
 from laurels.index.valkey.shards import unpacked
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED
 from laurels.rules.player_flags import HIDDEN
-from laurels.rules.records import FINER_WORDS, NONE, Numbers, Records
+from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.slices import in_steps
 from laurels.rules.values import Fold
 
 _NO_ROW = NONE, 0, NONE, *[0] * (WIDE_ROW.itemsize // 8 - 3)
+_WORDS = "tiebreak", *FINER
 # An estimate's stated error, in standard deviations. About 3 estimates in 1,000 are further out.
 _DEVIATIONS = 3
 
@@ -68,7 +67,7 @@ class ShardedRanking:
 
     def best_of_each(self, attribute: str, most: int) -> Leaders:
         """The best `most` players of each segment, merged from all shards a few segments at a time."""
-        found = []
+        segments, found = [], []
         for values in in_steps(self.totals(attribute)[1], max(1, tuning.SHARD_STEP // most)):
             texts = self.directory.segment_names(attribute).texts(values)
             prefixes = dict(
@@ -83,9 +82,10 @@ class ShardedRanking:
             keys = sorted(self.pinned.keys(ranges))
             for prefix, of_segment in groupby(keys, lambda key: key[: key.index(0) + 1]):
                 for key in islice(of_segment, most):
-                    player, _, _, _, score, *_ = parsed(self.fold, key[len(prefix) :])
-                    found.append((prefixes[prefix], player, score))
-        return Leaders(*np.array(found, np.int64).reshape(-1, 3).T.copy())
+                    segments.append(prefixes[prefix])
+                    found.append(key[len(prefix) :])
+        players, _, _, _, scores, *_ = parsed(self.fold, found)
+        return Leaders(np.array(segments, np.int64), players, scores)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         opening = prefix_of(self._attributes.index(attribute), b"")[0]
@@ -120,34 +120,35 @@ class ShardedScope:
         self._shared = shared
         self._starts = [start for start, _ in edges]
         self._sizes = [stop - start for start, stop in edges]
-        self._last_cut = self._sizes
+        self._last_cut: Cut = self._sizes
         self.total = sum(self._sizes)
 
     def row(self, player: int) -> Row:
         """The player's row. It takes two round trips: one to their shard, then one to every shard."""
-        shard = self._pinned.shards.shard_of(player)
-        return self._rows(self._pinned.records([player], [shard]))[0]
+        return self.rows(np.array([player])).item()  # type: ignore[no-any-return]
 
     def rows(self, players: Numbers) -> Records:
-        return np.array(self._rows(self._records(players)), WIDE_ROW)
+        return self._rows(self._pinned.records(players))
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         """Estimated ranks and their errors, scaled up from each player's rank in their own shard."""
-        records, homes = self._records(players), self._pinned.shards.shards_of(players).tolist()
+        records, homes = self._pinned.records(players), self._pinned.shards.shards_of(players).tolist()
         bounds = defaultdict(list)
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
                 bounds[shard].append(self._prefix + self._ranked_as(record.key))
         counts = self._pinned.counts_in(bounds)
-        rough = []
+        ranks, errors = [], []
         for record, shard in zip(records, homes, strict=True):
             if record and self._prefix in record.prefixes:
                 ahead, size = counts[shard].pop(0) - self._starts[shard], self._sizes[shard]
                 rank, error = _estimate(ahead, size - 1, self.total - size)
-                rough.append((self._row(record.key, rank, rank - 1), error))
             else:
-                rough.append((self._rows([record])[0], 0))
-        return rough
+                rank = error = 0
+            ranks.append(rank)
+            errors.append(error)
+        rows = self._placed(records, ranks, [rank - 1 for rank in ranks])
+        return list(zip(rows.tolist(), errors, strict=True))
 
     def page(self, position: int, limit: int) -> Records:
         """One round trip near the top. A deep page takes a few more, to find where it starts."""
@@ -162,14 +163,12 @@ class ShardedScope:
         }
         keys = sorted(self._keys(ranges))[position - sum(lows) :][:count]
         if self._prefix == listed(self._prefix):  # Outcomes are in records, not in keys.
-            return self.rows(np.array([parsed(self._ranking.fold, key)[0] for key in keys]))
+            return self.rows(parsed(self._ranking.fold, keys)[0])
         rank = 1 + (sum(self._cuts([self._ranked_as(keys[0])])[0]) if self._shared and position else position)
-        rows = []
-        for place, key in enumerate(keys):
-            if place and self._ranked_as(key) != self._ranked_as(keys[place - 1]):
-                rank = position + place + 1
-            rows.append(self._row(key, rank, position + place))
-        return np.array(rows, WIDE_ROW)
+        merits = list(map(self._ranked_as, keys))
+        ranks = {merits[0]: rank}
+        ranked = [ranks.setdefault(merit, place) for place, merit in enumerate(merits, position + 1)]
+        return self._table(keys, ranked, range(position, position + len(keys)))
 
     def count_better(
         self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
@@ -184,7 +183,7 @@ class ShardedScope:
 
     def among(self, me: int, friends: NDArray[np.int32], first: int) -> tuple[Records, int, Records, int]:
         friends = friends[friends != me]
-        own, *others = self._records(np.array([me, *friends.tolist()]))
+        own, *others = self._pinned.records(np.array([me, *friends.tolist()]))
         flags = self._ranking.directory.table.ids.flags
         shown = [
             record
@@ -193,69 +192,78 @@ class ShardedScope:
         ]
         mine = [own] if own and self._prefix in own.prefixes else []
         ahead = sum(each.key < self._ranked_as(mine[0].key) for each in shown) if mine else NONE
-        rows = np.array(
-            self._rows([*mine, *sorted(shown + mine, key=lambda each: each.key)[:first]]), WIDE_ROW
-        )
+        rows = self._rows([*mine, *sorted(shown + mine, key=lambda each: each.key)[:first]])
         return rows[len(mine) :], len(shown) + len(mine), rows[: len(mine)], ahead
 
     def groups(self, players: NDArray[np.int32]) -> Records:
         """One round trip, since a group is ranked from its players' records alone."""
         seated = (players != NONE).sum(axis=1).tolist()
-        found, rows = iter(self._records(players[players != NONE].astype(np.int64))), []
+        found = iter(self._pinned.records(players[players != NONE]))
+        placed: list[tuple[Record | None, int, int]] = []
         for count in seated:
             records = [*islice(found, count), *[None] * (players.shape[1] - count)]
             keys = {seat: each.key for seat, each in enumerate(records) if each and WHOLE in each.prefixes}
             ranks: dict[bytes, int] = {}
             for place, seat in enumerate(sorted(keys, key=keys.__getitem__), 1):
-                rank = ranks.setdefault(self._ranked_as(keys[seat]), place)
-                rows.append(self._row(keys[seat], rank, seat, records[seat]))
-            others = [seat for seat in range(len(records)) if seat not in keys]
-            for seat, row in zip(others, self._rows([records[seat] for seat in others]), strict=True):
-                rows.append((*row[:2], seat, *row[3:]))
-        return np.array(rows, WIDE_ROW)
+                placed.append((records[seat], ranks.setdefault(self._ranked_as(keys[seat]), place), seat))
+            placed += [(each, 0, seat) for seat, each in enumerate(records) if seat not in keys]
+        seats = [seat for _, _, seat in placed]
+        rows = self._placed([each[0] for each in placed], [each[1] for each in placed], seats)
+        rows["position"] = seats
+        return rows
 
     def _bound(self, score: int, parts: int) -> bytes:
         fold = self._ranking.fold
         return key_start(-parts) * fold.parts_first + key_start(score * fold.score_sign)
 
-    def _records(self, players: Numbers) -> list[Record | None]:
-        shards = self._pinned.shards.shards_of(players).tolist()
-        return self._pinned.records(players.tolist(), shards)
+    def _rows(self, records: list[Record | None]) -> Records:
+        prefix = self._prefix
+        keys = [record.key for record in records if record and prefix in record.prefixes]
+        ahead = list(map(sum, self._cuts([*keys, *map(self._ranked_as, keys)] if self._shared else keys)))
+        positions, ranks = ahead[: len(keys)], [count + 1 for count in ahead[len(ahead) - len(keys) :]]
+        if len(keys) < len(records):
+            are_in = [bool(record and prefix in record.prefixes) for record in records]
+            positions, ranks = _spread(positions, are_in, NONE), _spread(ranks, are_in, 0)
+        return self._placed(records, ranks, positions)
 
-    def _rows(self, records: list[Record | None]) -> list[Row]:
-        keys = [record.key for record in records if record and self._prefix in record.prefixes]
-        bounds = list(dict.fromkeys([*keys, *map(self._ranked_as, keys)]))
-        ahead = dict(zip(bounds, map(sum, self._cuts(bounds)), strict=True))
-        rows = []
-        for record in records:
-            if not record or record.marks & (SCORED | MISSED_DAYS) != SCORED:
-                rows.append(_NO_ROW)
-            elif self._prefix in record.prefixes:
-                rank = ahead[self._ranked_as(record.key)] + 1
-                rows.append(self._row(record.key, rank, ahead[record.key], record))
-            else:
-                rows.append(self._row(record.key, 0, NONE, record))
+    def _placed(
+        self, records: list[Record | None], ranks: Sequence[int], positions: Sequence[int]
+    ) -> Records:
+        """The rows of these records. Those that hold no standing give a row with no player."""
+        stands = [bool(each and each.marks & (SCORED | MISSED_DAYS) == SCORED) for each in records]
+        found = cast(list[Record], list(compress(records, stands)))
+        rows = self._table(
+            [each.key for each in found], [*compress(ranks, stands)], [*compress(positions, stands)]
+        )
+        rows["no_rank"] = [each.marks & NO_RANK for each in found]
+        rows["outcome"] = [each.outcome for each in found]
+        if len(found) == len(records):
+            return rows
+        with_gaps = np.full(len(records), np.array(_NO_ROW, WIDE_ROW))
+        with_gaps[stands] = rows
+        return with_gaps
+
+    def _table(self, keys: list[bytes], ranks: Sequence[int], positions: Sequence[int]) -> Records:
+        fold, rows = self._ranking.fold, np.zeros(len(keys), WIDE_ROW)
+        players, rows["meta"], rows["at"], rows["parts"], scores, *words = parsed(fold, keys)
+        rows["player"], rows["flags"] = players, self._ranking.directory.table.ids.flags[players]
+        rows["rank"], rows["position"], rows["score"] = ranks, positions, scores * fold.score_sign
+        rows["place"] = rows["rank"]
+        for index, word in enumerate(words if fold.finer_words else ()):
+            rows[_WORDS[index]] = word * fold.tiebreak_signs[index // 2]
         return rows
-
-    def _row(self, key: bytes, rank: int, position: int, record: Record | None = None) -> Row:
-        fold = self._ranking.fold
-        player, meta, at, parts, score, *words = parsed(fold, key)
-        tiebreak, *finer = [word * fold.tiebreak_signs[index // 2] for index, word in enumerate(words)]
-        flags = self._ranking.directory.flags(player)
-        no_rank, outcome = (record.marks & NO_RANK, record.outcome) if record else (0, 0)
-        row = player, rank, position, score * fold.score_sign, tiebreak, at, meta, flags
-        return *row, rank, no_rank, parts, outcome, *finer, *[0] * (FINER_WORDS - len(finer))
 
     def _ranked_as(self, key: bytes) -> bytes:
         """The part of the key that decides its rank: with shared ties, only the merit."""
         return key[: merit_bytes(self._ranking.fold)] if self._shared else key
 
-    def _cuts(self, bounds: list[bytes]) -> list[list[int]]:
-        if not bounds:
-            return []
-        counts = self._pinned.counts([self._prefix + bound for bound in bounds])
-        cuts = [list(map(sub, each, self._starts)) for each in zip(*counts.values(), strict=True)]
-        self._last_cut = cuts[0]
+    def _cuts(self, bounds: list[bytes]) -> list[Cut]:
+        prefix = self._prefix
+        cuts = self._pinned.cuts([prefix + bound for bound in bounds])
+        if any(self._starts):
+            cuts = [list(map(sub, cut, self._starts)) for cut in cuts]
+        if cuts:
+            self._last_cut = cuts[0]
         return cuts
 
     def _keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
@@ -285,6 +293,11 @@ class ShardedScope:
             places = {width // 2, max(0, guess - margin), min(width - 1, guess + margin)}
             first = self._starts[shard] + lows[shard]
             cuts = self._cuts(self._keys({shard: [(first + place, first + place + 1) for place in places]}))
+
+
+def _spread(values: list[int], are_given: list[bool], filler: int) -> list[int]:
+    given = iter(values)
+    return [next(given) if is_given else filler for is_given in are_given]
 
 
 def _estimate(ahead: int, sample: int, others: int) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from redis.crc import key_slot
 from redis.exceptions import NoScriptError
 
 from laurels.index.valkey.nodes import Command, Nodes
-from laurels.index.valkey.records import Record, difference, packed
+from laurels.index.valkey.records import RECORD_START, Layout, Record, difference, packed
 from laurels.rules.records import Mark, Numbers
 
 KINDS = (b"head", b"standings", b"order", b"totals", b"undo")
@@ -24,9 +24,10 @@ FILLING = -1
 
 # A write of more records is left out of the undo log, so its concurrent readers start again.
 _UNDONE_RECORDS = 2048
-# The records in one field of a shard's hash, if all players have one. A field costs 80 bytes beyond them.
-_GROUP = 32
-_PLACE = struct.Struct(">IH")
+_PLACE = struct.Struct(">IBBB")
+# Each byte of a slot has seven bits, so that it cannot be a RECORD_START.
+_SLOTS = 1 << 14
+_MULTIPLIERS = tuple(np.array([0x9E3779B1, 0x85EBCA6B, 0x2545F491], np.uint32))
 _STAMP = struct.Struct(">qqqqq")
 
 
@@ -77,9 +78,9 @@ class Write(NamedTuple):
 
 
 class Shards:
-    def __init__(self, nodes: Nodes, name: bytes, tags: list[int], head: int) -> None:
-        """`head` is the `head_bytes` of the ranking's keys."""
-        self.head = head
+    def __init__(self, nodes: Nodes, name: bytes, tags: list[int], layout: Layout) -> None:
+        self.head = layout.head
+        self._span = min(_SLOTS, layout.group * len(tags))
         self.name = name
         self.tags = tags
         self._nodes = nodes
@@ -91,15 +92,17 @@ class Shards:
 
     def shards_of(self, players: Numbers) -> Numbers:
         """Each player's shard. Hashing makes each shard a random sample, whatever order players joined in."""
-        return _hashed(players.astype(np.uint64)).astype(np.int64) % len(self.tags)  # type: ignore[no-any-return]
-
-    def shard_of(self, player: int) -> int:
-        return _hashed(player) % len(self.tags)  # type: ignore[no-any-return]
+        hashes = players.astype(np.uint32)
+        for multiplier in _MULTIPLIERS:
+            hashes *= multiplier
+            hashes ^= hashes >> 15
+        return hashes.astype(np.int64) % len(self.tags)
 
     def places_of(self, players: list[int]) -> list[bytes]:
-        """Where each player's record is in their shard: a field of the hash, and a slot in that field."""
-        span = _GROUP * len(self.tags)
-        return [_PLACE.pack(*divmod(player, span)) for player in players]
+        """Where each player's record is in their shard: a field of the hash, and what precedes it there."""
+        pack, start = _PLACE.pack, RECORD_START[0]
+        slots = map(divmod, players, repeat(self._span))
+        return [pack(field, start, slot >> 7, slot & 127) for field, slot in slots]
 
     def stamps(self) -> list[bytes]:
         return [reply[0] for reply in self.read(dict.fromkeys(range(len(self)), (LOST, b"stamp")))]
@@ -127,14 +130,6 @@ class Shards:
             if isinstance(replies[place], NoScriptError):
                 (replies[place],) = self._nodes.run([call(shard, b"EVAL", script)])
         return replies
-
-
-def _hashed(number: Any) -> Any:
-    """A 32-bit hash, the same for an int as for an element of a uint64 array."""
-    for multiplier in (0x9E3779B1, 0x85EBCA6B, 0x2545F491):
-        number = number * multiplier & 0xFFFFFFFF
-        number ^= number >> 15
-    return number
 
 
 def _arguments(shards: Shards, write: Write, now: int) -> Command:

@@ -25,11 +25,11 @@ for place, change in ipairs({{'ZREM', order}, {'ZADD', order}}) do
     first = last + 1
 end
 for place = first, first + ARGV[8] - 1 do
-    local group, slot = group_at(ARGV[place])
-    group[slot] = ARGV[place]:sub(7)
+    local field, group, start, stop = locate(ARGV[place])
+    changed_groups[field] = group:sub(1, start - 1) .. ARGV[place]:sub(5) .. group:sub(stop)
 end
-for field, group in pairs(groups) do
-    redis.call('HSET', standings, field, cmsgpack.pack(group))
+for field, group in pairs(changed_groups) do
+    redis.call('HSET', standings, field, group)
 end
 first = first + ARGV[8]
 for place = first, first + ARGV[9] - 1, 4 do

@@ -28,6 +28,7 @@ def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
         board = state.catalog.boards[number]
         if len(reports := state.history.read(board, entries)):
             state.receipts.add(number, reports["player"], reports["id_hash"], reports["address"])
+            state.recent_reports.add(board, reports, entries[-1].position)
             if watch := board.watches.get(entries[0].position - 1):
                 loaded = {period: each for period in watch.periods if (each := board.rankings.get(period))}
                 watch.effects |= watch.trace(state.players, loaded, reports, partial(_count, state, board))

@@ -64,7 +64,7 @@ class Rankings:
         self._first_uses = (0, 0)  # the use counter at the start of the last hour, and of this one
 
     def acquire(
-        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
+        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool, needs: int
     ) -> Readable:
         """Returns the period's ranking, which does not change until `release`. May raise MustWait."""
         state.lock.acquire()

@@ -27,6 +27,7 @@ from laurels.rules.times import HOUR
 from laurels.store.directory import Directory
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
+from laurels.store.history.recent_reports import RecentReports
 from laurels.store.leagues.ladder import Ladder, LeagueEvent, restored_ladders
 from laurels.store.projections import APPLIERS
 from laurels.store.projections.players import PROFILE_EVENTS, add_profile_receipts
@@ -70,6 +71,9 @@ class State:
         self.receipts = Receipts(saved_in / "receipts", folder / "receipts", ledger.holds)
         self.history = History(ledger, self.players, self.receipts, key)
         self.versions = Versions(self.receipts)
+        self.recent_reports = RecentReports(self.mark.position)
+        self.newest = self.mark
+        """The mark that the state has reached, or is on its way to. It holds nothing from a later entry."""
         boards = self.catalog.boards.values()
         self.named = {each.name: each for each in boards if each.number not in self.catalog.staged}
         self.names = sorted(self.named)
@@ -114,6 +118,7 @@ class State:
     def apply(self, entries: list[LogEntry]) -> None:
         """Applies the next entries in the log. Reports are grouped by board, and folded in batches."""
         reports: dict[int, list[LogEntry]] = defaultdict(list)
+        self.newest = Mark(entries[-1].position, entries[-1].token)
         applied = [events.decode(entry.body) for entry in entries if entry.stream in (EVENTS, JOINS)]
         if applied:
             self.revising = {event.board for event in applied if type(event) is events.Revised}
@@ -128,14 +133,16 @@ class State:
                 if not isinstance(event, (events.Joined, *PROFILE_EVENTS)):
                     apply_reports(self, reports)
                     reports.clear()
+                    self.recent_reports.forget(entry.position)
                 self._apply_event(event, entry.position)
                 if entry.stream == EVENTS and not isinstance(event, LeagueEvent):
                     self.last_event = entry.position
         apply_reports(self, reports)
         if missed:
+            self.recent_reports.forget(self.newest.position)
             self.discard_rankings()
         self.unsaved += _ENTRY_COST * len(entries)
-        self.catalog.mark = Mark(entries[-1].position, entries[-1].token)
+        self.catalog.mark = self.newest
         self.revising = ()
         self.receipts.reached(self.mark)
         self.versions.note(entries, applied)

@@ -81,18 +81,18 @@ class ShardedRankings(Rankings):
         self._complaint = ""
 
     def acquire(
-        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool
+        self, state: State, board: Board, period: Period, for_strangers: bool, quick: bool, needs: int
     ) -> Readable:
         """The period's ranking. For a sharded period, it takes no lock.
 
-        It pins the shards at the state's log position or a later one.
+        It pins the shards at the state's log position, or at `needs` if that is earlier, or at a later one.
         """
         if not self._is_in_shards(board, period):
-            return super().acquire(state, board, period, for_strangers, quick)
+            return super().acquire(state, board, period, for_strangers, quick, needs)
         if quick:
             raise MustWait(brief=True)
         with state.lock:
-            position, key = state.mark.position, (board.number, period)
+            position, key = min(needs, state.mark.position), (board.number, period)
             if not is_near(period, self._replica.now()):
                 if key not in self._old:
                     raise MustWait(partial(self._admit, board, period, for_strangers))
@@ -100,7 +100,7 @@ class ShardedRankings(Rankings):
             if key not in self._followers and not board.rows_in(period):
                 empty = Ranking(state.players, fold_for(board.rules, period), board.rules.segments)
                 empty.arrange()
-                empty.position = position
+                empty.position = state.mark.position
                 return empty
             follower = self._follower(state, board, period)
             follower.was_read = True
@@ -118,7 +118,10 @@ class ShardedRankings(Rankings):
             watch.pins[period] = follower.ranking if follower and follower.board is watch.board else None
 
     def trace(self, state: State, watch: Watch, period: Period, quick: bool) -> None:
-        """From this server's last snapshot, or else from the shards as they are, or else from the ledger."""
+        """The step that writes a commit to the shards finds its effects, if this server takes that step.
+
+        Otherwise they come from this server's last snapshot, the shards as they are, or the ledger.
+        """
         board = watch.board
         if not self._is_in_shards(board, period) or state.catalog.boards.get(board.number) is not board:
             return
@@ -130,6 +133,9 @@ class ShardedRankings(Rankings):
             last = watch.pins.pop(period)
             with state.lock:
                 follower, rows = self._follower(state, board, period), board.rows_in(period)
+            with suppress(MustWait):
+                if follower.is_alone:
+                    follower.reach(watch.through, tuning.REFILL_PATIENCE_SECONDS)
             for snapshot in (lambda: last, follower.as_it_is):
                 with suppress(MustWait):
                     if period not in watch.effects and (pin := snapshot()):

@@ -21,15 +21,17 @@ from laurels.index import tuning
 from laurels.index.interface import MustWait
 from laurels.index.memory.ranking import NOBODY, Ranking
 from laurels.index.valkey.keyspace import Keyspace
-from laurels.index.valkey.pinned import REMEMBERED, Pinned
-from laurels.index.valkey.records import Record, head_bytes, records_of
+from laurels.index.valkey.pinned import REMEMBERED, Known, Pinned
+from laurels.index.valkey.records import bounds_of, layout_of, ranking_of, records_of
 from laurels.index.valkey.scope import ShardedRanking
 from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
 from laurels.rules.changes import RECOUNTING_RULES
 from laurels.rules.periods import Period
 from laurels.rules.records import START, Mark, Numbers
+from laurels.store.rankings.effects import Watch
+from laurels.store.rankings.sharded.effects import Tracer, trace_from
 from laurels.store.rankings.sharded.slices import built, slices_of
-from laurels.store.rankings.sharded.steps import next_step, take_step
+from laurels.store.rankings.sharded.steps import Step, next_step, records_in, replay_into
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -62,7 +64,7 @@ def shards_for(keyspace: Keyspace, board: Board, period: Period) -> Shards:
     rules += [board.finish_time(period.ends)]
     rules += ["frozen"] if board.compaction.is_frozen(period) else []
     identity = msgspec.json.encode([board.number, board.recounts, period, rules])
-    return keyspace.shards(identity, head_bytes(board.fold_for(period)))
+    return keyspace.shards(identity, layout_of(board.fold_for(period)))
 
 
 class Follower:
@@ -76,7 +78,8 @@ class Follower:
         self._turn = threading.Lock()
         self._aside: Future[ShardedRanking] | None = None
         self._aside_began = 0.0
-        self._is_alone = False
+        self.is_alone = False
+        """Whether its last update found the shards as it had left them."""
 
     @property
     def is_current(self) -> bool:
@@ -139,8 +142,10 @@ class Follower:
         position, *others = set(self._positions(stamps, set(), {}))
         if others or position is None or position == FILLING:
             return None
-        pinned, segments = Pinned(self._state.players, self.shards, stamps, {}), self.board.rules.segments
-        return ShardedRanking(self._state.players, self._fold, segments, pinned, position)
+        return self._ranking_at(position, Pinned(self._state.players, self.shards, stamps))
+
+    def _ranking_at(self, position: int, pinned: Pinned) -> ShardedRanking:
+        return ShardedRanking(self._state.players, self._fold, self.board.rules.segments, pinned, position)
 
     def notice_loss(self) -> None:
         """Drops the pinned ranking if the shards' stamps changed, so that a refill can start before the next
@@ -153,26 +158,22 @@ class Follower:
         state, last, rounds = self._state, self.ranking and self.ranking.pinned, 0
         trusted = set(last.stamps if last else ())
         # If no other server has been writing, reuse the last stamps. If they are stale, the write just fails.
-        stamps = list(last.stamps) if last and self._is_alone and not last.is_broken else self.shards.stamps()
-        self._is_alone = True
-        recent: dict[int, Record | None] = {}
+        stamps = list(last.stamps) if last and self.is_alone and not last.is_broken else self.shards.stamps()
+        self.is_alone = True
+        recent = Known()
         first_seen: dict[bytes, float] = {}
         while True:
             self._check()
-            self._is_alone &= trusted.issuperset(stamps)
+            self.is_alone &= trusted.issuperset(stamps)
             positions = self._positions(stamps, trusted, first_seen)
             # A refill may have read an id just before its erasure, and written it after garbage collection.
             needed = max(needed, min(state.catalog.last_erasure, state.mark.position))
             known = [position for position in positions if position is not None]
             if len(known) == len(positions) and min(known) == max(known) >= needed:
-                pinned, segments = (
-                    Pinned(state.players, self.shards, stamps, recent),
-                    self.board.rules.segments,
-                )
-                self.ranking = ShardedRanking(state.players, self._fold, segments, pinned, known[0])
+                self.ranking = self._ranking_at(known[0], Pinned(state.players, self.shards, stamps, recent))
                 return self.ranking
             lost = [shard for shard, position in enumerate(positions) if position is None]
-            rounds, recent = rounds + 1, {}
+            rounds, recent = rounds + 1, Known()
             if in_a_read and (rounds > _ROUNDS_IN_A_READ or FILLING in known or (lost and self._is_large())):
                 raise _TooLong
             if FILLING in known:
@@ -220,36 +221,53 @@ class Follower:
 
     def _step(
         self, group: list[int], stamps: list[bytes], trusted: set[bytes], after: int, through: int
-    ) -> dict[int, Record | None]:
-        """Advances the shards in `group` by one step.
-
-        Returns the records written, as a cache for the replies.
-        """
-        state, board = self._state, self.board
+    ) -> Known:
+        """Advances the shards in `group` by one step. Returns what the replies to its commits will ask."""
+        state, board, period = self._state, self.board, self.period
         has_events = after < max(state.last_event, self._began_at)
-        step = next_step(state, board, self.period, self._fold, after, through, has_events=has_events)
-        players = step.players()
-        homes = self.shards.shards_of(players)
-        if len(group) < len(self.shards):
-            players, homes = players[np.isin(homes, group)], homes[np.isin(homes, group)]
+        step = next_step(state, board, period, self._fold, after, through, has_events=has_events)
         pinned = self.ranking and self.ranking.pinned
         if not pinned or pinned.stamps != stamps:
-            pinned = Pinned(state.players, self.shards, stamps, {})
-        olds = pinned.records(players.tolist(), homes.tolist())
-        news = take_step(state, board, self.period, step, players, olds)
-        changed = np.array([old != new for old, new in zip(olds, news, strict=True)], np.bool_)
-        stamp, writes = Stamp(step.through, self._seen()), []
-        for shard in group:
-            rows = np.flatnonzero(changed & (homes == shard)).tolist()
+            pinned = Pinned(state.players, self.shards, list(stamps))
+        players, is_level = step.players(), len(group) == len(self.shards)
+        if not is_level:
+            step.keep_only(players := players[np.isin(self.shards.shards_of(players), group)])
+        watches = self._watches(pinned, after, step) if is_level else []
+        tracer = Tracer(state, period, watches, only_watched=False)
+        fetched = pinned.records(np.concatenate([players, tracer.others(players)]))
+        scratch = ranking_of(state.players, self._fold, folded := list(filter(None, fetched)))
+        replay_into(scratch, state, board, period, step, tracer.fold(scratch, step), step.through)
+        olds, news = fetched[: len(players)], records_in(scratch, state, board, players)
+        known = Known(dict(zip(players.tolist(), news, strict=True)) if len(news) <= REMEMBERED else {})
+        replied = (known.records.get(player) for each in tracer.reporters for player in each.tolist())
+        bounds = bounds_of(filter(None, replied), self._fold, shared=board.rules.ties != "first")
+        known.cuts = tracer.finish(pinned, folded, bounds)
+
+        # Without a read of the ledger, no restore or purge can have changed what the step found.
+        stamp = Stamp(step.through, self._seen() if step.reads_ledger or scratch.refolds else state.newest)
+        self._check()
+        changed: dict[int, list[int]] = {shard: [] for shard in group}
+        for row, home in enumerate(self.shards.shards_of(players).tolist()):
+            if olds[row] != news[row]:
+                changed[home].append(row)
+        writes = []
+        for shard, rows in changed.items():
             its_news, its_olds = [new for row in rows if (new := news[row])], [olds[row] for row in rows]
             following = stamp.following(stamps[shard], its_olds, its_news)
             writes.append(
                 Write(shard, stamps[shard], following, players[rows], its_news, its_olds, forgets=step.erases)
             )
-        is_written = self._write(writes, stamps, trusted, first_alone=not self._is_alone) == group
-        return (
-            dict(zip(players.tolist(), news, strict=True)) if is_written and len(news) <= REMEMBERED else {}
-        )
+        is_written = self._write(writes, stamps, trusted, first_alone=not self.is_alone) == group
+        return known.after(writes) if is_written else Known()
+
+    def _watches(self, pinned: Pinned, after: int, step: Step) -> list[Watch]:
+        """Those within the step that lack their effects. One that the step cuts short is traced at once."""
+        with self._state.lock:
+            watches = [each for each in self.board.watches.values() if after <= each.after < step.through]
+        wanted = [each for each in watches if self.period in each.periods and self.period not in each.effects]
+        if wanted and wanted[-1].through > step.through:
+            trace_from(self._state, wanted.pop(), self.period, self._ranking_at(after, pinned))
+        return wanted
 
     def _refill(self, group: list[int], stamps: list[bytes], trusted: set[bytes]) -> None:
         """Builds the ranking a slice at a time, and sends each shard in `group` its players."""
