@@ -69,6 +69,29 @@ def test_keys_and_revocations_hold_on_the_other_at_once(servers, clients):
                 holder.board("turns").submit("ada", 1)
 
 
+def test_reads_go_on_when_the_ledger_drops_every_connection(clients, ledger):
+    one, other = clients
+    one.set_board("dropped", keep="sum")
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    for number in range(1, 4):
+        assert sql(ledger, f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+        one.board("dropped").submit("ada", 1)
+        assert other.board("dropped").rank("ada").score == number
+
+
+def test_a_submit_that_skips_the_others_reports_still_obeys_its_rules_and_counts_them(servers, clients):
+    one, other = clients
+    one.set_board("skipped", keep="sum")
+    url, headers = f"{servers[1].url}/v1/boards/skipped/scores", {"Authorization": f"Bearer {servers[0].key}"}
+    reply = httpx.post(url, json={"player": "ada", "score": 1}, headers=headers, trust_env=False)
+    assert reply.json()["code"] == "id_required"
+    for number in range(1, 21):
+        standing = clients[number % 2].board("skipped").submit("ada", 1).standings["all"]
+        assert standing.score == number
+    one.board("skipped").submit("bo", 1, id="once")
+    assert other.board("skipped").submit("bo", 1, id="once").status == "duplicate"
+
+
 def test_a_live_stream_shows_the_other_servers_reports(servers, clients):
     clients[0].set_board("live", public=True)
     with httpx.stream("GET", f"{servers[1].url}/v1/boards/live/live", trust_env=False) as stream:

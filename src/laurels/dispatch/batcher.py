@@ -42,12 +42,18 @@ class Batcher:
     """Answers on a thread, one round at a time. A caller always gets a round that starts after it asks.
 
     `finish` turns a round's answers into the final ones, on the event loop and before the next round.
+    `pause` takes a round's size, and gives the seconds to wait before the next.
     """
 
     def __init__(
-        self, name: str, answer_all: AnswerAll, finish: AnswerAll = list, bound: float = WAITING
+        self,
+        name: str,
+        answer_all: AnswerAll,
+        finish: AnswerAll = list,
+        bound: float = WAITING,
+        pause: Callable[[int], float] = lambda size: 0,
     ) -> None:
-        self._answer_all, self._finish, self._bound = answer_all, finish, bound
+        self._answer_all, self._finish, self._bound, self._pause = answer_all, finish, bound, pause
         self._thread = ThreadPoolExecutor(1, f"laurels-{name}")
         self._waiting: deque[tuple[Any, asyncio.Future[Any]]] = deque()
         self._running = False
@@ -75,7 +81,10 @@ class Batcher:
     def _end(self, futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
         settle(futures, _answers(self._finish, list(answers)))
         # After the replies, so that the next round does not compete with them for the GIL.
-        self._loop.call_soon(self._begin)
+        if seconds := self._pause(len(futures)):
+            self._loop.call_later(seconds, self._begin)
+        else:
+            self._loop.call_soon(self._begin)
 
     def close(self) -> None:
         self._waiting.clear()

@@ -48,6 +48,7 @@ Returns the reply, its JSON, or an asynchronous generator of pieces of its JSON.
 """
 
 _BRIEF_WAIT = object()
+_BUSY_COMMIT, _TURN_SECONDS = 4, 0.002
 _CHANGE_THREADS = 8
 _WAITING_CHANGES = 1024
 
@@ -67,7 +68,7 @@ class Dispatcher:
         self.partial_friends = PartialFriends(self.reads)
         self.catch_up = CatchUp(service, has_streams) if store.is_shared else None
         # One commit runs at a time, on its own thread. It takes every report that arrived during the last.
-        self._commits = Batcher("commit", self._commit, self._replies_now, bound=inf)
+        self._commits = Batcher("commit", self._commit, self._replies_now, bound=inf, pause=self._pause)
         self._replies = Batcher("replies", partial(replies, store.read))
 
     def admit(self, caller: Caller, access: Access, path: dict[str, str]) -> Caller:
@@ -150,6 +151,10 @@ class Dispatcher:
     def _commit(self, submissions: list[Submission]) -> list[Submission]:
         self.service.commits.flush()
         return submissions
+
+    def _pause(self, submits: int) -> float:
+        """Busy servers that take turns at one ledger do more with fewer, larger commits."""
+        return _TURN_SECONDS if submits >= _BUSY_COMMIT and self.service.store.takes_turns else 0
 
     def _replies_now(self, submissions: list[Submission]) -> Sequence[Any]:
         """Builds the replies without waiting, or gives None for each if any must wait or fails.

@@ -54,6 +54,7 @@ class Replica:
         self.closed = False
         self.writable = True
         """False in a read-only follower. Also False after a failed commit, until a commit succeeds."""
+        self.takes_turns, self._last_written = False, 0
         self.reloads = 0
         """How many times the state was discarded and reloaded. A reload may renumber the players."""
         state.replay_all()
@@ -176,6 +177,9 @@ class Replica:
             self.writable = False
             raise
         self.writable = True
+        if appended := transaction.changes.appended:
+            self.takes_turns = appended[0].position != self._last_written + 1
+            self._last_written = appended[-1].position
 
     def _follow(self, news: News) -> None:
         """Applies `news` and any later entries.

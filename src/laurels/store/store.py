@@ -132,6 +132,11 @@ class Store:
         return self._replica.writable
 
     @property
+    def takes_turns(self) -> bool:
+        """Whether another process committed between this one's last two commits."""
+        return self._replica.takes_turns
+
+    @property
     def reloads(self) -> int:
         """Increases when the state is discarded and reloaded. Cached player numbers are then invalid."""
         return self._replica.reloads

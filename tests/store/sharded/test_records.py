@@ -23,3 +23,13 @@ def test_an_erased_player_is_found_among_many_who_tie(tiny, deployment, redis_cl
         arena.rows()
         assert player not in contents(redis_cluster)
     assert [player for _, player, _ in arena.rows(limit=100, segment="team:red")] == players
+
+
+def test_records_may_hold_the_bytes_that_separate_them(deployment):
+    arena = deployment.board(keep="latest", order="asc")
+    scores = [0xF5, 0xF6, 0xF5F5, 0xF601, 0xF600, 0xF5_00_01, 0xF6F5F6, 0xF6_00_01]
+    for shift in range(2):
+        sent = {f"p{number}": scores[number - shift] for number in range(len(scores))}
+        arena.submit_each(**sent)
+        assert {player: arena.rank(player).score for player in sent} == sent
+        assert [score for _, _, score in arena.rows()] == sorted(scores)

@@ -125,7 +125,7 @@ class ShardedScope:
 
     def row(self, player: int) -> Row:
         """The player's row. It takes two round trips: one to their shard, then one to every shard."""
-        return self.rows(np.array([player])).item()  # type: ignore[no-any-return]
+        return cast(Row, self.rows(np.array([player])).item())
 
     def rows(self, players: Numbers) -> Records:
         return self._rows(self._pinned.records(players))
