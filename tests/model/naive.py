@@ -9,7 +9,16 @@ from math import inf
 import msgspec
 
 from laurels.api.boards import EDITION, Rules
-from tests.model.periods import LAST_ZONE, day_of, day_range, periods_ending, periods_holding, placed, seasons
+from tests.model.periods import (
+    LAST_ZONE,
+    day_of,
+    day_range,
+    periods_ending,
+    periods_holding,
+    placed,
+    rolling_days,
+    seasons,
+)
 from tests.model.roster import Roster
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -27,6 +36,10 @@ def listed(value):
 
 def four_numbers(tiebreak):
     return tuple(map(Fraction, [*listed(tiebreak), 0, 0, 0, 0][:4]))
+
+
+def has_rewards(tiers):
+    return any(tier.get("reward") is not None for tier in tiers)
 
 
 def is_bare_date(at):
@@ -113,6 +126,7 @@ class Board:
     horizon: date = date.min
     cut: date = date.min
     begun: date | None = None  # the horizon of a compaction that has begun but not finished
+    first_day_needed: date = date.max  # by the periods that have yet to settle; see settling.py
     carried: dict = field(default_factory=dict)  # by (window, period): the old reports that it still counts
     dropped: dict = field(default_factory=dict)  # by (window, period): how many ranked players it dropped
     erased: list = field(default_factory=list)  # the reports of erased players, for finished periods
@@ -380,6 +394,10 @@ class Model:
         if rules["schedule"] and (rules["seasons"] or "season" not in rules["windows"]):
             raise Refused("invalid")
         if rules["best_parts"] and not rules["sum_over"]:
+            raise Refused("invalid")
+        first = rules["windows"][0]
+        is_moved = has_rewards(board.rules["tiers"]) and first != board.rules["windows"][0]
+        if has_rewards(rules["tiers"]) and (is_moved or first == "all" or rolling_days(first) > 1):
             raise Refused("invalid")
         if board.needs_compacted_reports(rules):
             raise Refused("compacted")

@@ -8,7 +8,8 @@ from tests.model.periods import day_range, periods_holding, rolling_days, season
 
 def horizon_of(board, now):
     """The day before which a compaction that began now would compact."""
-    return min(board.first_day_kept(now), board.last_day_begun(board.cutoff(now)))
+    needed = max(board.first_day_needed, board.horizon)
+    return min(board.first_day_kept(now), board.last_day_begun(board.cutoff(now)), needed)
 
 
 def has_work(board, now):
