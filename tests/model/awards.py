@@ -15,10 +15,11 @@ from tests.model.compare import agree, plain, same
 from tests.model.events import EventSimulation
 from tests.model.machine import Failed
 from tests.model.naive import Refused
+from tests.model.periods import period_of_day
 from tests.model.settling import LIFE, Awards
 from tests.model.simulation import random_faults, simulation_of
 
-REWARDS = [{"gems": 5}, 0, "hat", None]
+REWARDS = [{"gems": 5}, 0, "hat", [1], None]
 # A request settles what is due when it starts. The model cannot say whether a period that falls due during
 # one of these comes before it or after. Nor does it predict which periods are announced before a step back.
 _LEFT_OUT = ["load_amid_changes", "recount", "purge", "step_back", "deliver"]
@@ -29,15 +30,16 @@ def simulate_awards(deploy, seed):
     with simulation_of(deploy, seed, kind=AwardSimulation) as life:
         life.machine.storage.plan(random_faults(Random(life.random.random())))
         life.begin(delivering=False)
-        life.run(life.random.choice([40, 60, 80]))
+        life.run(life.random.choice([30, 40, 60]))
         life.end()
     return len(life.awards.given)
 
 
 class AwardSimulation(EventSimulation):
     steps = {step: weight for step, weight in EventSimulation.steps.items() if step not in _LEFT_OUT} | {
-        "pass_time": 25,
-        "batch": 25,
+        "remake_board": 0.3,
+        "play_a_day": 25,
+        "review": 20,
         "freeze": 1,
         "change_team": 1,
         "change_rewards": 3,
@@ -66,6 +68,7 @@ class AwardSimulation(EventSimulation):
         first = self.random.choice(["daily"] * 4 + ["weekly", "season", "last1d"])
         windows = list(dict.fromkeys([first, *choices.some(self.random, choices.WINDOWS, 0, 2)]))
         terms = {"entry": "anyone", "max_attempts": None, "grace": self.random.choice([0, 600, 600, None])}
+        terms["review_beyond"] = self.random.choice([None, None, None, 4])
         super().make_board(name, **{"windows": windows} | terms | self._rewards() | given)
 
     def _rewards(self):
@@ -75,6 +78,14 @@ class AwardSimulation(EventSimulation):
             "tiers": [tier | self.random.choice(rewards) for tier in tiers],
             "settle_after": self.random.choice([0, 3600, 3600, 2 * 86_400]),
         }
+
+    def play_a_day(self, name):
+        """And then move to just before, or just after, its finish or its settling."""
+        board, now = self.model.boards[name], self.model.now()
+        self.batch(name, [self.new_report(name) | {"at": now.isoformat()} for _ in range(10)])
+        waits = board.grace() + self.random.choice([0, board.rules["settle_after"]])
+        end = period_of_day(board.rules, "daily", board.day(now)).end
+        self.clock.now = end + timedelta(seconds=waits + self.random.choice([-2, -1, 0, 60]))
 
     def change_rewards(self, name):
         changed = dict(choices.some(self.random, list(self._rewards().items()), 1))

@@ -120,6 +120,7 @@ with laurels.open(f"{sys.argv[1]}/data", clock=lambda: now) as db:
         {"name": "summer", "start": "2030-06-01", "end": "2030-09-01"},
     ]
     tiers = [{"name": "champion", "top_rank": 1}, {"name": "gold", "top_percent": 50}]
+    tiers = [tier | {"reward": tier["name"]} for tier in tiers]
     rules = {"windows": ["season", "all"], "timezone": "Europe/London", "review_beyond": 500}
     league = db.set_board("league", keep="sum", ties="shared", seasons=seasons, tiers=tiers, **rules)
     matches = pl.read_csv(f"{sys.argv[1]}/matches.csv")
@@ -132,6 +133,12 @@ with laurels.open(f"{sys.argv[1]}/data", clock=lambda: now) as db:
     now = datetime.fromisoformat("2030-06-01T01:00+01:00")
     late = league.submit("ada", 100, at="2030-05-31T23:59").late
     league.export(f"{sys.argv[1]}/spring.csv", period="spring")
+    players = pl.read_csv(f"{sys.argv[1]}/spring.csv")["player"]
+    assert league.settle("spring").awards
+    db.set_player(players[0], banned=True)
+    won = [(player, db.awards(player).awards) for player in players[::50]]
+    paid = [{"player": id, "tier": db.claim_award(id, it[0].id, 1).award.reward} for id, it in won if it]
+    pl.DataFrame(paid).write_csv(f"{sys.argv[1]}/paid.csv")
     print(json.dumps([league.top(period="spring").state, late, league.top().total]))
 """
 
@@ -149,6 +156,8 @@ def test_seasons_and_prizes(laurels, tmp_path):
     expected = expected.with_columns(tier=pl.when(rank=1).then(pl.lit("champion")).otherwise(gold))
     paid = pl.read_csv(tmp_path / "spring.csv").with_columns(pl.col("tier").fill_null("none"))
     oracle.check_rows(paid, expected, ["rank", "score", "tier"])
+    claimed = paid[50::50].filter(pl.col("tier") != "none")  # The champion was banned, and nobody moved up.
+    assert pl.read_csv(tmp_path / "paid.csv").equals(claimed.select("player", "tier"))
 
 
 def test_a_step_challenge(laurels, season, tmp_path):
