@@ -7,7 +7,7 @@ from laurels.api.members import ListMembers, RemoveMember, SetMember
 from laurels.api.players import ErasePlayer
 from laurels.api.reports import SubmitBatch, Void
 from laurels.api.standings import Top
-from laurels.api.upkeep import Compact, Verify
+from laurels.api.upkeep import Compact, ResetClock, Verify
 from tests.deployment import refused
 
 DAY = "2026-03-04"
@@ -143,3 +143,16 @@ def test_a_board_that_an_import_replaces_keeps_its_roster(deployment):
     board.load([{"player": "a", "score": 2, "id": "1"}, {"player": "b", "score": 1, "id": "1"}], replace=True)
     for _ in deployment.lives():
         assert (members(board), board.rows()) == (["a", "b"], [(1, "b", 1)])
+
+
+@only_sqlite
+def test_a_departure_dated_by_a_clock_that_leapt_applies_once_it_is_reset(deployment, clock):
+    board = deployment.board(windows=["daily"])
+    board.submit("a", 1)
+    clock.advance(days=365)
+    board.call(RemoveMember, player="a")
+    assert board.rows(period=DAY) == [(1, "a", 1)]
+    clock.advance(days=-365)
+    deployment.call(ResetClock)
+    for _ in deployment.lives():
+        assert board.rows(period=DAY) == []

@@ -216,7 +216,8 @@ class Calendar:
         if window == "season":
             begun = [each for each in self.seasons if each.first_day <= today and each.first_at <= now]
             if latest := self._latest_scheduled(now):
-                begun = list(filter(None, [period == "previous" and self.season_before(latest), latest]))
+                before = self.season_before(latest) if period == "previous" else None
+                begun = [before, latest] if before else [latest]
             back = 1 if period == "current" else 2
             if len(begun) < back:
                 raise Error("period_not_found", f"There is no {period} season. Name one, or add `seasons`.")

@@ -23,8 +23,8 @@ from laurels.rules.times import DAY, FIRST_DAY, HOUR, LAST_DAY, MICROSECOND, WAL
 
 _FIELDS = 5
 _MOST_HOURS = 24 * 366
-# Enough starts to meet the shortest gap: a day's worth of minutes, or a leap cycle's worth of days.
-_CHECKED_STARTS = 1500
+# The shortest gap is sought among this many starts. If a rarer one is shorter, it cuts its season short.
+_CHECKED_STARTS = 400
 _CHECKED_FROM = datetime(2000, 1, 1)
 _CHECKED_YEARS = 60
 _MINUTE = timedelta(minutes=1)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -204,6 +205,12 @@ class Reader:
             raise MustWait
         self._replica.wait_for_commit()
         return credits_for(self._state, board, period, attribute)
+
+    def without_commits(self) -> AbstractContextManager[object]:
+        """This process applies no commit during the block. Keep it short, and enter it outside any view."""
+        if self._quick:
+            raise MustWait
+        return self._replica.write_lock
 
     def members_before(self, board: Board, end: int) -> Numbers:
         """Those who were members just before an instant, less those who are disqualified."""

@@ -7,7 +7,7 @@ import numpy as np
 from laurels.api.errors import Error
 from laurels.api.standings import SegmentEntry, Segments, SegmentsPage
 from laurels.features.standings.small_segments import shown_leaders, shown_totals
-from laurels.features.standings.team_shares import add_shares, view_with_shares
+from laurels.features.standings.team_shares import Shares, add_shares, read_with_shares
 from laurels.features.standings.views import check_attribute, view_of
 from laurels.rules.formats import display, has_display
 from laurels.rules.records import NONE, Numbers, Records
@@ -28,13 +28,16 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
     view.require_everyone("segments")
     rules, players, changes = view.board.rules, reader.players, reader.players.changes
     combine = request.combine or ("mean" if rules.order == "asc" and rules.edition > 1 else "sum")
-    with view_with_shares(view, attribute, mean=combine == "mean") as shares:
+
+    def read(shares: Shares) -> tuple[Leaders | None, Records, Numbers]:
+        ranking = view.ranking
         if viewer == TRUSTED:
-            leaders = shares.leaders(view.ranking, attribute, best) if best else None
-            totals, values = shares.totals(view.ranking, attribute)
-        else:
-            leaders = shown_leaders(players, view.ranking, attribute, best, viewer, shares) if best else None
-            totals, values = shown_totals(players, view.ranking, attribute, viewer, changes, shares)
+            leaders = shares.leaders(ranking, attribute, best) if best else None
+            return leaders, *shares.totals(ranking, attribute)
+        leaders = shown_leaders(players, ranking, attribute, best, viewer, shares) if best else None
+        return leaders, *shown_totals(players, ranking, attribute, viewer, changes, shares)
+
+    leaders, totals, values = read_with_shares(view, attribute, read, mean=combine == "mean")
     sizes, entries = totals["players"], list[SegmentEntry]()
     groups = [np.arange(len(totals))]
     if best and leaders and len(totals):

@@ -1,17 +1,19 @@
 """Correcting a ranking's team totals for players who changed teams, and for members with no score."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from laurels.rules.records import NONE, Numbers, Records, each_once, joined
+from laurels.rules.records import NONE, Flags, Numbers, Records, each_once
 from laurels.rules.slices import in_steps
-from laurels.store import WIDE_ROW, Leaders, MustWait, Readable, as_wide, tuning
+from laurels.store import Leaders, MustWait, Readable, tuning
 
 if TYPE_CHECKING:
     from laurels.features.standings.views import BoardView
+
+Result = TypeVar("Result")
 
 _NOBODY = np.zeros(0, np.int64)
 _NO_SHARES = Leaders(_NOBODY, _NOBODY, _NOBODY)
@@ -49,26 +51,40 @@ def add_shares(totals: Records, places: Numbers, scores: Numbers, sign: int) -> 
         np.add.at(totals[field], places, sign * amounts)
 
 
-@contextmanager
-def view_with_shares(view: "BoardView", attribute: str, *, mean: bool) -> Iterator[Shares]:
-    """Opens the view, and gives the corrections that go with it."""
+def read_with_shares(
+    view: "BoardView", attribute: str, read: Callable[[Shares], Result], *, mean: bool
+) -> Result:
+    """Opens the view, and calls `read` with the corrections that go with it.
+
+    A move between reading the credits and opening the view would put a score in the wrong team. If there was
+    one, the read is repeated with commits held back, so that a stream of moves cannot starve it.
+    """
     reader, board, period = view.reader, view.board, view.ranked_period
-    credits = reader.team_credits(board, period, attribute) if attribute in board.rules.teams else None
     # Where a lower score is better, a zero would reward a team for each member who stayed away.
     counts_absent = mean and board.rules.order == "desc" and board.takes_only_members(period)
     members = reader.members_before(board, period.ends) if counts_absent else _NOBODY
-    with view:
-        shares = _of_movers(view, attribute, credits.rows) if credits else Shares()
-        yield _with_absent(view, attribute, members, shares) if len(members) and view.scope.total else shares
-    if credits and reader.team_credits(board, period, attribute).moves != credits.moves:
-        raise MustWait  # The view may be from after a move that the credits lacked.
+    for holding_back in (nullcontext, reader.without_commits):
+        with holding_back():
+            credits = (
+                reader.team_credits(board, period, attribute) if attribute in board.rules.teams else None
+            )
+            with view:
+                shares = _of_movers(view, attribute, credits.rows) if credits else Shares()
+                if len(members) and view.scope.total:
+                    shares = _with_absent(view, attribute, members, shares)
+                result = read(shares)
+            if credits is None or reader.team_credits(board, period, attribute).moves == credits.moves:
+                return result
+    raise MustWait  # Another server had moved the shards on.
 
 
 def _of_movers(view: "BoardView", attribute: str, credits: Records) -> Shares:
-    rows, sign = _ranked_rows(view, each_once(credits["player"])), view.ranking.fold.score_sign
-    credits = credits.compress(np.isin(credits["player"], movers := rows["player"].copy()))
+    movers, sign = each_once(credits["player"]), view.ranking.fold.score_sign
+    are_ranked, scores = _standings(view, movers)
+    credits = credits.compress(are_ranked[movers.searchsorted(credits["player"])])
+    movers, scores = movers[are_ranked], scores[are_ranked]
     teams = view.reader.players.values_before(attribute, movers, view.period.ends)
-    removed = Leaders(teams, movers, rows["score"] * sign)
+    removed = Leaders(teams, movers, scores * sign)
     added = Leaders(credits["team"], credits["player"], credits["score"] * sign)
     return Shares(_where(removed, removed.values != NONE), _where(added, added.values != NONE))
 
@@ -79,16 +95,24 @@ def _with_absent(view: "BoardView", attribute: str, members: Numbers, shares: Sh
     teams = players.values_before(attribute, members, view.period.ends)
     are_counted = (teams != NONE) & ~players.are_left_out(members, view.board.finish_time(view.period.ends))
     members, teams = members[are_counted], teams[are_counted]
-    has_share = np.isin(members, _ranked_rows(view, members)["player"])
-    has_share &= ~np.isin(members, shares.removed.players)
-    has_share |= np.isin(members << 32 | teams, shares.added.players << 32 | shares.added.values)
+    has_share = _standings(view, members)[0]
+    has_share[_places_in(members, shares.removed.players)] = False
+    has_share[_places_in(members << 32 | teams, shares.added.players << 32 | shares.added.values)] = True
     absent = _where(Leaders(teams, members, np.zeros_like(members)), ~has_share)
     return Shares(shares.removed, _together(shares.added, absent))
 
 
-def _ranked_rows(view: "BoardView", players: Numbers) -> Records:
-    rows = joined([as_wide(view.scope.rows(some)) for some in in_steps(players, tuning.SHARD_STEP)], WIDE_ROW)
-    return rows.compress((rows["rank"] != 0) & (rows["no_rank"] == 0))
+def _standings(view: "BoardView", players: Numbers) -> tuple[Flags, Numbers]:
+    """Whether each player is ranked, and their score."""
+    pages = [view.scope.rows(some) for some in in_steps(players, tuning.SHARD_STEP)]
+    ranks, scores = (np.concatenate([_NOBODY, *(rows[name] for rows in pages)]) for name in ("rank", "score"))
+    return ranks != 0, scores
+
+
+def _places_in(in_order: Numbers, wanted: Numbers) -> Numbers:
+    """The places in a sorted array of those of `wanted` that it has."""
+    places = in_order.searchsorted(wanted)
+    return places[in_order.searchsorted(wanted, "right") > places]
 
 
 def _where(shares: Leaders, chosen: np.ndarray) -> Leaders:

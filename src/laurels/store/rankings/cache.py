@@ -105,7 +105,7 @@ class Rankings:
 
     def periods_to_prebuild(self, board: Board, now: int) -> list[Period]:
         """The periods to build in memory before a recounted or rebuilt board replaces the old one."""
-        return board.current_periods(now)
+        return board.periods_in_use(now)
 
     def periods_to_prefill(self, recount: "Recount") -> list[Period]:
         """The periods that one server prepares for all the others before a change of rules. Here, none."""

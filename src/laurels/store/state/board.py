@@ -331,5 +331,10 @@ class Board(Struct, dict=True):
         windows, today = self.rules.windows, self.calendar.days.day_of(now)
         return [period for window in windows if (period := self.calendar.holding(window, today, now))]
 
+    def periods_in_use(self, now: int) -> list[Period]:
+        """The current periods, and under a freeze their public forms too."""
+        current = self.current_periods(now)
+        return list(dict.fromkeys([*current, *map(self.as_public, current)]))
+
     def busy_periods(self, now: int) -> list[Period]:
-        return self.current_periods(now) if self.is_busy else []
+        return self.periods_in_use(now) if self.is_busy else []

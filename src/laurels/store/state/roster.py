@@ -46,7 +46,7 @@ class Roster(Struct, omit_defaults=True):
         )
 
     def members_before(self, end: int) -> Numbers:
-        """Those who were members just before the instant `end`, less those who are disqualified."""
+        """Those who were members just before the instant `end`, sorted, less the disqualified."""
         players, joined = (
             np.fromiter(each, np.int64, len(each)) for each in (self.members.keys(), self.members.values())
         )

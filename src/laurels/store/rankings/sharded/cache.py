@@ -175,7 +175,7 @@ class ShardedRankings(Rankings):
         # With `whole_since` not yet known, whatever is filled now would be filled again after the commit.
         if not old.is_busy or new.rules.ties == "dense" or new.compaction.whole_since == LATEST:
             return []
-        periods = new.current_periods(self._replica.now())
+        periods = new.periods_in_use(self._replica.now())
         if not moves(ALL):  # Such as a new window, or a `grace` that changes when the open periods finish.
             return list(filter(moves, periods))
         with self._if_possible():
