@@ -21,30 +21,27 @@ RULES = {
     "tiers": [{"name": "first", "top_rank": 1, "reward": 1}],
     "settle_after": 0,
 }
-# Each request is made with every mix of the values that it has fields for. None leaves the field out.
-VALUES = {
-    "board": ["b"],
-    "player": ["ada", "bo", "new"],
-    "attr": ["clan"],
-    "score": [15],
-    "q": ["bo", "new"],
-    "window": [None, "all"],
-    "period": [None, "2026-03-04"],
-    "segment": [None, "clan:red"],
-    "details": [None, True],
-    "best": [None, 1],
-}
+# Each request is made with every mix of the VALUES that it needs, and with each of the OPTIONS that it takes.
+VALUES = {"board": ["b"], "player": ["bo", "new"], "attr": ["clan"], "score": [15], "q": ["bo", "new"]}
+OPTIONS = [
+    {},
+    {"window": "all"},
+    {"window": "all", "details": True},
+    {"period": "2026-03-04"},
+    {"period": "2026-03-04", "segment": "clan:red", "details": True},
+    {"window": "all", "best": 1},
+]
 WITHOUT_A_KEY = [each for each in OPERATIONS.values() if each.access in ("public", "own")]
 
 
 def targets(operation):
-    fields = msgspec.structs.fields(operation.request)
-    assert not [each.name for each in fields if each.required and each.name not in VALUES], "Add to VALUES."
-    names = [each.name for each in fields if each.name in VALUES]
-    for values in itertools.product(*map(VALUES.get, names)):
-        given = {name: value for name, value in zip(names, values, strict=True) if value is not None}
-        query = {name: value for name, value in given.items() if f"{{{name}}}" not in operation.path}
-        yield operation.path.format(**given), json.dumps(query)
+    names = [each.name for each in msgspec.structs.fields(operation.request) if each.required]
+    assert set(names) <= VALUES.keys(), f"Add to VALUES what {operation.path} needs."
+    for *values, options in itertools.product(*map(VALUES.get, names), OPTIONS):
+        if options.keys() <= set(operation.request.__struct_fields__):
+            given = dict(zip(names, values, strict=True)) | options
+            query = {name: value for name, value in given.items() if f"{{{name}}}" not in operation.path}
+            yield operation.path.format(**given), json.dumps(query)
 
 
 def replies(local, key, operations):

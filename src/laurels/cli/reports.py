@@ -218,10 +218,8 @@ def _standings(by_window: dict[str, Standing], format: str) -> dict[str, list[An
     standings = list(by_window.values())
     columns = columns_of(Standing, standings)
     columns = displayed(columns) if format == "table" else columns
-    shown = ("period", "rank", "total", "score", "outcome", "tiebreak", "tier", "improved")
+    shown = ("period", "rank", "total", "score", "outcome", "tiebreak", "tier", "improved", "attempts_left")
     columns = {"window": list(by_window)} | {name: columns[name] for name in shown if name in columns}
-    if any(each.attempts_left is not None for each in standings):
-        columns["attempts_left"] = [each.attempts_left for each in standings]
     for name in ("rank", "score") if any(each.previous for each in standings) else ():
         columns[f"previous_{name}"] = [each.previous and getattr(each.previous, name) for each in standings]
     return columns
