@@ -204,6 +204,8 @@ def as_seen(read):
 class Ranking:
     """One period of one window, whole or for one segment. Its methods are the reads."""
 
+    division = None  # of the group that `list_only` is given
+
     def __init__(self, model, board, window, period, segment=None, details=False, public=False):
         self.model, self.name, self.window, self.period = model, board, window, period
         self.board = model.boards[board] if isinstance(board, str) else board
@@ -319,7 +321,7 @@ class Ranking:
                 reached = rank and rank <= tier["top_rank"]
             else:
                 reached = rank and (rank == 1 or 100 * entry["place"] <= tier["top_percent"] * self.total)
-            if reached:
+            if reached and tier.get("division") in (None, self.division):
                 return tier["name"]
         return None
 

@@ -10,9 +10,10 @@ from laurels.features.awards import settling
 from laurels.features.awards.events import Settled
 from laurels.features.awards.state import AwardState
 from laurels.store import Item
-from tests.model import changes, choices, long_work
+from tests.model import changes, choices, compare, long_work
 from tests.model.compare import agree, plain, same
 from tests.model.events import EventSimulation
+from tests.model.leagues import FIXED, LeagueSimulation
 from tests.model.machine import Failed
 from tests.model.naive import Refused
 from tests.model.periods import period_of_day
@@ -25,9 +26,9 @@ REWARDS = [{"gems": 5}, 0, "hat", [1], None]
 _LEFT_OUT = ["load_amid_changes", "recount", "purge", "step_back", "deliver"]
 
 
-def simulate_awards(deploy, seed):
+def simulate_awards(deploy, seed, kind):
     """Returns how many awards were given."""
-    with simulation_of(deploy, seed, kind=AwardSimulation) as life:
+    with simulation_of(deploy, seed, kind=kind) as life:
         life.machine.storage.plan(random_faults(Random(life.random.random())))
         life.begin(delivering=False)
         life.run(life.random.choice([30, 40, 60]))
@@ -123,7 +124,7 @@ class AwardSimulation(EventSimulation):
             if (found.board, found.period) == (award.key[0], award.key[2]):
                 same("an award's id", found.id, self._ids.setdefault((player, award.key), found.id))
         same("different ids", len(set(self._ids.values())), len(self._ids))
-        return [plain(each) | {"id": None} for each in awards]
+        return [plain(each) | {"id": None, "tier": None, "won": each.tier} for each in awards]
 
     def claim(self, name, player=None):
         """Of an award that has been listed, though it may have been claimed or withdrawn since."""
@@ -196,3 +197,17 @@ class AwardSimulation(EventSimulation):
         if not any(pending.attempts for book in state.books.values() for pending in book.pending):
             in_use = sum(len(each.chunks.first_players) for each in state.settlements)
             same("chunks of awards", len(reader.item_numbers(Item.AWARDS, 0, 1_000_000)), in_use)
+
+
+class LeagueAwardSimulation(AwardSimulation, LeagueSimulation):
+    steps = AwardSimulation.steps | {"assign": 4, "change_league": 2, "ask_league": 3}
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        # The model works out a group's tiers only for its awards.
+        self.monkeypatch.setattr(compare, "UNCOMPARED", (*compare.UNCOMPARED, "tier"))
+
+    def make_board(self, name, **given):
+        rules = choices.rules(self.random, self.retaining) | FIXED | self._rewards()
+        tin = {"name": "tin cup", "top_rank": 1, "division": "tin", "reward": 1}
+        self.set_board(name, **rules | {"tiers": [tin, *rules["tiers"]]}, league=self._some_league())

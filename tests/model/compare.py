@@ -37,6 +37,7 @@ ANSWERS = {
     Friends: Ranking.friends,
     Segments: Ranking.segments,
 }
+UNCOMPARED = ("revision",)
 _PLAIN = {str, int, Fraction, datetime}
 
 
@@ -51,7 +52,7 @@ def plain(value):
     if isinstance(value, msgspec.Struct):
         value = msgspec.structs.asdict(value)
     if isinstance(value, dict):
-        left_out = ("revision",) if value.get("frozen") else ("revision", "frozen")
+        left_out = UNCOMPARED if value.get("frozen") else (*UNCOMPARED, "frozen")
         return {
             name: plain(item) for name, item in value.items() if item is not None and name not in left_out
         }

@@ -17,6 +17,7 @@ class Book:
     board: object
     news_read: int = 0
     pending: dict = field(default_factory=dict)  # by (window, period): a day near it
+    groups_settled: dict = field(default_factory=dict)  # of those periods
     spans: list = field(default_factory=list)
     disqualified: set = field(default_factory=set)
 
@@ -69,23 +70,44 @@ class Awards:
         ]
 
     def settle(self, name, key):
-        """Returns how many awards it gave, or None if the period must wait."""
+        """Returns how many awards it gave, or None if the whole period must wait."""
         book = self._books[name]
         board, period = book.board, self._period(book, key)
         start, end = _span(board.rules, period) if period else (LONG_AGO, LONG_AGO)
-        if period is None or any(first < end and start < last for first, last in book.spans):
+        done = book.groups_settled.setdefault(key, set())
+        if period is None or (not done and any(first < end and start < last for first, last in book.spans)):
             del book.pending[key]
             return 0
-        if board.rules["freeze_at"] or any(self._delays(board, period, each) for each in board.reports):
+        held = {each.player for each in board.reports if self._delays(board, period, each)}
+        groups = {number: it for number, it in enumerate(self._groups(board, period)) if number not in done}
+        ready = [number for number, (_, players) in groups.items() if not held & set(players)]
+        if board.rules["freeze_at"] or (groups and not ready and not done):
             return None
-        del book.pending[key]
+        done.update(ready)
         book.spans.append((start, end))
+        if len(ready) == len(groups):
+            del book.pending[key], book.groups_settled[key]
+        return sum(self._give(name, key, period, *groups[number]) for number in ready)
+
+    def _groups(self, board, period):
+        """The division and the players of each. Without a league, everyone is in one."""
+        if not board.rules["league"]:
+            return [(None, [*self._model.players, *self._model.erased])]
+        names = board.ladder.rules_in(period)["divisions"]
+        return [(names[group.division], group.players) for group in board.ladder.groups.get(period, [])]
+
+    def _give(self, name, key, period, division, players):
+        book = self._books[name]
+        board, ranking = book.board, Ranking(self._model, name, key[0], period)
+        ranking.division = division
+        ranking.list_only([entry for entry in ranking.entries if entry["player"] in players])
         rewards = {tier["name"]: tier.get("reward") for tier in board.tiers_in(period)}
-        entries = Ranking(self._model, name, key[0], period).entries
-        winners = [entry for entry in entries if rewards.get(entry["tier"]) is not None]
+        winners = [entry for entry in ranking.entries if rewards.get(entry["tier"]) is not None]
+        if division and board.rules["order"] == "desc":
+            winners = [entry for entry in winners if entry["score"]]
         first_day = day_range(board.rules, period)[0] if key[0] == "season" else None
         for entry in winners:
-            shown = {"board": name, "period": period.name, "rank": entry["rank"], "tier": entry["tier"]}
+            shown = {"board": name, "period": period.name, "rank": entry["rank"], "won": entry["tier"]}
             player, due = self._model.anyone(entry["player"]), min(_due(board, period), self._model.now())
             shown["reward"] = rewards[entry["tier"]]
             self.given.append(Award(book, player, (name, *key, first_day), period.end, due, shown))

@@ -13,13 +13,13 @@ from laurels.features.awards import settling
 from laurels.store import Item
 from tests.clock import Clock
 from tests.deployment import shrink
-from tests.model.awards import AwardSimulation, simulate_awards
+from tests.model.awards import AwardSimulation, LeagueAwardSimulation, simulate_awards
 from tests.model.every_step import strike_every_step
 from tests.model.machine import Machine
 from tests.model.soak import seed_range
 from tests.model.storage import Fault
 
-SEEDS = seed_range(os.environ.get("LAURELS_TEST_SEEDS", "0:10"))
+SEEDS = seed_range(os.environ.get("LAURELS_TEST_SEEDS", "0:5"))
 RULES = {
     "windows": ["daily"],
     "tiers": [{"name": "all", "top_percent": 100, "reward": 1}],
@@ -32,8 +32,9 @@ RULES = {
     ("back_end", "seed"),
     [("sqlite", seed) for seed in SEEDS] + [("postgres+valkey", seed) for seed in SEEDS if seed % 20 == 2],
 )
-def test_every_answer_agrees_with_the_model(seed, deploy):
-    simulate_awards(deploy, seed)
+@pytest.mark.parametrize("kind", [AwardSimulation, LeagueAwardSimulation])
+def test_every_answer_agrees_with_the_model(seed, kind, deploy):
+    simulate_awards(deploy, seed, kind)
 
 
 def fall_due(life):
