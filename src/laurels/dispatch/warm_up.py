@@ -33,7 +33,8 @@ def exercise(call: Callable[[Request[Any]], Any]) -> None:
     call(standings.Top(**board))
     chunks.warm_up()
     league = {"size": 2, "divisions": ["low", "high"]}
-    call(checked(boards.SetBoard, {"board": "league", "windows": ["yearly"], "league": league}))
+    rules = {"windows": ["yearly"], "league": league, "tiers": [{"name": "a", "score": 1}]}
+    call(checked(boards.SetBoard, {"board": "league", **rules}))
     for id in "ab":
         call(reports.Submit(board="league", player=id, score=1))
     call(leagues.GetLeague(board="league", player="a"))

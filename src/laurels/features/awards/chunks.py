@@ -29,11 +29,11 @@ class Winners:
         self._keys, self._values = np.empty((2, most), np.int64)
         self.count = 0
 
-    def add(self, rows: Records, tiers: Numbers, is_rewarded: Flags, *, zero_wins: bool = True) -> None:
-        """Adds the ranked rows whose tier `is_rewarded`."""
+    def add(self, rows: Records, tiers: Numbers, is_rewarded: Flags) -> None:
+        """Adds the rows whose tier `is_rewarded`."""
         assert self.count + len(rows) <= len(self._keys)
-        columns = rows["player"], rows["rank"], rows["score"], tiers
-        self.count = _collect(*columns, is_rewarded, zero_wins, self._keys, self._values, self.count)
+        columns = rows["player"], rows["rank"], tiers
+        self.count = _collect(*columns, is_rewarded, self._keys, self._values, self.count)
 
     def sort(self) -> None:
         self._keys[: self.count].sort()
@@ -80,16 +80,14 @@ def warm_up() -> None:
 def _collect(
     players: Numbers,
     ranks: Numbers,
-    scores: Numbers,
     tiers: Numbers,
     is_rewarded: Flags,
-    zero_wins: bool,
     keys: Numbers,
     values: Numbers,
     count: int,
 ) -> int:
     for row in range(len(players)):
-        if ranks[row] and tiers[row] != NONE and is_rewarded[tiers[row]] and (zero_wins or scores[row]):
+        if tiers[row] != NONE and is_rewarded[tiers[row]]:
             keys[count], values[count] = players[row] << 32 | count, ranks[row] << 32 | tiers[row]
             count += 1
     return count

@@ -5,6 +5,7 @@ the Settled event that publishes them. Each commit checks that nothing has chang
 only unpublished chunks, which are deleted once the period has settled.
 """
 
+import time
 from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from laurels.store import Board, Item, LeagueView, MustWait, Reader, Store, Tran
 
 # About 250 kB, so that other writers wait only a few milliseconds.
 CHUNKS_A_COMMIT = 32
+# Retaking the write lock at once would starve the commits that wait for it.
+_BETWEEN_COMMITS_SECONDS = 0.003
 _TRIES = 10
 
 
@@ -125,6 +128,7 @@ class _Attempt:
         first_players, chunks, number = winners.first_players, enumerate(winners.chunks()), 0
         starts = range(0, max(1, len(first_players)), CHUNKS_A_COMMIT)
         for start in starts:
+            time.sleep(_BETWEEN_COMMITS_SECONDS if start else 0)
             some = list(islice(chunks, CHUNKS_A_COMMIT))
             with self._store.transaction() as transaction:
                 self._check(transaction)
@@ -139,12 +143,12 @@ class _Attempt:
 
     def _publish(self, transaction: Transaction, period: Period, chunks: AwardChunks | None) -> None:
         """The time is when it fell due, so that a server which was down then gives the same awards."""
-        board, pending, time = self._board, self._pending, transaction.now
+        board, pending, when = self._board, self._pending, transaction.now
         if is_being_imported(transaction, board):
             raise Overtaken
         if not pending.delayed:
-            time = min(time, max(due_time(board, period), pending.not_before))
-        transaction.add(Settled(board.number, period, time, _span(board, period), chunks, self._left))
+            when = min(when, max(due_time(board, period), pending.not_before))
+        transaction.add(Settled(board.number, period, when, _span(board, period), chunks, self._left))
         if self._left and self._is_late(period):
             transaction.add(SettlingDelayed(board.number, pending.name))
 

@@ -10,7 +10,7 @@ from laurels.features.awards.chunks import Winners
 from laurels.rules.fold import ranks_by_parts
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE, Flags, Numbers, Records
-from laurels.rules.tiers import GroupTiers, marks_for, tiers_reached
+from laurels.rules.tiers import marks_for, tiers_reached
 from laurels.store import Board, Groups, LeagueView, Reader, Store, View, steps_of, tuning
 
 # A page is copied under the index lock, in well under a millisecond.
@@ -54,12 +54,11 @@ def winners_in_groups(
         return LeagueView(reader, board).standings(period, some)
 
     tiers, winners = board.tiers_in(period), Winners(len(numbers) * league.size)
-    is_rewarded, within = _are_rewarded(tiers), GroupTiers(tiers, board.rules, league)
+    is_rewarded, within = _are_rewarded(tiers), board.group_tiers(tiers, league)
     for some in steps_of(league, numbers):
         check_running()
         groups = store.read(read, some)
-        reached = within.reached(groups.rows, groups.divisions, groups.totals)
-        winners.add(groups.rows, reached, is_rewarded, zero_wins=board.rules.order == "asc")
+        winners.add(groups.rows, within.reached(groups.rows, groups.divisions), is_rewarded)
     return winners
 
 

@@ -4,22 +4,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.features.standings.views import BoardView
-from laurels.rules.records import NONE, Numbers, each_once
-from laurels.rules.tiers import GroupTiers
+from laurels.rules.kernels import entry
+from laurels.rules.records import NONE, Numbers
 from laurels.store import Groups, LeagueView
 
 
 def reached_in(view: BoardView, groups: Groups) -> Numbers:
     """For each of the groups' rows, an index into `view.tiers`, or NONE."""
-    rows, rules = groups.rows, view.board.rules
-    # Compaction may have dropped some of a group, and a percentage must not move for that.
-    totals = groups.seated if view.board.compaction.dropped(view.period) else groups.totals
-    reached = GroupTiers(view.tiers, rules, groups.rules).reached(rows, groups.divisions, totals)
-    reached[rows["rank"] == 0] = NONE
-    if rules.order == "desc":  # A score of zero earns no award, so its tier must not promise one.
-        has_reward = np.array([tier.reward is not None for tier in view.tiers])
-        reached[(rows["score"] == 0) & has_reward[reached]] = NONE
-    return reached
+    within = view.board.group_tiers(view.tiers, groups.rules)
+    if view.board.compaction.dropped(view.period):  # Some of a group may be gone; a percentage must not move.
+        return within.reached(groups.rows, groups.divisions, groups.seated)
+    return within.reached(groups.rows, groups.divisions)
+
+
+@entry
+def _pick(
+    players: Numbers, own_groups: Numbers, groups: Numbers, seated: Numbers, tiers: Numbers, reached: Numbers
+) -> None:
+    """Copies the tier of each player whose group is among the sorted `groups`."""
+    size = len(seated) // len(groups)
+    for index in range(len(players)):
+        low, high = 0, len(groups) - 1
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if groups[middle] < own_groups[index] else (low, middle)
+        for row in range(low * size, (low + 1) * size):
+            if seated[row] == players[index]:
+                reached[index] = tiers[row]
 
 
 def reached_by(view: BoardView, players: Numbers) -> Numbers:
@@ -28,12 +39,8 @@ def reached_by(view: BoardView, players: Numbers) -> Numbers:
         return view.tiers_by_player.take(players, mode="clip").astype(np.int64)
     league, reached = LeagueView(view.reader, view.board), np.full(len(players), NONE)
     numbers = league.groups_of(view.period, players)
-    for groups in league.each_step(view, each_once(numbers[numbers != NONE])):
-        own = np.flatnonzero((groups.numbers[0] <= numbers) & (numbers <= groups.numbers[-1]))
-        places = groups.numbers.searchsorted(numbers[own])
-        is_theirs = groups.rows["player"].reshape(groups.players.shape)[places] == players[own, None]
-        tiers = reached_in(view, groups).reshape(groups.players.shape)[places]
-        reached[own] = np.where(is_theirs, tiers, NONE).max(axis=1)
+    for groups in league.each_step(view, np.array(sorted(set(numbers.tolist()) - {NONE}), np.int64)):
+        _pick(players, numbers, groups.numbers, groups.rows["player"], reached_in(view, groups), reached)
     return reached
 
 

@@ -19,6 +19,7 @@ from laurels.rules.records import LATEST, NO_DAY, Flags, Records
 from laurels.rules.report_counts import COUNTS, UNCOUNTED
 from laurels.rules.segments import attributes_of
 from laurels.rules.streaks import STREAKS
+from laurels.rules.tiers import GroupTiers
 from laurels.rules.times import DAY, SECOND
 from laurels.rules.values import Fold
 from laurels.store.history.carried_rows import Compaction
@@ -178,6 +179,19 @@ class Board(Struct, dict=True):
             if terms.since <= period.starts:
                 return terms.league if terms.window == period.window == self.rules.windows[0] else None
         return None
+
+    @cached_property
+    def _group_tiers(self) -> list[GroupTiers]:
+        return []
+
+    def group_tiers(self, tiers: list[Tier], league: League) -> GroupTiers:
+        """The last few are cached, since every read of a league with tiers needs one."""
+        for each in (cached := self._group_tiers):
+            if each.tiers is tiers and each.league is league:
+                return each
+        made = GroupTiers(tiers, self.rules, league)
+        cached[:] = [made, *cached[:3]]
+        return made
 
     def tie_places(self, period: Period) -> dict[int, int]:
         places = self.finality.tie_places
