@@ -17,7 +17,7 @@ from laurels.api.players import ErasePlayer
 from laurels.api.reports import Approve, Void
 from laurels.api.standings import Top
 from laurels.api.upkeep import Backup, Compact, ResetClock, Verify
-from laurels.features.awards import settling
+from laurels.features.awards import settler, settling
 from laurels.store import Item
 from tests.deployment import Deployment, refused
 
@@ -392,6 +392,42 @@ def test_two_servers_settle_once_and_let_one_claim_win(deployment, clock, tmp_pa
         other.service.store.catch_up()
         other.service.settler.run_round()
         assert len(stored(deployment)) == -(-count // 7)
+
+
+@only_postgres
+def test_a_server_leaves_a_large_period_to_another_until_that_one_stalls(
+    deployment, clock, tmp_path, monkeypatch
+):
+    board = crowd(deployment)
+    clock.set(DUE)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(settling, "winners_of", lambda *_: 1 / 0)
+        deployment.service.settler.run_round()
+    with closing(Deployment(tmp_path / "b", clock, deployment.ledger)) as other:
+        other.service.settler.run_round()
+        assert stored(other) == []
+        monkeypatch.setattr(settler, "TAKEOVER_SECONDS", 0)
+        other.service.settler.run_round()
+        assert stored(other)
+    check_against_the_page(board)
+
+
+@only_sqlite
+def test_a_period_waits_for_an_import_that_is_being_stored(deployment, clock):
+    board, seen = contest(deployment), []
+    clock.set(FINISH)
+
+    def fall_due(stage, done, total):
+        if settling.is_being_imported(reader := deployment.service.store.reader, reader.board("arena")):
+            clock.set(DUE)
+            seen.append(won(deployment))
+
+    rows = [
+        {"player": player, "score": score, "at": DAY, "id": "i"} for player, score in [("b", 50), ("c", 60)]
+    ]
+    board.load(rows, batch_rows=1, progress=fall_due)
+    assert seen and not any(seen)
+    assert won(deployment) == {"b": ["silver"], "c": ["gold"]}
 
 
 @only_sqlite

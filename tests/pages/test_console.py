@@ -94,6 +94,17 @@ def test_every_rule_has_a_field_and_a_save_changes_only_what_was_edited(page, co
     }
 
 
+def test_a_reward_is_edited_as_json(page, console, site, new_board):
+    tier = {"name": "Gold", "top_rank": 1, "reward": {"gems": [5, "5"]}}
+    board = new_board(windows=["daily"], tiers=[tier])
+    console(view="rules", board=board.name)
+    unfold(page, "Scoring")
+    field(page, "Top rank").fill("3")
+    press(page, "Save rules")
+    expect(page.get_by_text("The rules are saved.")).to_be_visible()
+    assert rules_of(site, board.name)["tiers"] == [tier | {"top_rank": 3}]
+
+
 def test_an_event_is_set_up_in_the_rules(page, console, site, new_board):
     board = new_board(windows=["season"])
     console(view="rules", board=board.name)

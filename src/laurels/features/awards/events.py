@@ -22,7 +22,7 @@ class AwardChunks(Struct, array_like=True):
 
 
 class Settling(events.Event):
-    """A server began to store a period's awards. Nobody sees them until a Settled event lists them."""
+    """A server began on a period's awards. Nobody sees them until a Settled event lists them."""
 
     board: int
     period: events.PeriodName

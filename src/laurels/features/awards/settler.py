@@ -5,8 +5,9 @@ finished period, first settles what is due. So a server that was down at the tim
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from time import monotonic
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -22,6 +23,8 @@ Task = tuple[int, events.PeriodName]
 
 # On a server, a read settles at most this many steps of reports itself. A period costs at least one.
 _STEPS_FOR_A_READ = 10
+# How long another server gets to settle a large period, before this one tries too.
+TAKEOVER_SECONDS = 10.0
 
 
 class _Agenda(NamedTuple):
@@ -42,6 +45,7 @@ class Settler:
         self._agenda: _Agenda | None = None
         self._lock = threading.Lock()
         self._turns: WeakValueDictionary[Task, threading.Lock] = WeakValueDictionary()
+        self._first_seen: dict[int, float] = {}  # by the position of another server's Settling event
         self._expired_in_hour: int | None = None
         self.is_serving = False
         """If set, a read leaves large periods to the thread, and shows their awards seconds later."""
@@ -53,7 +57,7 @@ class Settler:
     def run_round(self, check_running: Callable[[], None] = lambda: None) -> None:
         store = self._store
         state, hour = store.reader.projection(AwardState), store.now() // HOUR
-        self.settle_due(check_running=check_running)
+        self._settle_in_background(check_running)
         if state.settlements and hour != self._expired_in_hour:
             expire_awards(store)
             self._expired_in_hour = hour
@@ -65,38 +69,65 @@ class Settler:
         with suppress(Error):
             self.settle_due(is_wanted, _STEPS_FOR_A_READ * tuning.STEP if self.is_serving else LATEST)
 
-    def settle_due(
-        self,
-        is_wanted: Callable[[Board], bool] = lambda board: True,
-        most_rows: int = LATEST,
-        check_running: Callable[[], None] = lambda: None,
-    ) -> None:
-        if not self.is_needed:
-            return
-        store, tasks, left_out = self._store, self._tasks(), set[int]()
-        for task in list(tasks):
-            number, name = task
-            board = store.reader.board_numbered(number)
-            if board is None or number in left_out or not is_wanted(board):
+    def settle_due(self, is_wanted: Callable[[Board], bool], most_rows: int = LATEST) -> None:
+        """It leaves out the periods that would take it past `most_rows` reports."""
+        left_out = set[int]()
+        for board, name, tasks in self._due():
+            if most_rows < tuning.STEP:
+                return
+            if board.number in left_out or not is_wanted(board):
                 continue
-            if most_rows < LATEST:
-                if most_rows < tuning.STEP:
-                    return
-                period = period_named(board, name)
-                if (
-                    rows := max(tuning.STEP, store.reader.rows_in(board, period) if period else 0)
-                ) > most_rows:
-                    left_out.add(number)  # Its periods settle in order, since a later one may overlap it.
-                    continue
+            if (rows := max(tuning.STEP, self._rows_in(board, name))) > most_rows:
+                left_out.add(board.number)  # Its periods settle in order, since a later one may overlap it.
+            else:
                 most_rows -= rows
-            with self._lock:
-                turn = self._turns.setdefault(task, threading.Lock())
-            with turn:
-                if task in tasks:
-                    was_importing = is_being_imported(store.reader, board)
-                    settle(store, number, name, check_running)
-                    if not (was_importing or is_being_imported(store.reader, board)):
-                        del tasks[task]
+                self._settle(board, name, tasks)
+
+    def _settle_in_background(self, check_running: Callable[[], None]) -> None:
+        """Of the servers that share a ledger, only one at a time works on a large period."""
+        left_out = set[int]()
+        for board, name, tasks in self._due():
+            if board.number not in left_out:
+                is_large = self._rows_in(board, name) > _STEPS_FOR_A_READ * tuning.STEP
+                is_under_way = self._is_under_way if is_large and self._store.is_shared else None
+                if not self._settle(board, name, tasks, check_running, is_under_way):
+                    left_out.add(board.number)
+        if not left_out:
+            self._first_seen.clear()
+
+    def _is_under_way(self, attempt: int) -> bool:
+        return monotonic() - self._first_seen.setdefault(attempt, monotonic()) < TAKEOVER_SECONDS
+
+    def _due(self) -> Iterator[tuple[Board, events.PeriodName, dict[Task, None]]]:
+        tasks = self._tasks() if self.is_needed else {}
+        for number, name in list(tasks):
+            if board := self._store.reader.board_numbered(number):
+                yield board, name, tasks
+
+    def _rows_in(self, board: Board, name: events.PeriodName) -> int:
+        return self._store.reader.rows_in(board, period) if (period := period_named(board, name)) else 0
+
+    def _settle(
+        self,
+        board: Board,
+        name: events.PeriodName,
+        tasks: dict[Task, None],
+        check_running: Callable[[], None] = lambda: None,
+        is_under_way: Callable[[int], bool] | None = None,
+    ) -> bool:
+        """Returns whether the period has left the agenda. One that waits for an import stays on it."""
+        store, task = self._store, (board.number, name)
+        with self._lock:
+            turn = self._turns.setdefault(task, threading.Lock())
+        with turn:
+            if task in tasks:
+                was_importing = is_being_imported(store.reader, board)
+                outcome = settle(store, board.number, name, check_running, is_under_way)
+                if not (
+                    outcome.is_left_to_another or was_importing or is_being_imported(store.reader, board)
+                ):
+                    del tasks[task]
+            return task not in tasks
 
     def _tasks(self) -> dict[Task, None]:
         store, agenda = self._store, self._agenda

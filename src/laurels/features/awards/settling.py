@@ -40,6 +40,7 @@ class Outcome(NamedTuple):
     awards: int = 0
     groups_waiting: int = 0
     obstacle: str = ""
+    is_left_to_another: bool = False
 
 
 def due_time(board: Board, period: Period) -> int:
@@ -53,9 +54,17 @@ def is_being_imported(reader: Reader, board: Board) -> bool:
 
 
 def settle(
-    store: Store, number: int, name: events.PeriodName, check_running: Callable[[], None] = lambda: None
+    store: Store,
+    number: int,
+    name: events.PeriodName,
+    check_running: Callable[[], None] = lambda: None,
+    is_under_way: Callable[[int], bool] | None = None,
 ) -> Outcome:
-    """Settles as much of a finished period as can be, whether or not it is due."""
+    """Settles as much of a finished period as can be, whether or not it is due.
+
+    With `is_under_way`, it logs a Settling event before it reads the standings. If that function says that
+    the last such event is of a server still at work, it leaves the period to that server.
+    """
     for _ in range(_TRIES):
         board, book = (
             store.reader.board_numbered(number),
@@ -64,8 +73,9 @@ def settle(
         if not (board and book and (pending := book.find(name))):
             return Outcome()
         try:
-            return _Attempt(store, board, book, pending, check_running).run()
+            return _Attempt(store, board, book, pending, check_running).run(is_under_way)
         except (Overtaken, MustWait):
+            is_under_way = None  # The last attempt may now be this server's own.
             store.catch_up()
     raise Error("unavailable", f"The period {name[1]} kept changing while it was settled. Try again.", 1)
 
@@ -82,7 +92,7 @@ class _Attempt:
         self._corrections = len(board.corrections)
         self._left: list[int] = []  # the groups that must go on waiting
 
-    def run(self) -> Outcome:
+    def run(self, is_under_way: Callable[[int], bool] | None) -> Outcome:
         board, period, reader = self._board, self._period, self._store.reader
         if period is None:
             return self._give_nothing(Period(*self._pending.name, 0, 0, EARLIEST, EARLIEST))
@@ -101,6 +111,8 @@ class _Attempt:
         if len(self._left) == len(groups) > 0:
             outcome = self._delay(f"{len(held):,} of its reports are held. Approve or void them")
             return outcome if self._waiting is None else Outcome(0, len(self._left))
+        if is_under_way and not self._begin(is_under_way):
+            return Outcome(is_left_to_another=True)
         if has_rewards(tiers) and league:
             ready = np.setdiff1d(groups, blocked, assume_unique=True)
             winners = winners_in_groups(self._store, board, period, league, ready, self._check_running)
@@ -109,6 +121,14 @@ class _Attempt:
         winners.sort()
         self._store_awards(period, winners, [Prize(tier.name, encode_json(tier.reward)) for tier in tiers])
         return Outcome(winners.count, len(self._left))
+
+    def _begin(self, is_under_way: Callable[[int], bool]) -> bool:
+        with self._store.transaction() as transaction:
+            self._check(transaction)
+            if self._pending.attempts and is_under_way(self._pending.attempts[-1]):
+                return False
+            transaction.add(Settling(self._board.number, self._pending.name))
+        return True
 
     def _groups(
         self, reader: Reader, period: Period, held: Numbers
