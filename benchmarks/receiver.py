@@ -29,19 +29,19 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
         with self.lock:
-            if self.day_index["requests"] % VERIFIED_ONE_IN == 0:
+            if self.tally["requests"] % VERIFIED_ONE_IN == 0:
                 event = Webhook(os.environ["RECEIVER_SECRET"]).verify(body, dict(self.headers))
-                self.day_index["sample"] += event["data"]["messages"][:KEPT_OF_EACH]
-            self.day_index["requests"] += 1
+                self.tally["sample"] += event["data"]["messages"][:KEPT_OF_EACH]
+            self.tally["requests"] += 1
             # Two of the braces are the envelope's.
-            self.day_index["messages"] += body.count(b"{") - 2
+            self.tally["messages"] += body.count(b"{") - 2
         self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
 
     def do_GET(self) -> None:
         """The tally, which then starts again."""
         with self.lock:
-            body = json.dumps(self.day_index).encode()
-            self.day_index.update(requests=0, messages=0, sample=[])
+            body = json.dumps(self.tally).encode()
+            self.tally.update(requests=0, messages=0, sample=[])
         self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%b" % (len(body), body))
 
 

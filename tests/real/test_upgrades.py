@@ -15,7 +15,7 @@ from tests.faults import small_disk
 from tests.programs import running_redis_cluster, wait_until
 from tests.real import oracle
 from tests.real.installation import environment
-from tests.real.sizes import scaled
+from tests.real.sizes import TIMEOUT_SECONDS, scaled
 from tests.store.sharded.shards import rankings
 from tests.test_install import ROOT
 
@@ -97,7 +97,8 @@ def test_shards_of_the_last_release_are_refilled_and_then_serve_through_a_change
     scores = rows_of(world).select("player", "score")
     with running_redis_cluster() as cluster:
         run_as_released(released, FILL, cluster.url, cwd=tmp_path)
-        assert (old := rankings(cluster))
+        old = rankings(cluster)
+        assert old
         with laurels.serving(folder, "--index", cluster.url) as server, ThreadPoolExecutor(1) as thread:
             top = partial(server.admin, "GET", "/v1/boards/cup/top")
             wait_until(lambda: top().status == 200, "the shards to fill", TIMEOUT_SECONDS)
