@@ -61,7 +61,7 @@ def test_a_board_that_is_fair_to_newcomers(laurels, season, tmp_path):
         newest = oracle.sums(season.rows.filter(joined="m11"))
         oracle.check_board(call, "quiz", newest, "window=all&segment=joined:m11")
 
-        laurels("board", "set", "quiz", "--tiers", "name=gold,top_percent=25", *here)
+        laurels("board", "set", "quiz", "--tiers", "name=gold,top_percent=25", "--rewrite", *here)
         for place, tier in [(len(week) // 8, "gold"), (len(week) // 2, None)]:
             page = call.get(f"/v1/boards/quiz/players/{week['player'][place]}/around?span=1&period={day}")
             oracle.check_entries(page["entries"], week)

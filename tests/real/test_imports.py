@@ -23,6 +23,7 @@ ACCEPTED = {"Counting", "Ranking"}
 STORING = {"Storing", "Committing"} | ACCEPTED
 FIRST = PLAYERS - IMPORTED_ROWS // 2
 KNOWN, NEWCOMER = f"p{FIRST}", f"p{PLAYERS}"
+ADDING, REPLACING = (f"/v1/boards/world/import?rename=true&{how}=true" for how in ("add", "replace"))
 
 
 @pytest.fixture(scope="session")
@@ -75,7 +76,7 @@ class Upload:
 def test_changes_during_a_replacing_import_stand(laurels, rows, file, folder):
     with laurels.serving(folder) as server:
         call = server.admin
-        upload = Upload(call, "/v1/boards/world/import?replace=true", file.read_bytes())
+        upload = Upload(call, REPLACING, file.read_bytes())
         upload.reach(STORING)
         call.ok("PUT", "/v1/boards/world", {"public": False})
         call.ok("POST", "/v1/boards/world/scores", {"player": "ada", "score": PLAYERS})
@@ -96,13 +97,13 @@ def test_a_void_during_an_import_stands_and_so_does_a_deletion(laurels, world, r
     with laurels.serving(folder) as server:
         call = server.admin
         call.ok("POST", "/v1/boards/world/scores", {"player": KNOWN, "score": PLAYERS, "id": "cheat"})
-        upload = Upload(call, "/v1/boards/world/import", file.read_bytes())
+        upload = Upload(call, ADDING, file.read_bytes())
         upload.reach(ACCEPTED)
         call.ok("DELETE", f"/v1/boards/world/players/{KNOWN}/scores/cheat")
         assert "result" in upload.end()
         oracle.check_board(call, "world", oracle.bests(imported(world, rows, replace=False)))
 
-        upload = Upload(call, "/v1/boards/world/import?replace=true", file.read_bytes())
+        upload = Upload(call, REPLACING, file.read_bytes())
         upload.reach(STORING)
         call.ok("DELETE", "/v1/boards/world")
         upload.end()
@@ -156,7 +157,7 @@ def on_a_terminal(laurels, *arguments):
 
 def interrupt(laurels, *arguments):
     """Presses Ctrl-C once the command is storing rows. Returns its last words."""
-    with on_a_terminal(laurels, *arguments) as (process, read_until):
+    with on_a_terminal(laurels, *arguments, "--rename") as (process, read_until):
         read_until("|".join(STORING))
         os.killpg(process.pid, signal.SIGINT)
         said = read_until()
@@ -189,7 +190,7 @@ def test_ctrl_c_of_a_replacing_import_through_a_server_changes_nothing(laurels, 
         server.kill()
 
 
-@pytest.mark.parametrize("flags", [[], ["--replace", "--yes"]], ids=["plain", "replacing"])
+@pytest.mark.parametrize("flags", [["--add"], ["--replace", "--yes"]], ids=["plain", "replacing"])
 def test_ctrl_c_of_an_import_without_a_server_changes_nothing(laurels, world, rows, file, folder, flags):
     said = interrupt(laurels, "import", "world", file, *flags, "--data", folder)
     with laurels.serving(folder) as server:
@@ -206,7 +207,7 @@ def test_a_kill_leaves_nothing_of_an_import_until_it_is_accepted_and_then_all_of
                 check_nothing_changed(server.admin, world)
             elif stages is ACCEPTED:  # The first kill came too late.
                 break
-            Upload(server.admin, "/v1/boards/world/import", file.read_bytes()).reach(stages)
+            Upload(server.admin, ADDING, file.read_bytes()).reach(stages)
             server.kill()
     with laurels.serving(folder) as server:
         oracle.check_board(server.admin, "world", oracle.bests(imported(world, rows, replace=False)))
@@ -232,7 +233,7 @@ def test_a_large_file_that_is_damaged_near_its_end_changes_nothing(laurels, worl
     with laurels.serving(folder) as server:
         for damaged in (whole + b"ada,many,Ada\n", gzip.compress(whole, 1)[:-1000]):
             file.write_bytes(damaged)
-            refused = laurels.attempt("import", "world", file, "--data", folder)
+            refused = laurels.attempt("import", "world", file, "--add", "--rename", "--data", folder)
             assert refused.returncode == 1 and refused.stderr.startswith("Error:"), refused.stderr
         check_nothing_changed(server.admin, world)
         server.kill()

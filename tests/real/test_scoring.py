@@ -39,8 +39,9 @@ def test_a_corrected_sheet_with_outcomes_outlasts_a_kill_and_compaction(laurels,
         oracle.check_board(call, "race", oracle.sums(corrected.drop_nulls()))
         assert "result" in Upload(call, f"{path}&only_window=daily&add=true", as_csv(bonus)).end()
         for days_ago in (5, 4, 3, 2, 1, 0):
-            report = {"player": "ada", "score": 1, "metrics": {"laps": 2}, "backfill": True}
-            call.ok("POST", "/v1/boards/race/scores", report | {"at": str(today() - timedelta(days_ago))})
+            at = str(today() - timedelta(days_ago))
+            report = {"player": "ada", "score": 1, "metrics": {"laps": 2}, "id": at, "at": at}
+            call.ok("POST", "/v1/boards/race/scores", report | {"backfill": True})
         call.ok("PUT", "/v1/boards/race", {"retain_days": 2, "rewrite": True})
         laurels("compact", "--data", server.folder)
         assert call.get("/v1/boards/race/players/p0/scores")["scores"] == []
