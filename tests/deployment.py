@@ -43,6 +43,7 @@ TINY = {
     "LISTED_CHANGES": 6,
     "STEP": 7,
     "LEAGUE_STEP": 7,
+    "MOVED_SEATS": 7,
     "PIECE_BYTES": 256,
     "REDUCED_ROWS": 9,
     "SHARD_STEP": 5,

@@ -33,8 +33,9 @@ LISTED_CHANGES = 1_000_000
 STEP = 2048
 # Rows of long work that one kernel call takes, so that other threads get the GIL in between.
 GIL_STEP = 4096
-# The seats of a league that are ranked in one hold of the index lock, or moved in one commit.
+# The seats of a league that are ranked in one hold of the index lock, and that one commit moves.
 LEAGUE_STEP = 16_384
+MOVED_SEATS = 4096
 # Files are written, checked and read in pieces of this size, which is that of a huge page.
 PIECE_BYTES = 2 << 20
 # Rows that compaction sorts at a time, and the players in each range that it merges.

@@ -8,6 +8,7 @@ answer waits for it.
 import time
 from collections.abc import Callable, Container
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,8 +38,8 @@ if TYPE_CHECKING:
 
 # Reading one player's reports costs about as much as folding this many reports in a scan of the period.
 _REPORTS_A_LOOK_UP = 200
-# Retaking the write lock at once would starve the commits that wait for it.
-_BETWEEN_COMMITS_SECONDS = 0.002
+# After each commit it pauses this many times as long as it worked, since requests need the interpreter.
+_PAUSE_FACTOR = 3
 
 
 def log_moves(
@@ -86,8 +87,11 @@ def periods_to_move(state: State) -> list[tuple[Board, Period]]:
     ]
 
 
-def log_due_moves(replica: "Replica", number: int, check_running: Callable[[], None] = lambda: None) -> None:
-    """Logs the moves of a board's ended rounds, in small commits. Standings are read between the commits."""
+def log_due_moves(
+    replica: "Replica", number: int, check_running: Callable[[], None] = lambda: None, seconds: float = inf
+) -> None:
+    """Logs the moves of a board's ended rounds, in small commits, for up to `seconds`."""
+    deadline = time.monotonic() + seconds
     state = replica.state
     ladder, board = state.ladders.get(number), state.catalog.boards.get(number)
     if ladder is None or board is None:
@@ -101,8 +105,9 @@ def log_due_moves(replica: "Replica", number: int, check_running: Callable[[], N
         period = period_of(board, round.key)
         if period and period.ends > board.announced:
             continue
-        for numbers in steps_of(round.rules, unmoved_groups(seats)):
+        for numbers in in_steps(unmoved_groups(seats), max(1, tuning.MOVED_SEATS // round.rules.size)):
             check_running()
+            began = time.thread_time()
             moves = _moves_when_ready(replica, board, round, seats, numbers)
             with replica.transaction() as transaction:
                 is_current = replica.state.ladders.get(number) is ladder
@@ -111,8 +116,10 @@ def log_due_moves(replica: "Replica", number: int, check_running: Callable[[], N
                 # Whatever revised a group since it was read has logged its moves.
                 are_unmoved = ~seats.moved[numbers]
                 _add_moves(transaction, board, round, numbers[are_unmoved], moves[are_unmoved])
+            if time.monotonic() > deadline:
+                return
             if seats.unmoved:
-                time.sleep(_BETWEEN_COMMITS_SECONDS)
+                time.sleep(_PAUSE_FACTOR * (time.thread_time() - began))
 
 
 def _moves_when_ready(

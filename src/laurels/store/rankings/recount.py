@@ -98,7 +98,8 @@ def change_rules(
     rewrites_tiers: bool,
 ) -> bool:
     """Recounts if necessary, and commits the rules. Returns False, with no change, if `board` is stale."""
-    log_due_moves(replica, board.number)  # Otherwise a rewrite would log them all while it blocks writers.
+    if alters_results(board.rules, rules, reweighed=bool(board.reweighed)):
+        log_due_moves(replica, board.number)  # Otherwise its commit would log them all, and block writers.
     state = replica.state
     if state.catalog.boards.get(board.number) is not board:
         return False

@@ -33,6 +33,8 @@ BOARDS_A_COMMIT = 256
 _ROUNDS_BETWEEN_SNAPSHOTS = 30
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
+# Of each round, so that a large league's moves do not hold up awards or imports.
+_MOVING_SECONDS = 1.0
 _LOADED_AT_ONCE = min(os.cpu_count() or 1, 4)
 _IDLE_PASSES_APART = 10 * MINUTE
 
@@ -91,7 +93,7 @@ class Housekeeper:
     def _log_moves(self) -> None:
         for number in list(self._replica.state.ladders):
             try:
-                log_due_moves(self._replica, number, self._check_running)
+                log_due_moves(self._replica, number, self._check_running, _MOVING_SECONDS)
             except Error as error:  # The rest of the round must go on, though shards may be down.
                 self._check_running()
                 log.warning("A league's moves will be logged later. %s", error)
