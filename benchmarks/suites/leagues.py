@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import polars as pl
+import psutil
 
 from benchmarks.checks import SAMPLE, check_entries, entries, expect
 from benchmarks.fixtures import ARENA, BOARD, compiled
@@ -29,8 +30,9 @@ MONDAY = TODAY - 2 * DAY
 GROUP = Call(f"{ARENA}/players/<player>/league")
 AROUND = Call(f"{ARENA}/players/<player>/around?span={SIZE // 2}")
 SUBMIT = Call(f"{ARENA}/scores", REPORT)
-# Housekeeping builds the next week's empty ranking in this time, and logs the last week's moves.
+# Housekeeping notices a new week in this time.
 SETTLING_SECONDS = 3
+IDLE_PERCENT = 2
 
 
 def two_weeks(players: int) -> list[Population]:
@@ -135,11 +137,20 @@ def turn(settings: Settings, server: Ours, clock: ShiftedClock) -> Iterator[Row]
     yield Row("the turn of the week against midweek, requests/s", across.rate, midweek.rate)
 
 
-def first_submits(settings: Settings, server: Ours, clock: ShiftedClock) -> Load:
-    """In a new week, where nearly every report is its player's first."""
+def wait_until_idle(server: Ours) -> None:
+    """After a turn, housekeeping logs the moves and saves the finished ranks."""
+    process = psutil.Process(server.process.pid)
+    while process.cpu_percent(SETTLING_SECONDS) > IDLE_PERCENT:
+        pass
+
+
+def first_submits(settings: Settings, server: Ours, clock: ShiftedClock) -> list[Load]:
+    """In a new week, where nearly every report is its player's first: at once, and once it is idle."""
     clock.set(MONDAY + 2 * WEEK)
     time.sleep(SETTLING_SECONDS)
-    return http_load(settings, server, [SUBMIT], settings.large)
+    at_once = http_load(settings, server, [SUBMIT], settings.large)
+    wait_until_idle(server)
+    return [at_once, http_load(settings, server, [SUBMIT], settings.large)]
 
 
 def measure(run: Run) -> Iterator[Row]:
@@ -160,5 +171,6 @@ def measure(run: Run) -> Iterator[Row]:
             yield from reads(settings, server, peer)
         yield from turn(settings, server, clock)
         seating = first_submits(settings, server, clock)
-    name = "HTTP submit that seats its player, against a plain one, µs"
-    yield Row(name, 1e6 / seating.rate, 1e6 / plain.rate, ratio_at_most(1.5))
+    for when, ours, theirs in zip(("just after the turn", "later in the week"), seating, plain, strict=True):
+        name = f"HTTP submit that seats its player, {when}, against a plain one, µs"
+        yield Row(name, 1e6 / ours.rate, 1e6 / theirs.rate, ratio_at_most(1.5))

@@ -506,3 +506,20 @@ def test_tiers_apply_within_the_group_on_every_read(deployment):
     assert {each.player: each.tier for each in board.export()[1]} == expected
     assert {each.player: each.tier for id in "aefg" for each in page(board, id).entries} == expected
     assert {id: board.rank(id).tier for id in expected} == expected
+
+
+@only_sqlite
+def test_groups_that_are_read_together_are_as_each_token_would_see_them_alone(deployment):
+    board = league(deployment, tiers=[{"name": "winner", "top_rank": 1}])
+    board.submit_each(a=1, b=2, c=3, d=4, e=5, f=6)
+    for player, visibility in {"a": "anonymous", "e": "private", "g": "public"}.items():
+        deployment.set_player(player, visibility=visibility)
+    queries = [(GetLeague("arena", player), deployment.token_of(player)) for player in "gabefa"]
+    alone = [json.loads(encode_json(deployment.service.call(*query))) for query in queries]
+    assert list(map(json.loads, deployment.service.league_pages_now(queries))) == alone
+    assert [[each["player"] for each in page["entries"]][-1:] for page in alone[:4]] == [
+        [],
+        ["a"],
+        [None],
+        ["e"],
+    ]

@@ -8,10 +8,13 @@ that has not begun, so it always sees every write that was acknowledged before i
 import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from time import monotonic
 from typing import Any, NamedTuple
 
+from laurels.api.leagues import GetLeague
 from laurels.api.operations import Reply, Request
 from laurels.api.standings import Rank, Read, Top
 from laurels.api.values import encode_json
@@ -26,6 +29,8 @@ from laurels.store import MustWait
 _SLICE_SECONDS = 0.002
 _REMOTE_SECONDS = 1
 _QUEUED_READS = 4096
+# How far down the queue to look for reads of the same league.
+_READ_TOGETHER = 32
 _THREADS = 4
 _BLOCKED_READS = 1024
 
@@ -114,7 +119,10 @@ class Reads:
                 answer.set_exception(overloaded())
                 continue
             try:
-                answer.set_result(encode_json(self._service.call_now(request, viewer, True)))
+                if type(request) is GetLeague and not request.details:
+                    done += self._answer_with_others(request, viewer, answer)
+                else:
+                    answer.set_result(encode_json(self._service.call_now(request, viewer, True)))
             except MustWait:
                 answer.set_result(None)
             except Exception as error:
@@ -122,6 +130,25 @@ class Reads:
             now, done = monotonic(), done + 1
         if self._queue:
             asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
+
+    def _answer_with_others(
+        self, request: GetLeague, viewer: int, answer: asyncio.Future[bytes | None]
+    ) -> int:
+        """Also answers the next reads of the same league's period. Returns how many of those there were."""
+        others = {
+            key: (other, each.viewer)
+            for key, each in islice(self._queue.items(), _READ_TOGETHER)
+            if type(other := each.request) is GetLeague
+            and (other.board, other.period, other.details) == (request.board, request.period, False)
+        }
+        pages: Sequence[bytes | None] = [None] * (1 + len(others))
+        with suppress(MustWait):
+            pages = self._service.league_pages_now([(request, viewer), *others.values()])
+        answer.set_result(pages[0])
+        for key, page in zip(others, pages[1:], strict=True):
+            if not (waiting := self._queue.pop(key).answer).cancelled():
+                waiting.set_result(page)
+        return len(others)
 
     def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
         """Runs a read on a thread. Identical reads that arrive meanwhile wait, and share the next answer."""

@@ -34,6 +34,7 @@ from laurels.features.imports.runner import Runner
 from laurels.features.keys import handlers as keys
 from laurels.features.keys import limited
 from laurels.features.keys.reach import Reach
+from laurels.features.leagues.pages import Query, league_pages
 from laurels.features.scores.submissions import AnySubmit
 from laurels.features.standings.entry_json import entries_json
 from laurels.rules.kernels import stop_deferring
@@ -133,6 +134,10 @@ class Service:
         if for_json:
             read = _LISTING_READS.get(type(request), read)
         return self.store.read_now(read, request, viewer)  # type: ignore[no-any-return]
+
+    def league_pages_now(self, queries: list[Query]) -> list[bytes]:
+        """`call_now` for reads of one league's period, encoded. Either all have keys, or none has."""
+        return list(map(encode_json, self.store.read_now(league_pages, queries, entries_json)))
 
     def json(self, request: Request[Any], viewer: int) -> bytes:
         """The reply of `call`, encoded."""

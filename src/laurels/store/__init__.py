@@ -9,6 +9,7 @@ from laurels.index.arrays import keep_heap_small, release_freed_memory
 from laurels.index.interface import Leaders, MustWait, Readable, Scope
 from laurels.index.memory.bulk_sort import sorted_by
 from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_wide
+from laurels.index.seats import Seats
 from laurels.ledger import events
 from laurels.ledger.chunks import Chunk
 from laurels.ledger.interface import Execute, Item, LogEntry, Poll
@@ -66,6 +67,7 @@ __all__ = [
     "Row",
     "Scope",
     "ScoreTable",
+    "Seats",
     "Store",
     "Subscription",
     "Summary",

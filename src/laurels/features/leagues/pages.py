@@ -14,70 +14,111 @@ from laurels.rules.moves import NO_MOVE, ZONES
 from laurels.rules.player_flags import PRIVATE, UNRANKED
 from laurels.rules.records import NONE, Bytes, Numbers, Records
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Groups, LeagueView, Reader, as_wide
+from laurels.store import Groups, LeagueView, Reader, Seats, as_wide
+
+Query = tuple[GetLeague, int]
+"""A request and its viewer."""
 
 
 @entry
-def _summarise(players: NDArray[np.int32], moves: Bytes, ranks: Numbers, player: int) -> tuple[int, int, int]:
-    """Of one group: how many are ranked, how many are seated, and the move of `player`."""
-    ranked, seated, own = 0, 0, NO_MOVE
-    for seat in range(len(ranks)):
-        ranked += ranks[seat] != 0
-        seated += players[0, seat] != NONE
-        own = moves[0, seat] if players[0, seat] == player else own
-    return ranked, seated, own
+def _summarise(
+    players: NDArray[np.int32], moves: Bytes, ranks: Numbers, standing: Numbers, group: int, player: int
+) -> tuple[int, int, int, bool]:
+    """How many of a group are ranked and seated; the move of `player`, and whether they have a standing."""
+    ranked, seated, own, stands, size = 0, 0, NO_MOVE, False, players.shape[1]
+    for seat in range(size):
+        ranked += ranks[group * size + seat] != 0
+        stands |= standing[group * size + seat] == player
+        seated += players[group, seat] != NONE
+        own = moves[group, seat] if players[group, seat] == player else own
+    return ranked, seated, own, stands
 
 
 def league_page(reader: Reader, request: GetLeague, viewer: int, listing: Listing = entries_of) -> LeaguePage:
+    return league_pages(reader, [(request, viewer)], listing)[0]
+
+
+def league_pages(reader: Reader, queries: list[Query], listing: Listing) -> list[LeaguePage]:
+    """Answers queries that differ only in their player and token, with one read of the ranking."""
+    request, viewer = queries[0]
     board, now = reader.board(request.board), reader.now
     if not board.league_terms:
         raise Error("no_league", f"The board {board.name!r} has no league. Set its `league`.")
     period = board.calendar.find(board.rules.windows[0], request.period, now)
     reader.require_finish_logged(board, period, now)
-    league, player = LeagueView(reader, board), reader.players.find(board.game, str(request.player))
-    view = BoardView(reader, board, period, viewer, None, request.details)
-    found = league.round(period)
-    if found is None or (group := league.group_of(found[1], player)) == NONE:
-        return _without_seat(league, view, player)
-    round, seats = found
-    with view:
-        groups = Groups.read_one(view.scope, round.rules, seats, group)
-    # A report that came after a freeze may have seated the player, filled the group or moved anyone.
-    rows, hides_moves = groups.rows, view.frozen and period.ends > board.freeze_time
-    if hides_moves and (period.starts > board.freeze_time or player not in rows["player"]):
-        return _without_seat(league, view, player)
-    moves = np.zeros(groups.players.shape, np.uint8) if hides_moves else league.moves(view, seats, groups)
-    ranked, seated, own_move = _summarise(groups.players, moves, rows["rank"], player)
-    if ranked < len(rows):
-        rows = rows[:ranked] if ranked == seated else _listed(rows[:seated], player)
-    extras = None
-    if view.tiers:  # The group is at hand, so `listing` need not read it again.
-        tiers = [
-            None if each == NONE else view.tiers[each].name for each in reached_in(view, groups).tolist()
-        ]
-        extras, view.tiers = {"tier": tiers[: len(rows)]}, []
-    return LeaguePage(
-        *view.heading(ranked),
-        listing(view, rows, extras=extras, moves=moves),
-        round.rules.divisions[groups.divisions.item()],
-        group + 1,
-        None if hides_moves else seated,
-        ZONES[own_move],
-        frozen=view.frozen,
-    )
+    league, view = LeagueView(reader, board), BoardView(reader, board, period, viewer, None, request.details)
+    players = [reader.players.find(board.game, str(each.player)) for each, _ in queries]
+    pages: dict[int, LeaguePage] = {}
+    # The seats of a period that began after a freeze would show who had moved.
+    if (found := league.round(period)) and not (view.frozen and period.starts > board.freeze_time):
+        numbers = league.group_of_each(found[1], players)
+        if seated := [index for index, number in enumerate(numbers) if number != NONE]:
+            with view:
+                groups = Groups.read(
+                    view.scope, found[0].rules, found[1], np.array([numbers[each] for each in seated])
+                )
+            reading = _Reading(league, view, found[1], groups, listing)
+            for place, index in enumerate(seated):
+                if page := reading.page(place, players[index], queries[index][1]):
+                    pages[index] = page
+    if len(pages) < len(queries):
+        others = [index for index in range(len(queries)) if index not in pages]
+        pages.update(
+            zip(others, _without_seats(league, view, [players[each] for each in others]), strict=True)
+        )
+    return [pages[index] for index in range(len(queries))]
 
 
-def _without_seat(league: LeagueView, view: BoardView, player: int) -> LeaguePage:
+class _Reading:
+    """Some groups that were read together, and what their pages share."""
+
+    def __init__(
+        self, league: LeagueView, view: BoardView, seats: Seats, groups: Groups, listing: Listing
+    ) -> None:
+        self._view, self._groups, self._listing = view, groups, listing
+        # A report that came after a freeze may have seated the player, filled the group or moved anyone.
+        self._hides_moves = hides = view.frozen and view.period.ends > view.board.freeze_time
+        self._moves = np.zeros(groups.players.shape, np.uint8) if hides else league.moves(view, seats, groups)
+        self._columns = groups.rows["rank"], groups.rows["player"]
+        self._heading, self._tiers = view.heading(0)[:-1], None
+        if view.tiers:  # The groups are at hand, so `listing` need not read them again.
+            names = [*(tier.name for tier in view.tiers), None]
+            self._tiers, view.tiers = [names[each] for each in reached_in(view, groups).tolist()], []
+
+    def page(self, place: int, player: int, viewer: int) -> LeaguePage | None:
+        """The page of the group at this place among those read. None if a freeze hides the player's seat."""
+        view, groups, first = self._view, self._groups, place * self._groups.rules.size
+        ranked, seated, move, stands = _summarise(groups.players, self._moves, *self._columns, place, player)
+        if self._hides_moves and not stands:
+            return None
+        view.viewer, rows = viewer, groups.rows[first : first + seated]
+        if ranked < seated:
+            rows = _listed(rows, player)
+        extras = self._tiers and {"tier": self._tiers[first : first + len(rows)]}
+        return LeaguePage(
+            *self._heading,
+            ranked,
+            self._listing(view, rows, extras=extras, moves=self._moves[place]),
+            groups.rules.divisions[groups.divisions.item(place)],
+            groups.numbers.item(place) + 1,
+            None if self._hides_moves else seated,
+            ZONES[move],
+            frozen=view.frozen,
+        )
+
+
+def _without_seats(league: LeagueView, view: BoardView, players: list[int]) -> list[LeaguePage]:
     if (rules := league.rules(view.period)) is None:
         raise Error(
             "no_league",
             f"The board {view.board.name!r} has no league in the period {view.period.name}. "
             "A change to `league` applies from the period after it was made.",
         )
-    places = league.divisions(rules, view.period, np.array([player]), as_public=view.viewer != TRUSTED)
-    return LeaguePage(
-        *view.heading(0), [], rules.divisions[places.item()], None, None, None, frozen=view.frozen
-    )
+    places = league.divisions(rules, view.period, np.array(players), as_public=view.viewer != TRUSTED)
+    return [
+        LeaguePage(*view.heading(0), [], rules.divisions[place], None, None, None, frozen=view.frozen)
+        for place in places.tolist()
+    ]
 
 
 def _listed(rows: Records, player: int) -> Records:

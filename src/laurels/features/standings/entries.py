@@ -60,7 +60,7 @@ def entries_of(
     the rows of a league's group, `moves` gives each entry its `zone`.
     """
     if moves is not None:
-        extras = (extras or {}) | {"zone": [ZONES[each] for each in moves[0, rows["position"]].tolist()]}
+        extras = (extras or {}) | {"zone": [ZONES[each] for each in moves[rows["position"]].tolist()]}
     decimals, scores = view.board.rules.decimals, rows["score"].tolist()
     columns = [
         (rows["rank"] if ranks is None else ranks).tolist(),

@@ -31,13 +31,6 @@ class Groups(NamedTuple):
         players = seats.players.take(numbers, axis=0)
         return cls(rules, numbers, seats.divisions.take(numbers), players, scope.groups(players))
 
-    @classmethod
-    def read_one(cls, scope: Scope, rules: League, seats: Seats, number: int) -> "Groups":
-        players = seats.players[number : number + 1].copy()
-        return cls(
-            rules, np.array([number]), seats.divisions[number : number + 1], players, scope.groups(players)
-        )
-
     @property
     def totals(self) -> Numbers:
         """How many players are ranked in each group."""

@@ -58,9 +58,10 @@ class LeagueView:
     def group_count(self, period: Period) -> int:
         return found[1].groups if (found := self.round(period)) else 0
 
-    def group_of(self, seats: Seats, player: int) -> int:
+    def group_of_each(self, seats: Seats, players: list[int]) -> list[int]:
+        """As `groups_of`, but quicker for a few players."""
         with self._state.lock:
-            return seats.group_of(player)
+            return list(map(seats.group_of, players))
 
     def groups_of(self, period: Period, players: Numbers) -> Numbers:
         """The number of each player's group, or NONE."""
