@@ -106,3 +106,12 @@ def test_bad_teams_are_refused_by_cause(deployment):
     board.submit("a", 1)
     with refused("rewrite_required", "teams"):
         board.set(teams=[])
+
+
+@only_sqlite
+def test_the_tiebreak_decides_which_of_two_equal_parts_is_credited(deployment, clock):
+    board = deployment.board(sum_over="part", best_parts=1, tiebreak="asc", teams=["clan"])
+    for part, tiebreak, clan in [("A", 9, "red"), ("B", 1, "blue")]:
+        board.submit("a", 5, part=part, tiebreak=tiebreak, attrs={"clan": clan})
+        clock.advance(seconds=1)
+    assert teams(board) == [("blue", 5, 1)]

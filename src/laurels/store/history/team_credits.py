@@ -19,6 +19,7 @@ from laurels.rules.carried_rows import CARRIED, by_cell, carried_of, scores_amon
 from laurels.rules.periods import Period
 from laurels.rules.records import Flags, Numbers, Records, each_once, joined
 from laurels.rules.slices import in_steps
+from laurels.rules.tiebreaks import words_of
 from laurels.store.state.board import Board
 
 if TYPE_CHECKING:
@@ -142,9 +143,9 @@ class TeamCredits:
             cells = by_cell(rules, fold, rows)
             cells = cells.compress(cells["outcome"] <= 0)
             if fold.best_parts:
-                cells = cells.take(
-                    np.lexsort((cells["at"], cells["score"] * fold.score_sign, cells["player"]))
-                )
+                words = (words_of(cells) * np.repeat(fold.tiebreak_signs, 2)).T
+                merit = cells["score"] * fold.score_sign, *words, cells["at"], cells["address"]
+                cells = cells.take(np.lexsort((*reversed(merit), cells["player"])))
                 places = np.arange(len(cells)) - cells["player"].searchsorted(cells["player"])
                 cells = cells.compress(places < fold.best_parts)
             if rules.keep != "sum":
