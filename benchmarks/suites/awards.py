@@ -33,7 +33,7 @@ AWARDS = Call("/v1/players/<player>/awards")
 GROUP = Call(f"{ARENA}/players/<player>/league")
 CALLS = [GROUP, GROUP, Call(f"{ARENA}/top"), *[Call(f"{ARENA}/scores", REPORT)] * 2]
 IDLE_PERCENT = 3
-LEAD = timedelta(seconds=1)
+LEAD = timedelta(seconds=2)
 
 
 def population(players: int) -> Population:

@@ -94,7 +94,7 @@ class Dispatcher:
             SetMember: self._set_member,
             GetPlayer: self._read_player,
             GetFriends: self._read_player,
-            ListAwards: self._list_awards,
+            ListAwards: self._read_player,
             MakeToken: self._make_token,
         }
         if operation.request in particular:
@@ -123,9 +123,6 @@ class Dispatcher:
 
     def _read_player(self, request: Request[Any], caller: Caller, key: Hashable) -> Awaitable[Any]:
         return (self._essential_read if caller.boards is None else self._change)(request, caller, key)
-
-    def _list_awards(self, request: ListAwards, caller: Caller, key: Hashable) -> Awaitable[Any]:
-        return (self._read if caller.boards is None else self._change)(request, caller, key)
 
     async def _submit(self, request: AnySubmit, caller: Caller, key: Hashable) -> Any:
         store, settler = self.service.store, self.service.settler

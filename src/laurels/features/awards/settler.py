@@ -7,7 +7,7 @@ finished period, first settles what is due. So a server that was down at the tim
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, sleep
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -16,7 +16,7 @@ from laurels.features.awards.expiry import delete_dead_awards, expire_awards
 from laurels.features.awards.settling import due_time, is_being_imported, settle
 from laurels.features.awards.state import AwardState, period_named
 from laurels.rules.records import LATEST
-from laurels.rules.times import HOUR, MINUTE
+from laurels.rules.times import HOUR, MINUTE, SECOND
 from laurels.store import Board, Store, events, tuning
 
 Task = tuple[int, events.PeriodName]
@@ -25,6 +25,8 @@ Task = tuple[int, events.PeriodName]
 _STEPS_FOR_A_READ = 10
 # How long another server gets to settle a large period, before this one tries too.
 TAKEOVER_SECONDS = 10.0
+# A step holds the GIL for about a millisecond. Without a pause, requests would get little time between steps.
+_PAUSE_SECONDS = 0.0015
 
 
 class _Agenda(NamedTuple):
@@ -57,7 +59,15 @@ class Settler:
     def run_round(self, check_running: Callable[[], None] = lambda: None) -> None:
         store = self._store
         state, hour = store.reader.projection(AwardState), store.now() // HOUR
-        self._settle_in_background(check_running)
+
+        def between_steps() -> None:
+            check_running()
+            sleep(_PAUSE_SECONDS if self.is_serving else 0)
+
+        # What falls due before the next round is waited for.
+        if self.is_serving and self._agenda and 0 < (wait := self._agenda.until - store.now()) <= SECOND:
+            sleep(wait / SECOND)
+        self._settle_in_background(between_steps)
         if state.settlements and hour != self._expired_in_hour:
             expire_awards(store)
             self._expired_in_hour = hour
@@ -83,14 +93,14 @@ class Settler:
                 most_rows -= rows
                 self._settle(board, name, tasks)
 
-    def _settle_in_background(self, check_running: Callable[[], None]) -> None:
+    def _settle_in_background(self, between_steps: Callable[[], None]) -> None:
         """Of the servers that share a ledger, only one at a time works on a large period."""
         left_out = set[int]()
         for board, name, tasks in self._due():
             if board.number not in left_out:
                 is_large = self._rows_in(board, name) > _STEPS_FOR_A_READ * tuning.STEP
                 is_under_way = self._is_under_way if is_large and self._store.is_shared else None
-                if not self._settle(board, name, tasks, check_running, is_under_way):
+                if not self._settle(board, name, tasks, between_steps, is_under_way):
                     left_out.add(board.number)
         if not left_out:
             self._first_seen.clear()
@@ -112,7 +122,7 @@ class Settler:
         board: Board,
         name: events.PeriodName,
         tasks: dict[Task, None],
-        check_running: Callable[[], None] = lambda: None,
+        between_steps: Callable[[], None] = lambda: None,
         is_under_way: Callable[[int], bool] | None = None,
     ) -> bool:
         """Returns whether the period has left the agenda. One that waits for an import stays on it."""
@@ -122,7 +132,7 @@ class Settler:
         with turn:
             if task in tasks:
                 was_importing = is_being_imported(store.reader, board)
-                outcome = settle(store, board.number, name, check_running, is_under_way)
+                outcome = settle(store, board.number, name, between_steps, is_under_way)
                 if not (
                     outcome.is_left_to_another or was_importing or is_being_imported(store.reader, board)
                 ):

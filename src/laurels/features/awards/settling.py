@@ -30,7 +30,7 @@ from laurels.store import Board, Item, LeagueView, MustWait, Reader, Store, Tran
 # About 250 kB, so that other writers wait only a few milliseconds.
 CHUNKS_A_COMMIT = 32
 # Retaking the write lock at once would starve the commits that wait for it.
-_BETWEEN_COMMITS_SECONDS = 0.003
+_BETWEEN_COMMITS_SECONDS = 0.001
 _TRIES = 10
 
 
@@ -57,7 +57,7 @@ def settle(
     store: Store,
     number: int,
     name: events.PeriodName,
-    check_running: Callable[[], None] = lambda: None,
+    between_steps: Callable[[], None] = lambda: None,
     is_under_way: Callable[[int], bool] | None = None,
 ) -> Outcome:
     """Settles as much of a finished period as can be, whether or not it is due.
@@ -73,7 +73,7 @@ def settle(
         if not (board and book and (pending := book.find(name))):
             return Outcome()
         try:
-            return _Attempt(store, board, book, pending, check_running).run(is_under_way)
+            return _Attempt(store, board, book, pending, between_steps).run(is_under_way)
         except (Overtaken, MustWait):
             is_under_way = None  # The last attempt may now be this server's own.
             store.catch_up()
@@ -82,10 +82,10 @@ def settle(
 
 class _Attempt:
     def __init__(
-        self, store: Store, board: Board, book: Book, pending: Pending, check_running: Callable[[], None]
+        self, store: Store, board: Board, book: Book, pending: Pending, between_steps: Callable[[], None]
     ) -> None:
         self._store, self._board, self._book, self._pending = store, board, book, pending
-        self._check_running = check_running
+        self._between_steps = between_steps
         self._period = period_named(board, pending.name)
         self._waiting = pending.waiting
         self._revision = self._period and board.revision(self._period)
@@ -115,9 +115,9 @@ class _Attempt:
             return Outcome(is_left_to_another=True)
         if has_rewards(tiers) and league:
             ready = np.setdiff1d(groups, blocked, assume_unique=True)
-            winners = winners_in_groups(self._store, board, period, league, ready, self._check_running)
+            winners = winners_in_groups(self._store, board, period, league, ready, self._between_steps)
         elif has_rewards(tiers) and reader.rows_in(board, period):
-            winners = winners_of(self._store, board, period, tiers, self._check_running)
+            winners = winners_of(self._store, board, period, tiers, self._between_steps)
         winners.sort()
         self._store_awards(period, winners, [Prize(tier.name, encode_json(tier.reward)) for tier in tiers])
         return Outcome(winners.count, len(self._left))
@@ -148,6 +148,7 @@ class _Attempt:
         first_players, chunks, number = winners.first_players, enumerate(winners.chunks()), 0
         starts = range(0, max(1, len(first_players)), CHUNKS_A_COMMIT)
         for start in starts:
+            self._between_steps()
             time.sleep(_BETWEEN_COMMITS_SECONDS if start else 0)
             some = list(islice(chunks, CHUNKS_A_COMMIT))
             with self._store.transaction() as transaction:
@@ -191,7 +192,6 @@ class _Attempt:
         return Outcome(obstacle=obstacle)
 
     def _check(self, transaction: Transaction) -> None:
-        self._check_running()
         board, pending = self._board, self._pending
         book = transaction.projection(AwardState).books.get(board.number)
         if (

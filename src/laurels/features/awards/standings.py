@@ -13,8 +13,8 @@ from laurels.rules.records import NONE, Flags, Numbers, Records
 from laurels.rules.tiers import marks_for, tiers_reached
 from laurels.store import Board, Groups, LeagueView, Reader, Store, View, steps_of, tuning
 
-# A page is copied under the index lock, in well under a millisecond.
-_STEPS_A_PAGE = 4
+# A page is copied under the index lock, in about a millisecond.
+_STEPS_A_PAGE = 8
 
 
 class Overtaken(Exception):
@@ -22,14 +22,14 @@ class Overtaken(Exception):
 
 
 def winners_of(
-    store: Store, board: Board, period: Period, tiers: list[Tier], check_running: Callable[[], None]
+    store: Store, board: Board, period: Period, tiers: list[Tier], between_steps: Callable[[], None]
 ) -> Winners:
     """The caller must check afterwards that the period was not revised meanwhile."""
     is_rewarded = _are_rewarded(tiers)
     tiers = tiers[: is_rewarded.nonzero()[0][-1] + 1]
     winners, marks = Winners(0), np.zeros(0, np.int64)
     for page, (total, rows) in enumerate(_pages(store, board, period)):
-        check_running()
+        between_steps()
         if not page:
             winners, marks = Winners(total), marks_for(tiers, board.rules, total)
         winners.add(rows, reached := tiers_reached(rows, marks), is_rewarded)
@@ -45,7 +45,7 @@ def winners_in_groups(
     period: Period,
     league: League,
     numbers: Numbers,
-    check_running: Callable[[], None],
+    between_steps: Callable[[], None],
 ) -> Winners:
     """As `winners_of`, for some of a league's groups."""
 
@@ -56,7 +56,7 @@ def winners_in_groups(
     tiers, winners = board.tiers_in(period), Winners(len(numbers) * league.size)
     is_rewarded, within = _are_rewarded(tiers), board.group_tiers(tiers, league)
     for some in steps_of(league, numbers):
-        check_running()
+        between_steps()
         groups = store.read(read, some)
         winners.add(groups.rows, within.reached(groups.rows, groups.divisions), is_rewarded)
     return winners
