@@ -105,9 +105,7 @@ static class Driver
         Type kind = typeof(HttpClient).Assembly.GetType("System.Net.Http.MonoWebRequestHandler");
         object[] inner = { Activator.CreateInstance(kind, nonPublic: true) };
         const BindingFlags Internal = BindingFlags.NonPublic | BindingFlags.Instance;
-        var handler = (HttpClientHandler)Activator.CreateInstance(typeof(HttpClientHandler), Internal, null, inner, null);
-        handler.AllowAutoRedirect = false;
-        return handler;
+        return (HttpMessageHandler)Activator.CreateInstance(typeof(HttpClientHandler), Internal, null, inner, null);
     }
 
     static object Invoke(object target, string verb, List<object> args, Fields options)

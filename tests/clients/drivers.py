@@ -17,6 +17,9 @@ import msgspec
 import laurels
 from laurels.api.values import decode_json, encode_json
 
+# msgspec cannot write the real thing, so this stands for it until the line is sent.
+HALF_AN_EMOJI = "<half an emoji>"
+
 
 class Cancelled(Exception):
     pass
@@ -59,7 +62,7 @@ class InProgram:
 
     def _call(self, verb, args, options):
         call = {"on": self._handle, "verb": verb, "args": args, "options": options}
-        self._process.stdin.write(self._encode(call) + b"\n")
+        self._process.stdin.write(self._encode(call).replace(HALF_AN_EMOJI.encode(), rb"\ud83c") + b"\n")
         self._process.stdin.flush()
         match json.loads(self._process.stdout.readline(), parse_float=Decimal, object_hook=self._decoded):
             case {"handle": handle}:

@@ -7,7 +7,7 @@ import pytest
 from standardwebhooks import Webhook
 
 import laurels
-from tests.clients.drivers import Cancelled
+from tests.clients.drivers import HALF_AN_EMOJI, Cancelled
 from tests.clients.proxy import BAD_GATEWAY, CUT_REPLY, HANG, problem
 from tests.clients.test_scenarios import failure, rows
 from tests.features.digests.doubles.receiver import Receiver
@@ -126,6 +126,15 @@ def test_a_stream_can_be_cancelled(client, proxy, arena):
 @pytest.mark.parametrize("player", ["", ".", ".."])
 def test_an_id_that_would_reach_another_route_is_refused(client, proxy, player):
     assert (failure(client.erase_player, player).code, proxy.seen) == ("invalid", [])
+
+
+def test_half_of_a_character_is_refused_and_stops_no_other_report(client, arena):
+    board = client.board(arena.name)
+    assert failure(board.rank, HALF_AN_EMOJI).code == "invalid"
+    reports = [{"name": "Bo 🏆"}, {"name": f"Bo {HALF_AN_EMOJI}"}, {"score": 0.5}, {"player": HALF_AN_EMOJI}]
+    result = board.submit_many([{"player": "bo", "score": 1} | report for report in reports])
+    refused = [(each["index"], each["code"]) for each in result["refused"]]
+    assert (result["counted"], refused) == (1, [(1, "invalid"), (2, "invalid_score"), (3, "invalid")])
 
 
 def test_typescript_refuses_a_number_that_may_have_been_rounded(typescript, proxy, server, arena):

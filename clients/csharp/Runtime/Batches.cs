@@ -2,6 +2,9 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
+using Fields = System.Collections.Generic.Dictionary<string, object>;
+// A report, under its index among the caller's.
+using Item = System.Collections.Generic.KeyValuePair<long, System.Collections.Generic.Dictionary<string, object>>;
 
 namespace Laurels
 {
@@ -23,9 +26,9 @@ namespace Laurels
         }
 
         // A copy, so that a report which is sent in two calls gets two ids.
-        internal static Dictionary<string, object> WithId(Model report)
+        internal static Fields WithId(Model report)
         {
-            Dictionary<string, object> fields = report.CopyFields();
+            Fields fields = report.CopyFields();
             if (!fields.TryGetValue("id", out object id) || id == null) fields["id"] = Request.NewId();
             return fields;
         }
@@ -35,12 +38,9 @@ namespace Laurels
             var total = new BatchResult();
             foreach (string count in Counts) total.Set(count, 0L);
             total.Set("refused", new List<Refusal>());
-            int start = 0;
-            foreach (List<Dictionary<string, object>> chunk in Chunks(reports.Select(WithId)))
-            {
-                await SendAsync(chunk, start, total).ConfigureAwait(false);
-                start += chunk.Count;
-            }
+            foreach (List<Item> chunk in Chunks(Writable(reports, total.Refused)))
+                await SendAsync(chunk, total).ConfigureAwait(false);
+            total.Set("refused", total.Refused.OrderBy(refusal => refusal.Index).ToList());
             return total;
         }
 
@@ -60,36 +60,57 @@ namespace Laurels
             return whole;
         }
 
-        async Task SendAsync(List<Dictionary<string, object>> scores, int start, BatchResult total)
+        // A report that cannot be written as JSON is refused here, as it would fail its whole batch.
+        static IEnumerable<Item> Writable(IEnumerable<Report> reports, ICollection<Refusal> refused)
         {
+            foreach (Item item in reports.Select((report, index) => new Item(index, WithId(report))))
+            {
+                try
+                {
+                    Json.Write(item.Value);
+                }
+                catch (LaurelsException error)
+                {
+                    var fields = new Fields { ["index"] = item.Key, ["code"] = error.Code, ["detail"] = error.Message };
+                    refused.Add(Model.From<Refusal>(fields));
+                    continue;
+                }
+                yield return item;
+            }
+        }
+
+        async Task SendAsync(List<Item> items, BatchResult total)
+        {
+            IEnumerable<Fields> scores = items.Select(item => item.Value);
             Request request = new Request(Routes.SubmitBatch).With("board", board).With("scores", scores);
             try
             {
-                Add(await transport.CallAsync<BatchResult>(request, cancellation).ConfigureAwait(false), start, total);
+                Add(await transport.CallAsync<BatchResult>(request, cancellation).ConfigureAwait(false), items, total);
                 return;
             }
             catch (LaurelsException error)
             {
                 // With large `meta`, a batch can exceed the limit on bytes. It is then sent in halves.
-                if (error.Code != ErrorCodes.TooLarge || scores.Count == 1)
+                if (error.Code != ErrorCodes.TooLarge || items.Count == 1)
                 {
-                    if (start == 0) throw;
-                    string message = $"{error.Message} The reports before index {start} were sent. Resume there.";
+                    if (total.Counted + total.Uncounted + total.Held == 0) throw;
+                    string message =
+                        $"{error.Message} The reports before index {items[0].Key} were sent. Resume there.";
                     throw new LaurelsException(error.Code, message, error.Status, error.RetryAfter, error);
                 }
             }
-            int half = scores.Count / 2;
-            await SendAsync(scores.GetRange(0, half), start, total).ConfigureAwait(false);
-            await SendAsync(scores.GetRange(half, scores.Count - half), start + half, total).ConfigureAwait(false);
+            int half = items.Count / 2;
+            await SendAsync(items.GetRange(0, half), total).ConfigureAwait(false);
+            await SendAsync(items.GetRange(half, items.Count - half), total).ConfigureAwait(false);
         }
 
-        static void Add(BatchResult result, int start, BatchResult total)
+        static void Add(BatchResult result, List<Item> items, BatchResult total)
         {
             foreach (string count in Counts)
                 total.Set(count, total.Get<long>(count, Read.Long) + result.Get<long>(count, Read.Long));
             foreach (Refusal refusal in result.Refused)
             {
-                refusal.Set("index", start + refusal.Index);
+                refusal.Set("index", items[(int)refusal.Index].Key);
                 total.Refused.Add(refusal);
             }
         }

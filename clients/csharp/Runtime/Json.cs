@@ -38,6 +38,18 @@ namespace Laurels
             return fields != null;
         }
 
+        // UTF-8 would turn half of a surrogate pair into U+FFFD, and so one player's id into another's.
+        internal static string Whole(string text)
+        {
+            for (int place = 0; place < text.Length; place++)
+            {
+                if (char.IsSurrogatePair(text, place)) place++;
+                else if (char.IsSurrogate(text[place]))
+                    throw Invalid("A text holds half of a character, such as a cut emoji. Send whole ones.");
+            }
+            return text;
+        }
+
         static void Write(StringBuilder text, object value, int depth)
         {
             if (depth > MaxDepth) throw Invalid("A value is nested too deeply, or holds itself. Flatten it.");
@@ -89,10 +101,9 @@ namespace Laurels
         static void WriteString(StringBuilder text, string value)
         {
             text.Append('"');
-            foreach (char each in value)
+            foreach (char each in Whole(value))
             {
-                // UTF-8 would turn half of a surrogate pair into U+FFFD, and so one player's id into another's.
-                if (each < ' ' || char.IsSurrogate(each))
+                if (each < ' ')
                     text.Append("\\u").Append(((int)each).ToString("x4", CultureInfo.InvariantCulture));
                 else if (each == '"' || each == '\\') text.Append('\\').Append(each);
                 else text.Append(each);

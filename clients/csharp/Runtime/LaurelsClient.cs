@@ -108,12 +108,13 @@ namespace Laurels
             CancellationToken cancellation = default(CancellationToken)) =>
             transport.CallAsync<Awards>(new Request(Routes.ListAwards, options).With("player", player), cancellation);
 
-        /// <summary>Claims an award under an id of your own. The same again is a duplicate, and another a conflict.</summary>
+        /// <summary>Claims an award under an id of your own. Repeating it is safe; another is a conflict.</summary>
         public Task<Claimed> ClaimAwardAsync(
             string player, string id, string claim, ClaimAwardOptions options = null,
             CancellationToken cancellation = default(CancellationToken)) =>
             transport.CallAsync<Claimed>(
-                new Request(Routes.ClaimAward, options).With("player", player).With("id", id).With("claim", claim), cancellation);
+                new Request(Routes.ClaimAward, options).With("player", player).With("id", id).With("claim", claim),
+                cancellation);
 
         /// <summary>A read-only token for a game client. It lasts an hour, or until this key is revoked.</summary>
         public Task<Token> MakeTokenAsync(

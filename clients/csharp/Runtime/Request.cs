@@ -56,7 +56,7 @@ namespace Laurels
                 string name = field.Key, place = "{" + name + "}";
                 if (Route.Path.Contains(place)) path = path.Replace(place, PathSegment(name, field.Value));
                 else if (field.Value != null && !Route.BodyFields.Contains(name))
-                    query.AddRange(Items(field.Value).Select(item => name + "=" + Escaped(name, item)));
+                    query.AddRange(Items(field.Value).Select(item => name + "=" + Escaped(item)));
             }
             return query.Count > 0 ? path + "?" + string.Join("&", query) : path;
         }
@@ -77,18 +77,13 @@ namespace Laurels
 
         static string PathSegment(string name, object value)
         {
-            string segment = Escaped(name, value ?? string.Empty);
+            string segment = Escaped(value ?? string.Empty);
             // Uri resolves these however they are escaped, and the request would reach another route.
             if (segment.Length > 0 && segment != "." && segment != "..") return segment;
             throw new LaurelsException(
                 ErrorCodes.Invalid, $"`{name}` is \"{segment}\", which a URL cannot hold. Use another.");
         }
 
-        static string Escaped(string name, object value)
-        {
-            string text = value as string ?? Json.Write(value);
-            if (Encoding.UTF8.GetString(Encoding.UTF8.GetBytes(text)) == text) return Uri.EscapeDataString(text);
-            throw new LaurelsException(ErrorCodes.Invalid, $"`{name}` holds half of a character. Send whole ones.");
-        }
+        static string Escaped(object value) => Uri.EscapeDataString(Json.Whole(value as string ?? Json.Write(value)));
     }
 }

@@ -54,6 +54,7 @@ export async function submitAll(
     const indexes: number[] = [];
     for (const report of chunk) {
       try {
+        // One that cannot be written as JSON would fail its whole batch.
         stringify(report);
         scores.push({ ...report, id: report.id ?? `${callId}-${index}` });
         indexes.push(index);

@@ -50,9 +50,20 @@ export function checkNumber(value: number, field: string, mayBeRounded = false):
   }
 }
 
+/** Refuses half of a surrogate pair, which has no UTF-8 form. */
+export function checkText(value: string, field: string): void {
+  if (/\p{Surrogate}/u.test(value)) {
+    throw new LaurelsError(
+      "invalid",
+      `\`${field}\` holds half of a character, such as a cut emoji. Send whole ones.`,
+    );
+  }
+}
+
 export function stringify(value: unknown, field = "", isFreeForm = false): string {
   if (typeof value === "bigint") return String(value);
   if (typeof value === "number") checkNumber(value, field, isFreeForm);
+  if (typeof value === "string") checkText(value, field);
   if (typeof value !== "object" || value === null || "toJSON" in value)
     return JSON.stringify(value) ?? "null";
   if (Array.isArray(value)) return `[${Array.from(value, (item) => stringify(item, field, isFreeForm))}]`;

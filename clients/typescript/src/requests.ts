@@ -1,7 +1,7 @@
 // Puts a call's fields in the path, the query and the body.
 
 import { LaurelsError } from "./errors.js";
-import { checkNumber, stringify } from "./json.js";
+import { checkNumber, checkText, stringify } from "./json.js";
 
 const BODY_BYTES = 16 * 1024 * 1024;
 
@@ -58,9 +58,6 @@ function pathSegment(name: string, value: unknown): string {
 
 function encoded(name: string, value: unknown): string {
   if (typeof value === "number") checkNumber(value, name);
-  try {
-    return encodeURIComponent(String(value));
-  } catch (cause) {
-    throw new LaurelsError("invalid", `\`${name}\` holds half of a character. Send whole ones.`, { cause });
-  }
+  checkText(String(value), name);
+  return encodeURIComponent(String(value));
 }
