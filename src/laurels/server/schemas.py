@@ -80,9 +80,10 @@ def _describe_fields(schema: Schema, struct: types.StructType, is_sent: bool) ->
     for field in struct.fields:
         name = field.encode_name
         if not field.required and not is_sent:
+            is_unset = field.default is msgspec.NODEFAULT and field.default_factory is msgspec.NODEFAULT
             if omits_defaults and field.default is None:
                 fields[name] = without_null(fields[name])
-            elif not omits_defaults and (field.default, field.default_factory) != (types.NODEFAULT,) * 2:
+            elif not omits_defaults and not is_unset:
                 required.append(name)
         if isinstance(bare_type(field.type), types.DateTimeType):
             fields[name].get("anyOf", [fields[name]])[0]["format"] = "date-time"
