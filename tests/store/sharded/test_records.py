@@ -11,6 +11,8 @@ def test_a_standing_takes_at_most_180_bytes(deployment, redis_cluster):
     nodes = list(map(client, redis_cluster.primaries))
     used = sum(node.memory_usage(key, samples=0) for node in nodes for key in node.keys("*}:*"))
     assert keys(redis_cluster) and used / size <= 180
+    groups = [group for node in nodes for key in node.keys("*:standings") for group in node.hvals(key)]
+    assert 20 <= sum(map(len, groups)) / size < 21
 
 
 def test_an_erased_player_is_found_among_many_who_tie(tiny, deployment, redis_cluster):

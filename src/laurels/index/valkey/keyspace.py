@@ -12,7 +12,7 @@ from laurels.index.valkey.records import Layout
 from laurels.index.valkey.shards import Shards
 
 # Of keys and records. Rankings in another format have other names, and are garbage collected.
-_FORMAT = 3
+_FORMAT = 4
 _SCANNED_AT_ONCE = 2000
 # HSET alone would re-create the head of a ranking that has just been deleted.
 _NOTE_READ = b"""#!lua flags=allow-oom

@@ -9,7 +9,7 @@ A player who is listed after the ranked has other prefixes, whose first byte has
 
 A record is stored without the id and the player number, which the server knows.
 
-    stored = merit | time | the other fields, unless they are the usual ones
+    stored = merit | time | marks | the other fields, unless they are the usual ones
 """
 
 from collections import defaultdict
@@ -85,7 +85,7 @@ class Difference(NamedTuple):
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Record).decode
-_USUAL = Record(_WITH_ID, SCORED, (WHOLE,), (), b"")
+_USUAL = Record(_WITH_ID, 0, (WHOLE,), (), b"")
 
 
 def head_bytes(fold: Fold) -> int:
@@ -101,17 +101,18 @@ def layout_of(fold: Fold) -> Layout:
 def packed(record: Record, head: int) -> bytes:
     key = record.key
     end = key.index(0, head)
-    rest = replace(record, key=(_WITH_ID if end > head else _WITHOUT_ID) + key[end + 5 :])
-    stored = key[:head] if rest == _USUAL else key[:head] + _encode(rest)
+    rest = replace(record, key=(_WITH_ID if end > head else _WITHOUT_ID) + key[end + 5 :], marks=0)
+    stored = b"%b%c%b" % (key[:head], record.marks, b"" if rest == _USUAL else _encode(rest))
     return stored.replace(_ESCAPE, _ESCAPED_ESCAPE).replace(RECORD_START, _ESCAPED_START)
 
 
 def unpacked(stored: bytes, head: int, player: int, id: bytes) -> Record:
     """The inverse of `packed`. `id` is ignored if the key had none."""
     stored = stored.replace(_ESCAPED_START, RECORD_START).replace(_ESCAPED_ESCAPE, _ESCAPE)
-    if len(stored) == head:
-        return Record(stored + key_end(id, player), SCORED, _USUAL.prefixes, (), b"")
-    record = _decode(stored[head:])
+    if len(stored) == head + 1:
+        return Record(stored[:head] + key_end(id, player), stored[head], _USUAL.prefixes, (), b"")
+    record = _decode(stored[head + 1 :])
+    record.marks = stored[head]
     record.key = stored[:head] + key_end(id if record.key[:1] == _WITH_ID else b"", player) + record.key[1:]
     return record
 
