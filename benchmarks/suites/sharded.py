@@ -30,6 +30,11 @@ def summed(cluster: Cluster, *fields: str) -> float:
     return total
 
 
+def bytes_in_use(cluster: Cluster) -> float:
+    """Beyond what the shards use at start-up."""
+    return summed(cluster, "used_memory") - summed(cluster, "used_memory_startup")
+
+
 def refill(server: Ours, cluster: Cluster) -> None:
     for primary in cluster.primaries:
         with redis.Redis.from_url(primary.url) as client:
@@ -64,7 +69,7 @@ def measure(run: Run) -> Iterator[Row]:
             with loaded(run, peer.ledger.url, shards) as (server, cluster):
                 judged, name = shards == JUDGED_SHARDS, f"{shards} shard{'s' * (shards > 1)}"
                 check_reads(server, data.standings)
-                size = summed(cluster, "used_memory") / players
+                size = bytes_in_use(cluster) / players
                 yield Row(
                     f"{name}: bytes a player in the shards", size, target=at_most(180) if judged else None
                 )

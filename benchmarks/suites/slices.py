@@ -15,7 +15,7 @@ from benchmarks.run import Run
 from benchmarks.servers import Ours, running_laurels
 from benchmarks.suites.core import TOP
 from benchmarks.suites.digests import DIGEST, finish
-from benchmarks.suites.sharded import summed
+from benchmarks.suites.sharded import bytes_in_use
 from benchmarks.tables import Row, at_most
 from tests.programs import running_redis_cluster
 
@@ -69,6 +69,4 @@ def measure(run: Run) -> Iterator[Row]:
             job()
             yield Row(f"{job.__name__}, standings/s", players / (time.monotonic() - began))
             yield Row(f"peak MB after the {job.__name__}", peak_mb(server), target=at_most(CAP_MB))
-        yield Row(
-            "bytes a standing in the shards", summed(cluster, "used_memory") / players, target=at_most(180)
-        )
+        yield Row("bytes a standing in the shards", bytes_in_use(cluster) / players, target=at_most(180))
