@@ -14,7 +14,16 @@ import numpy as np
 
 from laurels.ledger.interface import LogEntry
 from laurels.rules.kernels import entry, int64, kernel
-from laurels.rules.records import EXTRAS, REPORT, ROW_BITS, STORED_FIELDS, Bytes, Numbers, Records
+from laurels.rules.records import (
+    EXTRAS,
+    REPORT,
+    ROW_BITS,
+    STORED_FIELDS,
+    Bytes,
+    Numbers,
+    Records,
+    blank_reports,
+)
 
 _FIELDS = REPORT.itemsize // 8
 EXTRA_FIELDS = np.dtype(EXTRAS).itemsize // 8
@@ -136,7 +145,7 @@ def pack(reports: Records, texts: Texts) -> bytes:
 
 def unpack(entries: list[LogEntry], texts: Texts | None = None) -> Records:
     """The entries' reports, with `at` and `day` still to be filled in. Their texts are added to `texts`."""
-    reports = np.zeros(sum(rows_in(each.body) for each in entries), REPORT)
+    reports = blank_reports(sum(rows_in(each.body) for each in entries))
     table, row = _as_table(reports), 0
     for position, _, _, body in entries:
         if body:

@@ -88,6 +88,13 @@ REPORT = np.dtype(
 STORED_FIELDS = 12
 
 
+def blank_reports(count: int) -> Records:
+    """Like `np.zeros`, which gives up the GIL. A commit would then wait for it behind the event loop."""
+    if count > 256:  # Then it matters more that `np.zeros` need not write the memory.
+        return np.zeros(count, REPORT)
+    return np.ndarray(count, REPORT, bytearray(count * REPORT.itemsize))
+
+
 def joined(parts: list[Records], dtype: np.dtype[np.void] = REPORT) -> Records:
     """Like `np.concatenate`, which is slow on structured arrays."""
     flat = [part.view(np.int64) for part in parts]

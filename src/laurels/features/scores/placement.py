@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from laurels.rules.periods import Period
 from laurels.rules.records import Flags, Records
@@ -32,13 +32,7 @@ def placements(reports: Records) -> list[Placement]:
 
 
 def own_periods(reader: Reader, board: Board, placement: Placement) -> OwnPeriods:
-    day, at, cutoff, received, zone = (
-        placement.day,
-        placement.at,
-        placement.cutoff,
-        placement.received,
-        placement.zone,
-    )
+    _, day, at, cutoff, received, zone = structs.astuple(placement)
     calendar, found = board.calendar, OwnPeriods([], [])
     today = day if at == received else calendar.days_for(reader.players.zone_names[zone]).day_of(received)
     for window in board.rules.windows:

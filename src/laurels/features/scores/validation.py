@@ -26,11 +26,11 @@ from laurels.rules.records import (
     NO_DAY,
     NONE,
     ONLY_WINDOW_SHIFT,
-    REPORT,
     Flags,
     Numbers,
     Records,
     TimeKind,
+    blank_reports,
 )
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import set_words, words_of
@@ -162,7 +162,7 @@ def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
 def _as_records(
     transaction: Transaction, board: Board, batch: Batch, players: Numbers, hashes: Numbers
 ) -> Records:
-    reports = np.zeros(len(batch), REPORT)
+    reports = blank_reports(len(batch))
     scores, at, kinds = (np.asarray(each, np.int64) for each in (batch.scores, batch.at, batch.at_kinds))
     backfill, cutoff = np.asarray(batch.backfill, np.bool_), board.cutoff_at(transaction.now)
     _fill(
