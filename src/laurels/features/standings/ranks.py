@@ -26,10 +26,15 @@ class RankQuery(Struct, gc=False):
 
 
 def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
-    (answer,) = _ranks_in_one_view(reader, [RankQuery(request, viewer)])
-    if isinstance(answer, Error):
-        raise answer
-    return answer
+    player = visible_player(reader, request.board, id := str(request.player), viewer)
+    with view_of(reader, request, viewer, player) as view:
+        scope = view.scope
+        row, error = scope.rough_rows(np.array([player]))[0] if request.approx else (scope.row(player), None)
+    (standing,) = standings_of(view, (row,), (id,), (viewer,))
+    if standing is None:
+        raise view.not_ranked(id)
+    standing.error = error
+    return standing
 
 
 def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standing | Exception]:
@@ -37,6 +42,9 @@ def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standi
     answers: list[Any] = [None] * len(queries)
     for places in read(_grouped_by_view, queries):
         try:
+            if len(places) == 1:  # As when requests are spread over many boards. Lists would only slow it.
+                answers[places[0]] = read(rank, (query := queries[places[0]]).request, query.viewer)
+                continue
             found = read(_ranks_in_one_view, [queries[place] for place in places])
         except (Error, MustWait) as error:
             found = [error] * len(places)
