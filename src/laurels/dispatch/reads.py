@@ -130,6 +130,9 @@ class Reads:
             now, done = monotonic(), done + 1
         if self._queue:
             asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
+        elif now > began:
+            # Admit at least a full slice, or one slow turn would keep the queue too short to measure again.
+            self._timely_reads = max(self._timely_reads, done * _SLICE_SECONDS / (now - began))
 
     def _answer_with_others(
         self, request: GetLeague, viewer: int, answer: asyncio.Future[bytes | None]
