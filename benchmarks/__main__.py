@@ -14,7 +14,7 @@ from benchmarks.run import Run, Settings
 from benchmarks.tables import FailedRow, describe_machine, markdown
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
-DEFAULT_SUITES = ["core", "bare", "boards", "awards", "bulk", "digests", "leagues", "rush"]
+DEFAULT_SUITES = ["core", "bare", "boards", "awards", "bulk", "digests", "leagues", "rush", "screens"]
 
 
 def parse_arguments() -> tuple[list[str], Settings]:
