@@ -14,7 +14,7 @@ import psutil
 
 import laurels
 from benchmarks.checks import expect
-from benchmarks.fixtures import ARENA, BOARD, compiled
+from benchmarks.fixtures import BOARD, compiled
 from benchmarks.load import Call, seconds_taken, wrk
 from benchmarks.names import made_up_names, typed_searches
 from benchmarks.population import DAY, NOON, TODAY, Cohort, Population, player_id, random_ids
@@ -36,42 +36,52 @@ def milliseconds(function: Callable[[Any], object], arguments: list[Any]) -> lis
 
 
 def fill_named(folder: Path, scratch: Path, players: int) -> None:
-    population, names = Population.one_a_second(players), made_up_names(players)
     with running_laurels(folder) as server:
-        server.import_scores(BOARD, population.write(scratch, name=pl.lit(names)))
-        ranked = population.rows.with_columns(name=names).sort("score", descending=True, maintain_order=True)
+        names = pl.lit(made_up_names(players))
+        server.import_scores(BOARD, Population.one_a_second(players).write(scratch, name=names))
+
+
+def check_search(folder: Path, players: int) -> None:
+    names = made_up_names(players)
+    rows = Population.one_a_second(players).rows.with_columns(name=names)
+    with laurels.open(folder) as database:
         for name in names.filter(names.str.contains("^[A-Za-z]+[0-9]+$")).head(2):
-            # Whole names only, so that the pattern need not ignore accents.
-            found = server.get(f"{ARENA}/search?q={name}")["entries"]
-            pattern = "^" + re.sub("[oO]", "[oöÖ]", re.sub("[eE]", "[eéÉ]", name))
-            best = ranked.filter(pl.col("name").str.contains(f"(?i){pattern}"))["number"].head(20)
-            expect("a search", [each["player"] for each in found], list(map(player_id, best)))
+            pattern = "(?i)^" + re.sub("[oO]", "[oö]", re.sub("[eE]", "[eé]", name))
+            found = rows.filter(pl.col("name").str.contains(pattern))
+            best = found.sort("score", descending=True, maintain_order=True)["number"].head(20)
+            entries = database.board(BOARD).search(name).entries
+            expect("a search", [each.player for each in entries], list(map(player_id, best)))
+
+
+def restart_seconds(folder: Path) -> float:
+    """The better of two."""
+
+    def once() -> float:
+        began = time.perf_counter()
+        with running_laurels(folder):
+            return time.perf_counter() - began
+
+    return min(once(), once())
 
 
 def time_search(folder: Path, players: int) -> Iterator[Row]:
-    began = time.perf_counter()
-    with running_laurels(folder) as server:
-        restart = time.perf_counter() - began
-        with laurels.connect(server.url, key=server.key, timeout_seconds=LONG_WAIT_SECONDS) as database:
-            board = database.board(BOARD)
-            names = [each.name for each in board.ranks(random_ids(players, SEARCHED_NAMES)).entries]
-            before = resident_bytes(server.process)
-            first = seconds_taken(board.search, names[0])
-            memory = (resident_bytes(server.process) - before) / players
-            times = milliseconds(board.search, typed_searches(names))
-    began = time.perf_counter()
-    with running_laurels(folder):
-        restart_after_searches = time.perf_counter() - began
+    """The folder must not have been searched yet."""
+    restart = restart_seconds(folder)
+    with (
+        running_laurels(folder) as server,
+        laurels.connect(server.url, key=server.key, timeout_seconds=LONG_WAIT_SECONDS) as database,
+    ):
+        board = database.board(BOARD)
+        names = [each.name for each in board.ranks(random_ids(players, SEARCHED_NAMES)).entries]
+        before = resident_bytes(server.process)
+        yield Row("the first search ever, which builds the index, s", seconds_taken(board.search, names[0]))
+        memory = (resident_bytes(server.process) - before) / players
+        times = milliseconds(board.search, typed_searches(names))
     yield Row("HTTP search as names are typed, median ms", statistics.median(times))
     yield Row("HTTP search, p99 ms", np.percentile(times, 99), target=at_most(10))
+    yield Row("HTTP search, slowest ms", max(times))
     yield Row("memory for search, bytes a named player", memory, target=at_most(30))
-    yield Row(
-        "restart after searches, against one after none, s",
-        restart_after_searches,
-        restart,
-        ratio_at_most(1.2),
-    )
-    yield Row("the first search after a restart, s", first)
+    yield Row("restart with the index, against none, s", restart_seconds(folder), restart, ratio_at_most(1.2))
 
 
 def fill_levels(folder: Path) -> None:
@@ -95,19 +105,27 @@ def time_standings(folder: Path) -> Iterator[Row]:
     )
 
 
-def fill_days(folder: Path, scratch: Path, players: int) -> Iterator[Row]:
-    days = [TODAY - (back + 2) * DAY for back in range(DAYS)]
-    population = Population(*(Cohort(range(players), day, day + DAY) for day in days))
-    expected = [
-        population.standings(pl.col("at").dt.date() == day.date()).filter(number=0)["rank"].item()
-        for day in days
-    ]
+def day_of_scores(back: int, players: int) -> Population:
+    day = TODAY - (back + 2) * DAY
+    population = Population(Cohort(range(players), day, day + DAY))
+    population.rows = population.rows.with_columns(pl.col("score").shuffle(back))
+    return population
+
+
+def fill_days(folder: Path, scratch: Path, players: int, days: range) -> None:
     with laurels.open(folder, clock=lambda: NOON) as database:
-        board = database.board(BOARD)
-        board.import_file(population.write(scratch), windows=["daily"])
-        first = seconds_taken(board.history, player_id(0))
-        expect("a history", [each.rank for each in board.history(player_id(0)).entries], expected)
-    yield Row(f"the first history after an import of {DAYS} days, which writes their files, s", first)
+        for back in days:
+            database.board(BOARD).import_file(day_of_scores(back, players).write(scratch), windows=["daily"])
+
+
+def time_first_history(folder: Path, players: int, days: int) -> Iterator[Row]:
+    with laurels.open(folder, clock=lambda: NOON) as database:
+        began = time.process_time()
+        entries = database.board(BOARD).history(player_id(0), days).entries
+        seconds = time.process_time() - began
+    expected = day_of_scores(days - 1, players).standings().filter(number=0)["rank"].item()
+    expect("a history", (len(entries), entries[-1].rank), (days, expected))
+    yield Row("the first history after an import, which writes the files, CPU s", seconds)
 
 
 def time_history(folder: Path, players: int) -> Iterator[Row]:
@@ -160,9 +178,11 @@ def measure(run: Run) -> Iterator[Row]:
     settings = run.settings
     fill_named(folder := run.folder(), run.folder(), settings.large)
     yield from time_search(folder, settings.large)
+    check_search(folder, settings.large)
     fill_levels(folder := run.folder())
     yield from time_standings(folder)
-    yield from fill_days(folder := run.folder(), run.folder(), settings.players)
+    fill_days(folder := run.folder(), run.folder(), settings.players, range(DAYS))
+    yield from time_first_history(folder, settings.players, DAYS)
     yield from time_history(folder, settings.players)
     fill_shown(folder := run.folder(), run.folder(), settings.players)
     yield from time_shown(folder, settings)

@@ -13,7 +13,8 @@ from laurels.api.reports import SubmitBatch, Void
 from laurels.api.screens import GetHistory, ListStandings, Search
 from laurels.api.standings import ListPeriods, Top
 from laurels.api.upkeep import Compact
-from laurels.index import tuning
+from laurels.index import files, tuning
+from laurels.index.players import Players
 from laurels.rules.name_matching import folded_search, matches
 from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store.rankings.build import Build
@@ -107,7 +108,7 @@ def test_a_search_finds_the_best_of_those_on_the_page_who_match(tiny, deployment
 @ONE_BACK_END
 def test_the_index_of_names_has_rows_only_for_the_named_and_forgets_the_erased(deployment, monkeypatch):
     monkeypatch.setattr(tuning, "SEARCH_STEP", 64)
-    board, index = deployment.board(), deployment.replica.state.name_index
+    board, index = deployment.board(), deployment.replica.state.players.name_index
     board.call(SubmitBatch, scores=[{"player": number, "score": number} for number in range(10_000)])
     deployment.set_player(9000, name="Ada")
     assert index._rows.count == 0
@@ -122,6 +123,25 @@ def test_the_index_of_names_has_rows_only_for_the_named_and_forgets_the_erased(d
     assert board.rows(Search, q=" -_ ") == board.rows(Search, q="") == board.rows(Search, q="\ud800\n") == []
     with refused("invalid", "`q`"):
         board.call(Search, q="a" * 257)
+
+
+@ONE_BACK_END
+def test_a_snapshot_has_the_index_of_names_as_it_was_when_the_save_began(tiny, deployment, tmp_path):
+    board, players = deployment.board(), deployment.replica.state.players
+    board.call(SubmitBatch, scores=[{"player": id, "score": id, "name": f"old{id}"} for id in range(10)])
+    board.call(Search, q="old")
+    pieces = players.to_save()
+    deployment.set_player(3, name="renamed")
+    deployment.set_player("newcomer", name="old99")
+    files.save(tmp_path / "saved", None, pieces)
+    index = Players((0, 0), files.load(tmp_path / "saved", type(None))[1]).name_index
+    found = {
+        q: [each.tolist() for each, _ in index.candidates(folded_search(q))]
+        for q in ("old3", "renamed", "old99")
+    }
+    assert found == {"old3": [[3]], "renamed": [], "old99": []}
+    deployment.restart()
+    assert deployment.replica.state.players.name_index.is_built
 
 
 def test_a_players_standings_are_those_of_each_board(tiny, deployment, clock):

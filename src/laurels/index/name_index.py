@@ -4,33 +4,42 @@ Each named player has a row of 128 bits. Every prefix of a word sets a few of th
 a, ad and ada. The bits are stored by column, and a search intersects the columns of its own prefixes. That
 gives every match and a few other rows, so the caller checks each name.
 
-A rename changes one row in place, and an erasure clears it. The index is never saved. It is built for the
-first search that needs it, so it costs nothing until then.
+A rename changes one row in place, and an erasure clears it. The index is built for the first search that
+needs it, so it costs nothing until then. After that, snapshots include it.
 """
 
 import threading
 import time
+import unicodedata
 from collections.abc import Iterator
+from itertools import zip_longest
+from weakref import WeakSet
 
 import numpy as np
 
 from laurels.index import tuning
 from laurels.index.arrays import with_room
-from laurels.index.interface import MustWait
+from laurels.index.copy_on_write import Frozen
+from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.names import Names
 from laurels.index.number_table import NumberTable
-from laurels.rules.kernels import entry, int64, kernel, long_entry
+from laurels.rules.kernels import entry, hint, int64, kernel, long_entry
 from laurels.rules.lines import NEWLINE
 from laurels.rules.name_matching import SPACE, UNSPACED, Letters, folded, is_spaced
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
+from laurels.rules.slices import in_steps
 
 _COLUMNS = 128
 _BLOCK_ROWS = 4096
 _BLOCK_WORDS = _BLOCK_ROWS // 64
-# A first letter may be all of a search, so it sets more bits than those that follow.
-_FIRST_BITS, _SECOND_BITS = 4, 2
+# A short search has few prefixes, so a word's first letters set more bits than those that follow.
+_FIRST_BITS, _EARLY_BITS, _EARLY_LETTERS = 4, 2, 4
+# More columns would rule out too few rows to be worth reading.
+_SEARCHED_COLUMNS = 12
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
-_BETWEEN_STEPS_SECONDS = 0.00005
+_BETWEEN_STEPS_SECONDS = 0.0001
+# Raise the number when a name's bits change, as they may with Python's tables. A saved index is then dropped.
+_VERSION = f"1 {unicodedata.unidata_version}".encode()
 
 
 @kernel
@@ -57,7 +66,7 @@ def _list_columns(letters: Letters, start: int, is_name: bool, columns: Bytes) -
         if not (is_spaced(letter) and is_spaced(before)):
             length, prefix = 0, int64(0)
         length, prefix, before = length + 1, _hashed(prefix, letter), letter
-        for bit in range(_FIRST_BITS if length == 1 else _SECOND_BITS if length == 2 else 1):
+        for bit in range(_FIRST_BITS if length == 1 else _EARLY_BITS if length <= _EARLY_LETTERS else 1):
             columns[np.uint64(count)] = prefix >> 25 - 7 * bit & _COLUMNS - 1
             count += 1
     return count, start + 1
@@ -98,6 +107,8 @@ def _intersect(
         common[:], any_left = -1, int64(0)
         for column in columns:
             own, any_left = words[block, column], int64(0)
+            for word in range(0, _BLOCK_WORDS if block + 1 < len(words) else 0, 8):
+                hint(words[block + 1, column], word)
             for word in range(_BLOCK_WORDS):
                 common[word] &= own[word]
                 any_left |= common[word]
@@ -115,43 +126,53 @@ def _room_for_columns(letters: Letters) -> Bytes:
     return np.empty((_FIRST_BITS + 1) * len(letters), np.uint8)
 
 
+def _columns_to_search(search: Letters) -> Bytes:
+    """The words take turns. Each gives its last letters' columns first, since those rule out the most."""
+    scratch, by_word = _room_for_columns(search), []
+    for word in np.split(search, np.flatnonzero(search == SPACE)):
+        letters = np.append(word, np.int32(NEWLINE))
+        by_word.append(scratch[: _columns_of_search(letters, scratch)].tolist()[::-1])
+    columns = dict.fromkeys(each for turn in zip_longest(*by_word) for each in turn if each is not None)
+    return np.array(list(columns)[: _SEARCHED_COLUMNS + len(by_word)], np.uint8)
+
+
 class NameIndex:
     """Thread-safe. `lock` is the index lock, under which names change."""
 
-    def __init__(self, names: Names, lock: threading.RLock) -> None:
+    def __init__(self, names: Names, lock: threading.RLock, saved: Arrays | None = None) -> None:
         self._names, self._lock = names, lock
         self._building = threading.Lock()
-        self._is_built = False
+        self.is_built = False
+        self.unsaved = 0
+        """How many names were indexed by a build that no snapshot has yet."""
+        self._changed_since_saves: WeakSet[NumberTable] = WeakSet()
         self._rows = NumberTable()
         self._bits = np.zeros((0, _COLUMNS, _BLOCK_ROWS // 8), np.uint8)  # [block, column, byte]
+        if saved and saved["version"].tobytes() == _VERSION:
+            self._restore(saved)
 
-    @property
-    def nbytes(self) -> int:
-        slots, rows = self._rows.numbering.table.slots, self._rows.count
-        return slots.nbytes + self._rows.numbering.keys[:rows].nbytes + self._bits_in_use().nbytes
+    def candidates(self, search: Letters) -> Iterator[tuple[Numbers, int]]:
+        """Batches of the players who may match, each with an estimate of how many more there are.
 
-    def candidates(self, search: Letters) -> Iterator[tuple[Numbers, bool]]:
-        """Batches of the players who may match, each with whether more may follow."""
-        if not self._is_built:
-            raise MustWait(self.build)
-        columns = _room_for_columns(search)
-        # The columns of a word's last letters rule out the most, so they go first.
-        listed = columns[: _columns_of_search(search, columns)].tolist()[::-1]
-        columns = np.array(list(dict.fromkeys(listed)), np.uint8)
+        Call `build` first.
+        """
+        columns = _columns_to_search(search)
         with self._lock:
             words = self._bits_in_use().view("<i8")
         rows, common = np.empty(tuning.SEARCH_STEP + _BLOCK_ROWS, np.int64), np.empty(_BLOCK_WORDS, np.int64)
-        block = 0
+        block = listed = 0
         while block < len(words):
             count, block = _intersect(words, columns, block, tuning.SEARCH_STEP, common, rows)
             with self._lock:
                 players = self._rows.keys_of(rows[:count])
+            listed += count
+            in_later_blocks = listed * (len(words) - block) // block
             for start in range(0, count, most := 2 * tuning.SEARCH_STEP):
-                yield players[start : start + most], block < len(words) or start + most < count
+                yield players[start : start + most], in_later_blocks + max(0, count - start - most)
 
     def build(self) -> None:
         with self._building:
-            if self._is_built:
+            if self.is_built:
                 return
             with self._lock:
                 self._names.on_change = None  # In case an earlier attempt was interrupted.
@@ -164,16 +185,48 @@ class NameIndex:
                 with self._lock:
                     self._update(np.arange(start, min(end, start + tuning.GIL_STEP)))
                 time.sleep(_BETWEEN_STEPS_SECONDS)
-            self._is_built = True
+            self.is_built, self.unsaved = True, self._rows.count
 
     def grow(self) -> bool:
         """See `Slots.grow`."""
         return self._rows.grow()
 
+    def to_save(self) -> Pieces:
+        """Call under the index lock. Rows that change while its pieces are read are set again on loading."""
+        if not self.is_built or not self._rows.count:
+            return {}
+        self.unsaved = 0
+        self._changed_since_saves.add(changed := NumberTable())
+
+        def changed_players() -> Iterator[Numbers]:
+            with self._lock:
+                players = changed.keys_of(np.arange(changed.count))
+            yield players
+
+        return {
+            "version": np.frombuffer(_VERSION, np.uint8),
+            **self._rows.to_save(),
+            "bits": Frozen(self._bits_in_use()),
+            "changed": changed_players(),  # Last, so that it lists every change made during the save.
+        }
+
+    def _restore(self, saved: Arrays) -> None:
+        self._rows, self._bits = (
+            NumberTable.restored(saved, len(saved["keys"])),
+            with_spare_rows(saved["bits"]),
+        )
+        is_in_use = np.arange(_BLOCK_ROWS) <= (self._rows.count - 1) % _BLOCK_ROWS
+        self._bits_in_use()[-1] &= np.packbits(is_in_use, bitorder="little")
+        for players in in_steps(saved["changed"][saved["changed"] < self._names.players], tuning.GIL_STEP):
+            self._update(players)
+        self._names.on_change, self.is_built = self._update, True
+
     def _bits_in_use(self) -> Bytes:
         return self._bits[: -(-self._rows.count // _BLOCK_ROWS)]
 
     def _update(self, players: Numbers) -> None:
+        for changed in self._changed_since_saves:
+            changed.add(players)
         old_rows = self._rows.count
         rows = self._rows.add(np.where(self._names.are_named(players), players, NONE))
         rows[rows == NONE] = self._rows.find(players[rows == NONE])  # Their names may have been removed.

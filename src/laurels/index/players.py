@@ -12,6 +12,7 @@ from laurels.index.attributes import Attribute
 from laurels.index.copy_on_write import Freezer
 from laurels.index.files import Arrays, Pieces, part_of, with_spare_rows
 from laurels.index.ids import RETIRED, HashKey, IdTable
+from laurels.index.name_index import NameIndex
 from laurels.index.names import Names
 from laurels.index.privacy import PrivacyLog
 from laurels.rules.lines import NEWLINE, as_lines, from_lines
@@ -34,6 +35,7 @@ class Players:
         self._key = key
         self.table = IdTable(key, saved and part_of(saved, "ids"))
         self.names = Names(saved and part_of(saved, "names"))
+        self.name_index = NameIndex(self.names, self.lock, saved and part_of(saved, "name_index"))
         self.privacy = PrivacyLog(saved and part_of(saved, "privacy"))
         self.attributes: dict[str, Attribute] = {}
         self._joined: dict[str, IdTable] = {}
@@ -181,6 +183,7 @@ class Players:
         parts = {
             "ids": self.table.to_save(),
             "names": self.names.to_save(),
+            "name_index": self.name_index.to_save(),
             "privacy": self.privacy.to_save(),
         }
         parts |= {f"attribute{place}": each.to_save() for place, each in enumerate(self.attributes.values())}

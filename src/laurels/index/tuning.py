@@ -22,7 +22,7 @@ SAVED_BYTES = 512 << 20
 RANK_FILES = 400
 # The rows of such a file that are sorted at a time.
 RANK_RUN_ROWS = 1 << 20
-# The candidates that a search checks before it also reads from the top. A quarter as many need no index.
+# The candidates that a search lists at a time. A quarter as many need no index.
 SEARCH_STEP = 16_384
 # What a player's reports amount to is remembered once they are this many, within this much memory for all.
 LONG_HISTORY = 2048

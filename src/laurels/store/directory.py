@@ -1,14 +1,17 @@
 """Looking up players by id or number."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from laurels.api.errors import Error
 from laurels.index import tuning
+from laurels.index.interface import MustWait
 from laurels.index.memory.bulk_sort import in_text_order
-from laurels.index.name_index import NameIndex
 from laurels.index.players import Players
 from laurels.rules.games import bare_lines, qualified, qualified_lines, split
 from laurels.rules.lines import from_lines
+from laurels.rules.name_matching import Letters
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 from laurels.rules.slices import in_steps
 from laurels.store.state.catalog import Catalog
@@ -27,13 +30,13 @@ class Directory:
     one attribute name can share its column.
     """
 
-    def __init__(self, players: Players, catalog: Catalog, name_index: NameIndex) -> None:
+    def __init__(self, players: Players, catalog: Catalog) -> None:
         self._players, self._table, self._catalog = players, players.table, catalog
         self.flags, self.zone, self.zones = players.flags, players.zone, players.zones
         self.zone_names = players.zone_names
         self.values, self.values_before = players.values, players.values_before
         self.changed_since, self.are_left_out = players.changed_since, players.are_left_out
-        self.value_lines, self.may_match = players.value_lines, name_index.candidates
+        self.value_lines = players.value_lines
 
     @property
     def count(self) -> int:
@@ -101,6 +104,12 @@ class Directory:
     def name_lines(self, players: Numbers) -> bytes:
         with self._players.lock:
             return self._players.names.lines(players)
+
+    def may_match(self, search: Letters) -> Iterator[tuple[Numbers, int]]:
+        """See `NameIndex.candidates`."""
+        if not (index := self._players.name_index).is_built:
+            raise MustWait(index.build)
+        return index.candidates(search)
 
     def attributes(self, player: int) -> dict[str, str]:
         with self._players.lock:

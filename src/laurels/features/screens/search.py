@@ -14,10 +14,14 @@ from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import BoardView, view_of
 from laurels.rules.name_matching import Letters, folded_search, matches
 from laurels.rules.player_flags import ERASED, HIDDEN
-from laurels.rules.records import NONE, Flags, Numbers, Records
+from laurels.rules.records import NONE, Flags, Numbers, Records, joined
 from laurels.rules.slices import in_steps
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Reader, tuning
+from laurels.store import WIDE_ROW, Reader, as_wide, tuning
+
+_SAMPLED = 128
+# Reading a row from the top takes as long as checking this many candidates.
+_CANDIDATES_PER_ROW = 2
 
 
 def search(reader: Reader, request: Search, viewer: int, listing: Listing = entries_of) -> Page:
@@ -51,15 +55,22 @@ class _Finder:
 
     def best(self) -> Numbers:
         with self._view as view:
-            is_small = view.scope.total <= tuning.SEARCH_STEP // 4
-        if is_small and self._walk(tuning.SEARCH_STEP):
+            total = view.scope.total
+        if total <= tuning.SEARCH_STEP // 4 and self._walk(tuning.SEARCH_STEP):
             return self._from_top
-        for candidates, has_more in self._players.may_match(self._letters):
-            if has_more and self._walk(3 * tuning.SEARCH_STEP):
+        for candidates, more in self._players.may_match(self._letters):
+            if more and self._walk_is_quicker(candidates, more, total) and self._walk(2 * tuning.SEARCH_STEP):
                 return self._from_top
             for some in in_steps(candidates, tuning.GIL_STEP):
                 self._keep_best(self._matching(some))
         return self._from_index
+
+    def _walk_is_quicker(self, candidates: Numbers, more: int, total: int) -> bool:
+        """An estimate, which supposes that names have nothing to do with ranks."""
+        sample, left = candidates[:: len(candidates) // _SAMPLED + 1], len(candidates) + more
+        matching = max(1, left * len(self._matching(sample)) // len(sample))
+        rows = min(total, limits.SEARCH_ENTRIES * self._players.count // matching)
+        return rows * _CANDIDATES_PER_ROW < left
 
     def _walk(self, count: int) -> bool:
         """Reads `count` more rows from the top. Returns whether `_from_top` is now the whole answer."""
@@ -79,8 +90,13 @@ class _Finder:
 
     def _keep_best(self, players: Numbers) -> None:
         if len(players):
+            players = np.concatenate([self._from_index, players])
             with self._view as view:
-                rows = view.scope.rows(np.concatenate([self._from_index, players]))
+                # A friend board ranks only its best, which is quicker. It leaves out the hidden, though.
+                are_hidden = self._players.all_flags[players] & HIDDEN != 0
+                rows = view.scope.among(NONE, players[~are_hidden].astype(np.int32), limits.SEARCH_ENTRIES)[0]
+                if are_hidden.any():
+                    rows = joined([as_wide(rows), as_wide(view.scope.rows(players[are_hidden]))], WIDE_ROW)
             shown = np.flatnonzero(_are_shown(view, rows))
             best = shown[rows["position"][shown].argsort()[: limits.SEARCH_ENTRIES]]
             self._from_index = rows["player"][best]

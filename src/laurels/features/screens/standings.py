@@ -6,7 +6,7 @@ from laurels.api.errors import Error
 from laurels.api.screens import ListStandings, PlayerStandings
 from laurels.api.standings import Read, Standing
 from laurels.features.keys.reach import Reach
-from laurels.features.standings.entries import standings_of
+from laurels.features.standings.entries import OnePlayer
 from laurels.features.standings.views import unless_hidden, view_of
 from laurels.rules.records import NONE
 from laurels.store import Reader, Store
@@ -52,16 +52,18 @@ def _add_standings(
     reader: Reader, request: ListStandings, viewer: int, names: deque[str], standings: list[Standing]
 ) -> None:
     """Takes each name once it is done, so that after a wait it goes on from the board that it waited for."""
-    player, ids, viewers = _player(reader, request, viewer), [str(request.player)], [viewer]
+    player, read = _player(reader, request, viewer), Read[Standing]("", request.window)
+    maker = OnePlayer(reader, player, str(request.player), viewer)
     while names and len(standings) <= request.limit:
+        read.board = names[0]
         try:
-            with view_of(reader, Read(names[0], request.window), viewer, player) as view:
+            with view_of(reader, read, viewer, player) as view:
                 row = view.scope.row(player)
         except Error as error:  # The board has just changed, or its first season has not begun.
             if error.code not in ("board_not_found", "unknown_window", "period_not_found"):
                 raise
         else:
-            if standing := standings_of(view, [row], ids, viewers)[0]:
-                standing.board = names[0]
+            if standing := maker.standing_in(view, row):
+                standing.board = read.board
                 standings.append(standing)
         names.popleft()

@@ -1,6 +1,6 @@
 """Turning rows of a ranking into the entries that callers see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import compress, repeat
 from typing import Any
 
@@ -26,10 +26,10 @@ from laurels.rules.tiebreaks import from_words
 from laurels.rules.tiers import marks_for, tiers_reached
 from laurels.rules.times import moment, moments
 from laurels.rules.viewers import TRUSTED
-from laurels.store import ROW, WIDE_ROW, Item, Row
+from laurels.store import ROW, WIDE_ROW, Item, Reader, Row
 
 # Indexes into a Row.
-_SCORE, _TIEBREAK, _NARROW, _FINER = 3, 4, 8, 12
+_SCORE, _TIEBREAK, _META, _NARROW, _FINER = 3, 4, 6, 8, 12
 # The optional fields that an anonymous entry lacks.
 _PERSONAL = ("meta", "parts", "metrics", "streak", "attrs")
 
@@ -108,6 +108,32 @@ def standings_of(
     if view.frozen or view.board.rules.max_attempts:
         _add_event_fields(view, list(filter(None, standings)), [row[0] for row in compress(rows, standings)])
     return standings
+
+
+class OnePlayer:
+    """Makes one player's standings in many views, and looks up their name and attributes only once."""
+
+    def __init__(self, reader: Reader, player: int, id: str, viewer: int) -> None:
+        self._player, self._id, self._viewer = player, id, viewer
+        self._name = reader.players.names(np.array([player]))[0] or None
+        self._attrs: dict[Hashable, dict[str, str] | None] = {}
+
+    def standing_in(self, view: BoardView, row: Row) -> Standing | None:
+        """As `standings_of`, for a view without details."""
+        if (standing := _standing_of(view, view.total, row, self._id, self._viewer)) is None:
+            return None
+        standing.name, rules = self._name, view.board.rules
+        if rules.show:
+            if (key := (view.period.ends, *rules.show)) not in self._attrs:
+                self._attrs[key] = _shown_attrs(view, np.array([self._player]))[0]
+            standing.attrs = (attrs := self._attrs[key]) and attrs.copy()
+        if view.tiers or row[_META]:
+            rows = np.array([row], WIDE_ROW if len(row) > _NARROW else ROW)
+            for field, (value,) in _stored_columns(view, rows).items():
+                setattr(standing, field, value)
+        if view.frozen or rules.max_attempts:
+            _add_event_fields(view, [standing], [self._player])
+        return standing
 
 
 def _add_event_fields(view: BoardView, standings: list[Standing], players: list[int]) -> None:
@@ -196,11 +222,9 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given:
     if players.have_names:
         for entry, name in zip(entries, players.names(rows["player"]), strict=True):
             entry.name = name or None
-    if shown := view.board.rules.show:
-        texts = from_lines(shown_lines(view, rows["player"]))
-        for row, entry in enumerate(entries):
-            pairs = zip(shown, texts[row :: len(entries)], strict=True)
-            entry.attrs = {name: text for name, text in pairs if text} or None
+    if view.board.rules.show:
+        for entry, attrs in zip(entries, _shown_attrs(view, rows["player"]), strict=True):
+            entry.attrs = attrs
     for field, values in (_stored_columns(view, rows) | given).items():
         for entry, value in zip(entries, values, strict=True):
             setattr(entry, field, value)
@@ -211,6 +235,12 @@ def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given:
 def shown_lines(view: BoardView, players: Numbers) -> bytes:
     """For each attribute that the board shows, a line for each player. A past period keeps its values."""
     return view.reader.players.value_lines(view.board.rules.show, players, view.period.ends)
+
+
+def _shown_attrs(view: BoardView, players: Numbers) -> list[dict[str, str] | None]:
+    shown, texts, count = view.board.rules.show, from_lines(shown_lines(view, players)), len(players)
+    rows = (zip(shown, texts[row::count], strict=True) for row in range(count))
+    return [{name: text for name, text in pairs if text} or None for pairs in rows]
 
 
 def _stored_columns(view: BoardView, rows: Records) -> Extras:

@@ -204,8 +204,9 @@ class Ranking:
         if changed is None:
             self._fix_misplaced(np.arange(self.members.count))
         else:
-            members = self.members.find(np.unique(changed))
-            self._fix_misplaced(members[members != NONE])
+            members = self.members.find(changed)
+            if len(members := members[members != NONE]):
+                self._fix_misplaced(np.unique(members))
         self._changes_seen = changes
         if self._ignores_later_changes and (
             self._must_order_ties

@@ -16,7 +16,6 @@ import msgspec
 
 from laurels.api.errors import Error
 from laurels.index import files
-from laurels.index.name_index import NameIndex
 from laurels.index.players import Players
 from laurels.index.receipts import Receipts
 from laurels.ledger import events
@@ -61,8 +60,7 @@ class State:
         self.catalog = msgspec.msgpack.decode(fields, type=Catalog)
         self.projections = {kind: msgspec.msgpack.decode(fields, type=kind) for kind in projections}
         self.players = Players(key, saved and saved[1])
-        self.name_index = NameIndex(self.players.names, self.players.lock)
-        self.directory = Directory(self.players, self.catalog, self.name_index)
+        self.directory = Directory(self.players, self.catalog)
         self.ladders = restored_ladders(files.part_of(saved[1], "leagues")) if saved else {}
         """The seats and divisions of each board that has any, by its number."""
         self.waitlists = {number for number, ladder in self.ladders.items() if ladder.outline.waiting}

@@ -147,7 +147,8 @@ class Housekeeper:
             return
         for board, period, ranking in self._rankings.loaded():
             saved_files.save(state, board, period, ranking, state.mark)
-        if state.unsaved >= tuning.SAVED_REPORTS or state.holds_erased or self._snapshot_is_owed:
+        unsaved = state.unsaved + state.players.name_index.unsaved
+        if unsaved >= tuning.SAVED_REPORTS or state.holds_erased or self._snapshot_is_owed:
             if state.holds_erased or self._snapshot_is_owed:
                 state.discard_snapshot()  # Delete it first, in case the disk has no room for the new one.
             state.receipts.reached(state.mark, closing=True)
@@ -177,7 +178,7 @@ class Housekeeper:
     def _finish_growing(self) -> None:
         """Completes incremental resizes of hash tables, which use twice the memory until they finish."""
         state = self._replica.state
-        tables = [state.players.table.grow, state.name_index.grow]
+        tables = [state.players.table.grow, state.players.name_index.grow]
         tables += [ladder.members.grow for ladder in list(state.ladders.values())]
         for grow in [*tables, *(ranking.grow for _, _, ranking in self._rankings.loaded())]:
             while True:
@@ -215,7 +216,8 @@ class Housekeeper:
         self._rounds_since_snapshot += 1
         if self._rounds_since_snapshot < _ROUNDS_BETWEEN_SNAPSHOTS:
             return
-        if state.unsaved >= tuning.SNAPSHOT_REPORTS or state.holds_erased or self._snapshot_is_owed:
+        unsaved = state.unsaved + state.players.name_index.unsaved
+        if unsaved >= tuning.SNAPSHOT_REPORTS or state.holds_erased or self._snapshot_is_owed:
             self.start_snapshot()
 
     def start_snapshot(self) -> Snapshot:
