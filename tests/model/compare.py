@@ -200,6 +200,7 @@ class Comparison:
         except Refused:
             current = None
         same(question, got.current, current)
+        return newest_first
 
     def _listed(self, kind, name, reports, limit, offset, **fields):
         page = [stored(self.model.boards[name], report) for report in reports[offset : offset + limit]]

@@ -9,6 +9,7 @@ from tests.model.answers import KEY, NO_KEY, named_period
 from tests.model.choices import some
 from tests.model.compare import Comparison
 from tests.model.finality import check_final
+from tests.model.screens import check_screens
 
 
 class Questions:
@@ -38,7 +39,9 @@ class Questions:
         self._read_finished_again(most=8)
         for name, board in self._model.boards.items():
             for window in board.rules["windows"]:
-                self._comparison.periods(name, window)
+                periods = self._comparison.periods(name, window)
+                player = self._players[len(board.ever_stored) % len(self._players)]
+                check_screens(self._comparison, name, window, periods, player)
                 for period in dict.fromkeys(
                     ["current", *self._random.choices(self._periods(name, window), k=2)]
                 ):
