@@ -5,6 +5,7 @@ import re
 import unicodedata
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -119,6 +120,7 @@ def test_the_index_of_names_has_rows_only_for_the_named_and_forgets_the_erased(d
     named = [{"player": number, "score": 0, "name": f"bot {number}"} for number in range(9000)]
     board.call(SubmitBatch, scores=named)  # Several blocks of matches, all far from the top.
     assert [player for _, player, _ in board.rows(Search, q="bot")] == list(map(str, range(8999, 8979, -1)))
+    monkeypatch.setattr(index, "candidates", lambda search: iter([(np.arange(9000), 0)]))  # Nearly all false.
     assert [player for _, player, _ in board.rows(Search, q="8191 b")] == ["8191"]
     assert board.rows(Search, q=" -_ ") == board.rows(Search, q="") == board.rows(Search, q="\ud800\n") == []
     with refused("invalid", "`q`"):

@@ -35,7 +35,7 @@ _BLOCK_WORDS = _BLOCK_ROWS // 64
 # A short search has few prefixes, so a word's first letters set more bits than those that follow.
 _FIRST_BITS, _EARLY_BITS, _EARLY_LETTERS = 4, 2, 4
 # More columns would rule out too few rows to be worth reading.
-_SEARCHED_COLUMNS = 12
+_SEARCHED_COLUMNS = 7
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
 # Raise the number when a name's bits change, as they may with Python's tables. A saved index is then dropped.

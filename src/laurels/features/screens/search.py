@@ -21,7 +21,7 @@ from laurels.store import WIDE_ROW, Reader, as_wide, tuning
 
 _SAMPLED = 128
 # Reading a row from the top takes as long as checking this many candidates.
-_CANDIDATES_PER_ROW = 2
+_CANDIDATES_PER_ROW = 3
 
 
 def search(reader: Reader, request: Search, viewer: int, listing: Listing = entries_of) -> Page:
@@ -62,7 +62,7 @@ class _Finder:
             if more and self._walk_is_quicker(candidates, more, total) and self._walk(2 * tuning.SEARCH_STEP):
                 return self._from_top
             for some in in_steps(candidates, tuning.GIL_STEP):
-                self._keep_best(self._matching(some))
+                self._keep_best(some)
         return self._from_index
 
     def _walk_is_quicker(self, candidates: Numbers, more: int, total: int) -> bool:
@@ -88,18 +88,23 @@ class _Finder:
                 return True
         return False
 
-    def _keep_best(self, players: Numbers) -> None:
-        if len(players):
-            players = np.concatenate([self._from_index, players])
-            with self._view as view:
-                # A friend board ranks only its best, which is quicker. It leaves out the hidden, though.
-                are_hidden = self._players.all_flags[players] & HIDDEN != 0
-                rows = view.scope.among(NONE, players[~are_hidden].astype(np.int32), limits.SEARCH_ENTRIES)[0]
-                if are_hidden.any():
-                    rows = joined([as_wide(rows), as_wide(view.scope.rows(players[are_hidden]))], WIDE_ROW)
-            shown = np.flatnonzero(_are_shown(view, rows))
-            best = shown[rows["position"][shown].argsort()[: limits.SEARCH_ENTRIES]]
-            self._from_index = rows["player"][best]
+    def _keep_best(self, candidates: Numbers) -> None:
+        """Checking a name costs more than comparing a score, so it tries the best few candidates first."""
+        players, wanted = np.concatenate([self._from_index, candidates]), limits.SEARCH_ENTRIES
+        found = self._matching(best := self._best_of(players, 2 * wanted))
+        if len(found) < wanted and len(best) == 2 * wanted:
+            found = self._best_of(self._matching(players), wanted)
+        self._from_index = found[:wanted]
+
+    def _best_of(self, players: Numbers, most: int) -> Numbers:
+        with self._view as view:
+            # A friend board ranks only its best, which is quicker. It leaves out the hidden, though.
+            are_hidden = self._players.all_flags[players] & HIDDEN != 0
+            rows = view.scope.among(NONE, players[~are_hidden].astype(np.int32), most)[0]
+            if are_hidden.any():
+                rows = joined([as_wide(rows), as_wide(view.scope.rows(players[are_hidden]))], WIDE_ROW)
+        shown = np.flatnonzero(_are_shown(view, rows))
+        return rows["player"][shown[rows["position"][shown].argsort()[:most]]]
 
     def _matching(self, players: Numbers) -> Numbers:
         return players[matches(self._players.name_lines(players), self._letters)]
