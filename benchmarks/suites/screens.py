@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import psutil
 
 import laurels
 from benchmarks.checks import expect
@@ -130,13 +129,10 @@ def time_first_history(folder: Path, players: int, days: int) -> Iterator[Row]:
 
 def time_history(folder: Path, players: int) -> Iterator[Row]:
     with laurels.open(folder, clock=lambda: NOON) as database:
-        before = resident_bytes(process := psutil.Process())
         times = milliseconds(database.board(BOARD).history, random_ids(players, CALLS))
-        grown = resident_bytes(process) - before
     yield Row(
         f"{DAYS} days of history, none in memory, median ms", statistics.median(times), target=at_most(50)
     )
-    yield Row(f"memory gained by {CALLS} of those, MB", grown / 1e6)
 
 
 def fill_shown(folder: Path, scratch: Path, players: int) -> None:

@@ -53,7 +53,7 @@ def _scoring_days(
         for stored in reader.history.scan(board, *span):
             reports = board.admitted(board.as_public(STREAKS), stored)
             _mark(reports, counted_on(period, reports), columns, days.start, replaces, marks)
-    return (marks & 1).astype(np.bool_)
+    return np.asarray(marks & 1, np.bool_)
 
 
 @long_entry
