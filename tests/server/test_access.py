@@ -242,3 +242,13 @@ def test_any_origin_may_make_public_and_token_reads_and_no_others(local, keys):
         for key in (None, keys["read"]):
             reply = local("GET", f"/v1/boards/open/{path}", key)
             assert reply.headers.get("access-control-allow-origin") == allowed
+
+
+def test_a_players_standings_cover_only_the_boards_that_the_caller_reaches(local, keys):
+    def boards(who):
+        return [
+            each["board"] for each in local.ok("GET", "/v1/players/ada/standings", keys[who])["standings"]
+        ]
+
+    assert boards("read") == boards("bo's token") == ["closed", "open", "other"]
+    assert boards("admin elsewhere") == boards("ada's token elsewhere") == ["other"]
