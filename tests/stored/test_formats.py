@@ -13,10 +13,7 @@ from tests.stored.sample import END, answers
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def sample(request):
-    folder = Path(__file__).with_name(f"format-{request.param}")
-    if request.param == FORMAT_VERSION and not folder.exists():
-        pytest.skip("This format is not released yet. To store it, run: python -m tests.stored.sample")
-    return folder
+    return Path(__file__).with_name(f"format-{request.param}")
 
 
 @pytest.fixture(params=["with its index", "from the ledger alone"])
