@@ -13,7 +13,7 @@ from laurels.api.values import Limit, Moment, Reason, Score, matching
 Direction = Literal["asc", "desc"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Positive = Annotated[int, Meta(ge=1, le=2**31)]
-TimeOfDay = Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]$", "a time such as 04:00")]
+TimeOfDay = Annotated[str, matching(r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z", "a time such as 04:00")]
 
 EDITION = 2
 
