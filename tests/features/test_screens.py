@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from laurels.api.players import ErasePlayer
+from laurels.api.players import ErasePlayer, SetPlayer
 from laurels.api.reports import SubmitBatch, Void
 from laurels.api.screens import GetHistory, ListStandings, Search
 from laurels.api.standings import ListPeriods, Top
@@ -264,3 +264,17 @@ def test_entries_carry_the_attributes_that_the_board_shows(deployment, clock):
     assert [each.attrs for each in board.call(Top, period="2026-03-04").entries] == [shown[0], None, None]
     with refused("invalid", "`show` has a duplicate"):
         board.set(show=["avatar", "avatar"])
+
+
+def test_in_ids_matches_the_ids_of_the_nameless_whom_the_viewer_may_see(deployment):
+    board = deployment.board()
+    for score, player in enumerate(["Ada Byron", "Adam Shy", "ada-7", "x", "Bo"]):
+        board.submit(player, score, name={"ada-7": "Grace", "x": "Ada King"}.get(player))
+    deployment.call(SetPlayer, player="Adam Shy", visibility="anonymous")
+
+    def found(viewer, in_ids):
+        return [each.player for each in board.call(Search, viewer, q="ada", in_ids=in_ids).entries]
+
+    assert found(TRUSTED, False) == ["x"]
+    assert found(TRUSTED, True) == ["x", "Adam Shy", "Ada Byron"]
+    assert found(STRANGER, True) == ["x", "Ada Byron"]

@@ -23,6 +23,8 @@ PAGE_ENTRIES = 1000
 SPAN = 100
 HISTOGRAM_BUCKETS = 200
 SEARCH_ENTRIES = 20
+# Ids have no index of their words, so a search in them reads the ranking from the top.
+SEARCHED_IDS = 100_000
 # Each period of a history is read from a file or a ranking of its own.
 HISTORY_PERIODS = 366
 # A league's group is read whole, as one page.

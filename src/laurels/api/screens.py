@@ -21,6 +21,9 @@ class Search(Read[Page], kw_only=True):
             description="An id, or the starts of a name's words. Case and accents are ignored in names.",
         ),
     ]
+    in_ids: Annotated[
+        bool, Meta(description="Among the best 100,000, match the id of a nameless player as a name.")
+    ] = False
 
 
 class PlayerStandings(Struct, omit_defaults=True):

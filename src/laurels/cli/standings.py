@@ -198,13 +198,14 @@ def search(
     q: Annotated[str, Parameter(name="TEXT", help="An id, or the starts of a name's words.")],
     /,
     *,
+    in_ids: Annotated[bool, Parameter(help="Match the id of a nameless player as a name.")] = False,
     scope: ScopeFlags = CURRENT,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
     """Find ranked players by id or name."""
     with place.open() as db:
-        _show_page(db.board(board).search(q, **given(scope)), scope, format)
+        _show_page(db.board(board).search(q, in_ids=in_ids, **given(scope)), scope, format)
 
 
 def history(

@@ -243,12 +243,13 @@ class BoardCalls:
         return self._ask(ListPeriods, window=window, limit=limit, offset=offset)
 
     @call
-    def search(self, q: AnyId, **scope: Unpack[Scope]) -> Page:
+    def search(self, q: AnyId, *, in_ids: bool = False, **scope: Unpack[Scope]) -> Page:
         """Up to 20 ranked players: the one whose id is `q`, then the best of those whose names match it.
 
-        A name matches if each word of `q` starts one of its words, ignoring case and accents.
+        A name matches if each word of `q` starts one of its words, ignoring case and accents. With `in_ids`,
+        so does the id of a player who has no name, among the best 100,000.
         """
-        return self._ask(Search, q=id_text(q, "q"), **scope)
+        return self._ask(Search, q=id_text(q, "q"), in_ids=in_ids, **scope)
 
     @call
     def history(self, player: AnyId, limit: int = 30, *, window: str | None = None) -> RankHistory:

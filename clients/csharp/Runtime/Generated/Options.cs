@@ -266,6 +266,8 @@ namespace Laurels
         public IList<string> Segment { get => Get<IList<string>>("segment", Read.List<string>(Read.Text)); set => Set("segment", value); }
         /// <summary>Add count, reports, parts and other details.</summary>
         public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
+        /// <summary>Among the best 100,000, match the id of a nameless player as a name.</summary>
+        public bool? InIds { get => Get<bool?>("in_ids", Read.Optional<bool>(Read.Bool)); set => Set("in_ids", value); }
     }
 
     /// <summary>Guild against guild: the values of one attribute, ranked by their players' scores.</summary>

@@ -29,8 +29,11 @@ def search(reader: Reader, request: Search, viewer: int, listing: Listing = entr
     ids = list(dict.fromkeys([request.q, request.q.strip()]))
     by_id, by_name = reader.players.find_all(view.board.game, ids), np.zeros(0, np.int64)
     by_id = by_id[by_id != NONE]
-    if reader.players.have_names and (letters := folded_search(request.q)) is not None:
-        by_name = _Finder(view, letters).best()
+    if (letters := folded_search(request.q)) is not None:
+        if reader.players.have_names:
+            by_name = _Finder(view, letters).best()
+        if request.in_ids:
+            by_name = np.union1d(by_name, _IdFinder(view, letters).best())
     with view:
         rows = view.scope.rows(np.concatenate([by_id, by_name[~np.isin(by_name, by_id)]]))
     shown = np.flatnonzero(_are_shown(view, rows))
@@ -108,3 +111,15 @@ class _Finder:
 
     def _matching(self, players: Numbers) -> Numbers:
         return players[matches(self._players.name_lines(players), self._letters)]
+
+
+class _IdFinder(_Finder):
+    """A search of the players who have no name. A sheet with one column of names makes them the ids."""
+
+    def best(self) -> Numbers:
+        self._walk(limits.SEARCHED_IDS)
+        return self._from_top
+
+    def _matching(self, players: Numbers) -> Numbers:
+        players = players[matches(self._players.id_lines(players), self._letters)]
+        return players.compress([not name for name in self._players.names(players)])
