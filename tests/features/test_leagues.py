@@ -10,12 +10,12 @@ import laurels
 from laurels.api.boards import DeleteBoard, Rebuild
 from laurels.api.leagues import GetLeague
 from laurels.api.members import ListMembers, RemoveMember, SetMember
-from laurels.api.players import ErasePlayer
+from laurels.api.players import ErasePlayer, SetPlayer
 from laurels.api.reports import Approve, Void
 from laurels.api.standings import Top
 from laurels.api.upkeep import Compact, ResetClock, Verify
 from laurels.api.values import encode_json
-from laurels.rules.viewers import TRUSTED
+from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import LeagueView
 from laurels.store.leagues import moving
 from laurels.store.upkeep import snapshots
@@ -523,3 +523,17 @@ def test_groups_that_are_read_together_are_as_each_token_would_see_them_alone(de
         [None],
         ["e"],
     ]
+
+
+@only_sqlite
+def test_to_a_stranger_a_hidden_player_is_like_an_unknown_one(deployment):
+    board = league(deployment)
+    place(board, "gold", "abc")
+    for score, player in enumerate("abc"):
+        board.submit(player, score)
+    deployment.call(SetPlayer, player="a", visibility="anonymous")
+    deployment.call(SetPlayer, player="b", visibility="private")
+    assert [each.player for each in page(board, "c", viewer=STRANGER).entries] == ["c", None]
+    for hidden in "ab":
+        assert page(board, hidden, viewer=STRANGER) == page(board, "unknown", viewer=STRANGER)
+        assert page(board, hidden, viewer=deployment.token_of(hidden)).division == "gold"

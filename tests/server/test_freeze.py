@@ -31,7 +31,7 @@ OPTIONS = [
     {"period": "2026-03-04", "segment": "clan:red", "details": True},
     {"window": "all", "best": 1},
 ]
-WITHOUT_A_KEY = [each for each in OPERATIONS.values() if each.access in ("public", "own")]
+WITHOUT_A_KEY = [each for each in OPERATIONS.values() if each.access in ("public", "own or public", "own")]
 
 
 def targets(operation):

@@ -154,7 +154,7 @@ def test_a_games_key_gets_the_answers_of_a_server_with_no_other_game_and_changes
         games = [None, theirs] if "game" in operation.request.__struct_fields__ else [None]
         calls = product(("theirs", "open", "mine"), ("1002", "1001"), ids, games)
         for sent in {repr(each): each for each in (call_of(operation, *values) for values in calls)}.values():
-            for who in (0, 1) if operation.access in ("public", "own") else (0,):
+            for who in (0, 1) if operation.access in ("public", "own or public", "own") else (0,):
                 reply = local(sent.method, sent.path, keys[local][who], **sent.options)
                 assert "HUSH" not in reply.text and reply.status_code not in (422, 500), (sent, reply.text)
                 answered |= {operation} if reply.is_success else set()

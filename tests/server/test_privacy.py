@@ -7,7 +7,8 @@ HIDDEN = ("secret-anonymous", "secret-private")
 
 @pytest.fixture
 def tokens(local):
-    local.ok("PUT", "/v1/boards/b", public=True, segments=["country"])
+    league = {"size": 10, "divisions": ["only"]}
+    local.ok("PUT", "/v1/boards/b", public=True, segments=["country"], windows=["yearly"], league=league)
     for score, player in enumerate(("ada", *HIDDEN, "bo")):
         report = {"name": f"{player} name", "meta": {"of": player}, "attrs": {"country": "FR"}}
         local.ok("POST", "/v1/boards/b/scores", player=player, score=score, **report)
@@ -20,9 +21,11 @@ def tokens(local):
 def reads(local, player):
     """Every read that a token or a keyless caller can reach. The live stream has its own tests."""
     for route in local.app.router.routes:
-        if route.access in ("public", "own") and not route.path.endswith("/live"):
+        if route.access in ("public", "own or public", "own") and not route.path.endswith("/live"):
             path = route.path.format(board="b", player=player, attr="country")
-            yield f"{path}?score=1" if path.endswith("/rank") else path
+            yield path + {"rank": "?score=1", "search": f"?q={player}&in_ids=true"}.get(
+                path.split("/")[-1], ""
+            )
 
 
 def test_no_read_shows_a_hidden_players_id_name_or_meta(local, tokens):

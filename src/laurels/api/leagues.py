@@ -21,7 +21,7 @@ class LeaguePage(Page):
     zone: Literal["promote", "stay", "demote"] | None
 
 
-@operation("GET", "/v1/boards/{board}/players/{player}/league", "own")
+@operation("GET", "/v1/boards/{board}/players/{player}/league", "own or public")
 class GetLeague(Request[LeaguePage]):
     """A player's group in the board's league, or just their division if they have no seat."""
 

@@ -14,11 +14,13 @@ from laurels.api.type_errors import REFUSED, explain
 
 Reply = TypeVar("Reply")
 
-Access = Literal["public", "own", "read", "write", "admin"]
+Access = Literal["public", "own or public", "own", "read", "write", "admin"]
 """The least access that an operation needs. Each level includes those before it.
 
 `public` is any player token, or no key on a public board. `own` is the token of the player in the path.
+`own or public` is `public` on a public board, and `own` on any other.
 """
+WITHOUT_KEY: frozenset[Access] = frozenset({"public", "own or public", "own"})
 
 MustExist = Annotated[
     bool, msgspec.Meta(description="Answer 404 rather than make it. The header `If-Match: *` says the same.")

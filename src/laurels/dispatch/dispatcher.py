@@ -12,7 +12,7 @@ from laurels.api.awards import ListAwards
 from laurels.api.boards import Boards, ListBoards
 from laurels.api.errors import Error
 from laurels.api.members import SetMember
-from laurels.api.operations import Access, Operation, Request
+from laurels.api.operations import WITHOUT_KEY, Access, Operation, Request
 from laurels.api.players import GetFriends, GetPlayer, MakeToken, Player, SetPlayer, Token
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.screens import ListStandings
@@ -99,7 +99,7 @@ class Dispatcher:
         }
         if operation.request in particular:
             return particular[operation.request]
-        if issubclass(operation.request, Read) or operation.access in ("public", "own"):
+        if issubclass(operation.request, Read) or operation.access in WITHOUT_KEY:
             return self._read
         return self._essential_read if operation.method == "GET" else self._change
 

@@ -64,6 +64,9 @@ def admitted(service: Service, caller: Caller, access: Access, path: dict[str, s
     A refusal never reveals whether a board or a player exists.
     """
     board, reader = path.get("board"), service.store.reader
+    if access == "own or public":
+        found = reader.find_board(path["board"], caller.game)
+        access = "public" if found and found.rules.public else "own"
     if caller.boards is not None:
         if board is not None and board not in caller.boards:
             # A key for other boards can still read a public board, as a keyless caller can.

@@ -19,6 +19,7 @@ from laurels.server.transfers import CONTENT_TYPES, JSON_LINES
 
 WHO_MAY: dict[Access, str] = {
     "public": "Any key or player token; no key on a public board.",
+    "own or public": "Any key, or this player's token; anyone on a public board.",
     "own": "Any key, or this player's token.",
     "read": "Any key.",
     "write": "A write or admin key.",
@@ -93,7 +94,7 @@ def _described(operation: Operation, request: Schema, reply: Schema) -> Schema:
         "description": WHO_MAY[operation.access],
         "security": [
             {"bearer": []},
-            *([{}] if operation.access == "public" and "{board}" in operation.path else []),
+            *([{}] if operation.access.endswith("public") and "{board}" in operation.path else []),
         ],
         "parameters": parameters,
         "responses": _successes(operation, reply) | {"default": _REFUSED},

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from laurels.api.errors import Error
-from laurels.api.operations import Access
+from laurels.api.operations import WITHOUT_KEY, Access
 from laurels.server.metrics import Tally
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Route:
         self.access = access
         self.handler = handler
         self.is_submit = False
-        self.any_origin = access in ("public", "own")
+        self.any_origin = access in WITHOUT_KEY
         self.headers: Headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)
         self.ok = self.start(200, content_type)
         self.places = [(part[1:-1], place) for place, part in enumerate(path.split("/")) if "{" in part]

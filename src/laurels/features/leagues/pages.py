@@ -8,7 +8,7 @@ from laurels.api.leagues import GetLeague, LeaguePage
 from laurels.features.standings.entries import entries_of
 from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.group_tiers import reached_in
-from laurels.features.standings.views import BoardView
+from laurels.features.standings.views import BoardView, visible_player
 from laurels.rules.kernels import entry
 from laurels.rules.moves import NO_MOVE, ZONES
 from laurels.rules.player_flags import PRIVATE, UNRANKED
@@ -47,7 +47,7 @@ def league_pages(reader: Reader, queries: list[Query], listing: Listing) -> list
     period = board.calendar.find(board.rules.windows[0], request.period, now)
     reader.require_finish_logged(board, period, now)
     league, view = LeagueView(reader, board), BoardView(reader, board, period, viewer, None, request.details)
-    players = [reader.players.find(board.game, str(each.player)) for each, _ in queries]
+    players = [visible_player(reader, board.name, str(each.player), asker) for each, asker in queries]
     pages: dict[int, LeaguePage] = {}
     # The seats of a period that began after a freeze would show who had moved.
     if (found := league.round(period)) and not (view.frozen and period.starts > board.freeze_time):
