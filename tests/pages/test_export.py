@@ -41,3 +41,16 @@ def test_an_empty_board_makes_a_page_and_reports_do_not(new_board, tmp_path):
     assert "No scores in this period" in file.read_text()
     with pytest.raises(laurels.Error, match="Export reports as csv"):
         board.export(file, reports=True)
+
+
+def test_an_export_names_its_window_and_shows_a_race_with_gaps(page, new_board, tmp_path):
+    rules = {"windows": ["daily", "last7d"], "format": "duration", "order": "asc", "decimals": 1}
+    board, file = new_board({"first": "29:59.5", "second": "31:02"}, **rules), tmp_path / "board.html"
+    board.submit("third", outcome="DNF")
+    for window, heading in [("daily", "Daily · "), ("last7d", "Last 7 days · ")]:
+        board.export(file, window=window)
+        page.goto(file.as_uri())
+        expect(page.locator("hgroup p")).to_contain_text(heading)
+    expect(page.locator("hgroup p")).to_contain_text("Fastest first")
+    expect(page.locator(".score")).to_have_text(["Time", "29:59.5", "31:02.0", "DNF"])
+    expect(page.locator(".gap")).to_have_text(["Gap", "", "+1:02.5", ""])
