@@ -3,7 +3,7 @@
 import os
 import shutil
 from itertools import count
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -25,13 +25,15 @@ PATIENCE_MS = 30_000
 _board_numbers = count()
 
 
+def missing_browser(program):
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    stop(f"THE PAGES ARE NOT TESTED: there is no {program} on PATH")
+
+
 # Playwright runs an event loop on this thread, which must be gone before other tests start theirs.
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("THE PAGES ARE NOT TESTED: there is no chromium on PATH")
+    chromium = shutil.which("chromium") or missing_browser("chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with (
         sync_playwright() as playwright,
@@ -87,6 +89,12 @@ def new_board(db):
         return board
 
     return new_board
+
+
+@pytest.fixture
+def visit(page, site):
+    """Opens a board's public page."""
+    return lambda board, query="": page.goto(f"{site.url}/b/{quote(board.name, safe='')}?{query}")
 
 
 @pytest.fixture

@@ -28,3 +28,7 @@ def confirm(page, verb):
 
 def field(page, label):
     return page.get_by_label(label, exact=True)
+
+
+def are_cut(elements):
+    return elements.evaluate_all("all => all.map((each) => each.scrollWidth > each.clientWidth)")

@@ -1,6 +1,7 @@
 """The public page."""
 
 import re
+import signal
 import sys
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -10,13 +11,10 @@ import pytest
 from playwright.sync_api import expect
 
 import laurels
-from tests.pages.looking import HOSTILE_NAMES, field, names, press, scores
+from tests.pages.looking import HOSTILE_NAMES, are_cut, field, names, press, scores
 from tests.servers import running_server
 
-
-@pytest.fixture
-def visit(page, site):
-    return lambda board, query="": page.goto(f"{site.url}/b/{quote(board.name, safe='')}?{query}")
+PHONE = {"width": 320, "height": 568}
 
 
 def test_a_submitted_score_moves_the_open_page(page, visit, new_board):
@@ -102,15 +100,16 @@ def test_a_search_by_keyboard_finds_a_player_among_their_neighbours(page, visit,
     db.set_player("p2", name="Hidden", visibility="anonymous")
     visit(board)
     expect(names(page).nth(1)).to_have_text("Anonymous")
-    field(page, "Player id").fill("p50")
+    field(page, "Name or id").fill("p50 ")
     page.keyboard.press("Enter")
     expect(names(page, "Neighbours")).to_have_text(["p48", "p49", "p50", "p51", "p52"])
     expect(page.locator(".summary")).to_contain_text("#50 of 200 top 25%")
     press(page, "Lower →")
     expect(names(page).first).to_have_text("p11")
+    field(page, "Name or id").fill("Hidden")
+    expect(page.get_by_text("Nobody ranked here matches")).to_be_visible()
     refusals.add(404)
-    field(page, "Player id").fill("p2")
-    page.keyboard.press("Enter")
+    visit(board, "player=p2")
     expect(page.get_by_text("Nobody with the id “p2” is ranked here")).to_be_visible()
     assert "Hidden" not in page.content()
 
@@ -158,7 +157,7 @@ def test_a_closed_board_looks_like_a_missing_one_even_on_an_open_page(page, visi
 def test_a_wrong_address_says_what_is_wrong(page, visit, new_board, refusals):
     refusals.add(422)
     visit(new_board({"ada": 1}), "segment=guild:x")
-    expect(page.get_by_text("is not ranked by 'guild'")).to_be_visible()
+    expect(page.locator(".empty p")).to_have_text(re.compile(r"is not ranked by 'guild'\.$"))
     page.get_by_role("link", name="Show the board").click()
     expect(names(page)).to_have_text(["ada"])
 
@@ -171,7 +170,7 @@ def test_long_names_and_scores_fit_a_phone_and_the_top_fits_a_halls_screen(page,
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.set_viewport_size({"width": 1920, "height": 1080})
     press(page, "Big screen")
-    expect(field(page, "Player id")).to_be_hidden()
+    expect(field(page, "Name or id")).to_be_hidden()
     expect(scores(page).nth(9)).to_be_in_viewport(ratio=1)
 
 
@@ -247,3 +246,123 @@ def test_with_local_days_a_players_card_is_of_the_leaders_day(page, visit, new_b
     board.submit("traveller", 7)
     visit(board, "player=traveller")
     expect(page.locator(".summary")).to_contain_text("#2 of 2")
+
+
+def test_a_name_is_found_as_it_is_typed_and_namesakes_are_told_apart(page, visit, new_board):
+    board = new_board(show=["club"])
+    reports = [{"player": f"bib-{place}", "score": -3 * place} for place in range(1, 5001)]
+    reports[99] |= {"name": "Zoë Okafor", "attrs": {"club": "Owls"}}
+    reports[4619] |= {"name": "Zoë Okafor", "attrs": {"club": "Larks"}}
+    reports[4999] |= {"player": "Known By Id"}
+    board.submit_many(reports)
+    page.set_viewport_size(PHONE)
+    visit(board)
+    field(page, "Name or id").press_sequentially("oka zoe")
+    expect(page.get_by_role("option")).to_contain_text(["bib-100 · Owls", "bib-4620 · Larks"])
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".summary")).to_have_text("Zoë Okafor#4,620 of 5,000 3 behind #4,619")
+    expect(page.locator("#card")).to_be_focused()
+    expect(page.locator(".summary")).to_be_in_viewport(ratio=1)
+    field(page, "Name or id").fill("known by")
+    press(page, "Find")
+    expect(page.locator(".summary")).to_contain_text("#5,000")
+    page.reload()
+    expect(page.locator(".summary b")).to_be_in_viewport(ratio=1)
+    names(page).last.click()
+    expect(page.locator(".summary")).to_contain_text("#10 of")
+    expect(page.locator(".summary")).to_be_in_viewport(ratio=1)
+
+
+def test_a_stalled_connection_is_noticed_and_made_again(page, visit, new_board, site):
+    board = new_board({"ada": 1})
+    page.clock.install()
+    visit(board)
+    expect(page.locator("#status")).to_have_text("Live")
+    site.process.send_signal(signal.SIGSTOP)
+    try:
+        page.clock.fast_forward(21_000)
+        expect(page.locator("#status")).to_have_text("Reconnecting")
+    finally:
+        site.process.send_signal(signal.SIGCONT)
+    board.submit("bo", 2)
+    page.clock.fast_forward(6000)
+    expect(names(page)).to_have_text(["bo", "ada"])
+    expect(page.locator("#status")).to_have_text("Live")
+
+
+def test_an_open_page_follows_its_title_its_calendar_and_its_first_segments(page, visit, new_board, db):
+    board = new_board(windows=["monthly"], segments=["country"], title="Old")
+    page.clock.install()
+    visit(board)
+    expect(page.get_by_text("No scores yet")).to_be_visible()
+    db.set_board(board.name, title="New", day_start="00:01")
+    page.clock.set_fixed_time(board.periods().current.end - timedelta(seconds=9))
+    page.clock.fast_forward(10_000)
+    expect(page).to_have_title("New")
+    expect(page.get_by_role("timer")).to_have_text("Resets in00:00:09")
+    board.submit("newcomer", 1, attrs={"country": "FR"})
+    expect(field(page, "Segment").locator("option")).to_contain_text(["Everyone", "France"])
+
+
+def test_down_moves_through_the_segments_by_name_and_every_team_can_be_reached(page, visit, new_board):
+    board, codes = new_board(segments=["country"]), ["AT", "AU", "BE", "CH", "DE", "ES", "FR", "GB", "JP"]
+    board.submit_many(
+        [{"player": code, "score": -place, "attrs": {"country": code}} for place, code in enumerate(codes)]
+    )
+    visit(board)
+    expect(page.locator("#rivals li")).to_have_count(8)
+    press(page.locator("#rivals"), "Lower →")
+    expect(page.locator("#rivals li")).to_contain_text(["Japan"])
+    expect(field(page, "Segment").locator("option")).to_have_count(10)
+    field(page, "Segment").focus()
+    for code in ("AU", "AT", "BE", "FR", "DE"):
+        page.keyboard.press("ArrowDown")
+        expect(names(page)).to_have_text([code])
+
+
+def test_the_status_is_true_before_a_season_and_in_its_grace(page, visit, new_board):
+    now = datetime.now(UTC).replace(microsecond=0)
+    season = {"name": "One", "start": now + timedelta(days=2, hours=1), "end": now + timedelta(days=9)}
+    board = new_board(windows=["season"], seasons=[season])
+    visit(board)
+    expect(page.locator(".empty")).to_contain_text("Not started yetThe first season starts on")
+    expect(page.get_by_role("timer")).to_contain_text("Starts in2d")
+    ended = {"name": "Zero", "start": now - timedelta(days=1), "end": now - timedelta(minutes=1)}
+    visit(new_board(windows=["season"], seasons=[ended]))
+    expect(page.get_by_role("timer")).to_contain_text("Ended")
+    expect(page.locator("#status")).to_have_text("Provisional")
+
+
+def test_a_careless_address_works_and_the_chosen_tab_adds_no_history(page, site, new_board):
+    board = new_board({"ada": 1}, windows=["all", "daily"])
+    page.goto(f"{site.url}/b/{board.name}/?limit=500&offset=x")
+    expect(names(page)).to_have_text(["ada"])
+    expect(page.locator("#status")).to_have_text("Live")
+    assert page.url == f"{site.url}/b/{board.name}?limit=500&offset=x"
+    steps = page.evaluate("history.length")
+    press(page, "All time")
+    assert page.evaluate("history.length") == steps
+
+
+def test_seven_frames_of_one_server_all_follow_their_board(page, site, new_board, tmp_path):
+    board, host = new_board({"ada": 1}), tmp_path / "host.html"
+    host.write_text(f'<iframe src="{site.url}/b/{board.name}?view=hall"></iframe>' * 7)
+    page.goto(host.as_uri())
+    frames = [frame.content_frame for frame in page.locator("iframe").all()]
+    expect(names(frames[-1])).to_have_text(["ada"])
+    board.submit("bo", 2)
+    for frame in frames:
+        expect(names(frame)).to_have_text(["bo", "ada"])
+
+
+def test_a_name_is_cut_at_its_end_and_only_after_its_tier_has_moved(page, visit, new_board):
+    long, ordinary = "عبد الرحمن بن محمد " * 6 + "آخر", "Aleksandra Silva"
+    board = new_board({long: 2, ordinary: 1}, tiers=[{"name": "Grandmaster of the realm", "top_rank": 2}])
+    page.set_viewport_size(PHONE)
+    visit(board)
+    expect(names(page)).to_have_count(2)
+    assert are_cut(names(page)) == [True, False]
+    # A right-to-left name begins at its right edge.
+    link, text = names(page).first.bounding_box(), names(page).first.locator("bdi").bounding_box()
+    assert text["x"] + text["width"] == pytest.approx(link["x"] + link["width"], abs=1)

@@ -4,6 +4,7 @@
 
 from stat import S_IMODE
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
@@ -46,6 +47,10 @@ def test_a_large_board_is_shown_live_and_saved_as_a_page(laurels, world, folder,
         expect(names(page)).to_have_text(leaders)
         laurels("submit", "world", "ada", PLAYERS, "--data", folder)
         expect(names(page)).to_have_text(["ada", *leaders[:9]])
+        far_down = world.standings.row(by_predicate=pl.col("name") == "Xyzzy", named=True)
+        field(page, "Name or id").fill("xyz")
+        page.keyboard.press("Enter")
+        expect(page.locator(".summary b")).to_have_text(f"#{far_down['rank'] + 1:,}")
         page.goto("about:blank")
         flags = "--segment", "country:c7", "--format", "html", "-o", tmp_path / "c7.html"
         laurels("export", "world", *flags, "--data", folder)

@@ -26,6 +26,8 @@ MAY_CALL = {
     "GET /docs": EVERYONE,
     "GET /": EVERYONE,
     "GET /b/{board}": EVERYONE,
+    "GET /b/{board}/": EVERYONE,
+    "GET /b/{board}/qr.svg": EVERYONE,
     "GET /assets/{folder}/{file}": EVERYONE,
     "GET /metrics": READERS - {"admin here"},
     "GET /v1/boards": READERS | ELSEWHERE,
@@ -53,7 +55,7 @@ MAY_CALL = {
     f"GET {BOARD}/players/{{player}}/history": ONLOOKERS,
     f"GET {BOARD}/live": ONLOOKERS,
     f"GET {BOARD}/players/{{player}}/friends": OWNERS,
-    f"GET {BOARD}/players/{{player}}/league": OWNERS,
+    f"GET {BOARD}/players/{{player}}/league": ONLOOKERS - {"bo's token"},
     f"GET {BOARD}/players/{{player}}/scores": OWNERS,
     f"POST {BOARD}/ranks": READERS,
     f"GET {BOARD}/held": READERS,
@@ -141,7 +143,7 @@ def test_every_route_admits_exactly_the_callers_in_the_table(local, keys):
             path = re.sub("{.*?}", "ada", template.replace("{board}", board or "closed"))
             # The unknown parameter stops an admitted call before it changes anything.
             reply = local(route.method, f"{path}?unknown=1", keys[who])
-            if reply.status_code in (200, 422):
+            if reply.status_code in (200, 308, 422):
                 admitted.add(caller)
             else:
                 unknown = who in ("nobody", "a wrong key")

@@ -223,8 +223,23 @@ class PeriodInfo(Struct):
     revision: int | None = None
 
 
+class Scoring(Struct):
+    """The rules that a page needs to lay out a table. `metrics` are the names in `weights`."""
+
+    order: Literal["asc", "desc"]
+    format: Literal["number", "duration", "percent"]
+    unit: str | None
+    sum_over: Literal["day", "part"] | None
+    metrics: list[str]
+    show: list[str]
+    league: bool
+
+
 class Periods(Freezable):
-    """The periods that have reports, newest first, with what a page needs to offer the others."""
+    """The periods that have reports, newest first, with what a page needs to offer the others.
+
+    `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`.
+    """
 
     board: str
     title: str
@@ -234,6 +249,9 @@ class Periods(Freezable):
     current: PeriodInfo | None
     total: int
     periods: list[PeriodInfo]
+    scoring: Scoring
+    upcoming: PeriodInfo | None = None
+    frozen_at: datetime | None = None
 
 
 class Read(Request[Reply]):

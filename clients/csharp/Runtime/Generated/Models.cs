@@ -375,7 +375,7 @@ namespace Laurels
         public long GroupsWaiting => Get<long>("groups_waiting", Read.Long);
     }
 
-    /// <summary>The periods that have reports, newest first, with what a page needs to offer the others.</summary>
+    /// <summary>The periods that have reports, newest first, with what a page needs to offer the others. <c>upcoming</c> is the next season to begin. A <c>frozen</c> reply has the <c>freeze_at</c> in <c>frozen_at</c>.</summary>
     public sealed class Periods : Model
     {
         public string Board => Get<string>("board", Read.Text);
@@ -386,6 +386,9 @@ namespace Laurels
         public PeriodInfo Current => Get<PeriodInfo>("current", Read.Model<PeriodInfo>);
         public long Total => Get<long>("total", Read.Long);
         public IList<PeriodInfo> Items => Get<IList<PeriodInfo>>("periods", Read.List<PeriodInfo>(Read.Model<PeriodInfo>));
+        public Scoring Scoring => Get<Scoring>("scoring", Read.Model<Scoring>);
+        public PeriodInfo Upcoming => Get<PeriodInfo>("upcoming", Read.Model<PeriodInfo>);
+        public DateTimeOffset? FrozenAt => Get<DateTimeOffset?>("frozen_at", Read.Optional<DateTimeOffset>(Read.Time));
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
@@ -467,6 +470,18 @@ namespace Laurels
         public long Total => Get<long>("total", Read.Long);
         public double Percentile => Get<double>("percentile", Read.Double);
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
+    }
+
+    /// <summary>The rules that a page needs to lay out a table. <c>metrics</c> are the names in <c>weights</c>.</summary>
+    public sealed class Scoring : Model
+    {
+        public string Order => Get<string>("order", Read.Text);
+        public string Format => Get<string>("format", Read.Text);
+        public string Unit => Get<string>("unit", Read.Text);
+        public string SumOver => Get<string>("sum_over", Read.Text);
+        public IList<string> Metrics => Get<IList<string>>("metrics", Read.List<string>(Read.Text));
+        public IList<string> Show => Get<IList<string>>("show", Read.List<string>(Read.Text));
+        public bool League => Get<bool>("league", Read.Bool);
     }
 
     /// <summary>A named period. <c>end</c> is exclusive. Sending a name with both bounds null removes that season.</summary>

@@ -391,7 +391,7 @@ export interface PeriodSettled {
   groups_waiting: number;
 }
 
-/** The periods that have reports, newest first, with what a page needs to offer the others. */
+/** The periods that have reports, newest first, with what a page needs to offer the others. `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`. */
 export interface Periods {
   board: string;
   title: string;
@@ -401,6 +401,9 @@ export interface Periods {
   current: PeriodInfo | null;
   total: number;
   periods: PeriodInfo[];
+  scoring: Scoring;
+  upcoming?: PeriodInfo;
+  frozen_at?: string;
   frozen?: boolean;
 }
 
@@ -474,6 +477,17 @@ export interface ScoreRank {
   total: number;
   percentile: number;
   frozen?: boolean;
+}
+
+/** The rules that a page needs to lay out a table. `metrics` are the names in `weights`. */
+export interface Scoring {
+  order: "asc" | "desc";
+  format: "duration" | "number" | "percent";
+  unit: string | null;
+  sum_over: "day" | "part" | null;
+  metrics: string[];
+  show: string[];
+  league: boolean;
 }
 
 /** A named period. `end` is exclusive. Sending a name with both bounds null removes that season. */
@@ -820,6 +834,8 @@ export interface SearchOptions {
   segment?: string | string[];
   /** Add count, reports, parts and other details. */
   details?: boolean;
+  /** Among the best 100,000, match the id of a nameless player as a name. */
+  in_ids?: boolean;
 }
 
 export interface SegmentsOptions {

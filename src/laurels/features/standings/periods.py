@@ -3,8 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
+from laurels.api.boards import Rules
 from laurels.api.errors import Error
-from laurels.api.standings import ListPeriods, PeriodInfo, Periods
+from laurels.api.standings import ListPeriods, PeriodInfo, Periods, Scoring
 from laurels.features.standings.views import state_of
 from laurels.rules.periods import ALL, Period, rolling_days
 from laurels.rules.records import LATEST, NO_DAY
@@ -29,10 +30,27 @@ def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
     except Error:  # No season has begun.
         current = None
     listed = [_described(reader, board, period, now) for period in newest_first]
-    title = rules.title or board.name
+    ahead = board.calendar.ending_after(window, now) if window == "season" else ()
+    upcoming = next((season for season in ahead if season.starts > now), None)
     return Periods(
-        board.name, title, window, rules.windows, rules.segments, current, total, listed, frozen=now >= before
+        board.name,
+        rules.title or board.name,
+        window,
+        rules.windows,
+        rules.segments,
+        current,
+        total,
+        listed,
+        _scoring(rules, has_league=bool(board.league_terms)),
+        upcoming and _described(reader, board, upcoming, now),
+        moment(before) if now >= before else None,
+        frozen=now >= before,
     )
+
+
+def _scoring(rules: Rules, has_league: bool) -> Scoring:
+    metrics = list(rules.weights or ())
+    return Scoring(rules.order, rules.format, rules.unit, rules.sum_over, metrics, rules.show, has_league)
 
 
 def _began_in_public(reader: Reader, board: Board, season: Period) -> bool:

@@ -3,10 +3,12 @@
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
+from urllib.parse import quote
 
 from laurels.api.errors import Error
 from laurels.dispatch import LOOK
 from laurels.server.calls import Call
+from laurels.server.pages.qr_code import send_qr_code
 from laurels.server.routes import Handler, Route
 
 _HTML = "text/html; charset=utf-8"
@@ -35,6 +37,8 @@ def page_routes() -> list[Route]:
     return [
         Route("GET", "/", None, _page("console"), _HTML, _UNFRAMED),
         Route("GET", "/b/{board}", None, _page("board"), _HTML, _EMBEDDABLE),
+        Route("GET", "/b/{board}/", None, _drop_slash),
+        Route("GET", "/b/{board}/qr.svg", None, send_qr_code, _ASSET_TYPES[".svg"]),
         Route("GET", "/assets/{folder}/{file}", None, _send_asset, headers=_ANY_ORIGIN),
     ]
 
@@ -42,6 +46,13 @@ def page_routes() -> list[Route]:
 def _page(folder: str) -> Handler:
     page = (files(__name__) / folder / "index.html").read_bytes()
     return lambda call: call.reply(page)
+
+
+async def _drop_slash(call: Call) -> None:
+    """The address is relative, so that it holds behind a proxy that adds a prefix."""
+    page, query = quote(call.fields["board"], safe="").encode(), call.scope["query_string"]
+    location = b"../%b%b" % (page, query and b"?" + query)
+    await call.reply(b"", call.route.start(308, None, [(b"location", location)]))
 
 
 async def _send_asset(call: Call) -> None:

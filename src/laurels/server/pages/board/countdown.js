@@ -1,17 +1,21 @@
-// The time left in a period.
+// The time left in a period, or until the next.
 
 import { fill, h } from "../shared/dom.js";
 import { moment } from "../shared/words.js";
 
-/** Keeps `element` counting down to the end of `period`, if it has one, until `signal` aborts. */
-export function countDown(element, window, period, signal) {
-  element.replaceChildren();
-  if (!period?.end) return;
+/** Counts down to the end of `period` and then to the start of `next`. Either may be missing. */
+export function countDown(element, window, [period, next], signal, onTick) {
   const verb = window === "season" ? "Ends in" : /\dd$/.test(window) ? "Moves on in" : "Resets in";
+  const instants = [
+    ["Starts in", period?.start],
+    [verb, period?.end],
+    [period ? "Next starts in" : "Starts in", next?.start],
+  ];
   const tick = () => {
-    const seconds = Math.ceil((new Date(period.end) - Date.now()) / 1000);
-    if (seconds > 0) fill(element, h("small", verb), h("b", spelled(seconds)));
-    else fill(element, h("small", "Ended"), moment(period.end));
+    const [words, at] = instants.find(([, at]) => at && new Date(at) > Date.now()) ?? [];
+    if (at) fill(element, h("small", words), h("b", spelled(Math.ceil((new Date(at) - Date.now()) / 1000))));
+    else fill(element, period?.end && [h("small", "Ended"), moment(period.end)]);
+    onTick();
   };
   tick();
   const timer = setInterval(tick, 1000);

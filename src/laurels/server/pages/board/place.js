@@ -2,17 +2,29 @@
 
 import { call, queryOf } from "../shared/api.js";
 
+const PATIENCE_MS = 30_000;
+
 export const board = decodeURIComponent(location.pathname.split("/").at(-1));
 
-export const read = (route, query) => call("GET", route, { query });
+export const part = (id) => document.getElementById(id);
+
+/** It gives up in the end, since a connection can stall without closing. */
+export function read(route, query, signal) {
+  const signals = [AbortSignal.timeout(PATIENCE_MS), signal].filter(Boolean);
+  return call("GET", route, { query, signal: AbortSignal.any(signals) });
+}
 
 export const place = () =>
   Object.fromEntries([...new URLSearchParams(location.search)].filter(([, value]) => value));
 
-const addressWith = (changes) =>
+/** A count in the address, or `otherwise` if it is missing or is not one. */
+export const countIn = (text, otherwise) => (/^\d{1,9}$/.test(text) && Number(text)) || otherwise;
+
+export const addressWith = (changes) =>
   Object.assign(new URL(location), { search: queryOf({ ...place(), ...changes }) });
 
 export function go(changes) {
+  if (addressWith(changes).href === addressWith({}).href) return;
   history.pushState(null, "", addressWith(changes));
   dispatchEvent(new PopStateEvent("popstate"));
 }
@@ -27,10 +39,11 @@ export const linkTo = (changes, then) => ({
   },
 });
 
-/** On a phone the neighbours are below the leaders, out of sight. */
-export const playerLink = (player) =>
-  linkTo({ player }, () => {
-    const finder = document.getElementById("finder");
-    finder.focus({ preventScroll: true });
-    finder.scrollIntoView({ block: "nearest" });
-  });
+/** The card may be out of sight, as on a phone. Taking the focus also puts its keyboard away. */
+export function goToCard() {
+  part("card").hidden = false;
+  part("card").focus({ preventScroll: true });
+  part("finder").scrollIntoView({ block: "nearest" });
+}
+
+export const playerLink = (player) => linkTo({ player, view: "" }, goToCard);

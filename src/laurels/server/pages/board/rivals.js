@@ -1,9 +1,10 @@
 // Guild against guild.
 
 import { path, repeat } from "../shared/api.js";
-import { bdi, h, refill, switcher } from "../shared/dom.js";
+import { bdi, fill, h, refill, switcher } from "../shared/dom.js";
 import { capitalized, counted, number, scoreOf, segmentName } from "../shared/words.js";
-import { board, go, linkTo, read } from "./place.js";
+import { showPager } from "./pager.js";
+import { board, countIn, go, linkTo, part, read } from "./place.js";
 
 const SHOWN = 8;
 const REFRESH_SECONDS = 5;
@@ -12,7 +13,12 @@ const COMBINES = [
   ["mean", "Average"],
 ];
 
-export function showRivals(element, { window, segments }, { period, segment, by, combine }, signal) {
+const [heading, list, pager] = [h("header.toolbar"), h("ol"), h("footer.toolbar.pager")];
+
+export function showRivals({ window, segments, scoring }, chosen, signal) {
+  const { period, segment, by, combine, best } = chosen;
+  const element = part("rivals");
+  const rows = { offset: countIn(chosen.by_offset, 0), limit: SHOWN };
   if (!segments.length) return void (element.hidden = true);
   const attribute = segments.includes(by) ? by : segments[0];
   const attributes = segments.map((name) => [name, bdi(capitalized(name))]);
@@ -30,31 +36,30 @@ export function showRivals(element, { window, segments }, { period, segment, by,
         h("small", number(entry.rank)),
         bdi(segmentName(attribute, entry.segment)),
         h("b", scoreOf(entry)),
-        bar,
+        // A long bar would make the slowest team look the best.
+        scoring.order === "desc" && bar,
       ),
     );
   }
 
   async function refresh() {
     const route = path`v1/boards/${board}/segments/${attribute}`;
-    const { entries, combine: used } = await read(route, { window, period, combine, limit: SHOWN });
-    if (signal.aborted) return;
-    const longest = Math.max(...entries.map((entry) => Math.abs(entry.score)));
-    element.hidden = !entries.length && segments.length === 1;
+    const page = await read(route, { window, period, combine, best, ...rows }, signal);
+    const longest = Math.max(...page.entries.map((entry) => Math.abs(entry.score)));
+    element.hidden = !page.total && segments.length === 1;
+    if (!heading.isConnected) fill(element, heading, list, pager);
     refill(
-      element,
-      h(
-        "header.toolbar",
-        segments.length > 1
-          ? switcher("Attribute", attributes, attribute, (by) => go({ by }))
-          : h("h2", "By ", bdi(attribute)),
-        switcher("Combine", COMBINES, used, (combine) => go({ combine })),
-      ),
-      h(
-        "ol",
-        entries.map((entry) => row(entry, longest)),
-      ),
+      heading,
+      segments.length > 1
+        ? switcher("Attribute", attributes, attribute, (by) => go({ by, by_offset: "" }))
+        : h("h2", "By ", bdi(attribute)),
+      switcher("Combine", COMBINES, page.combine, (combine) => go({ combine, by_offset: "" })),
     );
+    refill(
+      list,
+      page.entries.map((entry) => row(entry, longest)),
+    );
+    showPager(pager, rows, page.total, (by_offset) => go({ by_offset }));
   }
 
   // The leaders say what is wrong with a ranking or the connection.

@@ -12,6 +12,10 @@ export class Problem extends Error {
 export const unreachable = () =>
   new Problem({ code: "unreachable", detail: "The server cannot be reached. Check the connection." });
 
+function failToReach() {
+  throw unreachable();
+}
+
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
 /** JSON in which a number that a float would respell, such as 9007199254740993 or 1.50, stays text. */
@@ -51,22 +55,21 @@ export function problemIn(body, status) {
   return new Problem({ code: "unavailable", status, detail: `The server answered ${status}. Try again.` });
 }
 
-export async function send(method, route, { query, body, key, mustExist } = {}) {
+export async function send(method, route, { query, body, key, mustExist, signal } = {}) {
   const headers = key ? { authorization: `Bearer ${key}` } : {};
   if (mustExist) headers["if-match"] = "*";
   if (body) headers["content-type"] = "application/json";
-  const reply = await fetch(address(route, query), { method, headers, body: JSON.stringify(body) }).catch(
-    () => {
-      throw unreachable();
-    },
-  );
+  const request = { method, headers, body: JSON.stringify(body), signal };
+  const reply = await fetch(address(route, query), request).catch(failToReach);
   if (!reply.ok) throw problemIn(await reply.text(), reply.status);
   return reply;
 }
 
 export async function call(method, route, options) {
   const reply = await send(method, route, options);
-  return reply.status === 204 ? null : parseExact(await reply.text());
+  const text = await reply.text().catch(failToReach);
+  if (options?.signal?.aborted) failToReach();
+  return reply.status === 204 ? null : parseExact(text);
 }
 
 /** For `.catch`: these refusals mean "there is none". */

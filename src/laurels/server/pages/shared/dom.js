@@ -26,7 +26,11 @@ export const empty = (title, ...more) => h("div.empty", h("span.wreath"), h("h2"
 /** `choices` are [value, label]. */
 export function switcher(label, choices, chosen, choose) {
   const buttons = choices.map(([value, text]) =>
-    h("button", { type: "button", ariaPressed: value === chosen, onclick: () => choose(value) }, text),
+    h(
+      "button",
+      { type: "button", ariaPressed: value === chosen, onclick: () => value === chosen || choose(value) },
+      text,
+    ),
   );
   return h("div.switcher", { role: "group", ariaLabel: label }, buttons);
 }

@@ -2,10 +2,16 @@
 
 const formats = [];
 
+/** "1.50" as the digits "150" and 2 decimals. */
+export function digitsOf(value) {
+  const [, whole, fraction = "", exponent = 0] = /^(-?\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(value);
+  const decimals = fraction.length - exponent;
+  return { digits: whole + fraction + "0".repeat(Math.max(0, -decimals)), decimals: Math.max(0, decimals) };
+}
+
 /** Digit for digit, with as many decimals as the server wrote. Intl takes text without making a float. */
 export function number(value) {
-  const [, fraction = "", exponent = 0] = /^-?\d+(?:\.(\d+))?(?:e(.+))?$/i.exec(value);
-  const decimals = Math.min(20, Math.max(0, fraction.length - exponent));
+  const decimals = Math.min(20, digitsOf(value).decimals);
   formats[decimals] ??= new Intl.NumberFormat([], {
     minimumFractionDigits: decimals,
     maximumFractionDigits: decimals,
@@ -42,6 +48,13 @@ export function windowName(window) {
 export function periodName(window, period) {
   const date = (options) => new Date(period).toLocaleDateString([], { timeZone: "UTC", ...options });
   if (window === "all") return "All time";
+  // A schedule names each season by its start, on the board's own clock.
+  if (window === "season" && /^\d{4}-\d\d-\d\dT\d\d:\d\d$/.test(period))
+    return new Date(`${period}Z`).toLocaleString([], {
+      timeZone: "UTC",
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
   if (window === "season" || window === "yearly") return period;
   if (window === "weekly") return period.replace(/^(\d+)-W0?(\d+)$/, "Week $2, $1");
   if (window === "monthly") return date({ month: "long", year: "numeric" });
