@@ -13,6 +13,7 @@ from random import Random
 
 from laurels.api.leagues import GetLeague
 from laurels.api.members import SetMember
+from laurels.rules.times import micros
 from laurels.rules.viewers import TRUSTED
 from tests.clock import Clock
 from tests.model import changes, choices, imports
@@ -233,6 +234,14 @@ class LeagueSimulation(EventSimulation):
 
     def some_rules(self, name):
         return {rule: value for rule, value in super().some_rules(name).items() if rule not in NOT_CHANGED}
+
+    def questions(self):
+        """Seating may log a day's finish, which the model does not predict. It shows while commits fail."""
+        for name, board in self.model.boards.items():
+            stored = self.deployment.service.store.reader.find_board(name)
+            if stored and stored.announced >= micros(self._today(name).start):
+                board.announce(self.model.now())
+        return super().questions()
 
     def _some_league(self):
         size = self.random.choice([2, 3, 4, 4, 7])
