@@ -225,7 +225,8 @@ class LeagueSimulation(EventSimulation):
 
     def make_board(self, name, **given):
         rules = choices.rules(self.random, self.retaining) | given | FIXED
-        self.set_board(name, **rules, league=self._some_league())
+        seasons = choices.seasons(self.random, self.clock())
+        self.set_board(name, **rules, seasons=seasons, league=self._some_league())
 
     def set_board(self, name, **rules):
         if name in self.model.boards:
