@@ -36,6 +36,7 @@ async function show() {
   showing.abort();
   const { signal } = (showing = new AbortController());
   const main = part("view");
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   part("gate").hidden = Boolean(key());
   part("console").hidden = !key();
   if (!key()) {

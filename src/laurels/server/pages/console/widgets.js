@@ -3,6 +3,7 @@
 import { queryOf } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { number } from "../shared/words.js";
+import { once } from "./intent.js";
 
 const TOAST_MS = 6000;
 
@@ -82,27 +83,23 @@ export function toast(words, tone = "") {
   toastTimer = setTimeout(() => element.replaceChildren(), TOAST_MS);
 }
 
-/** A button that waits for its work, and says why if that fails. */
+/** A button that does `work(id)` once for each intent, and says why if that fails. See `once`. */
 export function action(selector, label, work) {
   const button = h(selector, { type: "button" }, label);
-  button.onclick = async () => {
-    button.disabled = true;
-    await work().catch((problem) => toast(withCode(problem.message), "red"));
-    button.disabled = false;
-  };
+  button.onclick = once(button, work, (problem) => toast(withCode(problem.message), "red"));
   return button;
 }
 
-/** A form that waits for its work, and shows a refusal beside its button. */
+/** A form that does `work(id)` once for each intent, and shows a refusal beside its button. */
 export function form(label, work, ...content) {
   const refusal = h("p.notice.red", { role: "alert", hidden: true });
   const button = h("button.primary", label);
   const element = h("form.stack", content, h("div.submit", button, refusal));
-  element.onsubmit = async (event) => {
+  const submit = once(button, work, (problem) => (fill(refusal, withCode(problem.message)).hidden = false));
+  element.onsubmit = (event) => {
     event.preventDefault();
-    refusal.hidden = button.disabled = true;
-    await work().catch((problem) => (fill(refusal, withCode(problem.message)).hidden = false));
-    button.disabled = false;
+    refusal.hidden = true;
+    submit();
   };
   // A browser cannot point at a field that is folded away.
   element.addEventListener(
@@ -113,20 +110,22 @@ export function form(label, work, ...content) {
   return element;
 }
 
+/** Shows a modal dialog until it is closed, or the view changes. */
+export function modal(title, ...content) {
+  const dialog = h("dialog.card", h("h2", title), content);
+  dialog.ariaLabel = dialog.firstChild.textContent;
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.appendChild(dialog).showModal();
+  return dialog;
+}
+
 /** Resolves to whether the person pressed the button named `verb`. */
 export function confirmed(question, consequence, verb) {
   const answer = (value) => ({ onclick: () => dialog.close(value) });
-  const dialog = h(
-    "dialog.card",
-    h("h2", question),
+  const dialog = modal(
+    question,
     h("p", consequence),
     h("div.toolbar", h("button", answer(""), "Cancel"), h("button.danger", answer("yes"), verb)),
   );
-  document.body.appendChild(dialog).showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-  });
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
