@@ -92,5 +92,6 @@ function code(count) {
     alt: `QR code for ${url}`,
     onerror: () => (part("code").hidden = true),
   });
-  return [image, h("figcaption", h("b", "Find your place"), h("small", url.host + url.pathname), count)];
+  const address = h("small", url.host, h("wbr"), url.pathname);
+  return [image, h("figcaption", h("b", "Find your place"), address, count)];
 }
