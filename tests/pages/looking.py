@@ -32,3 +32,16 @@ def field(page, label):
 
 def are_cut(elements):
     return elements.evaluate_all("all => all.map((each) => each.scrollWidth > each.clientWidth)")
+
+
+def lose_next_reply(page, method, path_end):
+    """The server acts on the next such request, but the page never hears of it."""
+    lost = []
+
+    def lose(route):
+        if lost or route.request.method != method:
+            return route.continue_()
+        lost.append(route.fetch())
+        return route.abort()
+
+    page.route(lambda url: url.split("?")[0].endswith(path_end), lose)

@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.pages.looking import press
+from tests.features.digests.doubles.receiver import Receiver
+from tests.pages.looking import confirm, field, lose_next_reply, press
 
 
 def centre(locator):
@@ -40,3 +41,33 @@ def test_a_double_click_does_not_answer_its_own_question_and_back_closes_it(page
     page.go_back()
     expect(dialog).to_have_count(0)
     assert board.held().total == 1
+
+
+def test_a_digest_whose_reply_was_lost_is_sent_once(page, console, new_board, db, refusals):
+    refusals.add("ERR_FAILED")
+    board = new_board({"ada": 1})
+    with Receiver() as receiver:
+        db.set_digest("once", board=board.name, channel=receiver.channel)
+        console(view="digest", name="once")
+        lose_next_reply(page, "POST", "/runs")
+        press(page, "Send now")
+        confirm(page, "Send")
+        expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+        confirm(page, "Cancel")
+        press(page, "Send now")
+        confirm(page, "Send")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        expect(page.get_by_text("Done", exact=True)).to_have_count(1)
+        assert len(db.digest_runs("once").runs) == len(receiver.messages) == 1
+
+
+def test_a_key_whose_reply_was_lost_is_not_made_twice(page, console, db, refusals):
+    refusals.add("ERR_FAILED")
+    console(view="keys")
+    lose_next_reply(page, "POST", "/v1/keys")
+    field(page, "Name").fill("made once")
+    press(page, "Create key")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    press(page, "Create key")
+    expect(page.get_by_role("row", name="made once")).to_be_visible()
+    assert [key.name for key in db.keys().keys].count("made once") == 1

@@ -4,7 +4,7 @@ import { address, path } from "../shared/api.js";
 import { bdi, empty, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
 import { counted, number, windowName } from "../shared/words.js";
-import { read } from "./session.js";
+import { can, read } from "./session.js";
 import { heading, hrefOf, link } from "./widgets.js";
 
 // Each card costs a read, and there may be many thousands of boards.
@@ -17,7 +17,7 @@ export const playerLink = (board, ranking) => (player) => ({
 
 export async function boardsView() {
   const { boards } = await read("v1/boards");
-  const actions = [
+  const actions = can("admin") && [
     link("a.button", { view: "import" }, "Import a file"),
     link("a.button.primary", { view: "new" }, "New board"),
   ];
@@ -86,17 +86,23 @@ export async function boardFrame(board, current) {
     "nav.tabs",
     { ariaLabel: "Board" },
     tab("standings", "Standings"),
-    tab("review", "Review", held.total > 0 && h("span.tag.gold", number(held.total))),
-    tab("rules", "Rules"),
+    tab("review", "Review", h("span.tag.gold", { hidden: !held.total }, number(held.total))),
+    tab("players", "Players"),
+    rules.segments.length > 0 && tab("teams", "Teams"),
+    rules.league && tab("league", "League"),
+    rules.tiers.some(({ reward }) => reward != null) && tab("awards", "Awards"),
+    can("game") && tab("audit", "Audit"),
+    can("admin") && tab("rules", "Rules"),
   );
   const note = [
     h("code", bdi(board)),
     ` keeps the ${rules.keep === "sum" ? "sum of scores" : `${rules.keep} score`}`,
     rules.order === "asc" && ", lowest first",
     rules.game !== "default" && [", in the game ", h("code", rules.game)],
+    rules.freeze_at && [" ", h("span.tag.gold", "Freeze set")],
   ];
   const actions = [
-    link("a.button", { view: "import", board }, "Import a file"),
+    can("admin") && link("a.button", { view: "import", board }, "Import a file"),
     rules.public && h("a.button", { href: address(path`b/${board}`), target: "_blank" }, "Public page"),
   ];
   return [rules, [heading(rules.title ?? board, note, actions), tabs]];

@@ -15,7 +15,7 @@ export async function digestFormView({ name, game }) {
   const { schemas } = api.components;
   const fields = new Fields({ ...schemas.Digest, required: ["name", "board"] }, digest, LABELS);
   const channelPart = h("div");
-  let type, channel;
+  let type, channel, freeName;
 
   function chooseChannel(chosen) {
     type = chosen;
@@ -35,9 +35,11 @@ export async function digestFormView({ name, game }) {
   async function save() {
     const { name: chosen = name, ...changes } = fields.changes();
     const route = path`v1/digests/${chosen}`;
-    if (!digest && (await read(route, { game }).catch(noneIf("digest_not_found")))) {
+    // A name is checked once, so that a retry does not trip over its own first try.
+    if (!digest && freeName !== chosen && (await read(route, { game }).catch(noneIf("digest_not_found")))) {
       throw new Error("There is a digest with this name already. Choose another.");
     }
+    freeName = chosen;
     if (Object.keys(channel.changes()).length) changes.channel = { ...channel.filled(), type };
     await (digest ? edit(route, changes, { game }) : change("PUT", route, changes, { game }));
     go({ view: "digest", name: chosen, game });
@@ -52,7 +54,7 @@ export async function digestFormView({ name, game }) {
       ))
     )
       return;
-    await change("DELETE", path`v1/digests/${name}`, undefined, { game });
+    await change("DELETE", path`v1/digests/${name}`, undefined, { game }).catch(noneIf("digest_not_found"));
     go({ view: "digests", game });
   }
 

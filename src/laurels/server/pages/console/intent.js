@@ -1,8 +1,5 @@
 // One act for one intent, however often its button is pressed.
 
-/** Thrown by an act that the person backed out of. It shows no error, and the act keeps its id. */
-export class Cancelled extends Error {}
-
 const newId = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 
 /**
@@ -19,7 +16,7 @@ export function once(button, work, showProblem) {
       await work(id);
       id = newId();
     } catch (problem) {
-      if (!(problem instanceof Cancelled)) showProblem(problem);
+      showProblem(problem);
     }
     button.ariaDisabled = null;
   };

@@ -1,80 +1,122 @@
 // Making and revoking keys.
 
-import { path } from "../shared/api.js";
+import { noneIf, path } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { moment } from "../shared/words.js";
-import { Fields } from "./fields.js";
-import { change, read } from "./session.js";
-import { action, card, confirmed, form, heading, table, toast } from "./widgets.js";
+import { boardPicker } from "./board-picker.js";
+import { auditedAction } from "./dialogs.js";
+import { WAY_BACK, change, key, read, reload } from "./session.js";
+import { card, field, form, heading, select, table, toast, withCode } from "./widgets.js";
 
-const NEW_KEY = {
-  properties: {
-    name: { type: "string", description: "What will use it." },
-    role: {
-      enum: ["read", "write", "admin"],
-      default: "read",
-      description: "`write` sends scores; `admin` does all.",
-    },
-    game: { type: "string", description: "Empty for every game that this key sees." },
-    boards: {
-      type: "array",
-      items: {},
-      nullable: true,
-      description: "Empty for all boards. `level-*` is a prefix.",
-    },
-  },
-};
+const ROLES = [
+  ["read", "read: sees everything"],
+  ["write", "write: also sends scores"],
+  ["admin", "admin: does everything"],
+];
 
-export async function keysView() {
-  const [listing, secret] = [h("section.card", { ariaLabel: "Keys" }), h("div.padded", { hidden: true })];
-  const fields = new Fields(NEW_KEY);
+// New keys whose secrets have not been dismissed, each with the key that made it.
+const secrets = new Map();
 
-  async function list() {
-    const { keys } = await read("v1/keys");
-    const row = ({ id, name, role, game, boards, created }) => [
-      h("b", bdi(name ?? id)),
-      h(role === "admin" ? "span.tag.gold" : "span.tag", role),
-      game ?? "All",
-      boards?.map((board, index) => [index > 0 && ", ", bdi(board)]) ?? "All",
-      h("time", moment(created)),
-      h(
-        "div.actions",
-        action("button.quiet.red", "Revoke", () => revoke(id, name ?? id)),
-      ),
-    ];
-    const columns = ["Name", "Role", "Game", "Boards", "Made", ""];
-    fill(listing, table(columns, keys.map(row))).hidden = !keys.length;
-  }
-
-  async function revoke(id, name) {
-    const consequence = "Whatever uses it is refused from now on, and its player tokens end too.";
-    if (!(await confirmed(["Revoke ", bdi(name), "?"], consequence, "Revoke"))) return;
-    await change("DELETE", path`v1/keys/${id}`);
-    toast("The key is revoked.");
-    secret.hidden = true;
-    await list();
-  }
-
-  async function create() {
-    const { key } = await change("POST", "v1/keys", fields.filled());
-    const shown = h("input", { readOnly: true, value: key, ariaLabel: "The new key" });
-    fill(
-      secret,
-      h("label.field.notice", h("span", "Copy this key now. It is not shown again."), shown),
-    ).hidden = false;
-    shown.focus();
-    shown.select();
-    await list();
-  }
-
-  await list();
+export async function keysView({ game }) {
+  const [{ keys }, { boards }] = await Promise.all([read("v1/keys"), read("v1/boards")]);
+  const row = (each) => [
+    h("b", bdi(each.name ?? each.id)),
+    h(each.role === "admin" ? "span.tag.gold" : "span.tag", each.role),
+    each.game ?? "All",
+    each.boards?.map((board, index) => [index > 0 && ", ", bdi(board)]) ?? "All",
+    h("time", moment(each.created)),
+    h("div.actions", revokeButton(each, keys)),
+  ];
+  const listed = keys.filter((each) => !game || each.game === game);
+  const columns = ["Name", "Role", "Game", "Boards", "Made", ""];
   return [
     heading("Keys", [
       "A caller sends one as ",
       h("code", "Authorization: Bearer KEY"),
       ". Keep them out of game clients.",
     ]),
-    listing,
-    card("New key", null, form("Create key", create, fields.grid(fields.rest())), secret),
+    [...secrets].filter(([, maker]) => maker === key()).map(([made]) => secretCard(made)),
+    listed.length > 0 && h("section.card", { ariaLabel: "Keys" }, table(columns, listed.map(row))),
+    card("New key", null, keyForm(boards, game)),
   ];
+}
+
+function secretCard(made) {
+  const onfocus = ({ target }) => target.select();
+  const secret = h("input", { readOnly: true, value: made.key, ariaLabel: "The new key", onfocus });
+  const dismiss = () => secrets.delete(made) && reload();
+  const note = h("span", "Copy the key ", bdi(made.name), " now. Once dismissed, it is not shown again.");
+  secret.autofocus = true;
+  return h("div.notice.secret", h("label.field", note, secret), h("button", { onclick: dismiss }, "Dismiss"));
+}
+
+function revokeButton({ id, name, role, boards, game }, keys) {
+  const isWide = (each) => each.role === "admin" && !each.boards && (!each.game || each.game === game);
+  const isLast = role === "admin" && !boards && !keys.some((each) => each.id !== id && isWide(each));
+  const warning = `This is the only admin key${game ? " of its game" : ""}. Make another first, or you may be locked out.`;
+  return auditedAction("button.quiet.red", "Revoke", {
+    title: ["Revoke ", bdi(name ?? id), "?"],
+    consequence: [
+      "Whatever uses it is refused from now on, and its player tokens end too.",
+      isLast && h("strong.notice.red", warning, " ", withCode(WAY_BACK)),
+      !isLast && role === "admin" && " If you signed in with it, you will need another.",
+    ],
+    async work(reason) {
+      await change("DELETE", path`v1/keys/${id}`, undefined, { reason }).catch(noneIf("key_not_found"));
+      for (const made of secrets.keys()) if (made.id === id) secrets.delete(made);
+      toast("The key is revoked.");
+      reload();
+    },
+  });
+}
+
+function keyForm(boards, chosenGame = "") {
+  const name = h("input", { required: true, dir: "auto", autocomplete: "off" });
+  const role = select(ROLES, "read");
+  const prefix = h("input", { autocomplete: "off", spellcheck: false });
+  const game = h("input", {
+    value: chosenGame,
+    autocomplete: "off",
+    spellcheck: false,
+    oninput: offerBoards,
+  });
+  const slot = h("div.field.wide");
+  let picker;
+
+  function offerBoards() {
+    const offered = boards.filter((each) => [each.game, ""].includes(game.value.trim()));
+    const kept = picker?.value().filter((board) => offered.some((each) => each.board === board));
+    picker = boardPicker(offered, kept, "Choose none for every board.");
+    fill(slot, picker.element);
+  }
+
+  async function create() {
+    const start = prefix.value.trim().replace(/\*$/, "");
+    const chosen = [...picker.value(), ...(start ? [`${start}*`] : [])];
+    const wanted = { name: name.value.trim(), role: role.value, game: game.value.trim() || undefined };
+    // The request has no id, so its name is what tells a retry from a new key.
+    if ((await read("v1/keys")).keys.some((each) => each.name === wanted.name)) {
+      toast(
+        "There is a key with this name already. If its secret never reached you, revoke it and make another.",
+        "red",
+      );
+      return reload();
+    }
+    secrets.set(await change("POST", "v1/keys", { ...wanted, boards: chosen.length ? chosen : null }), key());
+    reload();
+  }
+
+  offerBoards();
+  return form(
+    "Create key",
+    create,
+    h(
+      "div.fields",
+      field("Name", name, "What will use it."),
+      field("Role", role),
+      field("Game", game, "Empty for every game that this key sees."),
+      field("Board prefix", prefix, "Also the boards whose names start with this, now or later."),
+      slot,
+    ),
+  );
 }

@@ -1,86 +1,59 @@
-// Stored reports, and the review of those that are held.
+// A stored report: what it holds, and voiding, restoring or approving it.
 
 import { path } from "../shared/api.js";
-import { bdi, empty, h } from "../shared/dom.js";
+import { bdi, h } from "../shared/dom.js";
 import { moment, number, scoreOf } from "../shared/words.js";
-import { boardFrame } from "./boards.js";
-import { change, read, reload } from "./session.js";
-import { action, confirmed, link, pager, table, toast } from "./widgets.js";
+import { auditedAction } from "./dialogs.js";
+import { change } from "./session.js";
+import { action } from "./widgets.js";
 
-export const REPORT_ROWS = 25;
-const TONES = { counted: "green", held: "gold", void: "red" };
+export const reportRoute = (board, { player, id }) => path`v1/boards/${board}/players/${player}/scores/${id}`;
 
-export async function reviewView({ board, offset }) {
-  const [[rules, frame], held] = await Promise.all([
-    boardFrame(board, "review"),
-    read(path`v1/boards/${board}/held`, { limit: REPORT_ROWS, offset }),
-  ]);
-  const rule =
-    rules.review_beyond == null
-      ? [
-          "To hold suspicious scores until you approve them, set “Review beyond” in the ",
-          link("a", { view: "rules", board }, "rules"),
-          ".",
-        ]
-      : `A score better than ${number(rules.review_beyond)} waits here until you approve it.`;
-  const row = (report) => [
-    link("a", { view: "player", board, player: report.player }, bdi(report.player)),
-    ...cellsOf(board, report),
-  ];
-  const listing = () => [
-    table(["Player", "Score", "When", "Report", ""], held.scores.map(row)),
-    pager(held.total, REPORT_ROWS),
-  ];
-  return [frame, h("section.card", held.total ? listing() : empty("Nothing to review", h("p", rule)))];
+const twoDigits = (count) => String(count).padStart(2, "0");
+
+/** A stored report has no `display`, so its score is spelled here as the board's entries are. */
+export function reportScore({ format, unit }, { score, outcome }) {
+  if (score == null) return outcome;
+  if (format === "percent") return `${number(score)}%`;
+  const [, sign, whole, fraction = ""] = /^(-?)(\d+)(\.\d+)?$/.exec(score) ?? [];
+  if (format !== "duration" || !whole) return [scoreOf({ score }), unit].filter(Boolean).join(" ");
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return `${sign}${hours ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(whole % 60)}${fraction}`;
 }
 
-export function reportsTable(board, reports) {
-  const row = (report) => [h(`span.tag.${TONES[report.status]}`, report.status), ...cellsOf(board, report)];
-  return table(["Status", "Score", "When", "Report", ""], reports.map(row));
-}
+export const reportTime = ({ at }) => (at ? h("time", moment(at)) : h("span.faint", "No time"));
 
-function cellsOf(board, { player, id, score, outcome, at, status, part, meta }) {
-  const route = () => path`v1/boards/${board}/players/${player}/scores/${id}`;
-
-  async function approve() {
-    await change("POST", `${route()}/approve`);
-    toast("The report now counts.");
-    reload();
-  }
-
-  async function discard() {
-    const consequence = [
-      "The standings become what they would be without this ",
-      scoreOf({ score, outcome }),
-      " by ",
-      bdi(player),
-      ".",
-    ];
-    if (!(await confirmed("Void this report?", consequence, "Void"))) return;
-    await change("DELETE", route());
-    toast("The report is void.");
-    reload();
-  }
-
-  async function restore() {
-    await change("POST", `${route()}/restore`);
-    toast("The void is undone.");
-    reload();
-  }
-
-  return [
-    h(status === "void" ? "s" : "b", scoreOf({ score, outcome })),
-    at ? h("time", moment(at)) : h("span.faint", "No time"),
-    h(
-      "small.clipped",
-      bdi(id),
-      part && [" · ", bdi(part)],
-      meta != null && [" · ", bdi(JSON.stringify(meta))],
-    ),
-    h(
-      "div.actions",
-      status === "held" && action("button", "Approve", approve),
-      status === "void" ? action("button.quiet", "Restore", restore) : action("button.quiet.red", "Void", discard),
-    ),
+/** Everything that a report holds besides its score, uncut. */
+export function reportFacts({ id, part, tiebreak, metrics, meta }) {
+  const facts = [
+    ["Id", id],
+    part && ["Part", part],
+    tiebreak != null && ["Tiebreak", [tiebreak].flat().map(number).join(", ")],
+    ...Object.entries(metrics ?? {}).map(([name, value]) => [name, number(value)]),
+    meta != null && ["Meta", h("code", JSON.stringify(meta))],
   ];
+  const fact = ([label, value]) => h("div", h("dt", bdi(label)), h("dd", bdi(value)));
+  return h("dl.facts", facts.filter(Boolean).map(fact));
 }
+
+export const approveButton = (board, report, done) =>
+  action("button", "Approve", async () =>
+    done(await change("POST", `${reportRoute(board, report)}/approve`)),
+  );
+
+export const restoreButton = (board, report, done) =>
+  action("button.quiet", "Restore", async () =>
+    done(await change("POST", `${reportRoute(board, report)}/restore`)),
+  );
+
+export const voidButton = (rules, report, done) =>
+  auditedAction("button.quiet.red", "Void", {
+    title: "Void this report?",
+    consequence: [
+      `The standings become what they would be without this ${reportScore(rules, report)} by `,
+      bdi(report.player),
+      ". You can restore it on the player's page.",
+    ],
+    work: async (reason) =>
+      done(await change("DELETE", reportRoute(rules.board, report), undefined, { reason })),
+  });

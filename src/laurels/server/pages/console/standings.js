@@ -1,6 +1,6 @@
 // A board's standings, with the spread of its scores.
 
-import { address, path, repeat, send } from "../shared/api.js";
+import { address, noneIf, path, repeat, send } from "../shared/api.js";
 import { empty, fill, h } from "../shared/dom.js";
 import { pickers } from "../shared/pickers.js";
 import { Standings } from "../shared/standings.js";
@@ -8,7 +8,9 @@ import { counted, number } from "../shared/words.js";
 import { boardFrame, playerLink } from "./boards.js";
 import { BUCKETS, distribution } from "./charts.js";
 import { Fields } from "./fields.js";
-import { change, key, read, reload } from "./session.js";
+import { freezeCard } from "./freeze.js";
+import { searchForm } from "./players.js";
+import { can, change, key, read, reload } from "./session.js";
 import { action, card, figures, form, go, pager, toast } from "./widgets.js";
 
 const ROWS = 20;
@@ -21,7 +23,7 @@ export async function standingsView(chosen, signal) {
   const readBoth = () =>
     Promise.all([
       read(`${route}/top`, { ...ranking, limit: ROWS, offset }),
-      read(`${route}/histogram`, { ...ranking, buckets: BUCKETS }),
+      read(`${route}/histogram`, { ...ranking, buckets: BUCKETS }).catch(noneIf("compacted")),
     ]);
   const [[rules, frame], outline] = await Promise.all([
     boardFrame(board, "standings"),
@@ -31,16 +33,22 @@ export async function standingsView(chosen, signal) {
   const table = new Standings("Standings", playerLink(board, ranking));
   const [leaders, spread, foot] = [h("section.card"), h("div"), h("div.foot")];
   let shownTotal;
-  function show([{ entries, total, unranked = 0, state }, { buckets }]) {
+  function show([{ entries, total, unranked = 0, state }, histogram]) {
+    // A compacted period still counts everyone, but holds only its best.
+    const listed = histogram ? total + unranked : Math.min(total, rules.history);
     table.show(entries);
     if (!total && !unranked) fill(leaders, noScores(route));
     else if (!leaders.contains(table.element)) fill(leaders, table.element, foot);
-    if (total + unranked !== shownTotal) fill(foot, pager((shownTotal = total + unranked), ROWS));
+    if (listed !== shownTotal) fill(foot, pager((shownTotal = listed), ROWS));
     const facts = figures([
       ["Players", number(total)],
       ["Period", state === "open" ? "Open" : "Finished"],
     ]);
-    fill(spread, facts, total > 0 && distribution(buckets));
+    const compacted = h(
+      "p.padded.faint",
+      "Its reports are past their days to keep. Only the leaders remain.",
+    );
+    fill(spread, facts, histogram ? total > 0 && distribution(histogram.buckets) : compacted);
   }
   const showProblem = ({ message }) => fill(leaders, empty("No standings to show", h("p", message)));
   const refresh = () => readBoth().then(show, showProblem);
@@ -53,31 +61,22 @@ export async function standingsView(chosen, signal) {
   );
   return [
     frame,
-    h("div.toolbar.spread", h("div.toolbar", pickers(outline, chosen, read, choose)), search(board, ranking)),
+    h(
+      "div.toolbar.spread",
+      h("div.toolbar", pickers(outline, chosen, read, choose)),
+      searchForm(board, ranking),
+    ),
     h(
       "div.split",
       leaders,
       h(
         "div.stack",
         card("Scores", [h("small", "Download"), downloads], spread),
-        !rules.weights && scoreForm(rules),
+        can("write") && !rules.weights && scoreForm(rules),
+        freezeCard(rules),
       ),
     ),
   ];
-}
-
-function search(board, ranking) {
-  const input = h("input", {
-    type: "search",
-    required: true,
-    placeholder: "Player id",
-    ariaLabel: "Player id",
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    go({ view: "player", board, player: input.value, ...ranking });
-  };
-  return h("form.search", { onsubmit, role: "search" }, input, h("button", "Find"));
 }
 
 function noScores(route) {
@@ -94,20 +93,21 @@ function scoreForm({ board, format, sum_over, tiebreak }) {
     player: { type: "string" },
     score: { type: format === "number" ? "number" : "string" },
     ...(sum_over === "part" && { part: { type: "string" } }),
-    ...(tiebreak && { tiebreak: Array.isArray(tiebreak) ? { type: "array", items: {}, nullable: true } : { type: "number" } }),
+    ...(tiebreak && {
+      tiebreak: Array.isArray(tiebreak) ? { type: "array", items: {}, nullable: true } : { type: "number" },
+    }),
     outcome: { type: "string", description: "In place of a score, such as DNF." },
   };
   const fields = new Fields({ properties, required: ["player"] });
-  // Made with the form, so that sending it again after a lost reply counts once.
-  const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 
-  async function add() {
+  async function add(id) {
     const { status, standings } = await change("POST", path`v1/boards/${board}/scores`, {
       ...fields.filled(),
       id,
     });
     const [{ rank, total } = {}] = Object.values(standings);
     if (status === "held") toast("The score is held for review.");
+    else if (status === "uncounted") toast("Stored, but it counts nowhere: no period is open.", "red");
     else toast(rank ? `Added: number ${number(rank)} of ${counted(total, "player")}.` : "Added.");
     reload();
   }

@@ -1,6 +1,6 @@
 // The pieces that the console's views are built from.
 
-import { queryOf } from "../shared/api.js";
+import { queryOf, repeat } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { number } from "../shared/words.js";
 import { once } from "./intent.js";
@@ -33,13 +33,38 @@ export const figures = (pairs) =>
     pairs.filter(Boolean).map(([label, value]) => h("div", h("dt", label), h("dd", value))),
   );
 
-/** Each row is a list of cells, under `columns`. */
+export const field = (label, control, help) =>
+  h("label.field", h("span", label), Object.assign(control, { ariaLabel: label }), help && h("small", help));
+
+/** `choices` are [value, label]. */
+export const select = (choices, value) =>
+  h(
+    "select",
+    { value },
+    choices.map(([each, label]) => h("option", { value: each }, label)),
+  );
+
+/** The ids in a text area, one on each line. Spaces around one are dropped, unless it is among `known`. */
+export function linesOf({ value }, known = []) {
+  const exact = new Set(known);
+  return [...new Set(value.split("\n").map((line) => (exact.has(line) ? line : line.trim())))].filter(
+    Boolean,
+  );
+}
+
+/** A time as a board's rules write one: on the 24-hour clock, in its zone. */
+export function zonedMoment(at, timeZone = "UTC") {
+  const style = { dateStyle: "medium", timeStyle: "short", hourCycle: "h23", timeZone };
+  return `${new Date(at).toLocaleString([], style)} (${timeZone})`;
+}
+
+/** Each row is a list of cells, under `columns`. The column of buttons has the name "". */
 export function table(columns, rows) {
   const head = h(
     "thead",
     h(
       "tr",
-      columns.map((column) => h("th", column)),
+      columns.map((column) => h("th", column || h("span.unseen", "Actions"))),
     ),
   );
   const body = h(
@@ -81,6 +106,13 @@ export function toast(words, tone = "") {
   const element = Object.assign(fill(document.getElementById("toast"), words), { className: tone });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => element.replaceChildren(), TOAST_MS);
+}
+
+/** Runs `refresh` now, and then every few seconds until `signal` aborts. A later failure is a toast. */
+export async function keepFresh(seconds, signal, refresh) {
+  const again = () => refresh().catch(({ message }) => signal.aborted || toast(withCode(message), "red"));
+  await refresh();
+  setTimeout(() => repeat(seconds, signal, again), seconds * 1000);
 }
 
 /** A button that does `work(id)` once for each intent, and says why if that fails. See `once`. */
