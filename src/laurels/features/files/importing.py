@@ -15,7 +15,7 @@ from laurels.api.transfer import Import, Imported, SkippedRow
 from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.formats.detection import open_table
 from laurels.features.files.formats.tables import CHUNK_ROWS
-from laurels.features.files.scores import advice, earlier_imports, people, ranks, report_ids
+from laurels.features.files.scores import advice, earlier_imports, finish_times, people, ranks, report_ids
 from laurels.features.files.scores.columns import Columns, check_flags, choose_columns, score_layout
 from laurels.features.files.scores.rows import RowReader
 from laurels.features.imports.importer import Importer
@@ -61,6 +61,11 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
         bad.check(
             f"Most rows are like it. {hint()}If the scores are in another column, name it with --score."
         )
+    has_durations = "duration" in (reader.format, rules.format) or columns.scores_are_times
+    order = rules.order if existing else changes.get("order", "asc")
+    if has_durations and order == "asc" and not (request.verbatim or columns.export):
+        rows = finish_times.checked(rows, bad)
+    rows = rows.drop(finish_times.CLUES, strict=False)
     bad.check()
     rows, repeats = report_ids.identified(rows, bad, request.only_window)
 

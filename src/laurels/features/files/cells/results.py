@@ -5,7 +5,17 @@ import polars as pl
 OUTCOMES = {
     **{word: word for word in "DNF DNS DNQ DNC DNP DQ DSQ WD CUT MDF RET NC NS NM OTL SCR".split()},  # noqa: SIM905
     **{"MC": "CUT", "W/D": "WD", "DISQ": "DQ", "DISQUALIFIED": "DQ", "WITHDRAWN": "WD", "RETIRED": "RET"},
+    **dict.fromkeys(("DID NOT FINISH", "NOT FINISHED", "UNFINISHED", "ABANDONED", "ABANDON", "ABD"), "DNF"),
+    **dict.fromkeys(("DID NOT START", "NOT STARTED", "NON STARTER", "NO SHOW"), "DNS"),
+    **{"DID NOT QUALIFY": "DNQ", "DID NOT COMPETE": "DNC", "DID NOT PLAY": "DNP", "NOT CLASSIFIED": "NC"},
+    **{"WITHDREW": "WD", "MISSED CUT": "CUT", "SCRATCHED": "SCR", "OVER TIME LIMIT": "OTL"},
 }
+_FINISHED = (
+    r"(?i)^(ok|q|f|fin|finish(ed|er)?|completed?|classified|qualified|official|confirmed|valid|verified"
+    r"|approved|accepted|[ps]b|[wonc]r|\W*)\.?$"
+)
+# What follows the outcome in `DNF (lap 3)` or `DQ - false start`.
+_REMARK = r"\s*([(\[:;,*–]|- | -|[0-9]).*$"
 
 _RANK = r"^(?:[Tt]-?|[=#] ?)?([0-9]+)(?:[.=)ºª°T]|st|nd|rd|th|er?|位)?(?: ?[-–] ?[0-9]+)?$"
 _MEDALS = {"🥇": "1", "🥈": "2", "🥉": "3"}
@@ -31,8 +41,15 @@ def ranks(cells: pl.Series) -> pl.Series:
 
 def outcomes(cells: pl.Series) -> pl.Series:
     """Null where a cell is not an outcome."""
-    words = cells.cast(pl.String).str.to_uppercase().str.strip_chars("(). ")
+    words = cells.cast(pl.String).str.to_uppercase().str.strip_chars("(). ").str.replace(_REMARK, "")
+    words = words.str.replace_many([".", "_", "-"], ["", " ", " "])
     return words.replace_strict(OUTCOMES, default=None, return_dtype=pl.String)
+
+
+def unknown_statuses(cells: pl.Series) -> pl.Series:
+    """Null where a cell is empty, is an outcome, or says that the player finished."""
+    texts = cells.cast(pl.String)
+    return texts.set(outcomes(texts).is_not_null() | texts.str.contains(_FINISHED).fill_null(False), None)
 
 
 def split_scores(cells: pl.Series) -> tuple[pl.DataFrame, str | None]:

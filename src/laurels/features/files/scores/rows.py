@@ -166,7 +166,9 @@ class RowReader:
             )
             rows = rows.with_columns(pl.col("outcome").str.to_uppercase())
         elif "outcome" in rows:
-            rows = rows.with_columns(results.outcomes(rows["outcome"]))
+            statuses = rows["outcome"].cast(pl.String)
+            unknown = results.unknown_statuses(without_missing(statuses))
+            rows = rows.with_columns(results.outcomes(statuses), unknown_status=unknown)
         if "rank" in rows:
             ranks = results.ranks(rows["rank"])
             if ranks.null_count() > rows["rank"].null_count() or "outcome" in rows:
@@ -232,6 +234,9 @@ class RowReader:
             rows = rows.with_columns(map(pl.Series.alias, items, self._tiebreaks))
         for role in (role for role in ("score", *self._tiebreaks) if role in rows):
             cells, format = results.split_scores(rows[role])
+            is_text = role == "score" and rows[role].dtype == pl.String
+            if is_text and (has_plus := rows[role].str.starts_with("+")).any():
+                rows = rows.with_columns(has_plus=has_plus)
             rows = rows.with_columns(cells["number"].alias(role))
             if "exact" in cells:
                 rows = rows.with_columns(cells["exact"].alias(f"exact.{role}"))
