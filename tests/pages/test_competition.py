@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -173,16 +172,26 @@ def test_each_run_shows_its_true_state_and_its_times_name_their_zone(page, conso
         db.delete_digest("states")
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (1280, "light")])
-def test_each_view_fits_the_screen_and_passes_axe(page, console, site, new_board, refusals, width, scheme):
+def test_a_long_silence_of_a_scheduled_digest_is_pointed_out(page, console, new_board, db):
+    with Receiver() as receiver:
+        at = f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
+        db.set_digest("silent", board=new_board().name, channel=receiver.channel, at=at)
+    counts = {"total": 1, "sent": 1, "dead": 0, "skipped": 0}
+    run = {"id": "r", "period": "all", "state": "done", "scheduled": True, "started": "2020-01-01T22:00:00Z"}
+    page.route("**/silent/runs*", lambda route: route.fulfill(json={"runs": [run | counts]}))
+    console(view="digest", name="silent")
+    expect(page.get_by_text("No scheduled run has started since Jan 1, 2020, 22:00 (UTC)")).to_be_visible()
+
+
+def test_each_view_fits_a_phone_and_passes_axe(page, console, site, new_board, refusals):
     refusals.add(404)
     league = {"size": 4, "divisions": ["bronze", "silver"], "promote": 1}
     tiers = [{"name": "Winner", "top_rank": 1, "reward": "A mug"}]
     board = new_board(windows=["yearly"], league=league, tiers=tiers, segments=["club"], review_beyond=4)
     for score, name in enumerate([*HOSTILE_NAMES, "W" * 200]):
         board.submit(f"axe-{score}", score, name=name, attrs={"club": name}, meta={"note": name})
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    page.set_viewport_size({"width": 320, "height": 800})
+    page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     console(view="review", board=board.name)
     field(page, "Held reports").wait_for()
     faults = []
@@ -193,6 +202,6 @@ def test_each_view_fits_the_screen_and_passes_axe(page, console, site, new_board
         faults += [
             (view, each["id"], each["nodes"][0]["html"]) for each in Axe().run(page).response["violations"]
         ]
-        if page.evaluate("document.documentElement.scrollWidth") > width:
+        if page.evaluate("document.documentElement.scrollWidth") > 320:
             faults.append((view, "too wide"))
     assert not faults

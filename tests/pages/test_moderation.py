@@ -56,7 +56,8 @@ def test_the_report_behind_a_standing_is_linked_and_a_late_one_is_marked(page, c
 def test_a_score_is_corrected_once_even_if_a_reply_is_lost(page, console, new_board, refusals, rules):
     refusals.update({409, 422, "ERR_FAILED"})
     board = new_board(max_score=500, **rules)
-    board.submit("typo", 12, id="wrong", meta={"lane": 4})
+    meta = {"wind": 1.0, "chip": 2**60 + 1}
+    board.submit("typo", 12, id="wrong", meta=meta)
     before = board.rank("typo")
     console(view="player", board=board.name, player="typo")
     press(page, "Correct")
@@ -73,7 +74,7 @@ def test_a_score_is_corrected_once_even_if_a_reply_is_lost(page, console, new_bo
     expect(page.get_by_text("The score is corrected.")).to_be_visible()
     assert (board.rank("typo").score, board.rank("typo").at) == (120, before.at)
     reports = board.reports("typo").scores
-    assert [(each.status, each.meta) for each in reports] == [("counted", {"lane": 4}), ("void", {"lane": 4})]
+    assert [(each.status, each.meta) for each in reports] == [("counted", meta), ("void", meta)]
 
 
 def test_a_compacted_period_shows_its_leaders(page, tmp_path, refusals):

@@ -30,7 +30,7 @@ export async function auditView(chosen) {
     h("b", ACTIONS[entry.action] ?? capitalized(entry.action.replaceAll("_", " "))),
     subject(entry, keyNames, board),
     entry.key ? bdi(keyNames.get(entry.key) ?? entry.key) : h("span.faint", "Local"),
-    h("div.prose", { dir: "auto" }, entry.reason),
+    entry.reason && h("div.prose", { dir: "auto" }, entry.reason),
   ];
   const step = (text, enabled, to) =>
     h(
@@ -40,7 +40,7 @@ export async function auditView(chosen) {
     );
   const hasOlder = entries.length > ROWS;
   const listing = [
-    table(["When", "Act", "On", "Key", "Reason"], entries.slice(0, ROWS).map(row)),
+    table(["When", "Act", "On", "Key", "Reason"], entries.slice(0, ROWS).map(row), { stacksOnPhone: true }),
     (offset > 0 || hasOlder) &&
       h(
         "footer.toolbar",

@@ -51,7 +51,10 @@ export async function digestsView({ game }) {
     heading("Digests", about, chooser, deliveries && pauseButton(deliveries), create),
     deliveries && queueCard(deliveries),
     digests.length > 0 &&
-      h("section.card", table(["Name", "Board", "When", "Channel", "Next run"], digests.map(row))),
+      h(
+        "section.card",
+        table(["Name", "Board", "When", "Channel", "Next run"], digests.map(row), { stacksOnPhone: true }),
+      ),
   ];
 }
 

@@ -8,11 +8,7 @@ import { auditedAction } from "./dialogs.js";
 import { WAY_BACK, change, key, read, reload } from "./session.js";
 import { card, field, form, heading, select, table, toast, withCode } from "./widgets.js";
 
-const ROLES = [
-  ["read", "read: sees everything"],
-  ["write", "write: also sends scores"],
-  ["admin", "admin: does everything"],
-];
+const ROLES = ["read", "write", "admin"].map((role) => [role, role]);
 
 // New keys whose secrets have not been dismissed, each with the key that made it.
 const secrets = new Map();
@@ -113,7 +109,7 @@ function keyForm(boards, chosenGame = "") {
     h(
       "div.fields",
       field("Name", name, "What will use it."),
-      field("Role", role),
+      field("Role", role, withCode("`write` sends scores; `admin` does all.")),
       field("Game", game, "Empty for every game that this key sees."),
       field("Board prefix", prefix, "Also the boards whose names start with this, now or later."),
       slot,

@@ -73,8 +73,6 @@ async function show() {
   shownView = view;
   const wanted = main.querySelector("[autofocus]");
   (wanted ?? main).focus({ preventScroll: !wanted });
-  const tab = main.querySelector(".tabs [aria-current]");
-  tab?.parentElement.scrollTo(tab.offsetLeft - tab.parentElement.clientWidth / 2, 0);
 }
 
 const isOpen = (level) => !level || can(level);

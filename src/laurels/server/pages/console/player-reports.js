@@ -5,7 +5,15 @@ import { h } from "../shared/dom.js";
 import { number, windowName } from "../shared/words.js";
 import { timeline } from "./charts.js";
 import { correctButton } from "./correction.js";
-import { approveButton, reportFacts, reportScore, reportTime, restoreButton, voidButton } from "./reports.js";
+import {
+  approveButton,
+  readReports,
+  reportFacts,
+  reportScore,
+  reportTime,
+  restoreButton,
+  voidButton,
+} from "./reports.js";
 import { MOST_ROWS, can, read, reload } from "./session.js";
 import { card, link, pager, place, table, toast } from "./widgets.js";
 
@@ -17,7 +25,7 @@ const FIXED_WINDOWS = ["daily", "weekly", "monthly", "yearly", "season"];
 export async function reportsCard(rules, player, standing, offset) {
   const route = path`v1/boards/${rules.board}/players/${player}/scores`;
   const [{ scores, total }, kept, calendar] = await Promise.all([
-    read(route, { limit: ROWS, offset }),
+    readReports(route, { limit: ROWS, offset }),
     findKept(rules, route, standing),
     calendarOf(rules),
   ]);

@@ -36,13 +36,11 @@ export async function playerView({ board, player, window, period, segment, offse
     reportsCard(rules, player, standing, offset),
   ]);
   const isDisqualified = disqualified.some((member) => member.player === player);
-  const buttons = [
-    disqualifyButton(board, profile, isDisqualified),
-    standing && removeButton(board, profile),
-  ];
+  const disqualify = disqualifyButton(board, profile, isDisqualified);
+  const remove = standing && removeButton(board, profile);
   return [
     frame,
-    profileCard(rules, profile, { isDisqualified, buttons }),
+    profileCard(rules, profile, { isDisqualified, disqualify, remove }),
     h("div.split.level", standingCard(window ?? rules.windows[0], standing, histogram), friends),
     cards,
   ];

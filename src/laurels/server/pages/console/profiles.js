@@ -27,7 +27,7 @@ export const playerCell = (board, entry, ranking) =>
         entry.name && h("small", bdi(entry.player)),
       );
 
-export function profileCard(rules, profile, { isDisqualified, buttons }) {
+export function profileCard(rules, profile, { isDisqualified, disqualify, remove }) {
   const { player, banned, visibility, attrs, timezone, notify, devices } = profile;
   const tags = [
     ...Object.entries(attrs).map(([name, value]) => [bdi(name), ": ", bdi(segmentName(name, value))]),
@@ -51,13 +51,12 @@ export function profileCard(rules, profile, { isDisqualified, buttons }) {
     h("hgroup", h("h2", bdi(nameOf(profile))), facts),
     h(
       "div.toolbar",
+      can("game") && link("a.button.quiet", { view: "audit", game: rules.game, player }, "History"),
       can("write") && !profile.partial && editButton(rules, profile),
-      buttons,
-      can("game") && [
-        banButton(rules, profile),
-        link("a.button.quiet", { view: "audit", game: rules.game, player }, "History"),
-        eraseButton(rules, profile),
-      ],
+      disqualify,
+      can("game") && banButton(rules, profile),
+      remove,
+      can("game") && eraseButton(rules, profile),
     ),
   );
 }

@@ -1,13 +1,22 @@
 // A stored report: what it holds, and voiding, restoring or approving it.
 
-import { path } from "../shared/api.js";
+import { parseExact, path, send } from "../shared/api.js";
 import { bdi, h } from "../shared/dom.js";
 import { moment, number, scoreOf } from "../shared/words.js";
 import { auditedAction } from "./dialogs.js";
-import { change } from "./session.js";
+import { change, key } from "./session.js";
 import { action } from "./widgets.js";
 
 export const reportRoute = (board, { player, id }) => path`v1/boards/${board}/players/${player}/scores/${id}`;
+
+/** A page of reports. Numbers in `meta` stay as written, so that it is shown and sent again unchanged. */
+export async function readReports(route, query) {
+  const text = await (await send("GET", route, { query, key: key() })).text();
+  const asWritten = (_, value, context) =>
+    typeof value === "number" && context ? JSON.rawJSON(context.source) : value;
+  const [page, { scores }] = [parseExact(text), JSON.parse(text, asWritten)];
+  return { ...page, scores: page.scores.map((report, index) => ({ ...report, meta: scores[index].meta })) };
+}
 
 const twoDigits = (count) => String(count).padStart(2, "0");
 

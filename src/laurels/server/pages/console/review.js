@@ -6,7 +6,7 @@ import { moment, nameOf, number } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
 import { disqualifiedOf } from "./members.js";
 import { profilesOf } from "./profiles.js";
-import { approveButton, reportFacts, reportScore, voidButton } from "./reports.js";
+import { approveButton, readReports, reportFacts, reportScore, voidButton } from "./reports.js";
 import { MOST_ROWS, can, read } from "./session.js";
 import { action, keepFresh, link } from "./widgets.js";
 
@@ -25,7 +25,7 @@ export async function reviewView({ board }, signal) {
   const [nothing, footer] = [empty("Nothing to review", h("p", advice(rules))), h("footer.toolbar", more)];
 
   async function refresh() {
-    const { total, scores } = await read(path`v1/boards/${board}/held`, { limit });
+    const { total, scores } = await readReports(path`v1/boards/${board}/held`, { limit });
     const held = new Map(scores.map((report) => [`${report.player}\n${report.id}`, report]));
     const added = [...held].filter(([id]) => !rows.has(id));
     const players = await playersOf(rules, [...new Set(added.map(([, { player }]) => player))]);

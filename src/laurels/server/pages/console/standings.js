@@ -30,7 +30,7 @@ export async function standingsView(chosen, signal) {
     read(`${route}/periods`, { window }),
   ]);
 
-  const table = new Standings("Standings", playerLink(board, ranking));
+  const table = new Standings("Standings", playerLink(board, ranking), rules);
   const [leaders, spread, foot] = [h("section.card"), h("div"), h("div.foot")];
   let shownTotal;
   function show([{ entries, total, unranked = 0, state }, histogram]) {

@@ -59,7 +59,12 @@ export function zonedMoment(at, timeZone = "UTC") {
 }
 
 /** Each row is a list of cells, under `columns`. The column of buttons has the name "". */
-export function table(columns, rows) {
+export function table(columns, rows, { stacksOnPhone = columns.includes("") } = {}) {
+  const cellOf = (content, index) => {
+    const cell = h("td", content);
+    cell.dataset.label = columns[index];
+    return cell;
+  };
   const head = h(
     "thead",
     h(
@@ -69,14 +74,9 @@ export function table(columns, rows) {
   );
   const body = h(
     "tbody",
-    rows.map((cells) =>
-      h(
-        "tr",
-        cells.map((cell) => h("td", cell)),
-      ),
-    ),
+    rows.map((cells) => h("tr", cells.map(cellOf))),
   );
-  return h("div.scroller", h("table.listing", head, body));
+  return h("div.scroller", h(stacksOnPhone ? "table.listing.stacking" : "table.listing", head, body));
 }
 
 /** Moves the view's `offset` through `total` rows. */
