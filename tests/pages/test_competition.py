@@ -77,12 +77,9 @@ def test_a_leagues_groups_are_listed_and_a_player_is_moved(page, console, new_bo
 
 def test_a_period_is_settled_and_its_award_claimed(page, console, new_board, db):
     tiers = [{"name": "Winner", "top_rank": 1, "reward": {"gems": 50}}]
-    start = datetime.now(UTC) - timedelta(days=1)
-    seasons = [{"name": "Cup", "start": start, "end": datetime.now(UTC) + timedelta(seconds=1)}]
-    board = new_board(windows=["season"], seasons=seasons, grace=0, tiers=tiers, settle_after=86_400)
-    board.submit("winner", 9, at=start, backfill=True)
-    while board.top(period="Cup").state == "open":
-        page.wait_for_timeout(50)
+    season = {"name": "Cup", "start": "2020-01-01", "end": "2091-01-01"}
+    board = new_board({"winner": 9}, windows=["season"], seasons=[season], grace=0, tiers=tiers)
+    db.set_board(board.name, seasons=[season | {"end": datetime.now(UTC)}], rewrite=True)
     console(view="awards", board=board.name)
     press(page, "Settle")
     confirm(page, "Settle")

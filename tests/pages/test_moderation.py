@@ -77,6 +77,42 @@ def test_a_score_is_corrected_once_even_if_a_reply_is_lost(page, console, new_bo
     assert [(each.status, each.meta) for each in reports] == [("counted", meta), ("void", meta)]
 
 
+@pytest.mark.parametrize(
+    ("rules", "report", "label", "before", "after", "score"),
+    [
+        (
+            {"format": "duration", "tiebreak": ["asc", "asc"]},
+            {"score": 3723, "tiebreak": [1, 2]},
+            "Score",
+            "1:02:03",
+            "59:00",
+            3540,
+        ),
+        ({"weights": {"goals": 3, "saves": 1}}, {"metrics": {"goals": 2}}, "goals", "2", "4", 12),
+        (
+            {"sum_over": "part", "tiebreak": "asc"},
+            {"score": 5, "part": "round 1", "tiebreak": 7},
+            "Score",
+            "5",
+            "3",
+            3,
+        ),
+    ],
+)
+def test_a_correction_is_typed_as_the_board_takes_scores(
+    page, console, new_board, rules, report, label, before, after, score
+):
+    board = new_board(**rules)
+    board.submit("typo", **report)
+    console(view="player", board=board.name, player="typo")
+    press(page, "Correct")
+    expect(field(page, label)).to_have_value(before)
+    field(page, label).fill(after)
+    confirm(page, "Correct")
+    expect(page.get_by_text("The score is corrected.")).to_be_visible()
+    assert (board.rank("typo").score, board.rank("typo").tiebreak) == (score, report.get("tiebreak"))
+
+
 def test_a_compacted_period_shows_its_leaders(page, tmp_path, refusals):
     refusals.add(409)
     then = datetime.now(UTC) - timedelta(days=30)
