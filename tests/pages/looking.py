@@ -45,3 +45,10 @@ def lose_next_reply(page, method, path_end):
         return route.abort()
 
     page.route(lambda url: url.split("?")[0].endswith(path_end), lose)
+
+
+def sign_in(page, server, fragment):
+    """Opens the console of a server that the test has to itself."""
+    page.goto(f"{server.url}/#{fragment}")
+    field(page, "Key").fill(server.key)
+    page.keyboard.press("Enter")

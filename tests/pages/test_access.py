@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.looking import confirm, field, press
+from tests.pages.looking import confirm, field, press, sign_in
 from tests.servers import running_server
 
 WRITES = ["Edit", "Remove", "Edit friends"]
@@ -53,9 +53,7 @@ def test_a_key_is_made_for_picked_boards_and_its_secret_stays_until_dismissed(pa
 def test_revoking_the_only_admin_key_warns_and_shows_the_way_back(page, tmp_path, refusals):
     refusals.add(401)
     with running_server(tmp_path / "data") as server:
-        page.goto(f"{server.url}/#view=keys")
-        field(page, "Key").fill(server.key)
-        page.keyboard.press("Enter")
+        sign_in(page, server, "view=keys")
         press(page, "Revoke")
         expect(page.get_by_role("dialog")).to_contain_text("This is the only admin key")
         confirm(page, "Revoke")

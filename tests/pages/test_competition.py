@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+import laurels
 from tests.features.digests.doubles.receiver import Receiver
-from tests.pages.looking import HOSTILE_NAMES, confirm, field, names, press
+from tests.pages.looking import HOSTILE_NAMES, confirm, field, names, press, sign_in
+from tests.servers import running_server
 
 
 def toast(page, text):
@@ -75,21 +77,23 @@ def test_a_leagues_groups_are_listed_and_a_player_is_moved(page, console, new_bo
     assert [each.division for each in board.members().members] == ["silver"]
 
 
-def test_a_period_is_settled_and_its_award_claimed(page, console, new_board, db):
+def test_a_period_is_settled_and_its_award_claimed(page, tmp_path):
     tiers = [{"name": "Winner", "top_rank": 1, "reward": {"gems": 50}}]
-    season = {"name": "Cup", "start": "2020-01-01", "end": "2091-01-01"}
-    board = new_board({"winner": 9}, windows=["season"], seasons=[season], grace=0, tiers=tiers)
-    db.set_board(board.name, seasons=[season | {"end": datetime.now(UTC)}], rewrite=True)
-    console(view="awards", board=board.name)
-    press(page, "Settle")
-    confirm(page, "Settle")
-    toast(page, "1 award given.")
-    page.get_by_role("link", name="Cup").click()
-    names(page).click()
-    press(page, "Claim")
-    confirm(page, "Claim")
-    toast(page, 'Hand over {"gems":50}')
-    assert db.awards("winner").awards == []
+    then = datetime.now(UTC) - timedelta(days=3)
+    with laurels.open(tmp_path / "data", clock=lambda: then) as db:
+        db.set_board("cup", windows=["daily"], tiers=tiers, settle_after=30 * 86_400).submit("winner", 9)
+    with running_server(tmp_path / "data") as server, laurels.connect(server.url, server.key) as db:
+        sign_in(page, server, "view=awards&board=cup")
+        press(page, "Settle")
+        confirm(page, "Settle")
+        toast(page, "1 award given.")
+        page.get_by_role("row", name="Finished").get_by_role("link").click()
+        names(page).click()
+        press(page, "Claim")
+        confirm(page, "Claim")
+        toast(page, 'Hand over {"gems":50}')
+        assert db.awards("winner").awards == []
+        page.close()
 
 
 def test_a_freeze_hides_later_scores_until_it_is_lifted(page, console, new_board, site):

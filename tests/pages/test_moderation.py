@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import laurels
-from tests.pages.looking import HOSTILE_NAMES, confirm, field, lose_next_reply, names, press
+from tests.pages.looking import HOSTILE_NAMES, confirm, field, lose_next_reply, names, press, sign_in
 from tests.servers import running_server
 
 
@@ -123,9 +123,7 @@ def test_a_compacted_period_shows_its_leaders(page, tmp_path, refusals):
     with laurels.open(tmp_path / "data") as db:
         db.compact()
     with running_server(tmp_path / "data") as server:
-        page.goto(f"{server.url}/#view=standings&board=old&period={then:%F}")
-        field(page, "Key").fill(server.key)
-        page.keyboard.press("Enter")
+        sign_in(page, server, f"view=standings&board=old&period={then:%F}")
         expect(names(page)).to_have_text(["ada", "bo"])
         expect(page.get_by_text("Only the leaders remain")).to_be_visible()
         names(page).last.click()
