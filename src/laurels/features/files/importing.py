@@ -90,12 +90,19 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
     plan = earlier_imports.Plan()
     if existing and not request.replace:
         if is_timeless:
-            plan = earlier_imports.plan(rows, importer, request, decimals, existing.decimals, choices)
+            plan = earlier_imports.plan(rows, importer, request, rules, existing.decimals, choices)
             rows = rows.with_columns(slot=pl.lit(plan.slot))
         elif request.replace_import:
-            raise Error("invalid", "--replace-import is for rows without times or ids. Use --replace.")
+            raise Error(
+                "invalid",
+                "--replace-import is for rows without times or ids. To correct one of these, void its "
+                "earlier report with `laurels void`, and import the file without this flag. "
+                "(--replace would drop every report that is not in this file.)",
+            )
         elif rules.keep == "sum" and report_ids.has_ids_made_from_times(rows):
             rows = report_ids.without_conflicts(rows, importer, bad)
+        elif rules.keep == "best" and report_ids.has_ids_made_from_times(rows):
+            choices += report_ids.correction_warnings(rows, importer, request.board)
     bad.check()
     if bad.count and rows.is_empty():
         bad.stop(_NO_GOOD_ROW)
@@ -131,6 +138,13 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
             )
         bad.check()
         bad.stop(_NO_GOOD_ROW)
+    if loaded.duplicate and not (is_timeless or request.dry_run):
+        attributes = rows.drop("name", strict=False)
+        if unset := people.unset_attributes(people.changed_profiles(attributes, importer, rules.game)):
+            choices.append(
+                f"Duplicates set no attributes, so some players still lack {unset}. "
+                "Set it with `laurels player set`."
+            )
     bad.add(reader.left_out.listed, reader.left_out.count)
     return Imported(
         board=request.board,

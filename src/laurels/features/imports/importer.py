@@ -18,7 +18,7 @@ from laurels.features.boards.handlers import add_board, wanted_rules
 from laurels.features.imports import staging
 from laurels.features.imports.events import ImportAccepted, ImportBegun
 from laurels.features.imports.friends import Lists, check_lists
-from laurels.features.imports.jobs import ImportJob, ImportJobs
+from laurels.features.imports.jobs import NAME, ImportJob, ImportJobs
 from laurels.features.imports.runner import Runner
 from laurels.features.imports.scores import Loaded, pack_part
 from laurels.features.keys.reach import Reach
@@ -27,6 +27,7 @@ from laurels.features.scores import validation
 from laurels.features.scores.batch import Batch
 from laurels.features.scores.quotas import Quotas
 from laurels.rules.changes import RECOUNTING_RULES, changed_rules
+from laurels.rules.lines import from_lines
 from laurels.rules.periods import ALL
 from laurels.rules.records import (
     BACKFILL,
@@ -113,13 +114,20 @@ class Importer:
 
     def names(self, game: str, players: list[str]) -> dict[str, str]:
         """The display names that these players have and the import may change, by id."""
+        return {id: name for id, name in self.profiles(game, players, NAME, LATEST).items() if name}
+
+    def profiles(self, game: str, players: list[str], attribute: str, end: int) -> dict[str, str]:
+        """The attribute just before `end`, or the NAME, of each known player whom the import may change."""
         directory = self._store.reader.players
         numbers = directory.find_all(game, players)
         if self._reach is not None:
             numbers[self._store.read(self._reach.has_on_others, numbers)] = NONE
         known = np.flatnonzero(numbers != NONE)
-        names = zip(known.tolist(), directory.names(numbers[known]), strict=True)
-        return {players[row]: name for row, name in names if name}
+        if attribute == NAME:
+            texts = directory.names(numbers[known])
+        else:
+            texts = from_lines(directory.value_lines([attribute], numbers[known], end))
+        return {players[row]: text for row, text in zip(known.tolist(), texts, strict=True)}
 
     def imported_near(self, at: int | None) -> dict[str, Any]:
         """Columns of the imported reports of about that day, or of those without a time.
@@ -141,10 +149,10 @@ class Importer:
             ids += [texts.ids[row] for row in rows.tolist()]
         reports = joined(pages)
         return {
-            **{name: reports[name].copy() for name in ("address", "score", "decimals", "received")},
+            **{name: reports[name].copy() for name in ("address", "score", "outcome", "decimals")},
+            **{name: reports[name].copy() for name in ("at", "received")},
             "player": reader.players.ids(reports["player"]),
             "id": ids,
-            "outcome": reports["outcome"] != 0,
             "void": reports["flags"] & VOID != 0,
             "window": (reports["flags"] & ONLY_WINDOW) >> ONLY_WINDOW_SHIFT,
         }

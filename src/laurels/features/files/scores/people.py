@@ -8,6 +8,8 @@ from laurels.features.files.formats.tables import CHUNK_ROWS, Table
 from laurels.features.files.scores import advice
 from laurels.features.files.scores.columns import Columns
 from laurels.features.imports.importer import Importer
+from laurels.features.imports.jobs import NAME
+from laurels.rules.records import LATEST
 
 
 def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns) -> None:
@@ -31,6 +33,24 @@ def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns) -> None:
         f"{repeated['player'].n_unique():,}. Nothing was stored. If each is one player, pass {chosen}. "
         f"If not, name another column with --player, or add one that tells them apart, {apart}.",
     )
+
+
+def changed_profiles(rows: pl.DataFrame, importer: Importer, game: str, end: int = LATEST) -> pl.DataFrame:
+    """The names and attributes that differ from those stored just before `end`: `field` and `stored`."""
+    found = []
+    for column in (name for name in rows.columns if name == "name" or name.startswith("attrs.")):
+        attribute = NAME if column == "name" else column.removeprefix("attrs.")
+        given = rows.select("player", pl.col(column).cast(pl.String)).drop_nulls()
+        for some in given.unique("player", keep="last").iter_slices(CHUNK_ROWS):
+            stored = importer.profiles(game, some["player"].to_list(), attribute, end)
+            found += [(column, stored[id]) for id, text in some.iter_rows() if stored.get(id, text) != text]
+    return pl.DataFrame(found, {"field": pl.String, "stored": pl.String}, orient="row")
+
+
+def unset_attributes(changes: pl.DataFrame) -> str:
+    """Lists the attributes, among `changed_profiles`, that some player lacks."""
+    fields = changes.filter(pl.col("field") != "name", stored="")["field"].unique().sort()
+    return ", ".join(shown(field.removeprefix("attrs.")) for field in fields)
 
 
 def check_names(rows: pl.DataFrame, importer: Importer, game: str) -> None:

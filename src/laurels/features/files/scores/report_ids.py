@@ -13,6 +13,7 @@ tells a later import for a date from the first; see `earlier_imports`.
 Ledgers store these ids. Changing their format would make an earlier file count twice if imported again.
 """
 
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -31,6 +32,8 @@ from laurels.rules.times import DAY, SECOND
 _UNTIMED = pl.col("kind") == int(TimeKind.UNTIMED)
 # For a longer file, reading the whole board costs less than looking up each player.
 _LOOKED_UP_ROWS = 1_000_000
+# Reading the players' earlier reports only to warn would slow a bulk load.
+_WARNED_ROWS = 10_000
 _MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:-[a-z0-9]+)?(?:\.[0-9a-f]+)?)_"
 MADE = r"^(~[^._]+)(.*)$"
 """Splits an id into its slot, without the part, and the rest."""
@@ -95,22 +98,37 @@ def ids_of(rows: pl.DataFrame) -> pl.Series:
 
 
 def without_conflicts(rows: pl.DataFrame, importer: Importer, bad: BadRows) -> pl.DataFrame:
-    """Refuse corrected rows, which on a board that sums would be added to the scores that they correct.
+    """Refuse corrected rows, which on a board that sums would be added to the scores that they correct."""
+    changed = _corrections(rows, importer)
+    if changed.is_empty():
+        return rows
+    bad.drop(changed, changed["line"].is_not_null(), "conflict", _why_changed)
+    return rows.filter(~pl.col("line").is_in(changed["line"].implode()))
 
-    A row is a correction if it is new, and an earlier import had a row for the same player and time that this
-    file lacks.
-    """
+
+def correction_warnings(rows: pl.DataFrame, importer: Importer, board: str) -> list[str]:
+    """Where the best report is kept, a corrected row may as well be another attempt, so it is stored."""
+    if not 0 < rows.height <= _WARNED_ROWS or (changed := _corrections(rows, importer)).is_empty():
+        return []
+    line, player, id = changed.sort("line").select("line", "player", "id").row(0)
+    return [
+        f"Rows that differ from an earlier import's for the same player and time: {changed.height:,}. "
+        f"Both reports are kept, and the better one counts. If line {line} is a correction, void the earlier "
+        f"report: {shlex.join(['laurels', 'void', board, player, id])}"
+    ]
+
+
+def _corrections(rows: pl.DataFrame, importer: Importer) -> pl.DataFrame:
+    """The new rows for whose player and time an earlier import had a row that this file lacks."""
     players = rows["player"].unique().to_list() if rows.height <= _LOOKED_UP_ROWS else None
     earlier = pl.concat(_made_ids(importer.reports(players)))
     if earlier.is_empty():
-        return rows
+        return earlier
     here = rows.select("line", "player", id=ids_of(rows))
     slot = pl.col("id").str.extract(_MADE_FOR_A_TIME)
     gone = earlier.filter(~pl.col("void")).join(here, on=["player", "id"], how="anti").with_columns(slot=slot)
     new = here.join(earlier, on=["player", "id"], how="anti").select("line", "player", slot=slot)
-    changed = new.join(gone.unique(["player", "slot"], keep="first"), on=["player", "slot"])
-    bad.drop(changed, changed["line"].is_not_null(), "conflict", _why_changed)
-    return rows.filter(~pl.col("line").is_in(changed["line"].implode()))
+    return new.join(gone.unique(["player", "slot"], keep="first"), on=["player", "slot"])
 
 
 def _why_changed(row: dict[str, Any]) -> str:
