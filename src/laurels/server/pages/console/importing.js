@@ -1,152 +1,203 @@
-// Importing a file of scores.
+// Importing a file of scores. Every choice is previewed, and nothing is stored until Import is pressed.
 
 import { path } from "../shared/api.js";
-import { bdi, fill, h } from "../shared/dom.js";
-import { capitalized, counted, number } from "../shared/words.js";
-import { Fields, folded, openApi } from "./fields.js";
+import { bdi, fill, h, refill } from "../shared/dom.js";
+import { counted, number } from "../shared/words.js";
+import { openApi } from "./fields.js";
+import { firstRows } from "./file-sample.js";
+import { Columns } from "./import-columns.js";
+import { Options } from "./import-options.js";
+import { importedCards, previewCards, progressCard, questionCard } from "./import-outcome.js";
+import { ROLES, questionIn, quotedIn } from "./import-questions.js";
+import { TAKEN, Target } from "./import-target.js";
 import { read } from "./session.js";
 import { upload } from "./upload.js";
-import { card, confirmed, figures, form, heading, link, table, withCode } from "./widgets.js";
+import { card, confirmed, form, heading } from "./widgets.js";
 
-const COLUMNS = "player name score rank at id attr meta part parts tiebreak_col count as_player".split(" ");
-const ANSWERS = ["replace_import", "add", "rename", "only_window"];
-const LABELS = {
-  at: "Time",
-  id: "Report id",
-  attr: "Attributes",
-  tiebreak_col: "Tiebreak",
-  count: "Count rows",
-  skip_bad: "Skip bad rows",
-  replace: "Replace the board",
-  replace_import: "Replace an earlier import",
-  add: "Add to earlier imports",
-  dry_run: "Preview only",
-};
-
-export async function importView({ board }) {
+export async function importView({ board: opened }, signal) {
   const [api, { boards }] = await Promise.all([openApi(), read("v1/boards")]);
-  const parameters = api.paths["/v1/boards/{board}/import"].post.parameters.filter((each) => each.schema);
-  const properties = Object.fromEntries(
-    parameters.map(({ name, schema, description }) => [name, { ...schema, description }]),
-  );
-  properties.board.description = "One that exists, or a name for a new one.";
-  for (const rule of ["keep", "order", "game"]) {
-    // Without its default, a rule is sent only when chosen.
-    properties[rule] = { ...api.components.schemas.BoardRules.properties[rule], default: null };
-  }
-  const fields = new Fields({ properties, required: ["board"] }, { board }, LABELS);
-  const basics = fields.grid("board", "game", "keep", "order", "dry_run", "skip_bad", "replace");
-  const name = basics.querySelector("input");
-  name.setAttribute("list", "known-boards");
-  const known = h(
-    "datalist",
-    { id: "known-boards" },
-    boards.map((each) => h("option", { value: each.board })),
-  );
+  const target = new Target(boards, opened);
+  const options = new Options(api);
+  const zone = dropZone(chooseFile);
+  const [sample, outcome, destination] = [h("div"), h("div.stack.outcome"), h("p.destination")];
+  const leaveOut = h("input", { type: "checkbox" });
+  let file, columns, previewed;
+  let previewing = new AbortController();
 
-  const outcome = h("div", { role: "status" });
-  const [zone, picker] = dropZone((file) => {
-    name.value ||= file.name.split(".")[0];
+  function chooseFile(chosen) {
+    if (chosen.name !== file?.name) {
+      columns = new Columns();
+      options.reset();
+      target.suggest(opened ?? chosen.name.replace(/(\.[a-z]\w*)(\.gz)?$/i, ""));
+      sample.replaceChildren();
+    }
+    file = chosen;
     outcome.replaceChildren();
-  });
+    preview();
+  }
+
+  function answer({ apart, ...answers }) {
+    if (apart) answers.game = gameFor(target.makeNew());
+    const those = (areRoles) =>
+      Object.fromEntries(Object.entries(answers).filter(([name]) => name in ROLES === areRoles));
+    Object.assign(columns.chosen, those(true));
+    options.reset({ ...options.values, ...those(false) });
+    outcome.focus({ preventScroll: true });
+    preview();
+  }
+
+  const send = (more, progress, signal) =>
+    upload(
+      path`v1/boards/${target.board}/import`,
+      { ...columns.chosen, ...options.query, ...more },
+      file,
+      progress,
+      signal,
+    );
+
+  async function dryRun(progress, signal) {
+    target.check();
+    if (columns.lacksPlayer && !options.values.as_player)
+      throw new Error("Choose “Player” over the column that says who scored.");
+    // With `skip_bad` the reply lists every bad row, where a refusal would name only the first.
+    const result = await send({ dry_run: true, skip_bad: true }, progress, signal);
+    if (target.isNew && !result.created) throw new Error(TAKEN);
+    return result;
+  }
+
+  function preview() {
+    if (!file) return;
+    previewing.abort();
+    previewing = new AbortController();
+    previewed = showPreview(AbortSignal.any([signal, previewing.signal]));
+  }
+
+  /** Resolves to the dry run's result, or to nothing if it failed or was overtaken. */
+  async function showPreview(signal) {
+    const [waiting, progress] = progressCard();
+    leaveOut.checked = false;
+    outcome.ariaBusy = true;
+    if (!outcome.firstChild) fill(outcome, waiting);
+    let problem;
+    const result = await dryRun(progress, signal).catch((error) => void (problem = error));
+    const messages = result?.choices ?? [problem.message];
+    const [sheet = options.values.sheet] = quotedIn(/(?<=the xlsx sheet ).*/.exec(messages[0])?.[0] ?? "");
+    const rows = await firstRows(file, { encoding: options.values.encoding, sheet });
+    if (signal.aborted) return;
+    columns.learn(messages, rows);
+    if (problem && columns.forgetIfStale()) return showPreview(signal);
+    fill(
+      destination,
+      result && [
+        result.created ? "Into the new board " : "Into the existing board ",
+        h("b", bdi(result.board)),
+      ],
+    );
+    const menus = columns.table(preview);
+    const scrolled = sample.querySelector(".scroller")?.scrollLeft ?? 0;
+    refill(
+      sample,
+      menus &&
+        card(
+          "Columns",
+          h("small", "Say what each one means. A group, such as a club, gets its own standings."),
+          menus,
+        ),
+    );
+    menus?.scrollTo(scrolled, 0);
+    fill(outcome, result ? previewCards(result, leaveOut, answer) : questionCard(problem, answer)).ariaBusy =
+      false;
+    return result;
+  }
 
   async function run() {
-    const { board, keep, order, game, ...options } = fields.filled();
-    options.rules = JSON.stringify({ keep, order, game });
-    const question = ["Replace every report on ", bdi(board), "?"];
-    const replaces = options.replace && !options.dry_run;
-    if (replaces && !(await confirmed(question, "The board becomes this file, for good.", "Replace"))) return;
-    const [label, bar] = [h("span", "Sending"), h("progress", { ariaLabel: "Import" })];
-    fill(outcome, h("div.card.padded.stack", label, bar)).scrollIntoView({ block: "nearest" });
-    const progress = ({ stage, done, total }) => {
-      fill(label, capitalized(stage));
-      if (total) Object.assign(bar, { max: total, value: done });
-      else bar.removeAttribute("value");
-    };
+    if (!previewed) throw new Error("Choose a file first.");
+    const result = await previewed;
+    if (!result) throw new Error("Nothing was stored. See what the preview says above.");
+    const skip_bad = result.skipped > 0;
+    if (skip_bad && !leaveOut.checked)
+      throw new Error("Correct the bad rows, or tick “Leave out the bad rows”.");
+    const loss = lossBy(result, options.values.earlier);
+    if (loss && !(await confirmed(...loss))) return;
+    const [waiting, progress] = progressCard();
+    outcome.after(waiting);
+    const choices = [zone, target.element, sample, outcome, options.element];
+    choices.forEach((each) => (each.inert = true));
     try {
-      const result = await upload(path`v1/boards/${board}/import`, options, picker.files[0], progress);
-      fill(
-        outcome,
-        summary({ ...result, choices: result.choices.map((each) => withLabels(each, properties)) }),
-      );
-      outcome.scrollIntoView({ block: "nearest" });
+      fill(outcome, importedCards(await send({ skip_bad }, progress)));
     } catch (problem) {
-      outcome.replaceChildren();
-      throw new Error(withLabels(problem.message, properties));
+      throw Object.assign(problem, { message: questionIn(problem.message).text });
+    } finally {
+      waiting.remove();
+      choices.forEach((each) => (each.inert = false));
     }
+    previewed = null;
+    sample.replaceChildren();
+    destination.replaceChildren();
+    target.remember();
+    options.keepReading();
+    outcome.querySelector("a").focus();
   }
 
+  outcome.tabIndex = -1;
+  // Enter in a field would otherwise import what has not been seen.
+  options.element.onkeydown = target.element.onkeydown = (event) => {
+    if (event.key !== "Enter" || !event.target.matches("input")) return;
+    event.preventDefault();
+    preview();
+  };
+  options.element.onchange = preview;
+  target.element.onchange = ({ target: control }) => {
+    if (control.matches("select")) options.keepReading();
+    preview();
+  };
+  const editor = form("Import", run, h("div.card", zone, target.element), sample, outcome, options.element);
+  editor.classList.add("long");
+  editor.querySelector(".submit button").after(destination);
   return [
-    heading(
-      "Import a file",
-      "Columns are found by their usual names. Importing a file again counts nothing twice.",
-    ),
-    form(
-      "Import",
-      run,
-      h("div.card", zone, basics, known),
-      folded("Columns", "If the usual names are not enough", false, fields.grid(COLUMNS)),
-      folded("Earlier imports", "Corrections and further results", false, fields.grid(ANSWERS)),
-      folded("Spelling", "Dates, decimals and encodings", false, fields.grid(fields.rest())),
-    ),
-    outcome,
+    heading("Import a file", "You see a preview first. Importing a file again counts nothing twice."),
+    editor,
   ];
 }
 
-/** The importer's advice names the command line's flags. Here those are fields. */
-const withLabels = (text, properties) =>
-  text.replace(/--([a-z][a-z-]*)/g, (flag, spelled) => {
-    const name = spelled.replaceAll("-", "_");
-    return Object.hasOwn(properties, name)
-      ? `“${LABELS[name] ?? capitalized(spelled.replaceAll("-", " "))}”`
-      : flag;
-  });
+/** A game of its own. Its name allows fewer characters than a board's. */
+const gameFor = (board) =>
+  board
+    .replace(/[^\w.]+/g, "-")
+    .replace(/^[^a-z\d]+|-$/gi, "")
+    .slice(0, 40) || `game-${Date.now()}`;
+
+/** The question to ask, if the import would remove anything. */
+function lossBy({ board, created, voided, rows }, earlier) {
+  if (earlier === "replace" && !created) {
+    const loss = `All that it has now goes for good, and is replaced by this file's ${counted(rows, "row")}.`;
+    return [["Replace every report on ", bdi(board), "?"], loss, "Replace"];
+  }
+  return (
+    voided > 0 && [
+      "Replace the earlier import?",
+      `Its ${counted(voided, "report")} will be voided.`,
+      "Replace",
+    ]
+  );
+}
 
 function dropZone(chosen) {
-  const [title, note] = [
-    h("b", "Drop a file here, or choose one"),
-    h("small", "CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not"),
-  ];
+  const title = h("b", "Drop a file here, or choose one");
+  const note = h("small", "CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not");
   // The input covers the zone unseen, so that the browser handles drops, clicks and the keyboard.
-  const picker = h("input", { type: "file", required: true, ariaLabel: "File" });
+  const picker = h("input", { type: "file", ariaLabel: "File" });
   const zone = h("div.drop", title, note, picker);
   picker.ondragenter = () => zone.classList.add("over");
   picker.ondragleave = picker.ondrop = () => zone.classList.remove("over");
   picker.onchange = () => {
     const [file] = picker.files;
-    fill(title, file ? bdi(file.name) : "Drop a file here, or choose one");
-    fill(note, file && `${number(Math.ceil(file.size / 1000))} kB`);
-    if (file) chosen(file);
+    if (!file) return;
+    // Otherwise choosing the same file again, after correcting it, would be no change.
+    picker.value = "";
+    fill(title, bdi(file.name));
+    fill(note, `${number(Math.ceil(file.size / 1000))} kB. Drop or choose a file to change it.`);
+    chosen(file);
   };
-  return [zone, picker];
-}
-
-function summary({ board, created, rows, counted: stored, duplicate, held, skipped, ...more }) {
-  const { skipped_rows, choices, voided, dry_run, standings } = more;
-  const counts = {
-    Rows: rows,
-    Counted: stored,
-    "Already there": duplicate,
-    "Held for review": held,
-    Skipped: skipped,
-    ...(voided && { Voided: voided }),
-  };
-  const first = standings.map(({ rank, player, name, score, display, outcome }) => [
-    String(rank ?? ""),
-    bdi(name ?? player),
-    String(outcome ?? display ?? score ?? ""),
-  ]);
-  const bad = skipped_rows.map(({ line, detail }) => [number(line), withCode(detail)]);
-  return card(
-    dry_run ? "Preview: nothing was stored" : created ? "Imported into a new board" : "Imported",
-    !dry_run && link("a.button.primary", { view: "standings", board }, "See the standings"),
-    figures(Object.entries(counts).map(([label, count]) => [label, number(count)])),
-    h(
-      "ul.choices",
-      choices.map((choice) => h("li", withCode(choice))),
-    ),
-    dry_run && table(["Rank", "Player", "Score"], first),
-    skipped > 0 && table(["Line", "Why it was skipped"], bad),
-    skipped > bad.length && h("p.padded.faint", `And ${counted(skipped - bad.length, "more row")}.`),
-  );
+  return zone;
 }

@@ -1,16 +1,17 @@
 // A board's standings, with the spread of its scores.
 
-import { address, noneIf, path, repeat, send } from "../shared/api.js";
+import { address, noneIf, path, repeat } from "../shared/api.js";
 import { empty, fill, h } from "../shared/dom.js";
 import { pickers } from "../shared/pickers.js";
 import { Standings } from "../shared/standings.js";
 import { counted, number } from "../shared/words.js";
 import { boardFrame, playerLink } from "./boards.js";
 import { BUCKETS, distribution } from "./charts.js";
+import { download } from "./download.js";
 import { Fields } from "./fields.js";
 import { freezeCard } from "./freeze.js";
 import { searchForm } from "./players.js";
-import { can, change, key, read, reload } from "./session.js";
+import { can, change, read, reload } from "./session.js";
 import { action, card, figures, form, go, pager, toast } from "./widgets.js";
 
 const ROWS = 20;
@@ -113,11 +114,4 @@ function scoreForm({ board, format, sum_over, tiebreak }) {
   }
 
   return card("Add a score", null, form("Add score", add, fields.grid(fields.rest())));
-}
-
-async function download(board, query) {
-  const reply = await send("GET", path`v1/boards/${board}/export`, { query, key: key() });
-  const href = URL.createObjectURL(await reply.blob());
-  h("a", { href, download: `${board}.${query.format}` }).click();
-  URL.revokeObjectURL(href);
 }
