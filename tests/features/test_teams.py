@@ -5,7 +5,7 @@ import pytest
 from laurels.api.members import SetMember
 from laurels.api.players import ErasePlayer
 from laurels.api.reports import Void
-from laurels.api.standings import Segments
+from laurels.api.standings import Segments, Top
 from laurels.api.upkeep import Compact
 from laurels.features.standings import team_shares
 from laurels.rules.viewers import STRANGER, TRUSTED
@@ -115,3 +115,26 @@ def test_the_tiebreak_decides_which_of_two_equal_parts_is_credited(deployment, c
         board.submit("a", 5, part=part, tiebreak=tiebreak, attrs={"clan": clan})
         clock.advance(seconds=1)
     assert teams(board) == [("blue", 5, 1)]
+
+
+def test_turning_private_or_an_erasure_leaves_a_finished_small_team_as_the_public_saw_it(deployment, clock):
+    board = deployment.board(keep="sum", windows=["daily"], teams=["clan"])
+    for player, score, clan in [("a", 100, "red"), ("b", 10, "red"), ("c", 60, "blue"), ("d", 70, "blue")]:
+        board.submit(player, score, attrs={"clan": clan})
+    deployment.set_player("d", visibility="anonymous")
+    clock.advance(days=2)
+
+    def check():
+        assert teams(board, STRANGER, period=DAY) == [("red", 110, 2), ("blue", 60, 1)]
+        assert teams(board, STRANGER, period=DAY, best=1) == [("red", 100, 2), ("blue", 60, 1)]
+        pages = (board.call(Top, STRANGER, period=DAY, segment=f"clan:{each}") for each in ("red", "blue"))
+        return [(entry.rank, entry.player, entry.score) for page in pages for entry in page.entries]
+
+    assert check() == [(1, "a", 100), (2, "b", 10), (1, "c", 60)]
+    for player in "ad":
+        deployment.set_player(player, visibility="private")
+    assert check() == [(1, None, 100), (2, "b", 10), (1, "c", 60)]
+    for player in "ad":
+        deployment.call(ErasePlayer, player=player)
+    for _ in deployment.lives():
+        assert check() == [(1, None, 100), (2, "b", 10), (1, "c", 60)]

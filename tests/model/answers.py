@@ -273,7 +273,10 @@ class Ranking:
 
     def shown(self, segment, viewer):
         """Those of a segment's entries that the viewer is shown."""
-        return [e for e in segment if len(segment) >= SMALL_SEGMENT or not self._hidden(e["player"], viewer)]
+        if len(segment) >= SMALL_SEGMENT or viewer == KEY:
+            return list(segment)
+        anyone = self.model.anyone
+        return [e for e in segment if e["player"] == viewer or not anyone(e["player"]).was_last_anonymous]
 
     def list_only(self, listed):
         self.total = len(listed) + self.dropped

@@ -60,6 +60,7 @@ class Player:
     attr_changes: list = field(default_factory=list)  # (when, name, value), in the order made
     privacy_changes: list = field(default_factory=list)  # (when, whether they were private before)
     is_erased: bool = False
+    was_last_anonymous: bool = False  # when they were last ranked in open periods
 
     def was_absent_at(self, instant):
         """Whether they were private or erased."""
@@ -557,6 +558,8 @@ class Model:
                 for window, period in board.finished_periods_of(name, self.now()):
                     board.revise(window, period, self.now())
         vars(player).update(fields)
+        if player.visibility != "private":
+            player.was_last_anonymous = player.visibility == "anonymous"
         self.zones |= {player.timezone} - {None}
         self.acts += bool(since)
         self._set_attrs(player, attrs, since or self.now(), imported=bool(since))

@@ -16,7 +16,7 @@ from laurels.index.name_index import NameIndex
 from laurels.index.names import Names
 from laurels.index.privacy import PrivacyLog
 from laurels.rules.lines import NEWLINE, as_lines, from_lines
-from laurels.rules.player_flags import BANNED, ERASED, PRIVATE, UNRANKED
+from laurels.rules.player_flags import BANNED, ERASED, KEPT_ANONYMOUS, PRIVATE, UNRANKED, WAS_ANONYMOUS
 from laurels.rules.records import EARLIEST, LATEST, NONE, Flags, Numbers
 from laurels.rules.segments import attributes_of, joined_value
 
@@ -59,6 +59,8 @@ class Players:
         old = self.flags(player)  # In a replay it has ERASED from the start, since the id is already blank.
         if time != EARLIEST and (flags & ERASED or (flags ^ old) & PRIVATE):
             self.privacy.add(time, player, bool(old & PRIVATE))
+        if flags & (PRIVATE | ERASED) and old & KEPT_ANONYMOUS:
+            flags |= WAS_ANONYMOUS
         self.table.set_flags(player, flags | old & ERASED)
         self._note_changes(np.array([player]))
 

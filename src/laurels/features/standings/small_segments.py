@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from laurels.api import limits
 from laurels.features.standings.team_shares import Shares, add_shares
-from laurels.rules.player_flags import HIDDEN, UNRANKED
+from laurels.rules.player_flags import HIDDEN, KEPT_ANONYMOUS, UNRANKED
 from laurels.rules.records import NONE, Numbers, Records, joined
 from laurels.rules.slices import in_steps
 from laurels.store import WIDE_ROW, Directory, Leaders, MustWait, Readable, Row, Scope, as_wide, tuning
@@ -21,7 +21,7 @@ class SmallSegment:
 
     def __init__(self, whole: Scope, viewer: int, *, dense: bool = False) -> None:
         rows = as_wide(whole.page(0, whole.total))
-        is_hidden = (rows["flags"] & HIDDEN != 0) & (rows["player"] != viewer)
+        is_hidden = (rows["flags"] & KEPT_ANONYMOUS != 0) & (rows["player"] != viewer)
         self._whole, self._hidden = whole, rows[is_hidden]
         self._lost_ranks = self._hidden["rank"]
         if dense:
@@ -79,7 +79,7 @@ def shown_totals(
     `changes` is the value of `players.changes` from before the read began.
     """
     totals, values = shares.totals(ranking, attribute)
-    hidden = np.flatnonzero((players.all_flags & HIDDEN).astype(np.bool_))
+    hidden = np.flatnonzero((players.all_flags & KEPT_ANONYMOUS).astype(np.bool_))
     hidden = hidden[hidden != viewer]
     if changes != players.changes:  # The totals may be from before or after the change.
         changed = players.changed_since(changes, None)[1]
@@ -108,6 +108,6 @@ def shown_leaders(
 ) -> Leaders:
     """`shares.leaders` without small segments' anonymous players."""
     leaders = shares.leaders(ranking, attribute, max(most, limits.SMALL_SEGMENT))
-    is_hidden = (players.all_flags[leaders.players] & HIDDEN != 0) & (leaders.players != viewer)
+    is_hidden = (players.all_flags[leaders.players] & KEPT_ANONYMOUS != 0) & (leaders.players != viewer)
     is_hidden &= np.bincount(leaders.values)[leaders.values] < limits.SMALL_SEGMENT
     return Leaders(*(column[~is_hidden] for column in leaders))
