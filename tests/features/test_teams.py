@@ -138,3 +138,27 @@ def test_turning_private_or_an_erasure_leaves_a_finished_small_team_as_the_publi
         deployment.call(ErasePlayer, player=player)
     for _ in deployment.lives():
         assert check() == [(1, None, 100), (2, "b", 10), (1, "c", 60)]
+
+
+def test_a_dated_report_counts_for_the_team_that_it_names_and_takes_no_others_along(deployment, clock):
+    board = deployment.board(keep="sum", teams=["clan"])
+    clock.set(f"{DAY}T12:00")
+    board.submit("a", 100, at=f"{DAY}T11:00Z", attrs={"clan": "red"})
+    assert teams(board) == [("red", 100, 1)]
+    board.submit("a", 20)
+    clock.advance(hours=1)
+    board.submit("a", 3, at=f"{DAY}T10:00Z", attrs={"clan": "blue"})
+    board.submit("a", 4, at=f"{DAY}T12:30Z", attrs={"clan": "blue"})
+    board.submit("a", 5, at=f"{DAY}T12:40Z")
+    for _ in deployment.lives():
+        assert teams(board) == [("red", 125, 1), ("blue", 7, 1)]
+
+
+@only_sqlite
+def test_a_dated_report_that_names_a_team_changes_no_finished_period(deployment, clock):
+    board = deployment.board(keep="sum", windows=["daily", "all"], teams=["clan"])
+    board.submit("a", 100, at=DAY, attrs={"clan": "red"})
+    clock.advance(days=2)
+    board.submit("a", 1, at=DAY, attrs={"clan": "blue"})
+    assert teams(board, period=DAY) == [("red", 100, 1)]
+    assert board.call(Top, period=DAY).revision == 0

@@ -471,6 +471,8 @@ class Model:
         beyond = limits.rules["review_beyond"]
         if beyond is not None and not report.outcome and limits.signed(report.score) < limits.signed(beyond):
             report.status, report.was_held = "held", True
+        for attr in () if imported else (report.attrs or {}).keys() & board.rules["teams"]:
+            self._credit_team(report.player, attr, report.attrs[attr], board.time_of(report)[0], now)
         board.reports.append(report)
         board.ever_stored.append(report)
         self.erased_ids.discard(report.id)
@@ -486,6 +488,18 @@ class Model:
             player, report.attrs, min(board.time_of(report)[0], stamp) if imported else now, imported
         )
         return report.status, report
+
+    def _credit_team(self, name, attr, team, at, now):
+        """The player is in the team that a report names for the instant of that report."""
+        player, after = self.player(name), at + MICROSECOND
+        if after >= now or team == player.attr(attr, after):
+            return
+        for board in self.boards.values():
+            for _, period in board.finished_periods_of(name, now):
+                if period.end > at if attr in board.rules["teams"] else period.end == after:
+                    return
+        player.attr_changes += [(at, attr, team), (after, attr, player.attr(attr, after + MICROSECOND))]
+        self.last_attr_change = max(self.last_attr_change, after)
 
     def _set_attrs(self, player, attrs, when, imported=False):
         """An imported value dates from its row's time. Any other is the newest, whatever the clock says."""

@@ -26,6 +26,7 @@ from laurels.store.finished_periods import (
 )
 from laurels.store.leagues.moving import before_revision
 from laurels.store.leagues.seating import division_set, seat_reporters
+from laurels.store.named_teams import NamedTeams
 from laurels.store.rankings.effects import Watch
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
@@ -57,6 +58,7 @@ class Transaction(Reader):
         self._revised: set[tuple[int, Period]] = set()
         self._joined: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by game
         self._names: dict[int, str] = {}
+        self._named_teams: NamedTeams | None = None
         self._values: defaultdict[str, dict[str, dict[int, str]]] = defaultdict(dict)  # by game
 
     @property
@@ -287,6 +289,16 @@ class Transaction(Reader):
                     attribute, players[step].tolist(), since[step].tolist(), changed, imported, game, False
                 )
             )
+
+    def credit_teams(
+        self, game: str, attribute: str, players: Numbers, times: Numbers, teams: list[str]
+    ) -> None:
+        """Makes the reports at these times count for these teams, unless a finished period could change."""
+        named = self._named_teams = self._named_teams or NamedTeams(self._state, self.now)
+        for step in in_steps(list(range(len(players))), tuning.STEP):
+            some = [teams[row] for row in step]
+            if event := named.event_for(game, attribute, players[step], times[step], some):
+                self.add(event)
 
     def _append(self, stream: int, body: bytes) -> None:
         self.changes.appended.append(LogEntry(self.next_position, self._token, stream, body))

@@ -140,6 +140,8 @@ def store(
         if len(given):
             since = np.minimum(reports["at"], reports["received"])[given] if imported else None
             transaction.set_values(board.game, attribute, players[given], values, since, imported=imported)
+            if attribute in board.rules.teams and not imported:
+                transaction.credit_teams(board.game, attribute, players[given], reports["at"][given], values)
     metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
     if metas:
         reports["flags"][_given(metas)[0]] |= HAS_META
