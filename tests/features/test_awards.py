@@ -254,6 +254,23 @@ def test_a_period_that_overlaps_a_settled_one_gives_nothing(deployment, clock):
     board.submit("c", 1)
     clock.advance(days=2)
     assert won(deployment) == WINNERS | {"c": ["gold"]}
+    for _ in deployment.lives():
+        with refused("conflict", "overlaps a period that has already settled"):
+            board.call(Settle, period=DAY)
+        assert board.call(Settle, period="2026-03-05").awards == 0
+
+
+@only_sqlite
+def test_the_period_to_settle_is_by_default_the_last_to_finish(deployment, clock):
+    schedule = {"cron": "0 18 * * fri", "hours": 48}
+    clock.set("2026-03-07T12:00")
+    board = contest(deployment, windows=["season"], schedule=schedule, settle_after=30 * 86_400)
+    daily = deployment.board("daily", windows=["daily"], tiers=TIERS)
+    clock.set("2026-03-08T21:00")
+    reply = board.call(Settle)
+    assert (reply.period, reply.awards) == ("2026-03-06T18:00", 2)
+    clock.set("2026-03-14T00:30")
+    assert (board.call(Settle).period, daily.call(Settle).period) == ("2026-03-06T18:00", "2026-03-12")
 
 
 @only_sqlite

@@ -175,7 +175,9 @@ class AwardSimulation(EventSimulation):
         except Failed:
             self.settle("settling early")
         except Error as error:
-            if not self.actor.turns:
+            if counts and not self.actor.turns:  # It overlaps a settled period.
+                same(f"Settling {key}", (error.code, counts), ("conflict", [0]))
+            elif not self.actor.turns:
                 same(f"Settling {key}", (error.code, self.awards.settle(name, key)), ("conflict", None))
         self.awards.catch_up()
 

@@ -64,6 +64,7 @@ class Settle(Request[PeriodSettled]):
 
     board: str
     period: Annotated[
-        str, Meta(description="Of the first window: `previous`, a date inside the period, or its name.")
-    ] = "previous"
+        str | None,
+        Meta(description="Of the first window: its name, or a date inside it. Default: the last to finish."),
+    ] = None
     reason: Reason = None

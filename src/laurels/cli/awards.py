@@ -44,7 +44,7 @@ def settle(
     board: BoardName,
     /,
     *,
-    period: str = "previous",
+    period: str | None = None,
     reason: Reason = None,
     format: Format = "table",
     place: Place = HERE,
@@ -52,7 +52,7 @@ def settle(
     """Give a finished period's awards now, without waiting for settle_after.
 
     Args:
-        period: Of the first window: previous, a date inside the period, or its name.
+        period: Of the first window: its name, or a date inside it. Default: the last to finish.
     """
     with place.open() as db:
         show_record(db.board(board).settle(period, reason=reason), format)

@@ -267,7 +267,7 @@ class BoardCalls:
         return self._ask(ListHeld, limit=limit, offset=offset)
 
     @call
-    def settle(self, period: str | date = "previous", *, reason: str | None = None) -> PeriodSettled:
+    def settle(self, period: str | date | None = None, *, reason: str | None = None) -> PeriodSettled:
         """Give a finished period's awards now, without waiting for `settle_after`."""
         return self._ask(Settle, period=period, reason=reason)
 

@@ -421,7 +421,7 @@ namespace Laurels
     /// <summary>Give a finished period's awards now, without waiting for <c>settle_after</c>. It is safe to repeat.</summary>
     public sealed class SettleOptions : Model
     {
-        /// <summary>Of the first window: <c>previous</c>, a date inside the period, or its name. Default: "previous".</summary>
+        /// <summary>Of the first window: its name, or a date inside it. Default: the last to finish.</summary>
         public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
         /// <summary>Why, for the audit trail.</summary>
         public string Reason { get => Get<string>("reason", Read.Text); set => Set("reason", value); }

@@ -977,8 +977,8 @@ export interface SetPlayerOptions {
 }
 
 export interface SettleOptions {
-  /** Of the first window: `previous`, a date inside the period, or its name. Default: "previous". */
-  period?: string;
+  /** Of the first window: its name, or a date inside it. Default: the last to finish. */
+  period?: string | null;
   /** Why, for the audit trail. */
   reason?: string | null;
 }

@@ -19,10 +19,11 @@ from laurels.features.awards.chunks import chunk_that_may_hold, rank_and_tier
 from laurels.features.awards.expiry import KEPT, LIFE
 from laurels.features.awards.settling import settle
 from laurels.features.awards.state import AwardState, Settlement
+from laurels.rules.periods import Period
 from laurels.rules.player_flags import BANNED
 from laurels.rules.rewards import has_rewards
 from laurels.rules.times import moment
-from laurels.store import Item, MustWait, Reader, Store, Transaction, corrupt, no_player
+from laurels.store import Board, Item, MustWait, Reader, Store, Transaction, corrupt, no_player
 
 
 class _Claim(Struct, array_like=True):
@@ -93,7 +94,10 @@ def erase_claims(transaction: Transaction, player: int, id: str) -> None:
 def settle_now(store: Store, request: Settle, viewer: int) -> PeriodSettled:
     with store.transaction() as transaction:
         board = transaction.board(request.board)
-        period = board.calendar.find(board.window(None), request.period, transaction.now)
+        if request.period is None:
+            period = _last_finished(board, transaction.now)
+        else:
+            period = board.calendar.find(board.window(None), request.period, transaction.now)
         if period.ends > board.cutoff_at(transaction.now):
             raise Error(
                 "conflict",
@@ -110,7 +114,28 @@ def settle_now(store: Store, request: Settle, viewer: int) -> PeriodSettled:
     outcome = settle(store, board.number, period[:2])
     if outcome.obstacle:
         raise Error("conflict", f"The period {period.name} cannot settle: {outcome.obstacle}.")
+    book = store.reader.projection(AwardState).books.get(board.number)
+    if book and period[:2] in book.overlapping:
+        raise Error(
+            "conflict",
+            f"The period {period.name} of {board.name!r} gives no awards, since it overlaps a period that "
+            "has already settled. That follows a change of calendar, such as of `timezone`.",
+        )
     return PeriodSettled(board.name, period.name, outcome.awards, outcome.groups_waiting)
+
+
+def _last_finished(board: Board, now: int) -> Period:
+    """Of the first window. If none has finished, it is one that has not."""
+    calendar, window, cutoff = board.calendar, board.window(None), board.cutoff_at(now)
+    period = calendar.find(window, "current", now)
+    while period.ends > cutoff and window != "all":
+        if window != "season":
+            period = calendar.period_on(window, period.first_day - 1)
+        elif earlier := calendar.season_before(period):
+            period = earlier
+        else:
+            break
+    return period
 
 
 def _won_by(

@@ -51,6 +51,8 @@ class Book(Struct, dict=True):
     """The stretches of time that have settled, as (start, end). Those that touch are merged."""
     reopened_at: int = EARLIEST
     """Where the last clock reset cut `spans`. The period that was open then had not really settled."""
+    overlapping: list[events.PeriodName] = []
+    """The periods that gave nothing because they overlap `spans`."""
 
     @cached_property
     def held_reports(self) -> dict[int, Records]:
@@ -177,6 +179,7 @@ class AwardState(Projection):
         if replaced := next((number for number, each in self.books.items() if each.name == book.name), None):
             old = self.books.pop(replaced)
             book.pending, book.spans, book.reopened_at = old.pending, old.spans, old.reopened_at
+            book.overlapping = old.overlapping
             for settlement in self.settlements:
                 settlement.board = board if settlement.board == replaced else settlement.board
         if book.window or replaced:
@@ -189,6 +192,9 @@ class AwardState(Projection):
         pending.attempts, pending.waiting, pending.ends = [], event.waiting, event.period.ends
         if event.span:
             book.add_span(*event.span)
+        others = [each for each in book.overlapping if each != pending.name]
+        overlaps = not event.span and event.period.ends != EARLIEST  # A removed period has no end.
+        book.overlapping = [*others, pending.name] if overlaps else others
         if chunks:
             self.settlements.append(
                 Settlement(event.board, book.name, book.game, event.period, event.time, chunks)
