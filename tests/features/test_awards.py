@@ -465,3 +465,34 @@ def test_rules_that_cannot_give_awards_are_refused(deployment):
     board.set(tiers=[{"name": "gold", "top_rank": 1, "reward": {"usd": Decimal("1.5"), "é": [None, True]}}])
     for _ in deployment.lives():
         assert board.call(GetBoard).tiers[0].reward == {"usd": 1.5, "é": [None, True]}
+
+
+@only_sqlite
+def test_a_reward_that_nobody_can_win_is_refused(deployment):
+    def make(first, second, reward=1, **rules):
+        tiers = [{"name": "first"} | first, {"name": "second", "reward": reward} | second]
+        deployment.board(windows=["daily"], tiers=tiers, **rules)
+
+    for wide, narrow in [
+        ({"top_rank": 10}, {"top_rank": 1}),
+        ({"top_percent": 10}, {"top_percent": 5}),
+        ({"top_percent": 10}, {"top_rank": 1}),
+        ({"top_percent": 100}, {"score": 5}),
+        ({"score": 5}, {"score": 6}),
+    ]:
+        with refused("invalid", "Nobody can win the tier 'second'"):
+            make(wide, narrow)
+        make(wide, narrow, reward=None)
+        make(narrow, wide)
+    make({"score": 5}, {"score": 6}, order="asc")
+    league = {"size": 4, "divisions": ["tin", "gold"]}
+    make({"top_rank": 3, "division": "tin"}, {"top_rank": 1}, league=league)
+    with refused("invalid", "Nobody can win"):
+        make({"top_rank": 3}, {"top_rank": 1, "division": "tin"}, league=league)
+
+
+@pytest.mark.parametrize("reward", [float("nan"), {"gems": [float("inf")]}, [Decimal("NaN")]])
+@only_sqlite
+def test_a_reward_has_only_finite_numbers(deployment, reward):
+    with refused("invalid", "reward"):
+        deployment.board(windows=["daily"], tiers=[{"name": "gold", "top_rank": 1, "reward": reward}])

@@ -168,6 +168,9 @@ def test_a_players_standings_are_those_of_each_board(tiny, deployment, clock):
         assert listed(window="all", prefix="level-").standings == expected(
             [0, 1, 2, 4, 5, 6, 7, 8], window="all"
         )
+    assert listed(window="yearly").standings == []
+    with refused("invalid", "no window 'weakly'"):
+        listed(window="weakly")
     first, last = listed(limit=3), listed(limit=2, after="level-5")
     assert (first.standings + last.standings, first.next, last.next) == (listed().standings, "level-5", None)
     assert [each.board for each in listed(game="chess").standings] == ["elsewhere"]

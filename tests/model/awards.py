@@ -75,8 +75,12 @@ class AwardSimulation(EventSimulation):
     def _rewards(self):
         tiers = choices.some(self.random, choices.TIERS, 1)
         rewards = [{"reward": reward} if reward is not None else {} for reward in REWARDS]
+        tiers = [tier | self.random.choice(rewards) for tier in tiers]
+        names = [tier["name"] for tier in tiers]
+        if "gold" in names and "bronze" in names[: names.index("gold")]:  # Nobody could win it.
+            tiers[names.index("gold")].pop("reward", None)
         return {
-            "tiers": [tier | self.random.choice(rewards) for tier in tiers],
+            "tiers": tiers,
             "settle_after": self.random.choice([0, 3600, 3600, 2 * 86_400]),
         }
 

@@ -1,11 +1,13 @@
 """A board's rules, and the operations on whole boards."""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from laurels.api import limits
+from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME, GameName
 from laurels.api.operations import InGame, MustExist, Request, changes_to, operation
 from laurels.api.values import Limit, Moment, Reason, Score, matching
@@ -41,6 +43,15 @@ class Tier(Struct, forbid_unknown_fields=True, omit_defaults=True):
             extra_json_schema={"contentMediaType": "application/json"},
         ),
     ] = None
+
+    def __post_init__(self) -> None:
+        """JSON would write NaN and infinity as null, so a client must refuse them before it sends them."""
+        level = [self.reward]
+        for _ in range(limits.META_DEPTH + 1 if self.reward is not None else 0):
+            if any(isinstance(each, float) and not math.isfinite(each) for each in level):
+                raise Error("invalid", f"The reward of the tier {self.name!r:.80} has NaN or infinity in it.")
+            holders = {id(each): each for each in level if isinstance(each, dict | list | tuple)}.values()
+            level = [item for each in holders for item in (each.values() if isinstance(each, dict) else each)]
 
 
 class Schedule(Struct, forbid_unknown_fields=True):

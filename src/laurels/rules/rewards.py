@@ -25,6 +25,14 @@ def check_rewards(old: Rules, new: Rules) -> None:
         if has_rewards(old.tiers):
             check_stays_first(old, new, "A reward")
         check_first_window(new, "A reward")
+    for place, tier in enumerate(new.tiers if new.tiers != old.tiers else ()):
+        for earlier in new.tiers[:place] if tier.reward is not None else ():
+            if _covers(earlier, tier, new):
+                raise Error(
+                    "invalid",
+                    f"Nobody can win the tier {tier.name!r:.80}, since a player has only the first tier "
+                    f"that they reach, and {earlier.name!r:.80} covers it. List it before that one.",
+                )
 
 
 def check_divisions(old: Rules, new: Rules) -> None:
@@ -40,6 +48,18 @@ def check_divisions(old: Rules, new: Rules) -> None:
                 f"The tier {tier.name!r:.80} names the division {tier.division!r:.80}, "
                 f"which the board does not have. {remedy}",
             )
+
+
+def _covers(wide: Tier, narrow: Tier, rules: Rules) -> bool:
+    """Whether every ranked player who reaches `narrow` also reaches `wide`."""
+    if wide.division not in (None, narrow.division):
+        return False
+    if wide.top_percent is not None:  # It always includes first place.
+        is_within = narrow.top_percent is not None and narrow.top_percent <= wide.top_percent
+        return is_within or wide.top_percent == 100 or narrow.top_rank == 1
+    if wide.score is not None and narrow.score is not None:
+        return wide.score <= narrow.score if rules.order == "desc" else wide.score >= narrow.score
+    return bool(wide.top_rank and narrow.top_rank and narrow.top_rank <= wide.top_rank)
 
 
 def _plain(tier: Tier) -> Any:

@@ -8,6 +8,7 @@ from laurels.api.standings import Read, Standing
 from laurels.features.keys.reach import Reach
 from laurels.features.standings.entries import OnePlayer
 from laurels.features.standings.views import unless_hidden, view_of
+from laurels.rules.periods import check_window
 from laurels.rules.records import NONE
 from laurels.store import Reader, Store
 
@@ -20,6 +21,8 @@ class StandingsWithin(ListStandings, kw_only=True):
 
 def list_standings(store: Store, request: ListStandings | StandingsWithin, viewer: int) -> PlayerStandings:
     """An unknown player has none, as has one who is hidden from the viewer."""
+    if request.window is not None:
+        check_window(request.window)
     names, standings = deque(store.read(_boards_played, request, viewer)), list[Standing]()
     while names and len(standings) <= request.limit:
         store.read(_add_standings, request, viewer, names, standings)
