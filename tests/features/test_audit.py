@@ -114,3 +114,11 @@ def test_a_server_records_the_key_of_each_change(tmp_path):
     ]
     assert (made.action, made.name) == ("create_key", key.id)
     assert made.key not in (None, key.id)
+
+
+def test_a_player_is_looked_up_in_the_game_of_the_board(deployment):
+    board = deployment.board(game="chess")
+    board.submit("ada", 5, id="m1")
+    board.call(Void, player="ada", id="m1")
+    assert trail(deployment, board="arena", player="ada") == [("void", "arena", "ada", "m1", None)]
+    assert trail(deployment, board="arena", player="ada", game="default") == []

@@ -36,10 +36,9 @@ def get_audit(reader: Reader, request: GetAudit, viewer: int) -> AuditTrail:
     if request.player is None:
         pages = _all_numbers(reader)
     else:
-        pages = in_steps(
-            _numbers_about(reader, reader.players.find(request.chosen_game, str(request.player))),
-            _READ_AT_ONCE,
-        )
+        board = reader.find_board(request.board) if request.board and not request.game else None
+        player = reader.players.find(board.game if board else request.chosen_game, str(request.player))
+        pages = in_steps(_numbers_about(reader, player), _READ_AT_ONCE)
     entries = (_decode(body) for page in pages for _, body in sorted(reader.items(Item.AUDIT, page).items()))
     wanted = (
         entry
