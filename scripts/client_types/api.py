@@ -23,6 +23,7 @@ class Route:
     path: str
     body: list[str]
     """The fields that go in the body. Those that the path does not name either go in the query."""
+    query: list[str]
     options: dict
     """The schemas of the optional fields. The required ones are a verb's arguments."""
     reply: str | None
@@ -84,6 +85,7 @@ def _route(operation, described):
         method=operation.method,
         path=operation.path,
         body=list(body["properties"]),
+        query=[each["name"] for each in described["parameters"] if each["in"] == "query"],
         options=options,
         reply=reply and name_in(reply),
         repeatable=is_repeatable(operation),

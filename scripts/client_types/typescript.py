@@ -34,7 +34,8 @@ def _routes(api):
     ]
     for route in api.routes:
         reply = f"types.{route.reply}" if route.reply else "void"
-        names = ("method", "path", "body", "repeatable", "slow")
+        query = ["query"] if route.body and route.query else []
+        names = ("method", "path", "body", *query, "repeatable", "slow")
         fields = "".join(f"  {name}: {json.dumps(getattr(route, name))},\n" for name in names)
         parts.append(f"export const {route.name}: Route<{reply}> = {{\n{fields}}};")
     return "\n\n".join(parts) + "\n"

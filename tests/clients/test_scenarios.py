@@ -265,3 +265,8 @@ def test_another_kind_of_server_is_named_as_such(language, proxy, reply):
 def test_a_bad_address_or_key_is_refused_without_showing_secrets(language, args):
     error = failure(language.connect, *args)
     assert (error.code, "hunter2" in error.detail) == ("invalid", False)
+
+
+@pytest.mark.parametrize("language_name", ["typescript"])
+def test_an_unknown_field_is_answered_with_the_real_ones(client, name):
+    assert "max_attempts" in failure(client.set_board, name, maxAttempts=3).detail

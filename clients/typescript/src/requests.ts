@@ -10,6 +10,8 @@ export interface Route<Reply> {
   path: string;
   /** The fields that go in the body. */
   body: string[];
+  /** On a route with a body, the fields that go in the query. */
+  query?: string[];
   /** Whether sending it twice does no more than sending it once. */
   repeatable: boolean;
   /** Whether it takes as long as the data is large, and so has no timeout. */
@@ -35,7 +37,8 @@ export function prepare(route: Route<unknown>, fields: object): Prepared {
   const inBody: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(fields)) {
     if (route.path.includes(`{${name}}`)) path = path.replace(`{${name}}`, pathSegment(name, value));
-    else if (route.body.includes(name)) inBody[name] = value;
+    // An unknown field goes in the body if there is one, so that the server's error lists the real fields.
+    else if (route.body.length && !route.query?.includes(name)) inBody[name] = value;
     else query.push(...[value ?? []].flat().map((item) => `${name}=${encoded(name, item)}`));
   }
   const target = query.length ? `${path}?${query.join("&")}` : path;

@@ -23,6 +23,7 @@ export const ChangeFriends: Route<types.FriendList> = {
   method: "PATCH",
   path: "/v1/players/{player}/friends",
   body: ["add", "remove"],
+  query: ["game"],
   repeatable: true,
   slow: false,
 };
@@ -31,6 +32,7 @@ export const ClaimAward: Route<types.Claimed> = {
   method: "POST",
   path: "/v1/players/{player}/awards/{id}/claim",
   body: ["claim"],
+  query: ["game"],
   repeatable: true,
   slow: false,
 };
@@ -199,6 +201,7 @@ export const Ranks: Route<types.Page> = {
   method: "POST",
   path: "/v1/boards/{board}/ranks",
   body: ["players"],
+  query: ["window", "period", "segment", "details"],
   repeatable: true,
   slow: false,
 };
@@ -239,6 +242,7 @@ export const SetFriends: Route<types.FriendList> = {
   method: "PUT",
   path: "/v1/players/{player}/friends",
   body: ["friends"],
+  query: ["game"],
   repeatable: true,
   slow: false,
 };
@@ -255,6 +259,7 @@ export const SetPlayer: Route<types.Player> = {
   method: "PUT",
   path: "/v1/players/{player}",
   body: ["name", "attrs", "timezone", "language", "notify", "devices", "banned", "visibility", "since", "must_exist", "reason"],
+  query: ["game"],
   repeatable: true,
   slow: false,
 };
