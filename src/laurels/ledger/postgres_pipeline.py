@@ -23,7 +23,9 @@ Statement = tuple[str, Sequence[Any]]
 Exchange = Generator[Wait, Any, Rows]
 """Yields what to wait for on the socket. Send it a true value once that is so. Returns the last rows."""
 
-_BIGINT, _BYTEA, _TEXT = (psycopg.postgres.types[name].oid for name in ("int8", "bytea", "text"))
+_BIGINT, _BYTEA = (psycopg.postgres.types[name].oid for name in ("int8", "bytea"))
+# The server infers a string's type from its cast. As `text`, an array would be parsed again for each row.
+_INFERRED = 0
 
 
 @lru_cache(maxsize=512)
@@ -63,14 +65,14 @@ class Pipeline:
         connection, types, values = self._connection, [], []
         for each in parameters:
             if isinstance(each, str):
-                kind, value = _TEXT, each.encode()
+                kind, value = _INFERRED, each.encode()
             elif isinstance(each, bytes | bytearray | memoryview):
                 kind, value = _BYTEA, bytes(each)
             else:
                 kind, value = _BIGINT, int(each).to_bytes(8, signed=True)
             types.append(kind)
             values.append(value)
-        formats = [Format.BINARY] * len(values)
+        formats = [Format.TEXT if kind == _INFERRED else Format.BINARY for kind in types]
         if not self._prepares:
             return connection.send_query_params(numbered(sql), values, types, formats, Format.BINARY)
         if sql not in self._names:
