@@ -116,3 +116,26 @@ def outer(number):
 def test_a_deferred_entry_is_compiled_only_once_it_has_real_work(install, rows, first_run):
     (install.package / "outer.py").write_text(DEFERRED.format(rows))
     assert install.run() == f"{[21] * len(rows)} {first_run}"  # "cached" means that nothing was compiled.
+
+
+def test_a_fork_waits_until_another_thread_has_finished_compiling():
+    program = """
+import os, threading, time
+import laurels.rules.kernels
+from numba.core.compiler_lock import global_compiler_lock
+
+begun, done = threading.Event(), []
+
+def compile():
+    with global_compiler_lock:
+        begun.set()
+        time.sleep(0.3)
+        done.append(True)
+
+threading.Thread(target=compile).start()
+begun.wait()
+if not os.fork():
+    os._exit(0 if done else 1)
+assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

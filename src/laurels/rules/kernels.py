@@ -4,6 +4,7 @@ A kernel is a compiled function. It never allocates: its caller passes every arr
 reference counting, which would otherwise cost more than the work in a function that takes a tuple of arrays.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
@@ -11,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, overload
 
@@ -33,6 +35,11 @@ _NO_COUNTING: Any = {"_nrt": False}
 # A deferred entry is interpreted for this many rows in all, which takes a few tenths of a second.
 _INTERPRETED_ROWS = 2000
 _defers = True
+
+# A fork waits for any compiling to end. The child would inherit LLVM's half-built objects, and crash on them.
+if hasattr(os, "register_at_fork"):
+    _lock: Any = global_compiler_lock
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class _Kernel(CPUDispatcher):
