@@ -101,7 +101,14 @@ def test_every_rule_is_a_flag(anywhere):
         " --min-score -10 --max-score 10.5 --review-beyond -9 --retain-days 30 --history 50 --format json"
         " --format percent --unit km --best-parts 2 --qualify 2"
     ).json()
-    assert [rule for rule in Rules.__struct_fields__ if rules[rule] == getattr(Rules(), rule)] == []
+    # These cannot go with `local_days`, `seasons` or a first window of `all`.
+    event = anywhere(
+        "board set event --keep sum --schedule 'cron=0 18 * * fri,hours=48' --entry members --max-members 9"
+        " --max-attempts 3 --freeze-at 2030-01-01T00:00:00Z --teams clan --show avatar --settle-after 60"
+        " --league size=3,divisions=bronze,silver -f json"
+    ).json()
+    defaults = {rule: getattr(Rules(), rule) for rule in Rules.__struct_fields__}
+    assert [rule for rule, default in defaults.items() if rules[rule] == event[rule] == default] == []
     assert rules["windows"] == ["all", "season", "daily"]
     assert rules["tiers"] == [{"name": "gold", "top_rank": 3}, {"name": "a, b", "score": -1.5}]
     assert rules["weights"] == {"likes": 1, "replies": 2.5}

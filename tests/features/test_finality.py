@@ -230,8 +230,10 @@ def test_a_ban_reaches_compacted_periods_and_reads_no_others(deployment, clock, 
     for _ in range(20):
         board.submit("other", 1)
         clock.advance(days=1)
-    assert deployment.call(Compact).periods == 20
+    deployment.call(Compact)
     state, logged = deployment.replica.state, deployment.service.store.reader.position
+    compaction = state.named[board.name].compaction
+    assert sum(map(compaction.is_frozen, compaction.by_period)) == 20
     with monkeypatch.context() as patch:
         patch.setattr(state.history, "carried", lambda *_: pytest.fail("a chunk was read"))
         deployment.set_player("a", banned=True)

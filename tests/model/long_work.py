@@ -121,6 +121,7 @@ def export(life, name, window, script):
     model, versions, players = life.model, [], dict(life.model.players)
 
     def note_version(committed):
+        players.update(model.players | players)
         if any(isinstance(each, events.Finished) for each in committed):
             model.boards[name].announce(model.now())
         if name not in model.boards or window not in model.boards[name].rules["windows"]:
