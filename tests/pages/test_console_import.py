@@ -101,6 +101,21 @@ def test_columns_are_ignored_or_given_a_meaning(page, choose, db):
     assert db.board("golf").rules().segments == ["Club"]
 
 
+def test_a_group_gets_its_standings_on_an_existing_board(page, choose, new_board):
+    board = new_board(segments=["country"])
+    choose(f"{board.name}.csv", "Player,Club,Score\nada,North,1\n")
+    page.get_by_role("heading", name="Scoring").click()
+    press(field(page, "Weights"), "Add")
+    field(page, "Weights").get_by_label("Name").fill("wins")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("alert")).to_have_text("Weights: Fill in “Value” too.")
+    press(page, "Remove")
+    mean(page, "Club", "Group")
+    store(page)
+    assert board.rules().segments == ["country", "Club"]
+    assert board.top(segment="Club:North").total == 1
+
+
 def test_choices_about_columns_that_a_file_no_longer_has_are_dropped(page, choose):
     choose("edited.csv", "Player,Club,Time\nada,North,1:05\n")
     mean(page, "Club", "Group")
@@ -118,9 +133,14 @@ def test_choices_about_columns_that_a_file_no_longer_has_are_dropped(page, choos
         ("Player;Score\nada;1.234\n", "Decimal comma", ["ada", "1,234"]),
         ("Player,Points,High score\nada,1,2\n", "Score: High score", ["ada", "2"]),
         ("Name,Club,Score\nJo,A,2\nJo,B,1\n", "Player: Name with Club", ["Jo A", "2", "Jo B", "1"]),
+        (
+            "First name,Last name,Club,Score\nJo,Li,A,2\nJo,Li,B,1\n",
+            "Player: First name with Last name and Club",
+            ["Jo Li A", "2", "Jo Li B", "1"],
+        ),
         ("Player,Score\nNA,2\nbo,1\n", "Take ids as written", ["NA", "2", "bo", "1"]),
     ],
-    ids=["encoding", "dates", "decimals", "scores", "namesakes", "missing"],
+    ids=["encoding", "dates", "decimals", "scores", "namesakes", "full names", "missing"],
 )
 def test_each_question_is_a_choice(page, choose, content, label, expected):
     choose("asked.csv", content)

@@ -275,6 +275,7 @@ export function rowsControl(schema, values) {
       rows.delete(control);
       row.remove();
       adder.focus();
+      list.dispatchEvent(new Event("change", { bubbles: true }));
     };
     const row = h("div", control.element, h("button.quiet", { type: "button", onclick: remove }, "Remove"));
     rows.add(control);

@@ -52,6 +52,7 @@ export class Options {
   element = h("div.stack");
   #schema;
   #fields;
+  #readable = {};
 
   constructor(api) {
     const { parameters } = api.paths["/v1/boards/{board}/import"].post;
@@ -75,8 +76,12 @@ export class Options {
     fill(this.element, GROUPS.map(card));
   }
 
+  /** As they were when all could last be read. It is `query` that refuses a half-filled field. */
   get values() {
-    return this.#fields.filled();
+    try {
+      this.#readable = this.#fields.filled();
+    } catch {}
+    return this.#readable;
   }
 
   /** Forgets what was meant for one board or one import, and keeps how the file is read. */
@@ -85,10 +90,15 @@ export class Options {
     this.reset(Object.fromEntries(Object.entries(this.values).filter(([name]) => reading.includes(name))));
   }
 
-  get query() {
-    const { earlier, ...values } = this.values;
+  /** `more` are further rules to set. */
+  query(more) {
+    const { earlier, ...values } = this.#fields.filled();
     const those = (areRules) =>
       Object.fromEntries(Object.entries(values).filter(([name]) => RULES.includes(name) === areRules));
-    return { ...those(false), ...(earlier && { [earlier]: true }), rules: JSON.stringify(those(true)) };
+    return {
+      ...those(false),
+      ...(earlier && { [earlier]: true }),
+      rules: JSON.stringify({ ...those(true), ...more }),
+    };
   }
 }

@@ -59,19 +59,19 @@ const VALUE = String.raw`'(?:'"'"'|[^'])*'|(?!--|(?:${PROSE})\b)[\w@%+=:,./-]*[\
 const SWITCHES = "replace-import|replace|add|rename|verbatim|count|skip-bad";
 // Quoted cells are matched too, so that one which looks like a flag is passed over.
 const FLAGS = new RegExp(
-  String.raw`(?<!\w)(?:${QUOTED})|(?<verb>\b[Pp]ass )?--(?:(?<alone>${SWITCHES})\b|(?<name>[a-z][a-z-]*)(?: (?<value>${VALUE}))?)(?: --player (?<second>${VALUE}))?`,
+  String.raw`(?<!\w)(?:${QUOTED})|(?<verb>\b[Pp]ass )?--(?:(?<alone>${SWITCHES})\b|(?<name>[a-z][a-z-]*)(?: (?<value>${VALUE}))?)(?<joined>(?: --player (?:${VALUE}))*)`,
   "g",
 );
 const unquoted = (value) => value?.replace(/^'(.*)'$/s, "$1").replaceAll(`'"'"'`, "'");
 
 /** [label, the options that it sets], if the flag is a whole answer. */
-function answerFor(name, value, second) {
+function answerFor(name, value, joined = []) {
   if (name in EARLIER) return [EARLIER[name], { earlier: name }];
   if (["rename", "verbatim", "count"].includes(name)) return [LABELS[name], { [name]: true }];
   if (name === "game") return ["They are other people", { apart: true }];
   if (value === "" && name in NO_COLUMN) return [`Ignore the ${NO_COLUMN[name]}`, { [name]: "" }];
   if (!value || name === "parts") return null;
-  if (second) return [`Player: ${value} with ${second}`, { player: [value, second] }];
+  if (joined.length) return [`Player: ${value} with ${joined.join(" and ")}`, { player: [value, ...joined] }];
   if (name in ROLES) return [`${ROLES[name]}: ${value}`, { [name]: [value] }];
   if (name === "decimal_mark") return [`Decimal ${value}`, { decimal_mark: value }];
   if (name === "decimals" && value !== "0") return [`Decimals: ${value}`, { decimals: Number(value) }];
@@ -112,10 +112,10 @@ export function questionIn(message) {
     .replace(/Pass --date-format: .*/, "Which comes first?")
     .replace(/Send it with `rewrite`.*/, "Change that in the board's rules, or choose --replace.");
   const text = plain.replace(FLAGS, (whole, ...rest) => {
-    const { verb, alone, name: spelled = alone, value, second } = rest.at(-1);
+    const { verb, alone, name: spelled = alone, value, joined } = rest.at(-1);
     if (!spelled) return whole;
     const name = spelled.replaceAll("-", "_");
-    const answer = answerFor(name, unquoted(value), unquoted(second));
+    const answer = answerFor(name, unquoted(value), joined.split(" --player ").slice(1).map(unquoted));
     if (answer) offer(...answer);
     const words = `“${answer?.[0] ?? LABELS[name] ?? capitalized(spelled)}”`;
     return `${verb?.replace("Pass", "Choose").replace("pass", "choose") ?? ""}${words}`;

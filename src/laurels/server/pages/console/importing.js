@@ -21,7 +21,7 @@ export async function importView({ board: opened }, signal) {
   const zone = dropZone(chooseFile);
   const [sample, outcome, destination] = [h("div"), h("div.stack.outcome"), h("p.destination")];
   const leaveOut = h("input", { type: "checkbox" });
-  let file, columns, previewed;
+  let file, columns, previewed, segments;
   let previewing = new AbortController();
 
   function chooseFile(chosen) {
@@ -46,10 +46,18 @@ export async function importView({ board: opened }, signal) {
     preview();
   }
 
+  /** The server makes segments of the groups only on a new board. */
+  function segmentRule() {
+    if (target.isNew) return {};
+    const known = segments.flatMap((segment) => segment.toLowerCase().split("+"));
+    const added = (columns.chosen.attr ?? []).filter((name) => !known.includes(name.toLowerCase()));
+    return added.length ? { segments: [...segments, ...added] } : {};
+  }
+
   const send = (more, progress, signal) =>
     upload(
       path`v1/boards/${target.board}/import`,
-      { ...columns.chosen, ...options.query, ...more },
+      { ...columns.chosen, ...options.query(segmentRule()), ...more },
       file,
       progress,
       signal,
@@ -57,6 +65,7 @@ export async function importView({ board: opened }, signal) {
 
   async function dryRun(progress, signal) {
     target.check();
+    if (!target.isNew) ({ segments } = await read(path`v1/boards/${target.board}`));
     if (columns.lacksPlayer && !options.values.as_player)
       throw new Error("Choose “Player” over the column that says who scored.");
     // With `skip_bad` the reply lists every bad row, where a refusal would name only the first.
@@ -76,6 +85,7 @@ export async function importView({ board: opened }, signal) {
   async function showPreview(signal) {
     const [waiting, progress] = progressCard();
     leaveOut.checked = false;
+    editor.querySelector(".submit .notice").hidden = true;
     outcome.ariaBusy = true;
     if (!outcome.firstChild) fill(outcome, waiting);
     let problem;
