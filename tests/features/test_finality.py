@@ -278,6 +278,8 @@ def test_a_rule_that_would_remove_stored_data_needs_rewrite(deployment, clock):
         board.set(retain_days=5)
     with refused("rewrite_required", "up to 1 entry below the top 2 of 1 finished period"):
         board.set(history=2)
+    with refused("rewrite_required", "past rankings of 'arena'. Setting `retain_days` to 5 would"):
+        board.set(order="asc", retain_days=5)
     board.set(history=3)
     assert deployment.call(Compact).reports == 0
     board.set(retain_days=5, history=2, rewrite=True)

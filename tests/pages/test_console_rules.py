@@ -299,7 +299,7 @@ def test_a_rewrite_does_not_hide_that_reports_will_be_removed(page, console, new
     field(page, "Order").select_option("asc")
     press(page, "Save rules")
     expect(page.get_by_role("dialog")).to_contain_text("Changing “Order” could alter past rankings")
-    expect(page.get_by_role("dialog")).to_contain_text("older than 7 days will be permanently removed")
+    expect(page.get_by_role("dialog")).to_contain_text("would permanently remove 1 report from before")
     confirm(page, "Cancel")
     assert board.rules().retain_days is None
 

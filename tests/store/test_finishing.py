@@ -65,8 +65,8 @@ def test_a_finished_period_has_the_report_that_was_being_synced_as_it_ended(
 def test_an_export_that_began_while_its_period_was_open_says_so(arena, deployment, clock, monkeypatch):
     rankings, copy = deployment.replica.rankings, deployment.replica.rankings.copy
 
-    def slow_copy(board, period):
-        copied = copy(board, period)
+    def slow_copy(*arguments):
+        copied = copy(*arguments)
         arena.submit("bo", 2)
         clock.advance(seconds=1)
         deployment.housekeeper.run_round()

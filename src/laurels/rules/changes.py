@@ -127,8 +127,8 @@ def check_after_compaction(old: Rules, new: Rules, horizon: int) -> None:
         )
 
 
-def check_nothing_is_lost(old: Rules, new: Rules, horizon: int) -> None:
-    """Require `rewrite` to add or remove a window, or remove an old season, on a compacted board."""
+def compaction_warning(old: Rules, new: Rules, horizon: int) -> str:
+    """What it costs a compacted board to add or remove a window, or remove an old season, if anything."""
     kept = {season.name for season in new.seasons}
     removed = [f"the window {window}" for window in old.windows if window not in new.windows]
     removed += [
@@ -141,12 +141,8 @@ def check_nothing_is_lost(old: Rules, new: Rules, horizon: int) -> None:
     elif added := [window for window in new.windows if window not in old.windows]:
         effect = f"the new window {', '.join(added)} would lack them"
     else:
-        return
-    raise Error(
-        "rewrite_required",
-        f"The reports from before {date_of(horizon)} were compacted, so {effect}. "
-        "To go ahead, send it with `rewrite`.",
-    )
+        return ""
+    return f"The reports from before {date_of(horizon)} were compacted, so {effect}."
 
 
 def _with_text_bounds(season: Season) -> Season:

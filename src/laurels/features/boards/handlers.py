@@ -6,11 +6,11 @@ from typing import Any
 from laurels.api.boards import BoardRules, Boards, DeleteBoard, GetBoard, ListBoards, Rules, SetBoard
 from laurels.api.errors import Error
 from laurels.api.values import checked_text
-from laurels.features.boards.retention import check_nothing_is_removed
+from laurels.features.boards.retention import removal_warning
 from laurels.rules.changes import (
     check_after_compaction,
-    check_nothing_is_lost,
     check_same_game,
+    compaction_warning,
     freeze_instant,
     grace_seconds,
     merged,
@@ -65,21 +65,26 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
                 "conflict",
                 f"The board has scores with {board.rules.decimals} decimals. `decimals` can only be raised.",
             )
-        changed = rewritten(board.rules, rules, now)
         if board.compaction.position:
             check_after_compaction(board.rules, rules, board.compaction.horizon)
             _check_freeze(board, rules)
-            if not request.rewrite:
-                check_nothing_is_lost(board.rules, rules, board.compaction.horizon)
-        if changed and not request.rewrite:
-            raise Error(
-                "rewrite_required",
-                f"Changing {', '.join(changed)} could alter past rankings of {board.name!r}. "
-                "Send it with `rewrite` to recount the stored reports.",
-            )
         if not request.rewrite:
-            check_nothing_is_removed(board, rules, now)
+            _check_needs_no_rewrite(board, rules, now)
     return rules
+
+
+def _check_needs_no_rewrite(board: Board, rules: Rules, now: int) -> None:
+    """The refusal names every consequence, since `rewrite` allows them all."""
+    changed, compaction = rewritten(board.rules, rules, now), board.compaction
+    warnings = [
+        f"Changing {', '.join(changed)} could alter past rankings of {board.name!r}." if changed else "",
+        compaction_warning(board.rules, rules, compaction.horizon) if compaction.position else "",
+        removal_warning(board, rules, now),
+    ]
+    if said := " ".join(filter(None, warnings)):
+        recount = "Send it with `rewrite` to recount the stored reports."
+        advice = recount if changed else "To go ahead, send it with `rewrite`."
+        raise Error("rewrite_required", f"{said} {advice}")
 
 
 def _check_freeze(board: Board, rules: Rules) -> None:

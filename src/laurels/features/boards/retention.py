@@ -1,19 +1,18 @@
-"""Refusing a change of `retain_days` or `history` that would remove stored data."""
+"""What a change of `retain_days` or `history` would remove."""
 
 import msgspec
 
 from laurels.api.boards import Rules
-from laurels.api.errors import Error
 from laurels.rules.records import NO_DAY
 from laurels.rules.times import date_of
 from laurels.store import Board, periods_with_reports
 
 
-def check_nothing_is_removed(board: Board, rules: Rules, now: int) -> None:
-    """Raises `rewrite_required`, saying how much would go. What the old rules remove anyway is left out."""
+def removal_warning(board: Board, rules: Rules, now: int) -> str:
+    """A sentence that says how much would go, if anything would. What the old rules remove is left out."""
     old, losses, causes = board.rules, [], []
     if not rules.retain_days:
-        return
+        return ""
     first_day = msgspec.structs.replace(board, rules=rules).first_day_kept(now)
     days = range(max(board.first_day_kept(now), NO_DAY + 1), first_day)
     if reports := sum(day.reports for number, day in list(board.day_index.days.items()) if number in days):
@@ -27,12 +26,9 @@ def check_nothing_is_removed(board: Board, rules: Rules, now: int) -> None:
             causes += [f"`history` to {rules.history}"] if rules.history < old.history else []
             entries, periods = _counted(sum(excess), "entry"), _counted(len(excess), "finished period")
             losses.append(f"up to {entries} below the top {rules.history:,} of {periods}")
-    if losses:
-        raise Error(
-            "rewrite_required",
-            f"Setting {' and '.join(causes)} would permanently remove {', and '.join(losses)}. "
-            "To go ahead, send it with `rewrite`.",
-        )
+    if not losses:
+        return ""
+    return f"Setting {' and '.join(causes)} would permanently remove {', and '.join(losses)}."
 
 
 def _counted(count: int, noun: str) -> str:

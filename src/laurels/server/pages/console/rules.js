@@ -2,7 +2,6 @@
 
 import { path, send } from "../shared/api.js";
 import { bdi } from "../shared/dom.js";
-import { counted, number } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
 import { parseAsWritten } from "./fields.js";
 import { RULE_LABELS, ruleForm, withImpliedRules } from "./rule-form.js";
@@ -29,7 +28,7 @@ export async function rulesView({ board }) {
       await put();
     } catch (problem) {
       if (problem.code !== "rewrite_required") throw problem;
-      if (!(await confirmed(...rewriteQuestion(problem.message, rules, changes)))) return;
+      if (!(await confirmed(...rewriteQuestion(problem.message)))) return;
       await put({ rewrite: true });
     }
     toast("The rules are saved.");
@@ -62,16 +61,11 @@ const withLabels = (message) =>
     RULE_LABELS[name] ? `“${RULE_LABELS[name]}”` : name,
   );
 
-function rewriteQuestion(message, rules, changes) {
+function rewriteQuestion(message) {
   const cause = message.replace(/ (Send|To go ahead, send) it with .*/, "");
   if (message.includes("permanently remove")) return ["Remove stored data?", cause, "Remove"];
   const rewrite = `${cause} Every stored report will be counted again, in finished periods too.`;
-  // The server names one cause, but `rewrite` allows them all.
-  const { retain_days: days, history } = { ...rules, ...changes };
-  if (!days || (days >= (rules.retain_days ?? Infinity) && history >= rules.history))
-    return ["Rewrite past rankings?", rewrite, "Rewrite"];
-  const loss = `Reports older than ${counted(days, "day")} will be permanently removed, and their periods will keep only the top ${number(history)}.`;
-  return ["Rewrite past rankings, and remove stored data?", `${rewrite} ${loss}`, "Rewrite and remove"];
+  return ["Rewrite past rankings?", rewrite, "Rewrite"];
 }
 
 /** The server merges seasons by name, and removes one that has neither bound. */
