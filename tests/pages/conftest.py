@@ -72,9 +72,12 @@ def site(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def db(site):
+    """Starts with no boards, since the console's first page reads every board that it lists."""
     with laurels.connect(site.url, site.key) as db:
+        for rules in db.boards().boards:
+            db.delete_board(rules.board)
         yield db
 
 
@@ -98,7 +101,7 @@ def visit(page, site):
 
 
 @pytest.fixture
-def console(page, site):
+def console(page, site, db):
     """Signs in, at the view that the keywords name."""
 
     def console(key=site.key, **place):

@@ -49,7 +49,7 @@ def test_small_boards_do_not_mix_and_cost_nothing_for_players_who_are_not_on_the
 
 @pytest.mark.parametrize("back_end", ["sqlite"])
 def test_idle_boards_are_not_visited_until_a_period_is_due_to_finish(deployment, clock, monkeypatch):
-    monkeypatch.setattr(housekeeper, "_BOARDS_A_COMMIT", 1)
+    monkeypatch.setattr(housekeeper, "BOARDS_A_COMMIT", 1)
     clock.set("2026-03-04T23:50:00Z")
     deployment.board("daily", windows=["daily"], grace=120).submit_each(ada=1)
     passes = []
