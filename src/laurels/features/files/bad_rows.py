@@ -8,6 +8,7 @@ import polars as pl
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.transfer import SkippedRow
+from laurels.features.files.cells import results
 
 
 def shown(cell: object) -> str:
@@ -24,9 +25,8 @@ class BadRows:
         self.listed: list[SkippedRow] = []
         self._skip = skip
         self._skippable = skippable
-        self._ranked: tuple[int, int] | None = (
-            None  # the best rank that the file gives a bad row, and its line
-        )
+        # The best rank that the file gives a bad row, and its line.
+        self._ranked: tuple[int, int] | None = None
 
     def add(self, rows: Iterable[SkippedRow], count: int) -> None:
         self.count += count
@@ -39,8 +39,11 @@ class BadRows:
         if not bad.any():
             return rows
         found = rows.filter(bad)
-        if "rank" in found and (ranked := found.select("rank", "line").drop_nulls()).height:
-            self._ranked = min(filter(None, (self._ranked, ranked.sort("rank").row(0))))
+        if "rank" in found:
+            # A row may be dropped before its rank has been parsed.
+            ranked = found.select(results.ranks(found["rank"]).alias("rank"), "line").drop_nulls()
+            if ranked.height:
+                self._ranked = min(filter(None, (self._ranked, ranked.sort("rank").row(0))))
         earliest = found.bottom_k(limits.LISTED_ROWS, by="line")
         if len(self.listed) == limits.LISTED_ROWS:
             earliest = earliest.filter(pl.col("line") < self.listed[-1].line)

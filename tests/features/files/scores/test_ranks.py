@@ -112,6 +112,11 @@ def test_skipping_is_not_advised_where_it_would_drop_a_ranked_row(files):
     assert "rank 1, on line 2" in detail and "--skip-bad" not in detail
 
 
+def test_the_best_lost_rank_is_named_when_rows_fail_in_different_ways(files):
+    rows = "Pos,Name,Points\n1,Ada,30\n2,Bo,20,stray\n3,Cy,many\n4,Dee,5\n5,Eve,4\n"
+    assert "rank 2, on line 3" in files.refusal(rows).detail
+
+
 def test_a_dry_run_shows_the_result_and_stores_nothing(files):
     result = files.load("Bib,Name,Time\n7,Ada,1:04:59\n8,Bo,49:05\n9,Cy,DNF\n", dry_run=True)
     assert [(each.rank, each.name, each.display or each.outcome) for each in result.standings] == [
