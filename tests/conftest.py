@@ -1,6 +1,7 @@
 """The fixtures that put an engine, and a clock to move, in a test's hands."""
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.clock import Clock
 from tests.databases import databases, postgres  # noqa: F401
@@ -8,6 +9,9 @@ from tests.indexes import redis_cluster, sharded_index  # noqa: F401
 
 # `make real` runs these, by naming the folder.
 collect_ignore = ["real"]
+
+# Hypothesis mixes in constants from whichever modules are loaded, so a seed alone would not fix the examples.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture

@@ -84,6 +84,7 @@ def test_a_restart_uses_what_the_shards_hold(arena, deployment, monkeypatch):
 
 def test_during_a_long_refill_reads_are_refused_and_reports_are_stored(arena, redis_cluster, monkeypatch):
     monkeypatch.setattr(tuning, "SAVED_REPORTS", 5)
+    monkeypatch.setattr(tuning, "TRACED_ROWS", 5)
     monkeypatch.setattr(tuning, "REFILL_PATIENCE_SECONDS", 0.05)
     go_on, advance = threading.Event(), Build.advance
     monkeypatch.setattr(Build, "advance", lambda *arguments: go_on.wait(60) and advance(*arguments))
