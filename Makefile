@@ -13,17 +13,20 @@ CLIENTS := $(if $(shell command -v npm),dist/laurels.tgz) $(if $(shell command -
 demo: $(READY)
 	$(BIN)/laurels serve --demo
 
+# Waiting for the disk is much of a small test's time, so use memory where there is room. `make real` does not.
+IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 4e9 && !/noexec/ {print "TMPDIR=/dev/shm"; exit}')
 test: $(READY) $(CLIENTS)
-	$(BIN)/pytest -n 2
+	$(BIN)/python -m compileall -q src  # Or, under PYTHONDONTWRITEBYTECODE, every process that a test starts would.
+	$(IN_MEMORY) $(BIN)/pytest -n 2 -o tmp_path_retention_policy=failed
 
 # The promises and how-tos at real sizes, through an installed wheel. See docs/explanation/testing.md.
 real: $(READY) $(CLIENTS)
 	$(BIN)/pytest tests/real -n 2 --dist worksteal --timeout 1800 -o tmp_path_retention_policy=failed $(ARGS)
 
-# The simulation with faults, for some hours. SEEDS is one seed, or FIRST:STOP.
+# The simulation with faults, for some hours. SEEDS is one seed, or FIRST:STOP. KIND chooses one simulation.
 SEEDS ?= 0:100000
 soak: $(READY)
-	$(BIN)/python -m tests.model.soak $(SEEDS)
+	$(BIN)/python -m tests.model.soak $(SEEDS) $(if $(KIND),--kind $(KIND))
 
 lint: $(READY) lint-clients
 	$(BIN)/ruff check .

@@ -56,8 +56,11 @@ def loaded_peer(run: Run) -> Iterator[tuple[Peer, Program]]:
 @contextmanager
 def compiled(run: Run) -> Iterator[None]:
     """Fill Numba's cache, so that compiling adds to no later server's time or memory."""
-    with running_laurels(run.folder()) as server:
-        server.import_scores(BOARD, Population.one_a_second(1000).write(run.folder()))
+    folder = run.folder()
+    with running_laurels(folder) as server:
+        server.import_scores(BOARD, Population.one_a_second(2000).write(run.folder()))
+    with running_laurels(folder):  # With this much data, it compiles everything before it is ready.
+        pass
     yield
 
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import resource
 import secrets
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +87,9 @@ class Peer(Server):
 
 
 @contextmanager
-def serving(command: Callable[[str], list[Any]], variables: dict[str, str]) -> Iterator[tuple[Any, ...]]:
+def serving(
+    command: Callable[[str], list[Any]], variables: dict[str, str], **popen_options: Any
+) -> Iterator[tuple[Any, ...]]:
     """Run `command(port)` until /readyz answers, and yield the fields of a Server."""
     port = free_port()
     url = f"http://{HOST}:{port}"
@@ -100,20 +104,30 @@ def serving(command: Callable[[str], list[Any]], variables: dict[str, str]) -> I
             return False
 
         options = {"cwd": ROOT, "env": ENVIRONMENT | variables, "seconds": READY_SECONDS}
-        with running(command(str(port)), is_ready, **options) as process:
+        with running(command(str(port)), is_ready, **options, **popen_options) as process:
             yield url, KEY, process, http
 
 
 @contextmanager
-def running_laurels(folder: Path, *options: str, clock: ShiftedClock | None = None) -> Iterator[Ours]:
-    """`laurels serve` with `options`, or the same server on a clock that the benchmark can set."""
+def running_laurels(
+    folder: Path,
+    *options: str,
+    clock: ShiftedClock | None = None,
+    variables: dict[str, str] | None = None,
+    cap_bytes: int = 0,
+) -> Iterator[Ours]:
+    """`laurels serve` with `options`, or the same server on a clock that the benchmark can set.
+
+    With `cap_bytes`, the system refuses it more private memory than that, whether or not it is resident.
+    """
+    cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (cap_bytes, cap_bytes)) if cap_bytes else None
 
     def command(port: str) -> list[Any]:
         if clock:
             return [sys.executable, "-m", "benchmarks.shifted", folder, port, clock.file]
         return [*LAURELS, "serve", "--data", folder, "--port", port, *options]
 
-    with serving(command, {"LAURELS_ADMIN_KEY": KEY}) as fields:
+    with serving(command, {"LAURELS_ADMIN_KEY": KEY, **(variables or {})}, preexec_fn=cap) as fields:
         yield Ours(*fields)
 
 

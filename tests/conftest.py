@@ -1,17 +1,42 @@
 """The fixtures that put an engine, and a clock to move, in a test's hands."""
 
+import gc
+
 import pytest
 from hypothesis.internal.conjecture import providers
 
 from tests.clock import Clock
 from tests.databases import databases, postgres  # noqa: F401
 from tests.indexes import redis_cluster, sharded_index  # noqa: F401
+from tests.servers import RUNNING
 
 # `make real` runs these, by naming the folder.
 collect_ignore = ["real"]
 
 # Hypothesis mixes in constants from whichever modules are loaded, so a seed alone would not fix the examples.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_collection_modifyitems(items):
+    """The first worker compiles the kernels with bounds checks, while the second compiles the usual ones.
+
+    Otherwise both compile the usual ones at once.
+    """
+    items.sort(key=lambda item: item.path.name != "test_bounds.py")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A 500 says only that the server's log has the cause, so a failed test shows that log."""
+    report = yield
+    for server in RUNNING if report.failed else ():
+        faults = [line for line in server.output().splitlines() if '"level":"error"' in line]
+        report.sections += [(f"Faults of the server at {server.url}", "\n".join(faults[-3:]))] * bool(faults)
+    return report
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all the modules and tests.
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from socket import create_server
 START_SECONDS = 240
 STOP_SECONDS = 30
 
+RUNNING = []
+
 
 @dataclass
 class RunningServer:
@@ -45,11 +47,13 @@ def running_server(folder, *options, port=None, env=None, program=(sys.executabl
     with tempfile.NamedTemporaryFile(prefix="laurels-serve-") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output, env=inherited | env)
         server = RunningServer(f"http://127.0.0.1:{port}", "", process, folder, port, Path(output.name))
+        RUNNING.append(server)
         try:
             _wait_until_ready(server)
             server.key = env.get("LAURELS_ADMIN_KEY") or (folder / "admin.key").read_text().strip()
             yield server
         finally:
+            RUNNING.remove(server)
             _stop(process)
 
 

@@ -47,7 +47,8 @@ def check_search(folder: Path, players: int) -> None:
         for name in names.filter(names.str.contains("^[A-Za-z]+[0-9]+$")).head(2):
             pattern = "(?i)^" + re.sub("[oO]", "[oö]", re.sub("[eE]", "[eé]", name))
             found = rows.filter(pl.col("name").str.contains(pattern))
-            best = found.sort("score", descending=True, maintain_order=True)["number"].head(20)
+            order = [pl.col("name").str.contains(f"{pattern}$"), "score"]
+            best = found.sort(order, descending=True, maintain_order=True)["number"].head(20)
             entries = database.board(BOARD).search(name).entries
             expect("a search", [each.player for each in entries], list(map(player_id, best)))
 

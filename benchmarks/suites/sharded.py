@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psutil
 import psycopg
 import redis
 
@@ -33,6 +34,10 @@ def summed(cluster: Cluster, *fields: str) -> float:
 def bytes_in_use(cluster: Cluster) -> float:
     """Beyond what the shards use at start-up."""
     return summed(cluster, "used_memory") - summed(cluster, "used_memory_startup")
+
+
+def cpu_seconds(server: Ours) -> float:
+    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
 def refill(server: Ours, cluster: Cluster) -> None:
@@ -88,9 +93,12 @@ def measure(run: Run) -> Iterator[Row]:
                     if call is SUBMIT:
                         check_submit(server)
                     before = summed(cluster, "used_cpu_user", "used_cpu_sys")
+                    servers_before = cpu_seconds(server)
                     ours = http_load(settings, server, [call], players, connections)
                     spent = summed(cluster, "used_cpu_user", "used_cpu_sys") - before
                     target = targets.get(call) if judged else None
                     yield Row(f"{name}: {what}, requests/s", ours.rate, theirs.get(call), target)
                     requests = ours.rate * (settings.warm_up + settings.seconds)
                     yield Row(f"{name}: {what}, µs of the shards' CPU each", 1e6 * spent / requests)
+                    spent = cpu_seconds(server) - servers_before
+                    yield Row(f"{name}: {what}, µs of the server's CPU each", 1e6 * spent / requests)

@@ -1,4 +1,4 @@
-"""The peak memory of a server with a sharded index, while it refills, exports and digests a large board."""
+"""A server with a sharded index refills, exports and digests a large board, under a limit on its memory."""
 
 import re
 import time
@@ -62,7 +62,7 @@ def measure(run: Run) -> Iterator[Row]:
     with (
         running_redis_cluster(3, node_timeout_seconds=60) as cluster,
         running_receiver() as receiver,
-        running_laurels(folder, f"--index={cluster.url}") as server,
+        running_laurels(folder, f"--index={cluster.url}", cap_bytes=CAP_MB * 10**6) as server,
     ):
         for job in jobs:
             began = time.monotonic()

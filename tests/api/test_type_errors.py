@@ -120,7 +120,7 @@ def test_no_bytes_literal_is_shown(tmp_path):
         for call, words in [
             (lambda: board.rank(b"ada"), "of type bytes"),
             (lambda: board.submit("ada", 1, at=b"now"), "of type bytes"),
-            (lambda: board.import_file(tmp_path / "latin.csv"), "the byte 0xEB cannot be read"),
+            (lambda: board.import_file(tmp_path / "latin.csv"), "a letter of .Zo.,1. cannot be read"),
         ]:
             with pytest.raises(Error, match=words) as refused:
                 call()

@@ -22,6 +22,7 @@ held arena
 approve arena ada odd
 void arena ada odd --yes
 unvoid arena ada odd --reason mistake
+correct arena ada odd 900
 audit --board arena
 reports arena ada
 top arena
@@ -29,6 +30,7 @@ rank arena ada
 around arena ada
 board set xp --windows weekly --league size=30,divisions=bronze,silver,promote=7
 league xp ada
+groups xp
 friends arena ada
 ranks arena ada bo
 rank-of-score arena 5
@@ -41,6 +43,7 @@ standings ada
 export arena
 player set ada --name Ada
 player show ada
+player list ad
 player ban ada
 player unban ada
 player friends ada
@@ -56,6 +59,7 @@ board set cup --windows yearly --grace 2000000000 --tiers '{"name": "gold", "top
 submit cup ada 1 --at 2020-06-01
 board set cup --grace 0
 settle cup --period 2020
+winners cup --period 2020
 awards ada
 claim ada {award} --claim payment-1
 digest set nightly --board arena --webhook {hook} --secret {secret}
@@ -75,6 +79,7 @@ webhook show prizes
 webhook replay prizes
 webhook delete prizes --yes
 key list
+key show
 key create read
 key revoke {key} --yes
 rebuild

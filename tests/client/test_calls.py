@@ -212,3 +212,11 @@ def test_a_clock_lets_users_test_their_resets(tmp_path):
 
 def test_a_held_folder_cannot_be_opened_twice(local, tmp_path):
     assert refusal(laurels.open, tmp_path / "data") == "folder_in_use"
+
+
+def test_an_imports_advice_names_keywords_and_can_be_followed(db):
+    board, sheet = db.board("asked"), b"player,score\nNA,1\nbo,2\n"
+    with pytest.raises(laurels.Error, match="pass `verbatim=True`") as caught:
+        board.import_file(io.BytesIO(sheet))
+    reply = board.import_file(io.BytesIO(sheet), **caught.value.question.answers[0].options)
+    assert reply.counted == 2 and reply.choices[-1].endswith("pass `keep='sum'`.")

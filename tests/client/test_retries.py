@@ -145,6 +145,7 @@ def test_anything_is_tried_again_while_nothing_listens(pauses):
         ("http://me:hunter2@localhost",),
         ("http://me:hunter2",),
         ("http://localhost", "hunter2\nx"),
+        ("http://localhost", {"token": "hunter2"}),
     ],
 )
 def test_a_bad_address_or_key_is_refused_without_showing_secrets(arguments):

@@ -181,7 +181,7 @@ def test_the_club_with_the_fastest_runners_wins(db):
             (each.segment, each.display, each.players) for each in race.segments("club", **options).entries
         ]
 
-    assert clubs() == [("first", "10:01.50", 4), ("last", "10:04.00", 1)]
+    assert clubs() == [("first", "10:02", 4), ("last", "10:04", 1)]
     assert clubs(best=3, combine="sum") == [("first", "30:03", 4), ("last", "10:04", 1)]
 
 

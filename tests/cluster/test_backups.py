@@ -262,7 +262,7 @@ def test_a_backup_replaces_nothing_but_a_backup(backup, tmp_path):
         db.backup(tmp_path / "backup")
 
 
-def test_the_command_line_moves_a_served_folder_to_postgresql_and_back(place, tmp_path, capsys):
+def test_the_command_line_moves_a_served_folder_to_postgresql_and_back(place, tmp_path, capsys, monkeypatch):
     up, down, file = place("postgres", "cache"), place("sqlite", "back"), str(tmp_path / "backup")
 
     def last_backup(server):
@@ -278,6 +278,9 @@ def test_the_command_line_moves_a_served_folder_to_postgresql_and_back(place, tm
         assert main(["backup", file, "--data", str(server.folder)]) == 0
         assert began <= last_backup(server) <= time.time()
     assert main(["restore", file, *up.flags]) == main(["backup", file, *up.flags]) == 0
+    monkeypatch.chdir(tmp_path)
+    laurels.open("laurels-data").close()  # As a move leaves it behind.
+    assert main(["backup", file, *up.flags[-2:]]) == 0
     assert main(["restore", file, *down.flags]) == main(["verify", *down.flags]) == 0
     assert main(["restore", file, "--url", server.url]) == 1
     assert "digest resume" in capsys.readouterr().out

@@ -69,6 +69,13 @@ def test_keys_and_revocations_hold_on_the_other_at_once(servers, clients):
                 holder.board("turns").submit("ada", 1)
 
 
+def test_a_token_from_a_local_command_works_on_the_other(servers, clients, capsys):
+    clients[0].set_board("tokens")
+    assert main(["player", "token", "ada", "--data", str(servers[0].folder)]) == 0
+    with laurels.connect(servers[1].url, capsys.readouterr().out, retries=0) as holder:
+        assert holder.board("tokens").top().total == 0
+
+
 def test_reads_go_on_when_the_ledger_drops_every_connection(clients, ledger):
     one, other = clients
     one.set_board("dropped", keep="sum")

@@ -11,7 +11,8 @@ from laurels.api.values import decode_json
 from laurels.dispatch import reads
 from laurels.dispatch.overload import Lateness
 from laurels.rules.viewers import TRUSTED
-from tests.server.callers import refusal, scope
+from tests.server.callers import refusal
+from tests.server.in_memory import exchanged, raw_request
 
 
 @pytest.fixture
@@ -105,13 +106,9 @@ def test_a_read_never_shares_an_answer_begun_before_it_arrived(local, board, mon
 @pytest.mark.parametrize("route", ["scores", "import"])
 def test_a_sender_who_stalls_gets_a_408(local, board, monkeypatch, route):
     monkeypatch.setattr(limits, "BODY_SECONDS", 0.01)
-    sent = []
-
-    async def send(message):
-        sent.append(message)
-
-    local.run(local.app(scope("POST", f"{board}/{route}", local.KEY), asyncio.Event().wait, send))
-    assert (sent[0]["status"], decode_json(sent[1]["body"])["code"]) == (408, "too_slow")
+    request = raw_request("POST", f"{board}/{route}", local.KEY, length=100)
+    exchange, body = local.run(exchanged(local.app, request))
+    assert (exchange.status.result(), decode_json(body)["code"]) == (408, "too_slow")
     assert not list(local.service.store.folder.glob("uploads/*"))
 
 

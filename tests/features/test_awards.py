@@ -9,7 +9,7 @@ import pytest
 
 from laurels import dispatch
 from laurels.api.audit import GetAudit
-from laurels.api.awards import ClaimAward, ListAwards, Settle
+from laurels.api.awards import ClaimAward, ListAwards, ListPeriodAwards, Settle
 from laurels.api.boards import DeleteBoard, GetBoard, Rebuild
 from laurels.api.errors import Error
 from laurels.api.members import SetMember
@@ -496,3 +496,26 @@ def test_a_reward_that_nobody_can_win_is_refused(deployment):
 def test_a_reward_has_only_finite_numbers(deployment, reward):
     with refused("invalid", "reward"):
         deployment.board(windows=["daily"], tiers=[{"name": "gold", "top_rank": 1, "reward": reward}])
+
+
+def test_a_period_says_whether_it_has_settled_and_what_became_of_each_award(deployment, clock):
+    board = contest(deployment, tiers=[{"name": "all", "top_percent": 100, "reward": 1}])
+    board.submit_each(**{f"p{score}": score for score in range(40, 70)})
+
+    def state(**fields):
+        reply = board.call(ListPeriodAwards, **fields)
+        return reply.state, reply.total, [(each.rank, each.player, each.status) for each in reply.awards]
+
+    assert state(period=DAY) == ("open", 0, [])
+    clock.set(FINISH)
+    assert state() == ("pending", 0, [])
+    clock.set(DUE)
+    assert state(limit=2, offset=1) == ("settled", 33, [(2, "p68", "unclaimed"), (3, "p67", "unclaimed")])
+    deployment.call(ClaimAward, player="p69", id=board.call(ListPeriodAwards).awards[0].id, claim="paid")
+    deployment.set_player("p68", banned=True)
+    deployment.call(ErasePlayer, player="p67")
+    assert state(limit=3)[1:] == (
+        32,
+        [(1, "p69", "claimed"), (2, "p68", "withdrawn"), (4, "p66", "unclaimed")],
+    )
+    assert deployment.board("plain", windows=["daily"]).call(ListPeriodAwards).state == "no_rewards"

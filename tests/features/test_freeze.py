@@ -75,3 +75,14 @@ def test_a_season_is_not_listed_for_a_report_that_is_hidden(deployment, clock):
         board.submit("a", 1)
         clock.advance(minutes=95)
     assert [each.period for each in board.call(ListPeriods, STRANGER).periods] == ["2026-03-04T12:00"]
+
+
+def test_now_is_the_servers_time_and_a_retry_keeps_the_first(deployment, clock):
+    board = deployment.board(freeze_at="2030-01-01")
+    board.submit("early", 1)
+    clock.advance(seconds=1)
+    first = board.set(freeze_at="now").freeze_at
+    board.submit("later", 2)
+    clock.advance(seconds=1)
+    assert board.set(freeze_at="now").freeze_at == first
+    assert board.rows(viewer=STRANGER) == [(1, "early", 1)]

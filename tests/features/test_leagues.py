@@ -8,7 +8,7 @@ import pytest
 
 import laurels
 from laurels.api.boards import DeleteBoard, Rebuild
-from laurels.api.leagues import GetLeague
+from laurels.api.leagues import GetLeague, ListGroups
 from laurels.api.members import ListMembers, RemoveMember, SetMember
 from laurels.api.players import ErasePlayer, SetPlayer
 from laurels.api.reports import Approve, Void
@@ -221,6 +221,24 @@ def test_seats_and_moves_outlast_compaction_and_a_rebuild(deployment, clock):
         assert [page(board, each, FIRST).zone for each in "cd"] == ["stay", "demote"]
         assert divisions(board, "abcd") == "gggs"
         deployment.call(Verify)
+
+
+@only_sqlite
+def test_compaction_changes_no_tier_in_a_group_with_an_unranked_seat(deployment, clock):
+    tiers = [{"name": "top half", "top_percent": 50}]
+    board = league(deployment, {"size": 6}, retain_days=7, history=4, tiers=tiers)
+    board.submit_each(a=9, b=8, c=7, d=3, e=2, f=1, x=6, y=0)
+    deployment.set_player("f", visibility="private")
+    for _ in range(4):  # So that the first week's seats are no longer in memory.
+        clock.advance(days=7)
+        board.submit("a", 1)
+    before = [(each.player, each.tier) for each in board.call(Top, period=FIRST, limit=4).entries]
+    assert before == [("a", "top half"), ("b", "top half"), ("c", None), ("x", "top half")]
+    deployment.restart()
+    deployment.call(Compact)
+    for _ in deployment.lives():
+        assert [(each.player, each.tier) for each in board.call(Top, period=FIRST).entries] == before
+        assert [(each.player, each.tier) for each in page(board, "a", FIRST).entries] == before[:3]
 
 
 def test_a_report_from_a_fast_clock_is_seated_after_the_moves(deployment, clock):
@@ -537,3 +555,25 @@ def test_to_a_stranger_a_hidden_player_is_like_an_unknown_one(deployment):
     for hidden in "ab":
         assert page(board, hidden, viewer=STRANGER) == page(board, "unknown", viewer=STRANGER)
         assert page(board, hidden, viewer=deployment.token_of(hidden)).division == "gold"
+
+
+def test_the_groups_are_listed_as_their_players_see_them_highest_division_first(deployment):
+    board = league(deployment, tiers=[{"name": "best", "top_rank": 1}])
+    assert board.call(ListGroups).groups == []
+    board.call(SetMember, player="p9", division="gold")
+    for score in range(10):
+        board.submit(f"p{score}", score)
+    deployment.set_player("p8", visibility="private")
+    listed = board.call(ListGroups)
+    assert [(each.division, each.seated, each.zone) for each in listed.groups] == [
+        ("gold", 1, None),
+        *[("bronze", seated, None) for seated in (4, 4, 1)],
+    ]
+    assert [each.entries for each in listed.groups] == [
+        *(page(board, f"p{n}").entries for n in (9, 0, 4)),
+        [],
+    ]
+    some = board.call(ListGroups, division="bronze", offset=1, limit=1)
+    assert (some.total, some.groups) == (3, listed.groups[2:3])
+    with refused("invalid", "bronze, silver, gold"):
+        board.call(ListGroups, division="tin")

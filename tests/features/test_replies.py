@@ -34,6 +34,26 @@ def stored(board, player):
     return board.call(ListReports, player=player).total
 
 
+def test_two_items_with_one_id_are_not_called_stored(deployment):
+    arena = deployment.board()
+    with refused("conflict", "shares its id"):
+        together(deployment, report("ada", 1, id="7", part="A"), report("ada", 1, id="7", part="B"))
+    assert stored(arena, "ada") == 0
+
+
+def test_reports_of_one_day_and_one_commit_may_be_in_different_seasons(deployment):
+    morning = {"name": "morning", "start": "2026-03-01T06:00:00Z", "end": "2026-03-01T12:00:00Z"}
+    evening = {"name": "evening", "start": "2026-03-01T18:00:00Z", "end": "2026-03-01T23:00:00Z"}
+    deployment.board(windows=["season"], seasons=[morning, evening])
+    times = [f"2026-03-01T{hour}:00:00Z" for hour in ("07", "13", "19")]
+    replies = together(deployment, *(report(at, 1, at=at, backfill=True) for at in times))
+    assert [[each.period for each in reply.standings.values()] for reply in replies] == [
+        ["morning"],
+        [],
+        ["evening"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("changed", "named"),
     [
@@ -144,7 +164,7 @@ def test_passed_names_only_friends_whom_the_player_may_see(deployment):
     deployment.set_player("banned", banned=True)
     deployment.call(ErasePlayer, player="erased")
     assert arena.submit("ada", 50, id="1", passed=True).passed == ["open"]
-    assert arena.submit("ada", 50, id="1", passed=True).passed == []
+    assert arena.submit("ada", 50, id="1", passed=True).passed is None
     assert arena.submit("ada", 100).passed is None
 
 

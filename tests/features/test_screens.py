@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from laurels.api.players import ErasePlayer, SetPlayer
+from laurels.api.members import SetMember
+from laurels.api.players import ErasePlayer, ListPlayers, SetPlayer
 from laurels.api.reports import SubmitBatch, Void
 from laurels.api.screens import GetHistory, ListStandings, Search
 from laurels.api.standings import ListPeriods, Top
@@ -29,6 +30,7 @@ WORDS = ["Ada", "ADAM", "Zoë", "zoe", "Émile", "Иван", "van", "王小明",
     ("name", "finds", "misses"),
     [
         ("Zoë O'Neil", ["zoe", "  ZOË ", "neil z", "o'n", "zoe\u0308"], ["oe", "zoey", "zoe x", "eil"]),
+        ("'Ka\u2019i'ulani O' Day", ["kaiul", "ka'i", "ulani", "day"], ["iulani", "oday", "aiu"]),
         ("xX_Søren-Straße_Xx", ["soren", "strasse", "STRAß"], ["ren"]),
         ("Łukasz İnce", ["luk", "ince", "\u0131nce"], ["nce"]),
         ("ΟΔΥΣΣΕΎΣ Ёлкин", ["οδυσσευς", "елк"], ["лкин"]),
@@ -84,6 +86,7 @@ def test_a_search_finds_the_best_of_those_on_the_page_who_match(tiny, deployment
             page = board.call(Top, viewer, limit=1000, **scope)
             by_id = [each for each in page.entries if each.player == q.strip()]
             by_name = [each for each in page.entries if each not in by_id and has_words(each.name or "", q)]
+            by_name.sort(key=lambda each: plain(each.name).replace(" ", "") != plain(q).replace(" ", ""))
             found = board.call(Search, viewer, q=q, **scope)
             assert (found.entries, found.total) == ((by_id + by_name)[:20], page.total), (q, viewer, scope)
             sizes.add(len(found.entries))
@@ -106,6 +109,64 @@ def test_a_search_finds_the_best_of_those_on_the_page_who_match(tiny, deployment
     assert {0, 20} < sizes
 
 
+@pytest.mark.parametrize("step", [4, 16_384])
+def test_a_runner_finds_herself_behind_better_names_and_without_a_rank(deployment, monkeypatch, step):
+    monkeypatch.setattr(tuning, "SEARCH_STEP", step)
+    board = deployment.board(segments=["club"])
+    better = [{"player": f"b{n}", "score": 100 + n, "name": f"Anna Leeson {n}"} for n in range(60)]
+    board.call(SubmitBatch, scores=better)
+    board.submit("slow", 1, name="Ann  Lée")
+    board.submit("ANN LEE", 0)
+    board.submit("out", outcome="DNF", name="Ann Lee", attrs={"club": "x"})
+    board.submit("shy", outcome="DNF", name="Ann Lee")
+    deployment.set_player("shy", visibility="anonymous")
+    found = board.rows(Search, STRANGER, q="ann lee", in_ids=True)
+    assert found[:4] == [(61, "slow", 1), (62, "ANN LEE", 0), (None, "out", None), (1, "b59", 159)]
+    assert len(found) == 20
+    assert [player for _, player, _ in board.rows(Search, q="lee", limit=99)][-3:] == ["slow", "out", "shy"]
+    assert (
+        board.rows(Search, q="an", segment="club:x") == board.rows(Search, q="out") == [(None, "out", None)]
+    )
+
+
+@ONE_BACK_END
+def test_players_are_listed_by_name_ban_and_board_whether_or_not_they_are_ranked(tiny, deployment):
+    board = deployment.board()
+    deployment.board("other", game="chess").submit("x", 1, name="Zoe")
+    for player, name in [("a", "Zoe Quill"), ("b", "Zoë"), ("c", "Bo"), ("gone", "Zoe")]:
+        board.submit(player, 1, name=name)
+    for player in ("zoe", "member"):
+        deployment.set_player(player, name="Zoey")
+    board.call(SetMember, player="member")
+    for player in ("c", "a", "gone"):
+        deployment.set_player(player, banned=True)
+    deployment.call(ErasePlayer, player="gone")
+
+    def listed(**fields):
+        return [each.player for each in deployment.call(ListPlayers, **fields).players]
+
+    assert listed() == ["a", "b", "c", "zoe", "member"]
+    assert listed(q="zoe ") == ["zoe", "b", "a", "member"]
+    assert listed(q="zoe", board="arena") == ["b", "a", "member"]
+    assert listed(q="zoe", limit=2, offset=1) == ["b", "a"]
+    assert (listed(banned=True), listed(banned=True, q="z"), listed(game="chess")) == (
+        ["a", "c"],
+        ["a"],
+        ["x"],
+    )
+    assert listed(q="") == listed(q="nobody") == []
+
+
+@ONE_BACK_END
+@pytest.mark.parametrize("step", [4, 4096])  # through the index, and from the top
+def test_a_name_is_found_with_or_without_its_apostrophe(deployment, monkeypatch, step):
+    monkeypatch.setattr(tuning, "SEARCH_STEP", step)
+    board, names = deployment.board(order="asc"), ["Al O'Brien", "O\u2019Brien", "OBrien", "Ka'i'ulani", "Bo"]
+    board.call(SubmitBatch, scores=[{"player": n, "score": n, "name": name} for n, name in enumerate(names)])
+    for q, players in {"obrien": "120", "o'bri": "012", "brien": "01", "kaiulan": "3", "ob al": "0"}.items():
+        assert [player for _, player, _ in board.rows(Search, q=q)] == list(players), q
+
+
 @ONE_BACK_END
 def test_the_index_of_names_has_rows_only_for_the_named_and_forgets_the_erased(deployment, monkeypatch):
     monkeypatch.setattr(tuning, "SEARCH_STEP", 64)
@@ -120,7 +181,9 @@ def test_the_index_of_names_has_rows_only_for_the_named_and_forgets_the_erased(d
     named = [{"player": number, "score": 0, "name": f"bot {number}"} for number in range(9000)]
     board.call(SubmitBatch, scores=named)  # Several blocks of matches, all far from the top.
     assert [player for _, player, _ in board.rows(Search, q="bot")] == list(map(str, range(8999, 8979, -1)))
-    monkeypatch.setattr(index, "candidates", lambda search: iter([(np.arange(9000), 0)]))  # Nearly all false.
+    monkeypatch.setattr(
+        index, "candidates", lambda search, exact: iter([(np.arange(9000), 0)])
+    )  # Nearly all false.
     assert [player for _, player, _ in board.rows(Search, q="8191 b")] == ["8191"]
     assert board.rows(Search, q=" -_ ") == board.rows(Search, q="") == board.rows(Search, q="\ud800\n") == []
     with refused("invalid", "`q`"):

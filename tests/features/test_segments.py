@@ -6,9 +6,11 @@ from random import Random
 import msgspec
 import pytest
 
+from laurels.api.errors import Error
 from laurels.api.players import SetFriends
 from laurels.api.reports import SubmitBatch
 from laurels.api.standings import Around, Friends, GetHistogram, Rank, RankOfScore, Ranks, Segments, Top
+from laurels.features.standings.ranks import RankQuery, rank_each
 from laurels.rules.viewers import STRANGER, TRUSTED
 
 
@@ -22,6 +24,28 @@ def board_of(deployment, name, rows, **rules):
 def listed(board, viewer, **fields):
     page = board.call(Segments, viewer, attr="guild", **fields)
     return page.total, [(each.rank, each.segment, each.score, each.players) for each in page.entries]
+
+
+@pytest.mark.parametrize("ties", ["first", "shared", "dense"])
+def test_ranks_in_many_segments_at_once_are_those_of_each_alone(deployment, ties):
+    draw, guilds = Random(1), ["large"] * 90 + ["middling"] * 20 + ["small"] * 5
+    board_of(
+        deployment, "arena", [(n, draw.randrange(12), guild) for n, guild in enumerate(guilds)], ties=ties
+    )
+    for player in ("3", "112"):
+        deployment.set_player(player, visibility="anonymous")
+    asked = [
+        RankQuery(Rank("arena", player=str(player), segment=f"guild:{guild}"), viewer)
+        for player in [*range(0, 110, 9), 3, 111, 112, 113, "nobody"]
+        for guild in ("small", "large", "middling", "unknown")
+        for viewer in (TRUSTED, STRANGER, deployment.token_of("112"))
+    ]
+    service = deployment.service
+    for query, answer in zip(asked, rank_each(service.store.read, asked), strict=True):
+        try:
+            assert answer == service.call(query.request, query.viewer)
+        except Error as error:
+            assert answer.args == error.args
 
 
 def test_only_keys_and_its_own_player_see_an_anonymous_entrys_parts(deployment):
@@ -111,3 +135,11 @@ def test_every_page_of_segments_is_a_slice_of_the_exact_order(deployment, combin
             len(own),
             whole[offset:][:20],
         )
+
+
+def test_a_mean_time_is_displayed_with_the_boards_decimals(deployment):
+    board = deployment.board(format="duration", order="asc", decimals=1, segments=["club"])
+    for player, time in enumerate(["29:59.9", "30:00.0", "30:00.0"]):
+        board.submit(player, time, attrs={"club": "Owls"})
+    (team,) = board.call(Segments, attr="club").entries
+    assert (str(team.score), team.display) == ("1799.967", "30:00.0")

@@ -1,12 +1,10 @@
 """Requests that no client would write, and command lines that no person would."""
 
-import asyncio
-
 from hypothesis import strategies as st
 
 from laurels.cli import main
 from tests.fuzz.fuzzing import bytes_like, fuzzed, texts_like
-from tests.server.callers import scope
+from tests.server.in_memory import exchanged, raw_request
 
 BOARD = "/v1/boards/b"
 SEASON = '{"name":"s","start":"2026-01-01","end":"2026-06-01T10:00:00+02:00"}'
@@ -65,17 +63,8 @@ COMMANDS = [
 ]
 
 
-def status_of(local, request, body=b""):
-    sent, unread = [], [{"type": "http.request", "body": body}]
-
-    async def receive():
-        return unread.pop() if unread else await asyncio.Event().wait()
-
-    async def send(message):
-        sent.append(message)
-
-    local.run(local.app(request, receive, send))
-    return sent[0]["status"]
+def status_of(local, *request):
+    return local.run(exchanged(local.app, raw_request(*request)))[0].status.result()
 
 
 def test_a_damaged_path_query_or_body_is_never_a_500(local):
@@ -83,16 +72,19 @@ def test_a_damaged_path_query_or_body_is_never_a_500(local):
     local.ok("PUT", BOARD, **rules, seasons=[{"name": "s", "start": "2026-01-01", "end": "2027-01-01"}])
     local.ok("POST", f"{BOARD}/scores", player="a/b", score=1, tiebreak=1, attrs={"guild": "é"})
     for method, target, body in REQUESTS:
-        assert status_of(local, scope(method, target, local.KEY), body.encode()) == 200, target
+        assert status_of(local, method, target, local.KEY, body.encode()) == 200, target
 
     @fuzzed(600, sample=st.sampled_from(REQUESTS), data=st.data())
     def send(sample, data):
         method, target, body = sample
-        request = scope(method, target, local.KEY)
-        parts = {name: request[name] for name in ("raw_path", "query_string")} | {"body": body.encode()}
+        path, _, query = target.encode().partition(b"?")
+        parts = {"path": path, "query": query, "body": body.encode()}
         name = data.draw(st.sampled_from([name for name in reversed(parts) if parts[name]]))
         parts[name] = data.draw(bytes_like(parts[name]))
-        assert status_of(local, request | parts, parts["body"]) < 500
+        assert (
+            status_of(local, method, b"%b?%b" % (parts["path"], parts["query"]), local.KEY, parts["body"])
+            < 500
+        )
 
     send()
 
@@ -104,8 +96,9 @@ def test_a_damaged_key_or_token_opens_nothing(local):
 
     @fuzzed(300, shown=bytes_like(*secrets))
     def show(shown):
-        request = scope("GET", f"{BOARD}/top") | {"headers": [(b"authorization", b"Bearer " + shown)]}
-        assert status_of(local, request) == (200 if shown.removeprefix(b" ") in secrets else 401)
+        shown = shown.translate(None, b"\r\n")
+        is_right = shown.rstrip(b" \t").removeprefix(b" ") in secrets
+        assert status_of(local, "GET", f"{BOARD}/top", shown) in ((200,) if is_right else (400, 401))
 
     show()
 

@@ -65,7 +65,7 @@ class Case:
     def view(self, team=None):
         reader = self.deployment.replica.reader
         self.deployment.replica.rankings.make_ready(reader.board("arena"), ALL)
-        with BoardView(reader, reader.board("arena"), ALL, segment=team and f"team:{team}") as view:
+        with BoardView(reader, reader.board("arena"), ALL, team and "team", team or "") as view:
             yield view
 
 
@@ -80,6 +80,16 @@ def test_a_page_at_any_depth_is_that_slice_of_the_order(case):
             with case.view(team) as view:
                 assert view.scope.total == len(expected)
                 assert listed(view.scope.page(position, 3)) == expected[position : position + 3]
+
+
+def test_a_page_that_follows_a_position_is_the_same_slice(case):
+    for team in (None, "red"):
+        expected = case.expected(team)
+        for position, row in enumerate(expected):
+            with case.view(team) as view:
+                assert view.scope.position(row[0], 2) == position
+                for first in max(0, position - 2), position + 3:
+                    assert listed(view.scope.page(first, 5)) == expected[first : first + 5]
 
 
 def test_a_row_is_the_same_alone_or_among_many(case):

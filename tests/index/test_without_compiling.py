@@ -13,6 +13,7 @@ def test_the_kernels_stay_within_their_arrays():
         "index/test_receipts.py",
         "index/test_saving.py",
         "ledger/test_packing.py",
+        "features/test_entry_json.py",
         # These reach the parts of the fold that a new install interprets.
         *(f"model/test_simulation.py::test_every_answer_agrees_with_the_model[sqlite-{n}]" for n in (0, 2)),
     ]

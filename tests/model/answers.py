@@ -237,11 +237,11 @@ class Ranking:
         finished = self.board.finish_time(period.end)
         allowed = {name: e for name, e in self.everyone.items() if not self._is_banned(name)}
         shown = [e for name, e in allowed.items() if not model.anyone(name).was_absent_at(finished)]
+        self.playing = {name: entry for name, entry in allowed.items() if name in model.players}
         self.unranked = {  # Those who are told their own standing.
             name: entry
-            for name, entry in allowed.items()
-            if name in model.players
-            and (entry in shown or not entry["rankable"] or model.players[name].visibility == "private")
+            for name, entry in self.playing.items()
+            if entry in shown or not entry["rankable"] or model.players[name].visibility == "private"
         }
 
         self.sort_ids = {}
@@ -445,13 +445,18 @@ class Ranking:
             value: (-len(own) if best else 0, self.board.signed(totals[value]))
             for value, own in scores.items()
         }
+        extra = 2 * (combine == "mean" and self.rules["format"] != "duration")
+        displayed = {
+            value: round(sum(own) / (len(own) if combine == "mean" else 1), self.rules["decimals"] + extra)
+            for value, own in scores.items()
+        }
         entries = [
             {
                 "rank": 1 + sum(other < order[value] for other in order.values()),
                 "segment": value,
                 "score": totals[value],
                 "players": len(shown[value]),
-                "display": display(self.rules, totals[value], 2 * (combine == "mean")),
+                "display": display(self.rules, displayed[value], extra),
             }
             for value in sorted(totals, key=lambda value: (order[value], value))
         ]
@@ -540,6 +545,7 @@ def effects(model, name, report):
 def submitted(model, name, status, report, changes, wants_passed):
     """`changes` are the report's `effects`, if it has just been counted."""
     reply = {"status": status, "id": report.id, "standings": {}, "late": []}
+    wants_passed = wants_passed and status != "duplicate"
     reply["passed"] = [] if wants_passed else None
     if status == "held":
         return reply
@@ -571,4 +577,5 @@ def stored(board, report):
         "metrics": report.metrics,
         "meta": report.meta,
         "backfill": bool(report.backfill),
+        "uncounted": False,
     }

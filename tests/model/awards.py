@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import timedelta
-from random import Random
 
 from laurels.api.awards import ClaimAward, ListAwards, Settle
 from laurels.api.errors import Error
@@ -18,22 +17,11 @@ from tests.model.machine import Failed
 from tests.model.naive import Refused
 from tests.model.periods import period_of_day
 from tests.model.settling import LIFE, Awards
-from tests.model.simulation import random_faults, simulation_of
 
 REWARDS = [{"gems": 5}, 0, "hat", [1], None]
 # A request settles what is due when it starts. The model cannot say whether a period that falls due during
 # one of these comes before it or after. Nor does it predict which periods are announced before a step back.
 _LEFT_OUT = ["load_amid_changes", "recount", "purge", "step_back", "deliver"]
-
-
-def simulate_awards(deploy, seed, kind):
-    """Returns how many awards were given."""
-    with simulation_of(deploy, seed, kind=kind) as life:
-        life.machine.storage.plan(random_faults(Random(life.random.random())))
-        life.begin(delivering=False)
-        life.run(life.random.choice([30, 40, 60]))
-        life.end()
-    return len(life.awards.given)
 
 
 class AwardSimulation(EventSimulation):
@@ -49,6 +37,8 @@ class AwardSimulation(EventSimulation):
         "settle_early": 8,
         "run_settler": 4,
     }
+    lengths, player_counts = (30, 40, 60), EventSimulation.player_counts
+    share_delivering = share_followed = 0
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
@@ -60,6 +50,12 @@ class AwardSimulation(EventSimulation):
         self.awards.catch_up()
         super().write(*arguments, **options)
         self.awards.catch_up()
+
+    def take_step(self, weights):
+        name = super().take_step(weights)
+        if not self.deployment.replica.writable:  # The model has finished periods that no read would log.
+            self.keep_house()
+        return name
 
     def settle(self, what, change_model=None):
         super().settle(what, change_model)
@@ -164,11 +160,14 @@ class AwardSimulation(EventSimulation):
         self.run_settler()
         if not (waiting := self.awards.waiting(name)):
             return
-        key, counts = self.random.choice(waiting), []
+        key, counts, earlier = self.random.choice(waiting), [], len(self.awards.given)
 
         def follow(committed):
-            for _ in (each for each in committed if isinstance(each, Settled)):
-                counts.append(self.awards.settle(name, key))
+            for _ in (each for each in committed if isinstance(each, Settled) and each.period[:2] == key):
+                if self.awards.is_pending(name, key):
+                    counts.append(self.awards.settle(name, key))
+                else:  # It fell due meanwhile.
+                    counts.append(sum(each.key[:3] == (name, *key) for each in self.awards.given[earlier:]))
                 same(f"whether {key} may settle", True, counts[-1] is not None)
 
         self.note("settle_early", name, key)

@@ -4,7 +4,6 @@ A call is a list of reports, each with its `board`. Calls are judged in order. T
 are then stored board by board, which decides their stamps.
 """
 
-from copy import deepcopy
 from functools import partial
 
 from tests.model.answers import effects, submitted
@@ -15,11 +14,11 @@ _OF_THE_CALL = ("board", "passed", "if_reports")
 
 def commit(model, calls):
     """Returns, for each call, a Refused or a function that gives its replies after the whole commit."""
-    now, refusals = model.now(), {}
+    now, refusals = model.begin_commit(), {}
     if any(len(call) > 1 or "if_reports" in call[0] for call in calls):
         trial = model
         for index, call in enumerate(calls):
-            attempt = deepcopy(trial, {id(model.clock): model.clock})
+            attempt = trial.copy()
             if codes := [code for sent in call for code in _faults(trial, attempt, sent, now)]:
                 refusals[index] = Refused(*codes)
             else:

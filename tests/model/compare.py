@@ -38,7 +38,7 @@ ANSWERS = {
     Segments: Ranking.segments,
 }
 UNCOMPARED = ("revision",)
-_PLAIN = {str, int, Fraction, datetime}
+_PLAIN = {str, int, bool, Fraction, datetime}
 
 
 class Disagreement(AssertionError):
@@ -54,7 +54,9 @@ def plain(value):
     if isinstance(value, dict):
         left_out = UNCOMPARED if value.get("frozen") else (*UNCOMPARED, "frozen")
         return {
-            name: plain(item) for name, item in value.items() if item is not None and name not in left_out
+            name: item if type(item) in _PLAIN else plain(item)
+            for name, item in value.items()
+            if item is not None and name not in left_out
         }
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
@@ -205,6 +207,8 @@ class Comparison:
     def _listed(self, kind, name, reports, limit, offset, **fields):
         page = [stored(self.model.boards[name], report) for report in reports[offset : offset + limit]]
         got = self.deployment.call(kind, board=name, limit=limit, offset=offset, **fields)
+        for each in got.scores:  # These are what the reply to the report said, which is checked there.
+            each.late, each.uncounted = None, False
         same(f"{kind.__name__} {name} {fields}", got, {"board": name, "total": len(reports), "scores": page})
 
     def reports_of(self, name, player, limit, offset):

@@ -1,6 +1,7 @@
 """A nightly digest and a webhook for periods: what they owe, and what their receiver gets.
 
 Whatever crashes, each message owed must arrive, under one id however often it is sent, and no other may.
+An event whose period the rules no longer have must become a dead letter.
 """
 
 import base64
@@ -34,7 +35,7 @@ class Deliveries:
         self._at = random.choice(["00:00", "02:30", "22:00"])
         self._covered = self._next_look = model.now()
         self._posted, self._setbacks_left = [], 0
-        self._schedulers = {}
+        self._schedulers, self._dead_owed = {}, 0
         self._owed, self._got, self._revised = Counter(), {}, set()
         monkeypatch.setattr(Endpoint, "post", lambda _, *request: self._receive(*request))
         monkeypatch.setattr("random.uniform", random.uniform)  # The jitter of retries.
@@ -63,6 +64,7 @@ class Deliveries:
     def send_all(self, keep_house):
         """Rounds of a server's background work, with time passing between them, until the queue is empty."""
         machine, earlier, self._setbacks_left = self._machine, set(self._got), 3
+        self._dead_owed = machine.deployment.call(GetDeliveries).dead
         # The schedule is looked at once a minute, so a new zone is not noticed before the next.
         if self._model.now() < self._next_look <= self._model.now() + _MINUTE:
             self._model.clock.now = self._next_look
@@ -80,6 +82,8 @@ class Deliveries:
         else:
             raise Disagreement("The queue never empties.")
         same("deliveries", _listed(Counter(self._got.values())), _listed(self._owed))
+        if queue.dead < self._dead_owed:  # A revision of such a period may add to them.
+            raise Disagreement(f"There are {queue.dead} dead letters, and {self._dead_owed} are owed.")
         self._check_revised()
         runs = machine.deployment.call(ListRuns, name="nightly", limit=1000).runs
         messages = Counter(id[0] for id in self._got.keys() - earlier if isinstance(id, tuple))
@@ -114,10 +118,14 @@ class Deliveries:
     def _note_owed(self):
         model, board = self._model, self._model.boards[self._board]
         rules, now = board.rules, model.now()
-        for window, period in set(board.news):  # A new calendar can end one again. They share an event.
-            if window in rules["windows"]:
+        # A new calendar can end one again. They share an event.
+        for window, period in {*board.news, *board.inherited_news}:
+            if _has_period(rules, window, period):
                 self._owed["finished", window, period] += 1
+            else:
+                self._dead_owed += 1
         board.news.clear()
+        board.inherited_news.clear()
         zones = {rules["timezone"]} | (model.zones if rules["local_days"] else set())
         days = [now.date() - back * DAY for back in range(-1, 10)]
         due = [(zone, start_of(day, zone, self._at)) for zone in sorted(zones) for day in days]
@@ -126,8 +134,8 @@ class Deliveries:
             self._covered = now
             if now - instant <= _EXPIRES and (period := self._period_at(board, instant, zone)):
                 ranking = Ranking(model, self._board, rules["windows"][0], period, public=True)
-                for player in ranking.unranked:
-                    entry = ranking.by_player.get(player) or ranking.unranked[player]
+                for player in ranking.playing:
+                    entry = ranking.by_player.get(player) or ranking.playing[player]
                     if board.zone(model.players[player].timezone) == zone and entry["score"] is not None:
                         among_friends = ranking.friends(KEY, player, limit=0, offset=0)["me"] or {}
                         told = player, entry["score"], entry.get("rank"), among_friends.get("rank")
@@ -153,13 +161,17 @@ class Deliveries:
     def _check_revised(self):
         """Every revised period must get an event. Changes may share one, and an extra one does no harm."""
         board = self._model.boards[self._board]
-        missing = [each for each in board.revised - self._revised if each[0] in board.rules["windows"]]
+        missing = [each for each in board.revised - self._revised if _has_period(board.rules, *each)]
         same("revisions never told", sorted(missing), [])
         board.revised.clear()
         self._revised.clear()
 
     def _note_got(self, id, *content):
         same(f"a repeat of {id}", content, self._got.setdefault(id, content))
+
+
+def _has_period(rules, window, name):
+    return window in rules["windows"] and (window != "season" or name in (it.name for it in seasons(rules)))
 
 
 def _listed(counts):

@@ -2,28 +2,18 @@
 
 from datetime import timedelta
 from functools import partial
-from random import Random
 
 from laurels.api.members import RemoveMember, SetMember
 from tests.model import changes, choices
 from tests.model.periods import SCHEDULED_AROUND
-from tests.model.simulation import STEPS, Simulation, random_faults, simulation_of
+from tests.model.simulation import STEPS, Simulation
 
 SCHEDULES = [{"cron": "30 2 * * 0,3,5", "hours": 40}, {"cron": "0 6,18 * * 0,1,6", "hours": 12}]
 
 
-def simulate_events(deploy, seed):
-    with simulation_of(deploy, seed, kind=EventSimulation) as life:
-        life.machine.storage.plan(random_faults(Random(life.random.random())))
-        life.begin(delivering=life.random.random() < 0.3)
-        if life.random.random() < 0.3:
-            life.machine.add_follower()
-        life.run(life.random.choice([30, 40, 80]))
-        life.end()
-
-
 class EventSimulation(Simulation):
     steps = STEPS | {
+        "correct": 8,
         "join": 8,
         "leave": 6,
         "disqualify": 4,
@@ -31,8 +21,9 @@ class EventSimulation(Simulation):
         "change_terms": 3,
         "change_team": 12,
     }
+    lengths, share_delivering = (30, 40, 80), 0.3
     starts = (SCHEDULED_AROUND,)
-    changes_amid_work = ("join", "leave", "leave", "disqualify", "disqualify", "change_team")
+    changes_amid_work = ("correct", "join", "leave", "leave", "disqualify", "disqualify", "change_team")
 
     def make_board(self, name, **given):
         random = self.random
@@ -64,10 +55,6 @@ class EventSimulation(Simulation):
         rules["schedule"] = self.model.boards[name].rules["schedule"] and self.random.choice(SCHEDULES)
         changed = dict(choices.some(self.random, list(rules.items()), 1, 2))
         self.set_board(name, rewrite=self.random.random() < 0.8, **changed)
-
-    def step_back(self, name):
-        self.keep_house()  # A backdated team may announce a period, which the model does not predict.
-        super().step_back(name)
 
     def freeze(self, name):
         hours = self.random.choice([None, None, -30, -1, 0, 0, 2])

@@ -30,7 +30,9 @@ def check_final(deployment, model, where):
         now.teams[attr] = [(team.rank, team.segment, team.score) for team in teams]
         if board.roster.members or board.roster.former:
             teams = deployment.call(Segments, attr=attr, combine="mean", **where).entries
-            now.teams[f"mean of {attr}"] = [(team.rank, team.segment, team.score) for team in teams]
+            now.teams[f"ranks by mean of {attr}"] = [(team.rank, team.segment) for team in teams]
+            # Raising `decimals` shows more digits of the same mean.
+            now.teams[f"mean of {attr} at {board.rules['decimals']}"] = [team.score for team in teams]
     if then := model.readings.get(key):
         if now.revision < then.revision or (now.revision > then.revision and now.acts == then.acts):
             raise Disagreement(f"The revision of {key} went from {then.revision} to {now.revision}.")

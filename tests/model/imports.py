@@ -35,7 +35,7 @@ def alone(life, name, *, replace=False, size=None):
         return not (all(refused) if skip_bad else any(refused))
 
     def ask_model():
-        outcomes = _store_all(deepcopy(model), name, rows, replace)
+        outcomes = _store_all(model.copy(), name, rows, replace)
         return _store_all(model, name, rows, replace) if is_stored(outcomes) else outcomes
 
     def compare(got, outcomes):
@@ -212,6 +212,8 @@ class _ScoreImport(_Import):
             if twin := new.find(report.player, report.id):
                 first_status = self._statuses.get(report, "held" if report.was_held else "counted")
                 if report.status != first_status and twin.status != "void":
+                    was_approved = report.was_held and report.status_before_void == "counted"
+                    twin.status_before_void = "counted" if was_approved else twin.status
                     twin.status = report.status
             elif report not in self._statuses:
                 report.sequence = naive.next_sequence()  # It comes after all of the file's rows.
@@ -219,6 +221,7 @@ class _ScoreImport(_Import):
                 new.ever_stored.append(report)
                 if not report.backfill:
                     new.last_cutoff = max(new.last_cutoff, report.cutoff)
+        new.inherited_news = old.inherited_news + old.news
         self._model.boards[self._name], new.revised, self.is_published = new, set(), True
 
 
@@ -239,6 +242,7 @@ def _scored(board, rows):
 
 
 def _empty_copy(model, board):
+    board.announce(model.now())  # The copy announces only what finishes later.
     copy = naive.Board()
     model.give_rules(copy, board.rules)
     return copy
@@ -256,6 +260,7 @@ def _store_all(model, name, rows, replace):
     outcomes = [_submit(model, name, sent, board=target) for sent in rows]
     if replace:
         model.note_finishes()
-        target.roster = model.boards[name].roster
+        old = model.boards[name]
+        target.roster, target.inherited_news = old.roster, old.inherited_news + old.news
         model.boards[name], target.revised = target, set()
     return outcomes

@@ -11,6 +11,7 @@ from laurels.dispatch import Service
 from laurels.features.imports import staging
 from laurels.features.scores.submissions import Submission
 from laurels.features.scores.submit import replies
+from laurels.rules.times import moment
 from laurels.store.upkeep import housekeeper, snapshots
 
 
@@ -65,6 +66,11 @@ def abandon(deployment):
 def unfinished_boards(deployment):
     """The numbers of those that an import has not published, or a deletion has not purged."""
     return sorted(deployment.replica.state.catalog.staged | deployment.replica.state.catalog.dropped)
+
+
+def finished_through(deployment, name):
+    board = deployment.service.store.reader.find_board(name)
+    return board and moment(board.announced)
 
 
 def chunks_in_use(deployment):

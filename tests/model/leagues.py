@@ -9,11 +9,9 @@ from datetime import timedelta
 from fractions import Fraction
 from functools import partial
 from math import ceil, floor
-from random import Random
 
 from laurels.api.leagues import GetLeague
 from laurels.api.members import SetMember
-from laurels.rules.times import micros
 from laurels.rules.viewers import TRUSTED
 from tests.clock import Clock
 from tests.model import changes, choices, imports
@@ -22,7 +20,7 @@ from tests.model.compare import agree
 from tests.model.events import EventSimulation
 from tests.model.naive import LONG_AGO, Model, Refused
 from tests.model.periods import periods_holding
-from tests.model.simulation import STEPS, random_faults, simulation_of
+from tests.model.simulation import STEPS
 
 STEP_OF = {"promote": 1, "stay": 0, "demote": -1}
 # The league's days stay as they are, and the model's tiers are not those of a group.
@@ -196,16 +194,9 @@ class WatchedClock(Clock):
             self.model.follow_clock()
 
 
-def simulate_leagues(deploy, seed):
-    with simulation_of(deploy, seed, kind=LeagueSimulation, players=12) as life:
-        life.machine.storage.plan(random_faults(Random(life.random.random())))
-        life.begin(delivering=False)
-        life.run(life.random.choice([40, 40, 80]))
-        life.end()
-
-
 class LeagueSimulation(EventSimulation):
     steps = STEPS | {
+        "correct": 4,
         "play": 15,
         "next_day": 12,
         "report_early": 3,
@@ -215,7 +206,8 @@ class LeagueSimulation(EventSimulation):
         "leave": 2,
         "disqualify": 3,
     }
-    starts = choices.STARTS
+    starts, lengths, player_counts = choices.STARTS, (40, 40, 80), (12,)
+    share_delivering = share_followed = 0
     changes_amid_work = ("play", "ask_league", "assign", "leave", "disqualify")
 
     def __init__(self, *arguments, **options):
@@ -236,14 +228,6 @@ class LeagueSimulation(EventSimulation):
     def some_rules(self, name):
         return {rule: value for rule, value in super().some_rules(name).items() if rule not in NOT_CHANGED}
 
-    def questions(self):
-        """Seating may log a day's finish, which the model does not predict. It shows while commits fail."""
-        for name, board in self.model.boards.items():
-            stored = self.deployment.service.store.reader.find_board(name)
-            if stored and stored.announced >= micros(self._today(name).start):
-                board.announce(self.model.now())
-        return super().questions()
-
     def _some_league(self):
         size = self.random.choice([2, 3, 4, 4, 7])
         promote = self.random.randint(1, size // 2)
@@ -253,6 +237,13 @@ class LeagueSimulation(EventSimulation):
 
     def change_league(self, name):
         self.set_board(name, league=self._some_league())
+
+    def step_back(self, name):
+        self.keep_house()  # The model has seated and moved players by this time, so the engine must see it.
+        super().step_back(name)
+
+    def recount(self, name):
+        super().recount(name, without=["deletion"])  # The change would then make a board with no league.
 
     def replace(self, name):
         self.load(name)
@@ -283,6 +274,8 @@ class LeagueSimulation(EventSimulation):
         self.request(SetMember, ask_model, persists=True, board=name, **fields)
 
     def ask_league(self, name, players=None):
+        if not (self.deployment.replica.writable or self.actor.is_acting):
+            self.keep_house()  # After a failed commit, a read seats no early reporters.
         old = [str(period.first_day) for period in self.model.boards[name].ladder.groups]
         for player in players or choices.some(self.random, self.players, 2, 4):
             for period in ("current", self.random.choice(["previous", *old])):

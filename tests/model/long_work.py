@@ -3,6 +3,7 @@
 import io
 import tempfile
 from contextlib import closing, suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from tests.model.compare import Disagreement, agree, plain, replied, same
 from tests.model.facts import engine_facts, model_facts
 from tests.model.machine import Failed
 from tests.model.naive import Refused
+from tests.model.periods import DAY
 
 
 def recount(life, name, script, **changes):
@@ -54,14 +56,14 @@ def compaction(life, script=None, *, in_background=False):
     """The background may put a board off, and a fault may stop it. So the log says how far each board got."""
     model, deployment, gone, reply = life.model, life.deployment, {}, None
     due = sorted(name for name, board in model.boards.items() if retention.has_work(board, model.now()))
-    rules_before = [board.rules for board in model.boards.values()]
+    rules_before, asked_at = [board.rules for board in model.boards.values()], model.now()
 
     def follow(committed):
         for event in committed:
             if isinstance(event, events.Compacting):
                 board = model.boards[name := life.actor.board_names[event.board]]
                 same(f"whether {name} has anything to compact", True, retention.has_work(board, model.now()))
-                retention.begin(board, model.now())
+                retention.begin(board, model.now(), asked_at, date(1970, 1, 1) + event.horizon * DAY)
             elif isinstance(event, events.Compacted):
                 name = life.actor.board_names[event.board]
                 gone[name] = retention.publish(model, name)

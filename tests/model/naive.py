@@ -1,9 +1,12 @@
 """The model: what each write should do, worked out in plain lists. It shares no code with the engine."""
 
+import pickle
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
-from itertools import count
+from functools import cache
+from itertools import count, takewhile
 from math import inf
 
 import msgspec
@@ -35,7 +38,12 @@ def listed(value):
 
 
 def four_numbers(tiebreak):
-    return tuple(map(Fraction, [*listed(tiebreak), 0, 0, 0, 0][:4]))
+    return _four_numbers(*listed(tiebreak))
+
+
+@cache
+def _four_numbers(*numbers):
+    return tuple(map(Fraction, [*numbers, 0, 0, 0, 0][:4]))
 
 
 def has_rewards(tiers):
@@ -83,6 +91,7 @@ class Report:
     status: str
     untimed: bool
     was_held: bool = False
+    status_before_void: str | None = None
     is_gone: bool = False  # compacted
     gone_in: str | None = None  # the first window when it was compacted
     left_at: datetime | None = None  # when its player next left the board
@@ -109,7 +118,7 @@ class Report:
         return self.left_at is not None and not period.ended_by(self.left_at)
 
     def late_for(self, period):
-        return not self.backfill and period.ended_by(self.cutoff)
+        return period.ended_by(self.cutoff)
 
 
 @dataclass
@@ -119,6 +128,7 @@ class Board:
     ever_stored: list = field(default_factory=list)
     last_cutoff: datetime = LONG_AGO
     announced: datetime = LONG_AGO
+    inherited_news: list = field(default_factory=list)  # of the boards that it replaced
     news: list = field(
         default_factory=list
     )  # (window, period) of each finished period that is owed a webhook
@@ -213,9 +223,9 @@ class Board:
         """Periods that have ended by this instant are finished."""
         return max(self.last_cutoff, now - timedelta(seconds=self.grace()))
 
-    def announce(self, now):
+    def announce(self, now, through=FOR_EVER):
         """A period that has been announced stays finished, even if the clock steps back."""
-        after, cutoff = self.announced, self.cutoff(now)
+        after, cutoff = self.announced, min(self.cutoff(now), through)
         for window in self.rules["windows"]:
             for period in periods_ending(self.rules, window, after, cutoff):
                 self.news.append((window, period.name))
@@ -300,8 +310,9 @@ class Board:
             return True
         old = {season.name: season for season in seasons(self.rules)}
         for season in set(seasons(rules)) - set(old.values()):
-            firsts, lasts = zip(*(day_range(rules, each) for each in (season, old[season.name])), strict=True)
-            only_its_end_moves = season.start == old[season.name].start and min(lasts) >= self.horizon
+            was = old.get(season.name)
+            firsts, lasts = zip(*(day_range(rules, each) for each in (season, was or season)), strict=True)
+            only_its_end_moves = was and season.start == was.start and min(lasts) >= self.horizon
             if min(firsts) < self.horizon and not only_its_end_moves:
                 return True
         return False
@@ -347,7 +358,7 @@ class Model:
         self.clock = clock
         self.boards = {}
         self.players = {}
-        self.last_stamp = self.last_attr_change = LONG_AGO
+        self.last_stamp = self.last_commit = self.last_attr_change = LONG_AGO
         self.zones = set()  # every time zone that any player has had
         self.erased_ids = set()  # of reports
         self.erased = {}  # the players, under names that no request can give
@@ -355,6 +366,12 @@ class Model:
         self.staged = None  # the board that an import is filling
         self.acts = 0  # of moderators
         self.readings = {}  # of finished periods; see finality.py
+
+    def copy(self):
+        """One that shares only the clock. Pickling is several times as quick as `deepcopy`."""
+        twin = copy(self)
+        vars(twin).update(pickle.loads(pickle.dumps(vars(self) | {"clock": None})), clock=self.clock)
+        return twin
 
     def anyone(self, name):
         return self.players.get(name) or self.erased[name]
@@ -426,12 +443,17 @@ class Model:
         for board in self.boards.values():
             board.announce(self.now())
 
+    def begin_commit(self):
+        """The `now` of its reports."""
+        self.last_commit = self.last_stamp
+        return self.now()
+
     def submit(self, name, sent, imported=False, now=None, board=None, checked_by=None):
         """The status, and the stored report. Reports of one commit share a `now`, but not a stamp.
 
         `checked_by` is a board with the rules that an import was accepted under. Its limits on scores apply.
         """
-        board, now = board or self.boards[name], now or self.now()
+        board, now = board or self.boards[name], now or self.begin_commit()
         limits = checked_by or board
         if original := board.find(sent["player"], sent["id"]):
             compared = ("score", "metrics", "at", "outcome", "part")
@@ -450,7 +472,7 @@ class Model:
             sent=sent | ({"backfill": True} if imported else {}),
             score=round(exact, rules["decimals"]),
             received=stamp,
-            cutoff=board.cutoff(now),
+            cutoff=LONG_AGO if imported or sent.get("backfill") else board.cutoff(now),
             zone=self.players.get(sent["player"], Player()).timezone,
             status="counted",
             untimed=imported and "at" not in sent,
@@ -495,7 +517,12 @@ class Model:
         if after >= now or team == player.attr(attr, after):
             return
         for board in self.boards.values():
-            for _, period in board.finished_periods_of(name, now):
+            # A report of this same commit has not yet put the player in a finished period.
+            earlier = {
+                field: [each for each in getattr(board, field) if each.received <= self.last_commit]
+                for field in ("reports", "ever_stored")
+            }
+            for _, period in replace(board, **earlier).finished_periods_of(name, now):
                 if period.end > at if attr in board.rules["teams"] else period.end == after:
                     return
         player.attr_changes += [(at, attr, team), (after, attr, player.attr(attr, after + MICROSECOND))]
@@ -524,7 +551,7 @@ class Model:
             yield "invalid_time"
         if rules["max_per_hour"] and not report.backfill:
             live = [r for r in board.reports if r.player == report.player and not r.backfill]
-            recent = [r for r in live if r.received > report.received - timedelta(hours=1)]
+            recent = [r for r in live if r.received > now - timedelta(hours=1)]
             if len(recent) >= rules["max_per_hour"]:
                 yield "rate_limited"
 
@@ -547,11 +574,40 @@ class Model:
         report.status = status
         return report
 
+    def correct(self, name, player, report_id, **right):
+        board, now = self.boards[name], self.now()
+        if (old := board.find(player, report_id)) is None:
+            raise Refused("report_not_found")
+        if board.is_past_keeping(old, now):
+            raise Refused("compacted")
+        ids = (f"{report_id}~fix{number if number > 1 else ''}" for number in count(1))
+        earlier = list(takewhile(bool, (board.find(player, id) for id in ids)))
+        if old.status == "void" and earlier and right.items() <= earlier[-1].sent.items():
+            return earlier[-1]
+        new_id = f"{report_id}~fix{len(earlier) + 1 if earlier else ''}"
+        sent = {field: value for field, value in old.sent.items() if field not in ("name", "attrs")} | right
+        sent |= {"id": new_id, "backfill": True}
+        if not old.untimed:
+            sent.setdefault("at", old.received.isoformat())
+        exact = board.weighed(sent["metrics"]) if "metrics" in sent else Fraction(sent["score"])
+        new = Report(sent, exact, old.received, old.cutoff, old.zone, "counted", old.untimed)
+        codes = list(self._faults(board, board.rules, new, exact, now))
+        if codes := codes + ["conflict"] * (old.status == "void" or old.left_at is not None):
+            raise Refused(*codes)
+        self.review(name, player, report_id, "void")
+        board.reports.append(new)
+        board.ever_stored.append(new)
+        board.note_revised(new, now)
+        return new
+
     def restore(self, name, player, report_id):
         report = self.boards[name].find(player, report_id)
         if report.status == "void":
             if self.boards[name].is_past_keeping(report, self.now()):
                 raise Refused("compacted")
+            live = (r.id for r in self.boards[name].reports if r.player == player and r.status != "void")
+            if report_id.partition("~")[0] in (id.partition("~")[0] for id in live):  # Another version of it.
+                raise Refused("conflict")
             if not self.boards[name].has_attempt_for(report):
                 raise Refused("no_attempts_left")
             report.status, report.was_held = report.status_before_void, True  # Approving it is now a retry.

@@ -21,8 +21,9 @@ def has_work(board, now):
     )
 
 
-def begin(board, now):
-    board.begun = horizon_of(board, now)
+def begin(board, now, asked_at, horizon):
+    """The engine's `horizon` may be that of any time since it was asked."""
+    board.begun = min(max(horizon, horizon_of(board, asked_at)), horizon_of(board, now))
     board.announce(now)
     board.last_cutoff = board.cutoff(now)
 

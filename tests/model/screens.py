@@ -21,7 +21,7 @@ def check_screens(comparison, name, window, periods, player):
         own = comparison.ranking(name, window, "current", None, False, player)
     except Refused:  # No season has begun.
         return
-    named = [each for each in current.top(KEY, 100, 0)["entries"] if each.get("rank") and each["player"]]
+    named = [each for each in current.top(KEY, 100, 0)["entries"] if each["player"]]
     expected = [each for each in named if (each["name"] or "").startswith("Name 1")][:20]
     same(f"search of {where}", call(Search, q="1 nam", **where).entries, expected)
     expected = [own.rank(KEY, player=player) | {"board": name}] if player in own.unranked else []

@@ -58,6 +58,9 @@ class Awards:
             periods = filter(None, (self._period(book, key) for key in book.pending))
             board.first_day_needed = min((day_range(board.rules, it)[1] for it in periods), default=date.max)
 
+    def is_pending(self, name, key):
+        return key in self._books[name].pending
+
     def waiting(self, name):
         """The finished periods of the board's first window that have yet to settle, and had rewards."""
         book = self._books[name]

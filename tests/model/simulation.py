@@ -58,16 +58,16 @@ STEPS = {
 }
 
 
-def simulate(deploy, seed, *, faults=True):
+def simulate(deploy, seed, kind=None, *, faults=True):
     """Returns the faults that struck, by kind."""
-    with simulation_of(deploy, seed) as life:
+    with simulation_of(deploy, seed, kind) as life:
         if faults:
             life.machine.storage.plan(random_faults(Random(life.random.random())))
         # The delivery queue assumes that no time is before 1970.
-        life.begin(delivering=life.random.random() < 0.45 and life.clock().year > 1970)
-        if life.random.random() < 0.3:
+        life.begin(delivering=life.random.random() < life.share_delivering and life.clock().year > 1970)
+        if life.random.random() < life.share_followed:
             life.machine.add_follower()
-        life.run(life.random.choice([20, 30, 30, 40, 40, 100]))
+        life.run(life.random.choice(life.lengths))
         life.end()
     return life.machine.storage.strikes
 
@@ -97,6 +97,8 @@ def simulation_of(deploy, seed, kind=None, **options):
 
 class Simulation(Writes):
     steps, starts, changes_amid_work = STEPS, choices.STARTS, ()
+    lengths, player_counts = (20, 30, 30, 40, 40, 100), (4, 4, 12, 12, 12, 40)
+    share_delivering, share_followed = 0.45, 0.3  # of the seeds
 
     def __init__(self, deploy, seed, monkeypatch, players=None):
         self.random = random = Random(seed)
@@ -111,7 +113,7 @@ class Simulation(Writes):
         self.machine = Machine(deploy, self.clock, random, monkeypatch, self.note)
         self.deployment = self.machine.deployment
         self.model = Model(self.clock)
-        self.players = choices.PLAYERS[: players or random.choice([4, 4, 12, 12, 12, 40])]
+        self.players = choices.PLAYERS[: players or random.choice(self.player_counts)]
         self.ids = (f"r{number}" for number in count())
         self.deliveries, self.board_names = None, []
         self.actor = SecondActor(self)
@@ -165,8 +167,15 @@ class Simulation(Writes):
     def note(self, *what):
         self.history.append(f"  {self.clock():%Y-%m-%dT%H:%M:%S} {' '.join(map(str, what))}")
 
-    def questions(self):
-        return Questions(self.deployment, self.model, self.random, self.players)
+    def _follow_finishes(self):
+        """Seating a player, dating an attribute or importing may log a finish. It must be one that is due."""
+        for name, board in self.model.boards.items():
+            if through := internals.finished_through(self.deployment, name):
+                board.announce(self.model.now(), through)
+
+    def questions(self, deployment=None):
+        self._follow_finishes()
+        return Questions(deployment or self.deployment, self.model, self.random, self.players)
 
     def pass_time(self, name):
         board = self.model.boards[name]
@@ -178,6 +187,7 @@ class Simulation(Writes):
             self.clock.advance(hours=self.random.choice([1, 1, 3, 7, 7, 24, 24, 24 * 4]))
 
     def step_back(self, name):
+        self._follow_finishes()
         self.clock.advance(seconds=-self.random.choice([1, 60, 90 * 60, 26 * 3600]))
 
     def keep_house(self, name=None):
@@ -212,10 +222,10 @@ class Simulation(Writes):
     def load_friends(self, name):
         imports.of_friends(self, changes.random_script(self, name, also=["friends"] * 8))
 
-    def recount(self, name):
+    def recount(self, name, without=()):
         rules = self.some_rules(name)
         rules.pop("decimals", None)  # The actor may raise them meanwhile, and the model never lowers them.
-        long_work.recount(self, name, changes.random_script(self, name), **rules)
+        long_work.recount(self, name, changes.random_script(self, name, without=without), **rules)
 
     def purge(self, name):
         long_work.purge(self, name, changes.random_script(self, name))
@@ -236,7 +246,7 @@ class Simulation(Writes):
     def ask_follower(self, name):
         if self.machine.follower:
             self.note("ask_follower")
-            Questions(self.machine.follower, self.model, self.random, self.players).ask_some(name)
+            self.questions(self.machine.follower).ask_some(name)
 
     def deliver(self, name):
         if self.deliveries:

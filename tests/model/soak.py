@@ -1,6 +1,7 @@
 """Run many seeds of the simulation on every core, with the kernels' bounds checks on."""
 
 import argparse
+import gc
 import logging
 import multiprocessing
 import os
@@ -11,11 +12,24 @@ import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from tests.model.bounds import checking_bounds
 
 _PROGRESS_SECONDS = 10
+KINDS = {
+    "core": "tests.model.simulation:Simulation",
+    "events": "tests.model.events:EventSimulation",
+    "leagues": "tests.model.leagues:LeagueSimulation",
+    "awards": "tests.model.awards:AwardSimulation",
+    "league-awards": "tests.model.awards:LeagueAwardSimulation",
+}
+# Their number shares no factor with ten, so that each kind gets seeds that keep the real sizes.
+_TURNS = [*KINDS, "core", "events"]
+# The faults are injected, so a real disk would only cost time.
+_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 def seed_range(text):
@@ -26,32 +40,40 @@ def seed_range(text):
     return seeds
 
 
-def run_seed(seed):
+def kind_of(seed, chosen):
+    return chosen or _TURNS[seed % len(_TURNS)]
+
+
+def run_seed(seed, kind=None):
     """The faults that struck it, and the account of its failure if it failed."""
     # Imported in the workers alone, which start with the bounds checks on.
     from tests.deployment import Deployment
     from tests.model.simulation import simulate
 
     logging.disable()  # The engine rightly warns of each fault.
-    with tempfile.TemporaryDirectory(prefix="laurels-soak-") as folder:
+    gc.collect()
+    gc.freeze()  # Numba's objects are many, and live on.
+    gc.set_threshold(20_000)
+    with tempfile.TemporaryDirectory(prefix="laurels-soak-", dir=_MEMORY) as folder:
+        deploy = partial(Deployment, Path(folder) / "data")
         try:
-            return simulate(lambda clock: Deployment(Path(folder) / "data", clock), seed).total(), None
+            return simulate(deploy, seed, resolve_name(KINDS[kind_of(seed, kind)])).total(), None
         except Exception:
             return 0, traceback.format_exc()
 
 
-def soak(seeds, jobs):
+def soak(seeds, jobs, kind):
     os.environ.update(checking_bounds())
     counts, failed, began, shown = Counter(), [], time.monotonic(), 0
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
         try:
-            for seed, (faults, failure) in zip(seeds, pool.map(run_seed, seeds), strict=True):
+            results = pool.map(partial(run_seed, kind=kind), seeds)
+            for seed, (faults, failure) in zip(seeds, results, strict=True):
                 counts.update(seeds=1, faults=faults)
                 if failure:
                     failed.append(seed)
-                    print(
-                        f"{failure}Seed {seed} failed. Replay it with: make soak SEEDS={seed}\n", flush=True
-                    )
+                    replay = f"make soak SEEDS={seed} KIND={kind_of(seed, kind)}"
+                    print(f"{failure}Seed {seed} failed. Replay it with: {replay}\n", flush=True)
                 seconds = time.monotonic() - began
                 if seconds - shown >= _PROGRESS_SECONDS or seed == seeds[-1]:
                     rate, shown = counts["seeds"] / seconds, seconds
@@ -70,8 +92,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", type=seed_range, help="one seed, or FIRST:STOP")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes; by default one a core")
+    parser.add_argument("--kind", choices=KINDS, help="one simulation; by default they take turns")
     arguments = parser.parse_args()
-    if failed := soak(arguments.seeds, arguments.jobs):
+    if failed := soak(arguments.seeds, arguments.jobs, arguments.kind):
         sys.exit(f"Failed seeds: {' '.join(map(str, failed))}")
 
 

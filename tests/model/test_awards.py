@@ -13,9 +13,10 @@ from laurels.features.awards import settling
 from laurels.store import Item
 from tests.clock import Clock
 from tests.deployment import shrink
-from tests.model.awards import AwardSimulation, LeagueAwardSimulation, simulate_awards
+from tests.model.awards import AwardSimulation, LeagueAwardSimulation
 from tests.model.every_step import strike_every_step
 from tests.model.machine import Machine
+from tests.model.simulation import simulate
 from tests.model.soak import seed_range
 from tests.model.storage import Fault
 
@@ -34,7 +35,7 @@ RULES = {
 )
 @pytest.mark.parametrize("kind", [AwardSimulation, LeagueAwardSimulation])
 def test_every_answer_agrees_with_the_model(seed, kind, deploy):
-    simulate_awards(deploy, seed, kind)
+    simulate(deploy, seed, kind)
 
 
 def fall_due(life):

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from tests.model.events import EventSimulation, simulate_events
+from tests.model.events import EventSimulation
 from tests.model.every_step import strike_every_step
+from tests.model.simulation import simulate
 from tests.model.soak import seed_range
 from tests.model.storage import Fault
 
@@ -25,7 +26,7 @@ OPERATIONS = {
     + [("postgres+valkey", seed) for seed in SEEDS if seed % 20 == 2],
 )
 def test_every_answer_agrees_with_the_model(seed, deploy):
-    simulate_events(deploy, seed)
+    simulate(deploy, seed, EventSimulation)
 
 
 @pytest.mark.parametrize("back_end", ["sqlite"])

@@ -6,7 +6,8 @@ import pytest
 
 from tests.model import long_work
 from tests.model.every_step import strike_every_step
-from tests.model.leagues import LeagueSimulation, simulate_leagues
+from tests.model.leagues import LeagueSimulation
+from tests.model.simulation import simulate
 from tests.model.soak import seed_range
 from tests.model.storage import Fault
 
@@ -51,7 +52,7 @@ CASES += [(operation, Fault.FAILURE) for operation in OPERATIONS if operation.st
     + [("postgres+valkey", seed) for seed in SEEDS if seed % 20 == 2],
 )
 def test_every_answer_agrees_with_the_model(seed, deploy):
-    simulate_leagues(deploy, seed)
+    simulate(deploy, seed, LeagueSimulation)
 
 
 @pytest.mark.parametrize("back_end", ["sqlite"])

@@ -218,13 +218,21 @@ RACE_BUGS = {
     ),
 }
 PLANTERS = BUGS | {bug: planter for bug, (planter, *_) in CRASH_BUGS.items()}
+# Few seeds find these, so one that does is tried first. If it stops finding its bug, the test is only slower.
+LIKELY_SEEDS = {
+    "a step back reopens a period": 17,
+    "compaction forgets whom it dropped": 11,
+    "a finished period changes under one revision": 22,
+    "a digest is marked done before it is queued": 21,
+    "a message sent again has a new id": 138,
+}
 
 
 @pytest.mark.parametrize("bug", PLANTERS)
 def test_random_seeds_find_a_planted_bug(bug, deploy, monkeypatch):
     PLANTERS[bug](monkeypatch)
     with pytest.raises(Disagreement):
-        for seed in range(300):
+        for seed in sorted(range(300), key=lambda each: each != LIKELY_SEEDS.get(bug)):
             simulate(deploy, seed)
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from laurels.api.boards import DeleteBoard, SetBoard
 from laurels.api.errors import Error
 from laurels.api.players import ChangeFriends, ErasePlayer, SetFriends, SetPlayer
-from laurels.api.reports import Approve, Submit, SubmitBatch, SubmitTogether, Unvoid, Void
+from laurels.api.reports import Approve, Correct, Submit, SubmitBatch, SubmitTogether, Unvoid, Void
 from tests.model import calls, choices, internals
 from tests.model.answers import is_uncounted, late_windows, place_in_tie, stored
 from tests.model.choices import some
@@ -140,10 +140,12 @@ class Writes:
     def can_send(self, name, sent):
         """A stored report can be sent again under any rules. Any other must fit the present ones."""
         board = self.model.boards[name]
+        return self.fits(board, sent) or "outcome" in sent or board.find(sent["player"], sent["id"])
+
+    def fits(self, board, sent):
         needs = [board.rules["weights"], board.rules["tiebreak"], board.rules["sum_over"] == "part"]
         fits = [bool(need) for need in needs] == [field in sent for field in ("metrics", "tiebreak", "part")]
-        fits &= len(listed(board.rules["tiebreak"])) == len(listed(sent.get("tiebreak")))
-        return fits or "outcome" in sent or board.find(sent["player"], sent["id"])
+        return fits and len(listed(board.rules["tiebreak"])) == len(listed(sent.get("tiebreak")))
 
     def several_reports(self, name):
         reports = [self.new_report(name) for _ in range(self.random.choice([2, 5, 15]))]
@@ -153,7 +155,7 @@ class Writes:
 
     def model_outcomes(self, name, reports, **how):
         """Yields each report's status and stored form, or its refusal."""
-        now = self.model.now()
+        now = self.model.begin_commit()
         for sent in reports:
             try:
                 yield self.model.submit(name, sent, now=now, **how)
@@ -239,6 +241,14 @@ class Writes:
         if voided and self.random.random() < 0.3:
             return self.restore(name, self.random.choice(voided))
         self.review_report(name, report, self.random.random() < (0.7 if report.status == "held" else 0.1))
+
+    def correct(self, name):
+        model, board = self.model, self.model.boards[name]
+        if reports := [each for each in board.reports if not each.outcome and self.fits(board, each.sent)]:
+            old, number = self.random.choice(reports), self.random.randint(-2, 5)
+            right = {"metrics": {"likes": number}} if old.metrics else {"score": number}
+            ask_model = lambda: stored(board, model.correct(name, old.player, old.id, **right))  # noqa: E731
+            self.request(Correct, ask_model, board=name, player=old.player, id=old.id, **right)
 
     def restore(self, name, report):
         model, board = self.model, self.model.boards[name]

@@ -17,10 +17,7 @@ WRITES = ["Edit", "Remove", "Edit friends"]
         ("admin", [*WRITES, "Disqualify", "Correct", "Void"], ["Boards", "Import"]),
     ],
 )
-def test_a_key_is_offered_only_what_it_can_do(
-    page, console, site, new_board, db, refusals, role, buttons, menu
-):
-    refusals.update({403, 422})
+def test_a_key_is_offered_only_what_it_can_do(page, console, site, new_board, db, role, buttons, menu):
     board = new_board({f"seen-by-{role}": 1})
     key = db.create_key(role, boards=[board.name]).key
     console(key=key, view="player", board=board.name, player=f"seen-by-{role}")

@@ -107,7 +107,7 @@ def test_a_search_by_keyboard_finds_a_player_among_their_neighbours(page, visit,
     press(page, "Lower →")
     expect(names(page).first).to_have_text("p11")
     field(page, "Name or id").fill("Hidden")
-    expect(page.get_by_text("Nobody ranked here matches")).to_be_visible()
+    expect(page.get_by_text("Nobody here matches")).to_be_visible()
     refusals.add(404)
     visit(board, "player=p2")
     expect(page.get_by_text("Nobody with the id “p2” is ranked here")).to_be_visible()
@@ -230,7 +230,7 @@ def test_a_race_shows_times_and_pages_on_to_those_who_did_not_finish(page, visit
     race.submit("quitter", outcome="DNF")
     visit(race, "limit=1")
     expect(scores(page)).to_have_text(["1:02:0340.5"])
-    expect(page.get_by_role("link", name="Owls+70+")).to_contain_text("1:02:03.00")
+    expect(page.get_by_role("link", name="Owls+70+").locator("b")).to_have_text("1:02:03")
     press(page, "Lower →")
     expect(scores(page)).to_have_text(["DNF"])
     visit(race)
@@ -272,6 +272,24 @@ def test_a_name_is_found_as_it_is_typed_and_namesakes_are_told_apart(page, visit
     names(page).last.click()
     expect(page.locator(".summary")).to_contain_text("#10 of")
     expect(page.locator(".summary")).to_be_in_viewport(ratio=1)
+
+
+def test_a_runner_is_found_behind_better_names_among_many_namesakes_and_without_a_rank(
+    page, visit, new_board, refusals
+):
+    refusals.add(404)
+    board = new_board()
+    names_in_order = ["Li Nan"] * 30 + ["Li Na"] * 25
+    board.submit_many(
+        {"player": f"li-{at}", "score": -at, "name": name} for at, name in enumerate(names_in_order)
+    )
+    board.submit("li-out", outcome="DNF", name="Li Na")
+    visit(board)
+    field(page, "Name or id").fill("li na")
+    expect(page.get_by_role("option").first).to_contain_text("#31")
+    press(page, "Show more")
+    page.get_by_role("option", name="li-out").click()
+    expect(page.locator(".summary b")).to_have_text("DNF")
 
 
 def test_a_stalled_connection_is_noticed_and_made_again(page, visit, new_board, site):

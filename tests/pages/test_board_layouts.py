@@ -199,7 +199,9 @@ def test_axe_finds_nothing_from_a_phone_to_a_projector(page, visit, full_board, 
     check(PROJECTOR)
 
 
-def test_firefox_follows_a_board_and_finds_a_player(site, full_board, tmp_path):
+def test_firefox_follows_a_board_finds_a_player_and_corrects_a_score_in_the_console(
+    site, full_board, tmp_path
+):
     tab_key, enter_key = "\ue004", "\ue007"
     with firefox_tab(shutil.which("firefox-esr") or missing_browser("firefox-esr"), tmp_path) as tab:
         tab.goto(f"{site.url}/b/{full_board.name}")
@@ -215,4 +217,17 @@ def test_firefox_follows_a_board_and_finds_a_player(site, full_board, tmp_path):
             "document.querySelector('#top table').getBoundingClientRect().bottom / innerHeight"
         )
         assert 0.9 < bottom <= 1
+
+        tab.goto(f"{site.url}/#view=player&board={full_board.name}&player=full-11")
+        tab.wait_for("#sign-in", "Open the console")
+        tab.type(f"{site.key}{enter_key}")
+        tab.wait_for(".figures", "0:01.00")
+        tab.evaluate("document.querySelector('[aria-label=Reports] .actions button').click()")
+        tab.wait_for("dialog", "Correct this score")
+        tab.evaluate("document.querySelector('dialog input').select()")
+        tab.type(f"0:02.50{enter_key}")
+        tab.wait_for(".figures", "0:02.50")
+        for view, text in [("league", "Promotion zone"), ("rules", "Save rules"), ("new", "A timed event")]:
+            tab.evaluate(f"location.hash = 'view={view}&board={full_board.name}'")
+            tab.wait_for("main", text)
         assert not tab.errors

@@ -66,15 +66,19 @@ def test_players_are_put_in_teams_renamed_and_given_friends(page, console, new_b
 def test_a_leagues_groups_are_listed_and_a_player_is_moved(page, console, new_board):
     league = {"size": 2, "divisions": ["bronze", "silver"], "promote": 1}
     board = new_board({"l-ada": 3, "l-bo": 2, "l-cy": 1}, windows=["yearly"], league=league)
+    board.set_member("l-idle", division="silver")
+    board.submit("l-idle", outcome="DNS")
     console(view="league", board=board.name)
+    expect(page.locator(".groups h2").first).to_have_text("silver, group 3")
+    field(page, "Division").select_option("bronze")
     expect(page.locator(".groups h2")).to_have_text(["bronze, group 1", "bronze, group 2"])
-    expect(page.get_by_role("row", name="l-ada")).to_contain_text("Up")
+    expect(page.get_by_role("row", name="l-ada").get_by_label("Promotion zone")).to_be_visible()
     page.get_by_role("link", name="l-bo").click()
     press(page, "Change division")
-    field(page, "Division").select_option("silver")
+    field(page.get_by_role("dialog"), "Division").select_option("silver")
     confirm(page, "Move")
     toast(page, "next seat is in silver")
-    assert [each.division for each in board.members().members] == ["silver"]
+    assert [each.division for each in board.members().members] == ["silver"] * 2
 
 
 def test_a_period_is_settled_and_its_award_claimed(page, tmp_path):
@@ -83,22 +87,26 @@ def test_a_period_is_settled_and_its_award_claimed(page, tmp_path):
     with laurels.open(tmp_path / "data", clock=lambda: then) as db:
         db.set_board("cup", windows=["daily"], tiers=tiers, settle_after=30 * 86_400).submit("winner", 9)
     with running_server(tmp_path / "data") as server, laurels.connect(server.url, server.key) as db:
-        sign_in(page, server, "view=awards&board=cup")
+        sign_in(page, server, f"view=awards&board=cup&period={then:%F}")
         press(page, "Settle")
         confirm(page, "Settle")
         toast(page, "1 award given.")
-        page.get_by_role("row", name="Finished").get_by_role("link").click()
-        names(page).click()
+        expect(field(page, "Winners")).to_contain_text("Settled")
+        page.get_by_role("link", name="winner").click()
+        field(page, "Unclaimed awards").wait_for()
         press(page, "Claim")
         confirm(page, "Claim")
         toast(page, 'Hand over {"gems":50}')
         assert db.awards("winner").awards == []
+        page.go_back()
+        expect(page.get_by_role("row", name="Claimed")).to_contain_text("winner")
         page.close()
 
 
 def test_a_freeze_hides_later_scores_until_it_is_lifted(page, console, new_board, site):
     board = new_board({"early": 1})
     console(view="standings", board=board.name)
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=1))  # This laptop's clock is wrong.
     press(page, "Freeze")
     confirm(page, "Freeze")
     toast(page, "The freeze is set.")
@@ -173,15 +181,24 @@ def test_each_run_shows_its_true_state_and_its_times_name_their_zone(page, conso
         db.delete_digest("states")
 
 
-def test_a_long_silence_of_a_scheduled_digest_is_pointed_out(page, console, new_board, db):
+def test_a_missed_run_is_listed_and_made_up_for(page, tmp_path):
+    then = datetime.now(UTC) - timedelta(hours=30)
     with Receiver() as receiver:
-        at = f"{datetime.now(UTC) + timedelta(hours=12):%H:%M}"
-        db.set_digest("silent", board=new_board().name, channel=receiver.channel, at=at)
-    counts = {"total": 1, "sent": 1, "dead": 0, "skipped": 0}
-    run = {"id": "r", "period": "all", "state": "done", "scheduled": True, "started": "2020-01-01T22:00:00Z"}
-    page.route("**/silent/runs*", lambda route: route.fulfill(json={"runs": [run | counts]}))
-    console(view="digest", name="silent")
-    expect(page.get_by_text("No scheduled run has started since Jan 1, 2020, 22:00 (UTC)")).to_be_visible()
+        with laurels.open(tmp_path / "data", clock=lambda: then) as db:
+            db.set_board("steps", windows=["daily"]).submit("ada", 1)
+            due = then + timedelta(hours=12)
+            db.set_digest("nightly", board="steps", channel=receiver.channel, at=f"{due:%H:%M}")
+        with running_server(tmp_path / "data") as server, laurels.connect(server.url, server.key) as db:
+            db.board("steps").submit("ada", 5, at=due, backfill=True)
+            sign_in(page, server, "view=digest&name=nightly")
+            missed = page.get_by_role("row", name="Missed")
+            expect(missed).to_contain_text(f"{due:%H:%M} (UTC)")
+            press(missed, "Send")
+            expect(field(page, "Period")).to_have_value(f"{due:%F}")
+            confirm(page, "Send")
+            expect(page.get_by_text("Done", exact=True)).to_be_visible()
+            assert [message["score"] for message in receiver.messages] == [5]
+            page.close()
 
 
 def test_each_view_fits_a_phone_and_passes_axe(page, console, site, new_board, refusals):
@@ -196,7 +213,8 @@ def test_each_view_fits_a_phone_and_passes_axe(page, console, site, new_board, r
     console(view="review", board=board.name)
     field(page, "Held reports").wait_for()
     faults = []
-    for view in ["review", "players", "player", "teams", "league", "awards", "audit", "games", "webhooks"]:
+    views = "boards standings review players player teams league awards audit games webhooks keys digest-form"
+    for view in views.split():
         page.goto(f"{site.url}/#view={view}&board={board.name}&player=axe-6")
         page.reload()
         page.locator("main:not([inert]) h1").wait_for()

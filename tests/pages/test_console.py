@@ -88,7 +88,7 @@ def test_a_key_is_shown_once_and_works_until_it_is_revoked(page, console, site):
 
 
 def test_a_digest_is_made_previewed_and_sent_and_its_dead_letters_replayed(
-    page, console, new_board, refusals
+    page, console, new_board, db, refusals
 ):
     refusals.add(404)
     board = new_board({"ada": 1200, "bo": 5})
@@ -97,17 +97,18 @@ def test_a_digest_is_made_previewed_and_sent_and_its_dead_letters_replayed(
         unfold(page, "Delivery")
         for label, text in {
             "Name": "recap",
-            "Board": board.name,
             "Text": "<b>{score:,}</b> is number {rank}",
             "URL": receiver.url,
             "Secret": receiver.secret,
             "Attempts": "1",
         }.items():
             field(page, label).fill(text)
+        field(page, "Board").select_option(board.name)
+        field(page, "Friday").check()
         press(page, "Save digest")
         press(page, "Preview")
         expect(page.locator("blockquote", has_text="To ada")).to_contain_text("<b>1,200</b> is number 1")
-        assert not receiver.attempts
+        assert not receiver.attempts and db.digest("recap").on == ["friday"]
 
         page.get_by_role("link", name="Edit").click()
         field(page, "Text").fill("Number {rank}")

@@ -64,6 +64,7 @@ def test_a_board_is_made_given_a_score_and_deleted(page, console, site, refusals
 
     page.goto(f"{site.url}/#view=rules&board=laps")
     press(page, "Delete board")
+    expect(page.get_by_role("dialog")).to_contain_text("Its 1 report and all its standings go with it")
     confirm(page, "Delete")
     expect(page).to_have_title("Boards · Laurels")
     assert rules_of(site, "laps")["code"] == "board_not_found"
@@ -180,6 +181,8 @@ def test_a_race_is_set_up_and_scored_in_the_console(page, console, new_board):
             field(page, label).fill(text)
         press(page, "Add score")
         expect(names(page).last).to_have_text(fields["Player"])
+        expect(field(page, "Player")).to_be_focused()
+    expect(page.locator(".chart .x small")).to_have_text(["1:23", "1:23"])
     expect(scores(page)).to_have_text(["1:2312", "DNF"])
     page.get_by_role("link", name="quitter").click()
     expect(page.get_by_role("row").filter(has_text="counted")).to_contain_text("DNF")

@@ -1,5 +1,6 @@
 """The exported page."""
 
+import io
 from decimal import Decimal
 
 import pytest
@@ -54,3 +55,42 @@ def test_an_export_names_its_window_and_shows_a_race_with_gaps(page, new_board, 
     expect(page.locator("hgroup p")).to_contain_text("Fastest first")
     expect(page.locator(".score")).to_have_text(["Time", "29:59.5", "31:02.0", "DNF"])
     expect(page.locator(".gap")).to_have_text(["Gap", "", "+1:02.5", ""])
+
+
+def test_an_export_has_the_rounds_metrics_and_attributes_of_the_public_page(page, new_board, tmp_path):
+    golf, file = new_board(sum_over="part", order="asc", show=["club", "avatar"]), tmp_path / "board.html"
+    for player, part, score in [
+        ("a", "R2", 70),
+        ("a", "R10", 71),
+        ("b", "R2", 72),
+        ("b", "R10", 72),
+        ("c", "R2", 60),
+    ]:
+        golf.submit(f"golfer-{player}", score, part=part, attrs={"club": HOSTILE_NAMES[0], "avatar": "a.png"})
+    golf.export(file)
+    page.goto(file.as_uri())
+    expect(page.locator("th")).to_have_text(["Rank", "Player", "club", "R2", "R10", "Score", "Gap"])
+    expect(page.locator("td.detail")).to_have_text(["70", "71", "72", "72", "60", "\u2013"])
+    expect(page.locator("td.gap")).to_have_text(["", "+3", ""])
+    expect(page.locator("td.attribute")).to_have_text([HOSTILE_NAMES[0]] * 3)
+    league = new_board(weights={"won": 3, "drawn": 1}, keep="sum")
+    league.submit("reds", metrics={"won": 2})
+    league.export(file)
+    page.goto(file.as_uri())
+    expect(page.locator("td.detail, td.score")).to_have_text(["2", "0", "6"])
+
+
+def test_an_export_shows_moves_since_the_last_period_but_not_of_the_anonymous(page, new_board, db, tmp_path):
+    board, file = new_board(windows=["daily"]), tmp_path / "board.html"
+    days = {
+        "2020-01-01": ["m-a", "m-b", "m-c", "m-shy"],
+        "2020-01-05": ["m-c", "m-b", "m-a", "m-new", "m-shy"],
+    }
+    rows = (f"{player},{-place},{day}\n" for day, order in days.items() for place, player in enumerate(order))
+    board.import_file(io.BytesIO(f"player,score,date\n{''.join(rows)}".encode()))
+    db.set_player("m-shy", visibility="anonymous")
+    board.export(file, period="2020-01-05")
+    page.goto(file.as_uri())
+    expect(page.locator("td.movement")).to_have_text(["▲ 2", "\u2013", "▼ 2", "new", ""])
+    board.export(file, period="2020-01-01")
+    assert 'class="movement"' not in file.read_text()

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+import laurels
 from tests.features.digests.doubles.receiver import Receiver
 from tests.pages.looking import confirm, field, lose_next_reply, press
 
@@ -61,7 +62,7 @@ def test_a_digest_whose_reply_was_lost_is_sent_once(page, console, new_board, db
         assert len(db.digest_runs("once").runs) == len(receiver.messages) == 1
 
 
-def test_a_key_whose_reply_was_lost_is_not_made_twice(page, console, db, refusals):
+def test_a_key_whose_reply_was_lost_is_not_made_twice(page, console, site, db, refusals):
     refusals.add("ERR_FAILED")
     console(view="keys")
     lose_next_reply(page, "POST", "/v1/keys")
@@ -69,5 +70,5 @@ def test_a_key_whose_reply_was_lost_is_not_made_twice(page, console, db, refusal
     press(page, "Create key")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     press(page, "Create key")
-    expect(page.get_by_role("row", name="made once")).to_be_visible()
-    assert [key.name for key in db.keys().keys].count("made once") == 1
+    with laurels.connect(site.url, field(page, "The new key").input_value()) as made:
+        assert [key.id for key in db.keys().keys if key.name == "made once"] == [made.own_key().id]

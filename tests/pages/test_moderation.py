@@ -32,8 +32,12 @@ def test_players_are_found_by_name_and_the_banned_are_listed(page, console, new_
     for player, score, name in [("z1", 3, "Zoë Quill"), ("z2", 2, "Zoe Quill"), ("z3", 1, "Zoe Quill Jr")]:
         board.submit(player, score, name=name)
     db.set_player("z3", banned=True)
+    board.set_member("z4")
+    db.set_player("z4", name="Zoe Quillfeather")
+    new_board().submit("z5", 1, name="Zoe Quill")
     console(view="players", board=board.name, q="zoe quill")
-    expect(field(page, "Found").locator("td small")).to_have_text(["z1", "z2", "z3"])
+    expect(field(page, "Found").locator("td small")).to_have_text(["z1", "z2", "z3", "z4"])
+    expect(field(page, "Found").locator(".tag")).to_have_text(["Banned", "Not ranked"])
     press(field(page, "Banned and disqualified").get_by_role("row", name="z3"), "Lift ban")
     expect(page.get_by_text("The ban is lifted.")).to_be_visible()
     assert board.rank("z3").rank == 3
@@ -66,7 +70,7 @@ def test_a_score_is_corrected_once_even_if_a_reply_is_lost(page, console, new_bo
     expect(page.get_by_role("alert")).to_contain_text("500")
     assert board.rank("typo").score == 12
 
-    lose_next_reply(page, "POST", "/scores")
+    lose_next_reply(page, "POST", "/correct")
     field(page, "Score").fill("120")
     confirm(page, "Correct")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
@@ -88,7 +92,7 @@ def test_a_score_is_corrected_once_even_if_a_reply_is_lost(page, console, new_bo
             "59:00",
             3540,
         ),
-        ({"weights": {"goals": 3, "saves": 1}}, {"metrics": {"goals": 2}}, "goals", "2", "4", 12),
+        ({"weights": {"goals": 3, "saves": 1}}, {"metrics": {"goals": 2}}, "Goals", "2", "4", 12),
         (
             {"sum_over": "part", "tiebreak": "asc"},
             {"score": 5, "part": "round 1", "tiebreak": 7},
@@ -111,6 +115,17 @@ def test_a_correction_is_typed_as_the_board_takes_scores(
     confirm(page, "Correct")
     expect(page.get_by_text("The score is corrected.")).to_be_visible()
     assert (board.rank("typo").score, board.rank("typo").tiebreak) == (score, report.get("tiebreak"))
+
+
+def test_a_score_is_added_from_its_metrics_with_a_name_and_a_past_day(page, console, new_board):
+    board = new_board(weights={"wins": 3, "draws": 1}, keep="sum", windows=["all", "daily"])
+    console(view="standings", board=board.name)
+    typed = {"Player": "owls", "Name": "The Owls", "Wins": "2", "Draws": "1", "When": "2020-06-01T15:00"}
+    for label, text in typed.items():
+        field(page, label).fill(text)
+    press(page, "Add score")
+    expect(names(page)).to_have_text(["The Owls"])
+    assert board.rank("owls", window="daily", period="2020-06-01").score == 7
 
 
 def test_a_compacted_period_shows_its_leaders(page, tmp_path, refusals):

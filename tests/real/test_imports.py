@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
@@ -51,8 +52,8 @@ def imported(world, rows, *, replace):
 class Upload:
     """An import over HTTP, followed through its lines of progress."""
 
-    def __init__(self, call, path, body):
-        headers = call.pool.headers | {"Accept": "application/x-ndjson"}
+    def __init__(self, call, path, body, more_headers=None):
+        headers = call.pool.headers | {"Accept": "application/x-ndjson"} | (more_headers or {})
         self.reply = call.pool.request("POST", path, body=body, headers=headers, preload_content=False)
         assert self.reply.status == 200, self.reply.data
         self._lines, self.line = map(json.loads, self._text_lines()), {"stage": None}
@@ -90,6 +91,37 @@ def test_changes_during_a_replacing_import_stand(laurels, rows, file, folder):
         changed = pl.DataFrame({"player": [KNOWN, "ada"], "score": [rows["score"][0], PLAYERS]})
         changed = changed.with_columns(name=pl.Series(["Renamed", None]))
         oracle.check_board(call, "world", oracle.bests(pl.concat([changed, rows[2:]])))
+        server.kill()
+
+
+def test_one_upload_serves_each_question_and_the_import_while_scores_arrive(
+    laurels, world, rows, file, folder
+):
+    with laurels.serving(folder) as server:
+        call, query, body, given = server.admin, {"dry_run": True}, file.read_bytes(), []
+
+        def send():
+            upload = Upload(
+                call, f"/v1/boards/world/import?{urlencode(query).lower()}", body, {"Upload-Id": "a"}
+            )
+            call.ok("POST", "/v1/boards/world/scores", {"player": "ada", "score": PLAYERS})
+            return upload.end()
+
+        while "error" in (line := send()):
+            answers = line["error"]["question"]["answers"]
+            (answer,) = (each for each in answers if {"add", "rename"} & {*each.get("options", ())})
+            query, body = query | answer["options"], b""
+            given.append(answer["label"])
+        assert "They are the same people" in given
+        query["dry_run"] = False
+        assert send()["result"]["counted"] == rows.height
+        ada = pl.DataFrame({"player": ["ada"], "score": [PLAYERS]})
+        oracle.check_board(
+            call,
+            "world",
+            oracle.bests(pl.concat([imported(world, rows, replace=False), ada], how="diagonal")),
+        )
+        assert not list(folder.glob("uploads/*"))
         server.kill()
 
 

@@ -139,3 +139,16 @@ if not os.fork():
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_kernel_compiles_after_the_working_directory_is_deleted(tmp_path):
+    (gone := tmp_path / "gone").mkdir()
+    program = """
+import os, numpy as np
+from laurels.index.attributes import Attribute
+os.rmdir(os.getcwd())
+print(Attribute((1, 2)).ends_of(np.array([5]), np.array([0]), ["FR"]).size)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    done = subprocess.run([sys.executable, "-c", program], cwd=gone, env=environment, capture_output=True)
+    assert done.stdout.strip() == b"1", done.stderr

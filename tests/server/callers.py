@@ -11,7 +11,7 @@ def refusal(reply):
     """The status and code of a reply, which must be a whole problem document."""
     assert reply.headers["content-type"] == "application/problem+json", reply.text
     problem = reply.json()
-    assert set(problem) == {"type", "title", "status", "code", "detail"}
+    assert set(problem) - {"question"} == {"type", "title", "status", "code", "detail"}
     assert problem["status"] == reply.status_code
     return reply.status_code, problem["code"]
 
@@ -22,10 +22,3 @@ def opened(server, request_line, *headers):
     lines = [f"{request_line} HTTP/1.1", "host: test", f"authorization: Bearer {server.key}", *headers]
     connection.sendall("\r\n".join([*lines, "", ""]).encode())
     return connection
-
-
-def scope(method, target, key=None):
-    """For calling the application without a client, which would wait for the whole reply."""
-    path, _, query = target.encode().partition(b"?")
-    headers = [(b"authorization", f"Bearer {key}".encode())] if key else []
-    return {"type": "http", "method": method, "raw_path": path, "query_string": query, "headers": headers}

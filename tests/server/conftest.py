@@ -10,6 +10,7 @@ import pytest
 from laurels.dispatch import Service
 from laurels.server.app import App
 from tests.server.callers import bearer
+from tests.server.in_memory import client_of
 from tests.servers import running_server
 
 _board_numbers = count()
@@ -59,7 +60,7 @@ class Local:
         self.run = runner.run
         self.app = App()
         self.app.open(service, [self.KEY])
-        self._client = httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://local")
+        self._client = client_of(self.app)
 
     def send(self, method, path, key=KEY, **options):
         headers = (bearer(key) if key else {}) | options.pop("headers", {})

@@ -81,6 +81,11 @@ MAY_CALL = {
     | ELSEWHERE
     | {"ada's token elsewhere", "ada's token elsewhere, open"},
     "POST /v1/players/{player}/awards/{id}/claim": WRITERS | ELSEWHERE,
+    f"GET {BOARD}/awards": READERS,
+    f"GET {BOARD}/groups": READERS,
+    f"POST {BOARD}/players/{{player}}/scores/{{id}}/correct": BOARD_ADMINS,
+    "GET /v1/players": READERS | ELSEWHERE,
+    "GET /v1/key": READERS | ELSEWHERE,
     f"POST {BOARD}/settle": BOARD_ADMINS,
     "POST /v1/friends/import": ADMINS,
     "POST /v1/keys": ADMINS,

@@ -153,4 +153,4 @@ def test_a_caller_who_reads_no_replies_is_not_answered_further_and_is_dropped(lo
             for _ in range(1000):
                 wire.send(request("GET /openapi.json") * 1000)
 
-    assert local.app.router.find("GET", ["", "openapi.json"]).tally.statuses[200] < 500
+    assert local.app.router.find(b"GET", ["", "openapi.json"]).counters.statuses[200] < 500

@@ -167,7 +167,8 @@ def test_a_games_key_gets_the_answers_of_a_server_with_no_other_game_and_changes
                 assert RANDOM.sub("", reply.text) == RANDOM.sub("", expected.text), sent
     assert all_of_theirs(local, theirs) == before
     assert all(
-        issubclass(each.request, InGame) or "board" in each.path or "scores" in each.path for each in answered
+        issubclass(each.request, InGame) or "board" in each.path or each.path in ("/v1/scores", "/v1/key")
+        for each in answered
     )
     assert len(answered) > len(served_operations()) / 2
     assert refusal(local("GET", "/metrics", keys[local][0])) == (403, "forbidden")
@@ -190,7 +191,7 @@ def test_a_limited_key_reads_and_changes_nothing_outside_its_boards(local, game)
             assert "HUSH" not in reply.text and "Tokyo" not in reply.text, (sent, reply.text)
             assert reply.status_code not in (422, 500), (sent, reply.text)
             assert has_joined or "Name of 1002" not in reply.text, sent
-            assert not reply.is_success or re.search("/(boards|players|scores)", sent.path), sent
+            assert not reply.is_success or re.search("/(boards|players|scores|key$)", sent.path), sent
             if board != "level-1" and "{board}" in operation.path:
                 keyless = local(sent.method, sent.path, None, **sent.options)
                 assert reply.status_code == 403 or reply.text == keyless.text, sent
@@ -282,6 +283,38 @@ def test_a_limited_key_sees_friends_only_as_its_boards_show_them(local, limited)
     local.ok("POST", "/v1/boards/b/scores", player="1001", score=1)
     assert local.ok("GET", route, limited)["total"] == 2
     assert local.ok("GET", "/v1/players/1001/friends", limited)["friends"] == ["bo"]
+
+
+def test_a_limited_key_lists_only_its_own_players_and_knows_its_reach(local, limited):
+    def listed(query):
+        found = local.ok("GET", f"/v1/players?{query}", limited)["players"]
+        return [(each["player"], each["attrs"], each["devices"]) for each in found]
+
+    assert listed("q=ada") == listed("q=1001") == listed("") == []
+    local.ok("POST", "/v1/boards/b/scores", player="1001", score=1)
+    assert listed("q=ada") == listed("board=b") == [("1001", {"clan": "red"}, [])]
+    for query in ("board=a", "banned=true"):
+        assert refusal(local("GET", f"/v1/players?{query}", limited)) == (403, "forbidden")
+    own = local.ok("GET", "/v1/key", limited)
+    assert own == {
+        "id": local.ok("GET", "/v1/keys")["keys"][-1]["id"],
+        "role": "write",
+        "boards": ["b"],
+        "game": None,
+    }
+    assert refusal(local("GET", "/v1/key", None)) == (401, "unauthorized")
+
+
+def test_a_repeated_request_makes_one_key_and_shows_its_secret_once(local):
+    wanted = {"role": "read", "name": "mat", "request_id": "r1"}
+    first, second = (local.ok("POST", "/v1/keys", **wanted) for _ in range(2))
+    assert second == first | {"key": None}
+    assert refusal(local("POST", "/v1/keys", json=wanted | {"role": "admin"})) == (409, "conflict")
+    assert local.ok("POST", "/v1/keys", **wanted, game="chess")["key"]
+    assert local.ok("GET", "/v1/key", first["key"])["role"] == "read"
+    local.ok("DELETE", f"/v1/keys/{first['id']}")
+    assert local.ok("POST", "/v1/keys", **wanted)["id"] != first["id"]
+    assert refusal(local("GET", "/v1/key", first["key"])) == (401, "unauthorized")
 
 
 def test_a_token_is_for_one_games_player(local):

@@ -11,41 +11,40 @@ from laurels.api.boards import DeleteBoard, SetBoard
 from laurels.api.reports import Submit
 from laurels.dispatch import reads
 from laurels.server import live
-from tests.server.callers import refusal, scope
+from tests.server.callers import refusal
+from tests.server.in_memory import Exchange, raw_request
 
 
 class Listener:
     """Follows a stream of the application in this process."""
 
     def __init__(self, local, query="", key=None):
-        self._local, self._messages = local, asyncio.Queue()
-        self.reading, self.gone = asyncio.Event(), asyncio.Event()
-        self.reading.set()
-
         async def connect():
-            target = scope("GET", f"/v1/boards/b/live?{query}", key)
-            self.task = asyncio.create_task(local.app(target, self._receive, self._send))
-            assert (await self._messages.get())["status"] == 200
+            self.exchange = Exchange(local.app, raw_request("GET", f"/v1/boards/b/live?{query}", key))
+            assert await self.exchange.status == 200
 
+        self._local = local
         local.run(connect())
 
-    async def _receive(self):
-        await self.gone.wait()
-        return {"type": "http.disconnect"}
-
-    async def _send(self, message):
-        await self.reading.wait()
-        self._messages.put_nowait(message)
-
     def next(self):
-        event = self._local.run(asyncio.wait_for(self._messages.get(), 20))["body"]
+        event = self._local.run(asyncio.wait_for(self.exchange.pieces.get(), 20))
         return self.next() if event.startswith(b":") else json.loads(event.partition(b"data: ")[2])
+
+    def leave(self):
+        async def leave():
+            self.exchange.close()
+
+        self._local.run(leave())
 
     def players(self):
         return [entry["player"] for entry in self.next()["entries"]]
 
     def wait_until_ended(self):
-        self._local.run(asyncio.wait_for(self.task, 20))
+        async def ended():
+            while self.exchange.connection in self._local.app.connections:
+                await asyncio.sleep(0.001)
+
+        self._local.run(asyncio.wait_for(ended(), 20))
 
 
 @pytest.fixture
@@ -130,11 +129,11 @@ def test_a_slow_reader_is_dropped_and_holds_up_nobody(local, board, monkeypatch)
     monkeypatch.setattr(live, "SLOW_READER_SECONDS", 0.05)
     slow, quick = Listener(local), Listener(local)
     assert slow.players() == quick.players()
-    slow.reading.clear()
+    slow.exchange.connection.pause_writing()
     local.ok("POST", f"{board}/scores", player="bo", score=5)
     assert quick.players() == ["ada", "bo"]
     slow.wait_until_ended()
-    assert not quick.task.done()
+    assert not quick.exchange.ended.is_set()
 
 
 def test_streams_are_bounded_and_a_closed_one_frees_its_place(local, board, monkeypatch):
@@ -142,7 +141,7 @@ def test_streams_are_bounded_and_a_closed_one_frees_its_place(local, board, monk
     first = Listener(local)
     assert refusal(local("GET", f"{board}/live", None)) == (503, "overloaded")
     assert Listener(local, key=local.KEY).players() == ["ada"]
-    first.gone.set()
+    first.leave()
     first.wait_until_ended()
     assert Listener(local).players() == ["ada"]
 
@@ -166,7 +165,7 @@ def test_a_stream_that_has_ended_is_freed_without_a_collection(local, board):
     try:
         before, listener = streams(), Listener(local)
         assert (listener.players(), streams()) == (["ada"], before + 1)
-        listener.gone.set()
+        listener.leave()
         listener.wait_until_ended()
         local.run(last_visit())
         assert streams() == before

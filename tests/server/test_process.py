@@ -6,6 +6,7 @@ import logging
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from stat import S_IMODE
 
 import httpx
@@ -14,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from laurels.server.app import App
 from laurels.server.logs import JsonLines
+from tests.server import in_memory
 from tests.server.callers import bearer, opened, refusal
 from tests.servers import free_port, running_server
 
@@ -48,6 +50,7 @@ def test_sigterm_finishes_a_request_in_flight_and_a_given_key_stays_off_the_disk
     with running_server(folder, env={"LAURELS_ADMIN_KEY": given}) as server, client_of(server) as admin:
         local_key = json.loads((folder / "server.json").read_text())["key"]
         admin.put("/v1/boards/b").raise_for_status()
+        token = admin.post("/v1/players/ada/token", headers=bearer(local_key)).json()["token"]
         assert not any(given.encode() in file.read_bytes() for file in folder.rglob("*") if file.is_file())
         head = ("POST /v1/boards/b/scores", f"content-length: {len(body)}", "expect: 100-continue")
         with opened(server, *head) as sender, admin.stream("GET", "/v1/boards/b/live") as stream:
@@ -60,6 +63,7 @@ def test_sigterm_finishes_a_request_in_flight_and_a_given_key_stays_off_the_disk
         assert not (folder / "server.json").exists() and not (folder / "admin.key").exists()
     with running_server(folder, port=server.port) as server, client_of(server) as admin:
         assert admin.get("/v1/boards/b/players/ada").json()["score"] == 7
+        assert admin.get("/v1/boards/b/top", headers=bearer(token)).status_code == 200
         for old in (given, local_key):
             assert admin.get("/v1/boards", headers=bearer(old)).status_code == 401
 
@@ -87,12 +91,24 @@ def test_the_demo_is_made_once_and_every_call_that_it_prints_works(tmp_path):
 
 def test_while_loading_the_server_is_alive_but_not_ready():
     async def get(path):
-        return await httpx.AsyncClient(transport=httpx.ASGITransport(App())).get(f"http://local{path}")
+        return await in_memory.client_of(App()).get(path)
 
     assert asyncio.run(get("/healthz")).status_code == 200
     for path in ("/readyz", "/v1/boards"):
         reply = asyncio.run(get(path))
         assert (refusal(reply), reply.headers["retry-after"]) == ((503, "unavailable"), "1")
+
+
+def test_a_request_that_arrives_as_loading_ends_is_not_taken_for_a_wrong_one(local):
+    async def status_after(turns):
+        exchange = in_memory.Exchange(app := App(), in_memory.raw_request("GET", "/v1/boards", local.KEY))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        app.open(local.service, [local.KEY])
+        with closing(app):
+            return await exchange.status
+
+    assert {local.run(status_after(turns)) for turns in range(4)} == {200, 503}
 
 
 def test_the_log_is_json_without_keys_or_players(server, admin, new_board):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from laurels.api.operations import InGame, Request, operation
-from laurels.api.values import Id, Reason, checked_text
+from laurels.api.values import Id, Limit, Offset, Reason, checked_text
 
 
 class Award(Struct):
@@ -39,6 +39,40 @@ class PeriodSettled(Struct):
     groups_waiting: int
 
 
+class Winner(Award):
+    """An award, with its player and what has become of it."""
+
+    player: str
+    name: str | None
+    status: Literal["unclaimed", "claimed", "withdrawn", "expired"]
+
+
+class PeriodAwards(Struct):
+    """A `pending` period has finished, and has yet to settle wholly. `total` counts the awards."""
+
+    board: str
+    period: str
+    state: Literal["open", "pending", "settled", "no_rewards"]
+    total: int
+    awards: list[Winner]
+
+
+SettledPeriod = Annotated[
+    str | None,
+    Meta(description="Of the first window: its name, or a date inside it. Default: the last to finish."),
+]
+
+
+@operation("GET", "/v1/boards/{board}/awards", "read")
+class ListPeriodAwards(Request[PeriodAwards]):
+    """Whether a period has settled, and the awards that it gave, best rank first."""
+
+    board: str
+    period: SettledPeriod = None
+    limit: Limit = 100
+    offset: Offset = 0
+
+
 @operation("GET", "/v1/players/{player}/awards", "own")
 class ListAwards(InGame[Awards]):
     """List a player's unclaimed awards, oldest first."""
@@ -63,8 +97,5 @@ class Settle(Request[PeriodSettled]):
     """Give a finished period's awards now, without waiting for `settle_after`. It is safe to repeat."""
 
     board: str
-    period: Annotated[
-        str | None,
-        Meta(description="Of the first window: its name, or a date inside it. Default: the last to finish."),
-    ] = None
+    period: SettledPeriod = None
     reason: Reason = None

@@ -43,7 +43,8 @@ def encoded(version: int, tables: Iterable[Table]) -> Iterator[bytes]:
 def decoded(file: IO[bytes]) -> tuple[int, Iterator[Table]]:
     """The ledger's format, and its tables. Damage may be raised as late as the end of the last table."""
     if file.read(len(FIRST_LINE)) != FIRST_LINE:
-        raise Error("invalid_file", "This is not a Laurels backup. Give a file that `laurels backup` wrote.")
+        detail = "This is not a Laurels backup. Give a file as `laurels backup` wrote it, not compressed."
+        raise Error("invalid_file", detail)
     bodies = _bodies(file)
     return _as(int, next(bodies, b"")), (_as(Table, body) for body in bodies)
 

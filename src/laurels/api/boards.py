@@ -167,7 +167,8 @@ class Rules(Struct, forbid_unknown_fields=True):
         None
     )
     freeze_at: Annotated[
-        Moment, Meta(description="Callers without a key, and digests, see only earlier reports.")
+        Moment,
+        Meta(description="Callers without a key, and digests, see only earlier reports. It may be `now`."),
     ] = None
     teams: Annotated[
         list[str],

@@ -103,13 +103,14 @@ class Message(Struct, omit_defaults=True):
 class Run(Struct, omit_defaults=True):
     """`total` is an estimate until the run is done; then it is `sent` plus `dead`.
 
-    `error` is the latest failure. A dry run has no `id`, and shows its first `messages`.
+    `error` is the latest failure. A `missed` run was due at `started`, and `error` says why it sent nothing.
+    A dry run has no `id`, and shows its first `messages`.
     """
 
     id: str | None
     digest: str
     period: str
-    state: Literal["running", "done"]
+    state: Literal["running", "done", "missed"]
     total: int
     sent: int
     dead: int

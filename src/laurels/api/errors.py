@@ -1,5 +1,10 @@
 """The one error type, with the table of its stable codes."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from laurels.api.questions import Question
+
 STATUS_OF_CODE = {
     "unauthorized": 401,
     "forbidden": 403,
@@ -49,6 +54,9 @@ STATUS_OF_CODE = {
 
 class Error(Exception):
     """A request that failed. `code` is stable; `detail` names the cause and the remedy."""
+
+    question: "Question | None" = None
+    """For an import that stopped: what it found, and the answers that would let it go on."""
 
     def __init__(self, code: str, detail: str, retry_after_seconds: int | None = None) -> None:
         super().__init__(code, detail, retry_after_seconds)

@@ -1,12 +1,13 @@
-"""Reading a player's group in a league."""
+"""Reading the groups of a league."""
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
+from laurels.api import limits
 from laurels.api.operations import Request, operation
 from laurels.api.standings import Page
-from laurels.api.values import Id
+from laurels.api.values import Id, Offset
 
 
 class LeaguePage(Page):
@@ -31,3 +32,25 @@ class GetLeague(Request[LeaguePage]):
         str, Meta(description="`current`, `previous`, a date inside the period, or its name.")
     ] = "current"
     details: Annotated[bool, Meta(description="Add count, reports, parts and other details.")] = False
+
+
+class LeagueGroups(Struct):
+    """`total` counts the groups. Each is a page whose own `zone` is null."""
+
+    board: str
+    period: str
+    total: int
+    groups: list[LeaguePage]
+
+
+@operation("GET", "/v1/boards/{board}/groups", "read")
+class ListGroups(Request[LeagueGroups]):
+    """The league's groups with their standings: the highest division first, and then by number."""
+
+    board: str
+    period: Annotated[
+        str, Meta(description="`current`, `previous`, a date inside the period, or its name.")
+    ] = "current"
+    division: Annotated[str | None, Meta(description="Only the groups of this division.")] = None
+    limit: Annotated[int, Meta(ge=1, le=limits.LISTED_GROUPS)] = 10
+    offset: Offset = 0

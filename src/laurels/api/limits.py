@@ -23,12 +23,16 @@ PAGE_ENTRIES = 1000
 SPAN = 100
 HISTOGRAM_BUCKETS = 200
 SEARCH_ENTRIES = 20
+# Room for the namesakes of a large race. Anyone may search, so it is less than a page.
+MOST_SEARCH_ENTRIES = 500
 # Ids have no index of their words, so a search in them reads the ranking from the top.
 SEARCHED_IDS = 100_000
 # Each period of a history is read from a file or a ranking of its own.
 HISTORY_PERIODS = 366
 # A league's group is read whole, as one page.
 GROUP_SIZE = 1000
+# Each is listed with all its entries.
+LISTED_GROUPS = 50
 # A seat's division is stored in a byte.
 DIVISIONS = 100
 # A segment of fewer players than this would identify those in it who are anonymous.
@@ -67,6 +71,9 @@ SPREAD_SECONDS = 12 * 3600
 EXPIRES_SECONDS = 7 * 86_400
 # An upload is spooled to the data folder. This is several times a CSV file of 100 million rows.
 UPLOAD_BYTES = 32 * 1024**3
+# Files kept between dry runs: enough for a few people at a preview, and soon gone, since they name players.
+KEPT_UPLOADS = 4
+KEPT_UPLOAD_SECONDS = 600
 # The timeout for a whole JSON body, and for inactivity in an upload or an export.
 BODY_SECONDS = 30
 # The total size of the request bodies in memory at one time.

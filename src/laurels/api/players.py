@@ -8,7 +8,17 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import InGame, MustExist, operation
-from laurels.api.values import Id, Moment, Reason, check_attrs, check_count, checked_text, matching
+from laurels.api.values import (
+    Id,
+    Limit,
+    Moment,
+    Offset,
+    Reason,
+    check_attrs,
+    check_count,
+    checked_text,
+    matching,
+)
 
 LANGUAGE = "language"
 """The attribute that chooses the text of a player's digests."""
@@ -36,6 +46,10 @@ class Player(Struct, omit_defaults=True):
     banned: bool
     visibility: Visibility
     partial: bool = False
+
+
+class Players(Struct):
+    players: list[Player]
 
 
 class FriendList(Struct):
@@ -95,6 +109,22 @@ class GetPlayer(InGame[Player]):
     """Read a player."""
 
     player: Id
+
+
+@operation("GET", "/v1/players", "read")
+class ListPlayers(InGame[Players]):
+    """List a game's players, ranked or not, oldest first. With `q`, an exact id or name comes first."""
+
+    q: Annotated[
+        Annotated[str, Meta(max_length=limits.TEXT_BYTES)] | None,
+        Meta(description="An id, or the starts of a name's words."),
+    ] = None
+    banned: Annotated[bool, Meta(description="Only those who are banned.")] = False
+    board: Annotated[str | None, Meta(description="Only this board's members, and those with a report.")] = (
+        None
+    )
+    limit: Limit = 100
+    offset: Offset = 0
 
 
 @operation("DELETE", "/v1/players/{player}", "admin")

@@ -137,7 +137,11 @@ class BatchResult(Struct):
 
 
 class StoredReport(Struct, omit_defaults=True):
-    """`at` is null for an imported row that had no time, and `score` for an outcome."""
+    """`at` is null for an imported row that had no time, and `score` for an outcome.
+
+    A list of a player's reports adds `late`, the windows that it came too late for, and `uncounted` if it
+    belongs to no period.
+    """
 
     player: str
     id: str
@@ -152,6 +156,8 @@ class StoredReport(Struct, omit_defaults=True):
     meta: Any = None
     backfill: bool = False
     only_window: str | None = None
+    late: list[str] | None = None
+    uncounted: bool = False
 
 
 class StoredReports(Freezable):
@@ -234,3 +240,21 @@ class Approve(Request[StoredReport]):
     player: Id
     id: Id
     reason: Reason = None
+
+
+@operation("POST", "/v1/boards/{board}/players/{player}/scores/{id}/correct", "admin")
+class Correct(Request[StoredReport]):
+    """Void a report and store the right one in its place, in one commit. What is not sent stays as it was."""
+
+    board: str
+    player: Id
+    id: Id
+    score: WrittenScore = None
+    outcome: str | None = None
+    tiebreak: Tiebreak | None = None
+    metrics: dict[str, Score] | None = None
+    reason: Reason = None
+
+    def __post_init__(self) -> None:
+        if (self.score, self.outcome, self.tiebreak, self.metrics) == (None,) * 4:
+            raise Error("invalid", "Send the right `score`, `outcome`, `tiebreak` or `metrics`.")

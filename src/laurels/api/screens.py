@@ -12,7 +12,7 @@ from laurels.api.values import Id, Limit, Score
 
 @operation("GET", "/v1/boards/{board}/search", "public")
 class Search(Read[Page], kw_only=True):
-    """Up to 20 ranked players: the one whose id is `q`, then the best of those whose names match it."""
+    """The player whose id is `q`, then those whose name is `q`, then the best whose names match it."""
 
     q: Annotated[
         str,
@@ -24,6 +24,7 @@ class Search(Read[Page], kw_only=True):
     in_ids: Annotated[
         bool, Meta(description="Among the best 100,000, match the id of a nameless player as a name.")
     ] = False
+    limit: Annotated[int, Meta(ge=1, le=limits.MOST_SEARCH_ENTRIES)] = limits.SEARCH_ENTRIES
 
 
 class PlayerStandings(Struct, omit_defaults=True):

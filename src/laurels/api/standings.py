@@ -238,7 +238,8 @@ class Scoring(Struct):
 class Periods(Freezable):
     """The periods that have reports, newest first, with what a page needs to offer the others.
 
-    `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`.
+    `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`. Only a key
+    gets `reports`: how many the board has stored, void and compacted ones included.
     """
 
     board: str
@@ -252,6 +253,7 @@ class Periods(Freezable):
     scoring: Scoring
     upcoming: PeriodInfo | None = None
     frozen_at: datetime | None = None
+    reports: int | None = None
 
 
 class Read(Request[Reply]):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from laurels.api.operations import InGame, Reply, Request, operation
+from laurels.api.questions import Column, Note, SkippedRow
 from laurels.api.standings import Read
 from laurels.api.values import Reason, Score
 
@@ -30,9 +31,21 @@ Stream = Iterator[bytes]
 """A reply that is sent as it is made."""
 
 
+class NamedStream(Iterator[bytes]):
+    """A stream with a name to save it under."""
+
+    def __init__(self, name: str, chunks: Stream) -> None:
+        self.name, self.chunks = name, chunks
+
+    def __next__(self) -> bytes:
+        return next(self.chunks)
+
+
 def abandon(stream: Stream) -> None:
     """Let go now of what it holds, such as a snapshot of the ledger, rather than when it is collected."""
-    if isinstance(stream, Generator):
+    if isinstance(stream, NamedStream):
+        abandon(stream.chunks)
+    elif isinstance(stream, Generator):
         stream.close()
 
 
@@ -44,12 +57,6 @@ ColumnNames = str | list[str] | None
 Encoding = Annotated[str | None, Meta(description="The text's encoding, if not UTF-8.")]
 Sheet = Annotated[str | None, Meta(description="The sheet of a workbook, or the list in a JSON file.")]
 Verbatim = Annotated[bool, Meta(description="Take ids as written: keep spaces, and let NA be a player.")]
-
-
-class SkippedRow(Struct):
-    line: int
-    code: str
-    detail: str
 
 
 class Mismatch(Struct):
@@ -83,6 +90,7 @@ class Preview(Struct, omit_defaults=True):
 class Imported(Struct):
     """`choices` say how the file was read. `skipped_rows` holds the first of the `skipped`.
 
+    A screen has the same facts in `columns`, `notes` and `rules`, which are those that the file called for.
     Only a `dry_run` has `standings`. Its counts are those that the import would give.
     """
 
@@ -99,6 +107,9 @@ class Imported(Struct):
     ranks: RankCheck | None = None
     dry_run: bool = False
     standings: list[Preview] = []
+    columns: list[Column] = []
+    notes: list[Note] = []
+    rules: dict[str, Any] = {}
 
 
 class FriendsImported(Struct):
@@ -121,17 +132,19 @@ class Import(Upload[Imported]):
     rank: Annotated[str | None, Meta(description="The column of the file's own ranks, to check against.")] = (
         None
     )
+    outcome: Annotated[str | None, Meta(description="The column of statuses, such as DNF.")] = None
     at: Annotated[str | None, Meta(description="The column of times or dates.")] = None
     id: Annotated[str | None, Meta(description="The column of report ids.")] = None
     name: Annotated[
         ColumnNames, Meta(description="The column of players' names. Repeat it to join several.")
     ] = None
-    attr: Annotated[list[str], Meta(description="Columns of player attributes.")] = []
+    attr: Annotated[list[str], Meta(description="Columns of player attributes, to rank within.")] = []
     meta: Annotated[list[str], Meta(description="Columns to show with the kept score.")] = []
     part: Annotated[str | None, Meta(description="The column of parts, for `sum_over: part`.")] = None
     tiebreak_col: Annotated[
         ColumnNames, Meta(description="The column of tiebreaks. Repeat it for up to four.")
     ] = None
+    ignore: Annotated[list[str], Meta(description="Columns not to use, whatever they are called.")] = []
     count: Annotated[bool, Meta(description="Score each row 1.")] = False
     date: Annotated[str | None, Meta(description="The date of rows that have no time.")] = None
     date_format: Annotated[str | None, Meta(description="How dates are spelled, such as %d/%m/%Y.")] = None
@@ -174,3 +187,7 @@ class Export(Read[Stream]):
 
     format: Literal["csv", "json", "jsonl", "html"] = "csv"
     reports: Annotated[bool, Meta(description="Write the reports, in a form that import reads.")] = False
+    bom: Annotated[bool, Meta(description="Start a CSV file with a byte-order mark, for Excel.")] = False
+    table: Annotated[bool, Meta(description="Give a CSV file the page's columns, for people to read.")] = (
+        False
+    )

@@ -49,6 +49,7 @@ Offset = Annotated[int, Meta(ge=0, le=2**62)]
 
 # Lone surrogates are listed too: they have no UTF-8 form to store.
 _FORBIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_SURELY_SHORT = limits.TEXT_BYTES // 4  # A character takes up to four bytes.
 _OUTCOME = re.compile(f"[A-Za-z][A-Za-z0-9]{{,{limits.OUTCOME_CHARACTERS - 1}}}")
 
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
@@ -94,7 +95,7 @@ def matching(pattern: str, expected: str, max_length: int | None = None) -> Meta
 def checked_text(value: Id, field: str) -> str:
     """`value` as an id or a name: 1 to 256 bytes without control characters."""
     text = value if type(value) is str else str(value)
-    if 0 < len(text) <= limits.TEXT_BYTES // 4 and text.isprintable():
+    if text and len(text) <= _SURELY_SHORT and text.isprintable():
         return text
     if not text:
         raise Error("invalid", f"`{field}` is empty. Send at least one character.")

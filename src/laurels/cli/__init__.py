@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError, UnusedCliTokensError
 
 from laurels.api.errors import Error
+from laurels.api.questions import as_flag, detail_of
 from laurels.cli.app import app
 from laurels.cli.passwords import own_arguments
 from laurels.cli.terminal import note
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = " ".join(["laurels", *app.parse_commands(tokens)[0]])
         return _fail(MISUSED, f"{_misuse(error, tokens)} See `{command} --help`.")
     except Error as error:
-        return _fail(REFUSED, f"{error.detail} {HINTS.get(error.code, '')}")
+        return _fail(REFUSED, f"{detail_of(error, as_flag)} {HINTS.get(error.code, '')}")
     except KeyboardInterrupt as interrupt:
         return _fail(INTERRUPTED, " ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]))
     except BrokenPipeError:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from laurels.api.awards import Award
+from laurels.api.awards import Award, Winner
 from laurels.api.standings import columns_of
-from laurels.cli.arguments import BoardName, Game, PlayerId, Reason
+from laurels.cli.arguments import BoardName, Game, Limit, Offset, PlayerId, Reason
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.terminal import counted
@@ -56,3 +56,28 @@ def settle(
     """
     with place.open() as db:
         show_record(db.board(board).settle(period, reason=reason), format)
+
+
+def winners(
+    board: BoardName,
+    /,
+    *,
+    period: str | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Show whether a period has settled, and list its awards, best rank first.
+
+    Args:
+        period: Of the first window: its name, or a date inside it. Default: the last to finish.
+    """
+    with place.open() as db:
+        reply = db.board(board).winners(period, limit=limit, offset=offset)
+    columns = columns_of(Winner, reply.awards)
+    if format == "table":
+        columns = {name: columns[name] for name in ("rank", "player", "name", "tier", "reward", "status")}
+    show(
+        reply, format, columns, f"{board} · {reply.period} ({reply.state}) · {counted(reply.total, 'award')}"
+    )

@@ -107,7 +107,7 @@ def show_board(name: BoardName, /, *, format: Format = "table", place: Place = H
 def delete_board(name: BoardName, /, *, yes: Yes = False, reason: Reason = None, place: Place = HERE) -> None:
     """Delete a board and its reports."""
     with place.open() as db:
-        db.board(name).rules()
-        confirm(f"delete the board {name} and all its reports", yes)
+        reports = db.board(name).periods(1).reports or 0
+        confirm(f"delete the board {name} and its {counted(reports, 'report')}", yes)
         db.delete_board(name, reason=reason)
     say(f"Deleted {name}.")

@@ -77,7 +77,8 @@ def list_digests(*, game: Game = None, format: Format = "table", place: Place = 
     """List the digests."""
     with place.open() as db:
         reply = db.digests(game=game)
-    names = ("name", "board", "at", "next_run", "text")
+    names = ["name", "board", "at", "next_run", "text"]
+    names += ["disabled"] * any(digest.disabled for digest in reply.digests)
     summary = {name: [getattr(digest, name) for digest in reply.digests] for name in names}
     rest = columns_of(Digest, reply.digests) if format == "csv" else {}
     show(reply, format, summary | rest, counted(len(reply.digests), "digest") + " · paused" * reply.paused)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from laurels.api.errors import Error
 from laurels.api.keys import Key, Role
 from laurels.api.standings import columns_of
 from laurels.cli.arguments import Game, Reason
@@ -23,6 +24,7 @@ def create(
     boards: Annotated[list[str] | None, Parameter(metavar="A,B")] = None,
     name: Text = None,
     game: Game = None,
+    request_id: Text = None,
     format: Format = "table",
     reason: Reason = None,
     place: Place = HERE,
@@ -34,20 +36,33 @@ def create(
         boards: The only boards that it may use; level-* is a prefix. Default: all.
         game: The only game that it may see. Default: all.
         name: A label, to know it by later.
+        request_id: Giving it again makes no second key.
     """
     with place.open(create=True) as db:
         reply = db.create_key(
             role,
             boards=None if boards is None else split_at_commas(boards),
             name=name,
+            request_id=request_id,
             reason=reason,
             game=game,
         )
-    if format == "table":
+    if format != "table":
+        show_record(reply, format)
+    elif reply.key is None:
+        raise Error(
+            "conflict", f"That request already made key {reply.id}. If its secret is lost, revoke it."
+        )
+    else:
         say(reply.key)
         note(f"That is {role} key {reply.id}. Keep it now: it is not shown again.")
-    else:
-        show_record(reply, format)
+
+
+@app.command(name="show")
+def show_own(*, format: Format = "table", place: Place = HERE) -> None:
+    """Show the role and reach of the key in use."""
+    with place.open() as db:
+        show_record(db.own_key(), format)
 
 
 @app.command(name="list")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +12,11 @@ from cyclopts import Group, Parameter
 
 from laurels import client
 from laurels.api.errors import Error
-from laurels.cli.terminal import mention_compiling
+from laurels.cli.terminal import mention_compiling, note
 
 DEFAULT_FOLDER = Path("laurels-data")
 LEDGER_FILE = "ledger.db"
+_DATA_FILES = LEDGER_FILE, "cache-only"
 
 
 class ServerFile(msgspec.Struct):
@@ -53,6 +55,8 @@ class Place:
             return server
         if not create:
             self.check_exists()
+        elif self.ledger_url() is None and not self.folder().exists() and sys.stderr.isatty():
+            note(f"Making the data folder {self.folder()}. To use another, give --data.")
         mention_compiling()
         return client.open(self.folder(), ledger=self.ledger_url())
 
@@ -72,7 +76,8 @@ class Place:
         return None
 
     def check_exists(self) -> None:
-        if self.ledger_url() is None and not (self.folder() / LEDGER_FILE).exists():
+        """The cache of a PostgreSQL ledger passes, since opening it says what is missing."""
+        if self.ledger_url() is None and not any((self.folder() / name).exists() for name in _DATA_FILES):
             raise Error(
                 "not_found",
                 f"There is no Laurels data in {self.folder()}. Say where it is with --data or --url, "

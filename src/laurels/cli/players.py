@@ -5,15 +5,16 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from laurels.api.errors import Error
-from laurels.api.players import Visibility
+from laurels.api.players import Player, Visibility
+from laurels.api.standings import columns_of
 from laurels.api.values import parsed_json
-from laurels.cli.arguments import Game, PlayerId, Reason
+from laurels.cli.arguments import Game, Limit, Offset, PlayerId, Reason
 from laurels.cli.output import Format, show, show_record
 from laurels.cli.place import HERE, Place
 from laurels.cli.reports import Pairs, Text, attribute_changes
 from laurels.cli.terminal import Yes, confirm, counted, note, say
 
-app = App(name="player", help="Set, show, ban and erase players; their friends and tokens.")
+app = App(name="player", help="Set, find, ban and erase players; their friends and tokens.")
 
 Ids = Annotated[list[str] | None, Parameter(metavar="ID", consume_multiple=True)]
 
@@ -73,6 +74,33 @@ def show_player(
         show_record(db.player(player, game=game), format)
 
 
+@app.command(name="list")
+def list_players(
+    q: Annotated[str | None, Parameter(name="TEXT", help="An id, or the starts of a name's words.")] = None,
+    /,
+    *,
+    banned: bool = False,
+    board: Text = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    game: Game = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """List or find players, whether or not they are ranked.
+
+    Args:
+        banned: Only those who are banned.
+        board: Only this board's members, and those with a report.
+    """
+    with place.open() as db:
+        reply = db.players(q, banned=banned, board=board, limit=limit, offset=offset, game=game)
+    columns = columns_of(Player, reply.players)
+    if format == "table":
+        columns = {name: columns[name] for name in ("player", "name", "banned", "visibility")}
+    show(reply, format, columns, counted(len(reply.players), "player"))
+
+
 @app.command
 def erase(
     player: PlayerId, /, *, game: Game = None, yes: Yes = False, reason: Reason = None, place: Place = HERE
@@ -80,7 +108,7 @@ def erase(
     """Remove a player from storage, boards and friend lists. Finished periods keep an anonymous entry."""
     with place.open() as db:
         db.player(player, game=game)
-        confirm(f"erase {player} and all their scores", yes)
+        confirm(f"erase {player}, leaving only anonymous entries in finished periods", yes)
         db.erase_player(player, reason=reason, game=game)
     say(f"Erased {player}.")
 

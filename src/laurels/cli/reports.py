@@ -69,12 +69,11 @@ def submit(
         if_reports: Store it only if the player has this many reports, as rank --details shows.
     """
     fields: dict[str, Any] = {
-        "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
         "meta": None if meta is None else parsed_json(meta, "--meta"),
         "passed": passed,
         "if_reports": if_reports,
         "attrs": attribute_changes(attr) if attr else None,
-        "tiebreak": tiebreak and one_or_list(split_at_commas(tiebreak)),
+        **_numbers(tiebreak, metrics),
     }
     with place.open() as db:
         reply = db.board(board).submit(
@@ -201,6 +200,40 @@ def unvoid(
     """Undo a void."""
     with place.open() as db:
         show_record(db.board(board).restore(player, id, reason=reason), format)
+
+
+def correct(
+    board: BoardName,
+    player: PlayerId,
+    id: ReportId,
+    score: Annotated[str | None, ScoreText] = None,
+    /,
+    *,
+    outcome: Text = None,
+    tiebreak: Annotated[list[str] | None, Parameter(metavar="N")] = None,
+    metrics: Pairs = None,
+    reason: Reason = None,
+    format: Format = "table",
+    place: Place = HERE,
+) -> None:
+    """Void a report and store the right one in its place. What is not given stays as it was.
+
+    Args:
+        score: A number, 1:23.4 or 70%.
+        outcome: In place of a score, such as DNF.
+        tiebreak: The second number, on a board that has one. Several take commas.
+        metrics: All of them: likes=4,replies=1
+    """
+    fields: dict[str, Any] = {"outcome": outcome, **_numbers(tiebreak, metrics)}
+    with place.open() as db:
+        show_record(db.board(board).correct(player, id, score, reason=reason, **fields), format)
+
+
+def _numbers(tiebreak: list[str] | None, metrics: list[str] | None) -> dict[str, Any]:
+    return {
+        "tiebreak": tiebreak and one_or_list(split_at_commas(tiebreak)),
+        "metrics": pairs(split_at_commas(metrics), "--metrics") if metrics else None,
+    }
 
 
 def attribute_changes(texts: list[str]) -> dict[str, str | None]:

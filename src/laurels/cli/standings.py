@@ -56,7 +56,7 @@ def rank(
     with place.open() as db:
         standing = db.board(board).rank(player, approx=approx, **given(scope))
         if standing is None:
-            remedy = "Check the id, or try --window or --period."
+            remedy = "Check the id, --window and --period, and whether they are banned or disqualified."
             with suppress(Error):  # A public board's rules need a key, though its ranks do not.
                 if (rules := db.board(board).rules()).retain_days:
                     remedy += f" A period past its `retain_days` keeps only its best {rules.history:,}."
@@ -198,14 +198,15 @@ def search(
     q: Annotated[str, Parameter(name="TEXT", help="An id, or the starts of a name's words.")],
     /,
     *,
+    limit: Annotated[int, Parameter(help="How many, up to 500.")] = 20,
     in_ids: Annotated[bool, Parameter(help="Match the id of a nameless player as a name.")] = False,
     scope: ScopeFlags = CURRENT,
     format: Format = "table",
     place: Place = HERE,
 ) -> None:
-    """Find ranked players by id or name."""
+    """Find a ranking's players by id or name."""
     with place.open() as db:
-        _show_page(db.board(board).search(q, in_ids=in_ids, **given(scope)), scope, format)
+        _show_page(db.board(board).search(q, limit, in_ids=in_ids, **given(scope)), scope, format)
 
 
 def history(

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from laurels.api.errors import Error
+from laurels.api.questions import Note, as_flag, respelled
 from laurels.api.standings import columns_of
 from laurels.api.transfer import Export, Import, Imported, ImportFriends, Preview
 from laurels.cli.arguments import BoardName
@@ -72,6 +73,7 @@ def import_(
                 reply = db.board(board).import_file(path, **chosen)
             else:
                 reply = db.board(board).import_sorted_set(file, zset, **chosen)
+    reply.choices = respelled(reply.choices, reply.notes, as_flag)
     if output == "table":
         _say_imported(reply)
     else:
@@ -135,7 +137,7 @@ def _say_imported(reply: Imported) -> None:
     shown = reply.skipped_rows[:SKIPPED_ROWS_SHOWN]
     lines_by_cause = defaultdict(list)
     for row in shown:
-        lines_by_cause[row.detail].append(str(row.line))
+        lines_by_cause[Note(row.detail, row.answers).worded()].append(str(row.line))
     for cause, lines in lines_by_cause.items():
         say(f"  Skipped line{'s' if lines[1:] else ''} {', '.join(lines)}: {cause}")
     if reply.skipped > len(shown):

@@ -35,7 +35,9 @@ def backup(file: str, /, *, place: Place = HERE) -> None:
             place.check_exists()
             from laurels.dispatch import backup_without_index
 
-            backups.save_backup(backup_without_index(place.folder(), place.ledger_url()), target)
+            # PostgreSQL needs no folder for this, so one that was not named cannot be in the way.
+            folder = None if place.data is None and place.ledger_url() else place.folder()
+            backups.save_backup(backup_without_index(folder, place.ledger_url()), target)
     if file != "-":
         say(f"Wrote {counted(Path(file).stat().st_size, 'byte')} to {file}.")
 

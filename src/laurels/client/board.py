@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, get_type_hints
 
 from laurels.api import limits
-from laurels.api.awards import PeriodSettled, Settle
+from laurels.api.awards import ListPeriodAwards, PeriodAwards, PeriodSettled, Settle
 from laurels.api.boards import BoardRules, GetBoard
 from laurels.api.errors import Error
-from laurels.api.leagues import GetLeague, LeaguePage
+from laurels.api.leagues import GetLeague, LeagueGroups, LeaguePage, ListGroups
 from laurels.api.members import ListMembers, Member, Members, RemoveMember, SetMember
 from laurels.api.operations import Reply, Request
 from laurels.api.reports import (
     Approve,
     BatchResult,
+    Correct,
     ListHeld,
     ListReports,
     StoredReport,
@@ -154,13 +155,13 @@ class BoardCalls:
     def rank(self, player: AnyId, **scope: Unpack[RankScope]) -> Standing | None:
         """One player's standing, or None if they have none. `approx` lets a sharded index estimate."""
         player = id_text(player, "player")
-        # A fast path for the most frequent call: plain strings need no conversion.
-        for name, value in scope.items():
-            if type(value) is not str or name not in ("window", "period", "segment"):
+        request = Rank(self.name, player=player)
+        # This is the most frequent call, and plain strings need no conversion.
+        for name in scope:
+            if type(value := scope.get(name)) is not str or name not in ("window", "period", "segment"):
                 request = request_from(Rank, board=self.name, player=player, **scope)
                 break
-        else:
-            request = Rank(self.name, player=player, **scope)  # type: ignore[arg-type]
+            setattr(request, name, value)
         try:
             return self._transport.call(request)
         except Error as error:
@@ -204,6 +205,13 @@ class BoardCalls:
         return self._ask(GetLeague, player=id_text(player, "player"), period=period, details=details)
 
     @call
+    def groups(
+        self, limit: int = 10, *, offset: int = 0, period: str | date = "current", division: str | None = None
+    ) -> LeagueGroups:
+        """The league's groups with their standings, highest division first."""
+        return self._ask(ListGroups, limit=limit, offset=offset, period=period, division=division)
+
+    @call
     def rank_of_score(
         self,
         score: Number | timedelta,
@@ -243,13 +251,13 @@ class BoardCalls:
         return self._ask(ListPeriods, window=window, limit=limit, offset=offset)
 
     @call
-    def search(self, q: AnyId, *, in_ids: bool = False, **scope: Unpack[Scope]) -> Page:
-        """Up to 20 ranked players: the one whose id is `q`, then the best of those whose names match it.
+    def search(self, q: AnyId, limit: int = 20, *, in_ids: bool = False, **scope: Unpack[Scope]) -> Page:
+        """The player whose id is `q`, then those whose name is `q`, then the best whose names match it.
 
         A name matches if each word of `q` starts one of its words, ignoring case and accents. With `in_ids`,
         so does the id of a player who has no name, among the best 100,000.
         """
-        return self._ask(Search, q=id_text(q, "q"), in_ids=in_ids, **scope)
+        return self._ask(Search, q=id_text(q, "q"), limit=limit, in_ids=in_ids, **scope)
 
     @call
     def history(self, player: AnyId, limit: int = 30, *, window: str | None = None) -> RankHistory:
@@ -272,6 +280,11 @@ class BoardCalls:
         return self._ask(Settle, period=period, reason=reason)
 
     @call
+    def winners(self, period: str | date | None = None, *, limit: int = 100, offset: int = 0) -> PeriodAwards:
+        """Whether a period has settled, and its awards, best rank first. Default: the last to finish."""
+        return self._ask(ListPeriodAwards, period=period, limit=limit, offset=offset)
+
+    @call
     def approve(self, player: AnyId, id: AnyId, *, reason: str | None = None) -> StoredReport:
         """Count a held report, as of when it was received."""
         return self._transport.call(
@@ -291,6 +304,23 @@ class BoardCalls:
         return self._transport.call(
             Void(self.name, id_text(player, "player"), id_text(id, "id"), reason=reason_text(reason))
         )
+
+    @call
+    def correct(
+        self,
+        player: AnyId,
+        id: AnyId,
+        score: Number | timedelta | None = None,
+        *,
+        outcome: str | None = None,
+        tiebreak: Number | Sequence[Number] | None = None,
+        metrics: Mapping[str, Number] | None = None,
+        reason: str | None = None,
+    ) -> StoredReport:
+        """Void a report and store the right one in its place, in one commit. It is safe to repeat."""
+        result = {"score": in_seconds(score), "outcome": outcome, "tiebreak": tiebreak, "metrics": metrics}
+        player, id = id_text(player, "player"), id_text(id, "id")
+        return self._ask(Correct, player=player, id=id, reason=reason, **result)
 
     @call
     def set_member(
@@ -347,6 +377,7 @@ class BoardCalls:
             reply = upload(self._transport, self._import(options), file, progress)
         # Drop the notes about the temporary file, which the caller never saw.
         reply.choices = [each for each in reply.choices if not each.startswith(("The file ", "Columns"))]
+        reply.columns, reply.notes = [], reply.notes[1:]
         reply.rows += copy.skipped
         reply.skipped += copy.skipped
         reply.skipped_rows[:0] = copy.skipped_rows
@@ -367,13 +398,26 @@ class BoardCalls:
 
     @call
     def export(
-        self, file: File, *, format: str | None = None, reports: bool = False, **scope: Unpack[Scope]
+        self,
+        file: File,
+        *,
+        format: str | None = None,
+        reports: bool = False,
+        bom: bool = False,
+        table: bool = False,
+        **scope: Unpack[Scope],
     ) -> None:
         """Write every standing of a period at one instant, best first; or with `reports`, every report.
 
-        The format is that of the path's suffix, or else CSV.
+        The format is that of the path's suffix, or else CSV. Excel needs `bom` to read a CSV file's accents.
+        With `table`, a CSV file has the page's columns, for people to read.
         """
-        save(self._ask(Export, format=format or _format_of(file), reports=reports, **scope), file)
+        save(
+            self._ask(
+                Export, format=format or _format_of(file), reports=reports, bom=bom, table=table, **scope
+            ),
+            file,
+        )
 
 
 class Board(BoardCalls):

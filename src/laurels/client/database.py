@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 from laurels.api.audit import AuditTrail, GetAudit
 from laurels.api.awards import Awards, ClaimAward, Claimed, ListAwards
 from laurels.api.boards import Boards, DeleteBoard, ListBoards, Rebuild, Rebuilt, SetBoard
-from laurels.api.keys import CreateKey, Keys, ListKeys, NewKey, RevokeKey, Role
+from laurels.api.keys import CreateKey, GetOwnKey, Keys, ListKeys, NewKey, OwnKey, RevokeKey, Role
 from laurels.api.players import (
     ChangeFriends,
     Device,
@@ -15,8 +15,10 @@ from laurels.api.players import (
     FriendList,
     GetFriends,
     GetPlayer,
+    ListPlayers,
     MakeToken,
     Player,
+    Players,
     SetFriends,
     SetPlayer,
     Token,
@@ -118,6 +120,23 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         return self._transport.call(request_from(GetPlayer, player=id_text(player, "player"), game=game))
 
     @call
+    def players(
+        self,
+        q: AnyId | None = None,
+        *,
+        banned: bool = False,
+        board: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+        game: str | None = None,
+    ) -> Players:
+        """A game's players, ranked or not: all, or those that an id or name, `banned` or `board` picks."""
+        fields = {"banned": banned, "board": board, "limit": limit, "offset": offset, "game": game}
+        return self._transport.call(
+            request_from(ListPlayers, q=None if q is None else id_text(q, "q"), **fields)
+        )
+
+    @call
     def standings(
         self,
         player: AnyId,
@@ -202,12 +221,20 @@ class DatabaseCalls(DigestCalls, Generic[AnyBoard]):
         boards: Sequence[str] | None = None,
         name: str | None = None,
         game: str | None = None,
+        request_id: AnyId | None = None,
         reason: str | None = None,
     ) -> NewKey:
-        """Make a key for the server, a game or some boards. The result holds the only copy of its secret."""
-        return self._transport.call(
-            request_from(CreateKey, role=role, boards=boards, name=name, game=game, reason=reason)
-        )
+        """Make a key for the server, a game or some boards. The result holds the only copy of its secret.
+
+        A repeated `request_id` makes no second key. It returns the first, without its secret.
+        """
+        fields = {"boards": boards, "name": name, "game": game, "request_id": request_id, "reason": reason}
+        return self._transport.call(request_from(CreateKey, role=role, **fields))
+
+    @call
+    def own_key(self) -> OwnKey:
+        """The role and reach of the key in use."""
+        return self._transport.call(GetOwnKey())
 
     @call
     def keys(self, *, game: str | None = None) -> Keys:

@@ -47,7 +47,7 @@ def id_slices(players: Any, batches: int = 1) -> Iterator[Any]:
         if "player" not in columns and len(columns) != 1:
             raise Error("invalid", "The frame has no `player` column. Pass the column that holds the ids.")
         players = players["player" if "player" in columns else columns[0]]
-    return _slices(players, batches) if _library_of(players) else _chunks(players, "players")
+    return _slices(players, batches) if _library_of(players) else _chunks(players, "ids")
 
 
 def listed(ids: Any) -> list[Any]:
@@ -103,8 +103,8 @@ def _restore_integer(value: Any) -> Any:
     return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
 
 
-def _chunks(items: Any, field: str) -> Iterator[list[Any]]:
+def _chunks(items: Any, noun: str) -> Iterator[list[Any]]:
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise Error("invalid", f"`{field}` is one {type(items).__name__}. Pass a list of them, or a frame.")
+        raise Error("invalid", f"Pass a list of {noun} or a frame, not one {type(items).__name__}.")
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, limits.BATCH_ITEMS)), [])

@@ -17,7 +17,7 @@ from laurels.api.digests import StartRun
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Operation, Reply, Request
 from laurels.api.players import ChangeFriends, MakeToken
-from laurels.api.reports import Submit, SubmitBatch, SubmitTogether, Unvoid, Void
+from laurels.api.reports import Correct, Submit, SubmitBatch, SubmitTogether, Unvoid, Void
 from laurels.api.standings import RankColumns, Ranks
 from laurels.api.transfer import Progress, Stream, Upload
 from laurels.client.columns import columns_from_entries
@@ -36,6 +36,7 @@ REPEATABLE = (
     Ranks,
     ChangeFriends,
     MakeToken,
+    Correct,
     Void,
     Unvoid,
     ClaimAward,
@@ -91,7 +92,9 @@ class HttpTransport:
             try:
                 for line in map(decoder_of(UploadLine), self._lines(response)):
                     if line.error:
-                        raise Error(line.error.code, line.error.detail)
+                        error = Error(line.error.code, line.error.detail)
+                        error.question = line.error.question
+                        raise error
                     if line.result:
                         return cast(Reply, decoder_of(OPERATIONS[type(request)].reply)(line.result))
                     progress(line.stage, line.done, line.total)
@@ -159,9 +162,10 @@ class HttpTransport:
         return Error(problem.code, problem.detail, seconds)
 
     def _no_answer(self, failure: OSError) -> Error:
-        error = Error(
-            "unavailable", f"No answer from {self._url}: {failure}. Check that the server is running."
-        )
+        remedy = "Check that the server is running."
+        if isinstance(failure.__cause__ or failure, ssl.SSLCertVerificationError):
+            remedy = "To trust a certificate of your own, name its file in SSL_CERT_FILE."
+        error = Error("unavailable", f"No answer from {self._url}: {failure}. {remedy}")
         error.__cause__ = failure
         return error
 
@@ -182,6 +186,11 @@ def _checked_url(url: str) -> urllib3.util.Url:
 
 
 def _authorization(key: str | None) -> str:
+    if not isinstance(key, str | None):
+        kind = type(key).__name__
+        raise Error(
+            "invalid", f"The key must be text, not a {kind}. Pass a new key's `.key` or a token's `.token`."
+        )
     # A key read from a file ends in a newline.
     key = (key or "").strip()
     if not (key.isascii() and key.isprintable()):

@@ -28,6 +28,7 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 
 # Bytes are left for validation to refuse. msgspec would turn them into base64, which is another player's id.
 _LEFT_ALONE = (Decimal, bytes, bytearray, memoryview)
+_PLAIN = frozenset({str, int, bool, type(None)})
 
 
 class Ranking(TypedDict, total=False):
@@ -73,7 +74,7 @@ def _plain_object(value: Any) -> Any:
 
 
 def request_from(kind: type[Checked], /, **fields: Any) -> Checked:
-    return checked(kind, plain(fields))
+    return checked(kind, fields if _PLAIN.issuperset(map(type, fields.values())) else plain(fields))
 
 
 def report_from(kind: type[AnyReport], fields: Any, spare_id: str) -> AnyReport:

@@ -12,8 +12,9 @@ import redis
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.questions import SkippedRow
 from laurels.api.redis_address import connection_options
-from laurels.api.transfer import Progress, SkippedRow
+from laurels.api.transfer import Progress
 
 _EXACT_BELOW = 2**53
 _SCANNED_AT_ONCE = 5000

@@ -9,8 +9,9 @@ from typing import IO
 
 from laurels.api.errors import Error
 from laurels.api.operations import Reply
+from laurels.api.questions import as_keyword, detail_of, respelled
 from laurels.api.scratch import scratch_folder
-from laurels.api.transfer import ACCEPTED_STAGES, Progress, Stage, Stream, Upload
+from laurels.api.transfer import ACCEPTED_STAGES, Imported, Progress, Stage, Stream, Upload
 from laurels.client.inputs import new_id
 from laurels.client.transport import Transport
 
@@ -34,10 +35,16 @@ def upload(transport: Transport, request: Upload[Reply], file: File, progress: P
 
     try:
         with on_disk(file) as path:
-            return transport.upload(request, path, follow)
+            reply = transport.upload(request, path, follow)
+    except Error as error:
+        error.detail = detail_of(error, as_keyword)
+        raise
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(outcome)
         raise
+    if isinstance(reply, Imported):
+        reply.choices = respelled(reply.choices, reply.notes, as_keyword)
+    return reply
 
 
 @contextmanager

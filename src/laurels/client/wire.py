@@ -12,12 +12,14 @@ from msgspec.structs import astuple
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import OPERATIONS, Request
+from laurels.api.questions import Question
 from laurels.api.values import encode_json, float_if_exact
 
 
 class Problem(msgspec.Struct):
     code: str
     detail: str
+    question: Question | None = None
 
 
 class UploadLine(msgspec.Struct):

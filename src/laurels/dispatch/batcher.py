@@ -1,7 +1,4 @@
-"""Answering concurrent requests with one call.
-
-These use callbacks instead of a task, since under load each event loop iteration costs a millisecond.
-"""
+"""Answering concurrent requests with one call on a thread."""
 
 import asyncio
 from collections import deque
@@ -10,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from laurels.dispatch.overload import overloaded
+from laurels.dispatch.responding import Respond
 
 AnswerAll = Callable[[list[Any]], Sequence[Any]]
 """Gives a reply or an exception for each question, in order. If it raises, all get that exception."""
@@ -17,31 +15,15 @@ AnswerAll = Callable[[list[Any]], Sequence[Any]]
 WAITING = 8192
 
 
-class TurnBatcher:
-    """Answers on the event loop, once for all the questions of one turn."""
-
-    def __init__(self, answer_all: AnswerAll) -> None:
-        self._answer_all = answer_all
-        self._questions: list[Any] = []
-        self._futures: list[asyncio.Future[Any]] = []
-
-    def ask(self, question: Any) -> asyncio.Future[Any]:
-        if not self._questions:
-            self._loop = asyncio.get_running_loop()
-            self._loop.call_soon(self._answer)
-        self._questions.append(question)
-        self._futures.append(future := self._loop.create_future())
-        return future
-
-    def _answer(self) -> None:
-        questions, futures, self._questions, self._futures = self._questions, self._futures, [], []
-        settle(futures, _answers(self._answer_all, questions))
+def respond_to_each(responds: Sequence[Respond], answers: Sequence[Any]) -> None:
+    for respond, answer in zip(responds, answers, strict=True):
+        respond(answer)
 
 
 class Batcher:
-    """Answers on a thread, one round at a time. A caller always gets a round that starts after it asks.
+    """Answers one round at a time. A caller always gets a round that starts after it asks.
 
-    `finish` turns a round's answers into the final ones, on the event loop and before the next round.
+    `deliver` hands out a round's answers, on the event loop and before the next round.
     `pause` takes a round's size, and gives the seconds to wait before the next.
     """
 
@@ -49,23 +31,22 @@ class Batcher:
         self,
         name: str,
         answer_all: AnswerAll,
-        finish: AnswerAll = list,
+        deliver: Callable[[Sequence[Respond], Sequence[Any]], None] = respond_to_each,
         bound: float = WAITING,
         pause: Callable[[int], float] = lambda size: 0,
     ) -> None:
-        self._answer_all, self._finish, self._bound, self._pause = answer_all, finish, bound, pause
+        self._answer_all, self._deliver, self._bound, self._pause = answer_all, deliver, bound, pause
         self._thread = ThreadPoolExecutor(1, f"laurels-{name}")
-        self._waiting: deque[tuple[Any, asyncio.Future[Any]]] = deque()
+        self._waiting: deque[tuple[Any, Respond]] = deque()
         self._running = False
 
-    def ask(self, question: Any = None) -> asyncio.Future[Any]:
+    def ask(self, question: Any, respond: Respond) -> None:
         if len(self._waiting) >= self._bound:
-            raise overloaded()
+            return respond(overloaded())
         if not self._running:
             self._running, self._loop = True, asyncio.get_running_loop()
             self._loop.call_soon(self._begin)
-        self._waiting.append((question, future := self._loop.create_future()))
-        return future
+        self._waiting.append((question, respond))
 
     def _begin(self) -> None:
         self._running = bool(self._waiting)
@@ -75,30 +56,24 @@ class Batcher:
     def _run(self) -> None:
         # Taken here, so that it includes all who asked while this thread waited for the GIL.
         group = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        answers = _answers(self._answer_all, [question for question, _ in group])
-        self._loop.call_soon_threadsafe(self._end, [future for _, future in group], answers)
+        answers = answers_to(self._answer_all, [question for question, _ in group])
+        self._loop.call_soon_threadsafe(self._end, [respond for _, respond in group], answers)
 
-    def _end(self, futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
-        settle(futures, _answers(self._finish, list(answers)))
-        # After the replies, so that the next round does not compete with them for the GIL.
-        if seconds := self._pause(len(futures)):
+    def _end(self, responds: list[Respond], answers: Sequence[Any]) -> None:
+        # The next round begins after the replies, so that it does not compete with them for the GIL.
+        if seconds := self._pause(len(responds)):
             self._loop.call_later(seconds, self._begin)
         else:
             self._loop.call_soon(self._begin)
+        self._deliver(responds, answers)
 
     def close(self) -> None:
         self._waiting.clear()
         self._thread.shutdown()
 
 
-def _answers(answer_all: AnswerAll, questions: list[Any]) -> Sequence[Any]:
+def answers_to(answer_all: AnswerAll, questions: list[Any]) -> Sequence[Any]:
     try:
         return answer_all(questions)
     except Exception as error:
         return [error] * len(questions)
-
-
-def settle(futures: list[asyncio.Future[Any]], answers: Sequence[Any]) -> None:
-    for future, answer in zip(futures, answers, strict=True):
-        if not future.cancelled():
-            future.set_exception(answer) if isinstance(answer, Exception) else future.set_result(answer)

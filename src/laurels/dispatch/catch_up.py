@@ -15,15 +15,16 @@ from time import monotonic
 from typing import Any
 
 from laurels.api.errors import Error
-from laurels.dispatch.batcher import WAITING, Batcher, settle
+from laurels.dispatch.batcher import WAITING, Batcher
 from laurels.dispatch.overload import overloaded
+from laurels.dispatch.responding import Respond, response
 from laurels.dispatch.service import Service
 from laurels.store import Poll, Polled
 
 _WATCH_SECONDS = 0.1
 _TRY_SECONDS = 1
 
-_Waiters = tuple[list[asyncio.Future[Any]], list[asyncio.Future[Any]]]
+_Waiters = tuple[list[Respond], list[Respond]]
 """Those who need every entry, and those who need only the events."""
 
 
@@ -41,16 +42,18 @@ class CatchUp:
         self._watching = asyncio.create_task(self._watch(is_watched))
         self._polling = asyncio.create_task(self._keep_polling())
 
-    def reached(self, only_events: bool = False) -> asyncio.Future[Any]:
+    def reach(self, only_events: bool, respond: Respond) -> None:
         """`only_events` is for a submit: it needs keys and rules, and its commit applies the reports."""
         waiting = self._next[only_events]
         if len(waiting) + self._on_thread >= WAITING:
-            raise overloaded()
+            return respond(overloaded())
         if not self._is_running:
             self._is_running = True
             self._loop.call_soon(self._begin)
-        waiting.append(future := self._loop.create_future())
-        return future
+        waiting.append(respond)
+
+    def reached(self) -> asyncio.Future[None]:
+        return response(self.reach, False)
 
     async def tried(self) -> None:
         """Tries to catch up, for a request that must be answered even while the ledger is down."""
@@ -85,23 +88,25 @@ class CatchUp:
 
     def _end(self, polled: Polled | None) -> None:
         asking, self._asking, self._query, behind = self._asking, ([], []), None, []
-        for only_events, futures in enumerate(asking):
-            if futures and polled and self._store.has_applied(polled, only_events=bool(only_events)):
-                settle(futures, [None] * len(futures))
+        self._loop.call_soon(self._begin)
+        for only_events, responds in enumerate(asking):
+            if responds and polled and self._store.has_applied(polled, only_events=bool(only_events)):
+                for respond in responds:
+                    respond(None)
             else:
-                behind += futures
+                behind += responds
         if behind:
             self._on_thread += len(behind)
-            self._thread.ask(polled).add_done_callback(partial(self._caught_up, behind))
-        self._loop.call_soon(self._begin)
+            self._thread.ask(polled, partial(self._caught_up, behind))
 
     def _catch_up(self, polls: list[Polled | None]) -> list[None]:
         self._store.catch_up(polls[-1] if all(polls) else None)
         return [None] * len(polls)
 
-    def _caught_up(self, futures: list[asyncio.Future[Any]], outcome: asyncio.Future[Any]) -> None:
-        self._on_thread -= len(futures)
-        settle(futures, [outcome.exception()] * len(futures))
+    def _caught_up(self, responds: list[Respond], failure: Exception | None) -> None:
+        self._on_thread -= len(responds)
+        for respond in responds:
+            respond(failure)
 
     def _drop_poll(self) -> None:
         if poll := self._poll:

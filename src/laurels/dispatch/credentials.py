@@ -20,6 +20,10 @@ from laurels.rules.player_flags import ERASED
 _REMEMBERED_CALLERS = 50_000
 _ALGORITHM = "HS256"
 
+TEMPORARY_KEY_PREFIX = "lk_temporary_"
+"""Of the key that a server makes for local commands. All share one id, so their tokens outlive a restart."""
+_TEMPORARY_KEY_ID = "local"
+
 
 class Credentials:
     """Identifies a caller from their key or token.
@@ -29,7 +33,12 @@ class Credentials:
 
     def __init__(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
         self._service = service
-        self._unstored_ids = {self._unstored_id(secret) for secret in admin_keys}
+        self._unstored = {  # their ids, by the hash of the secret
+            (hashed := self._hashed(secret)): _TEMPORARY_KEY_ID
+            if secret.startswith(TEMPORARY_KEY_PREFIX)
+            else hashed
+            for secret in admin_keys
+        }
         self._remembered: dict[bytes, Caller] = {}
         self._reloads = service.store.reloads
 
@@ -49,7 +58,7 @@ class Credentials:
         if caller is KEYLESS:
             return
         service = self._service
-        if key_with_id(service.store, caller.key_id) is None and caller.key_id not in self._unstored_ids:
+        if key_with_id(service.store, caller.key_id) is None and caller.key_id not in self._unstored.values():
             raise _unknown()
         if caller.role == "token":
             # An expiry too far in the future means that the token was issued while the clock was ahead.
@@ -80,7 +89,7 @@ class Credentials:
         secret = secret.removeprefix(" ")
         if key := key_for(self._service.store, secret):
             caller = Caller(key.role, key.id, _reach(key.boards), game=key.game)
-        elif (key_id := self._unstored_id(secret)) in self._unstored_ids:
+        elif key_id := self._unstored.get(self._hashed(secret)):
             caller = Caller("admin", key_id)
         else:
             caller = self._token_holder(secret)
@@ -110,7 +119,7 @@ class Credentials:
         player = players.stored_id(player_number).encode() if 0 <= player_number < players.count else b""
         return hmac.digest(self._service.store.secret, b"who\0" + player, "sha256")[:8].hex()
 
-    def _unstored_id(self, secret: str) -> str:
+    def _hashed(self, secret: str) -> str:
         # A keyed hash, so that neither tokens nor timing reveal the secret. It is stable across restarts, so
         # tokens stay valid if the server is given the same key.
         return hmac.digest(self._service.store.secret, b"key id\0" + secret.encode(), "sha256")[:16].hex()

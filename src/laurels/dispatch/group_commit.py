@@ -5,7 +5,6 @@ import threading
 
 from laurels.api import limits
 from laurels.api.errors import Error
-from laurels.api.reports import Submit
 from laurels.features.scores.submissions import AnySubmit, Submission
 from laurels.features.scores.submit import Reply, commit, replies
 from laurels.store import Store
@@ -33,7 +32,7 @@ class GroupCommit:
         return reply
 
     def enqueue(self, submission: Submission) -> None:
-        size = 1 if isinstance(submission.request, Submit) else len(submission.request.scores)
+        size = len(submission.sent or submission.request.scores)  # type: ignore[union-attr]
         with self._queue_lock:
             if self.queued_reports + size > limits.QUEUED_REPORTS:
                 raise Error(
@@ -47,17 +46,14 @@ class GroupCommit:
         with self._flushing:
             with self._queue_lock:
                 group, self._queue, self.queued_reports = self._queue, [], 0
-            failure: Error | None = Error(
-                "unavailable", "Storing was interrupted. Send it again, with its id.", 1
-            )
             try:
                 if group:
                     commit(self._store, group)
-                failure = None
-            except Error as error:
-                failure = error
-            except Exception:
-                log.exception("A commit failed.")
-            finally:
-                for submission in group if failure else ():
-                    submission.result = failure
+            except BaseException as error:
+                failure = Error("unavailable", "Storing was interrupted. Send it again, with its id.", 1)
+                for submission in group:
+                    submission.result = error if isinstance(error, Error) else failure
+                if not isinstance(error, Exception):
+                    raise
+                if not isinstance(error, Error):
+                    log.exception("A commit failed.")

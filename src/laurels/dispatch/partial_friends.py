@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Hashable
+from functools import partial
 
 from laurels.api.errors import Error
-from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, Top
+from laurels.api.standings import Entry, Friends, FriendsPage, Heading, Rank, Standing, Top, TopPage
 from laurels.dispatch.overload import overloaded
 from laurels.dispatch.reads import Readers
+from laurels.dispatch.responding import Respond
 from laurels.rules.viewers import TRUSTED
 
 # Per event loop iteration. More would delay writes, so they are refused.
@@ -16,33 +18,38 @@ _BOARDS_A_TURN = 64
 class PartialFriends:
     def __init__(self, reads: Readers) -> None:
         self._reads = reads
-        # Both are reset on each event loop iteration.
-        self._taken = 0
-        self._headings: dict[Hashable, Heading] = {}
+        self._taken = 0  # in this turn of the loop
+        self._headings: dict[Hashable, asyncio.Future[TopPage]] = {}  # the reads that are under way
         self.served = 0
 
-    async def board(self, request: Friends, viewer: int) -> FriendsPage:
+    def answer(self, request: Friends, viewer: int, respond: Respond) -> None:
         if self._taken >= _BOARDS_A_TURN:
-            raise overloaded()
+            return respond(overloaded())
         if not self._taken:
             asyncio.get_running_loop().call_soon(self._next_turn)
         self._taken += 1
-        board, window, period, me = request.board, request.window, request.period, None
-        try:
-            rank = Rank(board, window, period, request.segment, player=request.player)
-            own = await self._reads.of(viewer).at_once(rank, viewer)
+        rank = Rank(request.board, request.window, request.period, request.segment, player=request.player)
+        self._reads.of(viewer).rank(rank, viewer, partial(self._ranked, request, viewer, respond))
+
+    def _ranked(self, request: Friends, viewer: int, respond: Respond, own: Standing | Exception) -> None:
+        if isinstance(own, Standing):
             me, period = Entry(None, own.player, own.score, own.at), own.period
-        except Error as error:
-            if error.code != "not_ranked":
-                raise
-        heading = self._headings.get(key := (board, window, period, viewer == TRUSTED))
-        if heading is None:
-            heading = await self._reads.of(viewer).at_once(Top(board, window, period, limit=1), viewer)
-            if self._taken:
-                self._headings[key] = heading
+        elif isinstance(own, Error) and own.code == "not_ranked":
+            me, period = None, request.period
+        else:
+            return respond(own)
+        if (
+            read := self._headings.get(key := (request.board, request.window, period, viewer == TRUSTED))
+        ) is None:
+            top = Top(request.board, request.window, period, limit=1)
+            read = self._headings[key] = asyncio.ensure_future(self._reads.of(viewer).at_once(top, viewer))
+            read.add_done_callback(lambda _: self._headings.pop(key))
+        read.add_done_callback(lambda _: respond(read.exception() or self._page(read.result(), me)))
+
+    def _page(self, heading: Heading, me: Entry | None) -> FriendsPage:
         self.served += 1
         return FriendsPage(
-            board,
+            heading.board,
             heading.window,
             heading.period,
             heading.state,
@@ -56,4 +63,3 @@ class PartialFriends:
 
     def _next_turn(self) -> None:
         self._taken = 0
-        self._headings.clear()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from laurels.api.boards import ListBoards, SetBoard
 from laurels.api.errors import Error
 from laurels.api.games import DEFAULT_GAME
+from laurels.api.keys import GetOwnKey
 from laurels.api.members import SetMember
 from laurels.api.operations import Access, InGame, Request
 from laurels.api.players import MakeToken, SetPlayer
@@ -91,13 +92,13 @@ def admitted(service: Service, caller: Caller, access: Access, path: dict[str, s
 
 
 def confined(service: Service, caller: Caller, request: Request[Any]) -> Request[Any]:
-    """The request of an admitted caller, kept to the caller's game.
+    """The request of an admitted caller, kept to the caller's game. Answer the one that it returns.
 
     It refuses whatever names neither a board nor a game, so a new operation is closed until it says which.
     """
     if caller.game is None and (caller.boards is None or caller is KEYLESS):
         return request
-    if isinstance(request, SubmitTogether):  # `checked_submission` checks each of its boards.
+    if isinstance(request, GetOwnKey | SubmitTogether):  # `checked_submission` checks the latter's boards.
         return request
     if isinstance(request, InGame):
         if caller.boards is not None and type(request) not in _OPEN_TO_LIMITED_KEYS:
@@ -154,8 +155,8 @@ def _refusal(caller: Caller, reason: str) -> Error:
     if caller is KEYLESS:
         return Error(
             "unauthorized",
-            "Only the standings of a public board can be read without a key. "
-            "Send `Authorization: Bearer KEY`.",
+            "This needs a key. Send `Authorization: Bearer KEY`. "
+            "Without one, a caller can only read a public board's standings, and no friend board.",
         )
     return Error("forbidden", f"This {'token' if caller.role == 'token' else 'key'} {reason}")
 
@@ -164,34 +165,42 @@ def checked_submission(service: Service, request: AnySubmit, caller: Caller) -> 
     """Checks permissions for each report. In a batch, only that item is refused. Otherwise it raises."""
     submission = Submission(request, key_id=caller.key_id, reach=caller.boards)
     may_backfill = caller.role == "admin"
-
-    def needs_id(board: str) -> bool:
-        return (rules := service.rules_of(board)) is not None and rules.keep == "sum"
-
-    def refusal(lacks_id: bool, backfill: object) -> Error | None:
-        if backfill and not may_backfill:
-            return Error("forbidden", "Only an admin key may send `backfill`. Leave it out, or use one.")
-        if lacks_id:
-            return Error(
-                "id_required",
-                "This board adds scores up, so a retry without an `id` would count twice. "
-                "Give each report an id, such as its match's.",
-            )
-        return None
-
-    if isinstance(request, SubmitTogether):  # Its path names no board, so none has been checked.
+    if type(request) is SubmitTogether:  # Its path names no board, so none has been checked.
         for report in request.scores:
             admitted(service, caller, "write", {"board": report.board})
     for index, report in enumerate(submission.sent):
-        if error := refusal(report.id is None and needs_id(report.board), report.backfill):
-            raise error_of(submission, index, error)
-    if isinstance(request, SubmitBatch) and ((needs := needs_id(request.board)) or not may_backfill):
+        if report.backfill and not may_backfill:
+            raise error_of(submission, index, _no_backfill())
+        if report.id is None and _needs_id(service, report.board):
+            raise error_of(submission, index, _no_id())
+    if type(request) is SubmitBatch and ((needs_id := _needs_id(service, request.board)) or not may_backfill):
         for index, item in enumerate(request.scores):
-            if type(item) is dict and (
-                error := refusal(needs and item.get("id") is None, item.get("backfill"))
-            ):
-                submission.refused.append(Refusal(index, error.code, error.detail))
+            if type(item) is not dict:
+                continue
+            if item.get("backfill") and not may_backfill:
+                error = _no_backfill()
+            elif needs_id and item.get("id") is None:
+                error = _no_id()
+            else:
+                continue
+            submission.refused.append(Refusal(index, error.code, error.detail))
     return submission
+
+
+def _needs_id(service: Service, board: str) -> bool:
+    return (rules := service.rules_of(board)) is not None and rules.keep == "sum"
+
+
+def _no_backfill() -> Error:
+    return Error("forbidden", "Only an admin key may send `backfill`. Leave it out, or use one.")
+
+
+def _no_id() -> Error:
+    return Error(
+        "id_required",
+        "This board adds scores up, so a retry without an `id` would count twice. "
+        "Give each report an id, such as its match's.",
+    )
 
 
 def check_member_change(request: SetMember, caller: Caller) -> None:

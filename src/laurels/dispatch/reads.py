@@ -8,25 +8,30 @@ that has not begun, so it always sees every write that was acknowledged before i
 import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
+
+from laurels.api.errors import Error
 from laurels.api.leagues import GetLeague
 from laurels.api.operations import Reply, Request
 from laurels.api.standings import Rank, Read, Top
 from laurels.api.values import encode_json
-from laurels.dispatch.batcher import Batcher, TurnBatcher
+from laurels.dispatch.batcher import Batcher, answers_to
 from laurels.dispatch.budget import Budget
 from laurels.dispatch.overload import SHORT_WAIT_SECONDS, Lateness, Threads, overloaded
+from laurels.dispatch.responding import Respond, respond_when_done, response
 from laurels.dispatch.service import Service
 from laurels.features.standings.ranks import RankQuery, rank_each
 from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import MustWait
 
 _SLICE_SECONDS = 0.002
+# Under overload most of a turn must go to taking requests in, or they wait unseen in the sockets.
+_OVERLOADED_SLICE_SECONDS = 0.001
 _REMOTE_SECONDS = 1
 _QUEUED_READS = 4096
 # How far down the queue to look for reads of the same league.
@@ -35,11 +40,17 @@ _THREADS = 4
 _BLOCKED_READS = 1024
 
 
-class _Queued(NamedTuple):
+def _gathering_seconds(ranks: int) -> float:
+    """Round trips to the shards are costly, so a busy server waits for more ranks to share them."""
+    return 0.001 if ranks >= 16 else 0
+
+
+class _Queued(Struct):
+    key: Hashable
     request: Request[Any]
     viewer: int
     since: float
-    answer: asyncio.Future[bytes | None]  # None: it must be done on a thread
+    responds: list[Respond]
 
 
 class Reads:
@@ -53,32 +64,55 @@ class Reads:
         self._queue_lateness = Lateness()
         # How many reads the queue gets through in a short wait, at its latest pace.
         self._timely_reads = 0.0
+        self._has_turned_away = False  # since the last slice
         self._threads = Threads("read", _THREADS, _BLOCKED_READS)
         self._threads_lateness = Lateness()
         self._running: dict[Hashable, asyncio.Task[bytes]] = {}
         self._following: dict[Hashable, asyncio.Task[bytes]] = {}
         # Essential reads have threads of their own, which a rush of other reads cannot fill.
         self.essential_threads = Threads("essential", _THREADS, _BLOCKED_READS)
-        self._ranks = Batcher("ranks", partial(rank_each, service.store.read))
-        self._ranks_now = TurnBatcher(self._rank_now)
+        self._ranks = Batcher("ranks", partial(rank_each, service.store.read), pause=_gathering_seconds)
+        self._queries: list[RankQuery] = []  # The ranks of this turn of the loop.
+        self._responds: list[Respond] = []
         self._remote: set[tuple[str, str | None]] = set()
         """The boards and windows whose current ranks have just needed a thread, as those in shards do."""
+
+    def rank(self, request: Rank, viewer: int, respond: Respond) -> None:
+        """It passes the queue, and is answered along with the other ranks of this turn of the loop."""
+        if request.details:
+            respond_when_done(self.at_once(request, viewer), respond)
+        elif self._remote and (request.board, request.window) in self._remote and request.period == "current":
+            self._ranks.ask(RankQuery(request, viewer), respond)
+        else:
+            if not self._queries:
+                asyncio.get_running_loop().call_soon(self._answer_ranks)
+            self._queries.append(RankQuery(request, viewer))
+            self._responds.append(respond)
+
+    def _answer_ranks(self) -> None:
+        queries, responds, self._queries, self._responds = self._queries, self._responds, [], []
+        for query, respond, answer in zip(
+            queries, responds, answers_to(self._rank_now, queries), strict=True
+        ):
+            if isinstance(answer, MustWait):
+                respond_when_done(self._after(answer, query.request, query.viewer), respond)
+            else:
+                respond(answer)
 
     async def at_once(self, request: Request[Reply], viewer: int) -> Reply:
         """An essential read: it passes the queue."""
         try:
-            if type(request) is Rank and not request.details:
-                is_remote = self._remote and (request.board, request.window) in self._remote
-                ranks = self._ranks if is_remote and request.period == "current" else self._ranks_now
-                return await ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
             return self._service.call_now(request, viewer)
         except MustWait as wait:
-            if self._budget and (reply := await self._within(self._budget, request, viewer)):
-                return reply
-            if wait.brief and type(request) is Rank:
-                self._note_remote(request)
-                return await self._ranks.ask(RankQuery(request, viewer))  # type: ignore[no-any-return]
-            return await self.essential_threads.run(self._service.call, request, viewer)
+            return await self._after(wait, request, viewer)
+
+    async def _after(self, wait: MustWait, request: Request[Reply], viewer: int) -> Reply:
+        if self._budget and (reply := await self._within(self._budget, request, viewer)):
+            return reply
+        if wait.brief and type(request) is Rank:
+            self._note_remote(request)
+            return await response(self._ranks.ask, RankQuery(request, viewer))  # type: ignore[no-any-return]
+        return await self.essential_threads.run(self._service.call, request, viewer)
 
     def _note_remote(self, request: Rank) -> None:
         if request.period == "current":
@@ -91,67 +125,70 @@ class Reads:
             return [self._service.call_now(queries[0].request, queries[0].viewer)]
         return rank_each(self._service.store.read_now, queries)
 
-    async def in_turn(self, key: Hashable, request: Request[Any], viewer: int) -> bytes:
-        """The reply as JSON. Raises `overloaded` rather than answer late."""
-        queued = self._queue.get(key)
-        if queued is None:
-            ahead, now = len(self._queue), monotonic()
-            if ahead >= _QUEUED_READS or (
-                ahead > self._timely_reads and self._queue_lateness.should_turn_away(now)
-            ):
-                raise overloaded()
-            loop = asyncio.get_running_loop()
-            if not self._queue:
-                loop.call_soon(self._work_a_slice)
-            queued = self._queue[key] = _Queued(request, viewer, now, loop.create_future())
-        return await queued.answer or await self.on_thread(key, request, viewer)
+    def in_turn(self, key: Hashable, request: Request[Any], viewer: int, respond: Respond) -> None:
+        """Responds with the reply as JSON, or with `overloaded` rather than late."""
+        if queued := self._queue.get(key):
+            return queued.responds.append(respond)
+        ahead, now = len(self._queue), monotonic()
+        if ahead >= _QUEUED_READS or (
+            ahead > self._timely_reads and self._queue_lateness.should_turn_away(now)
+        ):
+            self._has_turned_away = True
+            return respond(overloaded())
+        if not ahead:
+            asyncio.get_running_loop().call_soon(self._work_a_slice)
+        self._queue[key] = _Queued(key, request, viewer, now, [respond])
 
     def _work_a_slice(self, last_began: float = 0.0, last_done: int = 0) -> None:
         began = now = monotonic()
         if last_done and began > last_began:
             self._timely_reads = SHORT_WAIT_SECONDS * last_done / (began - last_began)
-        done = 0
-        while self._queue and now < began + _SLICE_SECONDS:
-            request, viewer, since, answer = self._queue.popitem(last=False)[1]
-            if answer.cancelled():
+        done, answered = 0, list[tuple[_Queued, Any]]()
+        ends = began + (_OVERLOADED_SLICE_SECONDS if self._has_turned_away else _SLICE_SECONDS)
+        self._has_turned_away = False
+        while self._queue and now < ends:
+            first = self._queue.popitem(last=False)[1]
+            if self._queue_lateness.should_refuse(first.since, now):
+                answered.append((first, overloaded()))
                 continue
-            if self._queue_lateness.should_refuse(since, now):
-                answer.set_exception(overloaded())
-                continue
-            try:
-                if type(request) is GetLeague and not request.details:
-                    done += self._answer_with_others(request, viewer, answer)
-                else:
-                    answer.set_result(encode_json(self._service.call_now(request, viewer, True)))
-            except MustWait:
-                answer.set_result(None)
-            except Exception as error:
-                answer.set_exception(error)
-            now, done = monotonic(), done + 1
+            reads = (
+                [first, *self._same_league(first.request)] if type(first.request) is GetLeague else [first]
+            )
+            answered += zip(reads, answers_to(self._pages_now, reads), strict=True)
+            now, done = monotonic(), done + len(reads)
+        # Writing between reads would empty the processor's caches, and wake the caller for each reply.
+        for read, answer in answered:
+            self._answer(read, answer)
         if self._queue:
             asyncio.get_running_loop().call_soon(self._work_a_slice, began, done)
         elif now > began:
             # Admit at least a full slice, or one slow turn would keep the queue too short to measure again.
             self._timely_reads = max(self._timely_reads, done * _SLICE_SECONDS / (now - began))
 
-    def _answer_with_others(
-        self, request: GetLeague, viewer: int, answer: asyncio.Future[bytes | None]
-    ) -> int:
-        """Also answers the next reads of the same league's period. Returns how many of those there were."""
-        others = {
-            key: (other, each.viewer)
-            for key, each in islice(self._queue.items(), _READ_TOGETHER)
+    def _same_league(self, request: GetLeague) -> list[_Queued]:
+        """Takes the next reads of the same league's period from the queue."""
+        keys = [
+            each.key
+            for each in islice(self._queue.values(), 0 if request.details else _READ_TOGETHER)
             if type(other := each.request) is GetLeague
             and (other.board, other.period, other.details) == (request.board, request.period, False)
-        }
-        pages: Sequence[bytes | None] = [None] * (1 + len(others))
-        with suppress(MustWait):
-            pages = self._service.league_pages_now([(request, viewer), *others.values()])
-        answer.set_result(pages[0])
-        for key, page in zip(others, pages[1:], strict=True):
-            if not (waiting := self._queue.pop(key).answer).cancelled():
-                waiting.set_result(page)
-        return len(others)
+        ]
+        return [self._queue.pop(key) for key in keys]
+
+    def _pages_now(self, reads: list[Any]) -> list[bytes]:
+        if len(reads) == 1:
+            return [encode_json(self._service.call_now(reads[0].request, reads[0].viewer, True))]
+        try:
+            return self._service.league_pages_now([(each.request, each.viewer) for each in reads])
+        except Error:  # It may be the fault of one, so each is then read alone.
+            raise MustWait from None
+
+    def _answer(self, read: _Queued, answer: bytes | Exception) -> None:
+        for respond in read.responds:
+            if isinstance(answer, MustWait):
+                respond_when_done(self.on_thread(read.key, read.request, read.viewer), respond)
+            else:
+                respond(answer)
 
     def on_thread(self, key: Hashable, request: Request[Any], viewer: int) -> asyncio.Task[bytes]:
         """Runs a read on a thread. Identical reads that arrive meanwhile wait, and share the next answer."""

@@ -14,6 +14,7 @@ from laurels.api.games import DEFAULT_GAME
 from laurels.api.keys import Key, Role
 from laurels.api.leagues import GetLeague
 from laurels.api.operations import Reply, Request
+from laurels.api.questions import Note
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.scratch import scratch_folder
 from laurels.api.standings import Read, Top
@@ -37,12 +38,14 @@ from laurels.features.keys.reach import Reach
 from laurels.features.leagues.pages import Query, league_pages
 from laurels.features.scores.submissions import AnySubmit
 from laurels.features.standings.entry_json import entries_json
-from laurels.rules.kernels import stop_deferring
+from laurels.rules.kernels import is_new_install, keep_deferring, stop_deferring
 from laurels.rules.periods import Period
 from laurels.rules.records import NONE
 from laurels.rules.times import moment
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Clock, MustWait, Store, release_freed_memory, restore_ledger
+
+_FEW_REPORTS = 1000
 
 log = logging.getLogger("laurels")
 
@@ -83,10 +86,7 @@ class Service:
         self.settler = Settler(store)
         self.senders = SenderPool(store)
         self._handlers: dict[type, Callable[[Any, int], Any]] = {
-            **{
-                kind: partial(store.read, read)
-                for kind, read in (_QUICK_READS | _by_request("reads")).items()
-            },
+            **{kind: partial(store.read, read) for kind, read in _by_request("reads").items()},
             **{kind: partial(command, store) for kind, command in _by_request("commands").items()},
             **dict.fromkeys((Submit, SubmitBatch, SubmitTogether), self._submit),
             **Handlers(store, self.senders).by_request(),
@@ -104,11 +104,13 @@ class Service:
     def call(self, request: Request[Reply], viewer: int = TRUSTED, key: str | None = None) -> Reply:
         """`key` is the id of the caller's key, for the audit trail."""
         self.store.refresh()
+        if read := _QUICK_READS.get(type(request)):
+            return self.store.read(read, request, viewer)  # type: ignore[no-any-return]
         handler = self._handlers[type(request)]
         if type(request) in ACTIONS:
             with settling_first.around_admin_change(self.settler, request):
                 return recorded(self.store, request, key, partial(handler, request, viewer))
-        if isinstance(request, settling_first.READS):
+        if type(request) in settling_first.READS:
             settling_first.before_reading(self.settler, request)
         return handler(request, viewer)  # type: ignore[no-any-return]
 
@@ -120,7 +122,7 @@ class Service:
     def call_limited(self, request: Request[Reply], reach: Reach) -> Reply:
         """Like `call`, for a request about a player from a key that is limited to some boards."""
         self.store.refresh()
-        if isinstance(request, settling_first.READS):
+        if type(request) in settling_first.READS:
             settling_first.before_reading(self.settler, request)
         return limited.HANDLERS[type(request)](self.store, request, reach)  # type: ignore[no-any-return]
 
@@ -140,10 +142,10 @@ class Service:
         return list(map(encode_json, self.store.read_now(league_pages, queries, entries_json)))
 
     def json(self, request: Request[Any], viewer: int) -> bytes:
-        """The reply of `call`, encoded."""
+        """The reply of `call`, encoded. On a shared ledger, catch up first."""
         if (read := _LISTING_READS.get(type(request))) is None:
             return encode_json(self.call(request, viewer))
-        self.store.refresh()
+        self.store.refresh(has_polled=True)
         return encode_json(self.store.read(read, request, viewer))
 
     def importing(
@@ -168,9 +170,9 @@ class Service:
             read = partial(import_process.read, files.READERS[type(request)], importer, request, file)
             reply = recorded(self.store, request, key, partial(read, self.store.folder))
         if importer.ignored_profiles and isinstance(reply, Imported):
-            reply.choices.append(
-                "Names and attributes were ignored for players who are on a board beyond this key's."
-            )
+            said = "Names and attributes were ignored for players who are on a board beyond this key's."
+            reply.choices.append(said)
+            reply.notes.append(Note(said))
         release_freed_memory()
         return reply
 
@@ -214,12 +216,22 @@ class Service:
     def add_key(self, secret: str, role: Role, name: str) -> Key:
         return keys.add_key(self.store, secret, role, name)
 
-    def warm_up(self) -> None:
-        """Compiles kernels and loads rankings, so that the first requests are not delayed."""
-        stop_deferring()
+    @property
+    def can_start_uncompiled(self) -> bool:
+        """Whether kernels have yet to be compiled, but there is too little data for that to matter."""
+        reader = self.store.reader
+        reports = sum(board.day_index.reports for board in reader.boards())
+        return max(reports, reader.players.count) <= _FEW_REPORTS and is_new_install()
+
+    def warm_up(self, *, only_first: bool = False) -> None:
+        """Compiles kernels and loads rankings, so that the first requests are not delayed.
+
+        `only_first` compiles just enough for a submit and a rank, and leaves the rest to another process.
+        """
+        (keep_deferring if only_first else stop_deferring)()
         try:
             with scratch_folder() as folder, closing(Service(folder)) as trial:
-                warm_up.exercise(trial.call)
+                (warm_up.exercise_first if only_first else warm_up.exercise)(trial.call)
                 trial.json(Top("trial"), TRUSTED)
         except (OSError, Error) as error:  # A full disk must not keep a server from starting.
             log.warning("The first requests will be slower, since a trial run failed: %s", error)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from laurels.api.awards import ClaimAward, ListAwards
+from laurels.api.awards import ClaimAward, ListAwards, ListPeriodAwards
 from laurels.api.operations import Request
 from laurels.api.players import ErasePlayer, SetPlayer
 from laurels.api.reports import Submit, SubmitBatch
@@ -14,11 +14,14 @@ from laurels.features.awards.settler import Settler
 from laurels.features.scores.submissions import AnySubmit
 from laurels.store import Board
 
-READS = (ListAwards, ClaimAward)
+READS = frozenset({ListAwards, ClaimAward, ListPeriodAwards})
 
 
-def before_reading(settler: Settler, request: ListAwards | ClaimAward) -> None:
-    settler.settle_for_reading(lambda board: board.game == request.chosen_game)
+def before_reading(settler: Settler, request: Any) -> None:
+    if isinstance(request, ListPeriodAwards):
+        settler.settle_for_reading(lambda board: board.name == request.board)
+    else:
+        settler.settle_for_reading(lambda board: board.game == request.chosen_game)
 
 
 @contextmanager

@@ -9,6 +9,13 @@ from laurels.features.awards import chunks
 from laurels.store import warm_up_saving
 
 
+def exercise_first(call: Callable[[Request[Any]], Any]) -> None:
+    """What a new user does first. `call` must use an empty, temporary database."""
+    call(checked(boards.SetBoard, {"board": "trial"}))
+    call(reports.Submit(board="trial", player="a", score=1))
+    call(standings.Rank(board="trial", player="a"))
+
+
 def exercise(call: Callable[[Request[Any]], Any]) -> None:
     """Runs common operations to warm them up. `call` must use an empty, temporary database."""
     board: dict[str, Any] = {"board": "trial"}

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+if sys.platform != "win32":
+    import resource
+
 _MAPPED_BYTES = 2 << 20
 # Address space, not memory: only the pages that are written cost anything.
 _RESERVED_BYTES = 2 << 30
@@ -35,10 +38,20 @@ def roomy(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros with spare rows. A large array reserves enough address space that it rarely has to move."""
     rows, row_shape = shape[0], shape[1:]
     row_bytes = math.prod(row_shape) * np.dtype(dtype).itemsize
-    if 2 * rows * row_bytes >= _MAPPED_BYTES:
+    if 2 * rows * row_bytes < _MAPPED_BYTES:
+        return zeros((2 * rows, *row_shape), dtype)
+    if not _is_address_space_limited():
         with suppress(OSError):  # A small machine may refuse to reserve that much.
             return zeros((max(2 * rows, _RESERVED_BYTES // row_bytes), *row_shape), dtype)
-    return zeros((2 * rows, *row_shape), dtype)
+    return zeros((rows + rows // 8, *row_shape), dtype)
+
+
+def _is_address_space_limited() -> bool:
+    """As by `ulimit -d` or `-v`. Unlike a container's limit, those count pages that are never written."""
+    if sys.platform == "win32":
+        return False
+    limits = map(resource.getrlimit, (resource.RLIMIT_DATA, resource.RLIMIT_AS))
+    return any(soft != resource.RLIM_INFINITY for soft, _ in limits)
 
 
 def claim_pages(array: NDArray[Any]) -> None:

@@ -22,7 +22,7 @@ from laurels.index.copy_on_write import Freezer, Frozen
 from laurels.index.files import Arrays, Pieces, with_spare_rows
 from laurels.index.hash_slots import EMPTY, Slots, Table, following, home, put_all, slots_before
 from laurels.rules.kernels import HINT_LEAD, entry, hint, int64, kernel
-from laurels.rules.lines import NEWLINE, as_lines, from_lines, line_end
+from laurels.rules.lines import NEWLINE, as_lines, count_lines, from_lines, line_end
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 
 BLOCK_BITS = 7
@@ -90,18 +90,18 @@ def siphash(key: HashKey, data: bytes | Bytes, start: int, stop: int) -> int:
 
 
 @entry
-def _hash_lines(key: HashKey, lines: bytes, hashes: Numbers) -> None:
+def _hash_lines(key: HashKey, lines: bytes, mask: int, hashes: Numbers) -> None:
     start = 0
     for index in range(len(hashes)):
         stop = line_end(lines, int64(start))
-        hashes[index] = siphash(key, lines, int64(start), stop) if stop > start else 0
+        hashes[index] = siphash(key, lines, int64(start), stop) & mask if stop > start else 0
         start = stop + 1
 
 
-def hash_lines(key: HashKey, lines: bytes) -> Numbers:
+def hash_lines(key: HashKey, lines: bytes, mask: int = -1) -> Numbers:
     """An empty line hashes to zero."""
     hashes = np.empty(lines.count(b"\n"), np.int64)
-    _hash_lines(key, lines, hashes)
+    _hash_lines(key, lines, mask, hashes)
     return hashes
 
 
@@ -254,11 +254,12 @@ def _gather(ids: Ids, numbers: Numbers, lines: Bytes) -> int:
         if place < 0:
             continue
         number = numbers[place]
-        for index in range(start_of(ids, number), start_of(ids, number + 1)):
-            lines[np.uint64(end)] = ids.arena[np.uint64(index)]
-            end += 1
-        lines[end] = NEWLINE
-        end += 1
+        start = start_of(ids, number)
+        length = start_of(ids, number + 1) - start
+        for index in range(length):
+            lines[np.uint64(end + index)] = ids.arena[np.uint64(start + index)]
+        lines[np.uint64(end + length)] = NEWLINE
+        end += length + 1
     return end
 
 
@@ -277,7 +278,7 @@ class IdTable:
 
     def find(self, text: str) -> int:
         """The text's number, or NONE. Any string may be looked for."""
-        return _find_one(self.ids, self._slots.table, self._key, text.encode(errors="surrogatepass"))
+        return _find_one(self.ids, self._slots.table, self._key, text.encode("utf-8", "surrogatepass"))
 
     def find_all(self, texts: list[str]) -> Numbers:
         numbers = self.find_lines("\n".join([*texts, ""]).encode(errors="surrogatepass"))
@@ -286,7 +287,7 @@ class IdTable:
         return numbers
 
     def find_lines(self, lines: bytes) -> Numbers:
-        numbers = np.empty(np.count_nonzero(np.frombuffer(lines, np.uint8) == NEWLINE), np.int64)
+        numbers = np.empty(count_lines(lines), np.int64)
         _find_lines(self.ids, self._slots.table, self._key, lines, scratch_for(len(numbers)), numbers)
         return numbers
 

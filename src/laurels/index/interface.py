@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from laurels.index.memory.scope import Row
+from laurels.index.memory.scope import Row, as_tuples
+from laurels.index.memory.scope import Scope as InMemory
 from laurels.rules.records import Numbers, Records
 from laurels.rules.values import Fold
 
@@ -28,6 +29,9 @@ class Scope(Protocol):
 
     def page(self, position: int, limit: int) -> Records: ...
 
+    def position(self, player: int, span: int) -> int:
+        """The player's position, or NONE. It may fetch `span` places either side, for the next `page`."""
+
     def count_better(
         self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
     ) -> int:
@@ -45,6 +49,13 @@ class Scope(Protocol):
         There is a result for each seat: group by group, the ranked in order, and then the others by seat. A
         `rank` is within the group, and a `position` is the seat.
         """
+
+
+def rows_of(scope: Scope, players: list[int]) -> list[Row]:
+    # In memory, one call for a batch costs as much as several for one player each.
+    if len(players) <= (4 if type(scope) is InMemory else 1):
+        return [scope.row(player) for player in players]
+    return as_tuples(scope.rows(np.array(players)))
 
 
 class Leaders(NamedTuple):
@@ -66,8 +77,10 @@ class Readable(Protocol):
     def scope(self, shared: bool, attribute: str | None = None, value: str = "") -> Scope:
         """Everyone, or those with one value of an attribute. `shared`: equal scores share a rank."""
 
-    def scopes(self, shared: bool, attribute: str, values: list[str]) -> Sequence[Scope]:
-        """The `scope` of each value."""
+    def rows_in_segments(
+        self, shared: bool, attribute: str, values: list[str], players: list[int]
+    ) -> tuple[list[Row], list[int]]:
+        """Each player's row in the `scope` of the value beside them, and that scope's total."""
 
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
         """The players who have an outcome or have not qualified, if there may be any. Ignore their ranks."""

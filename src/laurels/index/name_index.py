@@ -4,6 +4,9 @@ Each named player has a row of 128 bits. Every prefix of a word sets a few of th
 a, ad and ada. The bits are stored by column, and a search intersects the columns of its own prefixes. That
 gives every match and a few other rows, so the caller checks each name.
 
+Eight more bits hold the whole name's length and a hash of it. They pick out an exact name from among the many
+that start with it.
+
 A rename changes one row in place, and an erasure clears it. The index is built for the first search that
 needs it, so it costs nothing until then. After that, snapshots include it.
 """
@@ -25,11 +28,12 @@ from laurels.index.names import Names
 from laurels.index.number_table import NumberTable
 from laurels.rules.kernels import entry, hint, int64, kernel, long_entry
 from laurels.rules.lines import NEWLINE
-from laurels.rules.name_matching import SPACE, UNSPACED, Letters, folded, is_spaced
+from laurels.rules.name_matching import SPACE, UNSPACED, Letters, folded, is_joint, is_spaced
 from laurels.rules.records import NONE, Bytes, Flags, Numbers
 from laurels.rules.slices import in_steps
 
-_COLUMNS = 128
+_PREFIX_COLUMNS, _WHOLE_COLUMNS = 128, 8
+_COLUMNS = _PREFIX_COLUMNS + _WHOLE_COLUMNS
 _BLOCK_ROWS = 4096
 _BLOCK_WORDS = _BLOCK_ROWS // 64
 # A short search has few prefixes, so a word's first letters set more bits than those that follow.
@@ -39,7 +43,7 @@ _SEARCHED_COLUMNS = 7
 # Pause between steps. Retaking the lock at once would starve the threads that wait for it.
 _BETWEEN_STEPS_SECONDS = 0.0001
 # Raise the number when a name's bits change, as they may with Python's tables. A saved index is then dropped.
-_VERSION = f"1 {unicodedata.unidata_version}".encode()
+_VERSION = f"4 {unicodedata.unidata_version}".encode()
 
 
 @kernel
@@ -49,15 +53,30 @@ def _hashed(earlier: int, letter: int) -> int:
 
 
 @kernel
+def _list_prefix(prefix: int, length: int, columns: Bytes, count: int) -> int:
+    for bit in range(_FIRST_BITS if length == 1 else _EARLY_BITS if length <= _EARLY_LETTERS else 1):
+        columns[np.uint64(count)] = prefix >> 25 - 7 * bit & _PREFIX_COLUMNS - 1
+        count += 1
+    return count
+
+
+@kernel
 def _list_columns(letters: Letters, start: int, is_name: bool, columns: Bytes) -> tuple[int, int]:
     """Lists the columns of the text at `start`. Returns their count, and where the next text starts.
 
     In a script without spaces, each letter and each pair counts as a prefix. A name's pairs span its spaces.
+    A name's last columns are those of its whole text.
     """
-    count, length, prefix, before = 0, 0, int64(0), int64(SPACE)
+    count, length, prefix, before = int64(0), int64(0), int64(0), int64(SPACE)
+    whole, whole_length = int64(0), 0
+    joined, joined_length = int64(0), 0  # the word so far, if it has run on over an apostrophe
     while letters[np.uint64(start)] != NEWLINE:
         letter, start = int64(letters[np.uint64(start)]), start + 1
-        if letter == SPACE:
+        if letter <= SPACE:
+            if not is_joint(letters, start - 1):
+                joined_length = 0
+            elif not joined_length:
+                joined, joined_length = prefix, length
             before = before if is_name and before >= UNSPACED else letter
             continue
         if letter >= UNSPACED and before >= UNSPACED:
@@ -66,9 +85,16 @@ def _list_columns(letters: Letters, start: int, is_name: bool, columns: Bytes) -
         if not (is_spaced(letter) and is_spaced(before)):
             length, prefix = 0, int64(0)
         length, prefix, before = length + 1, _hashed(prefix, letter), letter
-        for bit in range(_FIRST_BITS if length == 1 else _EARLY_BITS if length <= _EARLY_LETTERS else 1):
-            columns[np.uint64(count)] = prefix >> 25 - 7 * bit & _COLUMNS - 1
-            count += 1
+        whole, whole_length = _hashed(whole, letter), whole_length + 1
+        count = _list_prefix(prefix, length, columns, count)
+        joined_length = joined_length + 1 if joined_length and letter < UNSPACED else 0
+        if joined_length:
+            joined = _hashed(joined, letter)
+            count = _list_prefix(joined, joined_length, columns, count)
+    summary = min(whole_length, 15) << 4 | whole >> 28
+    for bit in range(_WHOLE_COLUMNS if is_name else 0):
+        columns[np.uint64(count)] = _PREFIX_COLUMNS + bit
+        count += summary >> bit & 1
     return count, start + 1
 
 
@@ -93,24 +119,28 @@ def _set_rows(bits: Bytes, rows: Numbers, old_rows: int, names: Letters, columns
 
 
 @entry
-def _columns_of_search(search: Letters, columns: Bytes) -> int:
-    return _list_columns(search, int64(0), False, columns)[0]
+def _columns_of_search(search: Letters, is_name: bool, columns: Bytes) -> int:
+    return _list_columns(search, int64(0), is_name, columns)[0]
 
 
 @long_entry
 def _intersect(
-    words: Numbers, columns: Bytes, block: int, enough: int, common: Numbers, rows: Numbers
+    words: Numbers, columns: Numbers, block: int, enough: int, common: Numbers, rows: Numbers
 ) -> tuple[int, int]:
-    """Lists the rows that have all the columns, a block at a time. Returns their count and the next block."""
+    """Lists the rows that have all the columns, a block at a time. Returns their count and the next block.
+
+    A row must lack a column whose number is inverted.
+    """
     count = 0
     while block < len(words) and count < enough:
         common[:], any_left = -1, int64(0)
-        for column in columns:
+        for signed in columns:
+            column, flip = (signed, 0) if signed >= 0 else (~signed, -1)
             own, any_left = words[block, column], int64(0)
             for word in range(0, _BLOCK_WORDS if block + 1 < len(words) else 0, 8):
                 hint(words[block + 1, column], word)
             for word in range(_BLOCK_WORDS):
-                common[word] &= own[word]
+                common[word] &= own[word] ^ flip
                 any_left |= common[word]
             if not any_left:
                 break
@@ -123,17 +153,21 @@ def _intersect(
 
 
 def _room_for_columns(letters: Letters) -> Bytes:
-    return np.empty((_FIRST_BITS + 1) * len(letters), np.uint8)
+    return np.empty((_FIRST_BITS + 1) * len(letters) + _WHOLE_COLUMNS, np.uint8)
 
 
-def _columns_to_search(search: Letters) -> Bytes:
+def _columns_to_search(search: Letters, exact: bool) -> Numbers:
     """The words take turns. Each gives its last letters' columns first, since those rule out the most."""
     scratch, by_word = _room_for_columns(search), []
     for word in np.split(search, np.flatnonzero(search == SPACE)):
         letters = np.append(word, np.int32(NEWLINE))
-        by_word.append(scratch[: _columns_of_search(letters, scratch)].tolist()[::-1])
+        by_word.append(scratch[: _columns_of_search(letters, False, scratch)].tolist()[::-1])
     columns = dict.fromkeys(each for turn in zip_longest(*by_word) for each in turn if each is not None)
-    return np.array(list(columns)[: _SEARCHED_COLUMNS + len(by_word)], np.uint8)
+    chosen = list(columns)[: _SEARCHED_COLUMNS + len(by_word)]
+    if exact:  # The length goes first, since it rules out the most for a short search.
+        own = set(scratch[: _columns_of_search(search, True, scratch)].tolist())
+        chosen[:0] = [each if each in own else ~each for each in reversed(range(_PREFIX_COLUMNS, _COLUMNS))]
+    return np.array(chosen, np.int64)
 
 
 class NameIndex:
@@ -151,12 +185,12 @@ class NameIndex:
         if saved and saved["version"].tobytes() == _VERSION:
             self._restore(saved)
 
-    def candidates(self, search: Letters) -> Iterator[tuple[Numbers, int]]:
+    def candidates(self, search: Letters, exact: bool = False) -> Iterator[tuple[Numbers, int]]:
         """Batches of the players who may match, each with an estimate of how many more there are.
 
-        Call `build` first.
+        With `exact`, only those whose whole name may be `search`. Call `build` first.
         """
-        columns = _columns_to_search(search)
+        columns = _columns_to_search(search, exact)
         with self._lock:
             words = self._bits_in_use().view("<i8")
         rows, common = np.empty(tuning.SEARCH_STEP + _BLOCK_ROWS, np.int64), np.empty(_BLOCK_WORDS, np.int64)

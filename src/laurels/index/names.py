@@ -59,6 +59,7 @@ class Names:
         saved = saved or {"places": np.zeros(0, np.int64), "arena": np.zeros(0, np.uint8)}
         self._players, self._end = len(saved["places"]), len(saved["arena"])
         self._arrays = with_spare_rows(saved["places"]), with_spare_rows(saved["arena"])
+        self.in_use = self._end > 0
         self._freezer = Freezer()
         self.on_change: Callable[[Numbers], None] | None = None
         """Called with the players whose names have been set."""
@@ -67,10 +68,6 @@ class Names:
     def players(self) -> int:
         """Every named player's number is below this."""
         return self._players
-
-    @property
-    def in_use(self) -> bool:
-        return self._end > 0
 
     def set(self, players: Numbers, names: list[str]) -> None:
         """An empty name removes it."""
@@ -85,6 +82,7 @@ class Names:
             self._freezer.keep(shifts + np.arange(len(shifts)), "arena")
             self._freezer.keep(players, "places")
         self._end = _set(*self._arrays, self._end, players, lines)
+        self.in_use = self._end > 0
         if self.on_change:
             self.on_change(players)
 

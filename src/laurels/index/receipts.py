@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from laurels.index import files, tuning
 from laurels.index.arrays import with_room
-from laurels.rules.kernels import entry, int64, kernel
+from laurels.rules.kernels import entry, int64, kernel, prefetch
 from laurels.rules.records import NONE, ROW_BITS, Mark, Numbers, Records, taken
 
 RECEIPT = np.dtype([("key", np.int64), ("place", np.int64)])
@@ -30,10 +30,13 @@ DISTINCT_BOARDS = 1 << _BOARD_BITS
 """A receipt's tag is its board's number modulo this."""
 _BOARD_MASK = DISTINCT_BOARDS - 1
 _WHOLE_KEY, _PLAYER_ONLY = -1, -1 << 32
+_NO_HASHES = np.zeros(0, np.int64)
 _BUCKET_BITS = 16
 _MERGED_AT_ONCE = 500_000
 _SAMPLED = 10_000
 _BISECTED_ROWS = 32
+_SEARCHED_TOGETHER = 16
+_ROW, _BEYOND, _LOW, _HIGH = range(4)  # The rows that may hold a key, and the two to read next.
 _LIVE_SHARE = 0.8
 
 
@@ -46,12 +49,13 @@ class Tail(NamedTuple):
 
 
 class Search(NamedTuple):
-    keys: Numbers
-    key_mask: int
+    players: Numbers
+    hashes: Numbers  # of a report's id for each player; or empty, to find all their receipts
     board: int  # NONE for any
     first_address: int
     dropped_bits: int  # of a match's place: with those of the tag dropped, it is an address
-    found: Numbers  # [match, 0] is an index into `keys`, and [match, 1] the address
+    found: Numbers  # [match, 0] is an index into `players`, and [match, 1] the address
+    bounds: Numbers  # scratch space: [lane, _ROW to _HIGH]
 
 
 class Tagged(NamedTuple):
@@ -87,6 +91,13 @@ def _append(
 
 
 @kernel
+def _wanted(search: Search, index: int) -> tuple[int, int]:
+    """A key to look for, and the mask of its bits that must match."""
+    key = search.players[index] << 32
+    return (key | search.hashes[index], _WHOLE_KEY) if len(search.hashes) else (key, _PLAYER_ONLY)
+
+
+@kernel
 def _add_match(search: Search, count: int, index: int, place: int) -> int:
     if place >> _BOARD_BITS < search.first_address:
         return count
@@ -99,56 +110,67 @@ def _add_match(search: Search, count: int, index: int, place: int) -> int:
 
 @entry
 def _search_tail(tail: Tail, search: Search) -> int:
-    count, chain = int64(0), 0 if search.key_mask == _WHOLE_KEY else 1
-    for index in range(len(search.keys)):
-        link = tail.latest[_bucket(search.keys[index]), chain]
+    count, chain = int64(0), 0 if len(search.hashes) else 1
+    for index in range(len(search.players)):
+        key, mask = _wanted(search, index)
+        link = tail.latest[_bucket(key), chain]
         while link:
             receipt = tail.receipts[link - 1]
-            if receipt["key"] & search.key_mask == search.keys[index]:
+            if receipt["key"] & mask == key:
                 count = _add_match(search, count, index, receipt["place"])
             link = tail.earlier[link - 1, chain]
     return count
 
 
 @kernel
-def _first_at_least(receipts: Records, key: int) -> int:
-    """Keys are spread about evenly, so interpolation takes a few cache misses where bisection takes dozens.
+def _narrow(receipts: Records, key: int, bounds: Numbers) -> bool:
+    """One step of the search for the first receipt that is at least `key`. Returns whether it needs more.
 
-    Each round reads both sides of its guess. Bisection finishes, and takes over once a guess is wrong.
+    Keys are spread about evenly, so interpolation takes a few cache misses where bisection takes dozens.
+    Each step reads both sides of its guess. Bisection finishes, and takes over once a guess is wrong.
     """
-    row, beyond = 0, len(receipts)
-    if beyond:
-        least, most = receipts[0]["key"], receipts[beyond - 1]["key"]
-        while beyond - row > _BISECTED_ROWS and least < key <= most:
-            guess = row + int((key - least) / (most - least) * (beyond - row))
-            margin = int((beyond - row) ** 0.5)
-            low, high = max(row, guess - margin), min(beyond - 1, guess + margin)
-            least, most = receipts[low]["key"], receipts[high]["key"]
-            if least >= key:
-                beyond = low
-            elif most < key:
-                row = high + 1
-            else:
-                row, beyond = low + 1, high
-    while row < beyond:
-        middle = (row + beyond) // 2
-        if receipts[middle]["key"] < key:
-            row = middle + 1
-        else:
-            beyond = middle
-    return row
+    row, beyond, low, high = bounds[_ROW], bounds[_BEYOND], bounds[_LOW], bounds[_HIGH]
+    least, most = receipts[low]["key"], receipts[high]["key"]
+    if least >= key:
+        beyond = low
+    elif most < key:
+        row = high + 1
+    else:
+        row, beyond = low + 1, high
+    low = high = (row + beyond) // 2
+    if beyond - row > _BISECTED_ROWS and least < key <= most:
+        guess = row + int((key - least) / (most - least) * (beyond - row))
+        margin = int((beyond - row) ** 0.5)
+        low, high = max(row, guess - margin), min(beyond - 1, guess + margin)
+    bounds[_ROW], bounds[_BEYOND], bounds[_LOW], bounds[_HIGH] = row, beyond, low, high
+    return bool(row < beyond)
 
 
 @entry
 def _search_run(receipts: Records, search: Search, count: int) -> int:
-    for index in range(len(search.keys)):
-        key = search.keys[index]
-        if key < 0:  # A new player has no receipts, so the file is not read.
-            continue
-        row = _first_at_least(receipts, key)
-        while row < len(receipts) and receipts[row]["key"] & search.key_mask == key:
-            count = _add_match(search, count, index, receipts[row]["place"])
-            row += 1
+    """The keys take their steps in turn, so that their cache misses overlap."""
+    players, bounds = search.players, search.bounds
+    for first in range(0, len(players), len(bounds)):
+        size, goes_on = min(len(bounds), len(players) - first), True
+        for lane in range(size):
+            # A new player has no receipts, so the file is not read.
+            rows = len(receipts) if players[first + lane] >= 0 else 0
+            bounds[lane, _ROW], bounds[lane, _BEYOND] = 0, rows
+            bounds[lane, _LOW], bounds[lane, _HIGH] = 0, rows - 1
+        while goes_on:
+            goes_on = False
+            for lane in range(size):
+                if bounds[lane, _ROW] < bounds[lane, _BEYOND]:
+                    prefetch(receipts, bounds[lane, _LOW])
+                    prefetch(receipts, bounds[lane, _HIGH])
+            for lane in range(size):
+                if bounds[lane, _ROW] < bounds[lane, _BEYOND]:
+                    goes_on |= _narrow(receipts, _wanted(search, first + lane)[0], bounds[lane])
+        for lane in range(size):
+            (key, mask), row = _wanted(search, first + lane), bounds[lane, _ROW]
+            while key >= 0 and row < len(receipts) and receipts[row]["key"] & mask == key:
+                count = _add_match(search, count, first + lane, receipts[row]["place"])
+                row += 1
     return count
 
 
@@ -181,7 +203,7 @@ class Receipts:
             players, id_hashes, addresses = players[new], id_hashes[new], addresses[new]
         with self._lock:
             (receipts, earlier, latest), count = self._tail, self._count + len(players)
-            if count > min(len(receipts), len(earlier)):
+            if count > len(receipts) or count > len(earlier):
                 self._tail = Tail(with_room(receipts, count), with_room(earlier, count), latest)
             _append(self._tail, self._count, players, id_hashes, addresses, board)
             self._count = count
@@ -196,15 +218,15 @@ class Receipts:
 
     def of_reports(self, board: int, players: Numbers, id_hashes: Numbers) -> Numbers:
         """Possible matches for these reports, as rows of (index into `players`, address)."""
-        return self._search(players << 32 | id_hashes, _WHOLE_KEY, board, 0)
+        return self._search(players, id_hashes, board, 0)
 
     def of_players(self, board: int, players: Numbers, after_position: int = 0) -> Numbers:
         """Like `of_reports`, for all of these players' reports on a board, or on any if it is NONE."""
-        return self._search(players << 32, _PLAYER_ONLY, board, after_position)
+        return self._search(players, _NO_HASHES, board, after_position)
 
     def tags_of(self, players: Numbers) -> Tagged:
         """All of these players' receipts."""
-        rows, places = self._search(players << 32, _PLAYER_ONLY, NONE, 0, dropped_bits=0).T
+        rows, places = self._search(players, _NO_HASHES, NONE, 0, dropped_bits=0).T
         return Tagged(rows, places & _BOARD_MASK, places >> _BOARD_BITS)
 
     def compact(self) -> None:
@@ -263,17 +285,23 @@ class Receipts:
         self._after, self._count = after, 0
 
     def _search(
-        self, keys: Numbers, key_mask: int, board: int, after_position: int, dropped_bits: int = _BOARD_BITS
+        self,
+        players: Numbers,
+        hashes: Numbers,
+        board: int,
+        after_position: int,
+        dropped_bits: int = _BOARD_BITS,
     ) -> Numbers:
-        room = len(keys) + 64
+        players, room = np.asarray(players, np.int64), len(players) + 64
         while True:
             search = Search(
-                keys,
-                key_mask,
+                players,
+                hashes,
                 board,
                 after_position + 1 << ROW_BITS,
                 dropped_bits,
                 np.empty((room, 2), np.int64),
+                np.empty((_SEARCHED_TOGETHER, 4), np.int64),
             )
             with self._lock:
                 runs, count = self._runs, _search_tail(self._tail, search)

@@ -13,6 +13,8 @@ SAVED_REPORTS = 10_000
 # Other periods than the current stay in memory once read, within these bounds. The last read always does.
 CACHED_RANKINGS = 1000
 CACHED_BYTES = 512 << 20
+# The current rankings of boards with fewer reports than SAVED_REPORTS. Each takes 12 kB or more.
+SMALL_RANKINGS = 30_000
 # Those that no key has read have bounds of their own. Each that is open slows its board's writes.
 STRANGERS_BYTES = 64 << 20
 STRANGERS_OPEN_RANKINGS = 2

@@ -204,6 +204,7 @@ class Carried(Struct, array_like=True):
     has_words: bool  # metas, or names of parts
     dropped: int  # the ranked players beyond the board's `history`
     is_listed: bool = False  # whether Kept events list its players
+    dropped_by_group: dict[int, int] = {}  # of a league; only for the groups that keep anyone
 
 
 class Compacted(Event):

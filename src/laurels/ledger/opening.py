@@ -23,15 +23,15 @@ def address_of(folder: Path, url: str | None) -> str:
         if (folder / CACHE_FILE).exists():
             raise Error(
                 "conflict",
-                f"The folder {folder} is the cache of a PostgreSQL ledger. Give that ledger's address.",
+                f"The folder {folder} is the cache of a PostgreSQL ledger. Give its address with --ledger.",
             )
         return str(file)
     # Erasures would miss this file, and a command run without the address would read its stale data.
     if file.exists():
         raise Error(
             "conflict",
-            f"The folder {folder} holds a ledger of its own. With PostgreSQL, use another folder. "
-            "`laurels backup` and `laurels restore` move the data.",
+            f"The folder {folder} holds a ledger of its own. With PostgreSQL the folder is a cache, "
+            "so name another with --data.",
         )
     return checked_url(url)
 

@@ -177,11 +177,10 @@ class Connections:
         cause = " ".join(cause.split()).rstrip(".")
         if isinstance(error, psycopg.errors.DataCorrupted | psycopg.errors.IndexCorrupted):
             return rows.corrupt(cause)
-        return Error(
-            "unavailable",
-            f"The PostgreSQL ledger cannot be used: {cause}. Check its address and server, and try again.",
-            1,
-        )
+        remedy = "Check its address and server, and try again."
+        if isinstance(error, psycopg.errors.InsufficientPrivilege):
+            remedy = "Its user must own the schema `laurels`, or have CREATE on the database."
+        return Error("unavailable", f"The PostgreSQL ledger cannot be used: {cause}. {remedy}", 1)
 
 
 def _ends_session(error: Exception) -> bool:

@@ -139,13 +139,13 @@ def pack_columns(table: Numbers, fields: int, extras: int = 0) -> bytes:
 
 
 def pack(reports: Records, texts: Texts) -> bytes:
-    columns = ("\n".join(column) if any(column) else "" for column in vars(texts).values())
+    columns = ["\n".join(column) if any(column) else "" for column in (texts.ids, texts.parts, texts.metrics)]
     return pack_columns(_as_table(reports), STORED_FIELDS, EXTRA_FIELDS) + "\0".join(columns).encode()
 
 
 def unpack(entries: list[LogEntry], texts: Texts | None = None) -> Records:
     """The entries' reports, with `at` and `day` still to be filled in. Their texts are added to `texts`."""
-    reports = blank_reports(sum(rows_in(each.body) for each in entries))
+    reports = blank_reports(sum([rows_in(each.body) for each in entries]))
     table, row = _as_table(reports), 0
     for position, _, _, body in entries:
         if body:

@@ -48,16 +48,20 @@ def check_target(name: str, settings: str, stored: int | None) -> None:
         raise corrupt(f"the settings of the digest or webhook {name!r} fail their checksum")
 
 
+def _entry_checksum(position: int, token: int, stream: int, body: bytes) -> int:
+    return checksum(body, position ^ token ^ stream << 32)
+
+
 def entry_row(entry: LogEntry) -> tuple[int, int, int, bytes, int]:
-    position, token, stream, body = entry
-    return position, token, stream, body, checksum(body, position ^ token ^ stream << 32)
+    return *entry, _entry_checksum(*entry)
 
 
 def entry_of(row: tuple[Any, ...]) -> LogEntry:
-    entry = LogEntry(*row[:4])
-    if tuple(map(type, row)) != (int, int, int, bytes, int) or entry_row(entry)[4] != row[4]:
-        raise corrupt(f"entry {row[0]} of its log fails its checksum")
-    return entry
+    position, token, stream, body, stored = row
+    is_typed = type(position) is type(token) is type(stream) is type(stored) is int and type(body) is bytes
+    if not is_typed or _entry_checksum(position, token, stream, body) != stored:
+        raise corrupt(f"entry {position} of its log fails its checksum")
+    return tuple.__new__(LogEntry, row[:4])  # A restart reads many, and `LogEntry(...)` takes twice as long.
 
 
 def item_key(kind: int, number: int) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -63,14 +63,13 @@ class SqliteLedger(Reader):
             self.close()
             raise
 
-    @contextmanager
-    def appending(self, mark: Mark) -> Iterator[News]:
+    def appending(self, mark: Mark) -> AbstractContextManager[News]:
         if self.shared:
             raise Error(
                 "unavailable", "Only the process that holds the data folder can write. Use its server."
             )
         self._head = self._head or self.head()
-        yield [] if self._head == mark else self.news(mark)
+        return nullcontext([] if self._head == mark else self.news(mark))
 
     def commit(self, changes: Changes) -> None:
         head, self._head = self._head, None

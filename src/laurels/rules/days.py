@@ -15,7 +15,8 @@ class Days:
         hours, minutes = map(int, day_start.split(":"))
         self._day_start = (hours * 60 + minutes) * 60 * SECOND
         self.start = lru_cache(4096)(self._start)
-        self._last_asked = 0, 0, 0
+        self.last_asked = 0, 0, 0
+        """The day that `day_of` last gave, with its start and end."""
 
     def instant_of(self, wall: int) -> int:
         """The instant of a local wall time. Where the clocks change, it uses the offset from before."""
@@ -27,12 +28,12 @@ class Days:
         return self.instant_of(day * DAY + self._day_start)
 
     def day_of(self, instant: int) -> int:
-        day, start, end = self._last_asked
+        day, start, end = self.last_asked
         if not start <= instant < end:
             day = instant // DAY + 1
             while self.start(day) > instant:
                 day -= 1
-            self._last_asked = day, self.start(day), self.start(day + 1)
+            self.last_asked = day, self.start(day), self.start(day + 1)
         return day
 
     def place(self, reports: Records) -> None:

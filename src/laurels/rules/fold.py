@@ -122,7 +122,7 @@ class Standings(NamedTuple):
         return scores_of(self.kept, self.highs, members)
 
 
-@entry
+@deferred_entry
 def choose(fold: Fold, reports: Records, rows: Numbers, players: Numbers) -> tuple[int, bool, bool, bool]:
     """Fill `rows` and `players` with the reports that count in the period.
 

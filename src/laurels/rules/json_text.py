@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from laurels.rules.kernels import kernel
-from laurels.rules.lines import line_end
+from laurels.rules.kernels import int64, kernel
+from laurels.rules.lines import NEWLINE
 from laurels.rules.times import DAY, SECOND
 
 NUMBER_BYTES = 27  # a sign, 19 digits, 6 commas and a point
@@ -49,18 +49,20 @@ def write_number(
             rest, digit = rest // np.uint64(6), rest % np.uint64(6)
         else:
             rest, digit = rest // np.uint64(10), rest % np.uint64(10)
-        out[at] = _ZERO + np.uint8(digit)
+        out[np.uint64(at)] = _ZERO + np.uint8(digit)
         at += 1
         place += 1
     for step in range((at - first) // 2):
-        out[first + step], out[at - 1 - step] = out[at - 1 - step], out[first + step]
+        left, right = np.uint64(first + step), np.uint64(at - 1 - step)
+        out[left], out[right] = out[right], out[left]
     return at
 
 
 @kernel
 def write_text(out: bytearray, at: int, lines: bytes, start: int) -> int:
-    for index in range(start, line_end(lines, start)):
-        byte = lines[np.uint64(index)]
+    while lines[np.uint64(start)] != NEWLINE:
+        byte = lines[np.uint64(start)]
+        start += 1
         if byte < _SPACE or byte in (_QUOTE, _BACKSLASH):
             out[at], out[at + 1], out[at + 2], out[at + 3] = _BACKSLASH, _U, _ZERO, _ZERO
             out[at + 4], out[at + 5] = _HEX[byte >> 4], _HEX[byte & 15]
@@ -69,6 +71,16 @@ def write_text(out: bytearray, at: int, lines: bytes, start: int) -> int:
             out[np.uint64(at)] = byte
             at += 1
     return at
+
+
+@kernel
+def _write_digits(out: bytearray, at: int, value: int, digits: int, follower: int) -> int:
+    rest = np.uint32(value)
+    for place in range(digits):
+        out[np.uint64(at + digits - 1 - place)] = _ZERO + np.uint8(rest % np.uint32(10))
+        rest = np.uint32(rest // np.uint32(10))
+    out[np.uint64(at + digits)] = follower
+    return at + digits + 1
 
 
 @kernel
@@ -84,21 +96,11 @@ def write_time(out: bytearray, at: int, instant: int) -> int:
     month = (5 * day + 2) // 153  # From March on, every five months have 153 days.
     day -= (153 * month + 2) // 5
     year += 400 * cycle + 100 * century + 4 * leap_years + (month + 2) // 12
-    fields = (
-        (year, 4, _MINUS),
-        ((month + 2) % 12 + 1, 2, _MINUS),
-        (day + 1, 2, _T),
-        (seconds // 3600, 2, _COLON),
-        (seconds // 60 % 60, 2, _COLON),
-        (seconds % 60, 2, _POINT if micros else _Z),
-        (micros, 6, _Z),
-    )
-    for index in range(7 if micros else 6):
-        value, digits, follower = fields[index]
-        rest = np.uint32(value)
-        for place in range(digits):
-            out[np.uint64(at + digits - 1 - place)] = _ZERO + np.uint8(rest % np.uint32(10))
-            rest = np.uint32(rest // np.uint32(10))
-        out[np.uint64(at + digits)] = follower
-        at += digits + 1
-    return at
+    two = int64(2)
+    at = _write_digits(out, at, year, int64(4), int64(_MINUS))
+    at = _write_digits(out, at, (month + 2) % 12 + 1, two, int64(_MINUS))
+    at = _write_digits(out, at, day + 1, two, int64(_T))
+    at = _write_digits(out, at, seconds // 3600, two, int64(_COLON))
+    at = _write_digits(out, at, seconds // 60 % 60, two, int64(_COLON))
+    at = _write_digits(out, at, seconds % 60, two, int64(_POINT if micros else _Z))
+    return _write_digits(out, at, micros, int64(6), int64(_Z)) if micros else at

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching, config
+from numba.core.sigutils import normalize_signature
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -51,7 +52,10 @@ class KernelCache(caching.NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         for folder in self._folders:
             try:
-                if compiled := folder.load_overload(sig, target_context):
+                # Two processes that save other signatures at once may give them the same file.
+                if (compiled := folder.load_overload(sig, target_context)) and (
+                    compiled.signature.args == tuple(normalize_signature(sig)[0])
+                ):
                     return compiled
             except Exception:  # Its pickles are damaged, or name a class that an upgrade has moved.
                 with suppress(OSError):

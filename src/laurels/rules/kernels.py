@@ -6,13 +6,14 @@ reference counting, which would otherwise cost more than the work in a function 
 
 import os
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.ir import Loc
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, overload
 
@@ -35,6 +36,13 @@ _NO_COUNTING: Any = {"_nrt": False}
 # A deferred entry is interpreted for this many rows in all, which takes a few tenths of a second.
 _INTERPRETED_ROWS = 2000
 _defers = True
+_is_patient = False
+_caches: dict[KernelCache, bool] = {}
+"""Of every entry, with whether it is deferred."""
+
+# Numba names source files relative to the working directory, and so cannot compile once that is deleted,
+# as when a deployment replaces the folder that a running server was started in.
+cast(Any, Loc)._get_path = lambda location: location.filename
 
 # A fork waits for any compiling to end. The child would inherit LLVM's half-built objects, and crash on them.
 if hasattr(os, "register_at_fork"):
@@ -76,19 +84,20 @@ def entry(function: Function, *, nogil: bool = False, deferred: bool = False) ->
     dispatcher = _compiled(function, no_cfunc_wrapper=True, nogil=nogil)
     if dispatcher is function:  # NUMBA_DISABLE_JIT
         return cast(Function, partial(_interpret, function))
-    machine_code: Any = None
     rows_left = _INTERPRETED_ROWS if deferred else 0
+    _caches[dispatcher._cache] = deferred
 
-    @wraps(function)
-    def call(*arguments: Any) -> Any:
-        nonlocal machine_code, rows_left
-        if machine_code is None:
-            rows_left -= max([1, *(len(each) for each in arguments if type(each) is np.ndarray)])
-            if _defers and rows_left >= 0 and dispatcher._cache.is_empty():
-                return _interpret(function, *arguments)
-            machine_code = dispatcher.compile(tuple(map(_type_of, arguments)))
+    def until_compiled(*arguments: Any) -> Any:
+        nonlocal rows_left
+        rows_left -= (rows := max([1, *(len(each) for each in arguments if type(each) is np.ndarray)]))
+        is_light = rows_left >= 0 or (deferred and _is_patient and rows <= _INTERPRETED_ROWS)
+        if _defers and is_light and dispatcher._cache.is_empty():
+            return _interpret(function, *arguments)
+        machine_code = dispatcher.compile(tuple(map(_type_of, arguments)))
+        call.__setstate__((machine_code, (), None, vars(call)))  # From now on no Python runs in between.
         return machine_code(*arguments)
 
+    call: Any = update_wrapper(partial(until_compiled), function)
     return cast(Function, call)
 
 
@@ -108,6 +117,21 @@ def deferred_entry(function: Function, *, nogil: bool = False) -> Function:
 
 def long_deferred_entry(function: Function) -> Function:
     return deferred_entry(function, nogil=True)
+
+
+def keep_deferring() -> None:
+    """From now on, small calls never add up to compile a deferred entry: another process is doing that."""
+    global _is_patient
+    _is_patient = True
+
+
+def is_new_install() -> bool:
+    return any(deferred and cache.is_empty() for cache, deferred in _caches.items())
+
+
+def compiling_progress() -> tuple[int, int]:
+    """How many entries are in the cache, and how many there are."""
+    return sum(not cache.is_empty() for cache in list(_caches)), len(_caches)
 
 
 def stop_deferring() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from laurels.rules.kernels import int64, kernel
+from laurels.rules.kernels import entry, int64, kernel
 
 NEWLINE = 10
 
@@ -15,7 +15,18 @@ def as_lines(texts: Iterable[str]) -> bytes:
 
 
 def from_lines(lines: bytes) -> list[str]:
-    return lines.decode().split("\n")[:-1]
+    texts = lines.decode().split("\n")
+    texts.pop()
+    return texts
+
+
+@entry
+def count_lines(lines: bytes) -> int:
+    """On a long text it is several times quicker than `lines.count`."""
+    count = 0
+    for index in range(len(lines)):
+        count += lines[np.uint64(index)] == NEWLINE
+    return count
 
 
 @kernel

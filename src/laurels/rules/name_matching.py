@@ -1,8 +1,9 @@
 """What it means for a name to match a search.
 
-Both are first *folded* into code points without case or accents: "Zoë_O'Neil" becomes "zoe o neil". A name
-matches if each word of the search starts one of its words. In scripts that need no spaces, a word starts at
-every character and runs on over spaces, so 小明 is found in 王小明, and 山田太郎 in 山田 太郎.
+Both are first *folded* into code points without case or accents: "Zoë_O'Neil" becomes "zoe o'neil". A name
+matches if each word of the search starts one of its words. O'Neil has the words o, neil and oneil. In scripts
+that need no spaces, a word starts at every character and runs on over spaces, so 小明 is found in 王小明, and
+山田太郎 in 山田 太郎.
 """
 
 import threading
@@ -19,7 +20,9 @@ Letters = NDArray[np.int32]
 """Folded texts, each followed by NEWLINE. A letter is a code point, which may have the bit UNSPACED."""
 
 SPACE = ord(" ")
+APOSTROPHE = SPACE - 1  # Like a space, it is below every letter.
 UNSPACED = 1 << 21
+APOSTROPHES = "'`\u00b4\u2018\u2019\u02bb\u02bc\uff07"
 
 # Thai and Lao; Myanmar; Hangul's letters; Khmer; kana, Chinese characters and Yi; more Chinese characters.
 _UNSPACED_RANGES = (
@@ -61,6 +64,8 @@ def _is_in(code: int, ranges: tuple[tuple[int, int], ...]) -> bool:
 def _letters_of(character: str) -> list[int]:
     if character == "\n":
         return [NEWLINE]
+    if character in APOSTROPHES:
+        return [APOSTROPHE]
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     letters = []
     for each in plain.translate(_RESPELLED):
@@ -127,6 +132,7 @@ def folded(lines: bytes) -> Letters:
 def folded_search(text: str) -> Letters | None:
     """None if it has no words, and so matches no name."""
     letters = folded(text.replace("\n", " ").encode(errors="replace") + b"\n")
+    letters[letters == APOSTROPHE] = SPACE
     return letters if (letters > SPACE).any() else None
 
 
@@ -137,9 +143,20 @@ def is_spaced(letter: int) -> bool:
 
 
 @kernel
+def is_joint(letters: Letters, at: int) -> bool:
+    """Whether it is an apostrophe inside a word. Before the first letter is the last, a NEWLINE."""
+    return (
+        letters[at] == APOSTROPHE and is_spaced(int64(letters[at - 1])) and is_spaced(int64(letters[at + 1]))
+    )
+
+
+@kernel
 def _starts_with(names: Letters, at: int, search: Letters, first: int, stop: int) -> bool:
+    runs_on = not is_joint(names, at - 1)
     for index in range(first, stop):
-        while search[index] >= UNSPACED and names[at] == SPACE:
+        while search[index] >= UNSPACED and APOSTROPHE <= names[at] <= SPACE:
+            at += 1
+        if runs_on and is_joint(names, at):
             at += 1
         if names[at] != search[index]:
             return False
@@ -177,6 +194,15 @@ def _match(names: Letters, search: Letters, matches: Flags) -> None:
         while names[np.uint64(start)] != NEWLINE:
             start += 1
         start += 1
+
+
+def are_same(names: bytes, search: Letters) -> Flags:
+    """Whether each of the names, which are lines, has just the letters of the search. Spaces are ignored."""
+    letters, wanted = (each[(each != SPACE) & (each != APOSTROPHE)] for each in (folded(names), search))
+    ends = np.flatnonzero(letters == NEWLINE)
+    same: Flags = np.diff(ends, prepend=-1) == len(wanted)
+    same[same] = (letters[ends[same, None] + np.arange(1 - len(wanted), 1)] == wanted).all(axis=1)
+    return same
 
 
 def matches(names: bytes, search: Letters) -> Flags:

@@ -92,13 +92,16 @@ def check_window(window: str) -> None:
 
 
 @entry
-def _copy_times(reports: Records) -> tuple[int, int, bool]:
-    """Set `at` to the time sent, or else received. Returns its range, and whether all are UTC instants."""
+def _copy_times(reports: Records, day: int) -> tuple[int, int, bool]:
+    """Set `at` to the time sent, or else received, and `day` to a guess.
+
+    Returns the range of `at`, and whether all are UTC instants.
+    """
     earliest, latest, instants = LATEST, EARLIEST, True
     for report in reports:
         kind = report["time_kind"]
         stamped = kind == _STAMPED or (kind == _UNTIMED and not report["sent_at"])
-        report["at"] = report["received"] if stamped else report["sent_at"]
+        report["at"], report["day"] = report["received"] if stamped else report["sent_at"], day
         earliest, latest = min(earliest, report["at"]), max(latest, report["at"])
         instants = instants and kind in (_STAMPED, _INSTANT)
     return earliest, latest, instants
@@ -143,7 +146,10 @@ class Calendar:
         """Fill in each report's `at` and `day`. A report's `zone` field is an index into `zones`."""
         if not len(reports):
             return
-        earliest, latest, instants = _copy_times(reports)
+        day, start, end = self.days.last_asked
+        earliest, latest, instants = _copy_times(reports, day)
+        if instants and start <= earliest and latest < end and not self._rules.local_days:
+            return
         if not instants and (reports["time_kind"] == _UNTIMED).all():
             reports["day"] = NO_DAY
             return

@@ -1,5 +1,7 @@
 """A report as a row of integers, the form that the ledger and the fold use."""
 
+import struct
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -86,6 +88,20 @@ REPORT = np.dtype(
     + EXTRAS
 )
 STORED_FIELDS = 12
+
+
+def unpacker(
+    *fields: str, dtype: np.dtype[np.void] = REPORT
+) -> Callable[[Records], Iterator[tuple[int, ...]]]:
+    """A function that gives these fields of each record, or else all of them, in the order of `dtype`.
+
+    It is several times quicker than `tolist` on a structured array.
+    """
+    codes = (
+        "q" if name in fields or not fields else f"{dtype[name].itemsize}x" for name in dtype.names or ()
+    )
+    unpack = struct.Struct("".join(codes)).iter_unpack
+    return lambda records: unpack(records.tobytes())
 
 
 def blank_reports(count: int) -> Records:

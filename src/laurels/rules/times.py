@@ -3,14 +3,12 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
-from itertools import repeat
-from operator import add
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from laurels.api.errors import Error
 from laurels.api.type_errors import shown
-from laurels.rules.records import Numbers, TimeKind
+from laurels.rules.records import TimeKind
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -35,10 +33,6 @@ def micros(moment: datetime) -> int:
 
 def moment(instant: int) -> datetime:
     return EPOCH + MICROSECOND * instant
-
-
-def moments(instants: Numbers) -> list[datetime]:
-    return list(map(add, repeat(EPOCH), instants.view("m8[us]").tolist()))
 
 
 def date_of(day: int) -> date:

@@ -1,4 +1,4 @@
-"""The HTTP interface: a bare ASGI application, served in the process that holds the service."""
+"""The HTTP interface: served in the process that holds the service."""
 
 from laurels.server.process import serve
 

@@ -1,24 +1,26 @@
-"""The ASGI application: every request's path from its route, past the check of its key, to a handler."""
+"""Every request's path from its route, past the check of its key, to a handler."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable
-from time import perf_counter
+from functools import partial
+from time import monotonic
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from laurels.api.errors import Error
-from laurels.dispatch import Dispatcher, Service, check_server_wide
+from laurels.dispatch import Caller, Dispatcher, Service, admitted, check_server_wide, respond_when_done
 from laurels.server import metrics
-from laurels.server.calls import Call, Disconnected, Message, Receive, Send, stopping
+from laurels.server.calls import Call
+from laurels.server.connection import Connection
 from laurels.server.docs import docs_routes
 from laurels.server.handlers import Handlers
-from laurels.server.logs import as_error, log
 from laurels.server.pages import page_routes
+from laurels.server.problems import stopping
 from laurels.server.routes import Route, Router, path_fields
 from laurels.server.timeouts import Timeouts
 
-# nginx's status for a caller who left before the reply. It is counted, never sent.
-_CALLER_LEFT = 499
+_READY_SECONDS = 5
 _PREFLIGHT = [
     (b"access-control-allow-origin", b"*"),
     (b"access-control-allow-methods", b"GET, HEAD"),
@@ -28,21 +30,32 @@ _PREFLIGHT = [
 
 
 class App:
-    """The ASGI application. Until `open` is called, a request that needs the service gets a 503."""
+    """Answers the requests of all connections. Until `open` is called, one that needs the service gets a 503.
+
+    The requests that arrive in one turn of the event loop go through each step together.
+    """
 
     def __init__(self) -> None:
         self.router = Router(
             [
-                Route("GET", "/healthz", None, _alive),
+                Route("GET", "/healthz", None, lambda call: call.respond({"status": "alive"})),
                 Route("GET", "/readyz", None, self._ready),
                 *docs_routes(),
                 *page_routes(),
             ]
         )
-        self.in_flight = 0
+        self.connections: set[Connection] = set()
+        self._arrived: list[Call] = []
         self._unrouted = Route("other", "other", None, self._answer_unrouted)
         self._opened = False
         self._timeouts = Timeouts()
+
+    def new_connection(self) -> Connection:
+        return Connection(self._take, self.connections, self._timeouts)
+
+    @property
+    def in_flight(self) -> int:
+        return sum(each.is_answering for each in list(self.connections))
 
     def open(self, service: Service, admin_keys: Iterable[str] = ()) -> None:
         """Serve the operations. `admin_keys` work besides the keys that the ledger holds."""
@@ -50,8 +63,8 @@ class App:
         self._handlers, self._catch_up = Handlers(self._dispatcher), self._dispatcher.catch_up
         metrics_route = Route("GET", "/metrics", "read", self._send_metrics, metrics.CONTENT_TYPE)
         self.router = Router([*self.router.routes, *self._handlers.routes(), metrics_route])
-        tallies = [route.tally for route in (*self.router.routes, self._unrouted)]
-        self._metrics = metrics.Metrics(service, tallies, self._readings)
+        counters = [route.counters for route in (*self.router.routes, self._unrouted)]
+        self._metrics = metrics.Metrics(service, counters, self._readings)
         self._opened = True
 
     def begin_stopping(self) -> None:
@@ -64,70 +77,97 @@ class App:
     def close(self) -> None:
         if self._opened:
             self._handlers.close()
+            self._metrics.close()
             self._dispatcher.close()
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        began = perf_counter()
-        parts = _path_parts(scope)
-        route = self.router.find(scope["method"], parts) or self._unrouted
-        call = Call(scope, receive, send, route, self._timeouts)
-        self.in_flight += 1
-        try:
-            call.fields = path_fields(route, parts)
-            if route.access is not None:
-                if catch_up := self._catch_up:
-                    is_metrics = route.path == "/metrics"
-                    await (catch_up.tried() if is_metrics else catch_up.reached(route.is_submit))
-                caller = self._dispatcher.credentials.caller(call.header(b"authorization"))
-                call.caller = self._dispatcher.admit(caller, route.access, call.fields)
-            await route.handler(call)
-        except Disconnected:
-            pass
-        except Exception as failure:
-            error = as_error(failure, route.path)
-            # Its frames hold the parsed body, in a cycle that would keep it until the next full collection.
-            failure.__traceback__ = failure.__context__ = failure.__cause__ = None
-            # A reply that has begun is left without its end, which tells the caller that it is cut short.
-            if not call.status:
-                await call.refuse(error)
-        finally:
-            self.in_flight -= 1
-            seconds = perf_counter() - began
-            route.tally.add(call.status or _CALLER_LEFT, seconds)
-        if route.access == "admin" and route.method != "GET" and call.caller.role == "admin":
-            log("admin", method=route.method, route=route.path, status=call.status, seconds=round(seconds, 4))
+    def _take(self, call: Call) -> None:
+        if not self._arrived:
+            asyncio.get_running_loop().call_soon(self._route_arrived)
+        self._arrived.append(call)
 
-    async def _answer_unrouted(self, call: Call) -> None:
-        method, routes = call.scope["method"], self.router.at(_path_parts(call.scope))
+    def _route_arrived(self) -> None:
+        calls, self._arrived, now, routed = self._arrived, [], monotonic(), []
+        for call in calls:
+            parts = _path_parts(call)
+            call.route = route = self.router.find(call.method, parts) or self._unrouted
+            call.began = now
+            try:
+                call.fields = path_fields(route, parts)
+                routed.append(call)
+            except Error as error:
+                call.respond(error)
+        if self._opened and self._catch_up:
+            self._start_once_caught_up(routed)
+        else:
+            self._start(routed)
+
+    def _start_once_caught_up(self, calls: list[Call]) -> None:
+        """On a shared ledger, a request must see what the other servers had stored when it arrived."""
+        assert self._catch_up
+        by_route: dict[Route, list[Call]] = defaultdict(list)
+        for call in calls:
+            by_route[call.route].append(call)
+        for route, group in by_route.items():
+            if route.access is None:
+                self._start(group)
+            elif route.path == "/metrics":
+                respond_when_done(self._catch_up.tried(), partial(self._start, group))
+            else:
+                self._catch_up.reach(route.is_submit, partial(self._start, group))
+
+    def _start(self, calls: list[Call], failure: Exception | None = None) -> None:
+        callers: dict[bytes | None, Caller] = {}  # Each key is checked once, after all of these arrived.
+        for call in calls:
+            route = call.route
+            if failure:
+                call.respond(failure)
+                continue
+            try:
+                if route.access is not None:
+                    authorization = call.headers.get(b"authorization")
+                    if (caller := callers.get(authorization)) is None:
+                        caller = callers[authorization] = self._dispatcher.credentials.caller(authorization)
+                    call.caller = admitted(self._dispatcher.service, caller, route.access, call.fields)
+                if work := route.handler(call):
+                    respond_when_done(work, call.respond)
+            except Exception as error:
+                call.respond(error)
+
+    def _answer_unrouted(self, call: Call) -> None:
+        """It answers at once, since `open` may add the route a moment later."""
+        routes = self.router.at(_path_parts(call))
         if not routes:
             raise (
                 Error("not_found", "There is no such route. /docs lists them.")
                 if self._opened
                 else _starting()
             )
-        allowed = ", ".join([*sorted(routes), "OPTIONS"])
-        headers = [(b"allow", allowed.encode())]
-        if method != "OPTIONS":
-            error = Error(
-                "method_not_allowed", f"This path does not take {method:.20}. Use one of {allowed}."
-            )
-            return await call.refuse(error, headers)
-        if "GET" in routes and routes["GET"].any_origin:
-            headers += _PREFLIGHT
-        await call.reply(b"", call.route.start(204, None, headers))
+        allowed = b", ".join([*sorted(routes), b"OPTIONS"])
+        if call.method != b"OPTIONS":
+            detail = f"This path does not take {call.method.decode()}. Use one of {allowed.decode()}."
+            call.refuse(Error("method_not_allowed", detail), (b"allow", allowed))
+        else:
+            preflight = _PREFLIGHT if b"GET" in routes and routes[b"GET"].any_origin else []
+            call.reply(b"", call.route.head(204, None, [(b"allow", allowed), *preflight]))
+        call.respond(None)
 
-    async def _ready(self, call: Call) -> None:
+    async def _ready(self, call: Call) -> dict[str, str]:
         if self._timeouts.stopping:
             raise stopping()
         if not self._opened:
             raise _starting()
         if self._catch_up:
-            await self._catch_up.reached()
-        await call.reply_with({"status": "ready"})
+            try:
+                await asyncio.wait_for(self._catch_up.reached(), _READY_SECONDS)
+            except TimeoutError:
+                raise Error(
+                    "unavailable", "The ledger is silent, or this server is far behind it.", 1
+                ) from None
+        return {"status": "ready"}
 
-    async def _send_metrics(self, call: Call) -> None:
+    async def _send_metrics(self, call: Call) -> bytes:
         check_server_wide(call.caller)
-        await call.reply(await asyncio.to_thread(self._metrics.text))
+        return await asyncio.to_thread(self._metrics.text)
 
     def _readings(self) -> list[Metric]:
         streams, partial = self._handlers.open_streams, self._dispatcher.partial_friends.served
@@ -138,13 +178,8 @@ class App:
         ]
 
 
-def _path_parts(scope: Message) -> list[str]:
-    parts: list[str] = scope["raw_path"].decode("utf-8", "surrogateescape").split("/")
-    return parts
-
-
-async def _alive(call: Call) -> None:
-    await call.reply_with({"status": "alive"})
+def _path_parts(call: Call) -> list[str]:
+    return call.path.decode("utf-8", "surrogateescape").split("/")
 
 
 def _starting() -> Error:

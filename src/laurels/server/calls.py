@@ -1,92 +1,91 @@
 """One HTTP request on its way to a reply."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, MutableMapping
-from functools import lru_cache
-from http import HTTPStatus
-from typing import Any
+from collections.abc import AsyncIterator
+from time import monotonic
+from types import AsyncGeneratorType
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.values import encode_json
-from laurels.dispatch import KEYLESS
-from laurels.server.routes import ANY_ORIGIN, Headers, Route
-from laurels.server.timeouts import Timeouts
+from laurels.dispatch import KEYLESS, Caller, respond_when_done
+from laurels.server.heads import CLOSE, Head, Headers, date_line
+from laurels.server.logs import as_error, log
+from laurels.server.problems import end_event, refusal, stopping, too_large
+from laurels.server.routes import ANY_ORIGIN, Route
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
+if TYPE_CHECKING:
+    from laurels.server.connection import Connection
 
 EVENT_STREAM = "text/event-stream"
+# nginx's status for a caller who left before the reply. It is counted, never sent.
+_CALLER_LEFT = 499
+_NOT_YET: Any = None
 
 
 class Disconnected(Exception):
     """The caller has gone, or has stopped reading, so there is nobody to answer."""
 
 
-def problem(error: Error) -> dict[str, Any]:
-    """An error as an RFC 9457 document."""
-    return {
-        "type": "about:blank",
-        "title": HTTPStatus(error.status).phrase,
-        "status": error.status,
-        "code": error.code,
-        # A detail may quote the caller, and text that was not UTF-8 cannot be sent back as it came.
-        "detail": error.detail.encode(errors="backslashreplace").decode(),
-    }
+class Call(Struct, eq=False, gc=False):
+    """One HTTP request in progress. It ends with one call of `respond`."""
 
+    connection: "Connection"
+    method: bytes
+    path: bytes
+    query: bytes
+    headers: dict[bytes, bytes]  # by name in lower case
+    is_http_1_1: bool
+    keep_alive: bool
+    body: bytearray = bytearray()  # what has arrived and has not been taken
+    has_arrived: bool = False  # whether the body is whole
+    began: float = 0
+    route: Route = _NOT_YET
+    fields: dict[str, Any] = _NOT_YET  # the values in the path
+    caller: Caller = KEYLESS
+    status: int = 0  # until the reply has begun
+    is_answered: bool = False
+    was_invited: bool = False  # to send its body
 
-def _new_refusal(
-    route: Route, code: str, detail: str, retry_after_seconds: int | None, *more: tuple[bytes, bytes]
-) -> tuple[bytes, Message]:
-    error, headers = Error(code, detail), list(more)
-    if error.status == 401:
-        headers.append((b"www-authenticate", b"Bearer"))
-    if retry_after_seconds is not None or error.status in (429, 503):
-        headers.append((b"retry-after", b"%d" % (retry_after_seconds or 1)))
-        headers.append((b"access-control-expose-headers", b"retry-after"))
-    return encode_json(problem(error)), route.start(error.status, "application/problem+json", headers)
+    def respond(self, outcome: Any) -> None:
+        """Takes a reply, its JSON whole or in pieces, or an exception. Once a reply has begun, None."""
+        try:
+            if type(outcome) is bytes:
+                self.reply(outcome)
+            elif isinstance(outcome, Struct):
+                self.reply(encode_json(outcome))
+            elif isinstance(outcome, Exception):
+                self._fail(outcome)
+            elif type(outcome) is AsyncGeneratorType:
+                return respond_when_done(self._reply_in_pieces(outcome), self.respond)
+            elif outcome is not None:
+                self.reply(encode_json(outcome))
+            elif not self.status:
+                self.reply(b"", self.route.head(204, None))
+        except Exception as failure:
+            self._fail(failure)
+        route, now = self.route, monotonic()
+        route.counters.add(self.status or _CALLER_LEFT, now - self.began)
+        if route.is_logged and self.caller.role == "admin":
+            seconds = round(now - self.began, 4)
+            log("admin", method=route.method, route=route.path, status=self.status, seconds=seconds)
+        self.connection.finish(self, now)
 
+    def _fail(self, failure: Exception) -> None:
+        if not isinstance(failure, Disconnected):
+            error = as_error(failure, self.route.path)
+            if not self.status:
+                self.refuse(error)
+        # Its frames hold the parsed body, in a cycle that would keep it until the next full collection.
+        failure.__traceback__ = failure.__context__ = failure.__cause__ = None
 
-# Shedding load helps only if refusing is cheap. Other refusals may name a player, so they are not kept.
-_cached_refusal = lru_cache(256)(_new_refusal)
-
-
-def end_event(reason: Error) -> bytes:
-    """The last event of a stream."""
-    return b"event: end\ndata: %b\n\n" % encode_json(problem(reason))
-
-
-class Call:
-    """One HTTP request in progress.
-
-    `fields` are the values in the path. `status` is 0 until the reply has begun.
-    """
-
-    __slots__ = ("caller", "fields", "receive", "route", "scope", "send", "status", "timeouts")
-
-    fields: dict[str, Any]
-
-    def __init__(
-        self, scope: Message, receive: Receive, send: Send, route: Route, timeouts: Timeouts
-    ) -> None:
-        self.scope = scope
-        self.receive = receive
-        self.send = send
-        self.route = route
-        self.timeouts = timeouts
-        self.caller = KEYLESS
-        self.status = 0
-
-    def header(self, name: bytes) -> bytes | None:
-        headers: Headers = self.scope["headers"]
-        for found, value in headers:
-            if found == name:
-                return value
-        return None
+    # Reading the body.
 
     def declared_bytes(self, limit: int) -> int | None:
         """The length of the body, where the caller has stated it."""
-        stated = self.header(b"content-length")
+        stated = self.headers.get(b"content-length")
         if stated is None:
             return None
         size = int(stated)
@@ -96,75 +95,93 @@ class Call:
 
     async def next_chunk(self, seconds: float) -> tuple[bytes, bool]:
         """A piece of the body, and whether more may follow."""
-        try:
-            has_arrived = self.scope.get("arrived")
-            message = await (self.receive() if has_arrived else self.timeouts.wait(self.receive(), seconds))
-        except TimeoutError:
-            if self.timeouts.stopping:
-                raise stopping() from None
-            detail = f"The body took over {limits.BODY_SECONDS} seconds to arrive. Send it again, faster."
-            raise Error("too_slow", detail) from None
-        if message["type"] == "http.disconnect":
-            raise Disconnected
-        return message.get("body", b""), message.get("more_body", False)
+        connection = self.connection
+        if not (self.body or self.has_arrived):
+            try:
+                await connection.timeouts.wait(self._more_body(), seconds)
+            except TimeoutError:
+                if connection.timeouts.stopping:
+                    raise stopping() from None
+                detail = f"The body took over {limits.BODY_SECONDS} seconds to arrive. Send it again, faster."
+                raise Error("too_slow", detail) from None
+        chunk, more = bytes(self.body), not self.has_arrived
+        self.body.clear()
+        connection.parse()
+        return chunk, more
+
+    async def _more_body(self) -> None:
+        expects = self.headers.get(b"expect", b"").lower() == b"100-continue"
+        if expects and self.is_http_1_1 and not (self.was_invited or self.status):
+            self.was_invited = True
+            self.connection.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        while not (self.body or self.has_arrived):
+            if self.connection.has_ended:
+                raise Disconnected
+            await self.connection.arrival()
 
     async def until_disconnected(self) -> None:
-        while (await self.receive())["type"] != "http.disconnect":
-            pass
+        while not self.connection.has_ended:
+            self.body.clear()
+            self.connection.parse()
+            if not (self.body or self.connection.has_ended):
+                await self.connection.arrival()
 
-    async def reply(self, body: bytes, start: Message | None = None) -> None:
-        start = start or self.route.ok
-        self.status = start["status"]
-        if reply := self.scope.get("reply"):
-            reply(start, body)
-            return
-        await self.send(start)
-        await self.send({"type": "http.response.body", "body": body})
+    # Writing the reply.
 
-    async def reply_with(self, reply: Any) -> None:
-        if reply is None:
-            await self.reply(b"", self.route.start(204, None))
-        else:
-            await self.reply(encode_json(reply))
+    def reply(self, body: bytes, head: Head | None = None) -> None:
+        head = head or self.route.ok
+        self.status, self.is_answered = head.status, True
+        if self.connection.is_stopping or not self.has_arrived:
+            self.keep_alive = False
+        closing = b"" if self.keep_alive else CLOSE
+        if head.status == 204:
+            return self.connection.write(b"%b%b%b\r\n" % (head.lines, date_line(), closing))
+        sent = b"" if self.method == b"HEAD" else body
+        self.connection.write(
+            b"%b%bcontent-length: %d\r\n%b\r\n%b" % (head.lines, date_line(), len(body), closing, sent)
+        )
 
-    async def reply_in_pieces(self, json: AsyncIterator[bytes]) -> None:
-        await self.begin("application/json")
+    def refuse(self, error: Error, *more: tuple[bytes, bytes]) -> None:
+        route = self.route
+        if (
+            error.status == 503
+            and self.headers.get(b"accept") == EVENT_STREAM.encode()
+            and self.method == b"GET"
+        ):
+            # An EventSource reconnects after a stream that ends, but never after a status other than 200.
+            head = route.head(200, EVENT_STREAM, () if route.any_origin else ANY_ORIGIN)
+            return self.reply(
+                b"retry: %d\n%b" % (1000 * (error.retry_after_seconds or 1), end_event(error)), head
+            )
+        self.reply(*refusal(route, error, *more))
+
+    async def _reply_in_pieces(self, json: AsyncIterator[bytes]) -> None:
+        self.begin("application/json")
         async for piece in json:
             await self.write_in_time(piece)
-        await self.end()
+        self.end()
 
-    async def refuse(self, error: Error, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
-        is_for_stream = self.header(b"accept") == EVENT_STREAM.encode() and self.scope["method"] == "GET"
-        if error.status == 503 and is_for_stream:
-            # An EventSource reconnects after a stream that ends, but never after a status other than 200.
-            start = self.route.start(200, EVENT_STREAM, () if self.route.any_origin else ANY_ORIGIN)
-            retry = b"retry: %d\n" % (1000 * (error.retry_after_seconds or 1))
-            return await self.reply(retry + end_event(error), start)
-        refusal = _cached_refusal if error.code == "overloaded" else _new_refusal
-        await self.reply(*refusal(self.route, error.code, error.detail, error.retry_after_seconds, *more))
-
-    async def begin(self, content_type: str, more: Iterable[tuple[bytes, bytes]] = ()) -> None:
+    def begin(self, content_type: str, more: Headers = ()) -> None:
         """Start a streamed reply. Without `end`, the connection is cut, so it never looks complete."""
         self.status = 200
-        start = self.route.start(200, content_type, [(b"x-accel-buffering", b"no"), *more])
-        await self.send(start | {"streamed": True})
+        if self.connection.is_stopping or not self.has_arrived:
+            self.keep_alive = False
+        framing = [(b"transfer-encoding", b"chunked")] if self.is_http_1_1 else []
+        head = self.route.head(200, content_type, [(b"x-accel-buffering", b"no"), *more, *framing])
+        self.connection.write(b"%b%b%b\r\n" % (head.lines, date_line(), b"" if self.keep_alive else CLOSE))
 
-    def write(self, chunk: bytes) -> Awaitable[None]:
-        return self.send({"type": "http.response.body", "body": chunk, "more_body": True})
+    async def write(self, piece: bytes) -> None:
+        if piece and self.method != b"HEAD":
+            self.connection.write(b"%x\r\n%b\r\n" % (len(piece), piece) if self.is_http_1_1 else piece)
+        await self.connection.drain()
 
-    async def write_in_time(self, chunk: bytes) -> None:
+    async def write_in_time(self, piece: bytes) -> None:
         try:
-            await self.timeouts.wait(self.write(chunk), limits.BODY_SECONDS)
+            await self.connection.timeouts.wait(self.write(piece), limits.BODY_SECONDS)
         except TimeoutError:
             raise Disconnected from None
 
-    async def end(self) -> None:
-        await self.send({"type": "http.response.body", "body": b""})
-
-
-def stopping() -> Error:
-    return Error("unavailable", "The server is stopping. Use another, or wait for it to return.", 1)
-
-
-def too_large(limit: int) -> Error:
-    return Error("too_large", f"The body is over the limit of {limit // 2**20:,} MiB. Send it in parts.")
+    def end(self) -> None:
+        self.is_answered = True
+        if self.is_http_1_1 and self.method != b"HEAD":
+            self.connection.write(b"0\r\n\r\n")

@@ -7,7 +7,6 @@ from html import escape
 from typing import Any
 
 from laurels.api.values import encode_json
-from laurels.server.calls import Call
 from laurels.server.openapi import document
 from laurels.server.routes import Route
 from laurels.server.schemas import Schema, name_in
@@ -29,15 +28,11 @@ td, th { text-align: left; vertical-align: top; padding: .2rem 1rem .2rem 0 }
 
 
 def docs_routes() -> list[Route]:
-    async def send_document(call: Call) -> None:
-        await call.reply(_document_json())
-
-    async def send_page(call: Call) -> None:
-        await call.reply(_page())
-
     return [
-        Route("GET", "/openapi.json", None, send_document),
-        Route("GET", "/docs", None, send_page, "text/html; charset=utf-8", [_POLICY]),
+        Route("GET", "/openapi.json", None, lambda call: call.respond(_document_json())),
+        Route(
+            "GET", "/docs", None, lambda call: call.respond(_page()), "text/html; charset=utf-8", [_POLICY]
+        ),
     ]
 
 

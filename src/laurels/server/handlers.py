@@ -1,18 +1,16 @@
 """A route for every operation: it parses the request, has it answered, and writes the reply."""
 
-from collections.abc import Awaitable, Callable
-from types import AsyncGeneratorType
+from collections.abc import Awaitable
 from typing import Any
 
 from laurels.api.operations import OPERATIONS, Operation
 from laurels.api.reports import Submit, SubmitBatch, SubmitTogether
 from laurels.api.transfer import Stream, Upload
-from laurels.api.values import encode_json
-from laurels.dispatch import Dispatcher
+from laurels.dispatch import Dispatcher, confined, response
 from laurels.server.calls import Call
 from laurels.server.live import LIVE, Streams
 from laurels.server.parsing import Bodies, Parser
-from laurels.server.routes import Route
+from laurels.server.routes import Handler, Route
 from laurels.server.transfers import Transfers
 
 # A larger body takes milliseconds to check, which the event loop cannot spare.
@@ -40,46 +38,66 @@ class Handlers:
         return [self._route(operation) for operation in served_operations()]
 
     def _route(self, operation: Operation) -> Route:
-        parser, answer, confine = Parser(operation), self._answer_for(operation), self._dispatcher.confine
-
-        def without_body(call: Call) -> Awaitable[None]:
-            return answer(call, confine(call.caller, parser.request(call)))
-
-        async def with_body(call: Call) -> None:
-            body = await self._bodies.read(call)
-            try:
-                if len(body) <= _PARSED_ON_THE_LOOP_BYTES:
-                    request = parser.request(call, body)
-                else:
-                    request = await self._dispatcher.threads.run(parser.request, call, body)
-                await answer(call, confine(call.caller, request))
-            finally:
-                self._bodies.release(body)
-
-        takes_json = operation.method not in ("GET", "DELETE") and not issubclass(operation.request, Upload)
-        handler = with_body if takes_json else without_body
+        if operation is LIVE or issubclass(operation.request, Upload) or operation.reply == Stream:
+            handler = self._streaming(operation)
+        elif operation.method in ("GET", "DELETE"):
+            handler = self._without_body(operation)
+        else:
+            handler = self._with_body(operation)
         route = Route(operation.method, operation.path, operation.access, handler)
         route.is_submit = issubclass(operation.request, Submit | SubmitBatch | SubmitTogether)
         return route
 
-    def _answer_for(self, operation: Operation) -> Callable[[Call, Any], Awaitable[None]]:
-        if operation is LIVE:
-            return lambda call, live: self.streams[call.caller.has_key].follow(call, live)
-        if issubclass(operation.request, Upload):
-            return self._transfers.upload
-        if operation.reply == Stream:
-            return self._transfers.download
-        answer, has_body = self._dispatcher.answer_for(operation), operation.method == "POST"
+    def _streaming(self, operation: Operation) -> Handler:
+        parse, transfers = Parser(operation).request, self._transfers
 
-        async def answer_and_reply(call: Call, request: Any) -> None:
-            # A read with a body is not told apart by its address, so it shares its answer with no other.
-            key = call if has_body else (call.scope["raw_path"], call.scope["query_string"])
-            reply = await answer(request, call.caller, key)
-            if type(reply) is AsyncGeneratorType:
-                await call.reply_in_pieces(reply)
-            elif reply is None:
-                await call.reply_with(None)
-            else:
-                await call.reply(reply if type(reply) is bytes else encode_json(reply))
+        def handle(call: Call) -> Awaitable[Any]:
+            request: Any = confined(self._dispatcher.service, call.caller, parse(call))
+            if operation is LIVE:
+                return self.streams[call.caller.has_key].follow(call, request)
+            return (transfers.upload if isinstance(request, Upload) else transfers.download)(call, request)
 
-        return answer_and_reply
+        return handle
+
+    def _without_body(self, operation: Operation) -> Handler:
+        parse, answer = Parser(operation).request, self._dispatcher.answer_for(operation)
+        service = self._dispatcher.service
+
+        def handle(call: Call) -> None:
+            caller = call.caller
+            answer(confined(service, caller, parse(call)), caller, (call.path, call.query), call.respond)
+
+        return handle
+
+    def _with_body(self, operation: Operation) -> Handler:
+        """Its address does not tell such a read apart, so it is keyed by its call, and shares no answer."""
+        parse, answer = Parser(operation).request, self._dispatcher.answer_for(operation)
+        service, bodies = self._dispatcher.service, self._bodies
+
+        def handle(call: Call) -> Awaitable[Any] | None:
+            if not call.has_arrived or len(call.body) > _PARSED_ON_THE_LOOP_BYTES:
+                return wait_and_handle(call)
+            body = bodies.take(call)
+
+            def respond(outcome: Any) -> None:
+                bodies.release(body)
+                call.respond(outcome)
+
+            try:
+                answer(confined(service, call.caller, parse(call, body)), call.caller, call, respond)
+            except Exception as failure:
+                respond(failure)
+            return None
+
+        async def wait_and_handle(call: Call) -> Any:
+            body = await bodies.read(call)
+            try:
+                if len(body) <= _PARSED_ON_THE_LOOP_BYTES:
+                    request = parse(call, body)
+                else:
+                    request = await self._dispatcher.threads.run(parse, call, body)
+                return await response(answer, confined(service, call.caller, request), call.caller, call)
+            finally:
+                bodies.release(body)
+
+        return handle

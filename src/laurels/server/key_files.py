@@ -11,7 +11,7 @@ from pathlib import Path
 
 from laurels.api.errors import Error
 from laurels.api.values import encode_json
-from laurels.dispatch import Service
+from laurels.dispatch import TEMPORARY_KEY_PREFIX, Service
 from laurels.server.logs import log
 
 ADMIN_KEY_FILE = "admin.key"
@@ -37,7 +37,7 @@ def ensure_admin_key(service: Service) -> None:
 @contextmanager
 def announced(folder: Path, url: str, ledger: str | None) -> Iterator[str]:
     """Writes the server's URL and a temporary admin key to a file for local commands. Yields the key."""
-    secret, file = _new_secret(), folder / _SERVER_FILE
+    secret, file = _new_secret(TEMPORARY_KEY_PREFIX), folder / _SERVER_FILE
     which = {"ledger": hashlib.sha256(os.fsencode(ledger)).hexdigest()} if ledger else {}
     file.unlink(missing_ok=True)  # Remove any stale file, in case the write below fails.
     try:
@@ -50,8 +50,8 @@ def announced(folder: Path, url: str, ledger: str | None) -> Iterator[str]:
         file.unlink(missing_ok=True)
 
 
-def _new_secret() -> str:
-    return f"lk_{secrets.token_urlsafe(32)}"
+def _new_secret(prefix: str = "lk_") -> str:
+    return prefix + secrets.token_urlsafe(32)
 
 
 def _write_private(file: Path, content: bytes) -> None:

@@ -7,7 +7,6 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from time import monotonic
 
 from laurels.api import limits
@@ -61,9 +60,8 @@ def url_of(listener: socket.socket) -> str:
 @asynccontextmanager
 async def serving(app: App, listener: socket.socket) -> AsyncIterator[None]:
     """Takes over `listener`. At the end it takes no more requests, and finishes those in flight."""
-    connections: set[Connection] = set()
     opening: set[asyncio.Task[None]] = set()
-    accepting = asyncio.create_task(_accept(listener, partial(Connection, app, connections), opening))
+    accepting = asyncio.create_task(_accept(listener, app.new_connection, opening))
     try:
         yield
     finally:
@@ -72,10 +70,10 @@ async def serving(app: App, listener: socket.socket) -> AsyncIterator[None]:
         await asyncio.wait([accepting])
         listener.close()
         busy_at = monotonic()
-        while connections or opening:
+        while app.connections or opening:
             if app.in_flight:
                 busy_at = monotonic()
-            for connection in list(connections):
+            for connection in list(app.connections):
                 connection.abort() if monotonic() - busy_at > _LINGER_SECONDS else connection.stop()
             await asyncio.sleep(_CHECK_SECONDS)
 

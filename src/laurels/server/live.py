@@ -21,9 +21,10 @@ from laurels.api.errors import Error
 from laurels.api.operations import Operation
 from laurels.api.standings import Page, Rank, Read, Standing, Top
 from laurels.api.values import Offset, encode_json
-from laurels.dispatch import Dispatcher, MustWait
-from laurels.server.calls import EVENT_STREAM, Call, end_event
+from laurels.dispatch import Dispatcher, MustWait, admitted, response
+from laurels.server.calls import EVENT_STREAM, Call
 from laurels.server.logs import as_error
+from laurels.server.problems import end_event
 
 _ROUND_SECONDS = 0.8
 _STEP_SECONDS = 0.025
@@ -100,7 +101,7 @@ class _Stream:
         self.ending = True
 
     async def write_events(self) -> None:
-        await self.call.begin(EVENT_STREAM)
+        self.call.begin(EVENT_STREAM)
         while self.unsent or not self.ending:
             if not self.unsent:
                 self.wake.clear()
@@ -108,7 +109,7 @@ class _Stream:
             event, self.unsent, self.writing_since = self.unsent, b"", monotonic()
             await self.call.write(event)
             self.writing_since = None
-        await self.call.end()
+        self.call.end()
 
 
 class Streams:
@@ -133,9 +134,9 @@ class Streams:
     async def _follow(self, call: Call, request: Read[Any], viewer: int) -> None:
         key = (encode_json(request), viewer)
         first = await self._first_event(key, request, viewer)
-        if call.scope["method"] == "HEAD":
-            await call.begin(EVENT_STREAM)
-            return await call.end()
+        if call.method == b"HEAD":
+            call.begin(EVENT_STREAM)
+            return call.end()
         view = self._views.get(key)
         if view is None or view.failure:
             view = self._views[key] = _View(key, request, viewer)
@@ -156,7 +157,7 @@ class Streams:
     async def _first_event(self, key: Hashable, request: Read[Any], viewer: int) -> bytes:
         """Reads before the stream begins, so that a bad request gets an ordinary error response."""
         try:
-            return _event(await self._reads.of(viewer).in_turn(key, request, viewer))
+            return _event(await response(self._reads.of(viewer).in_turn, key, request, viewer))
         except Error as error:
             if error.code == "not_ranked":
                 return _NOT_RANKED
@@ -197,7 +198,7 @@ class Streams:
             if self._stopping:
                 raise Error("unavailable", "The server is stopping. Connect again.", 1)
             self._dispatcher.credentials.check_alive(call.caller)
-            self._dispatcher.admit(call.caller, LIVE.access, call.fields)
+            admitted(self._service, call.caller, LIVE.access, call.fields)
             self._refresh(view, now)
         except Exception as failure:
             stream.end(as_error(failure, LIVE.path))

@@ -7,6 +7,7 @@ import msgspec
 
 from laurels.api.errors import STATUS_OF_CODE
 from laurels.api.operations import Access, Operation
+from laurels.api.questions import Question
 from laurels.api.reports import Report
 from laurels.api.transfer import Stream, Upload
 from laurels.api.webhook_events import DigestEvent, PeriodEvent
@@ -35,6 +36,7 @@ _PROBLEM = {
         "status": {"type": "integer", "format": "int32"},
         "code": {"type": "string", "enum": sorted(STATUS_OF_CODE)},
         "detail": {"type": "string"},
+        "question": reference("Question"),
     },
 }
 _REFUSED = {
@@ -54,7 +56,7 @@ def document() -> Schema:
     requests = [operation.request for operation in operations]
     # A live stream's events reuse the reply schemas of other routes.
     replies = [each.reply for each in operations if each.reply != Stream and each is not LIVE]
-    references, schemas = schemas_of([*requests, Report], [*replies, *_WEBHOOKS.values()])
+    references, schemas = schemas_of([*requests, Report], [*replies, Question, *_WEBHOOKS.values()])
     paths: dict[str, Schema] = {}
     for operation in operations:
         # Split the request's schema, since its fields go in the path, the query and the body.

@@ -17,7 +17,8 @@ from laurels.api.reports import SubmitBatch
 from laurels.api.type_errors import unknown
 from laurels.api.values import parsed_json
 from laurels.dispatch import overloaded
-from laurels.server.calls import Call, too_large
+from laurels.server.calls import Call
+from laurels.server.problems import too_large
 
 # Callers repeat a few short query strings, so their parsed forms are cached.
 _REMEMBERED_QUERIES = 256
@@ -43,6 +44,7 @@ class Parser:
 
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
+        self._takes_condition = "must_exist" in operation.body
         self._types = {field.name: field.type for field in query_fields(operation)}
         self._shapes = {name: query_shape(kind) for name, kind in self._types.items()}
         self._texts = {name for name, kind in self._types.items() if bare_type(type_info(kind)) in _TEXTS}
@@ -50,12 +52,12 @@ class Parser:
 
     def request(self, call: Call, body: bytes = b"") -> Any:
         fields = call.fields
-        if query := call.scope["query_string"]:
+        if query := call.query:
             parse = self._remembered_query if len(query) <= _REMEMBERED_QUERY_BYTES else self._query
             fields = fields | parse(query)
         if body:
             fields = self._body(body) | fields
-        if "must_exist" in self._operation.body and (condition := call.header(b"if-match")):
+        if self._takes_condition and (condition := call.headers.get(b"if-match")):
             if condition != b"*":
                 raise Error("invalid", "Replies carry no ETag for `If-Match` to name. Send `If-Match: *`.")
             fields = fields | {"must_exist": True}
@@ -66,7 +68,8 @@ class Parser:
             _check_values(body)
         fields = parsed_json(body, "The body")
         if type(fields) is not dict:
-            raise Error("invalid", "The body is not a JSON object. Send its fields between braces.")
+            example = '{"scores": [...]}' if "scores" in self._operation.body else '{"field": value}'
+            raise Error("invalid", f"The body is not a JSON object. Send one, such as {example}.")
         if not self._operation.body.issuperset(fields):
             extra = next(name for name in fields if name not in self._operation.body)
             raise Error("invalid", unknown("field", extra, self._operation.body))
@@ -121,6 +124,13 @@ class Bodies:
 
     def __init__(self) -> None:
         self._held_bytes = 0
+
+    def take(self, call: Call) -> bytes:
+        """`read`, for a short body that has arrived."""
+        if self._held_bytes + len(call.body) > limits.BODIES_BYTES:
+            raise overloaded()
+        self._held_bytes += len(call.body)
+        return bytes(call.body)
 
     async def read(self, call: Call) -> bytes:
         """The caller must `release` the body when it has been answered."""

@@ -17,7 +17,9 @@ from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.dispatch import Service, keep_heap_small
 from laurels.server.app import App
+from laurels.server.compiling import compiling_meanwhile
 from laurels.server.demo import Interrupted, calls_to_try, make_demo, playing_matches
+from laurels.server.gc_pauses import keep_collections_short
 from laurels.server.key_files import ADMIN_KEY_FILE, announced, check_given_key, ensure_admin_key
 from laurels.server.listener import listen, serving, url_of
 from laurels.server.logs import log, start_logging
@@ -35,8 +37,6 @@ Clock = Callable[[], datetime]
 # A thread that has let go of the GIL, as the committer does around each write, waits this long to get
 # it back from a busy one. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0005
-# More than the requests in flight hold, so that those are freed before any collection walks them.
-_OBJECTS_A_COLLECTION = 10_000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -90,7 +90,7 @@ class _Process(ABC):
     def run(self, listener: socket.socket) -> None:
         start_logging()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        keep_collections_short()
         run(self._run(listener))
 
     @abstractmethod
@@ -170,7 +170,10 @@ class _First(_Process):
             raise Error("unavailable", detail) from error
         if self._demo_players is not None:
             make_demo(service, self._demo_players, self._stopping)
-        service.warm_up()
+        if self._workers == 1 and self._demo_players is None and service.can_start_uncompiled:
+            self._cleanup.enter_context(compiling_meanwhile(service))
+        else:
+            service.warm_up()
         service.senders.start(schedule=True)
         if self._demo_players is not None:
             self._cleanup.enter_context(playing_matches(service))

@@ -7,13 +7,14 @@ from urllib.parse import unquote
 
 from laurels.api.errors import Error
 from laurels.api.operations import WITHOUT_KEY, Access
-from laurels.server.metrics import Tally
+from laurels.server.heads import Head, Headers, head_of
+from laurels.server.metrics import RouteCounters
 
 if TYPE_CHECKING:
     from laurels.server.calls import Call
 
-Headers = tuple[tuple[bytes, bytes], ...]
-Handler = Callable[["Call"], Awaitable[None]]
+Handler = Callable[["Call"], Awaitable[Any] | None]
+"""Either gives an awaitable of what `Call.respond` takes, or sees to it that `Call.respond` is called."""
 
 _ALWAYS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 # Callers are known by a header, never by a cookie, so another origin gains nothing that it did not bring.
@@ -33,25 +34,23 @@ class Route:
         access: Access | None,
         handler: Handler,
         content_type: str = "application/json",
-        headers: Iterable[tuple[bytes, bytes]] = (),
+        headers: Headers = (),
     ) -> None:
         self.method = method
         self.path = path
         self.access = access
         self.handler = handler
         self.is_submit = False
+        self.is_logged = access == "admin" and method != "GET"
         self.any_origin = access in WITHOUT_KEY
-        self.headers: Headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)
-        self.ok = self.start(200, content_type)
+        self._headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)
+        self.ok = self.head(200, content_type)
         self.places = [(part[1:-1], place) for place, part in enumerate(path.split("/")) if "{" in part]
-        self.tally = Tally(method, path)
+        self.counters = RouteCounters(method, path)
 
-    def start(
-        self, status: int, content_type: str | None, more: Iterable[tuple[bytes, bytes]] = ()
-    ) -> dict[str, Any]:
-        """The ASGI message that begins a reply."""
+    def head(self, status: int, content_type: str | None, more: Headers = ()) -> Head:
         typed = [(b"content-type", content_type.encode())] if content_type else []
-        return {"type": "http.response.start", "status": status, "headers": (*typed, *self.headers, *more)}
+        return head_of(status, (*typed, *self._headers, *more))
 
 
 class Router:
@@ -59,28 +58,28 @@ class Router:
 
     def __init__(self, routes: Iterable[Route]) -> None:
         self.routes = list(routes)
-        shapes: dict[tuple[int, tuple[int, ...]], dict[Any, dict[str, Route]]] = {}
+        shapes: dict[tuple[int, tuple[int, ...]], dict[Any, dict[bytes, Route]]] = {}
         for route in self.routes:
             parts = route.path.split("/")
             fixed = tuple(place for place, part in enumerate(parts) if "{" not in part)
             methods = shapes.setdefault((len(parts), fixed), {}).setdefault(itemgetter(*fixed)(parts), {})
-            methods[route.method] = route
+            methods[route.method.encode()] = route
             if route.method == "GET":
-                methods["HEAD"] = route
-        self._shapes: dict[int, list[tuple[Callable[[list[str]], Any], dict[Any, dict[str, Route]]]]] = {}
+                methods[b"HEAD"] = route
+        self._shapes: dict[int, list[tuple[Callable[[list[str]], Any], dict[Any, dict[bytes, Route]]]]] = {}
         for (length, fixed), paths in sorted(shapes.items(), key=lambda shape: -len(shape[0][1])):
             self._shapes.setdefault(length, []).append((itemgetter(*fixed), paths))
 
-    def find(self, method: str, parts: list[str]) -> Route | None:
+    def find(self, method: bytes, parts: list[str]) -> Route | None:
         for fixed_words, paths in self._shapes.get(len(parts), ()):
             methods = paths.get(fixed_words(parts))
             if methods and method in methods:
                 return methods[method]
         return None
 
-    def at(self, parts: list[str]) -> dict[str, Route]:
+    def at(self, parts: list[str]) -> dict[bytes, Route]:
         """Every route of a path, by method."""
-        found: dict[str, Route] = {}
+        found: dict[bytes, Route] = {}
         for fixed_words, paths in self._shapes.get(len(parts), ()):
             found = paths.get(fixed_words(parts), {}) | found
         return found

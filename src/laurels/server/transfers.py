@@ -1,6 +1,7 @@
 """Files over HTTP: streamed exports and spooled uploads."""
 
 import asyncio
+import re
 import shutil
 import tempfile
 import time
@@ -8,15 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from laurels.api import limits
 from laurels.api.errors import Error
 from laurels.api.operations import Request
-from laurels.api.transfer import ACCEPTED_STAGES, Stage, Stream, Upload, abandon
+from laurels.api.questions import as_parameter, respelled
+from laurels.api.transfer import ACCEPTED_STAGES, Imported, NamedStream, Stage, Stream, Upload, abandon
 from laurels.api.values import encode_json
 from laurels.dispatch import Service, Threads
-from laurels.server.calls import Call, Disconnected, problem, too_large
+from laurels.server.calls import Call, Disconnected
+from laurels.server.kept_uploads import KeptUploads, Name
 from laurels.server.logs import as_error
+from laurels.server.problems import problem, too_large
 
 JSON_LINES = "application/x-ndjson"
 CONTENT_TYPES = {
@@ -41,6 +46,7 @@ class Transfers:
         self._spool = service.store.folder / "uploads"
         # A killed server leaves its uploads behind.
         shutil.rmtree(self._spool, ignore_errors=True)
+        self._kept = KeptUploads(self._spool)
 
     @contextmanager
     def _place(self) -> Iterator[None]:
@@ -61,22 +67,29 @@ class Transfers:
                 # Read the first chunk before sending the status, so an early error is a normal one.
                 chunk = await self._threads.run(next, chunks, None)
                 content_type = CONTENT_TYPES[getattr(request, "format", None)]
-                await call.begin(content_type, [(b"content-disposition", b"attachment")])
-                while chunk is not None and call.scope["method"] != "HEAD":
+                call.begin(content_type, [(b"content-disposition", _disposition(chunks))])
+                while chunk is not None and call.method != b"HEAD":
                     if gone.done():
                         return
                     await call.write_in_time(chunk)
                     chunk = await self._threads.run(next, chunks, None)
-                await call.end()
+                call.end()
             finally:
                 gone.cancel()
                 await self._threads.run(abandon, chunks)
 
-    async def upload(self, call: Call, request: Upload[Any]) -> None:
+    async def upload(self, call: Call, request: Upload[Any]) -> Any:
+        if call.headers.get(b"content-type", b"").lower().startswith(b"multipart/"):
+            detail = (
+                "The body is a form. Send the file itself as the body, as `curl --data-binary @FILE` does."
+            )
+            raise Error("invalid", detail)
         with self._place(), self._spooled() as file:
             await self._receive(call, file)
+            if upload_id := call.headers.get(b"upload-id"):
+                self._share((call.caller.key_id, upload_id), file, getattr(request, "dry_run", False))
             latest: dict[str, Any] = {}
-            follows = JSON_LINES.encode() in (call.header(b"accept") or b"")
+            follows = JSON_LINES.encode() in call.headers.get(b"accept", b"")
             gone = asyncio.create_task(call.until_disconnected())
 
             def progress(stage: str, done: int, total: int) -> None:
@@ -102,13 +115,24 @@ class Transfers:
                 failure = work.exception()
         if isinstance(failure, Disconnected):
             raise failure
+        if not failure and isinstance(reply := work.result(), Imported):
+            reply.choices = respelled(reply.choices, reply.notes, as_parameter)
         if not follows:
-            return await call.reply_with(work.result())
+            return work.result()
         last = (
             {"error": problem(as_error(failure, call.route.path))} if failure else {"result": work.result()}
         )
         await call.write_in_time(encode_json(last) + b"\n")
-        await call.end()
+        return call.end()
+
+    def _share(self, name: Name, file: Path, is_dry_run: bool) -> None:
+        """An empty body stands for the file that a dry run sent under this name."""
+        if not file.stat().st_size:
+            self._kept.restore(name, file)
+        if is_dry_run:
+            self._kept.keep(name, file)
+        else:
+            self._kept.drop(name)
 
     @contextmanager
     def _spooled(self) -> Iterator[Path]:
@@ -134,11 +158,12 @@ class Transfers:
             await self._threads.run(_append, file, chunk)
 
     def close(self) -> None:
+        self._kept.close()
         self._threads.close()
 
 
 async def _send_progress(call: Call, work: asyncio.Task[Any], latest: dict[str, Any]) -> None:
-    await call.begin(JSON_LINES)
+    call.begin(JSON_LINES)
     clock = asyncio.get_running_loop().time
     sent, sent_at = b"", clock()
     while not work.done():
@@ -147,6 +172,14 @@ async def _send_progress(call: Call, work: asyncio.Task[Any], latest: dict[str, 
         if latest and (line != sent or clock() - sent_at > _QUIET_SECONDS):
             await call.write_in_time(line)
             sent, sent_at = line, clock()
+
+
+def _disposition(stream: Stream) -> bytes:
+    """RFC 6266. `curl -J` reads only the plain name."""
+    if not isinstance(stream, NamedStream):
+        return b"attachment"
+    plain = re.sub(r"[^\w .()+,=-]", "_", stream.name, flags=re.ASCII)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(stream.name, safe='')}".encode()
 
 
 def _append(file: Path, chunk: bytes) -> None:

@@ -6,9 +6,9 @@ any state of its own in a `Projection`.
 
 from laurels.index import tuning
 from laurels.index.arrays import keep_heap_small, release_freed_memory
-from laurels.index.interface import Leaders, MustWait, Readable, Scope
+from laurels.index.interface import Leaders, MustWait, Readable, Scope, rows_of
 from laurels.index.memory.bulk_sort import sorted_by
-from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_wide
+from laurels.index.memory.scope import ROW, WIDE_ROW, Row, as_tuples, as_wide
 from laurels.index.seats import Seats
 from laurels.ledger import events
 from laurels.ledger.chunks import Chunk
@@ -78,6 +78,7 @@ __all__ = [
     "View",
     "Watch",
     "amounts_of",
+    "as_tuples",
     "as_wide",
     "backup_without_index",
     "before_commit",
@@ -97,6 +98,7 @@ __all__ = [
     "rescale",
     "restore_ledger",
     "rows_in",
+    "rows_of",
     "sorted_by",
     "steps_of",
     "tuning",

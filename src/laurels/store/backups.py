@@ -37,8 +37,9 @@ def backup(ledger: Ledger) -> Stream:
         log.warning("The backup is complete, but its time could not be recorded. %s", error)
 
 
-def backup_without_index(folder: Path, url: str | None) -> Stream:
-    with closing(open_ledger(address_of(folder, url), follower=True)) as ledger:
+def backup_without_index(folder: Path | None, url: str | None) -> Stream:
+    address = address_of(folder, url) if folder else checked_url(url or "")
+    with closing(open_ledger(address, follower=True)) as ledger:
         yield from backup(ledger)
 
 

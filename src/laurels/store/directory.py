@@ -16,6 +16,9 @@ from laurels.rules.records import NONE, Bytes, Flags, Numbers
 from laurels.rules.slices import in_steps
 from laurels.store.state.catalog import Catalog
 
+# Looking up this many ids in one call is quicker than one at a time.
+_FOUND_TOGETHER = 6
+
 
 def no_player(id: str) -> Error:
     return Error(
@@ -60,8 +63,8 @@ class Directory:
         return self._table.find(qualified(game, id))
 
     def find_all(self, game: str, ids: list[str]) -> Numbers:
-        if len(ids) == 1:
-            return np.array([self.find(game, ids[0])])
+        if len(ids) < _FOUND_TOGETHER:
+            return np.array([self.find(game, id) for id in ids], np.int64)
         numbers = self.find_lines(game, "\n".join([*ids, ""]).encode(errors="surrogatepass"))
         if len(numbers) != len(ids):  # A text with a newline is not a valid id.
             return self.find_all(game, ["" if "\n" in id else id for id in ids])
@@ -75,6 +78,10 @@ class Directory:
 
     def id_lines(self, players: Numbers) -> bytes:
         return bare_lines(self._table.lines(players))
+
+    def in_game(self, game: str, players: Numbers) -> Numbers:
+        """Those of `players` who are in the game, and have not been erased."""
+        return players.compress(self.find_lines(game, self.id_lines(players)) == players)
 
     def stored_id(self, player: int) -> str:
         """The player's id as it is stored, which is unique across games."""
@@ -105,11 +112,11 @@ class Directory:
         with self._players.lock:
             return self._players.names.lines(players)
 
-    def may_match(self, search: Letters) -> Iterator[tuple[Numbers, int]]:
+    def may_match(self, search: Letters, exact: bool = False) -> Iterator[tuple[Numbers, int]]:
         """See `NameIndex.candidates`."""
         if not (index := self._players.name_index).is_built:
             raise MustWait(index.build)
-        return index.candidates(search)
+        return index.candidates(search, exact)
 
     def attributes(self, player: int) -> dict[str, str]:
         with self._players.lock:

@@ -16,7 +16,8 @@ def hold_folder(folder: Path) -> filelock.BaseFileLock:
     except filelock.Timeout:
         raise Error(
             "folder_in_use",
-            f"The folder {folder} is open elsewhere. To share it, use `laurels serve` and `laurels.connect`.",
+            f"The folder {folder} is open elsewhere. Only one process may hold it; "
+            "others can reach a running `laurels serve` with `laurels.connect`.",
         ) from None
     except OSError as error:
         raise Error("invalid", f"{folder} cannot be used as a data folder: {error.strerror}.") from error

@@ -110,6 +110,12 @@ class Reader:
         """Finds a board by number. Unlike `find_board`, this also finds staged boards."""
         return self._state.catalog.boards.get(number)
 
+    def board_or_successor(self, number: int) -> Board | None:
+        """As `board_numbered`, but follows a board to the one that an import put in its place."""
+        while number in self._state.catalog.replaced_by:
+            number = self._state.catalog.replaced_by[number]
+        return self.board_numbered(number)
+
     def boards(self) -> list[Board]:
         return list(self._state.named.values())
 

@@ -1,10 +1,10 @@
 """This process's replica of the state: committing, catching up with the ledger, and the locks for both."""
 
+import random
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from laurels.ledger import events
 from laurels.ledger.interface import EVENTS, NEWS_ENTRIES, Ledger, LogEntry, News, Poll
 from laurels.rules.records import START, Mark
 from laurels.store.leagues.seating import seat_waiting
+from laurels.store.rankings.effects import NO_WATCHES, Watches
 from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
@@ -46,6 +47,8 @@ class Replica:
     def __init__(self, ledger: Ledger, timekeeper: Timekeeper, state: State) -> None:
         self.ledger = ledger
         self.timekeeper = timekeeper
+        self.tokens = random.Random()
+        """Makes commit tokens. The system seeds it, so that no program's `random.seed` can repeat one."""
         self.write_lock = threading.RLock()
         self.long_work = threading.RLock()
         """Held while a whole board or the whole index is rewritten, so that two such jobs never overlap."""
@@ -92,7 +95,7 @@ class Replica:
                         transaction = Transaction(self)
                         if self.state.waitlists and seat_waiting(transaction):
                             self._commit(transaction)
-                            self._change_state(partial(self.state.apply, transaction.changes.appended))
+                            self._apply(transaction.changes.appended)
                             continue
                         yield transaction
                         if hook := before_commit.get():
@@ -103,10 +106,10 @@ class Replica:
                         self._commit(transaction)
                         break
                 self._follow(news)  # Outside the ledger's lock, so that other servers need not wait for it.
-            for watch in transaction.watches:
+            for watch in transaction.watches.values():
                 self.rankings.watch(self.state, watch)
             if transaction.changes.appended:
-                self._change_state(lambda: self.state.apply(transaction.changes.appended))
+                self._apply(transaction.changes.appended, transaction.watches)
 
     def poll(self, poll: Poll) -> Generator[object, bool, Polled | None]:
         """Asks for the new entries without blocking. Gives None if only a plain `catch_up` can go on."""
@@ -189,7 +192,7 @@ class Replica:
         state = self.state
         while self.is_healthy and news is not None:
             if news:
-                self._change_state(partial(state.apply, news))
+                self._apply(news)
             if len(news) < NEWS_ENTRIES:
                 return
             state.receipts.compact()
@@ -202,11 +205,11 @@ class Replica:
         self.use(state)
         self.is_healthy, self.reloads = True, self.reloads + 1
 
-    def _change_state(self, change: Callable[[], None]) -> None:
+    def _apply(self, entries: list[LogEntry], watches: Watches = NO_WATCHES) -> None:
         try:
-            change()
+            self.state.apply(entries, watches)
         except BaseException:
-            # The change may be half applied, as after Ctrl-C or MemoryError. The next call reloads the state.
+            # They may be half applied, as after Ctrl-C or MemoryError. The next call reloads the state.
             self.is_healthy = False
             raise
 
@@ -219,6 +222,6 @@ def _is_quick_to_apply(news: News) -> bool:
     """Whether these entries can be applied under the ledger's lock. A rule change may need a slow recount."""
     if news is None or len(news) == NEWS_ENTRIES:
         return False
-    return not any(
+    return not news or not any(
         each.stream == EVENTS and type(events.decode(each.body)) is events.RulesSet for each in news
     )

@@ -141,9 +141,9 @@ class Store:
         """Increases when the state is discarded and reloaded. Cached player numbers are then invalid."""
         return self._replica.reloads
 
-    def refresh(self) -> None:
+    def refresh(self, *, has_polled: bool = False) -> None:
         """Makes sure that reads will see every commit so far, whichever process made it."""
-        if self.is_shared or not self._replica.is_healthy:
+        if (self.is_shared and not has_polled) or not self._replica.is_healthy:
             self.catch_up()
 
     def read(self, read: Callable[..., Result], *arguments: Any) -> Result:
@@ -214,6 +214,9 @@ class Store:
         """How far the system's clock is ahead of the time in use, in microseconds."""
         return self.timekeeper.leap(self._replica.state.catalog)
 
+    def check_index(self) -> None:
+        self._replica.rankings.check_reachable()
+
     def entries_behind(self) -> int:
         return max(0, self._replica.ledger.head().position - self.reader.position)
 
@@ -223,10 +226,16 @@ class Store:
             thread.stop()
         self._retention.stop()
         self._housekeeper.stop()
-        replica.rankings.close()
-        if self.is_shared and replica.is_healthy:
-            with suppress(Error):
-                self.catch_up()  # So that the snapshot omits players whom another server erased.
+        try:
+            replica.rankings.close()
+            if self.is_shared and replica.is_healthy:
+                with suppress(Error):
+                    self.catch_up()  # So that the snapshot omits players whom another server erased.
+        finally:  # Even after Ctrl-C, or the process could not open the folder again.
+            self._save_and_release()
+
+    def _save_and_release(self) -> None:
+        replica = self._replica
         with replica.long_work, replica.write_lock, replica.state.lock, self._resources:
             if not replica.closed:
                 try:

@@ -1,6 +1,5 @@
 """The changes of one commit, collected before it is made."""
 
-import random
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -34,8 +33,6 @@ from laurels.store.state.board import Board
 if TYPE_CHECKING:
     from laurels.store.replica import Replica
 
-_tokens = random.SystemRandom()
-
 
 class Transaction(Reader):
     """Collects writes.
@@ -44,7 +41,7 @@ class Transaction(Reader):
     """
 
     def __init__(self, replica: "Replica") -> None:
-        super().__init__(replica, state := replica.state)
+        Reader.__init__(self, replica, state := replica.state)
         self.changes = Changes()
         self.added: list[events.Event] = []
         self.clock_time = now = replica.clock()
@@ -52,8 +49,9 @@ class Transaction(Reader):
         self._now = max(now, state.catalog.stamp)
         self.next_stamp = max(now, state.catalog.stamp + 1)
         """The arrival time to assign to the next report. Each report gets a different one."""
-        self.watches: set[Watch] = set()
-        self._token = _tokens.getrandbits(62)
+        self.watches: dict[int, Watch] = {}
+        """Each asks what some reports do to their players' standings. They are by `after`."""
+        self._token = replica.tokens.getrandbits(62)
         self._finished: set[int] = set()
         self._revised: set[tuple[int, Period]] = set()
         self._joined: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by game
@@ -85,7 +83,7 @@ class Transaction(Reader):
 
     @property
     def next_position(self) -> int:
-        return self._state.mark.position + len(self.changes.appended) + 1
+        return self._state.catalog.mark.position + len(self.changes.appended) + 1
 
     def add(self, event: events.Event) -> None:
         self.added.append(event)
@@ -203,29 +201,20 @@ class Transaction(Reader):
                 self._revise(board, [each for each in periods if after < each.ends <= through], players[:0])
 
     def add_reports(self, board: Board, reports: Records, texts: Texts, metas: list[str] | None) -> Watch:
-        """Pass the result to `watch`, to learn what some of the reports do."""
-        after = self.next_position - 1
-        for start in range(0, len(reports), tuning.STEP):
+        """To learn what some of the reports do, fill in the result and add it to `watches`."""
+        first = self.next_position
+        for position, start in enumerate(range(0, len(reports), tuning.STEP), first):
             rows = slice(start, start + tuning.STEP)
-            for row, meta in enumerate(metas[rows] if metas else ()):
+            for row, meta in enumerate(metas[rows]) if metas else ():
                 if meta:
-                    self.changes.items[Item.META, self.next_position << ROW_BITS | row] = meta.encode()
-            self._append(
-                board.number, pack(reports[rows], Texts(*(each[rows] for each in vars(texts).values())))
-            )
+                    self.changes.items[Item.META, position << ROW_BITS | row] = meta.encode()
+            its_texts = Texts(texts.ids[rows], texts.parts[rows], texts.metrics[rows])
+            self._append(board.number, pack(reports[rows], its_texts))
         self.next_stamp += len(reports)
-        watch = Watch(board, after, self.next_position - 1)
+        watch = Watch(board, first - 1, self.next_position - 1)
         if board.league_terms and len(reports):
             seat_reporters(self, board, reports)
         return watch
-
-    def watch(self, watch: Watch, row: int, periods: list[Period], friends: list[int]) -> None:
-        """Asks for the effects of one report in these periods, and which of `friends` it passes."""
-        self.watches.add(watch)
-        watch.count = max(watch.count, row + 1)
-        watch.periods.update(periods)
-        if friends:
-            watch.friends[row] = friends
 
     def find_players(self, game: str, ids: list[str]) -> Numbers:
         players = self.players.find_all(game, ids)

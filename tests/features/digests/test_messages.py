@@ -69,6 +69,21 @@ def test_movement_is_places_gained_and_is_absent_for_a_newcomer(rig, receiver, c
     assert told == {"a": (2, "Up +2"), "b": (None, "0"), "w": (-3, "Up -3"), "x": (0, "Up +0")}
 
 
+@pytest.mark.parametrize("players", [None, ["ada", "bo"]])
+def test_a_player_who_was_private_at_the_finish_is_told_their_score_and_no_rank(
+    rig, receiver, clock, players
+):
+    board = rig.db.set_board("steps", windows=["daily"])
+    board.submit_many([{"player": "ada", "score": 9}, {"player": "bo", "score": 5}])
+    rig.db.set_player("ada", visibility="private")
+    clock.advance(days=1)
+    rig.db.set_player("ada", visibility="public")
+    rig.digest(receiver.channel, period="previous", text="{score}: {rank} of {total}, {friend_rank}")
+    rig.run(players=players)
+    told = {player: each["text"] for player, each in receiver.by_player.items()}
+    assert told == {"ada": "9", "bo": "5: 1 of 1, 1"}
+
+
 def test_an_own_score_digest_reads_no_friend_list(rig, receiver, monkeypatch):
     rig.fill(3)
     rig.db.set_friends("p1", ["p2"])

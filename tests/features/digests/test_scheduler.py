@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from laurels.features.digests.scheduling.scheduler import Scheduler
+from tests.deployment import refused
 
 
 def subscribe(rig, receiver, **settings):
@@ -60,6 +61,12 @@ def test_a_missed_run_is_made_up_for_its_own_day_unless_it_has_expired(
     rig.open()
     rig.tick(minutes=minutes_late)
     assert [period for _, period in told(receiver)] == periods
+    (run,) = rig.db.digest_runs("nightly").runs
+    assert (run.state, run.period) == ("done" if periods else "missed", "2026-03-04")
+    if not periods:
+        assert f"{run.started:%H:%M}" == "23:30" and "down or paused" in run.error
+        with refused("conflict", "missed"):
+            rig.db.replay_digest("nightly", run.id)
 
 
 def test_a_run_asked_for_does_not_replace_the_scheduled_one(rig, receiver):
@@ -189,6 +196,17 @@ def test_a_ban_a_rewrite_and_a_replacing_import_are_each_announced_and_privacy_i
     ]
 
 
+def test_the_event_of_a_season_that_a_new_schedule_removes_is_a_dead_letter(rig, receiver, clock):
+    rig.fill(1, windows=["season"], schedule={"cron": "0 6 * * *", "hours": 12})
+    subscribe(rig, receiver, events=["period.finished"])
+    clock.set("2026-03-04T20:00")
+    rig.db.set_board("steps", schedule={"cron": "0 7 * * *", "hours": 2}, rewrite=True)
+    rig.tick()
+    assert (told(receiver), rig.db.webhook("prizes").dead) == ([], 1)
+    rig.tick(days=1)
+    assert told(receiver) == [("period.finished", "2026-03-05T07:00")]
+
+
 def test_a_webhook_hears_only_of_its_boards_and_of_nothing_before_it_was_set(rig, receiver):
     rig.fill(1)
     rig.db.set_board("other", windows=["daily"])
@@ -225,3 +243,13 @@ def test_a_pause_outlasts_a_restart_and_holds_everything(rig, receiver):
     rig.db.resume_deliveries()
     rig.tick()
     assert len(receiver.messages) == 2
+
+
+def test_a_finish_just_before_a_replacing_import_is_announced(rig, receiver, clock, tmp_path):
+    board = rig.fill(1)
+    subscribe(rig, receiver, events=["period.finished"])
+    clock.advance(days=1)
+    (file := tmp_path / "scores.csv").write_text("player,score,at\nz,1,2026-03-04\n")
+    board.import_file(file, replace=True)
+    rig.tick()
+    assert told(receiver) == [("period.finished", "2026-03-04")]

@@ -1,7 +1,5 @@
 import csv
 import io
-import re
-import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +15,14 @@ from laurels.dispatch import Service
 from laurels.features.files import import_process
 
 SHARED_DATA = Path(__file__).parents[4] / "shared" / "data"
+
+
+def answered(options, answer):
+    rules = options.get("rules", {}) | answer.options.get("rules", {})
+    given = (
+        options | answer.options | {"rules": {name: each for name, each in rules.items() if each is not None}}
+    )
+    return {name: value for name, value in given.items() if value is not None}
 
 
 class Files:
@@ -62,17 +68,12 @@ class Files:
     def ranks(self, board="b", **read):
         return [(entry.rank, entry.name or entry.player) for entry in self.entries(board, **read)]
 
-    def follow(self, content, flag, **options):
-        """Imports with the flags that the refusal advises, from `flag` to the end of its clause."""
-        advised = re.search(rf"{flag}\b.*?(?=\.( |$)|, | or |$)", self.refusal(content, **options).detail)
-        added = {}
-        for word in shlex.split(advised[0]):
-            if word.startswith("--"):
-                values = added.setdefault(word[2:].replace("-", "_"), [])
-            else:
-                values.append(word)
-        added = {name: each if each[1:] else each[0] if each else True for name, each in added.items()}
-        return self.load(content, **options | added)
+    def follow(self, content, flags, **options):
+        """Imports with the first answer that the refusal words with `flags`."""
+        refusal = self.refusal(content, **options)
+        chosen = next(each for each in refusal.question.answers if flags in each.worded())
+        assert chosen.worded() in refusal.detail
+        return self.load(content, **answered(options, chosen))
 
     def friends(self, player):
         return sorted(self.call(GetFriends, player=player).friends)

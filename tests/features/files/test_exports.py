@@ -113,3 +113,17 @@ def test_a_bad_request_is_refused_before_the_stream_starts(files, fields):
     files.set_board()
     with pytest.raises(Error):
         files.call(Export, **{"board": "b", **fields})
+
+
+def test_a_table_has_displayed_times_rounds_and_shown_attributes(files):
+    sheet = "Name,Club,R1,R2\nAnn,=X,17:00,17:05\nBo,Y,18:00,18:00\nCy,Y,DQ,\n"
+    files.load(sheet, parts=["R1", "R2"], attr=["Club"], rules={"show": ["Club"]})
+    assert files.export(table=True).decode().splitlines() == [
+        "Rank,Player,Club,R1,R2,Time",
+        "1,Ann,'=X,17:00,17:05,34:05",
+        "2,Bo,Y,18:00,18:00,36:00",
+        ",Cy,Y,\u2013,\u2013,DQ",
+    ]
+    for wrong in ({"reports": True}, {"format": "json"}):
+        with pytest.raises(Error, match="standings in CSV"):
+            files.export(table=True, **wrong)

@@ -31,12 +31,12 @@ def test_columns_are_found_by_their_usual_names(files, header, name):
         ("player,points,pts", {}, "--score"),
         ("player,kills,deaths", {}, "--count"),
         ("player,kills,deaths", {}, "--weights"),
-        ("player,score,score", {}, "Rename"),
+        ("player,score,score", {}, "--score '#3'"),
         ("player,score,Score", {}, "--score"),
-        ("player,score,score", {"score": "score"}, "Rename"),
+        ("player,score,score", {"score": "score"}, "--score '#3'"),
         ("player,score,x", {"at": "when"}, "no column 'when'"),
         ("player,score,x", {"tiebreak_col": "x"}, "--tiebreak asc"),
-        ("player,score,x", {"score": "x", "count": True}, "Drop one"),
+        ("player,score,x", {"score": "x", "count": True}, "drop --count"),
         ("player,score,x", {"rules": {"windows": ["daily"]}}, "--date"),
         ("player,score,x", {"rules": {"colour": "red"}}, "colour"),
     ],
@@ -98,7 +98,10 @@ def test_a_board_that_needs_parts_and_tiebreaks_gets_them_from_every_row(files):
     files.set_board(sum_over="part", tiebreak="asc")
     assert "--tiebreak-col" in files.refusal("player,score,part\nada,1,A\n").detail
     result = files.load("player,score,part,tiebreak\nada,1,A,0\nbo,1,,0\ncy,1,A,\n", skip_bad=True)
-    assert [row.detail for row in result.skipped_rows] == ["The part is empty.", "The tiebreak is empty."]
+    assert [row.detail for row in result.skipped_rows] == [
+        "The part is empty.",
+        "The tiebreak is empty in the row 'cy'.",
+    ]
 
 
 def test_json_rows_may_be_whole_reports(files):

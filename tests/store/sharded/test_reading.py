@@ -14,9 +14,9 @@ from laurels.api.reports import Submit
 from laurels.api.standings import Rank, Top
 from laurels.features.scores.submit import Submission, commit, replies
 from laurels.features.standings.ranks import RankQuery, rank_each
-from laurels.features.standings.views import BoardView
+from laurels.features.standings.views import view_of
 from laurels.index.valkey.nodes import Nodes
-from laurels.rules.periods import ALL
+from laurels.rules.records import NONE
 from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import MustWait
 from tests.store.sharded.shards import client, keys, scripts_run
@@ -24,8 +24,16 @@ from tests.store.sharded.shards import client, keys, scripts_run
 
 def pinned_view(deployment, segment=None):
     reader = deployment.replica.reader
-    with BoardView(reader, reader.board("arena"), ALL, segment=segment) as view:
+    with view_of(reader, Top("arena", "all", segment=segment), TRUSTED) as view:
         return view
+
+
+def around(scope, player, span):
+    position = scope.position(player, span)
+    return (
+        position != NONE
+        and scope.page(first := max(0, position - span), position + span + 1 - first).tolist()
+    )
 
 
 def everything_in(view):
@@ -34,6 +42,11 @@ def everything_in(view):
     return (
         [scope.page(position, 2).tolist() for position in range(scope.total)],
         scope.rows(np.arange(40)).tolist(),
+        [
+            around(each, player, 2)
+            for each in (view.ranking.scope(True), view.ranking.scope(False, "team", "b"))
+            for player in range(0, 40, 3)
+        ],
         view.ranking.scope(False, "team", "a").page(0, 100).tolist(),
         sorted(zip(values.tolist(), totals.tolist(), strict=True)),
     )
@@ -160,7 +173,7 @@ def test_a_rank_frame_is_read_from_the_shards(tmp_path, sharded_index):
         assert board.rank_frame([]).is_empty()
 
 
-def test_a_report_and_its_reply_take_three_round_trips(deployment, redis_cluster, monkeypatch):
+def test_a_report_and_its_reply_take_two_round_trips(deployment, redis_cluster, monkeypatch):
     arena, run, trips = deployment.board(), Nodes.run, []
     arena.submit_each(**{f"p{number}": number for number in range(20)})
     assert arena.rank("p19").rank == 1
@@ -170,4 +183,4 @@ def test_a_report_and_its_reply_take_three_round_trips(deployment, redis_cluster
     monkeypatch.setattr(Nodes, "run", lambda nodes, commands: trips.append(commands) or run(nodes, commands))
     assert arena.submit("p1", 60).standings["all"].rank == 1
     kinds = [trip[0][1][9] if len(trip[0][1][9]) < 10 else b"write" for trip in trips if trip]
-    assert kinds == [b"records", b"counts", b"write"]
+    assert kinds == [b"records", b"write"]

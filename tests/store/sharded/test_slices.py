@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from laurels.api.standings import Top
+from laurels.api.upkeep import Compact
 from laurels.features.standings.pages import all_standings
 from laurels.index import tuning
 from laurels.index.valkey.shards import Shards
@@ -134,3 +135,28 @@ def test_a_refill_renews_its_claim_while_it_builds_a_slice(deployment, sizes, re
     monkeypatch.setattr(Build, "advance", wait_for_two_writes)
     client(redis_cluster.primaries[0]).flushall()
     assert arena.rows() == before
+
+
+@pytest.mark.parametrize("history", [1, 4, 200])
+def test_a_period_that_is_compacted_in_slices_keeps_the_same_players(
+    deployment, clock, sizes, monkeypatch, history
+):
+    scores, day = {f"p{number}": number * 7 % 31 for number in range(PLAYERS)}, str(clock().date())
+    sliced, whole = (
+        deployment.board(name, windows=["daily"], history=history) for name in ("sliced", "whole")
+    )
+    for board in sliced, whole:
+        board.submit_each(**scores)
+    deployment.set_player("p22", banned=True)  # The best.
+    clock.advance(days=9)
+    sizes.clear()
+    deployment.board("sliced", retain_days=1, rewrite=True)
+    deployment.call(Compact)
+    assert history > PLAYERS or 0 < max(sizes) <= PLAYERS / 3
+    monkeypatch.setattr(tuning, "SLICE_PLAYERS", 1000)
+    deployment.board("whole", retain_days=1, rewrite=True)
+    deployment.call(Compact)
+    deployment.set_player("p22", banned=False)
+    pages = [board.call(Top, period=day, limit=100) for board in (sliced, whole)]
+    assert pages[0].entries[0].player == "p22" and pages[0].total == pages[1].total == PLAYERS
+    assert sliced.rows(period=day, limit=100) == whole.rows(period=day, limit=100)

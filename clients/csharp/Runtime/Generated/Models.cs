@@ -125,7 +125,7 @@ namespace Laurels
         public long? MaxAttempts => Get<long?>("max_attempts", Read.Optional<long>(Read.Long));
         /// <summary>Seasons that recur, each named by its start.</summary>
         public Schedule Schedule => Get<Schedule>("schedule", Read.Model<Schedule>);
-        /// <summary>Callers without a key, and digests, see only earlier reports.</summary>
+        /// <summary>Callers without a key, and digests, see only earlier reports. It may be <c>now</c>.</summary>
         public string FreezeAt => Get<string>("freeze_at", Read.Text);
         /// <summary>Segments whose totals credit each report to the player's team at that time.</summary>
         public IList<string> Teams => Get<IList<string>>("teams", Read.List<string>(Read.Text));
@@ -262,6 +262,15 @@ namespace Laurels
         public long? Demote { get => Get<long?>("demote", Read.Optional<long>(Read.Long)); set => Set("demote", value); }
     }
 
+    /// <summary><c>total</c> counts the groups. Each is a page whose own <c>zone</c> is null.</summary>
+    public sealed class LeagueGroups : Model
+    {
+        public string Board => Get<string>("board", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public long Total => Get<long>("total", Read.Long);
+        public IList<LeaguePage> Groups => Get<IList<LeaguePage>>("groups", Read.List<LeaguePage>(Read.Model<LeaguePage>));
+    }
+
     /// <summary>A group, ranked among its own players. <c>total</c> counts the ranked, and <c>seated</c> everyone. <c>group</c> is null for a player who has no seat. <c>zone</c> is the player's own, even if they have no entry.</summary>
     public sealed class LeaguePage : Model
     {
@@ -333,6 +342,16 @@ namespace Laurels
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
+    /// <summary>A <c>pending</c> period has finished, and has yet to settle wholly. <c>total</c> counts the awards.</summary>
+    public sealed class PeriodAwards : Model
+    {
+        public string Board => Get<string>("board", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public string State => Get<string>("state", Read.Text);
+        public long Total => Get<long>("total", Read.Long);
+        public IList<Winner> Awards => Get<IList<Winner>>("awards", Read.List<Winner>(Read.Model<Winner>));
+    }
+
     /// <summary>Something has happened to a period of a board.</summary>
     public sealed class PeriodEvent : Model
     {
@@ -375,7 +394,7 @@ namespace Laurels
         public long GroupsWaiting => Get<long>("groups_waiting", Read.Long);
     }
 
-    /// <summary>The periods that have reports, newest first, with what a page needs to offer the others. <c>upcoming</c> is the next season to begin. A <c>frozen</c> reply has the <c>freeze_at</c> in <c>frozen_at</c>.</summary>
+    /// <summary>The periods that have reports, newest first, with what a page needs to offer the others. <c>upcoming</c> is the next season to begin. A <c>frozen</c> reply has the <c>freeze_at</c> in <c>frozen_at</c>. Only a key gets <c>reports</c>: how many the board has stored, void and compacted ones included.</summary>
     public sealed class Periods : Model
     {
         public string Board => Get<string>("board", Read.Text);
@@ -389,6 +408,7 @@ namespace Laurels
         public Scoring Scoring => Get<Scoring>("scoring", Read.Model<Scoring>);
         public PeriodInfo Upcoming => Get<PeriodInfo>("upcoming", Read.Model<PeriodInfo>);
         public DateTimeOffset? FrozenAt => Get<DateTimeOffset?>("frozen_at", Read.Optional<DateTimeOffset>(Read.Time));
+        public long? Reports => Get<long?>("reports", Read.Optional<long>(Read.Long));
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
     }
 
@@ -411,6 +431,11 @@ namespace Laurels
     {
         public IList<Standing> Standings => Get<IList<Standing>>("standings", Read.List<Standing>(Read.Model<Standing>));
         public string Next => Get<string>("next", Read.Text);
+    }
+
+    public sealed class Players : Model
+    {
+        public IList<Player> Items => Get<IList<Player>>("players", Read.List<Player>(Read.Model<Player>));
     }
 
     /// <summary>A player's rank and kept score just before a report.</summary>
@@ -551,7 +576,7 @@ namespace Laurels
         public string Board => Get<string>("board", Read.Text);
     }
 
-    /// <summary><c>at</c> is null for an imported row that had no time, and <c>score</c> for an outcome.</summary>
+    /// <summary><c>at</c> is null for an imported row that had no time, and <c>score</c> for an outcome. A list of a player's reports adds <c>late</c>, the windows that it came too late for, and <c>uncounted</c> if it belongs to no period.</summary>
     public sealed class StoredReport : Model
     {
         public string Player => Get<string>("player", Read.Text);
@@ -567,6 +592,8 @@ namespace Laurels
         public object Meta => Get<object>("meta", Read.Any);
         public bool? Backfill => Get<bool?>("backfill", Read.Optional<bool>(Read.Bool));
         public string OnlyWindow => Get<string>("only_window", Read.Text);
+        public IList<string> Late => Get<IList<string>>("late", Read.List<string>(Read.Text));
+        public bool? Uncounted => Get<bool?>("uncounted", Read.Optional<bool>(Read.Bool));
     }
 
     public sealed class StoredReports : Model
@@ -625,5 +652,19 @@ namespace Laurels
         public IList<Entry> Entries => Get<IList<Entry>>("entries", Read.List<Entry>(Read.Model<Entry>));
         public long? Unranked => Get<long?>("unranked", Read.Optional<long>(Read.Long));
         public bool? Frozen => Get<bool?>("frozen", Read.Optional<bool>(Read.Bool));
+    }
+
+    /// <summary>An award, with its player and what has become of it.</summary>
+    public sealed class Winner : Model
+    {
+        public string Id => Get<string>("id", Read.Text);
+        public string Board => Get<string>("board", Read.Text);
+        public string Period => Get<string>("period", Read.Text);
+        public long Rank => Get<long>("rank", Read.Long);
+        public string Tier => Get<string>("tier", Read.Text);
+        public object Reward => Get<object>("reward", Read.Any);
+        public string Player => Get<string>("player", Read.Text);
+        public string Name => Get<string>("name", Read.Text);
+        public string Status => Get<string>("status", Read.Text);
     }
 }

@@ -42,6 +42,18 @@ namespace Laurels
         public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
     }
 
+    /// <summary>Void a report and store the right one in its place, in one commit. What is not sent stays as it was.</summary>
+    public sealed class CorrectOptions : Model
+    {
+        /// <summary>A number; or, if the board has that <c>format</c>, text such as 1:23:45.6 or 70%</summary>
+        public decimal? Score { get => Get<decimal?>("score", Read.Optional<decimal>(Read.Decimal)); set => Set("score", value); }
+        public string Outcome { get => Get<string>("outcome", Read.Text); set => Set("outcome", value); }
+        public IList<decimal> Tiebreak { get => Get<IList<decimal>>("tiebreak", Read.List<decimal>(Read.Decimal)); set => SetOneOrMany("tiebreak", value); }
+        public IDictionary<string, decimal> Metrics { get => Get<IDictionary<string, decimal>>("metrics", Read.Map<decimal>(Read.Decimal)); set => Set("metrics", value); }
+        /// <summary>Why, for the audit trail.</summary>
+        public string Reason { get => Get<string>("reason", Read.Text); set => Set("reason", value); }
+    }
+
     /// <summary>Delete a board and its reports.</summary>
     public sealed class DeleteBoardOptions : Model
     {
@@ -138,6 +150,18 @@ namespace Laurels
         public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
     }
 
+    /// <summary>The league's groups with their standings: the highest division first, and then by number.</summary>
+    public sealed class ListGroupsOptions : Model
+    {
+        /// <summary><c>current</c>, <c>previous</c>, a date inside the period, or its name. Default: "current".</summary>
+        public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
+        /// <summary>Only the groups of this division.</summary>
+        public string Division { get => Get<string>("division", Read.Text); set => Set("division", value); }
+        /// <summary>Default: 10.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
+        public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
+    }
+
     /// <summary>The reports that wait for review, oldest first.</summary>
     public sealed class ListHeldOptions : Model
     {
@@ -156,6 +180,16 @@ namespace Laurels
         public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
     }
 
+    /// <summary>Whether a period has settled, and the awards that it gave, best rank first.</summary>
+    public sealed class ListPeriodAwardsOptions : Model
+    {
+        /// <summary>Of the first window: its name, or a date inside it. Default: the last to finish.</summary>
+        public string Period { get => Get<string>("period", Read.Text); set => Set("period", value); }
+        /// <summary>Default: 100.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
+        public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
+    }
+
     /// <summary>The periods of a window that have reports, newest first.</summary>
     public sealed class ListPeriodsOptions : Model
     {
@@ -163,6 +197,22 @@ namespace Laurels
         /// <summary>Default: 100.</summary>
         public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
         public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
+    }
+
+    /// <summary>List a game's players, ranked or not, oldest first. With <c>q</c>, an exact id or name comes first.</summary>
+    public sealed class ListPlayersOptions : Model
+    {
+        /// <summary>An id, or the starts of a name's words.</summary>
+        public string Q { get => Get<string>("q", Read.Text); set => Set("q", value); }
+        /// <summary>Only those who are banned.</summary>
+        public bool? Banned { get => Get<bool?>("banned", Read.Optional<bool>(Read.Bool)); set => Set("banned", value); }
+        /// <summary>Only this board's members, and those with a report.</summary>
+        public string Board { get => Get<string>("board", Read.Text); set => Set("board", value); }
+        /// <summary>Default: 100.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
+        public long? Offset { get => Get<long?>("offset", Read.Optional<long>(Read.Long)); set => Set("offset", value); }
+        /// <summary>The game, if not the key's or <c>default</c>.</summary>
+        public string Game { get => Get<string>("game", Read.Text); set => Set("game", value); }
     }
 
     /// <summary>A player's reports, newest first.</summary>
@@ -255,7 +305,7 @@ namespace Laurels
         public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
     }
 
-    /// <summary>Up to 20 ranked players: the one whose id is <c>q</c>, then the best of those whose names match it.</summary>
+    /// <summary>The player whose id is <c>q</c>, then those whose name is <c>q</c>, then the best whose names match it.</summary>
     public sealed class SearchOptions : Model
     {
         /// <summary>Default: the board's first window.</summary>
@@ -268,6 +318,8 @@ namespace Laurels
         public bool? Details { get => Get<bool?>("details", Read.Optional<bool>(Read.Bool)); set => Set("details", value); }
         /// <summary>Among the best 100,000, match the id of a nameless player as a name.</summary>
         public bool? InIds { get => Get<bool?>("in_ids", Read.Optional<bool>(Read.Bool)); set => Set("in_ids", value); }
+        /// <summary>Default: 20.</summary>
+        public long? Limit { get => Get<long?>("limit", Read.Optional<long>(Read.Long)); set => Set("limit", value); }
     }
 
     /// <summary>Guild against guild: the values of one attribute, ranked by their players' scores.</summary>
@@ -357,7 +409,7 @@ namespace Laurels
         public long? MaxAttempts { get => Get<long?>("max_attempts", Read.Optional<long>(Read.Long)); set => Set("max_attempts", value); }
         /// <summary>Seasons that recur, each named by its start.</summary>
         public Schedule Schedule { get => Get<Schedule>("schedule", Read.Model<Schedule>); set => Set("schedule", value); }
-        /// <summary>Callers without a key, and digests, see only earlier reports.</summary>
+        /// <summary>Callers without a key, and digests, see only earlier reports. It may be <c>now</c>.</summary>
         public string FreezeAt { get => Get<string>("freeze_at", Read.Text); set => Set("freeze_at", value); }
         /// <summary>Segments whose totals credit each report to the player's team at that time.</summary>
         public IList<string> Teams { get => Get<IList<string>>("teams", Read.List<string>(Read.Text)); set => Set("teams", value); }

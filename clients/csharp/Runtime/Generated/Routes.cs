@@ -16,6 +16,9 @@ namespace Laurels
         internal static readonly Route ClaimAward =
             new Route("POST", "/v1/players/{player}/awards/{id}/claim", repeatable: true, slow: false, body: "claim");
 
+        internal static readonly Route Correct =
+            new Route("POST", "/v1/boards/{board}/players/{player}/scores/{id}/correct", repeatable: true, slow: true, body: "score outcome tiebreak metrics reason");
+
         internal static readonly Route DeleteBoard =
             new Route("DELETE", "/v1/boards/{board}", repeatable: false, slow: true);
 
@@ -49,14 +52,23 @@ namespace Laurels
         internal static readonly Route ListBoards =
             new Route("GET", "/v1/boards", repeatable: true, slow: false);
 
+        internal static readonly Route ListGroups =
+            new Route("GET", "/v1/boards/{board}/groups", repeatable: true, slow: false);
+
         internal static readonly Route ListHeld =
             new Route("GET", "/v1/boards/{board}/held", repeatable: true, slow: false);
 
         internal static readonly Route ListMembers =
             new Route("GET", "/v1/boards/{board}/members", repeatable: true, slow: false);
 
+        internal static readonly Route ListPeriodAwards =
+            new Route("GET", "/v1/boards/{board}/awards", repeatable: true, slow: false);
+
         internal static readonly Route ListPeriods =
             new Route("GET", "/v1/boards/{board}/periods", repeatable: true, slow: false);
+
+        internal static readonly Route ListPlayers =
+            new Route("GET", "/v1/players", repeatable: true, slow: false);
 
         internal static readonly Route ListReports =
             new Route("GET", "/v1/boards/{board}/players/{player}/scores", repeatable: true, slow: false);

@@ -37,6 +37,14 @@ export const ClaimAward: Route<types.Claimed> = {
   slow: false,
 };
 
+export const Correct: Route<types.StoredReport> = {
+  method: "POST",
+  path: "/v1/boards/{board}/players/{player}/scores/{id}/correct",
+  body: ["score", "outcome", "tiebreak", "metrics", "reason"],
+  repeatable: true,
+  slow: true,
+};
+
 export const DeleteBoard: Route<void> = {
   method: "DELETE",
   path: "/v1/boards/{board}",
@@ -125,6 +133,14 @@ export const ListBoards: Route<types.Boards> = {
   slow: false,
 };
 
+export const ListGroups: Route<types.LeagueGroups> = {
+  method: "GET",
+  path: "/v1/boards/{board}/groups",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
 export const ListHeld: Route<types.StoredReports> = {
   method: "GET",
   path: "/v1/boards/{board}/held",
@@ -141,9 +157,25 @@ export const ListMembers: Route<types.Members> = {
   slow: false,
 };
 
+export const ListPeriodAwards: Route<types.PeriodAwards> = {
+  method: "GET",
+  path: "/v1/boards/{board}/awards",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
 export const ListPeriods: Route<types.Periods> = {
   method: "GET",
   path: "/v1/boards/{board}/periods",
+  body: [],
+  repeatable: true,
+  slow: false,
+};
+
+export const ListPlayers: Route<types.Players> = {
+  method: "GET",
+  path: "/v1/players",
   body: [],
   repeatable: true,
   slow: false,

@@ -162,7 +162,7 @@ export interface BoardRules {
   max_attempts: number | null;
   /** Seasons that recur, each named by its start. */
   schedule: Schedule | null;
-  /** Callers without a key, and digests, see only earlier reports. */
+  /** Callers without a key, and digests, see only earlier reports. It may be `now`. */
   freeze_at: string | null;
   /** Segments whose totals credit each report to the player's team at that time. */
   teams: string[];
@@ -288,6 +288,14 @@ export interface League {
   demote?: number;
 }
 
+/** `total` counts the groups. Each is a page whose own `zone` is null. */
+export interface LeagueGroups {
+  board: string;
+  period: string;
+  total: number;
+  groups: LeaguePage[];
+}
+
 /** A group, ranked among its own players. `total` counts the ranked, and `seated` everyone. `group` is null for a player who has no seat. `zone` is the player's own, even if they have no entry. */
 export interface LeaguePage {
   board: string;
@@ -353,6 +361,15 @@ export interface Page {
   frozen?: boolean;
 }
 
+/** A `pending` period has finished, and has yet to settle wholly. `total` counts the awards. */
+export interface PeriodAwards {
+  board: string;
+  period: string;
+  state: "no_rewards" | "open" | "pending" | "settled";
+  total: number;
+  awards: Winner[];
+}
+
 /** Something has happened to a period of a board. */
 export interface PeriodEvent {
   type: "period.ended" | "period.finished" | "period.revised";
@@ -391,7 +408,7 @@ export interface PeriodSettled {
   groups_waiting: number;
 }
 
-/** The periods that have reports, newest first, with what a page needs to offer the others. `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`. */
+/** The periods that have reports, newest first, with what a page needs to offer the others. `upcoming` is the next season to begin. A `frozen` reply has the `freeze_at` in `frozen_at`. Only a key gets `reports`: how many the board has stored, void and compacted ones included. */
 export interface Periods {
   board: string;
   title: string;
@@ -404,6 +421,7 @@ export interface Periods {
   scoring: Scoring;
   upcoming?: PeriodInfo;
   frozen_at?: string;
+  reports?: number;
   frozen?: boolean;
 }
 
@@ -424,6 +442,10 @@ export interface Player {
 export interface PlayerStandings {
   standings: Standing[];
   next?: string;
+}
+
+export interface Players {
+  players: Player[];
 }
 
 /** A player's rank and kept score just before a report. */
@@ -553,7 +575,7 @@ export interface Standing {
   board?: string;
 }
 
-/** `at` is null for an imported row that had no time, and `score` for an outcome. */
+/** `at` is null for an imported row that had no time, and `score` for an outcome. A list of a player's reports adds `late`, the windows that it came too late for, and `uncounted` if it belongs to no period. */
 export interface StoredReport {
   player: string;
   id: string;
@@ -568,6 +590,8 @@ export interface StoredReport {
   meta?: unknown;
   backfill?: boolean;
   only_window?: string;
+  late?: string[];
+  uncounted?: boolean;
 }
 
 export interface StoredReports {
@@ -622,6 +646,19 @@ export interface TopPage {
   frozen?: boolean;
 }
 
+/** An award, with its player and what has become of it. */
+export interface Winner {
+  id: string;
+  board: string;
+  period: string;
+  rank: number;
+  tier: string;
+  reward: unknown;
+  player: string;
+  name: string | null;
+  status: "claimed" | "expired" | "unclaimed" | "withdrawn";
+}
+
 export interface ApproveOptions {
   /** Why, for the audit trail. */
   reason?: string | null;
@@ -650,6 +687,16 @@ export interface ChangeFriendsOptions {
 export interface ClaimAwardOptions {
   /** The game, if not the key's or `default`. */
   game?: string;
+}
+
+export interface CorrectOptions {
+  /** A number; or, if the board has that `format`, text such as 1:23:45.6 or 70% */
+  score?: Score | string | null;
+  outcome?: string | null;
+  tiebreak?: Score | Score[] | null;
+  metrics?: Record<string, Score> | null;
+  /** Why, for the audit trail. */
+  reason?: string | null;
 }
 
 export interface DeleteBoardOptions {
@@ -728,6 +775,16 @@ export interface ListBoardsOptions {
   game?: string;
 }
 
+export interface ListGroupsOptions {
+  /** `current`, `previous`, a date inside the period, or its name. Default: "current". */
+  period?: string;
+  /** Only the groups of this division. */
+  division?: string;
+  /** Default: 10. */
+  limit?: number;
+  offset?: number;
+}
+
 export interface ListHeldOptions {
   /** Default: 100. */
   limit?: number;
@@ -742,11 +799,33 @@ export interface ListMembersOptions {
   offset?: number;
 }
 
+export interface ListPeriodAwardsOptions {
+  /** Of the first window: its name, or a date inside it. Default: the last to finish. */
+  period?: string;
+  /** Default: 100. */
+  limit?: number;
+  offset?: number;
+}
+
 export interface ListPeriodsOptions {
   window?: string;
   /** Default: 100. */
   limit?: number;
   offset?: number;
+}
+
+export interface ListPlayersOptions {
+  /** An id, or the starts of a name's words. */
+  q?: string;
+  /** Only those who are banned. */
+  banned?: boolean;
+  /** Only this board's members, and those with a report. */
+  board?: string;
+  /** Default: 100. */
+  limit?: number;
+  offset?: number;
+  /** The game, if not the key's or `default`. */
+  game?: string;
 }
 
 export interface ListReportsOptions {
@@ -836,6 +915,8 @@ export interface SearchOptions {
   details?: boolean;
   /** Among the best 100,000, match the id of a nameless player as a name. */
   in_ids?: boolean;
+  /** Default: 20. */
+  limit?: number;
 }
 
 export interface SegmentsOptions {
@@ -921,7 +1002,7 @@ export interface SetBoardOptions {
   max_attempts?: number | null;
   /** Seasons that recur, each named by its start. */
   schedule?: Schedule | null;
-  /** Callers without a key, and digests, see only earlier reports. */
+  /** Callers without a key, and digests, see only earlier reports. It may be `now`. */
   freeze_at?: string | null;
   /** Segments whose totals credit each report to the player's team at that time. */
   teams?: string[];

@@ -31,6 +31,7 @@ ACTIONS: dict[type, Action] = {
     reports.Void: Action("void", events.Reviewed),
     reports.Unvoid: Action("restore", events.Reviewed),
     reports.Approve: Action("approve", events.Reviewed),
+    reports.Correct: Action("correct", events.Reviewed),
     awards.Settle: Action("settle", Settled),
     players.SetPlayer: Action("set_player", (events.PlayerSet, events.Attributed)),
     players.ErasePlayer: Action("erase_player", events.Erased),
@@ -107,7 +108,7 @@ def _entry(transaction: Transaction, action: str, request: Any, key: str | None)
     fields = request.sent()
     entry = AuditEntry(moment(transaction.now), key, action, fields.get("board"), reason=request.reason)
     entry.game = _game_of(transaction, request)
-    if isinstance(request, reports.Void | reports.Unvoid | reports.Approve):
+    if isinstance(request, reports.Void | reports.Unvoid | reports.Approve | reports.Correct):
         entry.player, entry.report = str(request.player), str(request.id)
     elif isinstance(request, players.SetPlayer | players.ErasePlayer | members.SetMember):
         entry.player = str(request.player)

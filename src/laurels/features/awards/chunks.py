@@ -62,8 +62,18 @@ def chunk_that_may_hold(chunks: AwardChunks, player: int) -> int | None:
     return (chunks.number << CHUNK_BITS) + count - 1 if count else None
 
 
-def rank_and_tier(chunk: bytes, player: int) -> tuple[int, int] | None:
+def chunk_numbers(chunks: AwardChunks) -> range:
+    return range(first := chunks.number << CHUNK_BITS, first + len(chunks.first_players))
+
+
+def table_of(chunk: bytes) -> Numbers:
+    """A row of player, rank and tier for each award."""
     unpack_columns(chunk, table := np.empty((rows_in(chunk), _COLUMNS), np.int64), _COLUMNS)
+    return table
+
+
+def rank_and_tier(chunk: bytes, player: int) -> tuple[int, int] | None:
+    table = table_of(chunk)
     row = bisect_right(table[:, 0], player) - 1
     found, rank, tier = table[row].tolist()
     return (rank, tier) if found == player else None

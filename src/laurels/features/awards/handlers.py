@@ -48,7 +48,7 @@ def list_awards(
             for award, settlement in won.values()
             if award.id not in claims
             and (reach is None or award.board in reach)
-            and not _why_gone(reader, settlement, player, now)
+            and not why_gone(reader, settlement, player, now)
         ]
     )
 
@@ -77,7 +77,7 @@ def claim_award(
                 f"The award {request.id} was claimed at {moment(earlier.time):%FT%TZ} with another `claim`. "
                 "Do not pay it again.",
             )
-        if cause := _why_gone(transaction, found.settlement, player, now):
+        if cause := why_gone(transaction, found.settlement, player, now):
             raise Error("award_not_found", f"The award {request.id} {cause}. Do not pay it.")
         # A recent claim stays even without its award, which a clock reset may give again.
         claims = {id: each for id, each in claims.items() if id in won or each.time + KEPT > now}
@@ -94,10 +94,7 @@ def erase_claims(transaction: Transaction, player: int, id: str) -> None:
 def settle_now(store: Store, request: Settle, viewer: int) -> PeriodSettled:
     with store.transaction() as transaction:
         board = transaction.board(request.board)
-        if request.period is None:
-            period = _last_finished(board, transaction.now)
-        else:
-            period = board.calendar.find(board.window(None), request.period, transaction.now)
+        period = period_asked(board, request.period, transaction.now)
         if period.ends > board.cutoff_at(transaction.now):
             raise Error(
                 "conflict",
@@ -124,11 +121,11 @@ def settle_now(store: Store, request: Settle, viewer: int) -> PeriodSettled:
     return PeriodSettled(board.name, period.name, outcome.awards, outcome.groups_waiting)
 
 
-def _last_finished(board: Board, now: int) -> Period:
-    """Of the first window. If none has finished, it is one that has not."""
+def period_asked(board: Board, name: str | None, now: int) -> Period:
+    """Of the first window. The default is the last to finish; or, if none has, one that has not."""
     calendar, window, cutoff = board.calendar, board.window(None), board.cutoff_at(now)
-    period = calendar.find(window, "current", now)
-    while period.ends > cutoff and window != "all":
+    period = calendar.find(window, "current" if name is None else name, now)
+    while name is None and period.ends > cutoff and window != "all":
         if window != "season":
             period = calendar.period_on(window, period.first_day - 1)
         elif earlier := calendar.season_before(period):
@@ -153,15 +150,7 @@ def _won_by(
         raise MustWait  # Another server has just deleted some.
     for number, each in sorted(likely.items(), key=lambda it: (it[1].period.ends, it[1].name, it[0])):
         if found := rank_and_tier(chunks[number], player):
-            prize = each.chunks.prizes[found[1]]
-            award = Award(
-                _award_id(each, id),
-                each.name,
-                each.period.name,
-                found[0],
-                prize.tier,
-                decode_meta(prize.reward),
-            )
+            award = award_of(each, id, *found)
             won.setdefault(award.id, _Won(award, each))
     # To a limited key, a player who is on none of its boards is unknown.
     if reach is not None and not (
@@ -170,6 +159,11 @@ def _won_by(
     ):
         raise no_player(id)
     return player, won
+
+
+def award_of(settlement: Settlement, player: str, rank: int, tier: int) -> Award:
+    prize, id = settlement.chunks.prizes[tier], _award_id(settlement, player)
+    return Award(id, settlement.name, settlement.period.name, rank, prize.tier, decode_meta(prize.reward))
 
 
 def _award_id(settlement: Settlement, player: str) -> str:
@@ -185,11 +179,15 @@ def _hash(*values: str | int) -> bytes:
 
 
 def _claims_of(reader: Reader, player: int) -> dict[str, _Claim]:
-    stored = reader.items(Item.CLAIMS, [player])
-    return msgspec.msgpack.decode(stored[player], type=dict[str, _Claim]) if stored else {}
+    return claims_by_player(reader, [player]).get(player, {})
 
 
-def _why_gone(reader: Reader, settlement: Settlement, player: int, now: int) -> str:
+def claims_by_player(reader: Reader, players: list[int]) -> dict[int, dict[str, _Claim]]:
+    stored = reader.items(Item.CLAIMS, players)
+    return {player: msgspec.msgpack.decode(body, type=dict[str, _Claim]) for player, body in stored.items()}
+
+
+def why_gone(reader: Reader, settlement: Settlement, player: int, now: int) -> str:
     """Why an unclaimed award cannot be claimed, or "" if it can."""
     if reader.players.flags(player) & BANNED:
         return "was withdrawn, since the player is banned"

@@ -1,5 +1,6 @@
 """Which periods have yet to settle, and where the awards of the others are."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from laurels.features.awards.events import (
     SettlingDelayed,
 )
 from laurels.rules.periods import Period
-from laurels.rules.records import EARLIEST, LATEST, Records
+from laurels.rules.records import EARLIEST, LATEST, Numbers, Records
 from laurels.rules.rewards import has_rewards
 from laurels.store import Board, Projection, events
 
@@ -57,6 +58,11 @@ class Book(Struct, dict=True):
     @cached_property
     def held_reports(self) -> dict[int, Records]:
         """A cache for `held.py`, by `Board.counted_since`."""
+        return {}
+
+    @cached_property
+    def best_awards(self) -> dict[Hashable, tuple[int, Numbers]]:
+        """A cache for `winners.py`, of the one period that was last listed."""
         return {}
 
     def find(self, name: events.PeriodName) -> Pending | None:

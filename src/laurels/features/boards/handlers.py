@@ -53,6 +53,10 @@ def wanted_rules(board: Board | None, request: SetBoard, now: int, *, keeps_repo
     }
     if board:
         check_same_game(board.name, board.rules, changes.get("game", board.game))
+    if changes.get("freeze_at") == "now":  # A retry must not reveal what came since the first try.
+        changes["freeze_at"] = (
+            board.rules.freeze_at if board and board.freeze_time <= now else moment(now).isoformat()
+        )
     rules = merged(board.rules if board else Rules(), changes)
     has_reports = board and board.day_index.reports and keeps_reports
     if "edition" not in changes and (request.rewrite or not has_reports):

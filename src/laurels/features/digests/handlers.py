@@ -17,7 +17,7 @@ from laurels.features.digests.messages import templates
 from laurels.features.digests.messages.audience import Audience, fields_of, segment_of
 from laurels.features.digests.messages.languages import translations
 from laurels.features.digests.queue import runs, targets
-from laurels.features.digests.queue.plans import DigestPlan
+from laurels.features.digests.queue.plans import DigestPlan, MissedPlan
 from laurels.features.digests.queue.runs import StoredRun
 from laurels.features.digests.queue.targets import Named, Settings, Target
 from laurels.features.digests.scheduling.due_times import next_instant
@@ -122,7 +122,12 @@ class Handlers:
 
     def replay_run(self, request: api.ReplayRun) -> api.Run:
         with self._transaction() as execute:
-            id = _find_run(execute, targets.named(execute, DigestSettings, request), request.id).id
+            run = _find_run(execute, targets.named(execute, DigestSettings, request), request.id)
+        if isinstance(run.plan, MissedPlan):
+            raise Error(
+                "conflict", "That run was missed, so it has no dead letters. Start a run for its period."
+            )
+        id = run.id
         self._senders.forget(id)
         with self._transaction() as execute:
             digest = targets.named(execute, DigestSettings, request)
@@ -277,6 +282,9 @@ def _find_run(execute: Execute, digest: Target[DigestSettings], id: str) -> Stor
 
 
 def _run(execute: Execute, digest: Target[DigestSettings], run: StoredRun) -> api.Run:
+    if isinstance(run.plan, MissedPlan):
+        due = moment(run.started)
+        return api.Run(run.id, digest.name, run.plan.period, "missed", 0, 0, 0, 0, due, True, error=run.error)
     assert isinstance(run.plan, DigestPlan)
     settled = run.sent + run.dead
     return api.Run(

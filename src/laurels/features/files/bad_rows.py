@@ -1,20 +1,13 @@
 """The rows that an import leaves out, by line."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import polars as pl
 
 from laurels.api import limits
-from laurels.api.errors import Error
-from laurels.api.transfer import SkippedRow
-from laurels.features.files.cells import results
-
-
-def shown(cell: object) -> str:
-    """A cell for a message: quoted, short, and with control characters spelled out."""
-    text = str(cell)
-    return repr(text if len(text) <= 60 else f"{text[:60]}…")
+from laurels.api.questions import Answer, Note, SkippedRow
+from laurels.features.files.questions import answer, asking
 
 
 class BadRows:
@@ -33,35 +26,41 @@ class BadRows:
         self.listed = sorted([*self.listed, *rows], key=lambda row: row.line)[: limits.LISTED_ROWS]
 
     def drop(
-        self, rows: pl.DataFrame, bad: pl.Series, code: str, explain: Callable[[dict[str, Any]], str]
+        self, rows: pl.DataFrame, bad: pl.Series, code: str, explain: Callable[[dict[str, Any]], str | Note]
     ) -> pl.DataFrame:
         """Record the rows where `bad` is true, and return the others. Null counts as false."""
         if not bad.any():
             return rows
         found = rows.filter(bad)
-        if "rank" in found:
-            # A row may be dropped before its rank has been parsed.
-            ranked = found.select(results.ranks(found["rank"]).alias("rank"), "line").drop_nulls()
-            if ranked.height:
-                self._ranked = min(filter(None, (self._ranked, ranked.sort("rank").row(0))))
+        if "rank" in found and (ranked := found.select("rank", "line").drop_nulls()).height:
+            self._ranked = min(filter(None, (self._ranked, ranked.sort("rank").row(0))))
         earliest = found.bottom_k(limits.LISTED_ROWS, by="line")
         if len(self.listed) == limits.LISTED_ROWS:
             earliest = earliest.filter(pl.col("line") < self.listed[-1].line)
-        self.add((SkippedRow(row["line"], code, explain(row)) for row in earliest.to_dicts()), found.height)
+        self.add((_skipped(row["line"], code, explain(row)) for row in earliest.to_dicts()), found.height)
         return rows.filter(~bad.fill_null(False))
 
-    def check(self, remedy: str = "") -> None:
+    def lost_rank(self) -> str:
+        """A warning, if the file gives a bad row a rank."""
+        return "Leaving bad rows out loses rank {}, on line {}.".format(*self._ranked) if self._ranked else ""
+
+    def check(self) -> None:
         """Raise an error for the earliest bad row, unless bad rows are to be skipped."""
-        if self.listed and not self._skip:
-            self.stop(remedy or self._remedy() if self._skippable else "")
-
-    def _remedy(self) -> str:
-        if self._ranked:
-            rank, line = self._ranked
-            return f"Correct the file: leaving bad rows out would lose rank {rank}, on line {line}."
+        if not self.listed or self._skip:
+            return
+        if self._ranked or not self._skippable:
+            self.stop(f"Correct the file. {self.lost_rank()}".strip())
         which = "this row" if self.count == 1 else f"the bad rows ({self.count:,} so far)"
-        return f"Correct the file, or pass --skip-bad to rank the others without {which}."
+        self.stop("Correct the file.", answer(f"The others are to be ranked without {which}", skip_bad=True))
 
-    def stop(self, remedy: str) -> None:
+    def stop(self, remedy: str, *answers: Answer) -> NoReturn:
         first = self.listed[0]
-        raise Error(first.code, f"Line {first.line}: {first.detail} Nothing was stored. {remedy}".strip())
+        raise asking(
+            first.code, f"Line {first.line}: {first.detail} {remedy}".strip(), *first.answers, *answers
+        )
+
+
+def _skipped(line: int, code: str, why: str | Note) -> SkippedRow:
+    return (
+        SkippedRow(line, code, why) if isinstance(why, str) else SkippedRow(line, code, why.text, why.answers)
+    )

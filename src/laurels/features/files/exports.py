@@ -1,7 +1,9 @@
 """Writing standings or reports as a stream."""
 
+import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,9 +14,10 @@ import msgspec
 
 from laurels.api.cells import safe_cell
 from laurels.api.standings import Heading
-from laurels.api.transfer import Export, Stream
+from laurels.api.transfer import Export, NamedStream, Stream
 from laurels.api.values import encode_json
 from laurels.features.files.html import export_page
+from laurels.features.files.results_table import Rows, results_table
 from laurels.features.moderation.reports import all_reports
 from laurels.features.standings.pages import all_standings
 from laurels.rules.formats import has_display
@@ -37,6 +40,7 @@ REPORT_FIELDS = (
     "outcome",
     "only_window",
 )
+_NAME_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,14 @@ class Listing:
 
 def export(reader: Reader, request: Export, viewer: int) -> Stream:
     """Not a generator, so that a bad request is refused before the reply begins."""
+    if request.table:
+        table_heading, rows = results_table(reader, request)
+        return NamedStream(_file_name(request, table_heading), _csv(rows, request.bom))
     if request.format == "html":
-        return export_page(reader, request)
+        page_heading, page = export_page(reader, request)
+        return NamedStream(_file_name(request, page_heading), page)
     rules = reader.board(request.board).rules
+    heading = None
     if request.reports:
         listing = Listing(
             {"board": request.board}, "scores", REPORT_FIELDS, all_reports(reader, request.board, None)
@@ -75,7 +84,18 @@ def export(reader: Reader, request: Export, viewer: int) -> Stream:
             fields,
             chunks,
         )
-    return WRITERS[request.format](listing)
+    stream = _csv(_cells(listing), request.bom) if request.format == "csv" else _JSON[request.format](listing)
+    return NamedStream(_file_name(request, heading), stream)
+
+
+def _file_name(request: Export, heading: Heading | None) -> str:
+    """Says what the file holds, as in `arena weekly 2027-W01 country-FR.csv`."""
+    words = [request.board, "reports"]
+    if heading:
+        segments = [request.segment] if isinstance(request.segment, str) else request.segment or []
+        words[1:] = [*([] if heading.window == "all" else [heading.window, heading.period]), *segments]
+    stem = re.sub(r'[\\/:*?"<>|\x00-\x1f\x7f]', "-", " ".join(words)).lstrip(". ")
+    return f"{stem.encode()[:_NAME_BYTES].decode(errors='ignore') or 'standings'}.{request.format}"
 
 
 def _jsonl(listing: Listing) -> Stream:
@@ -92,14 +112,19 @@ def _json(listing: Listing) -> Stream:
     yield b"]}\n" if "total" in listing.heading else b'],"total":%d}\n' % total
 
 
-def _csv(listing: Listing) -> Stream:
-    yield _csv_lines([listing.fields])
+def _csv(chunks: Iterator[Rows], bom: bool) -> Stream:
+    yield (codecs.BOM_UTF8 if bom else b"") + _csv_lines(next(chunks))
+    yield from map(_csv_lines, chunks)
+
+
+def _cells(listing: Listing) -> Iterator[Rows]:
+    yield [listing.fields]
     for rows in listing.chunks:
         columns = (_CSV_CELLS.get(field, _numbers)(map(attrgetter(field), rows)) for field in listing.fields)
-        yield _csv_lines(zip(*columns, strict=True))
+        yield zip(*columns, strict=True)
 
 
-def _csv_lines(rows: Iterable[Sequence[Any]]) -> bytes:
+def _csv_lines(rows: Rows) -> bytes:
     lines = io.StringIO()
     csv.writer(lines, lineterminator="\n").writerows(rows)
     return lines.getvalue().encode()
@@ -132,4 +157,4 @@ _CSV_CELLS: dict[str, Callable[[Iterable[Any]], list[Any]]] = {
     "tiebreak": _tiebreaks,
     **dict.fromkeys(("at", "received", "last_at"), _times),
 }
-WRITERS: dict[str, Callable[[Listing], Stream]] = {"csv": _csv, "json": _json, "jsonl": _jsonl}
+_JSON = {"json": _json, "jsonl": _jsonl}

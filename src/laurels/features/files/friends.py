@@ -8,9 +8,10 @@ import polars as pl
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.questions import Answer, Note
 from laurels.api.transfer import FriendsImported, ImportFriends, Progress
 from laurels.api.values import check_count
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.cells.texts import (
     checked_players,
     drop_malformed,
@@ -28,6 +29,7 @@ from laurels.features.files.formats.tables import (
     used_width,
     usual_width,
 )
+from laurels.features.files.questions import shown
 from laurels.features.imports.importer import Importer
 
 _FRIENDS_A_PART = 10_000
@@ -91,7 +93,7 @@ def _columns(table: Table, has_header: bool) -> dict[str, int]:
     return dict(zip(("player", "friend"), positions, strict=True))
 
 
-def _read_pairs(table: Table, request: ImportFriends, progress: Progress, choices: list[str]) -> pl.DataFrame:
+def _read_pairs(table: Table, request: ImportFriends, progress: Progress, notes: list[Note]) -> pl.DataFrame:
     chunks = []
     done = 0
     for chunk in table.chunks:
@@ -104,9 +106,10 @@ def _read_pairs(table: Table, request: ImportFriends, progress: Progress, choice
         first_row = numbered(first_row, lines_from(table.header_line, 1))
         has_header = _is_header(table.names, chunks[0] if chunks else first_row.clear())
         has_header = has_header if request.header is None else request.header
-        verdict = "a header (--no-header" if has_header else "a pair of ids (--header"
-        choices.append(
-            f"Line {table.header_line}, {shown(', '.join(table.names))}, is {verdict} changes that)."
+        verdict = "a header" if has_header else "a pair of ids"
+        other = Answer("It is a pair of ids" if has_header else "It is a header", {"header": not has_header})
+        notes.append(
+            Note(f"Line {table.header_line}, {shown(', '.join(table.names))}, is {verdict}.", [other])
         )
         if not has_header:
             chunks.insert(0, first_row)
@@ -126,14 +129,14 @@ def _read_pairs(table: Table, request: ImportFriends, progress: Progress, choice
 
 def import_friends(importer: Importer, request: ImportFriends, path: Path, scratch: Path) -> FriendsImported:
     """Nothing is stored until every row is checked. Repeats, and pairs of one player, add nothing."""
-    choices: list[str] = []
-    with open_table(path, request, Layout(_is_name, _find_start), scratch, choices) as table:
-        pairs = _read_pairs(table, request, importer.progress, choices)
+    notes: list[Note] = []
+    with open_table(path, request, Layout(_is_name, _find_start), scratch, notes) as table:
+        pairs = _read_pairs(table, request, importer.progress, notes)
     pairs = pairs.filter(pl.col("player") != pl.col("friend"))
     if request.one_way:
-        choices.append("The first of each pair sees the second.")
+        notes.append(Note("The first of each pair sees the second."))
     else:
-        choices.append("Each pair was added both ways.")
+        notes.append(Note("Each pair was added both ways."))
         pairs = pl.concat([pairs, pairs.select(player="friend", friend="player")])
     pairs = pairs.unique(maintain_order=True)
     count = pairs.height if request.one_way else pairs.height // 2
@@ -150,4 +153,5 @@ def import_friends(importer: Importer, request: ImportFriends, path: Path, scrat
             start += players
 
     importer.load_friends(batches, rows=lists.height, game=request.chosen_game)
+    choices = [note.worded() for note in notes]
     return FriendsImported(count, pl.concat([pairs["player"], pairs["friend"]]).n_unique(), choices)

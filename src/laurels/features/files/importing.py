@@ -8,15 +8,32 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from laurels.api import limits
 from laurels.api.boards import Rules, SetBoard
 from laurels.api.errors import Error
 from laurels.api.operations import checked
-from laurels.api.transfer import Import, Imported, SkippedRow
+from laurels.api.questions import Note, Question, SkippedRow
+from laurels.api.transfer import Import, Imported
 from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.formats.detection import open_table
-from laurels.features.files.formats.tables import CHUNK_ROWS
-from laurels.features.files.scores import advice, earlier_imports, finish_times, people, ranks, report_ids
-from laurels.features.files.scores.columns import Columns, check_flags, choose_columns, score_layout
+from laurels.features.files.formats.tables import CHUNK_ROWS, plain
+from laurels.features.files.questions import answer, asking, shown
+from laurels.features.files.scores import (
+    advice,
+    corrected_rows,
+    earlier_imports,
+    finish_times,
+    people,
+    ranks,
+    report_ids,
+)
+from laurels.features.files.scores.columns import (
+    Columns,
+    check_options,
+    choose_columns,
+    describe,
+    score_layout,
+)
 from laurels.features.files.scores.rows import RowReader
 from laurels.features.imports.importer import Importer
 from laurels.features.scores.batch import Batch
@@ -30,6 +47,21 @@ _NO_GOOD_ROW = "No row of the file can be stored."
 
 def import_scores(importer: Importer, request: Import, path: Path, scratch: Path) -> Imported:
     """Nothing is stored until every row has been read and checked."""
+    columns, bad = Columns(), BadRows(request.skip_bad, skippable=True)
+    try:
+        return _import(importer, request, path, scratch, columns, bad)
+    except Error as error:
+        if error.code == "rewrite_required":
+            said = "The board has reports that these rules would count differently. Change its rules first."
+            error.question = Question(said, [report_ids.WHOLE_BOARD], hint=error.detail)
+        question = error.question = error.question or Question(error.detail)
+        question.columns, question.skipped, question.skipped_rows = columns.listed(), bad.count, bad.listed
+        raise
+
+
+def _import(
+    importer: Importer, request: Import, path: Path, scratch: Path, columns: Columns, bad: BadRows
+) -> Imported:
     existing, progress = importer.rules(), importer.progress
     changes = checked(SetBoard, {**request.rules, "board": request.board}).sent()
     del changes["board"], changes["rewrite"]
@@ -40,27 +72,27 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
     rules = merged(existing or Rules(), by_parts | changes)
     if (not existing or request.replace) and "edition" not in changes:
         rules = upgraded(rules, compacted=False)
-    check_flags(request, rules)
-    choices: list[str] = []
-    bad = BadRows(request.skip_bad, skippable=True)
+    check_options(request, rules)
+    notes: list[Note] = []
 
-    with open_table(path, request, score_layout(request, rules), scratch, choices) as table:
-        columns = choose_columns(table, request, rules, importer.has_any if existing else None)
-        reader = RowReader(request, rules, columns, importer.year(), bad, choices)
+    with open_table(path, request, score_layout(request, rules), scratch, notes) as table:
+        choose_columns(columns, table, request, rules, importer.has_any if existing else None)
+        reader = RowReader(request, rules, columns, importer.year(), bad, notes)
         reader.read(table, progress)
-    if (request.replace or request.replace_import) and not reader.total:
-        raise Error(
-            "invalid_file",
-            "The file has no rows, so it can replace nothing. Check that it was saved in full.",
-        )
+    if not reader.total:
+        _check_no_rows(request, columns, is_new=not existing)
     implied = _decimals(reader, importer, request)
     decimals = implied.get("decimals", rules.decimals)
     rows = reader.reports(decimals, progress)
-    hint = partial(advice.columns_in_rank_order, table, columns.roles.get("rank"), columns.roles.get("score"))
+    instead = {name: None for name in ("parts", "count") if getattr(request, name)}
+    fitting = partial(
+        advice.columns_in_rank_order, table, columns.roles.get("rank"), columns.roles.get("score"), **instead
+    )
     if "score" in columns.roles and bad.count > max(1, rows.height) and bad.listed[0].code == "invalid_score":
-        bad.check(
-            f"Most rows are like it. {hint()}If the scores are in another column, name it with --score."
-        )
+        doubt = Note("Most rows have no readable score.", fitting() or [ranks.OTHER_SCORES])
+        if not request.skip_bad or rows.is_empty():
+            bad.stop(doubt.text, *doubt.answers)
+        notes.append(doubt)
     has_durations = "duration" in (reader.format, rules.format) or columns.scores_are_times
     order = rules.order if existing else changes.get("order", "asc")
     if has_durations and order == "asc" and not (request.verbatim or columns.export):
@@ -71,9 +103,16 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
 
     has_ranks = "rank" in rows and ranks.is_one_contest(rows)
     rows = _in_time_order(ranks.in_rank_order(rows) if has_ranks and _untimed(rows) == rows.height else rows)
-    published = ranks.FileRanks(rows, columns.headings("rank")[0]) if has_ranks else None
+    published = ranks.FileRanks(rows, table.labels[columns.roles["rank"]]) if has_ranks else None
     if not existing:
         implied |= _rules_of_new_board(request, columns, reader)
+    if (segments := _with_attributes(request, rules)) != rules.segments and "segments" not in request.rules:
+        if existing:  # Its readers would see a new segment's values, which may be private.
+            names = ", ".join(map(shown, segments[len(rules.segments) :]))
+            rank_by = answer("It is to rank by that too, and show its values", segments=segments)
+            notes.append(Note(f"The board stores {names}, but does not rank by it.", [rank_by]))
+        else:
+            implied["segments"] = segments
     implied = {rule: value for rule, value in implied.items() if rule not in request.rules}
     if published:
         free = {"tiebreak"} if request.replace and not rules.tiebreak else set()
@@ -81,41 +120,46 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
         implied |= published.implied_rules(merged(rules, implied), free)
     rules = merged(rules, implied)
     _check_fit(rows, request, rules, reader.format if existing else None, is_new=not existing)
-    _say_rules("The board now has" if existing else "From the file, the new board has", implied, choices)
     if not (existing or "keep" in changes or adds_up(rules) or has_ranks):
-        choices.append("Each player's best row counts (--keep sum adds their rows up).")
-    _check_untimed(rows, rules, choices)
+        notes.append(Note("Each player's best row counts.", [answer("Their rows add up", keep="sum")]))
+    _check_untimed(rows, rules, notes)
 
     is_timeless = bool(rows.height) and not reader.has_times and "id" not in rows
     plan = earlier_imports.Plan()
     if existing and not request.replace:
         if is_timeless:
-            plan = earlier_imports.plan(rows, importer, request, rules, existing.decimals, choices)
+            plan = earlier_imports.plan(rows, importer, request, rules, existing.decimals, notes)
             rows = rows.with_columns(slot=pl.lit(plan.slot))
         elif request.replace_import:
-            raise Error(
+            raise asking(
                 "invalid",
-                "--replace-import is for rows without times or ids. To correct one of these, void its "
-                "earlier report with `laurels void`, and import the file without this flag. "
-                "(--replace would drop every report that is not in this file.)",
+                "Only an import of rows without times or ids can be replaced. To correct one of these rows, "
+                "first void its earlier report.",
+                answer("The rows are new, or their earlier reports are void", replace_import=None),
+                answer("This file is to replace the whole board", replace=True, replace_import=None),
+                hint="`laurels void` voids a report.",
             )
         elif rules.keep == "sum" and report_ids.has_ids_made_from_times(rows):
             rows = report_ids.without_conflicts(rows, importer, bad)
         elif rules.keep == "best" and report_ids.has_ids_made_from_times(rows):
-            choices += report_ids.correction_warnings(rows, importer, request.board)
+            notes += report_ids.correction_warnings(rows, importer, request.board)
     bad.check()
     if bad.count and rows.is_empty():
         bad.stop(_NO_GOOD_ROW)
     if not plan.is_repeat:
         if is_timeless and not (request.player or request.as_player or request.count or "part" in rows):
-            people.check_namesakes(rows, table, columns)
+            people.check_namesakes(rows, table, columns, importer.year())
         if not request.rename:
             people.check_names(rows, importer, rules.game)
     rank_check = None
     if published:
-        rank_check = published.check(rules, hint, choices)
+        rank_check = published.check(rules, fitting, notes, request.dry_run)
     elif "rank" in rows and rows["rank"].count():
-        choices.append("The file's ranks were not checked, because its players have several each.")
+        if rules.sum_over and not request.rank:
+            ranks.check_round_outcomes(rows, table, columns.roles["rank"])
+        notes.append(Note("The file's ranks were not checked, because its players have several each."))
+    if plan.corrections.height:
+        rows = corrected_rows.with_corrections(rows, plan.corrections, importer, rules)
     preview = ranks.preview(rows, rules) if request.dry_run and rows.height else []
     if len(plan.stored):
         rows = rows.filter(~pl.int_range(pl.len()).is_in(plan.stored.cast(pl.Int64).implode()))
@@ -129,23 +173,24 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
         voids=plan.voids,
         dry_run=request.dry_run,
     )
-    refusals = (SkippedRow(rows["line"][each.index], each.code, each.detail) for each in loaded.refusals)
+    clashes = {"conflict": [report_ids.WHOLE_BOARD, report_ids.NO_IDS]}
+    refusals = (
+        SkippedRow(rows["line"][each.index], each.code, each.detail, clashes.get(each.code, []))
+        for each in loaded.refusals
+    )
     bad.add(refusals, loaded.refused)
     if not loaded.stored:
-        if bad.listed[0].code == "conflict" and not request.skip_bad:
-            bad.stop(
-                "If this file corrects an earlier one, pass --replace. If it holds no report ids, --id ''."
-            )
         bad.check()
         bad.stop(_NO_GOOD_ROW)
     if loaded.duplicate and not (is_timeless or request.dry_run):
         attributes = rows.drop("name", strict=False)
         if unset := people.unset_attributes(people.changed_profiles(attributes, importer, rules.game)):
-            choices.append(
-                f"Duplicates set no attributes, so some players still lack {unset}. "
-                "Set it with `laurels player set`."
-            )
+            said = f"Duplicates set no attributes, so some players still lack {unset}."
+            notes.append(Note(said, hint="Set it with `laurels player set`."))
+    if lost := bad.lost_rank():
+        notes.append(Note(lost))
     bad.add(reader.left_out.listed, reader.left_out.count)
+    kind, *others = (note.worded() for note in notes)
     return Imported(
         board=request.board,
         created=loaded.created,
@@ -155,12 +200,25 @@ def import_scores(importer: Importer, request: Import, path: Path, scratch: Path
         held=loaded.held,
         skipped=bad.count,
         skipped_rows=bad.listed,
-        choices=choices,
+        choices=[kind, *describe(columns), *_said_rules(implied, is_new=not existing), *others],
         voided=len(plan.voids),
         ranks=rank_check,
         dry_run=request.dry_run,
         standings=preview,
+        columns=columns.listed(),
+        notes=notes,
+        rules=implied,
     )
+
+
+def _check_no_rows(request: Import, columns: Columns, *, is_new: bool) -> None:
+    """A header alone may be a day without scores, or the export of an empty board."""
+    if any(columns.names[at].strip()[0].isdigit() for at in columns.unused()):
+        said = "The file has no rows, only one line. It may have lost its line breaks."
+        raise asking("invalid_file", said, hint="`curl -d` removes them; `curl -X POST -T FILE` does not.")
+    if request.replace or request.replace_import or (is_new and not columns.export):
+        effect = "it makes no board" if is_new else "it can replace nothing"
+        raise Error("invalid_file", f"The file has no rows, so {effect}. Check that it was saved in full.")
 
 
 def _untimed(rows: pl.DataFrame) -> int:
@@ -189,13 +247,13 @@ def _decimals(reader: RowReader, importer: Importer, request: Import) -> dict[st
     ):
         return {}
     if importer.takes_submissions():
-        rounding = (
-            f", or --decimals {existing.decimals} to round the file's scores" if existing.decimals else ""
-        )
-        raise Error(
+        rounding = answer("The file's scores are to be rounded", decimals=existing.decimals)
+        raise asking(
             "invalid_score",
             f"The file's scores need {needed} decimals, but the board has {existing.decimals}, and takes "
-            f"submitted reports too. Nothing was stored. Pass --decimals {needed} to raise it{rounding}.",
+            "submitted reports too.",
+            answer(f"The board is to have {needed}", decimals=needed),
+            *([rounding] if existing.decimals else []),
         )
     return {"decimals": needed}
 
@@ -213,15 +271,20 @@ def _rules_of_new_board(request: Import, columns: Columns, reader: RowReader) ->
         implied["keep"] = "sum"
     if request.part or request.parts:
         implied["sum_over"] = "part"
-    if request.attr:
-        implied["segments"] = list(dict.fromkeys(request.attr))
     return implied
 
 
-def _say_rules(start: str, rules: dict[str, Any], choices: list[str]) -> None:
+def _with_attributes(request: Import, rules: Rules) -> list[str]:
+    """The board's segments, and then the file's attributes that it does not use, while there is room."""
+    used = {plain(name) for segment in (*rules.segments, *rules.show) for name in segment.split("+")}
+    added = [name for name in dict.fromkeys(request.attr) if plain(name) not in used]
+    return [*rules.segments, *added][: limits.SEGMENTS]
+
+
+def _said_rules(rules: dict[str, Any], *, is_new: bool) -> list[str]:
+    start = "From the file, the new board has" if is_new else "The board now has"
     spelled = [f"{rule} {','.join(value) if type(value) is list else value}" for rule, value in rules.items()]
-    if spelled:
-        choices.append(f"{start}: {'; '.join(spelled)}.")
+    return [f"{start}: {'; '.join(spelled)}."] if spelled else []
 
 
 def _check_fit(
@@ -230,45 +293,47 @@ def _check_fit(
     """Refuses columns that the board's rules would ignore or misread."""
     found, compared = len(ranks.tiebreak_columns(rows)), len(directions(rules))
     if found and not compared and (request.tiebreak_col or is_new):
-        flags = (f"--tiebreak {','.join([direction] * found)}" for direction in ("asc", "desc"))
-        raise Error(
+        raise asking(
             "invalid",
-            "The file has tiebreaks, but the board has no rule for them. "
-            f"Pass {' or '.join(flags)}, or --tiebreak-col '' to leave them out.",
+            "The file has tiebreaks, but the board has no rule for them.",
+            answer("The lower tiebreak wins", tiebreak=["asc"] * found),
+            answer("The higher tiebreak wins", tiebreak=["desc"] * found),
+            answer("The tiebreaks do not matter", tiebreak_col=""),
         )
     if found and compared and found != compared:
-        raise Error(
+        raise asking(
             "invalid",
-            f"The board compares {compared} tiebreaks, but the file has {found}. Repeat --tiebreak-col.",
+            f"The board compares {compared} tiebreaks, but the file has {found}. Name a column for each.",
+            answer("A column has a tiebreak", tiebreak_col=...),
         )
     if (request.part or request.parts) and rules.sum_over != "part":
-        raise Error(
+        raise asking(
             "invalid",
-            "The board does not add up parts, so they would change no score. "
-            "Pass --sum-over part (and --replace, if it has reports), or drop --part or --parts.",
+            "The board does not add up parts, so they would change no score.",
+            answer("The board is to add them up", sum_over="part"),
+            answer("The file has no parts", **{"part" if request.part else "parts": None}),
         )
     if format and format != rules.format and "format" not in request.rules:
-        raise Error(
+        raise asking(
             "invalid_score",
-            f"The file's scores have the format {format}, but the board's is {rules.format}. Import into a "
-            f"new board, or pass --format {format} to change this one.",
+            f"The file's scores have the format {format}, but the board's is {rules.format}. "
+            "Import them into a new board.",
+            answer("This board is to change its format", format=format),
         )
 
 
-def _check_untimed(rows: pl.DataFrame, rules: Rules, choices: list[str]) -> None:
+def _check_untimed(rows: pl.DataFrame, rules: Rules, notes: list[Note]) -> None:
     if not (untimed := _untimed(rows)):
         return
+    answers = [answer("A column has their times", at=...), answer("They are of one day", date=...)]
     is_limited = "only_window" in rows and rows.filter(kind=int(TimeKind.UNTIMED))["only_window"].count()
     if "all" not in rules.windows or is_limited:
-        raise Error(
-            "invalid_time",
-            f"{untimed:,} rows have no time, and such rows count only in the window `all`, which "
-            f"{'--only-window leaves out' if is_limited else 'the board lacks'}. "
-            "Name the column of times with --at, or give the rows a --date.",
-        )
+        why = "they are limited to another" if is_limited else "the board lacks it"
+        said = f"{untimed:,} rows have no time. Such rows count only in the window `all`, but {why}."
+        raise asking("invalid_time", said, *answers)
     if rules.windows != ["all"] or untimed < rows.height:
         which = "The rows" if untimed == rows.height else f"{untimed:,} of the rows"
-        choices.append(f"{which} have no time, so they count only in `all` (--at or --date gives them one).")
+        notes.append(Note(f"{which} have no time, so they count only in `all`.", answers))
 
 
 def _batches(rows: pl.DataFrame, decimals: int) -> Iterator[Batch]:

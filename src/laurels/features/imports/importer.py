@@ -98,6 +98,11 @@ class Importer:
     def year(self) -> int:
         return moment(self._job.begun.at).year
 
+    def frozen_since(self) -> int | None:
+        """The time of the freeze that will hide this import from the public, if there is one."""
+        time = self._board.freeze_time if self._board else LATEST
+        return time if time <= self._store.now() else None
+
     def reports(self, players: list[str] | None) -> Iterator[list[StoredReport]]:
         return all_reports(self._store.reader, self._name, players)
 
@@ -228,7 +233,7 @@ class Importer:
         voids: list[int],
         stage: Callable[[Iterable[bytes]], int],
         *,
-        wary: bool = False,
+        checks_sums: bool = False,
     ) -> tuple[Loaded, int]:
         """Validates and stages the rows. Returns their expected outcomes, and the number of parts."""
         store, checks, size = self._store, Loaded(), _STEPS_A_PART * tuning.STEP
@@ -237,7 +242,7 @@ class Importer:
             trial.day_index = board.day_index
         else:
             trial = Board(LATEST, self._name, rules, EARLIEST, EARLIEST)
-        quotas = Quotas(trial, wary=wary)
+        quotas = Quotas(trial, checks_sums=checks_sums)
 
         def bodies() -> Iterator[bytes]:
             some_voids = (voids[start : start + size] for start in range(0, len(voids), size))
@@ -245,16 +250,18 @@ class Importer:
                 self._leave_outsiders_alone(rules.game, batch)
                 for part in (batch.part(start, start + size) for start in range(0, len(batch), size)):
                     checks.add(validation.decide(store.dry_run(), trial, part, quotas, imported=rules))
-                    if quotas.wary != wary:
+                    if quotas.checks_sums != checks_sums:
                         return
                     if skip_bad or not checks.refused:
                         yield pack_part(part, next(some_voids, []))
-                self.progress(Stage.STORING, checks.rows, rows)
+                self.progress("Checking" if stage is _discard else Stage.STORING, checks.rows, rows)
             yield from (pack_part(None, some) for some in some_voids)
 
         parts = stage(bodies())
-        if quotas.wary != wary:  # Sums may overflow, so start again and track each player's.
-            return self._check_and_stage(batches, rows, board, rules, skip_bad, voids, stage, wary=True)
+        if quotas.checks_sums != checks_sums:  # Sums may overflow, so start again and track each player's.
+            return self._check_and_stage(
+                batches, rows, board, rules, skip_bad, voids, stage, checks_sums=True
+            )
         return checks, parts
 
     def _leave_outsiders_alone(self, game: str, batch: Batch) -> None:

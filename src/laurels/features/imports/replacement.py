@@ -104,8 +104,10 @@ def _copy_verdicts(transaction: Transaction, old: Board, new: Board, since: int,
     rows, twins = history.with_ids(new, reviewed["player"].copy(), texts.ids, hashes)
     for row, twin in zip(rows.tolist(), twins[["address", "player", "day", "flags"]].tolist(), strict=True):
         address, player, day, flags = twin
-        verdict = old.verdicts.get(reviewed["address"].item(row))  # None: it is held again.
+        verdict = old.verdicts.get(original := reviewed["address"].item(row))  # None: it is held again.
         is_void, is_held = bool(flags & VOID), bool(flags & HELD)
+        if is_held and not is_void and original in old.voided_approvals:
+            transaction.add(events.Reviewed(new.number, address, player, day, False))
         if is_void != bool(verdict) or (verdict is False and is_held):
             transaction.add(
                 events.Reviewed(new.number, address, player, day, bool(verdict), verdict is None and is_held)

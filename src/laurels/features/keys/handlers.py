@@ -6,7 +6,7 @@ import secrets
 import msgspec
 
 from laurels.api.errors import Error
-from laurels.api.keys import CreateKey, Key, Keys, ListKeys, NewKey, RevokeKey, Role
+from laurels.api.keys import CreateKey, GetOwnKey, Key, Keys, ListKeys, NewKey, OwnKey, RevokeKey, Role
 from laurels.api.values import checked_text
 from laurels.features.keys.keyring import KeyAdded, KeyRevoked, Keyring
 from laurels.rules.times import moment
@@ -26,17 +26,10 @@ def key_with_id(store: Store, id: str) -> Key | None:
     return store.reader.projection(Keyring).keys.get(id)
 
 
-def add_key(
-    store: Store,
-    secret: str,
-    role: Role,
-    name: str | None,
-    boards: list[str] | None = None,
-    game: str | None = None,
-) -> Key:
+def add_key(store: Store, secret: str, role: Role, name: str | None) -> Key:
     with store.transaction() as transaction:
         if (key := key_for(store, secret)) is None:
-            key = Key(secrets.token_hex(6), role, boards, name, moment(transaction.now), game)
+            key = Key(secrets.token_hex(6), role, None, name, moment(transaction.now))
             transaction.add(KeyAdded(key, _hashed(store, secret)))
     return key
 
@@ -48,9 +41,27 @@ def create_key(store: Store, request: CreateKey, viewer: int) -> NewKey:
         raise Error("invalid", "`boards` is empty. Name at least one, or leave it out for all boards.")
     for board in request.boards or ():
         checked_text(board, "boards")
-    secret = f"lk_{secrets.token_urlsafe(24)}"
-    key = add_key(store, secret, request.role, request.name, request.boards, request.game)
-    return NewKey(**msgspec.structs.asdict(key), key=secret)
+    request_id = None if request.request_id is None else checked_text(request.request_id, "request_id")
+    secret, terms = f"lk_{secrets.token_urlsafe(24)}", (request.role, request.boards, request.name)
+    with store.transaction() as transaction:
+        keyring = transaction.projection(Keyring)
+        repeated = (keyring.keys[id] for id, each in keyring.request_ids.items() if each == request_id)
+        if (earlier := next((key for key in repeated if key.game == request.game), None)) is None:
+            key = Key(secrets.token_hex(6), *terms, moment(transaction.now), request.game)
+            transaction.add(KeyAdded(key, _hashed(store, secret), request_id))
+            return NewKey(**msgspec.structs.asdict(key), key=secret)
+    if (earlier.role, earlier.boards, earlier.name) != terms:
+        raise Error(
+            "conflict",
+            f"The `request_id` {request_id!r} made a key with another `role`, `boards` or `name`. "
+            "Send the same request to retry, or use a new id for a new key.",
+        )
+    return NewKey(**msgspec.structs.asdict(earlier), key=None)
+
+
+def own_key(reader: Reader, request: GetOwnKey, viewer: int) -> OwnKey:
+    """In process. A server answers from the caller's key."""
+    return OwnKey(None, "admin", None, None)
 
 
 def list_keys(reader: Reader, request: ListKeys, viewer: int) -> Keys:

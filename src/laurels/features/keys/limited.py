@@ -8,6 +8,7 @@ no board yet              nothing                     everything
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ from laurels.api.players import (
     FriendList,
     GetFriends,
     GetPlayer,
+    ListPlayers,
     Player,
+    Players,
     SetFriends,
     SetPlayer,
 )
@@ -31,6 +34,7 @@ from laurels.features.awards.handlers import claim_award, list_awards
 from laurels.features.friends import lists
 from laurels.features.keys.reach import Reach
 from laurels.features.players import profiles
+from laurels.features.players.listing import list_players
 from laurels.rules.records import NONE
 from laurels.rules.segments import attributes_of
 from laurels.rules.viewers import TRUSTED
@@ -52,15 +56,34 @@ def check_is_known(reader: Reader, request: SetMember, reach: Reach) -> None:
 
 
 def _get_player(reader: Reader, request: GetPlayer, reach: Reach) -> Player:
-    player = _readable(reader, request, reach)
-    whole = profiles.get_player(reader, request, TRUSTED)
-    if not reach.has_on_others(reader, np.array([player])).item():
-        return whole
-    boards = [board for board in reader.boards() if board.name in reach and board.game == request.chosen_game]
+    _readable(reader, request, reach)
+    return _as_shown(reader, request.chosen_game, [profiles.get_player(reader, request, TRUSTED)], reach)[0]
+
+
+def _list_players(reader: Reader, request: ListPlayers, reach: Reach) -> Players:
+    if request.banned:
+        raise Error("forbidden", "This key is limited to some boards, and a ban is the whole game's.")
+    if request.board is not None and request.board not in reach:
+        raise Error(
+            "forbidden", f"This key does not reach the board {request.board!r:.80}. Use one that does."
+        )
+    found = list_players(reader, request, TRUSTED, partial(reach.has_on_own, reader))
+    return Players(_as_shown(reader, request.chosen_game, found.players, reach))
+
+
+def _as_shown(reader: Reader, game: str, players: list[Player], reach: Reach) -> list[Player]:
+    are_shared = reach.has_on_others(reader, reader.players.find_all(game, [each.player for each in players]))
+    if not are_shared.any():
+        return players
+    boards = [board for board in reader.boards() if board.name in reach and board.game == game]
     shown = {name for board in boards for segment in board.rules.segments for name in attributes_of(segment)}
     shown.update(name for board in boards for name in board.rules.show)
-    attrs = {name: value for name, value in whole.attrs.items() if name in shown}
-    return replace(_blank(whole.player), name=whole.name, attrs=attrs)
+
+    def in_part(whole: Player) -> Player:
+        attrs = {name: value for name, value in whole.attrs.items() if name in shown}
+        return replace(_blank(whole.player), name=whole.name, attrs=attrs)
+
+    return [in_part(each) if is_shared else each for each, is_shared in zip(players, are_shared, strict=True)]
 
 
 def _get_friends(reader: Reader, request: GetFriends, reach: Reach) -> FriendList:
@@ -134,6 +157,7 @@ def _blank(id: str) -> Player:
 
 HANDLERS: dict[type, Callable[[Store, Any, Reach], Any]] = {
     GetPlayer: lambda store, request, reach: store.read(_get_player, request, reach),
+    ListPlayers: lambda store, request, reach: store.read(_list_players, request, reach),
     GetFriends: lambda store, request, reach: store.read(_get_friends, request, reach),
     SetPlayer: _set_player,
     SetFriends: _set_friends,

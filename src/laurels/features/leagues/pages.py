@@ -1,23 +1,28 @@
-"""A player's group, as a page."""
+"""A league's groups, as pages."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from laurels.api.boards import League
 from laurels.api.errors import Error
-from laurels.api.leagues import GetLeague, LeaguePage
+from laurels.api.leagues import GetLeague, LeagueGroups, LeaguePage, ListGroups
 from laurels.features.standings.entries import entries_of
 from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.group_tiers import reached_in
 from laurels.features.standings.views import BoardView, visible_player
 from laurels.rules.kernels import entry
 from laurels.rules.moves import NO_MOVE, ZONES
+from laurels.rules.periods import Period
 from laurels.rules.player_flags import PRIVATE, UNRANKED
 from laurels.rules.records import NONE, Bytes, Numbers, Records
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Groups, LeagueView, Reader, Seats, as_wide
+from laurels.store import Board, Groups, LeagueView, Reader, Seats, as_wide, steps_of
 
 Query = tuple[GetLeague, int]
 """A request and its viewer."""
+
+# NONE would match an empty seat.
+_NOBODY = NONE - 1
 
 
 @entry
@@ -41,12 +46,9 @@ def league_page(reader: Reader, request: GetLeague, viewer: int, listing: Listin
 def league_pages(reader: Reader, queries: list[Query], listing: Listing) -> list[LeaguePage]:
     """Answers queries that differ only in their player and token, with one read of the ranking."""
     request, viewer = queries[0]
-    board, now = reader.board(request.board), reader.now
-    if not board.league_terms:
-        raise Error("no_league", f"The board {board.name!r} has no league. Set its `league`.")
-    period = board.calendar.find(board.rules.windows[0], request.period, now)
-    reader.require_finish_logged(board, period, now)
-    league, view = LeagueView(reader, board), BoardView(reader, board, period, viewer, None, request.details)
+    board, period = _period_asked(reader, request)
+    league = LeagueView(reader, board)
+    view = BoardView(reader, board, period, viewer=viewer, details=request.details)
     players = [visible_player(reader, board.name, str(each.player), asker) for each, asker in queries]
     pages: dict[int, LeaguePage] = {}
     # The seats of a period that began after a freeze would show who had moved.
@@ -67,6 +69,36 @@ def league_pages(reader: Reader, queries: list[Query], listing: Listing) -> list
             zip(others, _without_seats(league, view, [players[each] for each in others]), strict=True)
         )
     return [pages[index] for index in range(len(queries))]
+
+
+def list_groups(reader: Reader, request: ListGroups, viewer: int) -> LeagueGroups:
+    board, period = _period_asked(reader, request)
+    league, view = LeagueView(reader, board), BoardView(reader, board, period)
+    rules = _rules_in(league, view)
+    if request.division not in (None, *rules.divisions):
+        raise Error("invalid", f"`division` is {request.division!r:.60}. Use {', '.join(rules.divisions)}.")
+    if (found := league.round(period)) is None:
+        return LeagueGroups(board.name, period.name, 0, [])
+    seats, pages = found[1], list[LeaguePage]()
+    divisions = seats.divisions[: league.group_count(period)].astype(np.int64)
+    numbers = (-divisions).argsort(kind="stable")
+    if request.division is not None:
+        numbers = numbers[divisions[numbers] == rules.divisions.index(request.division)]
+    for some in steps_of(rules, numbers[request.offset :][: request.limit]):
+        with BoardView(reader, board, period) as view:
+            groups = Groups.read(view.scope, rules, seats, some)
+        reading = _Reading(league, view, seats, groups, entries_of)
+        pages += filter(None, (reading.page(place, _NOBODY, viewer) for place in range(len(some))))
+    return LeagueGroups(board.name, period.name, len(numbers), pages)
+
+
+def _period_asked(reader: Reader, request: GetLeague | ListGroups) -> tuple[Board, Period]:
+    board, now = reader.board(request.board), reader.now
+    if not board.league_terms:
+        raise Error("no_league", f"The board {board.name!r} has no league. Set its `league`.")
+    period = board.calendar.find(board.rules.windows[0], request.period, now)
+    reader.require_finish_logged(board, period, now)
+    return board, period
 
 
 class _Reading:
@@ -107,13 +139,18 @@ class _Reading:
         )
 
 
-def _without_seats(league: LeagueView, view: BoardView, players: list[int]) -> list[LeaguePage]:
+def _rules_in(league: LeagueView, view: BoardView) -> League:
     if (rules := league.rules(view.period)) is None:
         raise Error(
             "no_league",
             f"The board {view.board.name!r} has no league in the period {view.period.name}. "
             "A change to `league` applies from the period after it was made.",
         )
+    return rules
+
+
+def _without_seats(league: LeagueView, view: BoardView, players: list[int]) -> list[LeaguePage]:
+    rules = _rules_in(league, view)
     places = league.divisions(rules, view.period, np.array(players), as_public=view.viewer != TRUSTED)
     return [
         LeaguePage(*view.heading(0), [], rules.divisions[place], None, None, None, frozen=view.frozen)

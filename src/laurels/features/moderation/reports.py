@@ -11,7 +11,10 @@ from laurels.api.errors import Error
 from laurels.api.reports import Approve, ListHeld, ListReports, StoredReport, StoredReports, Unvoid, Void
 from laurels.api.values import Tiebreak, checked_text, decode_json, decode_meta
 from laurels.features.members.attempts import check_attempt_is_left
+from laurels.features.moderation.correction_ids import check_no_other_version
+from laurels.features.scores.placement import own_periods
 from laurels.features.standings.views import visible_player
+from laurels.rules.moments import moments
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.periods import window_of
 from laurels.rules.records import (
@@ -31,7 +34,6 @@ from laurels.rules.records import (
 from laurels.rules.scores import from_units
 from laurels.rules.slices import in_steps
 from laurels.rules.tiebreaks import from_words, words_of
-from laurels.rules.times import moments
 from laurels.rules.viewers import TRUSTED
 from laurels.store import Board, Item, Reader, Store, Summary, Texts, events, no_texts
 
@@ -63,7 +65,11 @@ def list_reports(reader: Reader, request: ListReports, viewer: int) -> StoredRep
         rows = reports["at"].argsort(kind="stable")[::-1]
         rows = rows[reports["received"][rows] < before]
         total, rows = len(rows), rows[request.offset : last]
+    rows = _not_erased(texts, rows)
     listed = _stored(reader, board, reports, texts, rows)
+    for stored, own in zip(listed, own_periods(reader, board, reports.take(rows)), strict=True):
+        stored.late = [window for window in own.late if stored.only_window in (None, window)] or None
+        stored.uncounted = not any(stored.only_window in (None, period.window) for period in own.counted)
     return StoredReports(board.name, total, listed, frozen=reader.now >= before)
 
 
@@ -77,7 +83,7 @@ def _add_to_newest(reader: Reader, board: Board, kept: int, summary: Summary, ad
 def list_held(reader: Reader, request: ListHeld, viewer: int) -> StoredReports:
     board = reader.board(request.board)
     total, addresses = reader.held(board, request.offset, request.limit)
-    return StoredReports(board.name, total, _stored_at(reader, board, np.array(addresses, np.int64)))
+    return StoredReports(board.name, total, stored_at(reader, board, np.array(addresses, np.int64)))
 
 
 def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[list[StoredReport]]:
@@ -100,7 +106,7 @@ def all_reports(reader: Reader, name: str, ids: list[str] | None) -> Iterator[li
         ]
         addresses = np.unique(np.concatenate(found)[:, 1]) if found else np.zeros(0, np.int64)
         for some in in_steps(addresses, _REPORTS_AT_ONCE):
-            yield _stored_at(reader, board, some)
+            yield stored_at(reader, board, some)
 
     return filter(None, of_board() if ids is None else of_players(ids))
 
@@ -110,71 +116,79 @@ def review(store: Store, request: Void | Approve | Unvoid, viewer: int) -> Store
     id = checked_text(request.id, "id")
     with store.transaction() as transaction:
         board = transaction.board(request.board)
-        player, hashes = (
-            transaction.find_players(board.game, [str(request.player)]),
-            transaction.history.id_hashes(board.number, [id]),
-        )
-        _, reports = transaction.history.with_ids(board, player, [id], hashes)
-        if not len(reports):
-            since = " It may be past the board's `retain_days`." if board.compaction.position else ""
-            raise Error(
-                "report_not_found", f"The player {request.player!r:.300} has no report {id!r} here.{since}"
-            )
-        address, flags, day = reports[["address", "flags", "day"]].item()
-        before, status = _status(flags), _status_after(transaction, board, request, reports)
+        reports = find_report(transaction, board, str(request.player), id)
+        address, flags, player, day = reports[["address", "flags", "player", "day"]].item()
+        before, status = _status(flags), _status_after(board, request, reports)
         # Approving it a second time is a retry.
         not_held = (
             isinstance(request, Approve) and before != "held" and board.verdicts.get(address) is not False
         )
         if status != before or not_held:
-            if NO_DAY < day < board.first_day_kept(transaction.now):
-                raise Error(
-                    "compacted", f"The report {id!r} is past the board's `retain_days`, and is final."
-                )
+            check_is_kept(transaction, board, id, day)
             if not_held:
                 cause = "it was voided" if before == "void" else "it already counts"
                 raise Error("not_held", f"The report {id!r} is not waiting for review: {cause}.")
             if before == "void":
+                check_no_other_version(transaction, board, reports["player"].copy(), id)
                 check_attempt_is_left(transaction, board, reports)
             transaction.add(
-                events.Reviewed(board.number, address, player.item(), day, status == "void", status == "held")
+                events.Reviewed(board.number, address, player, day, status == "void", status == "held")
             )
             if "counted" in (before, status):
                 transaction.note_revised(board, reports)
-        (stored,) = _stored_at(transaction, board, reports["address"])
+        (stored,) = stored_at(transaction, board, reports["address"])
     stored.status = status
     return stored
 
 
-def _status_after(reader: Reader, board: Board, request: Void | Approve | Unvoid, report: Records) -> Status:
-    address, flags, player = report[["address", "flags", "player"]].item()
+def find_report(reader: Reader, board: Board, player: str, id: str) -> Records:
+    players, hashes = (
+        reader.players.find_all(board.game, [player]),
+        reader.history.id_hashes(board.number, [id]),
+    )
+    _, reports = reader.history.with_ids(board, players, [id], hashes)
+    if not len(reports):
+        since = " It may be past the board's `retain_days`." if board.compaction.position else ""
+        raise Error("report_not_found", f"The player {player!r:.300} has no report {id!r} here.{since}")
+    return reports
+
+
+def check_is_kept(reader: Reader, board: Board, id: str, day: int) -> None:
+    if NO_DAY < day < board.first_day_kept(reader.now):
+        raise Error("compacted", f"The report {id!r} is past the board's `retain_days`, and is final.")
+
+
+def _status_after(board: Board, request: Void | Approve | Unvoid, report: Records) -> Status:
+    address, flags = report[["address", "flags"]].item()
     status = _status(flags)
     if isinstance(request, Void):
         return "void"
     if isinstance(request, Approve):
         return "counted"
-    if status != "void" or not flags & HELD:
-        return "counted" if status == "void" else status
-    # A void replaces any earlier verdict, so only the log knows whether it had been approved.
-    verdicts = reader.events_at([each.position for each in board.corrections if each.player == player])
-    was_approved = any(each.address == address and not (each.void or each.held) for each in verdicts)
-    return "counted" if was_approved else "held"
+    if status != "void":
+        return status
+    return "held" if flags & HELD and address not in board.voided_approvals else "counted"
 
 
 def _status(flags: int) -> Status:
     return "void" if flags & VOID else "held" if flags & HELD else "counted"
 
 
-def _stored_at(reader: Reader, board: Board, addresses: Numbers) -> list[StoredReport]:
+def stored_at(reader: Reader, board: Board, addresses: Numbers) -> list[StoredReport]:
     reports = reader.history.at(board, addresses, texts := no_texts())
     return _stored(reader, board, reports, texts, np.arange(len(reports)))
+
+
+def _not_erased(texts: Texts, rows: Numbers) -> Numbers:
+    """Erased players' reports have no id."""
+    return rows.compress([bool(texts.ids[row]) for row in rows.tolist()])
 
 
 def _stored(
     reader: Reader, board: Board, reports: Records, texts: Texts, rows: Numbers
 ) -> list[StoredReport]:
-    """Builds the replies for these rows. Erased players' reports have no id, and are left out."""
-    rows = rows[np.array([bool(texts.ids[row]) for row in rows.tolist()], np.bool_)]
+    """Builds the replies for these rows. Erased players' reports are left out."""
+    rows = _not_erased(texts, rows)
     reports = reports.take(rows)
     metas = reader.items(Item.META, reports["address"][reports["flags"] & HAS_META != 0].tolist())
     tiebreaks: list[Tiebreak | None] = [None] * len(rows)

@@ -95,18 +95,30 @@ def erase_devices(transaction: Transaction, player: int, id: str) -> None:
 
 
 def _profile(reader: Reader, game: str, id: str) -> Player:
-    players, player = reader.players, reader.players.known(game, id)
-    flags = players.flags(player)
-    return Player(
-        player=id,
-        name=players.names(np.array([player]))[0] or None,
-        attrs=players.attributes(player),
-        timezone=players.zone(player),
-        notify=not flags & MUTED,
-        devices=[each.device for each in registrations(reader, [player]).get(player, [])],
-        banned=bool(flags & BANNED),
-        visibility=_VISIBILITY_OF_FLAG[flags & (ANONYMOUS | PRIVATE)],
+    return profiles_of(reader, np.array([reader.players.known(game, id)]))[0]
+
+
+def profiles_of(reader: Reader, numbers: Numbers) -> list[Player]:
+    players, devices = reader.players, registrations(reader, numbers.tolist())
+    columns = (
+        numbers.tolist(),
+        players.ids(numbers),
+        players.names(numbers),
+        players.all_flags[numbers].tolist(),
     )
+    return [
+        Player(
+            player=id,
+            name=name or None,
+            attrs=players.attributes(player),
+            timezone=players.zone(player),
+            notify=not flags & MUTED,
+            devices=[each.device for each in devices.get(player, [])],
+            banned=bool(flags & BANNED),
+            visibility=_VISIBILITY_OF_FLAG[flags & (ANONYMOUS | PRIVATE)],
+        )
+        for player, id, name, flags in zip(*columns, strict=True)
+    ]
 
 
 def _flags(player: Player) -> int:

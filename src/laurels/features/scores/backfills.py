@@ -13,7 +13,8 @@ def audit_backfills(transaction: Transaction, submissions: list[Submission]) -> 
     """Adds an entry for each stored backfill. A batch gets one entry, which names only its board."""
     for submission in submissions:
         is_batch = isinstance(submission.request, SubmitBatch)
-        for draft, first in submission.places:
+        for place in submission.places:
+            draft, first = place.draft, place.row
             rows = slice(first, first + (len(submission.items) if is_batch else 1))
             if (draft.batch.backfill[rows] & (draft.decision.outcomes[rows] <= HELD_FOR_REVIEW)).any():
                 entry = AuditEntry(moment(transaction.now), submission.key_id, "backfill", draft.board.name)

@@ -20,6 +20,7 @@ from laurels.rules.times import parse_time
 
 # A placeholder for an unparsable report. No stored report has this score, so it never matches as a duplicate.
 UNREADABLE = -limits.SCORE_UNITS - 1
+_STAMPED = int(TimeKind.STAMPED)
 
 
 @dataclass
@@ -66,8 +67,13 @@ class Batch:
 def batch_of(reports: list[Report], rules: Rules) -> Batch:
     """Reports that have no id are given one."""
     count = len(reports)
-    scores, times, kinds, faults = [UNREADABLE] * count, [0] * count, [int(TimeKind.STAMPED)] * count, {}
+    scores, times, kinds, faults = [UNREADABLE] * count, [0] * count, [_STAMPED] * count, {}
+    players, ids, backfills, has_extras = [], [], [], False
     for row, report in enumerate(reports):
+        players.append(report.player)
+        ids.append(report.id or secrets.token_urlsafe(12))
+        backfills.append(report.backfill)
+        has_extras = has_extras or _extras(report) != _NO_EXTRAS
         try:
             if report.at is not None:
                 kinds[row], times[row] = parse_time(report.at)
@@ -77,18 +83,17 @@ def batch_of(reports: list[Report], rules: Rules) -> Batch:
             _check_fields(report, rules)
         except Error as error:
             faults[row] = error
-    columns = np.array([scores, times, kinds], np.int64)
     batch = Batch(
-        players=[report.player for report in reports],  # type: ignore[misc]
-        ids=[report.id or secrets.token_urlsafe(12) for report in reports],  # type: ignore[misc]
-        decimals=rules.decimals,
-        scores=columns[0],
-        at=columns[1],
-        at_kinds=columns[2],
-        backfill=np.array([report.backfill for report in reports], np.bool_),
+        players,  # type: ignore[arg-type]
+        ids,  # type: ignore[arg-type]
+        rules.decimals,
+        np.array(scores, np.int64),
+        np.array(times, np.int64),
+        np.array(kinds, np.int64),
+        np.array(backfills, np.bool_),
         faults=faults,
     )
-    if any(_extras(report) != _NO_EXTRAS for report in reports):
+    if has_extras:
         _add_extras(batch, reports)
     return batch
 
@@ -130,7 +135,7 @@ def _score_of(report: Report, rules: Rules) -> int:
             raise Error("invalid", "An `outcome` takes the place of a `score`. Send one of them.")
         if report.score is None and not report.outcome:
             raise Error("invalid", "`score` is missing. Send it, or an `outcome` such as DNF.")
-        for name, value in (report.metrics or {}).items():
+        for name, value in report.metrics.items() if report.metrics else ():
             exact(value, f"metrics.{checked_text(name, 'metrics')}")
         return 0 if report.outcome else to_units(score_from(report.score, rules), rules.decimals)
     if report.metrics is None or report.score is not None:

@@ -9,31 +9,29 @@ from laurels.api.reports import BoardReport, SubmitTogether
 from laurels.features.scores.submissions import Place, Submission
 from laurels.features.scores.validation import DUPLICATE, REFUSED
 from laurels.rules.records import NONE
-from laurels.store import Board, Transaction
+from laurels.store import Transaction
 
 Owner = tuple[str, object]
 """A board's name and a player's id."""
 
 
-def boards_of(transaction: Transaction, submission: Submission, names: list[str]) -> list[Board]:
-    """Raises unless they all exist, and are of one game."""
-    boards: list[Board] = []
-    for index, name in enumerate(names):
+def check_boards(transaction: Transaction, call: Submission) -> None:
+    """Raises unless its boards all exist, and are of one game."""
+    first = call.sent[0].board
+    for index, name in enumerate(report.board for report in call.sent):
         try:
-            boards.append(board := transaction.board(name))
-            if board.game != boards[0].game:
-                detail = f"{name!r} and {names[0]!r} are boards of different games. Send a call for each."
+            if transaction.board(name).game != transaction.board(first).game:
+                detail = f"{name!r} and {first!r} are boards of different games. Send a call for each."
                 raise Error("invalid", detail)
         except Error as error:
-            raise error_of(submission, index, error) from None
-    return boards
+            raise error_of(call, index, error) from None
 
 
-def refuse_failed(transaction: Transaction, submissions: list[Submission]) -> bool:
+def refuse_failed(transaction: Transaction, calls: list[Submission]) -> bool:
     """Gives an Error to each call that cannot be stored whole. If any, the rest must be decided again."""
-    calls = [each for each in submissions if each.sent]
-    if not any(len(each.sent) > 1 or each.sent[0].if_reports is not None for each in calls):
+    if not [each for each in calls if len(each.sent) > 1 or each.sent[0].if_reports is not None]:
         return False
+    calls = [each for each in calls if each.result is None]
     counts, dropped = _stored_counts(transaction, calls), defaultdict[Owner, set[object]](set)
     for call in calls:
         reports = list(zip(call.sent, call.places, strict=True))
@@ -80,10 +78,10 @@ def _stored_counts(transaction: Transaction, calls: list[Submission]) -> dict[Ow
     """Right for those whom an `if_reports` names."""
     wanted: dict[str, dict[int, object]] = defaultdict(dict)
     for call in calls:
-        for report, (draft, row) in zip(call.sent, call.places, strict=True):
+        for report, place in zip(call.sent, call.places, strict=True):
             if (
                 report.if_reports is not None
-                and (player := draft.decision.reports["player"].item(row)) != NONE
+                and (player := place.draft.decision.reports["player"].item(place.row)) != NONE
             ):
                 wanted[report.board][player] = report.player
     counts: dict[Owner, int] = defaultdict(int)

@@ -19,12 +19,12 @@ class _Sent(NamedTuple):
 
 def drop_forbidden_profiles(transaction: Transaction, submissions: list[Submission]) -> None:
     """Takes them out of the reports, and notes that in each submission's `ignored`."""
-    asked: dict[tuple[Reach, str], list[_Sent]] = defaultdict(list)
+    asked: dict[tuple[Reach, str], list[_Sent]] = {}
     for submission in submissions:
         if submission.reach is not None:
             for each in _sent(transaction, submission):
                 if each.report.name or each.report.attrs:
-                    asked[submission.reach, each.board.game].append(each)
+                    asked.setdefault((submission.reach, each.board.game), []).append(each)
     if not asked:
         return
     # A report in this same commit also puts its player on a board.

@@ -1,46 +1,36 @@
 """Which periods a stored report counts in, and which it came too late for."""
 
-from typing import NamedTuple
-
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from laurels.rules.periods import Period
-from laurels.rules.records import Flags, Records
+from laurels.rules.records import Flags, Records, unpacker
 from laurels.rules.times import DAY
 from laurels.store import Board, Reader
 
-
-class Placement(Struct, gc=False):
-    """The fields of a stored report that say whose it is, and which periods it belongs to."""
-
-    player: int
-    day: int
-    at: int
-    cutoff: int
-    received: int
-    zone: int
+_unpack = unpacker("zone", "received", "cutoff", "at", "day")
 
 
-class OwnPeriods(NamedTuple):
+class OwnPeriods(Struct, gc=False):
     counted: list[Period]  # in the order of the board's windows
     late: list[str]  # windows
 
 
-def placements(reports: Records) -> list[Placement]:
-    return list(map(Placement, *[reports[field].tolist() for field in Placement.__struct_fields__]))
-
-
-def own_periods(reader: Reader, board: Board, placement: Placement) -> OwnPeriods:
-    _, day, at, cutoff, received, zone = structs.astuple(placement)
-    calendar, found = board.calendar, OwnPeriods([], [])
-    today = day if at == received else calendar.days_for(reader.players.zone_names[zone]).day_of(received)
-    for window in board.rules.windows:
-        if period := calendar.of_report(window, day, at, cutoff, today):
-            if period.ends <= cutoff:
-                found.late.append(window)
-            else:
-                found.counted.append(period)
+def own_periods(reader: Reader, board: Board, reports: Records) -> list[OwnPeriods]:
+    """Of each report. Neighbours usually have the same ones, and then share an object."""
+    calendar, windows, found = board.calendar, board.rules.windows, list[OwnPeriods]()
+    has_seasons, last = "season" in windows, None
+    for zone, received, cutoff, at, day in _unpack(reports):
+        today = day if at == received else calendar.days_for(reader.players.zone_names[zone]).day_of(received)
+        if (key := (day, cutoff, today, has_seasons and at)) != last:  # Only a season can end within a day.
+            own, last = OwnPeriods([], []), key
+            for window in windows:
+                if period := calendar.of_report(window, day, at, cutoff, today):
+                    if period.ends <= cutoff:
+                        own.late.append(window)
+                    else:
+                        own.counted.append(period)
+        found.append(own)
     return found
 
 

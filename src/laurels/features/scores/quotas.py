@@ -16,12 +16,12 @@ from laurels.store import SAFE_SIZE, Board, Sums, Transaction, amounts_of, carri
 class Quotas:
     """Counts the reports that it accepts, so its limits also cover reports that are not yet stored."""
 
-    def __init__(self, board: Board, *, wary: bool = False, admits: bool = False) -> None:
+    def __init__(self, board: Board, *, checks_sums: bool = False, admits: bool = False) -> None:
         """`admits` applies `entry` and `max_attempts`, which an import ignores."""
         self._board, self._admits = board, admits and has_conditions(board)
         self._admission: Admission | None = None
         self._size = board.day_index.size
-        self.wary = wary
+        self.checks_sums = checks_sums
         """Whether the board's scores are so large that each player's sums must be checked for overflow."""
         self._sums: dict[str, Sums] = defaultdict(Sums)
         self._recent: dict[str, list[int]] = defaultdict(list)
@@ -33,12 +33,12 @@ class Quotas:
         if adds_up(rules):
             amounts = reports["score"] if batch.tiebreaks is None else amounts_of(reports)
             self._size += np.abs(amounts).sum(dtype=float)
-            self.wary |= self._size > SAFE_SIZE
+            self.checks_sums |= self._size > SAFE_SIZE
         counts_hour = rules.max_per_hour is not None and not batch.backfill.all()
-        if self.wary or counts_hour:
+        if self.checks_sums or counts_hour:
             known = dict(zip(reports["player"].tolist(), batch.players, strict=True))
             known.pop(NONE, None)
-            if self.wary:
+            if self.checks_sums:
                 self._read_sums(
                     transaction, {number: id for number, id in known.items() if id not in self._sums}
                 )
@@ -46,7 +46,7 @@ class Quotas:
                 self._read_recent(transaction, known, len(batch) - len(known))
         if self._admits:
             self._admission = Admission(transaction, self._board, reports)
-        return self.wary or counts_hour or self._admits
+        return self.checks_sums or counts_hour or self._admits
 
     def take(self, player: str, report: np.void) -> Error | None:
         if self._admission and (refusal := self._admission.refusal(player, report)):
@@ -61,7 +61,7 @@ class Quotas:
                 f"Try again in {wait} s.",
                 wait,
             )
-        if self.wary and not self._sums[player].add(amounts_of(np.array([report]))[0].tolist()):
+        if self.checks_sums and not self._sums[player].add(amounts_of(np.array([report]))[0].tolist()):
             return Error(
                 "overflow", "This report could take the player's sum past 64 bits. Use a larger unit."
             )

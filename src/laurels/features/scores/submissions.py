@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -28,17 +27,21 @@ from laurels.store import Board, Watch
 AnySubmit = Submit | SubmitTogether | SubmitBatch
 
 
-@dataclass(eq=False, slots=True)
-class Draft:
+_LATER: Any = None
+
+
+class Draft(Struct, eq=False):
     """One board's reports in a commit: those of calls, and then those of batches."""
 
     board: Board
-    reports: list[Report] = field(default_factory=list)
-    batch: Batch = field(init=False)
-    decision: Decision = field(init=False)
+    reports: list[Report] = []
+    of_calls: int = 0  # how many of the reports
+    batch: Batch = _LATER
+    decision: Decision = _LATER
+    results: "list[Stored | Error]" = []  # for each report of a call, once it is written
 
 
-class Place(NamedTuple):
+class Place(Struct, gc=False):
     """Where a report is in its board's draft."""
 
     draft: Draft
@@ -55,12 +58,13 @@ class Stored(Struct, gc=False):
     board: int
     status: Status
     id: str
+    player_id: str
     player: int
     periods: list[Period]  # in which it counts
     late: list[str]
-    watch: Watch | None  # if it has just been counted
-    row: int  # in the watch
-    passed_in: str  # the first window, if the report asks whom it passed
+    watch: Watch | None = None  # if it has just been counted
+    row: int = 0  # in the watch
+    passed_in: str = ""  # the first window, if the report asks whom it passed
 
 
 class Submission(Struct, eq=False):
@@ -95,8 +99,8 @@ class Submission(Struct, eq=False):
 
     def check_items(self) -> None:
         """Sorts a batch's items into `items` and `refused`."""
-        if not isinstance(request := self.request, SubmitBatch):
-            return
+        request = self.request
+        assert isinstance(request, SubmitBatch)
         if not self.refused:
             with suppress(Error):
                 self.items = checked(list[Report], request.scores)

@@ -7,9 +7,8 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import accumulate
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -18,12 +17,11 @@ from laurels.api.errors import Error
 from laurels.api.reports import (
     BatchResult,
     Refusal,
-    Report,
     Status,
     Submit,
-    SubmitBatch,
     Submitted,
     SubmittedTogether,
+    SubmitTogether,
 )
 from laurels.api.standings import Previous
 from laurels.features.friends.lists import friend_lists
@@ -31,7 +29,7 @@ from laurels.features.scores import calls, validation
 from laurels.features.scores.backfills import audit_backfills
 from laurels.features.scores.batch import batch_of
 from laurels.features.scores.limited import drop_forbidden_profiles
-from laurels.features.scores.placement import Placement, may_miss_a_window, own_periods, placements
+from laurels.features.scores.placement import may_miss_a_window, own_periods
 from laurels.features.scores.quotas import Quotas
 from laurels.features.scores.submissions import Draft, Place, Stored, Submission
 from laurels.features.scores.validation import COUNTED, DUPLICATE, HELD_FOR_REVIEW, REFUSED
@@ -39,37 +37,43 @@ from laurels.features.standings.entries import standings_of
 from laurels.features.standings.views import BoardView
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ANONYMOUS, UNRANKED
-from laurels.rules.records import LATEST, NONE
+from laurels.rules.records import LATEST, NONE, unpacker
 from laurels.rules.scores import from_units
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Effect, Reader, Store, Transaction, Watch
+from laurels.store import Effect, Reader, Store, Transaction, Watch, rows_of
 
 Reply = Submitted | SubmittedTogether | BatchResult
 
 _STATUSES: dict[int, Status] = {COUNTED: "counted", HELD_FOR_REVIEW: "held", DUPLICATE: "duplicate"}
-_NO_EFFECT = Effect(rank=0, score=0, improved=False, passed=[], key=())
+_NO_EFFECT = Effect(rank=0, score=0, improved=False, passed=(), key=())
+_players_of = unpacker("player")
 _HIDDEN = ANONYMOUS | UNRANKED
 
 
 def commit(store: Store, submissions: list[Submission]) -> None:
     """Commits the submissions, and sets each one's `result`. If it raises, ignore the results."""
-    for submission in submissions:
+    of_calls = [each for each in submissions if each.sent]
+    batches = [each for each in submissions if not each.sent]
+    for submission in batches:
         submission.check_items()
     # Batches go last, since they need no effects worked out, and so can be folded in one step.
-    pending = sorted(submissions, key=lambda each: isinstance(each.request, SubmitBatch))
+    submissions = of_calls + batches
     with store.transaction() as transaction:
-        drop_forbidden_profiles(transaction, pending)
-        drafts = _decide(transaction, pending)
-        while calls.refuse_failed(transaction, pending := [each for each in pending if each.result is None]):
-            drafts = _decide(transaction, pending)
-        written = {draft: _write(transaction, draft) for draft in drafts}
-        for submission in pending:
-            if isinstance(submission.request, SubmitBatch):
-                submission.result = _batch_result(transaction, submission)
-            else:
-                submission.result = _call_result(transaction, submission, written)
-        if any(draft.batch.has_backfills for draft in drafts):
-            audit_backfills(transaction, pending)
+        drop_forbidden_profiles(transaction, submissions)
+        drafts = _decide(transaction, submissions)
+        while calls.refuse_failed(transaction, of_calls):
+            drafts = _decide(transaction, submissions)
+        has_backfills = False
+        for draft in drafts:
+            _write(transaction, draft)
+            has_backfills |= draft.batch.has_backfills
+        written = [each for each in submissions if each.result is None]
+        for submission in written:
+            submission.result = (
+                _call_result(submission) if submission.sent else _batch_result(transaction, submission)
+            )
+        if has_backfills:
+            audit_backfills(transaction, written)
 
 
 def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Reply | Error]:
@@ -88,80 +92,81 @@ def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Rep
 def _decide(transaction: Transaction, submissions: list[Submission]) -> list[Draft]:
     """Sets the `places` of those that have no result yet, and changes nothing that is stored."""
     drafts: dict[str, Draft] = {}
-    for submission in (each for each in submissions if each.result is None):
-        request, submission.places = submission.request, []
-        if isinstance(request, SubmitBatch):
-            parts = [(request.board, submission.items)]
-        else:
-            parts = [(report.board, [report]) for report in submission.sent]
-        try:
-            boards = calls.boards_of(transaction, submission, [name for name, _ in parts])
-        except Error as error:
-            submission.result = error
-            continue
-        for board, (name, reports) in zip(boards, parts, strict=True):
-            draft = drafts.get(name) or drafts.setdefault(name, Draft(board))
-            submission.places.append(Place(draft, len(draft.reports)))
-            draft.reports += reports
+    for submission in submissions:
+        if submission.result is None:
+            try:
+                submission.places = _add_to_drafts(transaction, submission, drafts)
+            except Error as error:
+                submission.result = error
     attributes: dict[str, set[str]] = defaultdict(set)  # by game
+    stamp = transaction.next_stamp
     for draft in drafts.values():
         board, draft.batch = draft.board, batch_of(draft.reports, draft.board.rules)
         draft.decision = validation.decide(
-            transaction, board, draft.batch, Quotas(board, admits=True), attributes[board.game]
+            transaction, board, draft.batch, Quotas(board, admits=True), attributes[board.game], stamp
         )
+        stamp += len(draft.reports)
     return list(drafts.values())
 
 
-class _Written(NamedTuple):
-    """What the results of calls need of a draft. Each list has an item for each of their reports."""
+def _add_to_drafts(transaction: Transaction, submission: Submission, drafts: dict[str, Draft]) -> list[Place]:
+    places, request = [], submission.request
+    if type(request) is SubmitTogether:
+        calls.check_boards(transaction, submission)
+    sent: Sequence[Any] = submission.sent or (request,)
+    for each in sent:
+        if (draft := drafts.get(each.board)) is None:
+            draft = drafts[each.board] = Draft(transaction.board(each.board))
+        places.append(Place(draft, len(draft.reports)))
+        if submission.sent:
+            draft.reports.append(each)
+            draft.of_calls += 1
+        else:
+            draft.reports += submission.items
+    return places
 
-    watch: Watch
-    placements: list[Placement]
-    stored_before: list[int]  # how many of the earlier ones were stored
+
+def _write(transaction: Transaction, draft: Draft) -> None:
+    """Adds the accepted reports to the transaction, and sets the draft's `results`."""
+    board, batch, decision = draft.board, draft.batch, draft.decision
+    watch, stored = validation.store(transaction, board, batch, decision), 0
+    reports, outcomes = decision.reports[: draft.of_calls], decision.outcomes[: draft.of_calls].tolist()
+    own = own_periods(transaction, board, reports)
+    for row, (player,) in enumerate(_players_of(reports)):
+        if (outcome := outcomes[row]) == REFUSED:
+            draft.results.append(decision.refusals[row])
+            continue
+        status, periods, late = _STATUSES[outcome], own[row].counted, own[row].late
+        result = Stored(board.number, status, batch.ids[row], batch.players[row], player, periods, late)
+        wants_passed = draft.reports[row].passed  # type: ignore[attr-defined]
+        if outcome == HELD_FOR_REVIEW:
+            result.periods, result.late = [], []
+        elif outcome == COUNTED and not periods:
+            result.status = "uncounted"
+        elif outcome == COUNTED:
+            result.watch, result.row, watch.count = watch, stored, stored + 1
+            watch.periods.update(periods)
+            if wants_passed and len(friends := friend_lists(transaction, [player])[0]):
+                watch.friends[stored] = friends.tolist()
+        if wants_passed and outcome != DUPLICATE:  # Whom the original passed is not kept.
+            result.passed_in = board.rules.windows[0]
+        draft.results.append(result)
+        stored += outcome != DUPLICATE
+    if watch.count:
+        transaction.watches[watch.after] = watch
 
 
-def _write(transaction: Transaction, draft: Draft) -> _Written:
-    """Adds the accepted reports to the transaction."""
-    board, decision = draft.board, draft.decision
-    watch = validation.store(transaction, board, draft.batch, decision)
-    of_calls = next((row for row, each in enumerate(draft.reports) if type(each) is Report), len(draft.batch))
-    is_stored = (outcome <= HELD_FOR_REVIEW for outcome in decision.outcomes[:of_calls].tolist())
-    return _Written(watch, placements(decision.reports[:of_calls]), list(accumulate(is_stored, initial=0)))
-
-
-def _call_result(
-    transaction: Transaction, submission: Submission, written: dict[Draft, _Written]
-) -> list[Stored] | Error:
+def _call_result(submission: Submission) -> list[Stored] | Error:
     results = []
-    for report, (draft, row) in zip(submission.sent, submission.places, strict=True):
-        if error := draft.decision.refusals.get(row):
-            return error  # It is alone in its call, which `refuse_failed` would otherwise have refused.
-        board, (watch, all_placements, stored_before) = draft.board, written[draft]
-        status, placement = _STATUSES[draft.decision.outcomes.item(row)], all_placements[row]
-        periods, late = ([], []) if status == "held" else own_periods(transaction, board, placement)
-        if status == "counted" and not periods:
-            status = "uncounted"
-        if status == "counted":
-            friends = friend_lists(transaction, [placement.player])[0].tolist() if report.passed else []
-            transaction.watch(watch, stored_before[row], periods, friends)
-        results.append(
-            Stored(
-                board.number,
-                status,
-                draft.batch.ids[row],
-                placement.player,
-                periods,
-                late,
-                watch if status == "counted" else None,
-                stored_before[row],
-                board.rules.windows[0] if report.passed else "",
-            )
-        )
+    for place in submission.places:
+        if isinstance(result := place.draft.results[place.row], Error):
+            return result  # It is alone in its call, which `refuse_failed` would otherwise have refused.
+        results.append(result)
     return results
 
 
 def _batch_result(reader: Reader, submission: Submission) -> BatchResult:
-    ((draft, first),), refused = submission.places, submission.refused
+    draft, first, refused = submission.places[0].draft, submission.places[0].row, submission.refused
     decision, rows = draft.decision, slice(first, first + len(submission.items))
     outcomes, reports = decision.outcomes[rows], decision.reports[rows]
     if REFUSED in outcomes:
@@ -171,7 +176,7 @@ def _batch_result(reader: Reader, submission: Submission) -> BatchResult:
             refused.append(Refusal(indexes.item(row), error.code, error.detail))
     refused.sort(key=lambda refusal: refusal.index)
     doubtful = reports.compress((outcomes == COUNTED) & may_miss_a_window(draft.board, reports))
-    found = [own_periods(reader, draft.board, placement) for placement in placements(doubtful)]
+    found = own_periods(reader, draft.board, doubtful)
     counts = np.bincount(outcomes, minlength=REFUSED).tolist()
     uncounted = sum(not each.counted for each in found)
     return BatchResult(
@@ -190,7 +195,6 @@ class _Waiting(Struct, gc=False):
 
     reply: Submitted
     stored: Stored
-    player: str
 
 
 def _reply_without_standings(
@@ -200,41 +204,40 @@ def _reply_without_standings(
         assert result is not None
         return result
     results = []
-    for report, stored in zip(submission.sent, result, strict=True):
-        results.append(reply := Submitted(stored.status, stored.id, {}, stored.late))
+    for stored in result:
+        results.append(reply := Submitted(stored.status, stored.id, {}, stored.late.copy()))
         # Whom it passed is not known until its standing in the first window has been read.
-        if report.passed and not (stored.watch and stored.periods[0].window == stored.passed_in):
+        if stored.passed_in and not (stored.watch and stored.periods[0].window == stored.passed_in):
             reply.passed = []
         for period in stored.periods:
-            wanted[stored.board, period].append(_Waiting(reply, stored, str(report.player)))
-    for place, fields in submission.ignored.items():
-        results[place].ignored = fields
-    return results[0] if isinstance(submission.request, Submit) else SubmittedTogether(results)
+            wanted[stored.board, period].append(_Waiting(reply, stored))
+    for place in submission.ignored:
+        results[place].ignored = submission.ignored[place]
+    return results[0] if type(submission.request) is Submit else SubmittedTogether(results)
 
 
 def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_Waiting]) -> None:
     if (board := reader.board_numbered(number)) is None or not board.has(period):
         return
-    watches = {each.stored.watch for each in waiting}
-    for watch in watches:
-        if watch and period not in watch.effects:
-            reader.trace(watch, period)
-    # A repeat within one commit was decided before its player had a number, and a restore may undo one.
-    count, ids = reader.players.count, [each.player for each in waiting]
-    players = [
-        each.stored.player
-        if NONE < each.stored.player < count
-        else reader.players.find(board.game, each.player)
-        for each in waiting
-    ]
-    view = BoardView(reader, board, period)
-    view.needs = max(watch.through if watch else LATEST for watch in watches)
-    with view:
-        rows = view.rows_of(players)
-    standings = standings_of(view, rows, ids, [TRUSTED] * len(rows))
-    for each, standing in zip(waiting, standings, strict=True):
-        reply, stored = each.reply, each.stored
-        effect = stored.watch.effects.get(period, {}).get(stored.row) if stored.watch else _NO_EFFECT
+    effects: dict[Watch | None, dict[int, Effect]] = {}
+    count, needs, ids, players = reader.players.count, 0, [], []
+    for each in waiting:
+        stored = each.stored
+        if (watch := stored.watch) not in effects:
+            if watch and period not in watch.effects:
+                reader.trace(watch, period)
+            effects[watch], needs = {}, max(needs, watch.through if watch else LATEST)
+        ids.append(stored.player_id)
+        # A repeat within one commit was decided before its player had a number, and a restore may undo one.
+        is_known = NONE < stored.player < count
+        players.append(stored.player if is_known else reader.players.find(board.game, stored.player_id))
+    with BoardView(reader, board, period, needs=needs) as view:
+        rows = rows_of(view.scope, players)
+    for watch in effects:  # Only now, since loading the ranking may have found them.
+        effects[watch] = watch.effects.get(period, {}) if watch else {}
+    for index, standing in enumerate(standings_of(view, rows, ids, [TRUSTED] * len(rows))):
+        reply, stored = waiting[index].reply, waiting[index].stored
+        effect = effects[stored.watch].get(stored.row) if stored.watch else _NO_EFFECT
         if effect and stored.passed_in == period.window:
             reply.passed = _visible_ids(reader, effect.passed)
         if standing:
@@ -246,7 +249,7 @@ def _add_standings(reader: Reader, number: int, period: Period, waiting: list[_W
                 standing.previous = Previous(effect.rank, score)
 
 
-def _visible_ids(reader: Reader, friends: list[int]) -> list[str]:
+def _visible_ids(reader: Reader, friends: Sequence[int]) -> list[str]:
     players = reader.players
     shown = [each for each in friends if each < players.count and not players.flags(each) & _HIDDEN]
     return players.ids(np.array(shown, np.int64)) if shown else []

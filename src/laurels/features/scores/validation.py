@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from operator import eq
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from laurels.api import limits
 from laurels.api.boards import Rules
@@ -38,17 +38,27 @@ from laurels.rules.times import SECOND, date_of, moment
 from laurels.store import Board, Texts, Transaction, Watch, no_texts, rescale
 
 COUNTED, HELD_FOR_REVIEW, DUPLICATE, REFUSED = range(4)
+_STAMPED = int(TimeKind.STAMPED)
+_STORED_BEFORE = (
+    "The report {id!r} is already stored with {difference}. "
+    "Resend the original to retry, or use a new id for a new score."
+)
+_SENT_TOGETHER = (
+    "The report {id!r} shares its id with one sent along with it, which has {difference}. "
+    "Give each report an id of its own."
+)
 
 Item = TypeVar("Item")
 
 
-@dataclass
-class Decision:
+class Decision(Struct):
     """The outcome of each report in a batch."""
 
     outcomes: Numbers
     reports: Records  # as stored; for a duplicate, the original
     refusals: dict[int, Error]
+    has_new_players: bool
+    has_duplicates: bool = False
 
 
 @entry
@@ -63,13 +73,18 @@ def _fill(
     decimals: int,
     cutoff: int,
     stamp: int,
-) -> None:
+) -> tuple[bool, bool]:
+    """Returns whether any player is new, and whether any report came with a time."""
+    has_new_players = has_times = False
     for row in range(len(reports)):
+        has_new_players |= players[row] == NONE
+        has_times |= kinds[row] != _STAMPED
         report = reports[row]
         report["player"], report["id_hash"] = players[row], id_hashes[row]
         report["score"], report["decimals"] = scores[row], decimals
         report["sent_at"], report["time_kind"], report["received"] = times[row], kinds[row], stamp + row
         report["cutoff"], report["flags"] = (EARLIEST, BACKFILL) if backfill[row] else (cutoff, 0)
+    return has_new_players, has_times
 
 
 def decide(
@@ -78,21 +93,33 @@ def decide(
     batch: Batch,
     quotas: Quotas,
     attributes: set[str] | None = None,
+    stamp: int = 0,
     *,
     imported: Rules | None = None,
 ) -> Decision:
     """Validates a batch. An import passes the rules that it was accepted under.
 
     It changes only `quotas` and `attributes`, which has the names in the game's batches not yet stored.
+    `stamp` is the first report's time of arrival, if other boards' reports are to be stored first.
     """
     history, bounds = transaction.history, imported or board.rules
-    players, hashes = (
-        transaction.find_players(board.game, batch.players),
-        history.id_hashes(board.number, batch.ids),
+    players = transaction.find_players(board.game, batch.players)
+    hashes, reports = history.id_hashes(board.number, batch.ids), blank_reports(len(players))
+    has_new_players, has_times = _fill(
+        reports,
+        players,
+        hashes,
+        np.asarray(batch.scores, np.int64),
+        np.asarray(batch.at, np.int64),
+        np.asarray(batch.at_kinds, np.int64),
+        np.asarray(batch.backfill, np.bool_),
+        batch.decimals,
+        board.cutoff_at(transaction.now),
+        stamp or transaction.next_stamp,
     )
-    reports = _as_records(transaction, board, batch, players, hashes)
-    decision = Decision(np.zeros(len(batch), np.int64), reports, {})
-    refusals = _screen(transaction, board, bounds, reports) | batch.faults
+    _fill_the_rest(transaction, board, batch, players, reports)
+    decision = Decision(np.zeros(len(players), np.int64), reports, {}, has_new_players)
+    refusals = _screen(transaction, board, bounds, reports, has_times) | batch.faults
     if bounds.review_beyond is not None:
         beyond = _beyond(reports, bounds.review_beyond, board.rules.decimals, bounds.order == "desc")
         reports["flags"][beyond] |= HELD
@@ -105,33 +132,39 @@ def decide(
     # The duplicate check overrides every other rule, so that a retry succeeds if the first attempt did.
     rows, originals = history.with_ids(board, players, batch.ids, hashes, texts := no_texts())
     if len(rows):
-        _mark_repeats(decision, batch, rows, originals, texts, bool(imported))
+        _mark_repeats(decision, batch, rows, originals, texts, _STORED_BEFORE, bool(imported))
     limited = quotas.apply_to(transaction, batch, reports)
-    if limited or (len(batch) > 1 and not imported and len(set(batch.ids)) < len(batch)):
+    if limited or (len(players) > 1 and not imported and len(set(batch.ids)) < len(players)):
         _decide_in_turn(decision, batch, quotas if limited else None)
     return decision
 
 
 def store(
-    transaction: Transaction, board: Board, batch: Batch, decision: Decision, *, imported: bool = False
+    transaction: Transaction,
+    board: Board,
+    batch: Batch,
+    decision: Decision,
+    *,
+    imported: bool = False,
+    arrives_now: bool = True,
 ) -> Watch:
     """Returns a watch on the reports that it stores. Another board's may have been stored since `decide`."""
-    rows = (decision.outcomes <= HELD_FOR_REVIEW).nonzero()[0]
-    if not len(rows):
+    reports, rows = decision.reports, None
+    if decision.refusals or decision.has_duplicates:
+        reports = reports.take(rows := (decision.outcomes <= HELD_FOR_REVIEW).nonzero()[0])
+    if not len(reports):
         return Watch(board, 0, 0)
-    reports, everyone = decision.reports, len(rows) == len(batch)
-    if not everyone:
-        reports = reports.take(rows)
-    if not everyone or reports["received"].item(0) != transaction.next_stamp:
-        reports["received"] = transaction.next_stamp + np.arange(len(rows))
+    if arrives_now and (rows is not None or reports["received"].item(0) != transaction.next_stamp):
+        reports["received"] = transaction.next_stamp + np.arange(len(reports))
         board.calendar.place(reports, transaction.players.zone_names)
 
     def accepted(column: list[Item]) -> list[Item]:
-        return column if everyone else [column[row] for row in rows.tolist()]
+        return column if rows is None else [column[row] for row in rows.tolist()]
 
-    may_have_joined = transaction.changes.appended and NONE in reports["player"]
-    found = None if may_have_joined else reports["player"].copy()
-    players = reports["player"] = transaction.make_players(board.game, accepted(batch.players), found)
+    players = reports["player"].copy()
+    if decision.has_new_players:
+        found = None if transaction.changes.appended else players  # Another board may have made them.
+        players = reports["player"] = transaction.make_players(board.game, accepted(batch.players), found)
     if batch.names and any(batch.names):
         named, names = _given(accepted(batch.names))
         transaction.set_names(players[named], names, imported=imported)
@@ -145,12 +178,14 @@ def store(
     metas = accepted(batch.metas) if batch.metas and any(batch.metas) else None
     if metas:
         reports["flags"][_given(metas)[0]] |= HAS_META
-    parts, metrics = (accepted(column) if column else [] for column in (batch.parts, batch.metrics))
-    reports["decimals"] = board.rules.decimals
+    parts = accepted(batch.parts) if batch.parts else []
+    metrics = accepted(batch.metrics) if batch.metrics else []
+    if batch.decimals != board.rules.decimals:
+        reports["decimals"] = board.rules.decimals
     watch = transaction.add_reports(board, reports, Texts(accepted(batch.ids), parts, metrics), metas)
     if batch.has_backfills:
         transaction.note_revised(board, reports[reports["flags"] & (BACKFILL | HELD) == BACKFILL])
-    if not everyone:
+    if rows is not None:
         decision.reports[rows] = reports
     return watch
 
@@ -161,15 +196,9 @@ def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
     return np.array(rows, np.int64), [column[row] or "" for row in rows]
 
 
-def _as_records(
-    transaction: Transaction, board: Board, batch: Batch, players: Numbers, hashes: Numbers
-) -> Records:
-    reports = blank_reports(len(batch))
-    scores, at, kinds = (np.asarray(each, np.int64) for each in (batch.scores, batch.at, batch.at_kinds))
-    backfill, cutoff = np.asarray(batch.backfill, np.bool_), board.cutoff_at(transaction.now)
-    _fill(
-        reports, players, hashes, scores, at, kinds, backfill, batch.decimals, cutoff, transaction.next_stamp
-    )
+def _fill_the_rest(
+    transaction: Transaction, board: Board, batch: Batch, players: Numbers, reports: Records
+) -> None:
     if batch.decimals > board.rules.decimals:
         raise Error("conflict", "The board's `decimals` changed while its rows were read. Import them again.")
     if batch.decimals < board.rules.decimals:
@@ -189,7 +218,6 @@ def _as_records(
     board.calendar.place(reports, transaction.players.zone_names)
     if board.rules.local_days and board.rules.keep == "latest" and len(transaction.players.zone_names) > 1:
         keep_zones_of_dates(transaction, board, reports)
-    return reports
 
 
 def _beyond(reports: Records, bound: Score, decimals: int, above: bool) -> Flags:
@@ -199,29 +227,33 @@ def _beyond(reports: Records, bound: Score, decimals: int, above: bool) -> Flags
     return beyond
 
 
-def _screen(transaction: Transaction, board: Board, bounds: Rules, reports: Records) -> dict[int, Error]:
+def _screen(
+    transaction: Transaction, board: Board, bounds: Rules, reports: Records, has_times: bool
+) -> dict[int, Error]:
     """The refusals that depend on nothing but the report itself."""
-    rules, refusals = board.rules, {}
+    rules, refusals, now = board.rules, {}, transaction.now
     for bound, above in ((bounds.min_score, False), (bounds.max_score, True)):
         if bound is not None:
             side = "above the board's `max_score`" if above else "below the board's `min_score`"
             for row in _beyond(reports, bound, rules.decimals, above).nonzero()[0].tolist():
                 score = from_units(reports["score"].item(row), rules.decimals)
                 refusals[row] = Error("score_out_of_range", f"The score {score} is {side}, {bound}.")
-    for row in (reports["at"] > transaction.now + limits.FUTURE_SECONDS * SECOND).nonzero()[0].tolist():
+    for row in (
+        (reports["at"] > now + limits.FUTURE_SECONDS * SECOND).nonzero()[0].tolist() if has_times else ()
+    ):
         # Never refuse a time that Laurels assigned. Those can run ahead if the clock stands still.
         if reports["at"][row] != reports["received"][row]:
             refusals[row] = Error(
                 "invalid_time",
                 f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, over five minutes after the "
-                f"server's time, {moment(transaction.now):%FT%TZ}. Check the sender's clock and time zone.",
+                f"server's time, {moment(now):%FT%TZ}. Check the sender's clock and time zone.",
             )
-    if (first := board.first_day_kept(transaction.now)) != NO_DAY:
+    if (first := board.first_day_kept(now)) != NO_DAY:
         for row in ((reports["day"] < first) & (reports["day"] != NO_DAY)).nonzero()[0].tolist():
             refusals[row] = Error(
                 "invalid_time",
                 f"`at` is {moment(reports['at'].item(row)):%FT%TZ}, but the board takes reports from "
-                f"{date_of(first)} on. {_why_not_earlier(board, first, transaction.now)}",
+                f"{date_of(first)} on. {_why_not_earlier(board, first, now)}",
             )
     return refusals
 
@@ -253,7 +285,13 @@ def _texts_of(batch: Batch, rows: Numbers) -> Texts:
 
 
 def _mark_repeats(
-    decision: Decision, batch: Batch, rows: Numbers, originals: Records, texts: Texts, imported: bool
+    decision: Decision,
+    batch: Batch,
+    rows: Numbers,
+    originals: Records,
+    texts: Texts,
+    conflict: str,
+    imported: bool,
 ) -> None:
     """Each is a duplicate, or a conflict if it differs from its original. `texts` are the originals'."""
     sent, sent_texts = decision.reports.take(rows), _texts_of(batch, rows)
@@ -275,7 +313,7 @@ def _mark_repeats(
             round(Fraction(sent["score"].item(place), unit)) * unit == originals["score"][place]
         )
     same_score &= sent["outcome"] == originals["outcome"]
-    decision.outcomes[rows], decision.reports[rows] = DUPLICATE, originals
+    decision.outcomes[rows], decision.reports[rows], decision.has_duplicates = DUPLICATE, originals, True
     for row in rows.tolist() if decision.refusals else ():
         decision.refusals.pop(row, None)
     same = {
@@ -292,11 +330,7 @@ def _mark_repeats(
         if same_score[place]:
             difference = next(name for name, equal in same.items() if not equal[place])
         decision.outcomes[row] = REFUSED
-        decision.refusals[row] = Error(
-            "conflict",
-            f"The report {batch.ids[row]!r} is already stored with {difference}. "
-            "Resend the original to retry, or use a new id for a new score.",
-        )
+        decision.refusals[row] = Error("conflict", conflict.format(id=batch.ids[row], difference=difference))
 
 
 def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> None:
@@ -317,4 +351,6 @@ def _decide_in_turn(decision: Decision, batch: Batch, quotas: Quotas | None) -> 
     if repeats:
         rows, originals = np.array(repeats).T
         texts = _texts_of(batch, originals)
-        _mark_repeats(decision, batch, rows, decision.reports[originals], texts, imported=False)
+        _mark_repeats(
+            decision, batch, rows, decision.reports[originals], texts, _SENT_TOGETHER, imported=False
+        )

@@ -41,7 +41,7 @@ def _entry_in(reader: Reader, request: GetHistory, viewer: int, listed: Period) 
         visible_player(reader, board.name, str(request.player), viewer),
     )
     reader.require_finish_logged(board, period, reader.now)
-    rank, units, total = BoardView(reader, board, period, viewer).rank_of(player)
+    rank, units, total = BoardView(reader, board, period, viewer=viewer).rank_of(player)
     if not rank:
         return None
     rules = board.rules

@@ -1,7 +1,7 @@
 """Turning rows of a ranking into the entries that callers see."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress, repeat
+from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -17,6 +17,7 @@ from laurels.features.standings.details import add_details
 from laurels.features.standings.views import BoardView
 from laurels.rules.formats import display, has_display
 from laurels.rules.lines import from_lines
+from laurels.rules.moments import moments
 from laurels.rules.moves import ZONES
 from laurels.rules.outcomes import outcome_text
 from laurels.rules.player_flags import ANONYMOUS, BANNED, ERASED, HIDDEN, PRIVATE
@@ -24,7 +25,7 @@ from laurels.rules.records import FINER_WORDS, NONE, Bytes, Numbers, Records
 from laurels.rules.scores import from_units
 from laurels.rules.tiebreaks import from_words
 from laurels.rules.tiers import marks_for, tiers_reached
-from laurels.rules.times import moment, moments
+from laurels.rules.times import moment
 from laurels.rules.viewers import TRUSTED
 from laurels.store import ROW, WIDE_ROW, Item, Reader, Row
 
@@ -93,21 +94,35 @@ def anonymous_rows(view: BoardView, rows: Records) -> list[int]:
 def standings_of(
     view: BoardView,
     rows: Sequence[Row],
-    ids: Iterable[str],
-    viewers: Iterable[int],
+    ids: Sequence[str],
+    viewers: Sequence[int],
     totals: Sequence[int] = (),
 ) -> list[Standing | None]:
     """Each player's standing, which may have no rank. None if they have none that their viewer may see.
 
     `totals` are for rows that come from different segments.
     """
-    standings = list(map(_standing_of, repeat(view), totals or repeat(view.total), rows, ids, viewers))
+    standings = []
+    for index, row in enumerate(rows):
+        total = totals[index] if totals else view.total
+        standings.append(_standing_of(view, total, row, ids[index], viewers[index]))
+    _complete(view, standings, rows)
+    return standings
+
+
+def standing_of(view: BoardView, row: Row, id: str) -> Standing | None:
+    """`standings_of` for one player, who is shown to the view's own viewer."""
+    _complete(view, (standing := _standing_of(view, view.total, row, id, view.viewer),), (row,))
+    return standing
+
+
+def _complete(view: BoardView, standings: Sequence[Standing | None], rows: Sequence[Row]) -> None:
+    """Adds the fields that only some boards have."""
     if _has_extras(view) and (found := list(filter(None, standings))):
         kind = WIDE_ROW if len(rows[0]) > _NARROW else ROW
         _add_extras(view, found, np.array(list(compress(rows, standings)), kind), {})
     if view.frozen or view.board.rules.max_attempts:
         _add_event_fields(view, list(filter(None, standings)), [row[0] for row in compress(rows, standings)])
-    return standings
 
 
 class OnePlayer:
@@ -147,13 +162,16 @@ def _add_event_fields(view: BoardView, standings: list[Standing], players: list[
 
 
 def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) -> Standing | None:
-    player, rank, _, score, _, at, _, flags = row[:_NARROW]
-    place, no_rank = row[_NARROW : _NARROW + 2] or (rank, 0)
+    if len(row) == _NARROW:
+        player, rank, _, score, _, at, _, flags = row
+        place, no_rank = rank, 0
+    else:
+        player, rank, _, score, _, at, _, flags, place, no_rank, *_ = row
     if not rank and (
         flags & (ERASED | BANNED) or not (no_rank or flags & PRIVATE) or not view.includes(player)
     ):
         return None
-    if flags & ERASED or (flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player)):
+    if flags and (flags & ERASED or (flags & (ANONYMOUS | PRIVATE) and viewer not in (TRUSTED, player))):
         return None
     rules = view.board.rules
     standing = Standing(
@@ -163,9 +181,9 @@ def _standing_of(view: BoardView, total: int, row: Row, id: str, viewer: int) ->
         moment(at),
         period=view.period.name,
         total=total,
-        revision=view.revision,
         percentile=percentile(place, total) if rank else None,
     )
+    standing.revision = view.revision
     if no_rank or rules.tiebreak or has_display(rules):
         _add_scoring(rules, standing, row)
     return standing
@@ -213,8 +231,9 @@ def _add_scoring(rules: Rules, entry: Entry, row: Row) -> None:
 
 
 def _has_extras(view: BoardView) -> bool:
-    has_profile = view.reader.players.have_names or view.board.rules.show
-    return bool(has_profile or view.tiers or view.details or view.ranking.may_have_meta)
+    if view.board.rules.show or view.tiers or view.details:
+        return True
+    return view.reader.players.have_names or view.ranking.may_have_meta
 
 
 def _add_extras(view: BoardView, entries: Sequence[Entry], rows: Records, given: Extras) -> None:

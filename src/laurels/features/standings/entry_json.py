@@ -21,7 +21,7 @@ from laurels.rules.json_text import (
     write_text,
     write_time,
 )
-from laurels.rules.kernels import entry, int64, kernel
+from laurels.rules.kernels import deferred_entry, int64, kernel
 from laurels.rules.lines import NEWLINE, as_lines, find_groups, line_end
 from laurels.rules.moves import DEMOTE, NO_MOVE, PROMOTE, STAY, ZONES
 from laurels.rules.records import Bytes, Numbers, Records
@@ -143,7 +143,7 @@ def _write_attrs(
     return at + (at != start)
 
 
-@entry
+@deferred_entry
 def _write_entries(
     table: Numbers,
     ranks: Numbers,

@@ -12,8 +12,9 @@ from laurels.store import Groups, LeagueView
 def reached_in(view: BoardView, groups: Groups) -> Numbers:
     """For each of the groups' rows, an index into `view.tiers`, or NONE."""
     within = view.board.group_tiers(view.tiers, groups.rules)
-    if view.board.compaction.dropped(view.period):  # Some of a group may be gone; a percentage must not move.
-        return within.reached(groups.rows, groups.divisions, groups.seated)
+    if (compaction := view.board.compaction).dropped(view.period):  # They still count for a percentage.
+        totals = groups.totals + compaction.dropped_from(view.period, groups.numbers)
+        return within.reached(groups.rows, groups.divisions, totals)
     return within.reached(groups.rows, groups.divisions)
 
 

@@ -43,8 +43,7 @@ def top(reader: Reader, request: Top, viewer: int, listing: Listing = entries_of
 def around(reader: Reader, request: Around, viewer: int, listing: Listing = entries_of) -> Page:
     player = visible_player(reader, request.board, id := str(request.player), viewer)
     with view_of(reader, request, viewer, player) as view:
-        _, _, position, *_ = view.scope.row(player)
-        if position == NONE:
+        if (position := view.scope.position(player, request.span)) == NONE:
             raise view.not_ranked(id)
         first = max(0, position - request.span)
         rows = view.scope.page(first, position + request.span + 1 - first)

@@ -10,20 +10,15 @@ from laurels.features.standings.views import state_of
 from laurels.rules.periods import ALL, Period, rolling_days
 from laurels.rules.records import LATEST, NO_DAY
 from laurels.rules.times import moment
-from laurels.rules.viewers import TRUSTED
+from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import Board, DayIndex, Reader, View
 
 
 def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
     board, now = reader.board(request.board), reader.now
     window, rules = board.window(request.window), board.rules
-    before, day_index = LATEST if viewer == TRUSTED else board.freeze_time, reader.days(board)
-    if before != LATEST:
-        day_index.days = {day: each for day, each in day_index.days.items() if each.first_received < before}
-    total, period_at = listed_periods(board, day_index, window, now)
-    if window == "season" and before != LATEST:
-        seasons = [each for each in map(period_at, range(total)) if _began_in_public(reader, board, each)]
-        total, period_at = len(seasons), seasons.__getitem__
+    before = LATEST if viewer == TRUSTED else board.freeze_time
+    total, period_at = _periods_as_of(reader, board, window, before)
     newest_first = map(period_at, range(total)[::-1][request.offset :][: request.limit])
     try:
         current = _described(reader, board, board.calendar.find(window, "current", now), now)
@@ -44,8 +39,32 @@ def list_periods(reader: Reader, request: ListPeriods, viewer: int) -> Periods:
         _scoring(rules, has_league=bool(board.league_terms)),
         upcoming and _described(reader, board, upcoming, now),
         moment(before) if now >= before else None,
+        board.day_index.reports if viewer == TRUSTED else None,
         frozen=now >= before,
     )
+
+
+def period_before(reader: Reader, board: Board, period: Period, viewer: int) -> Period | None:
+    """The last earlier period of its window that has reports."""
+    total, period_at = _periods_as_of(
+        reader, board, period.window, LATEST if viewer == TRUSTED else board.freeze_time
+    )
+    place = bisect_left(range(total), period.ends, key=lambda place: period_at(place).ends)
+    return period_at(place - 1) if place else None
+
+
+def _periods_as_of(
+    reader: Reader, board: Board, window: str, before: int
+) -> tuple[int, Callable[[int], Period]]:
+    """`listed_periods`, by the reports that were received before that time."""
+    day_index = reader.days(board)
+    if before != LATEST:
+        day_index.days = {day: each for day, each in day_index.days.items() if each.first_received < before}
+    total, period_at = listed_periods(board, day_index, window, reader.now)
+    if window == "season" and before != LATEST:
+        seasons = [each for each in map(period_at, range(total)) if _began_in_public(reader, board, each)]
+        return len(seasons), seasons.__getitem__
+    return total, period_at
 
 
 def _scoring(rules: Rules, has_league: bool) -> Scoring:
@@ -59,7 +78,7 @@ def _began_in_public(reader: Reader, board: Board, season: Period) -> bool:
         return True
     if season.starts >= board.freeze_time:
         return False
-    with View(reader, board, season, for_strangers=True) as view:
+    with View(reader, board, season, viewer=STRANGER) as view:
         return bool(view.total or ((unranked := view.ranking.unranked()) and unranked.total))
 
 

@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from laurels.api.errors import Error
 from laurels.api.standings import Columns, Page, Rank, RankColumns, RankOfScore, Ranks, ScoreRank, Standing
-from laurels.features.standings.entries import entries_of, percentile, standings_of
+from laurels.features.standings.entries import entries_of, percentile, standing_of, standings_of
 from laurels.features.standings.entry_json import Listing
 from laurels.features.standings.views import view_of, visible_player, visible_players
 from laurels.rules.formats import score_from
 from laurels.rules.scores import to_units
 from laurels.rules.tiebreaks import check_tiebreak, to_words
 from laurels.rules.viewers import TRUSTED
-from laurels.store import MustWait, Reader, Row
+from laurels.store import Board, MustWait, Reader, Row, rows_of
 
 
 class RankQuery(Struct, gc=False):
@@ -28,10 +28,11 @@ class RankQuery(Struct, gc=False):
 def rank(reader: Reader, request: Rank, viewer: int) -> Standing:
     player = visible_player(reader, request.board, id := str(request.player), viewer)
     with view_of(reader, request, viewer, player) as view:
-        scope = view.scope
-        row, error = scope.rough_rows(np.array([player]))[0] if request.approx else (scope.row(player), None)
-    (standing,) = standings_of(view, (row,), (id,), (viewer,))
-    if standing is None:
+        if request.approx:
+            ((row, error),) = view.scope.rough_rows(np.array([player]))
+        else:
+            row, error = view.scope.row(player), None
+    if (standing := standing_of(view, row, id)) is None:
         raise view.not_ranked(id)
     standing.error = error
     return standing
@@ -48,44 +49,37 @@ def rank_each(read: Callable[..., Any], queries: list[RankQuery]) -> list[Standi
             found = read(_ranks_in_one_view, [queries[place] for place in places])
         except (Error, MustWait) as error:
             found = [error] * len(places)
-        for place, answer in zip(places, found, strict=True):
-            answers[place] = answer
+        for index, place in enumerate(places):
+            answers[place] = found[index]
     return answers
 
 
 def _grouped_by_view(reader: Reader, queries: list[RankQuery]) -> list[list[int]]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
+    name = board = None
     for place, query in enumerate(queries):
-        request, viewer = query.request, query.viewer
-        board = reader.find_board(request.board)
-        is_local = board and board.rules.local_days
-        zone = (
-            reader.players.zone(visible_player(reader, request.board, str(request.player), viewer))
-            if is_local
-            else None
-        )
-        eyes: int = viewer == TRUSTED
-        segment: Hashable = None
-        if request.segment is not None:
-            texts = [request.segment] if isinstance(request.segment, str) else request.segment
-            if len(texts) == 1 and board and not (board.rules.tiers or request.approx):
-                segment, _, query.value = texts[0].partition(":")
-            if not query.value:
-                is_own = not all(":" in text for text in texts)
-                # A small segment shows anonymous players only to themselves, so it depends on the viewer.
-                segment, eyes = (*texts, is_own and str(request.player)), viewer
-        key = (
-            request.board,
-            request.window,
-            request.period,
-            segment,
-            request.details,
-            request.approx,
-            eyes,
-            zone,
-        )
-        groups[key].append(place)
+        request, zone = query.request, None
+        if request.board != name:
+            name, board = request.board, reader.find_board(request.board)
+        if board and board.rules.local_days:
+            zone = reader.players.zone(visible_player(reader, board.name, str(request.player), query.viewer))
+        segment = None if request.segment is None else _segment_key(board, query)
+        ranking = name, request.window, request.period, zone, segment
+        groups[ranking, request.details, request.approx, query.viewer == TRUSTED].append(place)
     return list(groups.values())
+
+
+def _segment_key(board: Board | None, query: RankQuery) -> Hashable:
+    """It is the same for queries whose segments can be read together. It may set the query's `value`."""
+    request = query.request
+    texts = [request.segment] if isinstance(request.segment, str) else request.segment or []
+    if len(texts) == 1 and board and not (board.rules.tiers or request.approx):
+        attribute, _, query.value = texts[0].partition(":")
+        if query.value:
+            return attribute
+    is_own = not all(":" in text for text in texts)
+    # A small segment shows anonymous players only to themselves, so it depends on the viewer.
+    return *texts, is_own and str(request.player), query.viewer
 
 
 def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standing | Error]:
@@ -98,22 +92,31 @@ def _ranks_in_one_view(reader: Reader, queries: list[RankQuery]) -> list[Standin
     with view_of(reader, first, viewers[0], players[0]) as view:
         if first.approx:
             rows, errors = zip(*view.scope.rough_rows(np.array(players)), strict=True)
-        elif queries[0].value and len(queries) > 1:
-            rows, totals = view.rows_in_segments([each.value for each in queries], viewers, players)
+        elif queries[0].value:
+            rows, totals = view.rows_in_segments([each.value for each in queries], players)
         else:
-            rows = view.rows_of(players)
+            rows = rows_of(view.scope, players)
     standings = standings_of(view, rows, ids, viewers, totals)
-    if totals:  # A tier, and a standing that has no rank, depend on more of the segment than its total.
+    if totals:  # Tiers, small segments and standings without a rank depend on more than the segment's total.
         return [
             standing
-            if standing and standing.rank and not view.tiers
-            else _ranks_in_one_view(reader, [query])[0]
+            if standing and standing.rank and not (view.tiers or view.is_small(standing.total))
+            else _rank_or_error(reader, query)
             for standing, query in zip(standings, queries, strict=True)
         ]
-    for standing, error in zip(standings, errors, strict=False):
-        if standing:
+    for index, error in enumerate(errors):
+        if standing := standings[index]:
             standing.error = error
-    return [standing or view.not_ranked(id) for standing, id in zip(standings, ids, strict=True)]
+    return [standing or view.not_ranked(ids[index]) for index, standing in enumerate(standings)]
+
+
+def _rank_or_error(reader: Reader, query: RankQuery) -> Standing | Error:
+    try:
+        return rank(reader, query.request, query.viewer)
+    except Error as error:
+        if error.code != "not_ranked":
+            raise
+        return error
 
 
 def ranks(reader: Reader, request: Ranks, viewer: int, listing: Listing = entries_of) -> Page:

@@ -38,7 +38,7 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
         return leaders, *shown_totals(players, ranking, attribute, viewer, changes, shares)
 
     leaders, totals, values = read_with_shares(view, attribute, read, mean=combine == "mean")
-    sizes, entries = totals["players"], list[SegmentEntry]()
+    sizes, entries, exact = totals["players"], list[SegmentEntry](), list[Fraction]()
     groups = [np.arange(len(totals))]
     if best and leaders and len(totals):
         totals = _totals_of_best(leaders, best, values, totals.dtype)
@@ -61,10 +61,13 @@ def segments(reader: Reader, request: Segments, viewer: int) -> SegmentsPage:
                 from_units(round(scores[each] * factor), rules.decimals + extra) for each in levels[page]
             ]
             names = reader.players.segment_names(attribute, values[near[page]])
+            exact += (scores[each] * view.ranking.fold.score_sign for each in levels[page])
             entries += map(SegmentEntry, ranks.tolist(), names, shown, sizes[near[page]].tolist())
         before += len(group)
-    for entry in entries if has_display(rules) else ():
-        entry.display = display(entry.score, rules.format, rules.unit)
+    for entry, units in zip(entries, exact, strict=True) if has_display(rules) else ():
+        # A mean time is no more precise than the times in it.
+        score = from_units(round(units), rules.decimals) if rules.format == "duration" else entry.score
+        entry.display = display(score, rules.format, rules.unit)
     return SegmentsPage(*view.heading(before), entries, combine, frozen=view.frozen)
 
 

@@ -41,6 +41,9 @@ class SmallSegment:
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         return [(row, 0) for row in self.rows(players).tolist()]
 
+    def position(self, player: int, span: int) -> int:
+        return self.row(player)[2]
+
     def page(self, position: int, limit: int) -> Records:
         return self._shown[position:][:limit]
 

@@ -1,7 +1,6 @@
 """Resolving a request to a ranking, and applying the viewer's privacy rules."""
 
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +14,7 @@ from laurels.rules.player_flags import ANONYMOUS, PRIVATE
 from laurels.rules.records import NONE
 from laurels.rules.segments import joined_value
 from laurels.rules.viewers import TRUSTED
-from laurels.store import Board, Readable, Reader, Row, Scope, View
-
-# Looking up this many ids in one call is quicker than one at a time.
-_FOUND_TOGETHER = 8
+from laurels.store import Board, Reader, Row, Scope, View
 
 
 class BoardView(View):
@@ -26,67 +22,31 @@ class BoardView(View):
 
     tiers_by_player: NDArray[np.int8] | None = None
     """In a league, what `group_tiers.reached_by_everyone` gave, if it was called."""
+    _ranked: int = 0  # in the segment, with those who are hidden
 
-    def __init__(
-        self,
-        reader: Reader,
-        board: Board,
-        period: Period,
-        viewer: int = TRUSTED,
-        segment: str | list[str] | None = None,
-        details: bool = False,
-        player: int | None = None,
-    ) -> None:
-        """A `segment` without a value is that of `player`."""
-        attribute, value = (None, "")
-        if segment is not None:
-            attribute, value = parse_segment(reader, board, period, segment, player)
-        super().__init__(reader, board, period, attribute, value, for_strangers=viewer != TRUSTED)
-        self.viewer, self.details = viewer, details
-        if attribute is not None:
-            self.require_everyone("segments")
-
-    def _open(self, ranking: Readable, through: int) -> Self:
-        super()._open(ranking, through)
-        self._ranked = self.scope.total
-        if self._attribute:
-            self.scope = self._as_seen_by(self.viewer, self.scope)
-        return self
-
-    def _as_seen_by(self, viewer: int, segment: Scope) -> Scope:
-        if viewer != TRUSTED and segment.total < limits.SMALL_SEGMENT:
-            return SmallSegment(segment, viewer, dense=self.ranking.fold.dense)
+    def _as_seen(self, segment: Scope) -> Scope:
+        self._ranked = segment.total
+        if self.is_small(segment.total):
+            return SmallSegment(segment, self.viewer, dense=self.ranking.fold.dense)
         return segment
+
+    def is_small(self, total: int) -> bool:
+        """Whether a segment of this size hides its anonymous players from the viewer."""
+        return self.viewer != TRUSTED and total < limits.SMALL_SEGMENT
 
     def unranked(self) -> Scope | None:
         """The unranked players, who are listed after the ranked ones."""
-        scope = self.ranking.unranked(self._attribute, self._segment)
-        is_small = scope and self._attribute and self._ranked + scope.total < limits.SMALL_SEGMENT
-        return SmallSegment(scope, self.viewer) if scope and is_small and self.viewer != TRUSTED else scope
+        scope = self.ranking.unranked(self.attribute, self.segment)
+        if scope and self.attribute and self.is_small(self._ranked + scope.total):
+            return SmallSegment(scope, self.viewer)
+        return scope
 
-    def rows_of(self, players: list[int]) -> list[Row]:
-        return _rows_of(self.scope, players)
-
-    def rows_in_segments(
-        self, values: list[str], viewers: list[int], players: list[int]
-    ) -> tuple[list[Row], list[int]]:
-        """Each player's row and total in another segment of the view's attribute, as each viewer sees it."""
-        assert self._attribute
-        asked: dict[tuple[str, int], list[int]] = {}
-        for place, key in enumerate(zip(values, viewers, strict=True)):
-            asked.setdefault(key, []).append(place)
-        shared = self.board.rules.ties != "first"
-        scopes = self.ranking.scopes(shared, self._attribute, [value for value, _ in asked])
-        rows: list[Row] = [()] * len(players)
-        totals = [0] * len(players)
-        for ((_, viewer), places), whole in zip(asked.items(), scopes, strict=True):
-            scope = self._as_seen_by(viewer, whole)
-            if len(places) == 1:
-                rows[places[0]], totals[places[0]] = scope.row(players[places[0]]), scope.total
-                continue
-            for place, row in zip(places, _rows_of(scope, [players[each] for each in places]), strict=True):
-                rows[place], totals[place] = row, scope.total
-        return rows, totals
+    def rows_in_segments(self, values: list[str], players: list[int]) -> tuple[list[Row], list[int]]:
+        """Each player's row and total in another segment of the view's attribute. It hides nobody."""
+        assert self.attribute
+        return self.ranking.rows_in_segments(
+            self.board.rules.ties != "first", self.attribute, values, players
+        )
 
     def require_everyone(self, wanted: str) -> None:
         """Raises `compacted` if compaction has dropped some of the period's players."""
@@ -99,11 +59,9 @@ class BoardView(View):
 
     def includes(self, player: int) -> bool:
         """Whether the player's attribute puts them in the scope, even if they are not ranked."""
-        if self._attribute is None:
+        if self.attribute is None:
             return True
-        return (
-            self.reader.players.segment_of(self._attribute, player, self.period.ends) == self._segment != ""
-        )
+        return self.reader.players.segment_of(self.attribute, player, self.period.ends) == self.segment != ""
 
     def heading(self, total: int | None = None) -> tuple[str, str, str, State, int | None, int]:
         """The fields of a `Heading`."""
@@ -112,26 +70,30 @@ class BoardView(View):
         return self.board.name, period.window, period.name, state, self.revision, total
 
     def not_ranked(self, id: str) -> Error:
-        remedy = "Check the id, the window and the period."
+        remedy = "Check the id, the window and the period, and whether they are banned or disqualified."
         if self.board.compaction.dropped(self.period):
             remedy = "It is past the board's `retain_days`, and holds only its best."
         where = f"on {self.board.name!r} in the period {self.period.name}"
         return Error("not_ranked", f"The player {id!r:.300} has no rank {where}. {remedy}")
 
 
-def _rows_of(scope: Scope, players: list[int]) -> list[Row]:
-    return [scope.row(players[0])] if len(players) == 1 else scope.rows(np.array(players)).tolist()
-
-
 def view_of(reader: Reader, request: Read[Any], viewer: int, player: int | None = None) -> BoardView:
-    """The view that a request names. With `local_days`, `current` uses the time zone of `player`."""
-    board = reader.board(request.board)
-    window, period = board.window(request.window), ALL
+    """The view that a request names.
+
+    A segment without a value is that of `player`. With `local_days`, `current` uses their time zone.
+    """
+    board, period = reader.board(request.board), ALL
+    window = board.rules.windows[0] if request.window is None else board.window(request.window)
     if window != "all" or request.period != "current":
         zone = reader.players.zone(player) if board.rules.local_days and player is not None else None
         period = board.calendar.find(window, request.period, now := reader.now, zone)
         reader.require_finish_logged(board, period, now)
-    return BoardView(reader, board, period, viewer, request.segment, request.details, player)
+    if request.segment is None:
+        return BoardView(reader, board, period, None, "", viewer, request.details)
+    attribute, value = parse_segment(reader, board, period, request.segment, player)
+    view = BoardView(reader, board, period, attribute, value, viewer, request.details)
+    view.require_everyone("segments")
+    return view
 
 
 def state_of(board: Board, period: Period) -> State:
@@ -140,19 +102,20 @@ def state_of(board: Board, period: Period) -> State:
 
 def visible_player(reader: Reader, board: str, id: str, viewer: int) -> int:
     """The player's number, or NONE if they are unknown or hidden from this viewer."""
-    return unless_hidden(reader, reader.players.find(reader.board(board).game, id), viewer)
+    player = reader.players.find(reader.board(board).game, id)
+    return player if viewer == TRUSTED else unless_hidden(reader, player, viewer)
 
 
 def visible_players(reader: Reader, board: str, ids: list[str], viewers: list[int]) -> list[int]:
     """`visible_player` for each id and its viewer."""
-    if len(ids) < _FOUND_TOGETHER:
-        return list(map(partial(visible_player, reader, board), ids, viewers))
-    players = reader.players.find_all(reader.board(board).game, ids).tolist()
-    return list(map(partial(unless_hidden, reader), players, viewers))
+    players: list[int] = reader.players.find_all(reader.board(board).game, ids).tolist()
+    if viewers.count(TRUSTED) == len(viewers):
+        return players
+    return [unless_hidden(reader, player, viewers[place]) for place, player in enumerate(players)]
 
 
 def unless_hidden(reader: Reader, player: int, viewer: int) -> int:
-    if viewer in (TRUSTED, player) or player == NONE:
+    if viewer == TRUSTED or player in (viewer, NONE):
         return player
     return NONE if reader.players.flags(player) & (ANONYMOUS | PRIVATE) else player
 

@@ -136,13 +136,18 @@ class Order:
     def use(self, keys: Keys, rows: int) -> None:
         """Switch to the ranking's columns after they have been reallocated, with room for `rows` members."""
         grouped = len(self.keys.segments)
-        self.keys = keys._replace(segments=with_room(self.keys.segments, rows)) if grouped else keys
-        self.tree = self.tree._replace(leaf_of=with_room(self.tree.leaf_of, rows))
-        if self.levels:
+        self.keys = Keys(with_room(self.keys.segments, rows), *keys[1:]) if grouped else keys
+        if rows > len(self.tree.leaf_of):
+            self.tree = self.tree._replace(leaf_of=with_room(self.tree.leaf_of, rows))
+        if self.levels and rows > len(self.levels.leaf_of):
             self.levels = self.levels._replace(leaf_of=with_room(self.levels.leaf_of, rows))
 
-    def move(self, ids: Ids, members: Numbers, old_scores: Numbers, values: Numbers) -> None:
-        """Reposition members whose keys have changed. No member may be listed twice."""
+    def move(self, ids: Ids, members: Numbers, old_scores: Numbers, values: Numbers) -> bool:
+        """Reposition members whose keys have changed. No member may be listed twice.
+
+        Returns whether its size or its arrays have changed.
+        """
+        size, tree, level_tree = self.size, self.tree, self.levels
         segments = self._segments_of(values) if len(self.keys.segments) else values
         if self.levels:
             neighbours = np.empty((len(members), 2), np.int64)
@@ -159,6 +164,7 @@ class Order:
                 others
             ):
                 self.levels = _with_more_nodes(self.levels)
+        return size != self.size or tree is not self.tree or level_tree is not self.levels
 
     def best_of_each(self, most: int) -> Numbers:
         """The first `most` members of each segment, in the tree's order."""

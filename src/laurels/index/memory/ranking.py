@@ -14,13 +14,13 @@ from laurels.index.interface import Leaders
 from laurels.index.memory.bulk_sort import in_rank_order
 from laurels.index.memory.exact_ties import tie_in_order, ties_of
 from laurels.index.memory.order import Order
-from laurels.index.memory.scope import Range, Scope
+from laurels.index.memory.scope import Range, Row, Scope, as_tuples
 from laurels.index.memory.tree import NO_EXTRAS, Ints, Keys
-from laurels.index.number_table import NumberTable, key_of
+from laurels.index.number_table import Numbering, NumberTable, key_of
 from laurels.index.players import Players
 from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_RANK, SCORED, STALE, Standings
-from laurels.rules.kernels import entry, kernel, long_entry
+from laurels.rules.kernels import deferred_entry, kernel, long_deferred_entry, long_entry
 from laurels.rules.player_flags import ERASED, UNRANKED
 from laurels.rules.records import EARLIEST, LATEST, NONE, Bytes, Flags, Numbers, Records
 from laurels.rules.slices import Items, in_steps
@@ -37,22 +37,24 @@ _EMPTY_BYTES, _MEMBER_BYTES, _SEGMENT_BYTES = 16_000, 14, 40
 
 
 @kernel
-def _is_ranked(keys: Keys, marks: Bytes, ids: Ids, member: int, no_rank: int) -> bool:
+def _is_ranked(players: Numbering, marks: Bytes, ids: Ids, member: int, no_rank: int) -> bool:
     """Whether the member is ranked. If `no_rank` is NO_RANK, whether they are listed as unranked."""
     stands = marks[member] & (SCORED | MISSED_DAYS | NO_RANK) == SCORED | no_rank
-    return bool(stands and not ids.flags[key_of(keys.players, member)] & UNRANKED)
+    return bool(stands and not ids.flags[key_of(players, member)] & UNRANKED)
 
 
-@entry
-def _mark_ranked(keys: Keys, marks: Bytes, ids: Ids, members: Numbers, no_rank: int, values: Numbers) -> None:
+@deferred_entry
+def _mark_ranked(
+    players: Numbering, marks: Bytes, ids: Ids, members: Numbers, no_rank: int, values: Numbers
+) -> None:
     for index in range(len(members)):
-        values[index] = 0 if _is_ranked(keys, marks, ids, members[index], no_rank) else NONE
+        values[index] = 0 if _is_ranked(players, marks, ids, members[index], no_rank) else NONE
 
 
-@long_entry
-def _flag_ranked(keys: Keys, marks: Bytes, ids: Ids, no_rank: int, ranked: Flags) -> None:
+@long_deferred_entry
+def _flag_ranked(players: Numbering, marks: Bytes, ids: Ids, no_rank: int, ranked: Flags) -> None:
     for member in range(len(ranked)):
-        ranked[member] = _is_ranked(keys, marks, ids, member, no_rank)
+        ranked[member] = _is_ranked(players, marks, ids, member, no_rank)
 
 
 @long_entry
@@ -118,15 +120,14 @@ class Ranking:
 
     def add(self, reports: Records, settle_before_day: int) -> Numbers:
         """Fold in the reports that count in this period. Returns the stale players, who need `refold`."""
-        rows, players = np.empty((2, len(reports)), np.int64)
+        rows, players = np.empty(len(reports), np.int64), np.empty(len(reports), np.int64)
         count, has_meta, is_wide, has_extras = folding.choose(self.fold, reports, rows, players)
         self.unsaved += len(reports) + 10
         if not count:
             return NOBODY
         members = self._add_members(players[:count], has_meta, is_wide, has_extras)
         self._before_changing(members)
-        moved, old_scores = np.empty((2, count), np.int64)
-        rows = rows[:count]
+        rows, moved, old_scores = rows[:count], np.empty(count, np.int64), np.empty(count, np.int64)
         if self.fold.cells == folding.CELL_PER_PART and count > 1:
             # Sorted as the cell lists are, so that each member's list is walked only once.
             order = np.lexsort((~reports["part"][rows], members))
@@ -245,18 +246,15 @@ class Ranking:
             self._whole, self._whole_is_shared = scope, shared
         return scope
 
-    def scopes(self, shared: bool, attribute: str, values: list[str]) -> list[Scope]:
-        """The `scope` of each value. Looking them up together overlaps their cache misses."""
-        order, fold, rows = self.orders[attribute], self.fold, self.members.count
+    def rows_in_segments(
+        self, shared: bool, attribute: str, values: list[str], players: list[int]
+    ) -> tuple[list[Row], list[int]]:
+        order = self.orders[attribute]
         segments = order.segments.find(self._players.segment_names(attribute).find_all(values))
         totals = np.zeros_like(segments)
         totals[segments != NONE] = order.totals["players"][segments[segments != NONE]]
-        whole = self._scope(self.orders, shared, attribute, values[0])
-        rest = rows, shared, fold.score_sign, fold.tiebreak_signs[0]
-        return [
-            whole.within(Range(segment, *rest), total)
-            for segment, total in zip(segments.tolist(), totals.tolist(), strict=True)
-        ]
+        rows = self._scope(self.orders, shared, attribute, values[0]).rows(np.array(players), segments)
+        return as_tuples(rows), totals.tolist()
 
     def unranked(self, attribute: str | None = None, value: str = "") -> Scope | None:
         """The unranked players, who are listed after the ranked ones. None if there can be none."""
@@ -398,10 +396,11 @@ class Ranking:
                 cells=with_room(standings.cells, cells),
                 cell_extras=with_room(standings.cell_extras, cells if len(standings.extras) else 0),
             )
-        if rows > before:
+        if rows > before and [each for each in standings[:-2] if 0 < len(each) < rows]:
             columns = (with_room(each, rows) if len(each) else each for each in standings[:-2])
             standings = Standings._make([*columns, *standings[-2:]])
-        self.standings, self._whole = standings, None
+        if standings is not self.standings:
+            self.standings, self._whole = standings, None
         if rows > before or widens or numbering is not self.members.numbering:
             self._update_orders()
         if has_extras and self.orders and not self.listed:
@@ -444,7 +443,7 @@ class Ranking:
 
     def _all_ranked(self, no_rank: int) -> Flags:
         ranked = np.empty(self.members.count, np.bool_)
-        _flag_ranked(self._keys(), self.standings.marks, self._players.table.ids, no_rank, ranked)
+        _flag_ranked(self.members.numbering, self.standings.marks, self._players.table.ids, no_rank, ranked)
         if self._ignores_later_changes:
             members = self._changed_members(self.fold.finishes)
             ranked[members] = self._ranked(members, no_rank) != NONE
@@ -455,35 +454,31 @@ class Ranking:
             stands = self.standings.marks[members] & (SCORED | MISSED_DAYS | NO_RANK) == SCORED | no_rank
             left_out = self._players.are_left_out(self.members.keys_of(members), self.fold.finishes)
             return np.where(stands & ~left_out, 0, NONE)
-        values = np.empty(len(members), np.int64)
-        for start in range(0, len(members), tuning.GIL_STEP):
-            step = slice(start, start + tuning.GIL_STEP)
-            _mark_ranked(
-                self._keys(),
-                self.standings.marks,
-                self._players.table.ids,
-                members[step],
-                no_rank,
-                values[step],
-            )
+        values, ids = np.empty(len(members), np.int64), self._players.table.ids
+        _mark_ranked(self.members.numbering, self.standings.marks, ids, members, no_rank, values)
         return values
 
     def _values(self, attribute: str, members: Numbers) -> Numbers:
         return self._players.values_before(attribute, self.members.keys_of(members), self.fold.ends)
 
-    def _placings(self, members: Numbers) -> Iterator[tuple[Order, Numbers]]:
+    def _placings(self, members: Numbers) -> list[tuple[Order, Numbers]]:
         """Each tree, with the value under which each member belongs in it, or NONE."""
+        placings = []
         for no_rank, orders in ((0, self.orders), (NO_RANK, self.listed)):
             if self.orders and orders:
                 ranked = self._ranked(members, no_rank)
                 for attribute, order in orders.items():
                     # NONE is all ones.
-                    yield order, ranked if attribute is None else ranked | self._values(attribute, members)
+                    placings.append(
+                        (order, ranked | self._values(attribute, members) if attribute else ranked)
+                    )
+        return placings
 
     def _move(self, members: Numbers, old_scores: Numbers) -> None:
-        self._whole, self._must_order_ties = None, self._ignores_later_changes
+        self._must_order_ties = self._ignores_later_changes
         for order, wanted in self._placings(members):
-            order.move(self._players.table.ids, members, old_scores, wanted)
+            if order.move(self._players.table.ids, members, old_scores, wanted):
+                self._whole = None
 
     def _fix_misplaced(self, members: Numbers) -> None:
         for step in _steps(members):

@@ -20,6 +20,7 @@ from laurels.index.memory.tree import (
     at_time,
     compare_merit,
     count_before,
+    fill_from,
     hint_leaf,
     key_of_member,
     position_in,
@@ -32,7 +33,17 @@ from laurels.index.players import Players
 from laurels.rules.fold import MISSED_DAYS, NO_RANK, SCORED, Standings, score_of
 from laurels.rules.kernels import HINT_LEAD, deferred_entry, entry, hint, int64, kernel, prefetch
 from laurels.rules.player_flags import HIDDEN
-from laurels.rules.records import EARLIEST, FINER_WORDS, LATEST, NONE, Bytes, Numbers, Records, taken
+from laurels.rules.records import (
+    EARLIEST,
+    FINER_WORDS,
+    LATEST,
+    NONE,
+    Bytes,
+    Numbers,
+    Records,
+    taken,
+    unpacker,
+)
 from laurels.rules.tiebreaks import WORDS
 from laurels.rules.values import Fold, signed, words_from
 
@@ -56,6 +67,8 @@ Row = tuple[int, ...]
 
 _NO_ROW = NONE, 0, NONE, 0, 0, 0, 0, 0
 _LOWEST = -(2**63)
+_NO_SEGMENTS = np.zeros(0, np.int64)
+_UNPACKERS = {kind.itemsize: unpacker(dtype=kind) for kind in (ROW, WIDE_ROW)}
 
 
 class Range(NamedTuple):
@@ -83,31 +96,39 @@ class Extras(NamedTuple):
 
 
 @kernel
-def _start(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
+def _start(tree: Tree, keys: Keys, ids: Ids, segment: int) -> int:
     if not len(keys.segments):
         return 0
-    group = (within.segment << GROUP_BITS) - (1 << GROUP_BITS - 1)
+    group = (segment << GROUP_BITS) - (1 << GROUP_BITS - 1)
     zero = int64(0)
     return count_before(tree, keys, ids, (group, zero, zero, zero, int64(NONE), keys.extras[0][1:]))
 
 
 @kernel
-def _start_near(tree: Tree, keys: Keys, ids: Ids, within: Range, member: int, position: int) -> int:
-    """The segment's first position. A small one usually starts in `member`'s leaf, which saves a search."""
-    members = tree.members[tree.leaf_of[member] - 1]
+def _segment_of(keys: Keys, member: int) -> int:
+    return int64(keys.segments[member]) if len(keys.segments) else 0
+
+
+@kernel
+def _start_near(tree: Tree, keys: Keys, ids: Ids, member: int, position: int) -> int:
+    """Where the member's segment starts. A small one usually starts in their leaf, which saves a search."""
+    members, segment = tree.members[tree.leaf_of[member] - 1], _segment_of(keys, member)
     first = own = slot_of(members, member)
     for slot in range(max(0, first - 8), first):
         prefetch(keys.segments, int64(members[slot]))
-    while first and keys.segments[members[first - 1]] == within.segment:
+    while first and keys.segments[members[first - 1]] == segment:
         first -= 1
-    return position - (own - first) if first else _start(tree, keys, ids, within)
+    return position - (own - first) if first else _start(tree, keys, ids, segment)
+
+
+@kernel
+def _is_ranked(tree: Tree, within: Range, member: int) -> bool:
+    return bool(0 <= member < within.members and tree.leaf_of[member] != NOT_IN_TREE)
 
 
 @kernel
 def _is_within(tree: Tree, keys: Keys, within: Range, member: int) -> bool:
-    if not 0 <= member < within.members or tree.leaf_of[member] == NOT_IN_TREE:
-        return False
-    return bool(not len(keys.segments) or keys.segments[member] == within.segment)
+    return _is_ranked(tree, within, member) and _segment_of(keys, member) == within.segment
 
 
 @kernel
@@ -164,7 +185,7 @@ def _find_row(tree: Tree, keys: Keys, standings: Marks, ids: Ids, within: Range,
     if not _is_within(tree, keys, within, member):
         return _unranked_row(keys, standings, ids, within, member)
     position = position_of(tree, member)
-    start = int64(_start_near(tree, keys, ids, within, member, position) if len(keys.segments) else 0)
+    start = int64(_start_near(tree, keys, ids, member, position) if len(keys.segments) else 0)
     rank = _rank_at(tree, keys, ids, within, start, member, position - start)
     return _row(keys, standings, ids, within, member, rank, position - start)
 
@@ -181,7 +202,8 @@ def _widened(keys: Keys, standings: Marks, ids: Ids, within: Range, more: Extras
     if player != NONE:
         member = number_of(keys.players, player)
         if more.dense and within.shared and rank:
-            rank = 1 + levels_before(more.levels, keys, ids, member) - _start(more.levels, keys, ids, within)
+            start = _start(more.levels, keys, ids, _segment_of(keys, member))
+            rank = 1 + levels_before(more.levels, keys, ids, member) - start
         no_rank = int64(standings.marks[member]) & NO_RANK
         parts = int64(keys.parts[member]) if len(keys.parts) else 0
         if len(more.extras):
@@ -220,6 +242,7 @@ def _rows_of(
     ids: Ids,
     within: Range,
     players: Numbers,
+    segments: Numbers,
     scratch: Numbers,
     rows: Records,
 ) -> None:
@@ -236,13 +259,15 @@ def _rows_of(
         if turn < 0:
             continue
         index, member = indexes[turn], number_of(keys.players, known[turn])
-        if _is_within(tree, keys, within, member):
+        segment = segments[index] if len(segments) else within.segment
+        if _is_ranked(tree, within, member) and _segment_of(keys, member) == segment:
             leaves[index] = tree.leaf_of[member] - 1
             # Until the second pass, `position` holds the member number.
             _write(rows[index], _row(keys, standings, ids, within, member, int64(0), member))
         else:
             _write(rows[index], _unranked_row(keys, standings, ids, within, member))
-    start = _start(tree, keys, ids, within)
+    start = int64(0)
+    started = int64(NONE if len(keys.segments) else 0)  # the segment that begins at `start`
     leaves, indexes = roughly_sorted(leaves, scratch)
     for turn in range(-HINT_LEAD, len(leaves)):
         if turn + HINT_LEAD < len(leaves):
@@ -251,7 +276,10 @@ def _rows_of(
         if turn >= 0:
             row = rows[indexes[turn]]
             member = row["position"]
-            row["position"] = position_in(tree, leaves[turn], member) - start
+            position = position_in(tree, leaves[turn], member)
+            if _segment_of(keys, member) != started:
+                started, start = _segment_of(keys, member), _start_near(tree, keys, ids, member, position)
+            row["position"] = position - start
             row["rank"] = _rank_at(tree, keys, ids, within, start, member, row["position"])
 
 
@@ -267,14 +295,15 @@ def _page_rows(
     rows: Records,
 ) -> None:
     """Rows for consecutive members. Their ranks follow from the first, with no tree walk for each."""
-    rank = position + 1
+    start, rank = _start(tree, keys, ids, within.segment), position + 1
+    fill_from(tree, start + position, members)
     for member in members:
         prefetch(keys.kept, member)
         prefetch(ids.flags, key_of(keys.players, member))
     for index in range(len(members)):
         member = members[index]
         if within.shared and index == 0:
-            rank = _shared_rank(tree, keys, ids, member, _start(tree, keys, ids, within), position)
+            rank = _shared_rank(tree, keys, ids, member, start, position)
         elif not within.shared or compare_merit(
             key_of_member(keys, member), key_of_member(keys, members[index - 1])
         ):
@@ -284,12 +313,7 @@ def _page_rows(
 
 @entry
 def _count_before(tree: Tree, keys: Keys, ids: Ids, within: Range, key: Key) -> int:
-    return count_before(tree, keys, ids, key) - _start(tree, keys, ids, within)
-
-
-@entry
-def _start_of(tree: Tree, keys: Keys, ids: Ids, within: Range) -> int:
-    return _start(tree, keys, ids, within)
+    return count_before(tree, keys, ids, key) - _start(tree, keys, ids, within.segment)
 
 
 @entry
@@ -375,14 +399,13 @@ class Scope:
     Valid only while the index lock is held, or while no thread can change the ranking.
     """
 
-    __slots__ = ("_more", "_order", "_signs", "_standings", "_table", "_within", "total")
+    __slots__ = ("_arrays", "_more", "_signs", "_table", "_within", "total")
 
     def __init__(
         self, players: Players, fold: Fold, standings: Standings, order: Order, within: Range, total: int
     ) -> None:
-        self._order = order
+        self._arrays = order.tree, order.keys, Marks(standings.marks, standings.sources)
         self._within = within
-        self._standings = Marks(standings.marks, standings.sources)
         self._signs = fold.tiebreak_signs
         self._more = None
         if len(standings.extras) or fold.counts or fold.dense:
@@ -390,41 +413,38 @@ class Scope:
         self._table = players.table
         self.total = total
 
-    def within(self, within: Range, total: int) -> "Scope":
-        """Another segment of the same tree."""
-        other = object.__new__(Scope)
-        other._order, other._standings, other._signs = self._order, self._standings, self._signs
-        other._more, other._table, other._within, other.total = self._more, self._table, within, total
-        return other
-
     def row(self, player: int) -> Row:
         """The player's row, in O(log n)."""
+        tree, keys, marks = self._arrays
         if self._more:
-            return _wide_row_of(*self._arrays(), self._more, player)
-        order = self._order
-        return _row_of(order.tree, order.keys, self._standings, self._table.ids, self._within, player)
+            return _wide_row_of(tree, keys, marks, self._table.ids, self._within, self._more, player)
+        return _row_of(tree, keys, marks, self._table.ids, self._within, player)
 
     def rough_rows(self, players: Numbers) -> list[tuple[Row, int]]:
         """Always exact, since in memory an estimate would be no faster."""
-        return [(row, 0) for row in self.rows(players).tolist()]
+        return [(row, 0) for row in as_tuples(self.rows(players))]
 
-    def rows(self, players: Numbers) -> Records:
+    def rows(self, players: Numbers, segments: Numbers = _NO_SEGMENTS) -> Records:
+        """With `segments`, each player is ranked in another segment of the same tree."""
         rows = np.empty(len(players), ROW)
-        _rows_of(*self._arrays(), players, scratch_for(len(players)), rows)
+        _rows_of(*self._arguments(), players, segments, scratch_for(len(players)), rows)
         return self._widened(rows)
+
+    def position(self, player: int, span: int) -> int:
+        return self.row(player)[2]
 
     def page(self, position: int, limit: int) -> Records:
         """Up to `limit` rows from `position` on, in O(log n + limit) at any depth."""
         count = max(0, min(limit, self.total - position))
         rows = np.empty(count, ROW)
         if count:
-            _page_rows(*self._arrays(), position, self._order.members(self._start() + position, count), rows)
+            _page_rows(*self._arguments(), position, np.empty(count, np.int64), rows)
         return self._widened(rows)
 
     def count_better(
         self, score: int, tiebreak: Sequence[int] = (), *, or_equal: bool = False, parts: int = 0
     ) -> int:
-        tree, keys, _, ids, within = self._arrays()
+        tree, keys, _, ids, within = self._arguments()
         words = [word * self._signs[index // 2] for index, word in enumerate(tiebreak)]
         first, *finer = words or [-_LOWEST - 1 if or_equal else _LOWEST] * WORDS
         group, at = (within.segment << GROUP_BITS) - parts, LATEST if or_equal else EARLIEST
@@ -439,7 +459,7 @@ class Scope:
 
         Only players who might be on the page are looked up in the tree.
         """
-        tree, keys, _, ids, within = self._arrays()
+        tree, keys, _, ids, within = self._arguments()
         players, scores = np.empty((2, len(friends) + 2), np.int64)
         count, ahead = _among(tree, keys, ids, within, me, friends, players, scores)
         players, scores, mine = players[:count], scores[:count], slice(int(ahead != NONE))
@@ -452,27 +472,28 @@ class Scope:
 
     def groups(self, players: Ints) -> Records:
         rows = np.empty(players.size, ROW)
-        _rank_groups(*self._arrays(), players, np.empty((3, players.shape[1]), np.int64), rows)
+        _rank_groups(*self._arguments(), players, np.empty((3, players.shape[1]), np.int64), rows)
         rows = self._widened(rows)
         if self._more and self._more.dense:
             places = rows["place"].reshape(players.shape)
             rows["rank"] = ((np.diff(places, prepend=0) != 0).cumsum(axis=1) * (places != 0)).ravel()
         return rows
 
-    def _arrays(self) -> tuple[Tree, Keys, Marks, Ids, Range]:
-        return self._order.tree, self._order.keys, self._standings, self._table.ids, self._within
-
-    def _start(self) -> int:
-        tree, keys, _, ids, within = self._arrays()
-        return _start_of(tree, keys, ids, within) if len(keys.segments) else 0
+    def _arguments(self) -> tuple[Tree, Keys, Marks, Ids, Range]:
+        tree, keys, marks = self._arrays
+        return tree, keys, marks, self._table.ids, self._within
 
     def _widened(self, rows: Records) -> Records:
         if not self._more:
             return rows
         wide = np.empty(len(rows), WIDE_ROW)
         tables = (each.view(np.int64).reshape(-1, each.itemsize // 8) for each in (rows, wide))
-        _widen_all(*self._arrays()[1:], self._more, *tables)
+        _widen_all(*self._arguments()[1:], self._more, *tables)
         return wide
+
+
+def as_tuples(rows: Records) -> list[Row]:
+    return list(_UNPACKERS[rows.itemsize](rows))
 
 
 def as_wide(rows: Records) -> Records:

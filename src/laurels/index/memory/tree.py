@@ -28,7 +28,6 @@ from laurels.rules.kernels import (
     int64,
     kernel,
     long_deferred_entry,
-    long_entry,
     prefetch,
 )
 from laurels.rules.records import NONE, Numbers, Records
@@ -385,7 +384,7 @@ def _unlink(tree: Tree, leaf: int) -> None:
         _move_child(tree, branch, moved + 1, branch, moved)
 
 
-@long_entry
+@long_deferred_entry
 def point_to_leaves(leaf_of: Ints, members: Ints, per_leaf: int, scratch: Numbers, ends: Numbers) -> None:
     """Record each member's leaf in `leaf_of`, for a new tree.
 

@@ -46,6 +46,10 @@ class Keyspace:
         if stored and stored != offered:
             self.tags = msgspec.json.decode(stored, type=list[int])
 
+    def ping(self) -> None:
+        """Raises `unavailable` unless every shard answers."""
+        self._nodes.run([(key_slot(b"%d" % tag), (b"EXISTS", b"%d" % tag)) for tag in self.tags])
+
     def start_again(self) -> None:
         """Store a new layout, with a shard for each current primary, and delete every ranking."""
         self._on_layout(b"SET", msgspec.json.encode(self._nodes.primaries()))

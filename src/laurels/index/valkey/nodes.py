@@ -176,6 +176,8 @@ class Nodes:
     def _described(self, error: RedisError) -> str:
         if isinstance(error, exceptions.AuthenticationError):
             cause = "it refused the user name or password. Check the address"
+        elif isinstance(error, exceptions.ClusterDownError):
+            cause = "its Cluster is down, or was never created. Check it with `valkey-cli --cluster check`"
         elif isinstance(error, exceptions.OutOfMemoryError):
             cause = "it is out of memory. Raise its maxmemory, or add shards"
         else:

@@ -19,7 +19,7 @@ from laurels.index import tuning
 from laurels.index.interface import MustWait
 from laurels.index.players import Players
 from laurels.index.valkey.records import PAST_ALL, WHOLE, Record, difference, unpacked
-from laurels.index.valkey.shards import Shards, Write
+from laurels.index.valkey.shards import Counting, Shards, Write
 from laurels.rules.player_flags import ERASED
 from laurels.rules.records import NONE, Numbers
 
@@ -36,6 +36,13 @@ class _Since(NamedTuple):
     removed: list[bytes]
     added: list[bytes]
     totals: dict[bytes, list[int]]
+
+    def lost_before(self, bound: bytes) -> int:
+        return bisect_left(self.removed, bound) - bisect_left(self.added, bound)
+
+    def undone(self, keys: list[bytes]) -> list[bytes]:
+        """Removed keys from outside the range of `keys` land at its ends."""
+        return sorted(set(keys).difference(self.added).union(self.removed))
 
 
 _NOTHING = _Since({}, [], [], {})
@@ -119,9 +126,15 @@ class Pinned:
                     return id
         return b""
 
-    def cuts(self, bounds: list[bytes]) -> list[Cut]:
-        """The cut at each bound. One that is known, or is repeated, costs the shards nothing."""
+    def cuts(self, bounds: list[bytes], counted: Counting | None = None) -> list[Cut]:
+        """The cut at each bound. One that is known, or is repeated, costs the shards nothing.
+
+        `counted` is from a write that followed this snapshot.
+        """
         cuts = self._known.cuts
+        if counted and len(counted.counts) == len(self.shards):
+            columns = map(counted.counts.__getitem__, range(len(self.shards)))
+            cuts = dict(zip(counted.bounds, zip(*columns, strict=True), strict=True))
         if unknown := [bound for bound in dict.fromkeys(bounds) if bound not in cuts]:
             cuts = cuts | dict(zip(unknown, zip(*self.counts(unknown).values(), strict=True), strict=True))
         return list(map(cuts.__getitem__, bounds))
@@ -135,7 +148,7 @@ class Pinned:
         for shard, (since, answers) in self._ask(b"counts", bounds).items():
             counts[shard] = answers
             for place, bound in enumerate(bounds[shard] if since is not _NOTHING else ()):
-                answers[place] += bisect_left(since.removed, bound) - bisect_left(since.added, bound)
+                answers[place] += since.lost_before(bound)
         return counts
 
     def keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
@@ -145,11 +158,22 @@ class Pinned:
         for shard, (since, answers) in self._ask(b"keys", flat).items():
             for (start, stop), (first, found) in zip(ranges[shard], answers, strict=True):
                 if since is not _NOTHING:
-                    # Removed keys from outside the range land at its ends, which the slice leaves out.
                     first -= bisect_left(since.added, found[0]) if found else 0
-                    found = sorted(set(found).difference(since.added).union(since.removed))
+                    found = since.undone(found)
                 keys += found[start - first : stop - first]
         return keys
+
+    def near(self, bound: bytes, span: int) -> tuple[int, list[bytes], list[bytes]]:
+        """How many keys sort before `bound`, the last `span` of those, and the next `span + 1`."""
+        total, keys = 0, list[bytes]()
+        for since, (count, found) in self._ask(
+            b"near", dict.fromkeys(range(len(self.shards)), (span, bound))
+        ).values():
+            total += count + since.lost_before(bound)
+            keys += found if since is _NOTHING else since.undone(found)
+        keys.sort()
+        middle = bisect_left(keys, bound)
+        return total, keys[max(0, middle - span) : middle], keys[middle : middle + span + 1]
 
     def totals(self) -> dict[bytes, list[int]]:
         """By each segment's prefix: its players, and the high and low halves of their summed scores."""

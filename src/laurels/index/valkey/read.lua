@@ -24,15 +24,17 @@ if question == 'records' then
         answers[place - 2] = group:sub(start + 3, stop - 1)
     end
 elseif question == 'counts' then
-    for place = 3, #ARGV do
-        answers[place - 2] = redis.call('ZLEXCOUNT', order, '-', '(' .. ARGV[place])
-    end
+    answers = counts_from(3)
 elseif question == 'keys' then
     -- Each range is widened by the most places that those steps can have shifted a key.
     for place = 3, #ARGV, 2 do
         local first = math.max(0, ARGV[place] - changed_keys)
         answers[#answers + 1] = {first, redis.call('ZRANGE', order, first, ARGV[place + 1] - 1 + changed_keys)}
     end
+elseif question == 'near' then
+    -- The count at a bound, and the keys within a span of it, widened likewise.
+    local span, count = ARGV[3] + changed_keys, counts_from(4)[1]
+    answers = {count, redis.call('ZRANGE', order, math.max(0, count - span), count + span)}
 elseif question == 'totals' then
     answers = redis.call('HGETALL', totals)
 end

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laurels.index import tuning
-from laurels.index.interface import Leaders
+from laurels.index.interface import Leaders, rows_of
 from laurels.index.memory.order import TOTAL
 from laurels.index.memory.scope import FINER, WIDE_ROW, Row
 from laurels.index.players import Players
@@ -59,8 +59,15 @@ class ShardedRanking:
             return ShardedScope(self, WHOLE, self._whole, shared)
         return self._scope(self._prefix(attribute, value), shared)
 
-    def scopes(self, shared: bool, attribute: str, values: list[str]) -> list["ShardedScope"]:
-        return [self.scope(shared, attribute, value) for value in values]
+    def rows_in_segments(
+        self, shared: bool, attribute: str, values: list[str], players: list[int]
+    ) -> tuple[list[Row], list[int]]:
+        asked = defaultdict(list)
+        for value, player in zip(values, players, strict=True):
+            asked[value].append(player)
+        scopes = {value: self.scope(shared, attribute, value) for value in asked}
+        rows = {value: iter(rows_of(scopes[value], its)) for value, its in asked.items()}
+        return [next(rows[value]) for value in values], [scopes[value].total for value in values]
 
     def unranked(self, attribute: str | None = None, value: str = "") -> "ShardedScope":
         return self._scope(listed(WHOLE if attribute is None else self._prefix(attribute, value)), False)
@@ -121,6 +128,7 @@ class ShardedScope:
         self._starts = [start for start, _ in edges]
         self._sizes = [stop - start for start, stop in edges]
         self._last_cut: Cut = self._sizes
+        self._near: tuple[int, list[bytes]] = 0, []  # consecutive keys, and the position of the first
         self.total = sum(self._sizes)
 
     def row(self, player: int) -> Row:
@@ -150,21 +158,33 @@ class ShardedScope:
         rows = self._placed(records, ranks, [rank - 1 for rank in ranks])
         return list(zip(rows.tolist(), errors, strict=True))
 
+    def position(self, player: int, span: int) -> int:
+        """Two round trips, after which that page usually needs none."""
+        (record,), prefix = self._pinned.records(np.array([player])), self._prefix
+        if not record or prefix not in record.prefixes:
+            return NONE
+        # One key more shows whether the page starts within a tie.
+        count, *sides = self._pinned.near(prefix + record.key, span + 1)
+        before, after = ([key[len(prefix) :] for key in keys if key.startswith(prefix)] for keys in sides)
+        position = count - sum(self._starts)
+        self._near = position - len(before), before + after
+        return position
+
     def page(self, position: int, limit: int) -> Records:
         """One round trip near the top. A deep page takes a few more, to find where it starts."""
         count = min(limit, self.total - position)
         if count <= 0:
             return np.zeros(0, WIDE_ROW)
-        lows, highs = self._close_to(position)
-        ranges = {
-            shard: [(start + lows[shard], start + min(highs[shard] + count, self._sizes[shard]))]
-            for shard, start in enumerate(self._starts)
-            if lows[shard] < self._sizes[shard]
-        }
-        keys = sorted(self._keys(ranges))[position - sum(lows) :][:count]
+        first, near = self._near
+        if first <= position and position + count <= first + len(near):
+            earlier, keys = near[: position - first], near[position - first :][:count]
+        else:
+            earlier, keys = [], self._keys_from(position, count)
         if self._prefix == listed(self._prefix):  # Outcomes are in records, not in keys.
             return self.rows(parsed(self._ranking.fold, keys)[0])
-        rank = 1 + (sum(self._cuts([self._ranked_as(keys[0])])[0]) if self._shared and position else position)
+        merit, rank = self._ranked_as(keys[0]), position + 1
+        if self._shared and position and (not earlier or self._ranked_as(earlier[-1]) == merit):
+            rank = 1 + sum(self._cuts([merit])[0])
         merits = list(map(self._ranked_as, keys))
         ranks = {merits[0]: rank}
         ranked = [ranks.setdefault(merit, place) for place, merit in enumerate(merits, position + 1)]
@@ -269,6 +289,15 @@ class ShardedScope:
     def _keys(self, ranges: dict[int, list[tuple[int, int]]]) -> list[bytes]:
         length = len(self._prefix)
         return [key[length:] for key in self._pinned.keys(ranges)]
+
+    def _keys_from(self, position: int, count: int) -> list[bytes]:
+        lows, highs = self._close_to(position)
+        ranges = {
+            shard: [(start + lows[shard], start + min(highs[shard] + count, self._sizes[shard]))]
+            for shard, start in enumerate(self._starts)
+            if lows[shard] < self._sizes[shard]
+        }
+        return sorted(self._keys(ranges))[position - sum(lows) :][:count]
 
     def _close_to(self, position: int) -> tuple[list[int], list[int]]:
         """Search for the cut at `position`. Returns close lower and upper bounds on each of its counts."""

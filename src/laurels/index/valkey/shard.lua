@@ -23,3 +23,12 @@ local function locate(place)
     local start = group:find(place:sub(5, 7), 1, true)
     return field, group, start or #group + 1, start and group:find(place:sub(5, 5), start + 1, true) or #group + 1
 end
+
+-- For each argument from this one on, how many keys sort before it.
+local function counts_from(first)
+    local counts = {}
+    for place = first, #ARGV do
+        counts[place - first + 1] = redis.call('ZLEXCOUNT', order, '-', '(' .. ARGV[place])
+    end
+    return counts
+end

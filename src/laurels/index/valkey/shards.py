@@ -77,6 +77,13 @@ class Write(NamedTuple):
     forgets: bool = False  # clear the undo log, since it holds an erased player's id
 
 
+class Counting(NamedTuple):
+    """A question that shares a write's round trip: how many keys were before each bound, until that write."""
+
+    bounds: list[bytes]
+    counts: dict[int, list[int]]  # by shard, of those that took the write
+
+
 class Shards:
     def __init__(self, nodes: Nodes, name: bytes, tags: list[int], layout: Layout) -> None:
         self.head = layout.head
@@ -111,9 +118,16 @@ class Shards:
         """Takes the arguments of read.lua for each shard that is to be asked."""
         return self._run(_READ, questions)
 
-    def write(self, writes: list[Write], now: int) -> list[bytes]:
+    def write(self, writes: list[Write], now: int, counting: Counting | None = None) -> list[bytes]:
         """Returns the stamps that the shards are left with. Each shard's write is atomic."""
-        return self._run(_WRITE, {write.shard: _arguments(self, write, now) for write in writes})
+        bounds, counts = counting or Counting([], {})
+        replies = self._run(
+            _WRITE, {write.shard: (*_arguments(self, write, now), *bounds) for write in writes}
+        )
+        counts.update(
+            (write.shard, reply[1]) for write, reply in zip(writes, replies, strict=True) if reply[1:]
+        )
+        return [reply[0] for reply in replies]
 
     def remove(self) -> None:
         self._nodes.run(

@@ -1,13 +1,15 @@
 -- ARGV: the expected stamp, the next stamp, the board and period (if given, the shard is emptied first), the time,
 -- the undo log's new step (if any), four counts, then that many arguments for ZREM, ZADD, the records and the totals.
--- Returns the shard's resulting stamp. Idempotent: a second run finds the stamp changed, and does nothing.
+-- Any further arguments are bounds. Returns the shard's resulting stamp and, if it wrote, their counts from before.
+-- Idempotent: a second run finds the stamp changed, and does nothing.
 local expected, following, about, now, step = unpack(ARGV, 1, 5)
 local UNDO_STEPS, UNDO_MILLISECONDS = 64, 10000
 -- `unpack` fails at 8,000 values. The number is even, so that pairs stay together.
 local AT_ONCE = 2000
 if stamp ~= expected then
-    return stamp
+    return {stamp}
 end
+local counts = counts_from(10 + ARGV[6] + ARGV[7] + ARGV[8] + ARGV[9])
 
 -- A script that fails is not rolled back, so the shard is without a stamp until the last line.
 redis.call('HDEL', head, 'stamp')
@@ -50,4 +52,4 @@ else
     redis.call('PEXPIRE', undo, UNDO_MILLISECONDS)
 end
 redis.call('HSET', head, 'stamp', following, 'sizes', sizes())
-return following
+return {following, counts}

@@ -45,21 +45,21 @@ def page_routes() -> list[Route]:
 
 def _page(folder: str) -> Handler:
     page = (files(__name__) / folder / "index.html").read_bytes()
-    return lambda call: call.reply(page)
+    return lambda call: call.respond(page)
 
 
 async def _drop_slash(call: Call) -> None:
     """The address is relative, so that it holds behind a proxy that adds a prefix."""
-    page, query = quote(call.fields["board"], safe="").encode(), call.scope["query_string"]
+    page, query = quote(call.fields["board"], safe="").encode(), call.query
     location = b"../%b%b" % (page, query and b"?" + query)
-    await call.reply(b"", call.route.start(308, None, [(b"location", location)]))
+    call.reply(b"", call.route.head(308, None, [(b"location", location)]))
 
 
 async def _send_asset(call: Call) -> None:
     folder, file = call.fields["folder"], call.fields["file"]
     if (content := _assets().get((folder, file))) is None:
         raise Error("not_found", "The pages have no such file. Load the page again.")
-    await call.reply(content, call.route.start(200, _ASSET_TYPES[PurePath(file).suffix]))
+    call.reply(content, call.route.head(200, _ASSET_TYPES[PurePath(file).suffix]))
 
 
 @cache

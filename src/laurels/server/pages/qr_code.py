@@ -11,15 +11,15 @@ from laurels.server.calls import Call
 _URL_BYTES = 400
 
 
-async def send_qr_code(call: Call) -> None:
+def send_qr_code(call: Call) -> None:
     """The page sends its own address as `url`, since a server behind a proxy does not know it."""
-    url = parse_qs(call.scope["query_string"].decode("latin-1")).get("url", [""])[0]
+    url = parse_qs(call.query.decode("latin-1")).get("url", [""])[0]
     is_page = unquote(url.partition("?")[0]).endswith(f"/b/{call.fields['board']}")
     if not (is_page and url.startswith(("http://", "https://")) and url.isascii() and len(url) <= _URL_BYTES):
         raise Error(
             "invalid", f"`url` must be the address of this board's page, in up to {_URL_BYTES} bytes."
         )
-    await call.reply(_drawn(url))
+    call.respond(_drawn(url))
 
 
 @lru_cache(64)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from laurels.api.errors import Error
 from laurels.index.interface import MustWait
@@ -36,7 +36,7 @@ class Compaction(Struct, dict=True):
     whole_since: int = 0
     """A ranking can catch up from the log only if it has reached this position. Otherwise it is rebuilt."""
     reports: int = 0
-    unswept: list[tuple[int, int]] = []
+    garbage_spans: list[tuple[int, int]] = field(default_factory=list, name="unswept")
     """Log ranges (after, through) whose entries may now be garbage collected."""
     last_gone: int = EARLIEST
 
@@ -65,6 +65,10 @@ class Compaction(Struct, dict=True):
     def dropped(self, period: Period) -> int:
         carried = self.by_period.get(period.live) if self.carried else None
         return carried.dropped if carried else 0
+
+    def dropped_from(self, period: Period, groups: Numbers) -> list[int]:
+        """For these groups of a league, in a period that has dropped any."""
+        return [self.by_period[period.live].dropped_by_group.get(group, 0) for group in groups.tolist()]
 
 
 def chunk_numbers(carried: Carried, players: Numbers | None = None) -> list[int]:

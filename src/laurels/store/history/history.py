@@ -68,11 +68,11 @@ class History:
         self._key = key
         self._summaries = Summaries()
 
-    def hashes(self, board: int, texts: list[str]) -> Numbers:
-        return hash_lines((self._key[0], self._key[1] ^ board), as_lines(texts))
+    def hashes(self, board: int, texts: list[str], mask: int = -1) -> Numbers:
+        return hash_lines((self._key[0], self._key[1] ^ board), as_lines(texts), mask)
 
     def id_hashes(self, board: int, ids: list[str]) -> Numbers:
-        return self.hashes(board, ids) & 0xFFFFFFFF
+        return self.hashes(board, ids, 0xFFFFFFFF)
 
     def read(self, board: Board, entries: list[LogEntry], texts: Texts | None = None) -> Records:
         if self._reweighs(board, entries[0].position):

@@ -37,11 +37,6 @@ class Groups(NamedTuple):
         totals: Numbers = np.count_nonzero(self.rows["rank"].reshape(self.players.shape), axis=1)
         return totals
 
-    @property
-    def seated(self) -> Numbers:
-        seated: Numbers = np.count_nonzero(self.players != NONE, axis=1)
-        return seated
-
     def moves(self, board: Board) -> Bytes:
         """What each seat's move would be, if the period ended with these standings."""
         rows = self.rows

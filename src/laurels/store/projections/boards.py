@@ -100,6 +100,7 @@ def publish(state: "State", event: events.Published, position: int) -> None:
         state.catalog.staged.discard(board.number)
         if replaced := state.named.get(board.name):
             board.roster.take_members_of(replaced.roster)
+            state.catalog.replaced_by[replaced.number] = board.number
             _remove(state, replaced.number)
         _inherit_revisions(state.catalog, board)
         state.put_board(board)

@@ -75,7 +75,11 @@ def erase(state: "State", event: events.Erased, position: int) -> None:
             for period, ranking in board.rankings.items():
                 ranking.set_tie_places(board.tie_places(period))
         state.holds_erased, state.catalog.last_erasure = True, position
-        for board in state.catalog.boards.values():
+        listing = [board for board in state.catalog.boards.values() if board.held or board.roster.members]
+        state.versions.note_unnamed(
+            [each.number for each in listing] + [each.board for each in event.tie_places]
+        )
+        for board in listing:
             board.roster.end_membership(event.player, event.time)
             for address in [address for address, player in board.held.items() if player == event.player]:
                 del board.held[address]

@@ -11,9 +11,9 @@ from laurels.ledger import events
 from laurels.ledger.interface import LogEntry
 from laurels.rules.amendments import amendment
 from laurels.rules.records import EARLIEST, HELD, ROW_BITS, Records
-from laurels.rules.slices import in_steps
 from laurels.rules.times import MINUTE
 from laurels.store.history.carried_rows import Outdated
+from laurels.store.rankings.effects import Watches
 from laurels.store.rankings.replay import Replay
 from laurels.store.state.board import Board, Correction
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from laurels.store.state.state import State
 
 
-def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
+def apply_reports(state: "State", by_board: dict[int, list[LogEntry]], watches: Watches) -> None:
     if not by_board:
         return
     for number, entries in by_board.items():
@@ -29,7 +29,7 @@ def apply_reports(state: "State", by_board: dict[int, list[LogEntry]]) -> None:
         if len(reports := state.history.read(board, entries)):
             state.receipts.add(number, reports["player"], reports["id_hash"], reports["address"])
             state.recent_reports.add(board, reports, entries[-1].position)
-            if watch := board.watches.get(entries[0].position - 1):
+            if watch := watches.get(entries[0].position - 1):
                 loaded = {period: each for period in watch.periods if (each := board.rankings.get(period))}
                 watch.effects |= watch.trace(state.players, loaded, reports, partial(_count, state, board))
             else:
@@ -53,6 +53,10 @@ def review(state: "State", event: events.Reviewed, position: int) -> None:
     except Outdated:
         report = None
     with state.lock:
+        if not event.void:
+            board.voided_approvals.discard(event.address)
+        elif board.verdicts.get(event.address) is False:
+            board.voided_approvals.add(event.address)
         board.verdicts[event.address] = event.void
         board.corrections.append(Correction(position, event.player, event.day))
         board.held.pop(event.address, None)
@@ -67,23 +71,19 @@ def review(state: "State", event: events.Reviewed, position: int) -> None:
 
 
 def _count(state: "State", board: Board, reports: Records) -> None:
-    for some in in_steps(reports, tuning.STEP):
-        _count_step(state, board, some)
-
-
-def _count_step(state: "State", board: Board, reports: Records) -> None:
-    replays = []
-    with state.lock:
-        first_day, last_day = board.day_index.add(reports)
-        state.catalog.stamp = max(state.catalog.stamp, board.day_index.received)
-        if np.count_nonzero(reports["flags"]):
-            held = reports[reports["flags"] & HELD != 0]
-            board.held.update(zip(held["address"].tolist(), held["player"].tolist(), strict=True))
-        for period, ranking in board.rankings.items():
-            if period.first_day <= last_day and first_day <= period.last_day:
-                replays.append(replay := Replay(state.history, board, period, ranking))
-                replay.add(reports)
-    finish_replays(state, replays, reports["address"].item(-1))
+    for start in range(0, len(reports), tuning.STEP):
+        some, replays = reports[start : start + tuning.STEP], []
+        with state.lock:
+            added = board.day_index.add(some)
+            state.catalog.stamp = max(state.catalog.stamp, board.day_index.received)
+            if added.flags & HELD:
+                held = some[some["flags"] & HELD != 0]
+                board.held.update(zip(held["address"].tolist(), held["player"].tolist(), strict=True))
+            for period, ranking in board.rankings.items():
+                if period.first_day <= added.last_day and added.first_day <= period.last_day:
+                    replays.append(replay := Replay(state.history, board, period, ranking))
+                    replay.add(some)
+        finish_replays(state, replays, added.last_address)
 
 
 def finish_replays(state: "State", replays: list[Replay], last_address: int) -> None:

@@ -34,5 +34,6 @@ def end_collection(state: "State", event: events.Swept, position: int) -> None:
     with state.lock:
         state.catalog.swept = max(state.catalog.swept, event.through)
         for board in state.catalog.boards.values():
-            if board.compaction.position <= event.through:
-                board.compaction.unswept = []
+            if board.compaction.garbage_spans and board.compaction.position <= event.through:
+                board.compaction.garbage_spans = []
+                state.versions.note_unnamed([board.number])

@@ -12,7 +12,7 @@ from laurels.index import tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.carried_rows import as_reports
 from laurels.rules.periods import Period
-from laurels.rules.records import Records, joined
+from laurels.rules.records import Flags, Records, joined
 from laurels.rules.slices import in_steps
 from laurels.store.rankings import saved_files
 from laurels.store.rankings.replay import Replay, fold_now, last_address_at
@@ -28,13 +28,15 @@ class Slice(NamedTuple):
 
     number: int
     slices: int
+    left_out: Flags | None = None  # by player; its last flag stands for all later players
 
     def holds(self, players: Any) -> Any:
         """Takes one player's number, or an array of them."""
-        return players // tuning.STEP % self.slices == self.number
+        holds = players // tuning.STEP % self.slices == self.number
+        return holds if self.left_out is None else holds & ~self.left_out.take(players, mode="clip")
 
     def of(self, rows: Records) -> Records:
-        if self.slices > 1:
+        if self.slices > 1 or self.left_out is not None:
             rows = rows.take(np.flatnonzero(self.holds(rows["player"])))
         return rows
 
@@ -48,8 +50,9 @@ class Build:
     def __init__(self, state: State, board: Board, period: Period, players: Slice = EVERYONE) -> None:
         self._state, self._board, self._period = state, board, period
         self._players, self._is_checked, self._began = players, False, state.mark.position
+        self._is_whole = players.slices == 1 and players.left_out is None
         self.ranking = Ranking(state.players, board.fold_for(period), board.rules.segments)
-        self.position = saved_files.restore(state, board, period, self.ranking) if players == EVERYONE else 0
+        self.position = saved_files.restore(state, board, period, self.ranking) if self._is_whole else 0
         for chunk in () if self.position else state.history.carried(board, period):
             if len(reports := as_reports(players.of(chunk.rows))):  # A chunk may hold only metrics.
                 Replay(state.history, board, period, self.ranking).add(reports)
@@ -59,7 +62,7 @@ class Build:
         state, board, period = self._state, self._board, self._period
         with state.lock:
             watches = [each for each in board.watches.values() if period in each.periods]
-        for watch in watches if self._players == EVERYONE else ():  # A slice does not know anyone's rank.
+        for watch in watches if self._is_whole else ():  # A slice does not know anyone's rank.
             if self.position <= watch.after < watch.through <= through and period not in watch.effects:
                 self._advance(watch.after)
                 if len(reports := joined(list(state.history.scan(board, watch.after, watch.through)))):

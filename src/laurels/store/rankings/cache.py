@@ -18,7 +18,7 @@ from laurels.rules.records import Records
 from laurels.rules.times import DAY, HOUR
 from laurels.store.history.carried_rows import Outdated
 from laurels.store.rankings import rank_files, saved_files
-from laurels.store.rankings.build import Build
+from laurels.store.rankings.build import EVERYONE, Build, Slice
 from laurels.store.rankings.effects import Watch
 from laurels.store.replica import Replica
 from laurels.store.state.board import Board
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from laurels.store.rankings.recount import Recount
     from laurels.store.upkeep.verification import Audit
 
+_EVICTED_AT_ONCE = 128
 _uses = itertools.count(1)
 
 
@@ -53,7 +54,7 @@ class Copy(NamedTuple):
 
 
 class Rankings:
-    """Keeps current periods in memory. Other periods are in a bounded LRU cache."""
+    """Keeps the current periods of busy boards in memory. Other rankings are in bounded LRU caches."""
 
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
@@ -87,9 +88,10 @@ class Rankings:
         state.lock.release()
 
     def watch(self, state: State, watch: Watch) -> None:
-        """Called between a commit and applying it."""
-        with state.lock:
-            watch.board.watches[watch.after] = watch
+        """Called between a commit and applying it, which finds the effects on the rankings in memory."""
+        if not watch.board.rankings.keys() >= watch.periods:
+            with state.lock:
+                watch.board.watches[watch.after] = watch
 
     def trace(self, state: State, watch: Watch, period: Period, quick: bool) -> None:
         """See `Reader.trace`. Nothing is needed in memory, where loading a ranking finds the effects."""
@@ -113,6 +115,10 @@ class Rankings:
 
     def prefill(self, recount: "Recount", periods: list[Period]) -> None:
         """Called with those periods, just before the new rules are committed."""
+
+    def slices(self, board: Board, period: Period) -> list[Slice]:
+        """The parts in which a long job should build the period, one at a time."""
+        return [EVERYONE]
 
     def audit(self, audit: "Audit", board: Board, period: Period) -> None:
         audit.compare_trees(board, period)
@@ -161,6 +167,9 @@ class Rankings:
 
         In-memory rankings are already up to date, so it does nothing.
         """
+
+    def check_reachable(self) -> None:
+        """Raises `unavailable` if rankings cannot be read. Those in memory always can."""
 
     def rebuilt(self) -> None:
         """Called after a rebuild. The new state already has its in-memory rankings, so it does nothing."""
@@ -244,16 +253,24 @@ class Rankings:
         self._trim()
 
     def _trim(self) -> None:
-        """Evicts the least recently read rankings, except those of current periods."""
+        """Evicts the least recently read rankings, except those of busy boards' current periods."""
         replica, self._loads = self._replica, 0
         state, now = replica.state, replica.now()
         if files_are_due := self._hour != now // HOUR:
             self._hour, self._first_uses = now // HOUR, (self._first_uses[1], next(_uses))
-        for board, period, ranking in list(self._surplus(now)):
+        surplus = list(self._surplus(now))
+        while surplus:  # Freeing them all at once would stall the other threads.
+            some, evicted = surplus[-_EVICTED_AT_ONCE:], []
+            del surplus[-_EVICTED_AT_ONCE:]
             with replica.write_lock, state.lock:
-                mark, is_current = state.mark, state.catalog.boards.get(board.number) is board
-                is_ours = board.rankings.pop(period, None) is ranking
-            if is_ours and is_current and replica.is_healthy and state.folder == state.saved_in:
+                mark = state.mark
+                for board, period, ranking in some:
+                    is_ours = board.rankings.pop(period, None) is ranking
+                    if is_ours and state.catalog.boards.get(board.number) is board:
+                        evicted.append((board, period, ranking))
+            for board, period, ranking in (
+                evicted if replica.is_healthy and state.folder == state.saved_in else ()
+            ):
                 saved_files.save(state, board, period, ranking, mark)
                 files_are_due |= not ranking.for_strangers and board.is_busy
         if files_are_due:
@@ -266,10 +283,13 @@ class Rankings:
         others.
         """
         counts, sizes, open_by_board = Counter[bool](), Counter[bool](), Counter[int]()
+        small = itertools.count()
         for board, period, ranking in sorted(self.loaded(), key=lambda each: -each[2].last_used):
             if ranking.for_strangers and is_near(period, now):
                 ranking.for_strangers = False
             if in_use(board, period, now):
+                if not board.is_busy and next(small) >= tuning.SMALL_RANKINGS:
+                    yield board, period, ranking
                 continue
             kind = ranking.for_strangers
             size, slows_writes = sizes[kind] + ranking.nbytes, kind and _is_open(board, period, now)

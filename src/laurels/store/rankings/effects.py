@@ -7,18 +7,18 @@ and bo overtakes her earlier in the same round, her own report finds her 4th.
 
 import threading
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
+from laurels.index.interface import rows_of
 from laurels.index.memory.ranking import Ranking
 from laurels.index.memory.scope import WIDE_ROW, Row
 from laurels.index.players import Players
 from laurels.rules.periods import Period
-from laurels.rules.records import FINER_WORDS, NONE, Records
+from laurels.rules.records import FINER_WORDS, NONE, Records, unpacker
 from laurels.rules.values import Fold
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _PLAYER, _RANK, _SCORE, _TIEBREAK, _AT, _PARTS, _OUTCOME, _FINER = map(
     (WIDE_ROW.names or ()).index, ("player", "rank", "score", "tiebreak", "at", "parts", "outcome", "finer0")
 )
+_players_and_days = unpacker("player", "day")
 _NO_FINER = (0,) * FINER_WORDS
 
 Key = tuple[Any, ...]
@@ -37,12 +38,11 @@ class Effect(Struct, gc=False):
     rank: int  # just before the report; zero if the player had none
     score: int  # likewise
     improved: bool
-    passed: list[int]  # friends, best first
+    passed: Sequence[int]  # friends, best first
     key: Key  # what `rank` counts the players ahead of
 
 
-@dataclass(eq=False, slots=True, weakref_slot=True)
-class Watch:
+class Watch(Struct, eq=False, weakref=True):
     """Asks for the effects of a board's first `count` reports in a commit. A row counts from the first.
 
     A ranking in memory fills in `effects` as it folds the commit. Any other does so when it is next read,
@@ -53,10 +53,10 @@ class Watch:
     after: int  # the reports are in the log entries after this position,
     through: int  # and up to this one
     count: int = 0
-    periods: set[Period] = field(default_factory=set)
-    friends: dict[int, list[int]] = field(default_factory=dict)  # by row, for those who want `passed`
-    effects: dict[Period, dict[int, Effect]] = field(default_factory=dict)  # by row
-    pins: dict[Period, Any] = field(default_factory=dict)  # a sharded index's snapshots from before it
+    periods: set[Period] = set()
+    friends: dict[int, list[int]] = {}  # by row, for those who want `passed`
+    effects: dict[Period, dict[int, Effect]] = {}  # by row
+    pins: dict[Period, Any] = {}  # a sharded index's snapshots from before it
     turn: threading.Lock = field(default_factory=threading.Lock)
 
     def trace(
@@ -67,67 +67,84 @@ class Watch:
         fold: Callable[[Records], None],
     ) -> dict[Period, dict[int, Effect]]:
         """Passes all `reports` to `fold`, which must add them to the rankings. Returns the effects."""
-        effects: dict[Period, dict[int, Effect]] = {period: {} for period in rankings}
+        effects: dict[Period, dict[int, Effect]] = {}
         shared, start = self.board.rules.ties != "first", 0
-        owners, days = reports["player"][: self.count].tolist(), reports["day"][: self.count].tolist()
-        for stop in self._round_ends(owners) if rankings else ():
+        watched = list(_players_and_days(reports[: self.count]))
+        for stop in self._round_ends(watched) if rankings else ():
             friends, befores = self.friends.get(start, []), []
             for period, ranking in rankings.items():
-                rows = [row for row in range(start, stop) if period.first_day <= days[row] <= period.last_day]
+                rows, listed, first_day, last_day = [], [], period.first_day, period.last_day
+                for row in range(start, stop):
+                    player, day = watched[row]
+                    if first_day <= day <= last_day:
+                        rows.append(row)
+                        listed.append(player)
+                found = effects.setdefault(period, {})
                 if rows:
-                    listed = [owners[row] for row in rows] + friends
-                    befores.append((period, rows, listed, _rows_of(players, ranking, shared, listed)))
+                    listed += friends
+                    befores.append((ranking, found, rows, listed, _rows_of(players, ranking, shared, listed)))
             fold(reports[start:stop])
-            for period, rows, listed, olds in befores:
-                ranking = rankings[period]
+            for ranking, found, rows, listed, olds in befores:
                 news = _rows_of(players, ranking, shared, listed)
-                found = _effects(players, ranking.fold, shared, olds[: len(rows)], news[: len(rows)])
-                effects[period].update(zip(rows, found, strict=True))
+                _add_effects(found, rows, players, ranking.fold, shared, olds, news)
                 if friends:
-                    effects[period][start].passed.extend(_passed(players, olds, news))
+                    found[start].passed = _passed(players, olds, news)
             start = stop
         if start < len(reports):
             fold(reports[start:])
         return effects
 
-    def _round_ends(self, owners: list[int]) -> Iterator[int]:
+    def _round_ends(self, watched: list[tuple[int, ...]]) -> list[int]:
         """A report has a round to itself if it wants `passed`, or if ranks are dense."""
-        is_dense, seen = self.board.rules.ties == "dense", set[int]()
-        for row, player in enumerate(owners):
-            if row and (player in seen or is_dense or row in self.friends or row - 1 in self.friends):
-                yield row
+        is_dense, friends, ends = self.board.rules.ties == "dense", self.friends, []
+        seen: set[int] = set()
+        for row, (player, _) in enumerate(watched):
+            if row and (player in seen or is_dense or (friends and (row in friends or row - 1 in friends))):
+                ends.append(row)
                 seen.clear()
             seen.add(player)
-        yield len(owners)
+        return [*ends, len(watched)]
+
+
+Watches = Mapping[int, Watch]
+"""By `after`."""
+NO_WATCHES: Watches = {}
 
 
 def _rows_of(players: Players, ranking: Ranking, shared: bool, listed: list[int]) -> list[Row]:
     with players.lock:
         if ranking.changes_behind:
             ranking.follow_players()
-        scope = ranking.scope(shared)
-        return [scope.row(listed[0])] if len(listed) == 1 else scope.rows(np.array(listed)).tolist()
+        return rows_of(ranking.scope(shared), listed)
 
 
-def _effects(players: Players, fold: Fold, shared: bool, olds: list[Row], news: list[Row]) -> list[Effect]:
+def _add_effects(
+    effects: dict[int, Effect],
+    rows: list[int],
+    players: Players,
+    fold: Fold,
+    shared: bool,
+    olds: list[Row],
+    news: list[Row],
+) -> None:
     """Of one round's reports, in order."""
     left: list[Key] = []
     arrived: list[Key] = []
-    effects = []
-    for old, new in zip(olds, news, strict=True):
-        old_key, new_key = _merit(fold, old), _merit(fold, new)
-        has_score = new[_PLAYER] != NONE and not any(new[_OUTCOME:_FINER])
+    for index, row in enumerate(rows):
+        old, new = olds[index], news[index]
+        old_key, new_key, rank = _merit(fold, old), _merit(fold, new), old[_RANK]
+        has_score = new[_PLAYER] != NONE and not (len(new) > _OUTCOME and new[_OUTCOME])
         improved = has_score and (old[_PLAYER] == NONE or new_key < old_key)
         if not shared:
-            id = _Id(players, max(old[_PLAYER], new[_PLAYER]))
+            id = _Id(players, new[_PLAYER] if old[_PLAYER] == NONE else old[_PLAYER])
             old_key, new_key = (*old_key, old[_AT], id), (*new_key, new[_AT], id)
-        rank = old[_RANK] and old[_RANK] + bisect_left(arrived, old_key) - bisect_left(left, old_key)
-        effects.append(Effect(rank, old[_SCORE], improved, [], old_key))
-        if old[_RANK]:
-            insort(left, old_key)
-        if new[_RANK]:
-            insort(arrived, new_key)
-    return effects
+        earlier_moves = bisect_left(arrived, old_key) - bisect_left(left, old_key) if rank else 0
+        effects[row] = Effect(rank + earlier_moves, old[_SCORE], improved, (), old_key)
+        if old_key != new_key or not (rank and new[_RANK]):
+            if rank:
+                insort(left, old_key)
+            if new[_RANK]:
+                insort(arrived, new_key)
 
 
 class _Id(Struct, gc=False, eq=False):

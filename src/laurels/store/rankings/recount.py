@@ -21,6 +21,7 @@ from laurels.rules.periods import Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import HOUR
 from laurels.store.finished_periods import name_ranges
+from laurels.store.history.carried_rows import Outdated
 from laurels.store.history.sums import SAFE_SIZE, add_all, carried_sums
 from laurels.store.leagues.moving import log_due_moves
 from laurels.store.rankings.build import Build
@@ -135,6 +136,8 @@ def change_rules(
             )
             if not staged and (ranges := _revised_ranges(board, recount.board, cutoff, rewrites_tiers)):
                 transaction.note_rewritten(board, recount.board, ranges)
+    except Outdated:  # It was deleted or compacted meanwhile.
+        return False
     finally:
         if state.recounts.get(board.number) is recount:
             state.recounts.pop(board.number, None)

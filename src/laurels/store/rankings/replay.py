@@ -37,7 +37,8 @@ class Replay:
             return
         # Days this old can get no more reports in any time zone, so their subtotals may be merged.
         settled_day = (reports["received"].item(0) - self._board.grace) // DAY - 2
-        self._stale.update(self._ranking.add(reports, settled_day).tolist())
+        if len(stale := self._ranking.add(reports, settled_day)):
+            self._stale.update(stale.tolist())
 
     def finish(self, last_address: int, lock: AbstractContextManager[Any] = _NO_LOCK) -> None:
         """Recomputes stale players, ignoring reports after `last_address`. `lock` is not held during I/O."""

@@ -39,7 +39,7 @@ from laurels.store.leagues.moving import before_revision, log_due_moves
 from laurels.store.replica import Replica
 from laurels.store.retention import external_sort
 from laurels.store.retention.erasure import erase_from_chunks, names_to_keep
-from laurels.store.retention.history_limit import best_of
+from laurels.store.retention.history_limit import NOBODY, best_of, dropped_by_group
 from laurels.store.state.board import Board
 from laurels.store.state.day_index import Day
 from laurels.store.state.state import State
@@ -178,7 +178,8 @@ class _Compactor:
         """Yields the period's numbered chunks, and records them in `_carried`."""
         rules, fold = self._board.rules, fold_for(self._board.rules, period)
         is_frozen, names = period.last_day < self._plan.horizon, dict[int, str]()
-        best, dropped = best_of(self._state, self._board, period) if is_frozen else (None, 0)
+        slices = self._replica.rankings.slices(self._board, period) if is_frozen else []
+        best, dropped = best_of(self._state, self._board, period, slices) if is_frozen else (None, NOBODY)
         days = period if is_frozen else days_before(self._plan.cut, period)
         pieces = self._uncounted_rows() if period == UNCOUNTED else self._rows(period, days, names)
         if best is not None:
@@ -197,8 +198,10 @@ class _Compactor:
         elif period not in reducers and rules.sum_over == "day" and not (rules.best_parts or rules.teams):
             pieces = map(partial(by_player, rules, fold), pieces)
         self._carried.append(
-            carried := events.Carried(period, self._next_chunk, [], 0, False, dropped, is_frozen)
+            carried := events.Carried(period, self._next_chunk, [], 0, False, len(dropped), is_frozen)
         )
+        if best is not None and len(dropped) and self._board.league_terms:
+            carried.dropped_by_group = dropped_by_group(self._replica, self._board, period, best, dropped)
         for rows in external_sort.regrouped(pieces, tuning.STEP):
             chunk = Chunk(self._board.number, rows, names_to_keep(self._state, rows, names))
             carried.first_players.append(rows["player"].item(0))

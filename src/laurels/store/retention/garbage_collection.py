@@ -81,7 +81,7 @@ class GarbageCollection:
 
         In other entries, readers skip compacted reports.
         """
-        pages = (self._replica.ledger.entries(*span, board.number) for span in board.compaction.unswept)
+        pages = (self._replica.ledger.entries(*span, board.number) for span in board.compaction.garbage_spans)
         dead, size = [], 0
         for entries in chain.from_iterable(pages):
             self._check()

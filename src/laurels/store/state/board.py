@@ -78,6 +78,8 @@ class Board(Struct, dict=True):
     """The player of each report that waits for review, by address, oldest first."""
     verdicts: dict[int, bool] = {}
     """Review decisions by report address: True for a void, False for an approval."""
+    voided_approvals: set[int] = set()
+    """The addresses of void reports that had been approved. Undoing such a void does not hold one again."""
     corrections: list[Correction] = []
     compaction: Compaction = msgspec.field(default_factory=Compaction)
     compacting: UnderWay | None = None
@@ -103,7 +105,7 @@ class Board(Struct, dict=True):
 
     @cached_property
     def watches(self) -> WeakValueDictionary[int, Watch]:
-        """Those of the commits whose replies are still to be read, by `after`. Add under the index lock."""
+        """Those that wait for a ranking that is not in memory, by `after`. Add under the index lock."""
         return WeakValueDictionary()
 
     @cached_property
@@ -271,7 +273,7 @@ class Board(Struct, dict=True):
         """Returns the board after a Compacted event. Periods that are not frozen keep their rankings."""
         old, forgotten = self.compaction, set(event.forgotten)
         carried = old.by_period | {each.period: each for each in event.carried}
-        unswept = old.unswept + self.day_index.spans(days_before(event.cut), 0, position)
+        garbage_spans = old.garbage_spans + self.day_index.spans(days_before(event.cut), 0, position)
         days = {number: day for number, day in self.day_index.days.items() if not NO_DAY < number < event.cut}
         reports = event.reports + sum(day.reports for day in days.values())
         board = msgspec.structs.replace(
@@ -279,6 +281,7 @@ class Board(Struct, dict=True):
             day_index=DayIndex(reports, event.size, event.cutoff, event.received, days),
             held={address: player for address, player in self.held.items() if address not in forgotten},
             verdicts={address: void for address, void in self.verdicts.items() if address not in forgotten},
+            voided_approvals=self.voided_approvals - forgotten,
             corrections=[each for each in self.corrections if each.position > event.whole_since],
             compaction=Compaction(
                 position,
@@ -287,7 +290,7 @@ class Board(Struct, dict=True):
                 [*carried.values()],
                 event.whole_since,
                 event.reports,
-                unswept,
+                garbage_spans,
                 max(old.last_gone, event.last_gone),
             ),
             compacting=None,

@@ -28,5 +28,6 @@ class Catalog(Struct):
     swept: int = 0  # the position through which garbage has been collected
     staged: set[int] = set()  # boards that an import is filling, and has not published
     dropped: set[int] = set()  # boards whose reports have yet to be purged
+    replaced_by: dict[int, int] = {}  # the board that an import put in each one's place
     joins: list[tuple[int, int]] = []  # (first player, position) of some Joined events
     minutes: list[tuple[int, int]] = []  # (stamp, position) each minute for the last hour of reports

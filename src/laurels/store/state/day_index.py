@@ -20,9 +20,18 @@ class Day(Struct, array_like=True):
     first_received: int = EARLIEST
 
 
+class Added(Struct, gc=False):
+    """What some reports have between them."""
+
+    first_day: int
+    last_day: int
+    last_address: int
+    flags: int
+
+
 @entry
-def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int]:
-    size, first = 0.0, reports[0]
+def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int, int, int, int]:
+    size, flags, first = 0.0, 0, reports[0]
     first_day = last_day = first["day"]
     first_at = last_at = first["at"]
     cutoff, received = first["cutoff"], first["received"]
@@ -32,7 +41,9 @@ def _summarize(reports: Records) -> tuple[float, int, int, int, int, int, int]:
         first_day, last_day = min(first_day, report["day"]), max(last_day, report["day"])
         first_at, last_at = min(first_at, report["at"]), max(last_at, report["at"])
         cutoff, received = max(cutoff, report["cutoff"]), max(received, report["received"])
-    return size, first_day, last_day, first_at, last_at, cutoff, received
+        flags |= report["flags"]
+    begins, ends = first["address"], reports[-1]["address"]
+    return size, flags, first_day, last_day, first_at, last_at, cutoff, received, begins, ends
 
 
 class DayIndex(Struct):
@@ -43,28 +54,30 @@ class DayIndex(Struct):
     received: int = -(2**63)
     days: dict[int, Day] = {}
 
-    def add(self, reports: Records) -> tuple[int, int]:
-        """Adds the next reports in log order. Returns their earliest and latest days."""
-        size, first_day, last_day, first_at, last_at, cutoff, received = _summarize(reports)
+    def add(self, reports: Records) -> Added:
+        """Adds the next reports in log order."""
+        size, flags, first_day, last_day, first_at, last_at, cutoff, received, begins, ends = _summarize(
+            reports
+        )
+        added = Added(first_day, last_day, ends, flags)
         self.size += size
         self.cutoff, self.received = max(self.cutoff, cutoff), max(self.received, received)
-        addresses = reports["address"]
         if first_day == last_day:
-            groups = [(first_day, len(reports), first_at, last_at, addresses.item(0), addresses.item(-1))]
+            groups = [(first_day, len(reports), first_at, last_at, begins, ends)]
         else:
             by_day = reports["day"].argsort(kind="stable")
             days, starts, counts = np.unique(reports["day"][by_day], return_index=True, return_counts=True)
-            ends = [
+            bounds = [
                 reduce.reduceat(column[by_day], starts)
-                for column in (reports["at"], addresses)
+                for column in (reports["at"], reports["address"])
                 for reduce in (np.minimum, np.maximum)
             ]
-            groups = np.column_stack([days, counts, *ends]).tolist()
+            groups = np.column_stack([days, counts, *bounds]).tolist()
         for number, count, earliest, latest, first_address, last_address in groups:
             first, last = first_address >> ROW_BITS, last_address >> ROW_BITS
             day = self.days.get(number)
             if day is None:
-                first_received = reports["received"].item(addresses.searchsorted(first_address))
+                first_received = reports["received"].item(reports["address"].searchsorted(first_address))
                 day = self.days[number] = Day(0, earliest, latest, [], 0, first_received)
             if day.spans and self.reports - day.count_at_end < _BRIDGED_REPORTS:
                 first = day.spans.pop()[0]
@@ -73,7 +86,7 @@ class DayIndex(Struct):
             day.first_at, day.last_at = min(day.first_at, earliest), max(day.last_at, latest)
             day.count_at_end = self.reports + len(reports)
         self.reports += len(reports)
-        return first_day, last_day
+        return added
 
     def days_in(self, period: Period) -> list[Day]:
         if period.last_day - period.first_day < len(self.days):

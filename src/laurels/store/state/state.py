@@ -31,8 +31,10 @@ from laurels.store.leagues.ladder import Ladder, LeagueEvent, restored_ladders
 from laurels.store.projections import APPLIERS
 from laurels.store.projections.players import PROFILE_EVENTS, add_profile_receipts
 from laurels.store.projections.reports import apply_reports
+from laurels.store.rankings.effects import NO_WATCHES, Watches
 from laurels.store.state.board import Board
 from laurels.store.state.catalog import Catalog
+from laurels.store.state.saved_boards import EncodedBoards, restored_boards
 from laurels.store.state.versions import Versions
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ class State:
             saved = None
         fields = saved[0] if saved else msgspec.msgpack.encode({})
         self.catalog = msgspec.msgpack.decode(fields, type=Catalog)
+        self.catalog.boards |= restored_boards(saved[1]) if saved else {}
         self.projections = {kind: msgspec.msgpack.decode(fields, type=kind) for kind in projections}
         self.players = Players(key, saved and saved[1])
         self.directory = Directory(self.players, self.catalog)
@@ -113,7 +116,7 @@ class State:
             detail = "The ledger was restored to an earlier point while it was being read. Try again."
             raise Error("unavailable", detail, 1)
 
-    def apply(self, entries: list[LogEntry]) -> None:
+    def apply(self, entries: list[LogEntry], watches: Watches = NO_WATCHES) -> None:
         """Applies the next entries in the log. Reports are grouped by board, and folded in batches."""
         reports: dict[int, list[LogEntry]] = defaultdict(list)
         self.newest = Mark(entries[-1].position, entries[-1].token)
@@ -129,13 +132,13 @@ class State:
             else:
                 event = next(decoded)
                 if not isinstance(event, (events.Joined, *PROFILE_EVENTS)):
-                    apply_reports(self, reports)
+                    apply_reports(self, reports, watches)
                     reports.clear()
                     self.recent_reports.forget(entry.position)
                 self._apply_event(event, entry.position)
                 if entry.stream == EVENTS and not isinstance(event, LeagueEvent):
                     self.last_event = entry.position
-        apply_reports(self, reports)
+        apply_reports(self, reports, watches)
         if missed:
             self.recent_reports.forget(self.newest.position)
             self.discard_rankings()
@@ -188,15 +191,15 @@ class State:
         return minutes[place - 1][1] if place else 0
 
     def snapshot_fields(self) -> msgspec.Raw:
-        """The catalog and every projection, encoded as one map. Call between commits."""
+        """Every projection, and the catalog without its boards, encoded as one map. Call between commits."""
         fields: dict[str, Any] = {}
-        for part in (self.catalog, *self.projections.values()):
+        for part in (msgspec.structs.replace(self.catalog, boards={}), *self.projections.values()):
             fields |= zip(part.__struct_encode_fields__, msgspec.structs.astuple(part), strict=True)
         return msgspec.Raw(msgspec.msgpack.encode(fields))
 
-    def snapshot_arrays(self) -> files.Pieces:
+    def snapshot_arrays(self, boards: EncodedBoards | None = None) -> files.Pieces:
         """Call between commits, under the index lock. The pieces may be read later, without it."""
-        arrays = dict(self.players.to_save())
+        arrays = {**self.players.to_save(), **(boards or EncodedBoards(self)).to_save()}
         for number, ladder in self.ladders.items():
             arrays |= files.with_prefix(f"leagues.{number}", ladder.to_save())
         return arrays

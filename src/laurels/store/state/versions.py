@@ -4,6 +4,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Hashable
 from itertools import islice
+from weakref import ref
 
 import numpy as np
 
@@ -24,6 +25,14 @@ class Versions:
         self._players: deque[int] = deque(maxlen=tuning.STEP)  # recently changed players, newest first
         self._player_changes = 0
         self._matched: Counter[int] = Counter()  # by board, the player changes checked so far
+        self._followers: list[ref[set[int]]] = []
+
+    def changed_from_now(self) -> set[int]:
+        """A set that gains the number of each board that changes, for as long as it is kept."""
+        changed: set[int] = set()
+        with self._lock:
+            self._followers = [*(each for each in self._followers if each() is not None), ref(changed)]
+        return changed
 
     def note(self, entries: list[LogEntry], applied: list[events.Event]) -> None:
         """Counts these entries' changes.
@@ -31,8 +40,7 @@ class Versions:
         Call after they are fully applied, so that a read that sees the new version sees them.
         """
         with self._lock:
-            for entry in entries:
-                self._by_board[entry.stream] += 1
+            boards = [entry.stream for entry in entries]
             for event in applied:
                 match event:
                     case events.Named(players) | events.Attributed(_, players):
@@ -40,9 +48,19 @@ class Versions:
                     case events.PlayerSet(player) | events.Erased(player):
                         self._note_players([player])
                     case events.ClockReset(_, rewinds):
-                        self._by_board.update(each.board for each in rewinds)
+                        boards += [each.board for each in rewinds]
                     case _ if isinstance(board := getattr(event, "board", None), int):
-                        self._by_board[board] += 1
+                        boards.append(board)
+            for board in boards:
+                self._by_board[board] += 1
+        if self._followers:
+            self.note_unnamed(boards)
+
+    def note_unnamed(self, boards: list[int]) -> None:
+        """For an event that changes boards without naming them. A snapshot would otherwise miss that."""
+        for follower in self._followers:
+            if (changed := follower()) is not None:
+                changed.update(boards)
 
     def _note_players(self, players: list[int]) -> None:
         self._players.extendleft(players)

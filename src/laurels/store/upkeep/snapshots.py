@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from laurels.index import files
+from laurels.rules.slices import in_steps
 from laurels.store.rankings import saved_files
 from laurels.store.replica import Replica
+from laurels.store.state.saved_boards import BOARDS_A_PIECE, EncodedBoards
 from laurels.store.state.state import SNAPSHOT, State
 
 log = logging.getLogger("laurels")
@@ -61,9 +63,15 @@ def take(replica: Replica, pause: Callable[[], None] = lambda: None) -> None:
     """`pause` is called between pieces, with no lock held."""
     state = replica.state
     with _between_commits(replica, state):
-        fields, players = state.snapshot_fields(), state.snapshot_arrays()
+        boards, numbers = EncodedBoards(state), list(state.catalog.boards)
+    for some in in_steps(numbers, BOARDS_A_PIECE) if len(numbers) > BOARDS_A_PIECE else ():
+        pause()
+        with _between_commits(replica, state):
+            boards.prepare(some)
+    with _between_commits(replica, state):
+        fields, players = state.snapshot_fields(), state.snapshot_arrays(boards)
     files.save(state.saved_in / SNAPSHOT, fields, players, pause)
-    del players
+    del players, boards
     for board, period, ranking in replica.rankings.loaded():
         if saved_files.is_worth_saving(ranking):
             with _between_commits(replica, state):

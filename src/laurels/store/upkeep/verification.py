@@ -217,6 +217,7 @@ def _catalog(state: State) -> object:
             each.announced,
             each.held,
             each.verdicts,
+            each.voided_approvals,
             each.day_index.reports,
             each.compacting,
             each.finality,

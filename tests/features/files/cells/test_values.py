@@ -171,9 +171,7 @@ def test_any_row_settles_whether_the_day_comes_first(files, later, month):
 def test_dates_that_read_both_ways_need_a_format(files):
     content = times("01/01/2026", "01/02/2026 10:00")
     detail = files.refusal(content, skip_bad=True).detail
-    assert (
-        detail.startswith("Line 3: ") and "'01/02/2026'" in detail and "--date-format: '%d/%m/%Y'" in detail
-    )
+    assert detail.startswith("Line 3: ") and "'01/02/2026'" in detail and "--date-format %d/%m/%Y" in detail
     files.load(content, date_format="%d/%m/%Y")
     assert files.entries()[1].at == datetime(2026, 2, 1, 10, tzinfo=UTC)
 

@@ -169,7 +169,7 @@ def test_a_codec_that_is_not_for_text_is_refused(files):
 def test_a_stray_byte_far_into_a_file_is_shown_and_nothing_is_stored(files):
     content = ("player,score\n" + "a-player-with-a-long-id,1\n" * 20_000 + "Zoë,2\n").encode("cp1252")
     detail = files.refusal(content).detail
-    assert "the byte 0xEB" in detail and "Zo\ufffd,2" in detail
+    assert "a letter of 'Zo\ufffd,2' cannot" in detail
     assert files.service.rules_of("b") is None
 
 

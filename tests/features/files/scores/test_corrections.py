@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from laurels.api.players import ErasePlayer, GetPlayer
-from laurels.api.reports import ListReports, Unvoid, Void
+from laurels.api.reports import Correct, ListReports, Unvoid, Void
 from laurels.api.upkeep import Verify
 
 RACE = "Bib,Name,Club,Time\n1,Ann,X,34:12\n2,Bo,X,35:00\n"
@@ -94,3 +94,51 @@ def test_a_slower_time_with_a_date_names_the_report_to_void(files):
     board, player, id = shlex.split(files.load(corrected).choices[-1].partition("laurels void")[2])
     files.call(Void, board=board, player=player, id=id)
     assert files.top() == [("2", 2100), ("1", 2172)]
+
+
+@DATES
+@pytest.mark.parametrize("right", [{"score": 2352}, {"outcome": "DQ"}])
+def test_an_unchanged_row_keeps_its_correction_through_every_replacement(files, dated, right):
+    def results():
+        return {each.player: each.outcome or each.score for each in files.entries()}
+
+    sheet, (kept,) = "Bib,Time\n101,38:12\n102,40:0{}\n", right.values()
+    files.load(sheet.format(0), rules={"keep": "sum"}, **dated)
+    (wrong,) = files.call(ListReports, board="b", player="101").scores
+    files.call(Correct, board="b", player="101", id=wrong.id, **right)
+    for seconds in (1, 2):
+        for flags in ({"replace_import": True}, {"replace_import": True}, {}):
+            said = " ".join(files.load(sheet.format(seconds), **flags, **dated).choices)
+            assert "Line 2: the result of '101' was corrected on the board" in said
+            assert results() == {"101": kept, "102": 2400 + seconds}
+    changed = files.load(sheet.format(2).replace("38:12", "37:00"), replace_import=True, **dated)
+    assert "the file takes its place" in " ".join(changed.choices)
+    assert results() == {"101": 2220, "102": 2402}
+
+
+def test_a_kept_correction_has_its_tiebreak_and_yields_to_a_new_status(files):
+    sheet = "Name,Score,Tiebreak,Status\nAl,5,1,OK\nBo,6,1,{}\nCy,{},1,OK\n"
+    files.load(sheet.format("OK", 1), rules={"tiebreak": "asc"})
+    for player in ("Al", "Bo"):
+        (wrong,) = files.call(ListReports, board="b", player=player).scores
+        files.call(Correct, board="b", player=player, id=wrong.id, score=9, tiebreak=2.5)
+    preview = files.load(sheet.format("DQ", 2), replace_import=True, dry_run=True).standings
+    assert [each.score for each in preview] == [9, 2, None]
+    files.load(sheet.format("DQ", 2), replace_import=True)
+    assert [(each.score, each.tiebreak) for each in files.entries()] == [(9, 2.5), (2, 1), (None, None)]
+
+
+def test_a_footer_is_quoted(files):
+    (footer,) = files.load(RACE + "Timing by Riverside AC\n", skip_bad=True).skipped_rows
+    assert footer.detail == "The score is empty in the row 'Timing by Riverside AC'."
+
+
+def test_an_import_that_a_freeze_shows_is_not_replaced_by_one_that_it_hides(files, monkeypatch):
+    files.load(RACE, date=DAY)
+    later = files.service.store.now() + 2_000_000
+    monkeypatch.setattr(files.service.store, "now", lambda: later)
+    files.set_board(freeze_at="2026-09-01T12:00:01Z")
+    corrected = RACE.replace("35:00", "35:01")
+    assert "lift the freeze" in files.refusal(corrected, date=DAY, replace_import=True).detail
+    files.set_board(freeze_at="2026-09-01T11:00:00Z")
+    assert files.load(corrected, date=DAY, replace_import=True).voided == 2

@@ -77,7 +77,9 @@ def test_a_column_of_scores_is_suggested_by_the_ranks(files):
 
 def test_a_numbering_of_the_rows_is_not_suggested_as_the_score(files):
     content = "Pos,Row,Name,Sum\nT1,1,a,50\nT1,2,b,50\nT3,3,c,40\nT3,4,d,40\n"
-    assert "fit --score Sum. " in files.refusal(content).detail
+    assert [each.options for each in files.refusal(content).question.answers if "score" in each.options] == [
+        {"score": "Sum"}
+    ]
 
 
 def test_tiebreaks_take_their_directions_from_the_ranks(files):
@@ -90,7 +92,9 @@ def test_tiebreaks_take_their_directions_from_the_ranks(files):
 
 def test_ties_broken_in_an_unknown_way_can_follow_the_ranks(files):
     content = sheet([1, 2, 3, 3], [5, 5, 4, 4])
-    assert any("'Pos' itself" in each for each in files.load(content, date="2026-03-01").choices)
+    assert any(
+        "--tiebreak-col Pos --replace" in each for each in files.load(content, date="2026-03-01").choices
+    )
     assert files.load(content, date="2026-03-01", tiebreak_col="Pos", replace=True).ranks == RankCheck(4, 4)
     assert [rank for rank, _ in files.ranks()] == [1, 2, 3, 3]
 

@@ -77,7 +77,9 @@ class Endpoint:
                 connection.close()
         except (OSError, HTTPException, HTTPError) as error:
             connection.close()
-            return Verdict(Fate.RETRY, f"No reply from the receiver ({type(error).__name__}).")
+            # The error's own text may hold the address, which can be a secret.
+            cause = getattr(error.__cause__ or error, "strerror", None) or type(error).__name__
+            return Verdict(Fate.RETRY, f"No reply from the receiver ({cause}).")
         return _verdict(reply.status, retry_after(reply.headers.get("retry-after")))
 
     def close(self) -> None:

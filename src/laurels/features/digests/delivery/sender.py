@@ -99,7 +99,7 @@ class Sender:
             body = self._event(lease, plan)
             told = members if body else members[:0]
             self._post(lease, lease.run, body, members, told, self._pace_for(lease))
-        else:
+        elif isinstance(plan, DigestPlan):  # A missed run has no slices to lease.
             pace, ends = self._pace_for(lease), time.monotonic() + TURN_SECONDS
             while len(batch := members[lease.done : lease.done + plan.batch]):
                 self._send_batch(lease, plan, batch, pace)

@@ -2,7 +2,7 @@
 
 from laurels.api.digests import WebhookSettings
 from laurels.features.digests.queue import runs, targets
-from laurels.features.digests.queue.plans import DigestPlan, decode_plan
+from laurels.features.digests.queue.plans import DigestPlan, MissedPlan, decode_plan
 from laurels.store import TOLERANCE, Execute
 
 
@@ -10,7 +10,8 @@ def rewind_queue(execute: Execute, now: int) -> None:
     """Changes only rows that are dated in the future, so it is safe to repeat."""
     ahead = now + TOLERANCE
     for run, encoded in execute("SELECT run, plan FROM runs WHERE started > ?", (ahead,)):
-        if isinstance(plan := decode_plan(encoded), DigestPlan) and plan.scheduled:  # It is not yet due.
+        plan = decode_plan(encoded)
+        if isinstance(plan, MissedPlan) or (isinstance(plan, DigestPlan) and plan.scheduled):  # Not yet due.
             runs.delete(execute, "run = ?", run)
     for webhook in targets.every(execute, WebhookSettings):
         if (webhook.settings.ended_through or now) > ahead:

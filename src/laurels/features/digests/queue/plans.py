@@ -36,6 +36,12 @@ class DigestPlan(Struct, tag=True):
         return max(self.rules.expires, 3600)
 
 
+class MissedPlan(Struct, tag=True):
+    """The record of a scheduled run that could not start. It has no slices."""
+
+    period: str  # empty if there was none to report
+
+
 class EventPlan(Struct, tag=True, frozen=True):
     event: Event
     board: str
@@ -43,7 +49,7 @@ class EventPlan(Struct, tag=True, frozen=True):
     period: str
 
 
-Plan = DigestPlan | EventPlan
+Plan = DigestPlan | MissedPlan | EventPlan
 
 decode_plan = msgspec.json.Decoder(Plan).decode
 

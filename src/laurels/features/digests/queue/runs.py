@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from laurels.features.digests.queue import targets
-from laurels.features.digests.queue.plans import DigestPlan, Plan, decode_plan, encoded
+from laurels.features.digests.queue.plans import DigestPlan, MissedPlan, Plan, decode_plan, encoded
 from laurels.rules.records import Numbers
 from laurels.rules.times import DAY, SECOND
 from laurels.store import Execute
@@ -46,6 +46,19 @@ def enqueue(
     )
     if members is not None:
         put_members(execute, (run, 0, ""), members)
+    _delete_old(execute, target, now)
+
+
+def record_missed(execute: Execute, target: str, run: str, plan: MissedPlan, due: int, cause: str) -> None:
+    execute(
+        """INSERT INTO runs (run, target, plan, started, served, pending, error) VALUES (?, ?, ?, ?, ?, 0, ?)
+        ON CONFLICT DO NOTHING""",
+        (run, target, encoded(plan), due, due, cause),
+    )
+    _delete_old(execute, target, due)
+
+
+def _delete_old(execute: Execute, target: str, now: int) -> None:
     delete(execute, "target = ? AND pending = 0 AND served < ?", target, now - KEPT_DAYS * DAY)
 
 

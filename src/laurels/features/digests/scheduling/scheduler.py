@@ -12,10 +12,11 @@ from laurels.api.digests import DigestSettings, Event, WebhookSettings
 from laurels.api.errors import Error
 from laurels.features.digests.queue import runs, targets
 from laurels.features.digests.queue.clock_reset import rewind_queue
-from laurels.features.digests.queue.plans import DigestPlan, EventPlan
+from laurels.features.digests.queue.plans import DigestPlan, EventPlan, MissedPlan
 from laurels.features.digests.queue.targets import Target
 from laurels.features.digests.scheduling.due_times import Occurrence, occurrences
 from laurels.features.digests.scheduling.run_builder import plan_run
+from laurels.rules.periods import Period
 from laurels.rules.times import MINUTE, micros, moment
 from laurels.store import Board, Store, Subscription, ending_between, events
 
@@ -77,25 +78,35 @@ class Scheduler:
         since = max(moment(digest.covered), moment(now) - _LOOK_BACK)
         if not (due := occurrences(settings, zones_of(store, board), since, moment(now))):
             return
-        plans = {}
+        plans, missed = {}, []
         for each in due:
+            run, period = self._id(digest.id, each.instant, each.wall), None
             try:
-                plans[self._id(digest.id, each.instant, each.wall)] = self._plan(digest, board, each, now)
+                window = board.window(settings.window)
+                period = board.calendar.find(window, settings.period, micros(each.instant), each.zones[0])
+                plans[run] = self._plan(digest, board, period, each, now)
             except Error as error:
                 if error.status >= 500:
                     raise
                 log.warning("The digest %r did not run at %s. %s", digest.name, each.instant, error)
+                missed.append(
+                    (run, MissedPlan(period.name if period else ""), micros(each.instant), error.detail)
+                )
         with store.sql_transaction() as execute:
             if targets.advance(execute, digest, now):
+                for record in missed:
+                    runs.record_missed(execute, digest.id, *record)
                 for run, plan in plans.items():
                     runs.enqueue(execute, digest.id, run, plan, now)
 
-    def _plan(self, digest: Target[DigestSettings], board: Board, due: Occurrence, now: int) -> DigestPlan:
+    def _plan(
+        self, digest: Target[DigestSettings], board: Board, period: Period, due: Occurrence, now: int
+    ) -> DigestPlan:
         settings = digest.settings
         if moment(now) - due.instant > max(timedelta(seconds=settings.expires), _ON_TIME):
-            raise Error("conflict", "It is now later than `expires` allows.")
-        window = board.window(settings.window)
-        period = board.calendar.find(window, settings.period, micros(due.instant), due.zones[0])
+            raise Error(
+                "conflict", "The server was down or paused at its time, for longer than `expires` allows."
+            )
         # From the local time, so that a player who moves west into a second run gets the same message id.
         id = self._id(digest.id, due.wall)
         zones = list(due.zones) if board.rules.local_days else None
@@ -129,7 +140,7 @@ class Scheduler:
         plans = dict(ended)
         for mark, event in subscription.poll(webhook.covered):
             assert isinstance(event, events.Finished | events.Revised)
-            kind, board = _EVENTS[type(event)], store.reader.board_numbered(event.board)
+            kind, board = _EVENTS[type(event)], store.reader.board_or_successor(event.board)
             if (
                 kind in settings.events
                 and board

@@ -1,13 +1,14 @@
 """Parses numbers such as 1,234.50 or 1.234,50 exactly, without floats."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
 from laurels.api import limits
-from laurels.api.errors import Error
-from laurels.features.files.bad_rows import shown
+from laurels.api.questions import Answer, Note
+from laurels.features.files.questions import answer, asking, shown
 
 PLACES = 18
 EXACT = pl.Decimal(38, PLACES)
@@ -52,7 +53,7 @@ class _Evidence:
 
 
 def find_decimal_mark(
-    chunks: Iterable[pl.DataFrame], roles: list[str], separator: str | None, choices: list[str]
+    chunks: Iterable[pl.DataFrame], roles: list[str], separator: str | None, notes: list[Note]
 ) -> str:
     """Infer the decimal mark, `point` or `comma`, from all of a file's numbers. 1.234 alone is ambiguous."""
     only = {"point": _Evidence(), "comma": _Evidence()}
@@ -91,18 +92,22 @@ def find_decimal_mark(
     else:
         mark = "point" if dotted and separator != ";" and not has_bare else None
     if mark is None:
-        raise Error(
+        raise asking(
             "invalid_file",
             f"Line {unclear_cell.line}: {shown(unclear_cell.text)} could have a fraction or a thousands "
-            "separator. Say what comes before a fraction: --decimal-mark point or --decimal-mark comma.",
+            "separator.",
+            *map(_decimal_mark, SPELLINGS),
         )
     if mark == "comma" or either[","].count:
         grouping = "point" if mark == "comma" else "comma"
-        choices.append(
-            f"In numbers a {mark} comes before the fraction and a {grouping} separates thousands "
-            "(--decimal-mark changes that)."
-        )
+        said = f"In numbers a {mark} comes before the fraction and a {grouping} separates thousands."
+        # Where a number allows only one reading, the other is no choice.
+        notes.append(Note(said, [] if only[mark].count else [_decimal_mark(grouping)]))
     return mark
+
+
+def _decimal_mark(mark: str) -> Answer:
+    return answer(f"A {mark} comes before the fraction", decimal_mark=mark)
 
 
 def plain_numbers(cells: pl.Series, mark: str) -> pl.Series:
@@ -173,16 +178,21 @@ def rounded(numbers: pl.Series, decimals: int) -> int:
     return int((values.round(decimals) != values).sum())
 
 
-def why_not_a_number(role: str, cell: object, mark: str, decimals: int) -> str:
+def why_not_a_number(role: str, cell: object, mark: str, decimals: int) -> Note:
     if cell is None:
-        return f"The {role} is empty."
-    numbers = plain_numbers(pl.Series([str(cell)]), mark)
+        return Note(f"The {role} is empty.")
+    numbers, subject = plain_numbers(pl.Series([str(cell)]), mark), f"The {role} {shown(cell)}"
     if numbers[0] is None:
         other = "comma" if mark == "point" else "point"
-        readable = plain_numbers(pl.Series([str(cell)]), other)[0] is not None
-        hint = f" with a decimal {mark}. If the file has decimal {other}s, pass --decimal-mark {other}"
-        return f"The {role} {shown(cell)} is not a number{hint if readable else ''}."
+        if plain_numbers(pl.Series([str(cell)]), other)[0] is None:
+            # It cannot be read as a time: 1.02.45 may have hours, or hundredths.
+            is_dotted = re.fullmatch(r"\d\d?\.[0-5]\d\.\d\d?", str(cell))
+            return Note(
+                f"{subject} is not a number.{' Write a time with colons, as in 4:30.7.' if is_dotted else ''}"
+            )
+        return Note(f"{subject} is not a number with a decimal {mark}.", [_decimal_mark(other)])
     value = exact(numbers)[0]
     if value is not None and not decimals and abs(value) <= limits.SCORE_UNITS:
-        return f"The {role} {shown(cell)} has a fraction, but must be whole. Drop --decimals 0."
-    return f"The {role} {shown(cell)} does not fit in 64 bits with {decimals} decimals."
+        answers = [answer("Scores may have fractions", decimals=None)]
+        return Note(f"{subject} has a fraction, but must be whole.", answers)
+    return Note(f"{subject} does not fit in 64 bits with {decimals} decimals.")

@@ -21,10 +21,11 @@ _RANK = r"^(?:[Tt]-?|[=#] ?)?([0-9]+)(?:[.=)ºª°T]|st|nd|rd|th|er?|位)?(?: ?[
 _MEDALS = {"🥇": "1", "🥈": "2", "🥉": "3"}
 _FULL_WIDTH = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,:%+-/"}
 _CLOCK = r"^[-+]?[0-9]{1,9}(:[0-5][0-9]){1,2}([.,][0-9]+)?$"
-# Such as 1h 23m 45s, 23'45" and PT1H23M45.6S. A lone 5m may be a distance, so it needs seconds or hours.
+# Such as 1h 23m 45s, 23'45", 4min:56sec and PT1H23M45.6S. A lone 5m may be a distance,
+# so it needs seconds or hours.
 _UNITS = (
-    r"(?i)^(?:PT)?(?:(?<h>[0-9]{1,9}) ?h ?)?(?:(?<m>[0-9]{1,9}) ?(?:min|m|') ?)?"
-    r"""(?:(?<s>[0-9]{1,9})(?:[.,](?<fraction>[0-9]+))? ?(?:s|"|'') ?)?(?:(?<ms>[0-9]{1,3}) ?ms)?$"""
+    r"(?i)^(?:PT)?(?:(?<h>[0-9]{1,9}) ?h(?:rs?)?:? ?)?(?:(?<m>[0-9]{1,9}) ?(?:mins?|m|'):? ?)?"
+    r"""(?:(?<s>[0-9]{1,9})(?:[.,](?<fraction>[0-9]+))? ?(?:secs?|s|"|''):? ?)?(?:(?<ms>[0-9]{1,3}) ?ms)?$"""
 )
 _OUT_OF = r"\s*/\s*[0-9]+([.,]0+)?$"
 

@@ -9,10 +9,12 @@ import polars as pl
 from laurels.api import limits
 from laurels.api.cells import FORMULA
 from laurels.api.errors import Error
+from laurels.api.questions import Note
 from laurels.api.values import checked_text
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.formats.streams import BOM
 from laurels.features.files.formats.tables import Table, text_of
+from laurels.features.files.questions import answer, shown
 
 # How R, pandas, SQL and spreadsheets write "no value". Case matters: Na and Nan are people's names.
 MISSING = [
@@ -121,12 +123,12 @@ def checked_players(rows: pl.DataFrame, role: str, verbatim: bool, bad: BadRows)
     if verbatim:
         return rows
 
-    def explain(row: dict[str, Any]) -> str:
+    def explain(row: dict[str, Any]) -> Note:
         if row[role] in MISSING:
             cause = "stands for a missing value"
         else:
             cause = "looks like a long id that a spreadsheet has rounded"
-        return f"The {role} {shown(row[role])} {cause}. If it is a real id, pass --verbatim."
+        return Note(f"The {role} {shown(row[role])} {cause}.", [answer("It is a real id", verbatim=True)])
 
     suspect = rows[role].is_in(MISSING) | rows[role].str.contains(_ROUNDED_ID)
     return bad.drop(rows, suspect, "invalid_file", explain)

@@ -7,10 +7,10 @@ from functools import cache, partial
 
 import polars as pl
 
-from laurels.api.errors import Error
-from laurels.features.files.bad_rows import shown
+from laurels.api.questions import Answer, Note
 from laurels.features.files.cells import dates
 from laurels.features.files.cells.texts import without_missing
+from laurels.features.files.questions import answer, asking, shown
 from laurels.rules.records import TimeKind
 from laurels.rules.times import DAY, LAST_DAY, SECOND, day_number
 
@@ -27,6 +27,11 @@ _CLOCK = (
     r"\s*(?<utc>z|utc|gmt)?\s*(?:(?<sign>[-+])(?<hours>[01]?[0-9])(?::?(?<minutes>[0-5][0-9]))?)?"
     r"(?:\s*utc|\s*\(.*\))?(?<year>\s[0-9]{4})?)?$"
 )
+NO_TIMES = answer("The dates do not matter", at="")
+
+
+def _in_order(text: str, order: str) -> Answer:
+    return answer(f"Dates are {dates.ORDERS[order]}", date_format=dates.format_like(text, order))
 
 
 def _timed(at: pl.Expr, kind: TimeKind | pl.Expr) -> list[pl.Expr]:
@@ -42,8 +47,10 @@ def _by_format(cells: pl.Series, spelling: str) -> pl.DataFrame:
     try:
         moments = cells.str.to_datetime(spelling, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
-        raise Error(
-            "invalid", f"--date-format {spelling!r} is not a format. Write one such as '%d/%m/%Y %H:%M'."
+        raise asking(
+            "invalid",
+            f"The date format {shown(spelling)} is not valid. Write one such as '%d/%m/%Y %H:%M'.",
+            answer("The dates have another format", date_format=...),
         ) from error
     return moments.to_frame("at").select(_timed(pl.col("at").dt.epoch("us"), kind))
 
@@ -147,7 +154,7 @@ class TimeReader:
         times = times.with_columns(date=pl.lit(None, pl.String))
         return pl.DataFrame([column.scatter(left, found[column.name]) for column in times.get_columns()])
 
-    def settle_order(self, chunks: Iterable[pl.DataFrame], choices: list[str]) -> None:
+    def settle_order(self, chunks: Iterable[pl.DataFrame], notes: list[Note]) -> None:
         """Choose the order of day, month and year that fits every date, or raise if that is unclear."""
         lines: dict[str, int] = {}
         for rows in chunks:
@@ -159,11 +166,13 @@ class TimeReader:
             found = self._readings(text)
             still = [order for order in fitting if order in found]
             if found and not still:
-                raise Error(
+                raise asking(
                     "invalid_time",
                     f"Line {lines[text]}: {shown(text)} is {dates.ORDERS[next(iter(found))]}, but "
-                    f"{shown(settled_by)} on line {lines[settled_by]} is not. Correct one, or pass "
-                    f"--date-format, such as {dates.format_like(settled_by, fitting[0])!r}.",
+                    f"{shown(settled_by)} on line {lines[settled_by]} is not. Correct one.",
+                    _in_order(settled_by, fitting[0]),
+                    _in_order(text, next(iter(found))),
+                    NO_TIMES,
                 )
             if found and still != fitting:
                 fitting, settled_by = still, text
@@ -171,16 +180,15 @@ class TimeReader:
             if len({self._readings(text).get(order) for order in fitting}) > 1:
                 unclear = min(unclear or text, text, key=lines.__getitem__)
         if unclear:
-            options = (
-                f"{dates.format_like(unclear, order)!r} for {dates.ORDERS[order]}" for order in fitting
-            )
-            raise Error(
+            raise asking(
                 "invalid_time",
                 f"Line {lines[unclear]}: the date {shown(unclear)} can be read more than one way, and no "
-                f"other row settles it. Pass --date-format: {', or '.join(options)}.",
+                "other row settles it.",
+                *(_in_order(unclear, order) for order in fitting),
+                NO_TIMES,
             )
         if len(fitting) == 1:
-            choices.append(f"Dates are {dates.ORDERS[fitting[0]]}, as {shown(settled_by)} shows.")
+            notes.append(Note(f"Dates are {dates.ORDERS[fitting[0]]}, as {shown(settled_by)} shows."))
         self._order = self._order or fitting[0]
 
     def finish(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -16,6 +16,7 @@ import polars as pl
 from python_calamine import CalamineError
 
 from laurels.api.errors import Error
+from laurels.api.questions import Note
 from laurels.api.transfer import Import, ImportFriends
 from laurels.features.files.formats.delimited import read_delimited
 from laurels.features.files.formats.json_rows import JSON_START, read_json
@@ -30,6 +31,7 @@ from laurels.features.files.formats.streams import (
 )
 from laurels.features.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width, lines_from, numbered
 from laurels.features.files.formats.workbooks import read_workbook
+from laurels.features.files.questions import answer, asking, shown
 
 # Otherwise Polars refuses a Parquet file whose zone is an offset such as +05:30. The instants are the same.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -62,20 +64,23 @@ _LEAST_ROW_BYTES, _OUTSIZE_ROW_BYTES = 8, 16_384
 # In the footer's Thrift: a column's type, perhaps its length, its repetition, and the length of its name.
 _INT96 = re.compile(rb"\x15\x06(?:\x15.\x15|\x25)[\x00\x02]\x18(.)", re.DOTALL)
 _ENCODING = "UTF-8"
+_UNREADABLE = "its first characters are unreadable"
 _REMEDY = "Save it as CSV, JSON lines, Parquet or xlsx."
 
 
 @contextmanager
 def open_table(
-    path: Path, request: Import | ImportFriends, layout: Layout, scratch: Path, choices: list[str]
+    path: Path, request: Import | ImportFriends, layout: Layout, scratch: Path, notes: list[Note]
 ) -> Iterator[Table]:
     """Chunks are read lazily, so a reader's exception inside the `with` block also becomes an `Error`."""
     try:
         with unpacked(path, scratch) as file:
             table = _read(file, path.stat().st_size, request, layout)
-            choices.insert(0, f"The file is {table.kind}.")
+            notes.append(Note(f"The file is {table.kind}.", table.other_sheets))
             if table.header_line and table.header_line > 1:
-                choices.append(f"The table starts on line {table.header_line}; what is above was left out.")
+                notes.append(
+                    Note(f"The table starts on line {table.header_line}; what is above was left out.")
+                )
             yield table
     except UnicodeError as error:
         raise _wrong_encoding(request, _where(error)) from error
@@ -104,27 +109,37 @@ def _read(file: BinaryIO, sent_bytes: int, request: Import | ImportFriends, layo
         raise Error("invalid_file", "The file is empty. Check that it was saved or sent in full.")
     # U+FFFE is a byte-order mark read in the wrong order.
     if "\0" in start[:16] or start[0] == "\ufffe":
-        raise _wrong_encoding(request, "its first characters are unreadable")
+        raise _wrong_encoding(request, _UNREADABLE)
     if start[0] == BOM:
-        remedy = "Name its encoding without a byte order, such as --encoding utf-16."
-        raise Error("invalid_file", f"The file's text starts with a byte-order mark. {remedy}")
+        raise asking(
+            "invalid_file",
+            "The file's text starts with a byte-order mark. Name its encoding without a byte order.",
+            answer("It is UTF-16", encoding="utf-16"),
+            answer("It has another encoding", encoding=...),
+        )
     text.seek(0)
     return read_json(text, request.sheet, layout) if JSON_START.match(start) else read_delimited(text, layout)
 
 
 def _wrong_encoding(request: Import | ImportFriends, sign: str) -> Error:
-    return Error(
+    return asking(
         "invalid_file",
-        f"The file is not {request.encoding or _ENCODING} text: {sign}. Save it as UTF-8, or name its "
-        "encoding: --encoding cp1252 for Excel's CSV in Western languages, utf-16 for its Unicode Text.",
+        f"The file is not {request.encoding or _ENCODING} text: {sign}. "
+        "Save it as UTF-8, or say how it was saved.",
+        answer("It is Excel's CSV in a Western language", encoding="cp1252"),
+        answer("It is Excel's Unicode Text", encoding="utf-16"),
+        answer("It has another encoding", encoding=...),
     )
 
 
 def _where(error: UnicodeError) -> str:
-    if isinstance(error, UnicodeDecodeError):
-        nearby = error.object[max(0, error.start - 20) : error.start + 20].decode(errors="replace")
-        return f"the byte 0x{error.object[error.start]:02X} cannot be read, in {nearby!r}"
-    return str(error)[:200]
+    if not isinstance(error, UnicodeDecodeError):
+        return str(error)[:200]
+    if error.object[error.start :].startswith((b"\xff\xfe", b"\xfe\xff")):
+        return _UNREADABLE
+    before = error.object[max(0, error.start - 20) : error.start].rpartition(b"\n")[2]
+    after = error.object[error.start : error.start + 20].splitlines()[0]
+    return f"a letter of {shown((before + after).decode(errors='replace'))} cannot be read"
 
 
 def _int96_columns(file: BinaryIO) -> set[str]:

@@ -9,9 +9,11 @@ import msgspec
 import polars as pl
 
 from laurels.api.errors import Error
+from laurels.api.questions import Answer
 from laurels.api.values import decode_json, encode_json
 from laurels.features.files.formats.streams import BOM, read_line
 from laurels.features.files.formats.tables import CHUNK_ROWS, Layout, Table, check_width
+from laurels.features.files.questions import asking, other_sheets, shown
 
 # Skips leading comments, which become bad rows. Otherwise the file would be misread as CSV.
 JSON_START = re.compile(r'(?:\s*+(?://|#|```).*\n)*+\s*(\{\s*["}]|\[\s*[{\]])')
@@ -26,9 +28,9 @@ def read_json(text: TextIO, wanted: str | None, layout: Layout) -> Table:
     """Reads the whole file first, since any row may add a column."""
     start = text.read(1 << 16)
     text.seek(0)
-    kind, rows = "JSON lines", _line_rows(text)
+    kind, rows, others = "JSON lines", _line_rows(text), list[Answer]()
     if _DOCUMENT.match(start) or (start.lstrip().startswith("{") and "\n" not in start.strip()):
-        kind, rows = _document_rows(text, wanted, layout)
+        kind, rows, others = _document_rows(text, wanted, layout)
     positions: dict[str, int] = {}
     chunks = []
     while some := list(islice(rows, CHUNK_ROWS // 10)):
@@ -38,7 +40,7 @@ def read_json(text: TextIO, wanted: str | None, layout: Layout) -> Table:
         chunk.with_columns(pl.lit(None, pl.String).alias(name) for name in columns if name not in chunk)
         for chunk in chunks
     )
-    return Table(kind, list(positions), filled)
+    return Table(kind, list(positions), filled, other_sheets=others)
 
 
 def _line_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
@@ -50,7 +52,9 @@ def _line_rows(text: TextIO) -> Iterator[tuple[int, Any]]:
                 yield number, error
 
 
-def _document_rows(text: TextIO, wanted: str | None, layout: Layout) -> tuple[str, Iterator[tuple[int, Any]]]:
+def _document_rows(
+    text: TextIO, wanted: str | None, layout: Layout
+) -> tuple[str, Iterator[tuple[int, Any]], list[Answer]]:
     """The list named `wanted`, or else the longest whose keys are familiar. An object may be a row."""
     try:
         document = decode_json(text.read())
@@ -64,13 +68,12 @@ def _document_rows(text: TextIO, wanted: str | None, layout: Layout) -> tuple[st
         first = next((row for row in lists[name] if type(row) is dict), {})
         return min(2, sum(map(layout.is_name, _flat(first)))), len(lists[name])
 
-    if wanted and wanted not in lists:
-        raise Error(
-            "invalid_file", f"There is no list {wanted!r}. Give --sheet one of {[*filter(None, lists)][:20]}."
-        )
     name = wanted or max(lists, key=fitness)
-    others = f" (of {len(lists) - 1}; --sheet picks another)" if len(lists) > 2 else ""
-    return f"JSON, with its rows in {name!r}{others}" if name else "JSON", enumerate(lists[name], 1)
+    others = other_sheets([each for each in lists if each not in ("", name)], "list")
+    if name not in lists:
+        hint = f"The file has {[*filter(None, lists)][:20]}."
+        raise asking("invalid_file", f"There is no list {shown(name)}.", *others, hint=hint)
+    return f"JSON, with its rows in {name!r}" if name else "JSON", enumerate(lists[name], 1), others
 
 
 def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:

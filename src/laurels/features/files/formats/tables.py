@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain
 from typing import Any
 from uuid import UUID
@@ -15,6 +16,7 @@ import polars as pl
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.questions import Answer
 from laurels.api.values import encode_json
 from laurels.rules.formats import display
 
@@ -34,7 +36,15 @@ class Table:
     share_read: Callable[[], float] = lambda: 1.0
     separator: str | None = None  # None where numbers are stored as numbers
     header_line: int | None = None  # None where the names come from a schema or from JSON keys
+    other_sheets: list[Answer] = field(default_factory=list)
     _head: pl.DataFrame | None = None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What options call each column: its name on one line, or `#3` if that is empty or repeated."""
+        names = [" ".join(name.split()) for name in self.names]
+        counts = Counter(names)
+        return [name if name and counts[name] == 1 else f"#{number}" for number, name in enumerate(names, 1)]
 
     def head(self) -> pl.DataFrame:
         """The first chunk, which `chunks` will still yield."""

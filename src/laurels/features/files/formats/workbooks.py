@@ -24,6 +24,7 @@ from laurels.features.files.formats.tables import (
     lines_from,
     numbered,
 )
+from laurels.features.files.questions import asking, other_sheets, shown
 
 # A workbook stores a duration as a number of days, and a date as the days since this one.
 _DAY_ZERO = datetime(1899, 12, 31)
@@ -48,14 +49,17 @@ def read_workbook(file: BinaryIO, sent_bytes: int, wanted: str | None, layout: L
         )
     }
     if wanted and not sheets:
-        raise Error("invalid_file", f"There is no sheet {wanted!r}. Give --sheet one of {book.sheet_names}.")
+        hint = f"The workbook has {book.sheet_names}."
+        answers = other_sheets(book.sheet_names, "sheet")
+        raise asking("invalid_file", f"There is no sheet {shown(wanted)}.", *answers, hint=hint)
 
     def familiarity(name: str) -> int:
         return max((min(2, sum(map(layout.is_name, row))) for row in _head(sheets[name])), default=-1)
 
     name = max(sheets, key=familiarity, default="")
+    others = other_sheets([each for each in book.sheet_names if each != name], "sheet")
     if not name or not (head := _head(sheets[name])):
-        raise Error("invalid_file", "The workbook has no rows to read. Name a sheet with --sheet.")
+        raise asking("invalid_file", "The workbook has no rows to read.", *others)
     check_width(len(head[0]))
     start = layout.find_start(head)
     grid = _grid(sheets[name])
@@ -68,8 +72,7 @@ def read_workbook(file: BinaryIO, sent_bytes: int, wanted: str | None, layout: L
         [_column(str(at), [row[at] for row in grid[start + 1 :]]) for at in range(len(head[0]))]
     )
     chunks = numbered(cells, lines_from(start + 2, cells.height)).iter_slices(CHUNK_ROWS)
-    others = f" (of {len(book.sheet_names)}; --sheet picks another)" if len(book.sheet_names) > 1 else ""
-    return Table(f"the xlsx sheet {name!r}{others}", head[start], chunks, header_line=start + 1)
+    return Table(f"the xlsx sheet {name!r}", head[start], chunks, header_line=start + 1, other_sheets=others)
 
 
 def _grid(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:

@@ -8,13 +8,25 @@ from decimal import Decimal
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from itertools import chain
+
+from msgspec.structs import replace
 
 from laurels.api.boards import Rules
 from laurels.api.errors import Error
 from laurels.api.standings import Entry, Heading
 from laurels.api.transfer import Export, Stream
+from laurels.features.files.html.columns import (
+    NOTHING,
+    Column,
+    figure_columns,
+    gap_column,
+    movement_column,
+    needs_details,
+    score_title,
+    text,
+)
 from laurels.features.standings.pages import all_standings
-from laurels.rules.formats import display
 from laurels.rules.times import moment
 from laurels.rules.viewers import STRANGER
 from laurels.store import Reader
@@ -26,30 +38,37 @@ _MEDALS = (1, 2, 3)
 _EMPTY = b'<div class="empty"><span class="wreath"></span><h2>No scores in this period</h2></div>'
 
 
-def export_page(reader: Reader, request: Export) -> Stream:
+def export_page(reader: Reader, request: Export) -> tuple[Heading, Stream]:
     """A page is meant to be shared, so it hides the players whom a reader without a key cannot see."""
     if request.reports:
         raise Error("invalid", "A page shows standings. Export reports as csv, json or jsonl.")
     rules = reader.board(request.board).rules
-    heading, chunks = all_standings(reader, request, STRANGER)
+    heading, chunks = all_standings(reader, replace(request, details=needs_details(rules)), STRANGER)
     facts = _facts(rules, heading, request.segment, moment(reader.now))
     opening = _opening(rules.title or request.board, facts)
-    return _page(opening, rules, heading.total + heading.unranked, chunks)
+    return heading, _page(opening, rules, movement_column(reader, request, heading), chunks)
 
 
-def _page(opening: str, rules: Rules, total: int, chunks: Iterator[list[Entry]]) -> Stream:
-    # Totals over different numbers of parts or days have no meaningful gap.
-    has_gaps, leader = rules.order == "asc" and not rules.sum_over, None
-    head = (
-        '<table class="standings"><thead><tr><th class="rank">Rank<th class="who">Player'
-        f'<th class="score">{"Time" if rules.format == "duration" else "Score"}'
-    ) + '<th class="gap">Gap' * has_gaps
-    yield opening.encode() + (f"{head}<tbody>\n".encode() if total else _EMPTY)
-    for entries in filter(None, chunks):
-        leader = leader or entries[0]
-        rows = (_row(each) + (_gap(each, leader, rules) if has_gaps else "") for each in entries)
-        yield "\n".join(rows).encode()
-    yield (b"</table>" if total else b"") + b"</div></main></html>\n"
+def _page(opening: str, rules: Rules, movement: Column | None, chunks: Iterator[list[Entry]]) -> Stream:
+    yield opening.encode()
+    chunks = filter(None, chunks)
+    if leaders := next(chunks, []):
+        has_gaps = rules.order == "asc" and rules.sum_over != "day"
+        columns = [
+            Column("rank", "Rank", lambda some: [*map(_rank, some)]),
+            *([movement] if movement else []),
+            Column("who", "Player", lambda some: [*map(_who, some)]),
+            *figure_columns(leaders, rules),
+            Column("score", score_title(rules), lambda some: [*map(_score, some)]),
+            *([gap_column(leaders[0], rules)] if has_gaps else []),
+        ]
+        head = "".join(f'<th class="{each.kind}">{each.title}' for each in columns)
+        yield f'<table class="standings"><thead><tr>{head}<tbody>\n'.encode()
+        row = "<tr{}>" + "".join(f'<td class="{each.kind}">{{}}' for each in columns) + "\n"
+        for entries in chain([leaders], chunks):
+            medals = (f' data-rank="{each.rank}"' if each.rank in _MEDALS else "" for each in entries)
+            yield "".join(map(row.format, medals, *(each.cells(entries) for each in columns))).encode()
+    yield (b"</table>" if leaders else _EMPTY) + b"</div></main></html>\n"
 
 
 def _facts(rules: Rules, heading: Heading, segment: str | list[str] | None, now: datetime) -> list[str]:
@@ -80,44 +99,30 @@ def _opening(title: str, facts: list[str]) -> str:
     style = LOOK.read_text("utf-8")
     digest = b64encode(sha256(style.encode()).digest()).decode()
     return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<!doctype html><html lang="en" class="exported"><meta charset="utf-8">'
         '<meta http-equiv="Content-Security-Policy" '
         f"content=\"default-src 'none'; img-src data:; style-src 'sha256-{digest}'\">"
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
         f"<title>{escape(title)}</title><style>{style}</style>"
         '<header class="banner"><div class="column masthead"><span class="wreath"></span>'
-        f"<hgroup><h1>{_text(title)}</h1><p>{' · '.join(map(_text, facts))}</p></hgroup></div></header>"
+        f"<hgroup><h1>{text(title)}</h1><p>{' · '.join(map(text, facts))}</p></hgroup></div></header>"
         '<main class="column"><div class="card">'
     )
 
 
-def _row(entry: Entry) -> str:
-    medal = f' data-rank="{entry.rank}"' if entry.rank in _MEDALS else ""
+def _rank(entry: Entry) -> str:
+    unranked = entry.outcome if entry.outcome and entry.score is not None else NOTHING
+    return f"<b>{entry.rank:,}</b>" if entry.rank else f"<b>{escape(unranked)}</b>"
+
+
+def _who(entry: Entry) -> str:
     name = escape(entry.name or entry.player or "Anonymous")
     tier = f'<bdi class="tag">{escape(entry.tier)}</bdi>' if entry.tier else ""
+    return f'<div class="label"><bdi class="name">{name}</bdi>{tier}</div>'
+
+
+def _score(entry: Entry) -> str:
     numbers = entry.tiebreak if isinstance(entry.tiebreak, list | None) else [entry.tiebreak]
     tiebreak = "".join(f"<small>{Decimal(each):,f}</small>" for each in numbers or ())
-    rank = (
-        f"{entry.rank:,}"
-        if entry.rank
-        else entry.outcome
-        if entry.outcome and entry.score is not None
-        else "\u2013"
-    )
     score = entry.display or (entry.outcome if entry.score is None else f"{Decimal(entry.score):,f}")
-    return (
-        f'<tr{medal}><td class="rank"><b>{rank}</b>'
-        f'<td class="who"><div class="label"><bdi class="name">{name}</bdi>{tier}</div>'
-        f'<td class="score">{escape(str(score))}{tiebreak}'
-    )
-
-
-def _gap(entry: Entry, leader: Entry, rules: Rules) -> str:
-    behind = (
-        entry.rank and entry.score is not None and leader.score is not None and entry.score - leader.score
-    )
-    return f'<td class="gap">{"+" + display(behind, rules.format) if behind else ""}'
-
-
-def _text(text: str) -> str:
-    return f"<bdi>{escape(text)}</bdi>"
+    return escape(str(score)) + tiebreak

@@ -1,25 +1,22 @@
-"""Finds, in a file's first rows, the flag that would answer an import's question."""
-
-import shlex
+"""Finds, in a file's first rows, the column that would answer an import's question."""
 
 import polars as pl
 
+from laurels.api.questions import Answer
 from laurels.features.files.cells import numbers, results
 from laurels.features.files.cells.texts import cleaned, without_missing
 from laurels.features.files.formats.tables import Table
+from laurels.features.files.questions import answer, shown
 
 _ROWS = 2000
 
 
-def flag(name: str, column: str) -> str:
-    """As a shell needs it."""
-    return f"{name} {shlex.quote(' '.join(column.split()))}"
-
-
-def columns_in_rank_order(table: Table, rank: int | None, score: int | None = None) -> str:
-    """A sentence that names the columns, other than `score`, that only rise or only fall with the ranks."""
+def columns_in_rank_order(
+    table: Table, rank: int | None, score: int | None = None, **options: bool | None
+) -> list[Answer]:
+    """Offers the columns, other than `score`, that only rise or only fall with the ranks."""
     if rank is None:
-        return ""
+        return []
     head = table.head().head(_ROWS)
     ranks = results.ranks(cleaned(head[str(rank)], table, False))
     found = []
@@ -40,16 +37,19 @@ def columns_in_rank_order(table: Table, rank: int | None, score: int | None = No
         # A few rows may be out of order, as after a penalty.
         follows = min(rises, falls) <= max(rises, falls) // 50 and rises + falls
         if follows and name.strip() and not counts_rows and 2 * pairs.height > ranks.count():
-            found.append((min(rises, falls), -pairs.height, flag("--score", name)))
-    flags = [text for *_, text in sorted(found, key=lambda each: each[:2])[:3]]
-    return f"The file's ranks fit {' or '.join(flags)}. " if flags else ""
+            found.append((min(rises, falls), -pairs.height, at))
+    labels = (table.labels[at] for *_, at in sorted(found)[:3])
+    return [
+        answer(f"The scores are in {shown(label)}, which fits the ranks", score=label, **options)
+        for label in labels
+    ]
 
 
-def telling_apart(table: Table, players: list[int], others: list[int]) -> str | None:
+def telling_apart(table: Table, players: list[int], others: list[int]) -> int | None:
     """The first of the columns `others` that, with those of `players`, differs on every row."""
     keys = [str(at) for at in players]
     repeated = table.head().drop_nulls(keys).filter(pl.struct(keys).is_duplicated())
     for at in others if repeated.height else ():
         if not repeated.select(*keys, str(at)).is_duplicated().any():
-            return table.names[at]
+            return at
     return None

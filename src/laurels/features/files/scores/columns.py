@@ -1,9 +1,10 @@
 """Choosing which of a score file's columns plays which role."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
 from typing import TypeVar
 
 import polars as pl
@@ -11,13 +12,14 @@ import polars as pl
 from laurels.api import limits
 from laurels.api.boards import Rules
 from laurels.api.errors import Error
+from laurels.api.questions import Column
 from laurels.api.transfer import Import
 from laurels.api.values import check_attribute_name
-from laurels.features.files.bad_rows import shown
 from laurels.features.files.cells import results
 from laurels.features.files.cells.texts import cleaned, joined
 from laurels.features.files.exports import REPORT_FIELDS, STANDING_FIELDS
-from laurels.features.files.formats.tables import Layout, Table, plain
+from laurels.features.files.formats.tables import HEAD_ROWS, Layout, Table, plain, text_of
+from laurels.features.files.questions import answer, asking, shown
 from laurels.features.files.scores import advice
 from laurels.features.files.scores.headers import Vocabulary
 from laurels.rules.tiebreaks import directions
@@ -65,11 +67,39 @@ USUAL_NAMES = {
     "only_window": ["onlywindow"],
 }
 _LABELS = {"at": "time", "id": "report id"}
-_OTHER_WAYS = {
-    "player": ", or give every row to one player with --as-player ID",
-    "score": ", name a column for each round with --parts 'R1,R2', add up columns with --weights 'A=1,B=1', "
-    "or pass --count to score each row 1",
+_OPTIONS = {"tiebreak": "tiebreak_col", "attrs": "attr"}
+_NUMBERED = re.compile(r"#[1-9]\d{0,3}")
+_SHOWN_ROWS, _SHOWN_CHARACTERS = 5, 80
+_WHEN_MISSING = {
+    "player": [
+        answer("A column has the players", player=...),
+        answer("All rows are one player's", as_player=...),
+    ],
+    "score": [
+        answer("A column has the scores", score=...),
+        answer("Each round has a column", parts=...),
+        answer("Several columns add up to the score", weights=...),
+        answer("Each row scores 1", count=True),
+    ],
+    "part": [answer("A column names the round", part=...), answer("Each round has a column", parts=...)],
+    "tiebreak": [answer("A column has the tiebreaks", tiebreak_col=...)],
 }
+# Of each group, an import takes one option at most.
+_EXCLUSIVE = [
+    {
+        "weights": "The board's weights make the scores",
+        "score": "One column has the scores",
+        "count": "Each row scores 1",
+        "parts": "Each round has a column",
+    },
+    {"part": "A column names the round", "parts": "Each round has a column"},
+    {"player": "A column has the players", "as_player": "All rows are one player's"},
+    {
+        "replace": "The file replaces the whole board",
+        "replace_import": "The file corrects an earlier import",
+        "add": "The file holds further results",
+    },
+]
 
 
 @dataclass
@@ -77,13 +107,32 @@ class Columns:
     """`roles` maps a report's field to a column's index.
 
     The second column of a field is such as `name.1`. Other roles are `attrs.X`, `meta.X`, `metrics.X` and
-    `parts.X`.
+    `parts.X`. It is filled in step by step, so that an import which stops can show how far it got.
     """
 
-    roles: dict[str, int]
-    names: list[str]
-    export: str | None  # `standings` or `reports`, if Laurels wrote the file
+    roles: dict[str, int] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)
+    export: str | None = None  # `standings` or `reports`, if Laurels wrote the file
     time_is_a_guess: bool = False
+    _shown: list[Column] = field(default_factory=list)
+
+    def start(self, table: Table) -> None:
+        self.names, head = table.names, table.head().head(HEAD_ROWS)
+        rows = zip(*(_cells_to_show(head[str(at)]) for at in range(len(self.names))), strict=True)
+        filled = list(islice(filter(any, rows), _SHOWN_ROWS))
+        self._shown = [
+            Column(label, " ".join(name.split()), None, [row[at] for row in filled])
+            for at, (label, name) in enumerate(zip(table.labels, self.names, strict=True))
+        ]
+
+    def listed(self) -> list[Column]:
+        """Without the empty columns that spreadsheets pad a table with."""
+        options = {at: _option(role) for role, at in reversed(self.roles.items())}
+        return [
+            Column(each.name, each.heading, options.get(at), each.cells)
+            for at, each in enumerate(self._shown)
+            if each.heading or any(each.cells) or at in options
+        ]
 
     def under(self, prefix: str) -> list[str]:
         return [role for role in self.roles if role.startswith(f"{prefix}.")]
@@ -106,15 +155,23 @@ class Columns:
         return any(plain(name) in _TIMES.split() for name in self.headings("score"))
 
 
-def _asked(request: Import) -> dict[str, str | None]:
+def _cells_to_show(cells: pl.Series) -> list[str]:
+    try:
+        texts = text_of(cells)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError, ValueError, OverflowError):
+        return [""] * len(cells)  # A column that is not text, such as a photo, matters only if it is used.
+    return texts.fill_null("").str.strip_chars().str.head(_SHOWN_CHARACTERS).to_list()
+
+
+def _asked(request: Import, labels: Container[str] = ()) -> dict[str, str | None]:
     """The column that each flag names. An empty one means none."""
-    asked = {role: getattr(request, role) for role in ("score", "at", "id", "part", "rank")}
+    asked = {role: getattr(request, role) for role in ("score", "at", "id", "part", "rank", "outcome")}
     several = {"player": request.player, "name": request.name, "tiebreak": request.tiebreak_col}
     for role, names in several.items():
         each: list[str | None] = [*names] if isinstance(names, list) else [names]
         asked |= _numbered(role, each)
-    listed = ",".join(request.parts) if isinstance(request.parts, list) else request.parts or ""
-    parts = map(str.strip, listed.split(","))
+    listed = request.parts if isinstance(request.parts, list) else [request.parts or ""]
+    parts = (name.strip() for text in listed for name in ([text] if text in labels else text.split(",")))
     return asked | {f"parts.{name}": name for name in parts if name}
 
 
@@ -122,14 +179,14 @@ def _numbered(role: str, values: list[Value]) -> dict[str, Value]:
     return {f"{role}.{number}" if number else role: value for number, value in enumerate(values)}
 
 
-def _flag(role: str) -> str:
-    return f"--{role.partition('.')[0]}".replace("tiebreak", "tiebreak-col")
+def _option(role: str) -> str:
+    return _OPTIONS.get(stem := role.partition(".")[0], stem)
 
 
 def _vocabulary(request: Import, rules: Rules) -> Vocabulary:
     usual = {role: [set(group.split()) for group in groups] for role, groups in USUAL_NAMES.items()}
     flagged = [*_asked(request).values(), *request.attr, *request.meta, *(rules.weights or ())]
-    given = {plain(name) for name in flagged if name}
+    given = {plain(name) for name in flagged if name and not _NUMBERED.fullmatch(name)}
     needed = [{name} for name in given]
     players = [] if request.player or request.as_player else usual["player"]
     if players:
@@ -144,59 +201,70 @@ def score_layout(request: Import, rules: Rules) -> Layout:
     return Layout(vocabulary.is_name, vocabulary.find_header)
 
 
-def check_flags(request: Import, rules: Rules) -> None:
-    ways_to_score = {"--score": request.score, "--count": request.count, "--parts": request.parts}
-    for flags in (
-        ways_to_score | {"the board's weights": rules.weights},
-        {"--part": request.part, "--parts": request.parts},
-        {"--player": request.player, "--as-player": request.as_player},
-        {"--replace": request.replace, "--replace-import": request.replace_import, "--add": request.add},
-    ):
-        if len(given := [flag for flag, value in flags.items() if value]) > 1:
-            raise Error("invalid", f"{given[0]} cannot go with {given[1]}. Drop one.")
+def check_options(request: Import, rules: Rules) -> None:
+    for labels in _EXCLUSIVE:
+        given = [name for name in labels if getattr(rules if name == "weights" else request, name)]
+        if len(given) > 1:
+            first, second = given[:2]
+            answers = [answer(labels[first], **{second: None}), answer(labels[second], **{first: None})]
+            is_fixed = first == "weights" and "weights" not in request.rules
+            raise asking("invalid", "Two options cannot go together.", *answers[: 1 if is_fixed else 2])
     if request.only_window and request.only_window not in rules.windows:
-        raise Error(
+        raise asking(
             "unknown_window",
-            f"The board has no window {shown(request.only_window)}. Give --only-window one of "
-            f"{', '.join(rules.windows)}, or add it with --windows.",
+            f"The board has no window {shown(request.only_window)}. Add it to the board's windows.",
+            *(answer(f"The rows count only in {shown(each)}", only_window=each) for each in rules.windows),
         )
 
 
 def choose_columns(
-    table: Table, request: Import, rules: Rules, on_board: Callable[[list[str]], bool] | None
-) -> Columns:
-    """`on_board` says whether the board has any of some players. It is None if the board is new."""
-    names = table.names
+    columns: Columns,
+    table: Table,
+    request: Import,
+    rules: Rules,
+    on_board: Callable[[list[str]], bool] | None,
+) -> None:
+    """Fills in `columns`. `on_board` says whether the board has any of some players. A new board has None."""
+    names, roles = table.names, columns.roles
     if not names:
         raise Error("invalid_file", "The file has no rows. Check that it was saved or sent in full.")
+    columns.start(table)
     vocabulary = _vocabulary(request, rules)
     if table.header_line and vocabulary.has_values(names) and not any(map(vocabulary.is_name, names)):
-        raise Error(
+        raise asking(
             "invalid_file",
             f"Line {table.header_line} looks like data: it has {_some(names)}. "
             "The file needs a header row with names for its columns, such as player and score.",
+            *table.other_sheets,
         )
-    export = None
     for kind, fields in (("standings", STANDING_FIELDS[:4]), ("reports", REPORT_FIELDS[:6])):
         if tuple(names[: len(fields)]) == fields:
-            export = kind
+            columns.export = kind
+    export, find = columns.export, partial(_find, table)
+    # From here on an ignored column has no name, so only an option can give it a role.
+    ignored = {find(name, "ignore") for name in request.ignore if name}
+    names = ["" if at in ignored else name for at, name in enumerate(names)]
+    unignored = replace(table, names=names)
 
-    asked = _asked(request)
-    roles = {role: _find(names, name, _flag(role)) for role, name in asked.items() if name}
+    asked = _asked(request, table.labels)
+    roles |= {role: find(name, role) for role, name in asked.items() if name}
     attrs = {name: name for name in request.attr}
     attrs |= {name.removeprefix("attrs."): name for name in names if name.startswith("attrs.")}
     for attr, name in attrs.items():
         check_attribute_name(attr)
-        roles[f"attrs.{attr}"] = _find(names, name, "--attr")
+        roles[f"attrs.{attr}"] = find(name, "attrs")
     if request.meta and request.meta != ["meta"]:
-        roles |= {f"meta.{name}": _find(names, name, "--meta") for name in request.meta}
+        roles |= {f"meta.{name}": find(name, "meta") for name in request.meta}
         asked["meta"] = ""
     if rules.weights and "metrics" not in map(plain, names):
-        roles |= {f"metrics.{name}": _find(names, name, None) for name in rules.weights}
+        roles |= {f"metrics.{name}": find(name, "metrics") for name in rules.weights}
     if export == "reports":
-        roles |= {role: names.index(role) for role in ("received", "status")}
+        roles |= {role: names.index(role) for role in ("received", "status") if role in names}
     if not (request.player or request.as_player):
-        roles = _numbered("player", _players(table, set(roles.values()), on_board)) | roles
+        named = roles.copy()
+        players = _numbered("player", _players(unignored, set(named.values()), on_board))
+        roles.clear()
+        roles |= players | named
 
     wanted = {
         "player": False,
@@ -206,6 +274,8 @@ def choose_columns(
         "outcome": not (request.count or rules.weights) or bool(export),
         "only_window": export == "reports",
     }
+    # Beside "player name", a column "name" is somebody else's.
+    wanted["name"] = "player" not in roles or plain(table.names[roles["player"]]) != "playername"
     for role in USUAL_NAMES:
         if role.startswith("tiebreak"):
             checked_by_ranks = not on_board and "rank" in roles
@@ -214,7 +284,7 @@ def choose_columns(
         if asked.get(role) is None and wanted.get(role, True):
             # The ranks may also be named as the tiebreak.
             taken = {at for other, at in roles.items() if role != "rank" or not other.startswith("tiebreak")}
-            position = _usual(table, role, taken)
+            position = _usual(unignored, role, taken)
             if position is not None and (role != "rank" or _holds_ranks(table, position)):
                 roles[role] = position
     if "id" in roles and not request.id and not export and _numbers_players(table, roles):
@@ -223,9 +293,8 @@ def choose_columns(
         roles |= _numbered("name", _names(names, roles))
     for attr in (attr for segment in rules.segments for attr in segment.split("+") if attr not in attrs):
         if matches := _matches(names, plain(attr), set()):
-            roles[f"attrs.{attr}"] = _find(names, attr, None) if matches[1:] else matches[0]
+            roles[f"attrs.{attr}"] = find(attr, "attrs") if matches[1:] else matches[0]
 
-    columns = Columns(roles, names, export)
     needed = {
         "player": not request.as_player,
         "score": wanted["score"],
@@ -233,22 +302,28 @@ def choose_columns(
         "tiebreak": rules.tiebreak,
     }
     for role in (role for role, is_needed in needed.items() if is_needed and role not in roles):
-        hint = advice.columns_in_rank_order(table, roles.get("rank")) if role == "score" else ""
-        if_data = " If that is data, add a header row above it instead." if table.header_line else ""
-        remedy = hint or f"Name it with {_flag(role)}{_OTHER_WAYS.get(role, '')}. "
-        detail = f"No column has a usual name for the {role}. {remedy}{_listing(names)}"
-        raise Error("invalid_file", detail if "rank" in roles else detail + if_data)
+        fitting = advice.columns_in_rank_order(table, roles.get("rank")) if role == "score" else []
+        if_data = " If that is data, add a header row above it." * bool(
+            table.header_line and "rank" not in roles
+        )
+        raise asking(
+            "invalid_file",
+            f"No column has a usual name for the {role}.",
+            *fitting,
+            *_WHEN_MISSING[role],
+            *table.other_sheets,
+            hint=_listing(table.names) + if_data,
+        )
     if not request.at:
         columns.time_is_a_guess = any(plain(name) in _MAYBE_DATES.split() for name in columns.headings("at"))
-    return columns
 
 
 def describe(columns: Columns) -> list[str]:
     sources: dict[str, list[str]] = {}
     for role, at in columns.roles.items():
-        field = role if role.startswith(("attrs.", "meta.", "metrics.")) else role.partition(".")[0]
-        sources.setdefault(_LABELS.get(field, field), []).append(shown(columns.names[at].strip()))
-    used = ", ".join(f"{field} from {' + '.join(names)}" for field, names in sources.items())
+        key = role if role.startswith(("attrs.", "meta.", "metrics.")) else role.partition(".")[0]
+        sources.setdefault(_LABELS.get(key, key), []).append(shown(columns.names[at].strip()))
+    used = ", ".join(f"{key} from {' + '.join(names)}" for key, names in sources.items())
     unused = [columns.names[at] for at in columns.unused()]
     return [f"Columns: {used}.", *([f"Columns not used: {_some(unused)}."] if unused else [])]
 
@@ -312,19 +387,27 @@ def _holds_ranks(table: Table, position: int) -> bool:
     return 2 * (results.ranks(cells).count() + results.outcomes(cells).count()) > len(cells)
 
 
-def _find(names: list[str], wanted: str, flag: str | None) -> int:
-    matches = [at for at, name in enumerate(names) if name.strip() == wanted.strip()]
-    matches = matches or _matches(names, plain(wanted), set())
+def _find(table: Table, wanted: str, role: str) -> int:
+    names, label = table.names, " ".join(wanted.split())
+    if label in table.labels:
+        return table.labels.index(label)
+    if _NUMBERED.fullmatch(label):
+        matches = [int(label[1:]) - 1] if int(label[1:]) <= len(names) else []
+    else:
+        matches = _matches(names, plain(wanted), set())
     if len(matches) == 1:
         return matches[0]
+    if matches and role in ("metrics", "attrs", "ignore"):
+        raise Error("invalid_file", f"{len(matches)} columns are called {shown(wanted)}. Rename all but one.")
     if matches:
-        raise _same_names(len(matches), wanted)
-    why = f"which {flag} names" if flag else "which the board's weights need, nor a `metrics` column"
-    raise Error("invalid_file", f"The file has no column {shown(wanted)}, {why}. {_listing(names)}")
-
-
-def _same_names(count: int, name: str) -> Error:
-    return Error("invalid_file", f"{count} columns are called {shown(name)}. Rename all but one.")
+        raise _ambiguity(table, role, matches)
+    if role == "metrics":
+        said = (
+            f"The file has no column {shown(wanted)}, which the board's weights need, nor a `metrics` column."
+        )
+        raise asking("invalid_file", said, hint=_listing(names))
+    other = answer("Another column is meant", **{_option(role): ...})
+    raise asking("invalid_file", f"The file has no column {shown(wanted)}.", other, hint=_listing(names))
 
 
 def _matches(names: list[str], group: str, taken: set[int]) -> list[int]:
@@ -342,14 +425,13 @@ def _usual(table: Table, role: str, taken: set[int]) -> int | None:
 
 
 def _ambiguity(table: Table, role: str, matches: list[int]) -> Error:
+    what, answers = _LABELS.get(role, role.partition(".")[0]), []
+    if (option := _option(role)) in Import.__struct_fields__ and option != "only_window":
+        for label in (table.labels[at] for at in matches):
+            answers.append(answer(f"The {what} is in {shown(label)}", **{option: label}))
     names = [table.names[at] for at in matches]
-    name, count = Counter(map(str.strip, names)).most_common(1)[0]
-    if count > 1:  # No flag can tell them apart.
-        return _same_names(count, name)
-    flags = " or ".join(advice.flag(_flag(role), name) for name in names)
-    return Error(
-        "invalid_file", f"The {_LABELS.get(role, role)} could be in any of {_some(names)}. Pass {flags}."
-    )
+    remedy = "" if answers else " Rename all but one."
+    return asking("invalid_file", f"The {what} could be in any of {_some(names)}.{remedy}", *answers)
 
 
 def _some(names: list[str]) -> str:

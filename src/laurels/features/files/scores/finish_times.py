@@ -2,11 +2,16 @@
 
 import polars as pl
 
-from laurels.api.errors import Error
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.api.questions import Note
+from laurels.features.files.bad_rows import BadRows
+from laurels.features.files.questions import answer, asking, shown
 
 CLUES = ("unknown_status", "has_plus")
 """The columns that `RowReader` adds for these checks, if any row needs them."""
+_ZERO = Note(
+    "The time is zero, and would take first place. Write DNS or DNF for a player without a time.",
+    [answer("It is a real time", verbatim=True)],
+)
 
 
 def checked(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
@@ -19,14 +24,15 @@ def checked(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
     if not rows.select((has_time & ~has_plus & (pl.col("score") > 0)).any()).item():
         return rows
     if line := rows.select(pl.col("line").filter(has_time & has_plus).min()).item():
-        raise Error(
+        raise asking(
             "invalid_score",
             f"Line {line}: the time starts with +, so it looks like a gap, but other rows have full times. "
-            "Nothing was stored. Write every time in full, or name a column of full times with --score. "
-            "If it is a full time, pass --verbatim.",
+            "Write every time in full.",
+            answer("Another column has the full times", score=...),
+            answer("It is a full time", verbatim=True),
         )
     is_zero = rows.select(is_unplaced & (pl.col("score") == 0)).to_series()
-    return bad.drop(rows, is_zero, "invalid_score", _why_not_zero)
+    return bad.drop(rows, is_zero, "invalid_score", lambda _: _ZERO)
 
 
 def _check_statuses(timed: pl.DataFrame, is_unplaced: pl.Expr) -> None:
@@ -34,16 +40,10 @@ def _check_statuses(timed: pl.DataFrame, is_unplaced: pl.Expr) -> None:
     doubtful = timed.filter(is_unplaced, pl.col("unknown_status").is_not_null())
     if doubtful.height and timed["unknown_status"].n_unique() > 1:
         line, status = doubtful.select("line", "unknown_status").row(0)
-        raise Error(
+        raise asking(
             "invalid_score",
-            f"Line {line}: the status {shown(status)} does not say whether this time counts. Nothing was "
-            "stored. Write OK for a finisher, and DNF, DNS or DQ for the others. "
-            "To rank every row with such a status, pass --verbatim.",
+            f"Line {line}: the status {shown(status)} does not say whether this time counts. "
+            "Write OK for a finisher, and DNF, DNS or DQ for the others.",
+            answer("Every time with such a status counts", verbatim=True),
+            answer("That column is not about finishing", outcome=""),
         )
-
-
-def _why_not_zero(row: object) -> str:
-    return (
-        "The time is zero, and would take first place. Write DNS or DNF for a player without a time. "
-        "If it is a real time, pass --verbatim."
-    )

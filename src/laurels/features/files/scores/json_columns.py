@@ -8,12 +8,14 @@ import polars as pl
 
 from laurels.api import limits
 from laurels.api.errors import Error
+from laurels.api.questions import Note
 from laurels.api.reports import encoded_meta
 from laurels.api.values import Score, checked_text, decode_json, encode_json
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.cells import numbers
 from laurels.features.files.cells.texts import refusal, without_missing
 from laurels.features.files.formats.json_rows import NOT_JSON
+from laurels.features.files.questions import shown
 from laurels.features.files.scores.report_ids import digest
 from laurels.rules.scores import exact, to_units, weighted
 
@@ -37,7 +39,7 @@ def with_metrics_joined(rows: pl.DataFrame, roles: list[str], mark: str, bad: Ba
         cells = without_missing(rows[role])
         rows = rows.with_columns(value=numbers.canonical(numbers.plain_numbers(cells, mark)))
 
-        def explain(row: dict[str, Any], name: str = name) -> str:
+        def explain(row: dict[str, Any], name: str = name) -> Note:
             return numbers.why_not_a_number(f"metric {name}", row[f"metrics.{name}"], mark, 0)
 
         rows = bad.drop(rows, rows["value"].is_null() & cells.is_not_null(), "invalid_score", explain)

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from laurels.api.errors import Error
-from laurels.features.files.bad_rows import shown
+from laurels.features.files.cells.times import TimeReader
 from laurels.features.files.formats.tables import CHUNK_ROWS, Table
+from laurels.features.files.questions import answer, asking, shown
 from laurels.features.files.scores import advice
 from laurels.features.files.scores.columns import Columns
 from laurels.features.imports.importer import Importer
@@ -12,7 +12,7 @@ from laurels.features.imports.jobs import NAME
 from laurels.rules.records import LATEST
 
 
-def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns) -> None:
+def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns, this_year: int) -> None:
     """For rows without times or parts, whose column of players no flag named."""
     if columns.players_are_ids:  # An id is one player, unless the file ranks it twice.
         if "rank" not in rows:
@@ -21,17 +21,28 @@ def check_namesakes(rows: pl.DataFrame, table: Table, columns: Columns) -> None:
     repeated = rows.filter(pl.col("player").is_duplicated())
     if repeated.is_empty():
         return
-    player, headings = repeated["player"][0], columns.headings("player")
+    player = repeated["player"][0]
     first, second = repeated.filter(player=player)["line"][:2]
-    chosen = " ".join(advice.flag("--player", name) for name in headings)
+    positions = [columns.roles[role] for role in columns.each("player")]
+    chosen = [table.labels[at] for at in positions]
+    answers = [answer("Each name is one player", player=chosen)]
     others = [*(columns.roles[role] for role in columns.under("attrs")), *columns.unused()]
-    other = advice.telling_apart(table, [columns.roles[role] for role in columns.each("player")], others)
-    apart = f"as in {chosen} {advice.flag('--player', other)}" if other else "with a second --player"
-    raise Error(
+    if (at := advice.telling_apart(table, positions, others)) is not None:
+        other = table.labels[at]
+        if TimeReader(None, this_year).recognises(table.head()[str(at)]):
+            answers.append(answer(f"Each row is a result of the date in {shown(other)}", at=other))
+        else:
+            if 2 * repeated.height > rows.height > 2:
+                answers.append(answer(f"Each row is a round, named in {shown(other)}", part=other))
+            answers.append(
+                answer(f"They are namesakes, whom {shown(other)} tells apart", player=[*chosen, other])
+            )
+    raise asking(
         "invalid_file",
         f"{shown(player)} is on lines {first} and {second}. Names on several lines: "
-        f"{repeated['player'].n_unique():,}. Nothing was stored. If each is one player, pass {chosen}. "
-        f"If not, name another column with --player, or add one that tells them apart, {apart}.",
+        f"{repeated['player'].n_unique():,}.",
+        *answers,
+        answer("Another column identifies the players", player=...),
     )
 
 
@@ -69,9 +80,10 @@ def check_names(rows: pl.DataFrame, importer: Importer, game: str) -> None:
     renamed = named.join(stored, on="player").filter(~is_kept.any().over("player")).sort("line")
     if renamed.height:
         line, player, name, old = renamed.row(0)
-        raise Error(
+        raise asking(
             "conflict",
             f"Line {line}: the id {shown(player)} belongs to {shown(old)}, but the file says {shown(name)}. "
-            f"It would rename {renamed['player'].n_unique():,} in all, on every board. Nothing was stored. "
-            "If they are the same people, pass --rename. If not, make a new board with --game NAME.",
+            f"It would rename {renamed['player'].n_unique():,} in all, on every board.",
+            answer("They are the same people", rename=True),
+            answer("They are other people, for a new board", game=...),
         )

@@ -7,9 +7,11 @@ import polars as pl
 from msgspec.structs import replace
 
 from laurels.api.boards import Direction, Rules
-from laurels.api.errors import Error
+from laurels.api.questions import Answer, Note
 from laurels.api.transfer import Mismatch, Preview, RankCheck
-from laurels.features.files.bad_rows import shown
+from laurels.features.files.cells import results
+from laurels.features.files.formats.tables import Table
+from laurels.features.files.questions import answer, asking, shown
 from laurels.rules.fold import ranks_by_parts
 from laurels.rules.formats import display, has_display
 from laurels.rules.outcomes import UNRANKING, outcome_text
@@ -19,7 +21,12 @@ from laurels.rules.tiebreaks import directions
 from laurels.rules.times import DAY
 
 PREVIEW_ROWS = 10
-_TIES = ("shared", "dense", "first")
+OTHER_SCORES = answer("Another column has the scores", score=...)
+_TIES = {
+    "shared": "Equal scores rank as 1, 2, 2, 4",
+    "dense": "Equal scores rank as 1, 2, 2, 3",
+    "first": "The earlier of equal scores wins",
+}
 
 
 def tiebreak_columns(rows: pl.DataFrame) -> list[str]:
@@ -75,7 +82,7 @@ def standings(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def preview(rows: pl.DataFrame, rules: Rules) -> list[Preview]:
-    first = standings(rows, rules).head(PREVIEW_ROWS)
+    first = standings(_contenders(rows, rules), rules).head(PREVIEW_ROWS)
     named = rows.filter(pl.col("player").is_in(first["player"].implode()))
     names = dict(named.select("player", "name").drop_nulls().iter_rows()) if "name" in rows else {}
     entries = []
@@ -84,6 +91,19 @@ def preview(rows: pl.DataFrame, rules: Rules) -> list[Preview]:
         text = display(score, rules.format, rules.unit) if score is not None and has_display(rules) else None
         entries.append(Preview(rank, player, score, names.get(player), text, outcome))
     return entries
+
+
+def _contenders(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Where a player's best row is all that counts, the first standings need only the best rows."""
+    if rules.keep != "best" or rules.sum_over or rules.qualify:
+        return rows
+    scored = rows.filter(pl.col("outcome").is_null()) if "outcome" in rows else rows
+    best = scored.select("player", "score").top_k(
+        100 * PREVIEW_ROWS, by="score", reverse=rules.order == "asc"
+    )
+    if best["player"].n_unique() < PREVIEW_ROWS:
+        return rows
+    return scored.filter(pl.col("score").is_between(best["score"].min(), best["score"].max()))
 
 
 def in_rank_order(rows: pl.DataFrame) -> pl.DataFrame:
@@ -98,11 +118,29 @@ def is_one_contest(rows: pl.DataFrame) -> bool:
     return 2 * int(entries["player"].is_duplicated().sum()) < entries.height
 
 
-class FileRanks:
-    """The ranks that a file gives its players, in the column `heading`."""
+def check_round_outcomes(rows: pl.DataFrame, table: Table, position: int) -> None:
+    """For ranks of single rounds. A DQ among them unranks its player, as in a stage race but not a season."""
+    words = [*map(outcome_text, UNRANKING)]
+    if "outcome" not in rows or not results.outcomes(table.head()[str(position)]).is_in(words).any():
+        return
+    goes_on = pl.col("line") < pl.col("line").filter(pl.col("rank").is_not_null()).max().over("player")
+    found = rows.filter(pl.col("outcome").is_in(words), goes_on).sort("line")
+    if found.height:
+        line, player, outcome = found.select("line", "player", "outcome").row(0)
+        raise asking(
+            "invalid_file",
+            f"Line {line}: {outcome} would leave {shown(player)} without a total, "
+            "but they have a rank further down.",
+            answer("It is for that round alone, and only the scores count", rank=""),
+            answer("It puts the player out of the whole contest", rank=table.labels[position]),
+        )
 
-    def __init__(self, rows: pl.DataFrame, heading: str) -> None:
-        self._rows, self._heading = rows, heading
+
+class FileRanks:
+    """The ranks that a file gives its players, in the column `label`."""
+
+    def __init__(self, rows: pl.DataFrame, label: str) -> None:
+        self._rows, self._label = rows, label
         self._last: tuple[Rules, pl.DataFrame] | None = None
 
     def implied_rules(self, rules: Rules, free: set[str]) -> dict[str, Any]:
@@ -117,13 +155,15 @@ class FileRanks:
             found["ties"] = _best_ties(self._entries(replace(rules, **found)), rules)
         return found
 
-    def check(self, rules: Rules, hint: Callable[[], str], choices: list[str]) -> RankCheck:
-        """Stops the import if most rows are out of order. `hint` names columns that follow the ranks."""
+    def check(
+        self, rules: Rules, fitting: Callable[..., list[Answer]], notes: list[Note], is_dry_run: bool
+    ) -> RankCheck:
+        """Stops the import if most rows are out of order. `fitting` offers columns that follow the ranks."""
         entries = self._entries(rules)
         differing = entries.filter(pl.col("rank").ne_missing(pl.col(rules.ties)))
         total, matched = entries.height, entries.height - differing.height
         if matched == total:
-            choices.append(f"All {total:,} of the file's ranks match.")
+            notes.append(Note(f"All {total:,} of the file's ranks match."))
             return RankCheck(total, matched)
         differing = differing.sort(pl.min_horizontal("rank", rules.ties), "line")
         first = Mismatch(*differing.select("line", "player", "rank", rules.ties).row(0))
@@ -133,31 +173,32 @@ class FileRanks:
         )
         if (disorder := _disorder(entries)) > 0.5:
             order = self._best_order(rules)
-            fit = f"They fit --order {order}, which on a board with reports needs --replace too. "
-            remedy = fit if _disorder(self._entries(replace(rules, order=order))) <= 0.5 else hint()
-            raise Error(
+            reverse = answer(f"The {'lowest' if order == 'asc' else 'highest'} score wins", order=order)
+            is_reversed = _disorder(self._entries(replace(rules, order=order))) <= 0.5
+            raise asking(
                 "invalid_file",
-                f"Most rows are out of the order that {shown(self._heading)} gives: {example}. Nothing was "
-                f"stored. {remedy}If the ranks are of separate contests or groups, pass --rank ''. "
-                "Then only the scores count.",
+                f"Most rows are out of the order that {shown(self._label)} gives: {example}.",
+                *([reverse] if is_reversed else fitting() or [OTHER_SCORES]),
+                answer("The ranks are of separate contests or groups, and only the scores count", rank=""),
             )
-        choices.append(
-            f"{matched:,} of the file's {total:,} ranks match. The first that does not: {example}."
-        )
+        said = f"{matched:,} of the file's {total:,} ranks match. The first that does not: {example}."
+        # Once the rows are stored, reading them in another way has to replace them.
+        again = {} if is_dry_run else {"replace": True}
+        answers = fitting(**again) if disorder else []
         if unranked := differing["rank"].null_count():
-            choices.append(
-                f"Players with a score but no rank in the file: {unranked:,}. The board ranks them. To keep "
-                "one unranked, write NC as its rank, and import again with --replace."
+            answers = []
+            said += (
+                f" Players with a score but no rank in the file: {unranked:,}. The board ranks them. To keep "
+                "one unranked, write NC as its rank."
             )
-        elif disorder and (fitting := hint()):
-            choices.append(f"{fitting}To use that, import again with --replace.")
-        elif (ties := _best_ties(entries, rules)) != rules.ties:
-            choices.append(f"More would match with --ties {ties} --replace.")
+        elif not answers and (ties := _best_ties(entries, rules)) != rules.ties:
+            answers = [answer(f"{_TIES[ties]}, which matches more", ties=ties, **again)]
         elif not disorder and entries["rank"].max() <= total:  # type: ignore[operator]
-            choices.append(
-                "The file breaks ties in some other way. To follow it, import again with --replace, and give "
-                f"--tiebreak-col the columns that break them, or {shown(self._heading)} itself."
-            )
+            answers = [
+                answer("The file's own ranks are to break ties", tiebreak_col=self._label, **again),
+                answer("Another column breaks ties", tiebreak_col=..., **again),
+            ]
+        notes.append(Note(said, answers))
         return RankCheck(total, matched, first)
 
     def _best_order(self, rules: Rules) -> Direction:

@@ -21,9 +21,11 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from laurels.api.questions import Note
 from laurels.api.reports import StoredReport
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.formats.tables import CHUNK_ROWS
+from laurels.features.files.questions import answer, shown
 from laurels.features.imports.importer import Importer
 from laurels.rules.records import Numbers, TimeKind
 from laurels.rules.tiebreaks import BILLION
@@ -37,6 +39,8 @@ _WARNED_ROWS = 10_000
 _MADE_FOR_A_TIME = r"^(~[dsu]-?\d+(?:-[a-z0-9]+)?(?:\.[0-9a-f]+)?)_"
 MADE = r"^(~[^._]+)(.*)$"
 """Splits an id into its slot, without the part, and the rest."""
+WHOLE_BOARD = answer("This file is to replace the whole board", replace=True)
+NO_IDS = answer("The file has no report ids", id="")
 
 
 def identified(rows: pl.DataFrame, bad: BadRows, only_window: str | None) -> tuple[pl.DataFrame, int]:
@@ -106,16 +110,17 @@ def without_conflicts(rows: pl.DataFrame, importer: Importer, bad: BadRows) -> p
     return rows.filter(~pl.col("line").is_in(changed["line"].implode()))
 
 
-def correction_warnings(rows: pl.DataFrame, importer: Importer, board: str) -> list[str]:
+def correction_warnings(rows: pl.DataFrame, importer: Importer, board: str) -> list[Note]:
     """Where the best report is kept, a corrected row may as well be another attempt, so it is stored."""
     if not 0 < rows.height <= _WARNED_ROWS or (changed := _corrections(rows, importer)).is_empty():
         return []
     line, player, id = changed.sort("line").select("line", "player", "id").row(0)
-    return [
+    said = (
         f"Rows that differ from an earlier import's for the same player and time: {changed.height:,}. "
         f"Both reports are kept, and the better one counts. If line {line} is a correction, void the earlier "
-        f"report: {shlex.join(['laurels', 'void', board, player, id])}"
-    ]
+        "report."
+    )
+    return [Note(said, hint=f"The command is: {shlex.join(['laurels', 'void', board, player, id])}")]
 
 
 def _corrections(rows: pl.DataFrame, importer: Importer) -> pl.DataFrame:
@@ -131,11 +136,11 @@ def _corrections(rows: pl.DataFrame, importer: Importer) -> pl.DataFrame:
     return new.join(gone.unique(["player", "slot"], keep="first"), on=["player", "slot"])
 
 
-def _why_changed(row: dict[str, Any]) -> str:
-    return (
+def _why_changed(row: dict[str, Any]) -> Note:
+    return Note(
         f"An earlier import gave {shown(row['player'])} the score {row['score']} at this time, and this row "
-        f"differs. To correct it, void the report {row['id']!r} or import with --replace; "
-        "to count both, give the rows ids with --id."
+        f"differs. To correct it, first void the report {row['id']!r}.",
+        [WHOLE_BOARD, answer("Both count, and a column has report ids", id=...)],
     )
 
 
@@ -161,10 +166,11 @@ def _without_repeats(rows: pl.DataFrame, bad: BadRows) -> tuple[pl.DataFrame, in
     ]
     differs = later.select(pl.any_horizontal(pl.col(name).ne_missing(earlier[name]) for name in compared))
 
-    def explain(row: dict[str, Any]) -> str:
-        return (
+    def explain(row: dict[str, Any]) -> Note:
+        return Note(
             f"{shown(row['player'])} has the id {shown(row['id'])} on line {row['first']} too, with another "
-            "score, time or part. If that column holds no report ids, pass --id ''."
+            "score, time or part.",
+            [NO_IDS],
         )
 
     same = bad.drop(later.with_columns(first=earlier["line"]), differs.to_series(), "conflict", explain)

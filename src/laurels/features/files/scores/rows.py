@@ -1,14 +1,16 @@
 """Turning a score file's cells into checked reports, as columns."""
 
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from laurels.api import limits
 from laurels.api.boards import Rules
+from laurels.api.questions import Note
 from laurels.api.transfer import Import, Progress
 from laurels.api.values import checked_outcome, checked_text
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.cells import numbers, results
 from laurels.features.files.cells.texts import (
     checked_players,
@@ -21,10 +23,11 @@ from laurels.features.files.cells.texts import (
     without_missing,
     without_repeated_header,
 )
-from laurels.features.files.cells.times import TimeReader
+from laurels.features.files.cells.times import NO_TIMES, TimeReader
 from laurels.features.files.formats.tables import Table
+from laurels.features.files.questions import answer, shown
 from laurels.features.files.scores import json_columns
-from laurels.features.files.scores.columns import Columns, describe
+from laurels.features.files.scores.columns import Columns
 from laurels.features.files.scores.total_rows import drop_summary, without_footer
 from laurels.rules.periods import check_window
 from laurels.rules.records import TimeKind
@@ -44,7 +47,7 @@ class RowReader:
         columns: Columns,
         this_year: int,
         bad: BadRows,
-        choices: list[str],
+        notes: list[Note],
     ) -> None:
         self.total = 0
         self.left_out = BadRows(skip=True)
@@ -55,10 +58,10 @@ class RowReader:
         self._columns = columns
         self._verbatim = request.verbatim or bool(columns.export)
         self._bad = bad
-        self._choices = choices
+        self._notes = notes
         self._times = TimeReader(request.date_format, this_year)
         self._default_time = (
-            (TimeKind.UNTIMED, 0) if request.date is None else parse_time(request.date, "--date")
+            (TimeKind.UNTIMED, 0) if request.date is None else parse_time(request.date, "date")
         )
         self._scores = ["score"] if "score" in columns.roles or request.parts else columns.under("metrics")
         self._tiebreaks = columns.each("tiebreak")
@@ -71,14 +74,14 @@ class RowReader:
         for chunk in table.chunks:
             rows = picked(without_repeated_header(chunk, table), table, roles, self._verbatim)
             if table.share_read() >= 1:
-                rows = without_footer(rows, self._choices)
+                rows = without_footer(rows, self._notes)
             if rows.is_empty():
                 continue
             if self._columns.time_is_a_guess and not self.total and not self._times.recognises(rows["at"]):
                 del roles["at"]
                 rows = rows.drop("at")
             self.total += rows.height
-            rows = self._with_texts_checked(drop_malformed(rows, self._bad))
+            rows = self._with_texts_checked(drop_malformed(self._with_ranks(rows), self._bad))
             self._chunks.append(self._with_numbers_split(self._with_a_row_a_part(rows)))
             progress("Reading", self.total, round(self.total / table.share_read()))
             if table.share_read() < 1:
@@ -87,11 +90,10 @@ class RowReader:
                 self._bad.check()
         if not self._verbatim:
             drop_summary(self._chunks, self._scores, self._bad)
-        self._choices += describe(self._columns)
         self._mark = self._request.decimal_mark or numbers.find_decimal_mark(
-            self._chunks, self._scores + self._tiebreaks, table.separator, self._choices
+            self._chunks, self._scores + self._tiebreaks, table.separator, self._notes
         )
-        self._times.settle_order(self._chunks, self._choices)
+        self._times.settle_order(self._chunks, self._notes)
 
     def decimals(self, *, padded: bool = False) -> int:
         """The decimals that hold the scores, or weighted metrics, exactly. If `padded`, 1.50 needs two."""
@@ -109,7 +111,9 @@ class RowReader:
         Tiebreaks are in billionths.
         """
         if self._rules.weights and self.decimals() > decimals:
-            self._choices.append(f"Weighted scores were rounded to {decimals} decimals where they had more.")
+            self._notes.append(
+                Note(f"Weighted scores were rounded to {decimals} decimals where they had more.")
+            )
         done = []
         count = 0
         self._chunks.reverse()
@@ -119,7 +123,7 @@ class RowReader:
             count += rows.height
             progress("Converting", min(count, self.total), self.total)
         if self._rounded:
-            self._choices.append(f"{self._rounded:,} of the scores were rounded to {decimals} decimals.")
+            self._notes.append(Note(f"{self._rounded:,} of the scores were rounded to {decimals} decimals."))
         if not done:
             return pl.DataFrame(schema=_NO_REPORTS)
         rows = pl.concat(done, how="diagonal")
@@ -128,13 +132,14 @@ class RowReader:
     def _with_texts_checked(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "status" in rows:
             rows = self._only_counted(rows)
-        rows = self._with_ranks(rows)
+        if "outcome" in rows and self._columns.export:
+            rows = self._with_outcomes_checked(rows)
         for role in ("player", "name"):
             if several := self._columns.under(role):
                 cells = joined([without_missing(rows[each]) for each in (role, *several)])
                 rows = rows.drop(several).with_columns(cells.alias(role))
         if self._request.as_player:
-            rows = rows.with_columns(player=pl.lit(checked_text(self._request.as_player, "--as-player")))
+            rows = rows.with_columns(player=pl.lit(checked_text(self._request.as_player, "as_player")))
         elif not self._verbatim:
             rows = rows.with_columns(tidied(rows["player"]))
         rows = checked_players(rows, "player", self._verbatim, self._bad)
@@ -156,16 +161,20 @@ class RowReader:
         rows = self._bad.drop(rows, rows["at"].is_null(), "invalid_time", _why_not_a_time)
         return rows if "date" in rows else rows.drop("sent")
 
+    def _with_outcomes_checked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """An export may have any outcome that a report may."""
+        words = rows["outcome"].drop_nulls().unique()
+        faults = {word: fault for word in words if (fault := refusal(partial(checked_outcome, word)))}
+        is_bad = rows["outcome"].is_in([*faults])
+        rows = self._bad.drop(rows, is_bad, "invalid", lambda row: faults[row["outcome"]])
+        return rows.with_columns(pl.col("outcome").str.to_uppercase())
+
     def _with_ranks(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """An outcome in place of a rank, or in a column of its own, holds unless the row has a rank."""
-        if "outcome" in rows and self._columns.export:
-            words = rows["outcome"].drop_nulls().unique()
-            faults = {word: fault for word in words if (fault := refusal(lambda: checked_outcome(word)))}  # noqa: B023
-            rows = self._bad.drop(
-                rows, rows["outcome"].is_in([*faults]), "invalid", lambda row: faults[row["outcome"]]
-            )
-            rows = rows.with_columns(pl.col("outcome").str.to_uppercase())
-        elif "outcome" in rows:
+        """An outcome in place of a rank, or in a column of its own, holds unless the row has a rank.
+
+        This comes before any row is dropped, so that a bad row's rank is known.
+        """
+        if "outcome" in rows and not self._columns.export:
             statuses = rows["outcome"].cast(pl.String)
             unknown = results.unknown_statuses(without_missing(statuses))
             rows = rows.with_columns(results.outcomes(statuses), unknown_status=unknown)
@@ -189,7 +198,7 @@ class RowReader:
         rows = rows.with_columns(outcome=outcome)
         is_empty = pl.all_horizontal(pl.col(*roles, "outcome").is_null())
         rows = self._bad.drop(
-            rows, rows.select(is_empty).to_series(), "invalid_score", lambda _: "Every part is empty."
+            rows, rows.select(is_empty).to_series(), "invalid_score", partial(_why_empty, "Every part")
         )
         # The row's own outcome follows its scores, as a report for its last part.
         cells = [(role, pl.col(role), pl.lit(None, pl.String)) for role in roles]
@@ -310,8 +319,10 @@ class RowReader:
         return rows
 
     def _with_units(self, rows: pl.DataFrame, role: str, units: pl.Series, decimals: int) -> pl.DataFrame:
-        def explain(row: dict[str, Any]) -> str:
+        def explain(row: dict[str, Any]) -> Note:
             cell = row.get(f"exact.{role}") or row[role]
+            if cell is None:
+                return _why_empty(f"The {role.partition('.')[0]}", row)
             return numbers.why_not_a_number(role.partition(".")[0], cell, self._mark, decimals)
 
         rows = rows.with_columns(units=units)
@@ -326,8 +337,14 @@ class RowReader:
 _NO_REPORTS = {"player": pl.String, **dict.fromkeys(("line", "score", "at", "kind"), pl.Int64)}
 
 
-def _why_not_a_time(row: dict[str, Any]) -> str:
-    return (
-        f"The time {shown(row['sent'])} is not a valid date or time in any known format. "
-        "Correct it, or pass --date-format, such as '%d/%m/%Y %H:%M', or --at '' to leave times out."
+def _why_empty(what: str, row: dict[str, Any]) -> Note:
+    """Quotes the row, which may be a footer and no player."""
+    texts = dict.fromkeys(shown(row[role]) for role in ("player", "name") if row.get(role))
+    return Note(f"{what} is empty in the row {', '.join(texts)}.")
+
+
+def _why_not_a_time(row: dict[str, Any]) -> Note:
+    return Note(
+        f"The time {shown(row['sent'])} is not a valid date or time in any known format.",
+        [answer("The dates have a format of their own", date_format=...), NO_TIMES],
     )

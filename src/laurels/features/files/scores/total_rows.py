@@ -7,8 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from laurels.features.files.bad_rows import BadRows, shown
+from laurels.api.questions import Note
+from laurels.features.files.bad_rows import BadRows
 from laurels.features.files.cells import numbers, results
+from laurels.features.files.questions import answer, shown
 
 _TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|averages?|avg|mean|median)( \(.*\))?[ .:]*", re.I)
 # These count only under a total, since Max and Min are also people.
@@ -17,17 +19,16 @@ _NOTE = re.compile(r": |( \S+){3}")
 _LAST_ROWS = 20
 
 
-def without_footer(rows: pl.DataFrame, choices: list[str]) -> pl.DataFrame:
+def without_footer(rows: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
     """Without the last rows that have nothing to store, such as a note in the column of ranks."""
-    fields, last = pl.exclude("line", "rank"), rows.tail(_LAST_ROWS)
     if "rank" not in rows or rows.width < 3:
         return rows
+    fields, last = pl.exclude("line", "rank"), rows.tail(_LAST_ROWS)
     is_note = last.select(pl.all_horizontal(fields.is_null()) & pl.lit(results.ranks(last["rank"])).is_null())
     count = int(is_note.to_series().reverse().cast(pl.Int8).cum_min().sum())
     if count:
-        choices.append(
-            f"The table ends before line {rows['line'][-count]}; the notes below it were left out."
-        )
+        line = rows["line"][-count]
+        notes.append(Note(f"The table ends before line {line}; the notes below it were left out."))
     return rows.head(rows.height - count)
 
 
@@ -42,9 +43,9 @@ def drop_summary(chunks: list[pl.DataFrame], numeric: list[str], bad: BadRows) -
     if first is None:
         return
 
-    def explain(row: dict[str, Any]) -> str:
+    def explain(row: dict[str, Any]) -> Note:
         what = "a row of totals" if _TOTAL.fullmatch(row["player"]) else "part of the totals above it"
-        return f"{shown(row['player'])} looks like {what}. If it is a player, pass --verbatim."
+        return Note(f"{shown(row['player'])} looks like {what}.", [answer("It is a player", verbatim=True)])
 
     chunks[:] = [bad.drop(rows, rows["line"] >= first["line"], "invalid_file", explain) for rows in chunks]
 

@@ -5,8 +5,8 @@ import { bdi, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
 import { nameOf, number, topShare } from "../shared/words.js";
 import { rankChart } from "./chart.js";
-import { columnsOf } from "./columns.js";
-import { gap } from "./gaps.js";
+import { columnsOf } from "../shared/columns.js";
+import { gap } from "../shared/gaps.js";
 import { board, go, part, playerLink, read } from "./place.js";
 
 const SPAN = 2;

@@ -4,8 +4,8 @@ import { path, repeat } from "../shared/api.js";
 import { empty, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
 import { moment } from "../shared/words.js";
-import { columnsOf, gapColumn } from "./columns.js";
-import { zoneColumn } from "./league.js";
+import { zoneColumn } from "../shared/zones.js";
+import { columnsOf, gapColumn } from "../shared/columns.js";
 import { movementSince } from "./movement.js";
 import { board, part, playerLink, read } from "./place.js";
 

@@ -4,13 +4,10 @@ import { noneIf, path, repeat } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
 import { capitalized, number } from "../shared/words.js";
+import { zoneColumn, zoneKey } from "../shared/zones.js";
 import { board, part, playerLink, read } from "./place.js";
 
 const REFRESH_SECONDS = 3;
-const ZONES = {
-  promote: { kind: "up", arrow: "▲", open: "Promotion zone", finished: "Promoted" },
-  demote: { kind: "down", arrow: "▼", open: "Relegation zone", finished: "Relegated" },
-};
 
 export const isLeague = ({ window, windows, scoring }) => scoring.league && window === windows[0];
 
@@ -22,12 +19,6 @@ export async function readGroup(player, period, signal) {
   const page = await read(route, { period }, signal).catch(noneIf("no_league"));
   return page?.group ? page : null;
 }
-
-/** Null if nobody on the page is in a zone. */
-export const zoneColumn = ({ entries, state }) =>
-  entries.some(({ zone }) => zone in ZONES)
-    ? { kind: "movement", title: "Zone", cell: ({ zone }) => arrow(zone, state) }
-    : null;
 
 /** The group of `player`, or else that of the board's leader. */
 export function showLeague(outline, { period }, player, signal) {
@@ -52,20 +43,11 @@ export function showLeague(outline, { period }, player, signal) {
       const heading = h("header.toolbar", name, !player && h("small", "The leader’s group"));
       fill(element, heading, table.element, key);
     }
-    const zones = Object.keys(ZONES).filter((zone) => page.entries.some((entry) => entry.zone === zone));
-    fill(
-      key,
-      zones.map((zone) => h("small", arrow(zone, page.state), " ", ZONES[zone][page.state])),
-    );
+    fill(key, zoneKey(page));
     table.show(page.entries, [zoneColumn(page)].filter(Boolean));
     table.mark(player);
   }
 
   // The leaders say what is wrong with a ranking or the connection.
   repeat(REFRESH_SECONDS, signal, () => refresh().catch(() => {}));
-}
-
-function arrow(name, state) {
-  const zone = ZONES[name];
-  return zone && h(`span.move.${zone.kind}`, { role: "img", ariaLabel: zone[state] }, zone.arrow);
 }

@@ -4,7 +4,7 @@ import { path, repeat } from "../shared/api.js";
 import { refill } from "../shared/dom.js";
 import { pickers } from "../shared/pickers.js";
 import { showCard } from "./card.js";
-import { needsDetails } from "./columns.js";
+import { needsDetails } from "../shared/columns.js";
 import { Screen } from "./hall.js";
 import { showHeading } from "./heading.js";
 import { leadersOf, showNoSeason } from "./leaders.js";

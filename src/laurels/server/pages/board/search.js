@@ -2,11 +2,11 @@
 
 import { path } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
-import { counted, nameOf, number, scoreOf } from "../shared/words.js";
+import { counted, nameOf, rankOf, scoreOf } from "../shared/words.js";
 import { board, go, goToCard, part, read } from "./place.js";
 
 const PAUSE_MS = 150;
-const MOST_MATCHES = 20;
+const [FIRST_MATCHES, MOST_MATCHES] = [20, 500];
 const FEW_PLAYERS = 10_000;
 const [input, list] = [part("wanted"), part("matches")];
 
@@ -24,7 +24,7 @@ export function searchIn({ window, period, segment }, { total, entries }) {
 }
 
 /** Resolves to whether the list now answers what is in the box. */
-async function search(pause = 0) {
+async function search(pause = 0, limit = FIRST_MATCHES) {
   asking.abort();
   const { signal } = (asking = new AbortController());
   const q = input.value;
@@ -32,17 +32,22 @@ async function search(pause = 0) {
   if (!q.trim()) return void offer([]);
   await new Promise((resolve) => setTimeout(resolve, pause));
   try {
-    const { entries } = await read(path`v1/boards/${board}/search`, { ...ranking, q }, signal);
-    offer(entries, wordsFor(entries.length, q.trim()));
+    const { entries } = await read(path`v1/boards/${board}/search`, { ...ranking, q, limit }, signal);
+    offer(entries, wordsFor(entries.length, q.trim(), limit));
     return true;
   } catch (problem) {
     if (!signal.aborted) offer([], problem.message);
   }
 }
 
-function wordsFor(count, q) {
-  if (!count) return ["Nobody ranked here matches “", bdi(q), "”."];
-  return count < MOST_MATCHES ? counted(count, "player") : `The best ${count} matches`;
+function wordsFor(count, q, limit) {
+  if (!count) return ["Nobody here matches “", bdi(q), "”."];
+  if (count < limit) return counted(count, "player");
+  const onclick = () => {
+    input.focus();
+    search(0, MOST_MATCHES);
+  };
+  return [`The first ${count} matches`, limit < MOST_MATCHES && h("button.quiet", { onclick }, "Show more")];
 }
 
 function offer(entries, words) {
@@ -59,7 +64,7 @@ function option(entry, place) {
   return h(
     "li",
     { id: `match-${place}`, role: "option", onclick: () => choose(entry) },
-    h("small", `#${number(entry.rank)}`),
+    h("small", entry.rank ? `#${rankOf(entry)}` : rankOf(entry)),
     h("span.name", { dir: "auto" }, nameOf(entry)),
     h("b", scoreOf(entry)),
     hasNamesake &&

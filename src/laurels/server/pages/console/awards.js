@@ -1,43 +1,80 @@
-// Awards: settling a board's finished periods, and marking a player's as paid.
+// Awards: settling a board's finished periods, listing their winners, and marking an award as paid.
 
 import { noneIf, path } from "../shared/api.js";
 import { bdi, h } from "../shared/dom.js";
-import { counted, moment, number, periodName } from "../shared/words.js";
+import { capitalized, counted, number, periodName } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
 import { auditedAction, dialogAction } from "./dialogs.js";
+import { playerCell } from "./profiles.js";
 import { can, change, read, reload } from "./session.js";
-import { card, link, pager, table, toast } from "./widgets.js";
+import { card, go, pager, select, table, toast } from "./widgets.js";
 
 const ROWS = 25;
 
 const rewardOf = ({ reward }) => h("code", bdi(typeof reward === "string" ? reward : JSON.stringify(reward)));
 
-export async function awardsView({ board, offset }) {
-  const [[{ tiers, settle_after }, frame], { window, periods, total }] = await Promise.all([
+const STATES = {
+  open: ["span.tag", "Open", "It has not finished."],
+  pending: ["span.tag.gold", "Not settled", "Its winners have no awards yet."],
+  settled: ["span.tag.green", "Settled", "Nobody has an award. One is listed for 90 days."],
+  no_rewards: [
+    "span.tag",
+    "No rewards",
+    "It finished without rewards, or overlaps a period that had settled.",
+  ],
+};
+const STATUSES = { claimed: "span.tag.green", withdrawn: "span.tag.red", expired: "span.tag" };
+
+export async function awardsView(chosen) {
+  const { board, period, offset } = chosen;
+  const [[rules, frame], outline, awards] = await Promise.all([
     boardFrame(board, "awards"),
-    read(path`v1/boards/${board}/periods`, { limit: ROWS, offset }),
+    read(path`v1/boards/${board}/periods`),
+    read(path`v1/boards/${board}/awards`, { period, limit: ROWS, offset }).catch(noneIf("period_not_found")),
   ]);
   const tierRow = (tier) => [h("b", bdi(tier.name)), reach(tier), rewardOf(tier)];
-  const periodRow = ({ period, state, end }) => [
-    link("a", { view: "standings", board, period }, bdi(periodName(window, period))),
-    end && h("time", moment(end)),
-    state === "open" ? h("span.tag.green", "Open") : h("span.tag", "Finished"),
-    h("div.actions", state === "finished" && can("admin") && settleButton(board, window, period)),
-  ];
   const timing =
-    `A period settles by itself ${counted(Math.round(settle_after / 60), "minute")} after it finishes, unless a ` +
-    "report is held or the board is frozen. Each winner's page then has their award.";
+    `A period settles by itself ${counted(Math.round(rules.settle_after / 60), "minute")} after it finishes, ` +
+    "unless a report is held or the board is frozen.";
   return [
     frame,
-    card("Rewards", null, table(["Tier", "For", "Reward"], tiers.filter(hasReward).map(tierRow))),
+    awards && winnersCard(rules, outline, awards),
     card(
-      "Periods",
+      "Rewards",
       null,
       h("p.padded.faint", timing),
-      total > 0 && table(["Period", "Ends", "State", ""], periods.map(periodRow)),
-      pager(total, ROWS),
+      table(["Tier", "For", "Reward"], rules.tiers.filter(hasReward).map(tierRow)),
     ),
   ];
+}
+
+function winnersCard({ board, game }, { window, periods }, { period, state, total, awards }) {
+  const names = [...new Set([...periods.map((each) => each.period), period])];
+  const choices = names.map((name) => [name, periodName(window, name)]);
+  const picker = Object.assign(select(choices, period), {
+    ariaLabel: "Period",
+    onchange: ({ target }) => go({ view: "awards", board, period: target.value }),
+  });
+  const row = (award) => [
+    playerCell(board, award, { period }),
+    number(award.rank),
+    bdi(award.tier),
+    rewardOf(award),
+    h(
+      "div.actions",
+      award.status === "unclaimed" && can("write")
+        ? claimButton(game, award.player, award)
+        : h(STATUSES[award.status] ?? "span.tag", capitalized(award.status)),
+    ),
+  ];
+  const [tag, label, why] = STATES[state];
+  return card(
+    "Winners",
+    [h(tag, label), picker, state === "pending" && can("admin") && settleButton(board, window, period)],
+    total
+      ? [table(["Player", "Rank", "Tier", "Reward", ""], awards.map(row)), pager(total, ROWS)]
+      : h("p.padded.faint", why),
+  );
 }
 
 const hasReward = ({ reward }) => reward != null;
@@ -61,6 +98,7 @@ const settleButton = (board, window, period) =>
         awards ? `${counted(awards, "award")} given.` : "No awards were left to give.",
         groups_waiting > 0 && ` Waiting for a review: ${counted(groups_waiting, "group")}.`,
       ]);
+      reload();
     },
   });
 

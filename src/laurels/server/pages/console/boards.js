@@ -57,7 +57,7 @@ function boardCard(rules) {
   const note = h("small", windowName(rules.windows[0]));
   const leaders = h("div.leaders");
   const showLeaders = ({ total, entries }) => {
-    const table = new Standings("Leaders", playerLink(board));
+    const table = new Standings("Leaders", playerLink(board), rules);
     table.show(entries);
     note.append(` · ${counted(total, "player")}`);
     fill(leaders, entries.length ? table.element : h("p.faint", "No scores yet"));
@@ -72,6 +72,11 @@ function boardCard(rules) {
     rules.public && h("span.tag.green", "Public"),
   );
   return h("section.card.compact", link("a", { view: "standings", board }, title, note), leaders);
+}
+
+function whatCounts({ keep, sum_over }) {
+  if (keep === "sum") return "keeps the sum of scores";
+  return sum_over ? `adds up each ${sum_over === "part" ? "round" : "day"}'s ${keep} score` : `keeps the ${keep} score`;
 }
 
 /** Returns the board's rules, and its heading with the tab `current` marked. */
@@ -96,7 +101,7 @@ export async function boardFrame(board, current) {
   );
   const note = [
     h("code", bdi(board)),
-    ` keeps the ${rules.keep === "sum" ? "sum of scores" : `${rules.keep} score`}`,
+    ` ${whatCounts(rules)}`,
     rules.order === "asc" && ", lowest first",
     rules.game !== "default" && [", in the game ", h("code", rules.game)],
     rules.freeze_at && [" ", h("span.tag.gold", "Freeze set")],

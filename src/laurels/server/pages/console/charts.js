@@ -1,7 +1,7 @@
 // The spread of a board's scores, and one player's reports over time. Floats only place the marks.
 
 import { bdi, h } from "../shared/dom.js";
-import { counted, moment, nameOf, number, scoreOf } from "../shared/words.js";
+import { counted, moment, nameOf, number, scoreOf, written } from "../shared/words.js";
 
 export const BUCKETS = 40;
 
@@ -23,12 +23,13 @@ function chart(ariaLabel, [bottom, top], [left, right], marks) {
 }
 
 /** `standing`, if given, is marked on it. */
-export function distribution(buckets, standing) {
+export function distribution(buckets, format, standing) {
+  const score = (value) => written(value, format);
   const most = Math.max(...buckets.map((bucket) => bucket.players));
   const [low, high] = [buckets[0].low, buckets.at(-1).high];
   const own = standing ? buckets.findLastIndex((bucket) => Number(bucket.low) <= Number(standing.score)) : -1;
   const bars = buckets.map(({ low, high, players }, index) => {
-    const title = `${number(low)} to ${number(high)}: ${counted(players, "player")}`;
+    const title = `${score(low)} to ${score(high)}: ${counted(players, "player")}`;
     const bar = styled(h("i"), { height: players ? `max(2px, ${percent(players, 0, most)})` : 0 });
     if (index !== own) return h("div", { title }, bar);
     const side = index < buckets.length / 2 ? "after" : "before";
@@ -39,11 +40,11 @@ export function distribution(buckets, standing) {
       h(`span.${side}`, bdi(nameOf(standing)), h("b", scoreOf(standing))),
     );
   });
-  const label = `Players by score, from ${number(low)} to ${number(high)}`;
-  return chart(label, ["0", number(most)], [number(low), number(high)], h("div.plot.bars", bars));
+  const label = `Players by score, from ${score(low)} to ${score(high)}`;
+  return chart(label, ["0", number(most)], [low, high].map(score), h("div.plot.bars", bars));
 }
 
-export function timeline(reports) {
+export function timeline(reports, format) {
   const points = reports.map((report) => ({ ...report, time: new Date(report.at ?? report.received) }));
   const ends = (key) => {
     const sorted = points.map((point) => point[key]).sort((one, other) => one - other);
@@ -51,14 +52,14 @@ export function timeline(reports) {
   };
   const [times, scores] = [ends("time"), ends("score")];
   const dots = points.map(({ time, score, status }) =>
-    styled(h(`i.${status}`, { title: `${number(score)}, ${moment(time)}, ${status}` }), {
+    styled(h(`i.${status}`, { title: `${written(score, format)}, ${moment(time)}, ${status}` }), {
       left: percent(time, ...times),
       bottom: percent(score, ...scores.map(Number)),
     }),
   );
   return chart(
     "Reports over time",
-    scores.map(number),
+    scores.map((score) => written(score, format)),
     times.map(moment),
     h("div.plot.dots", h("div", dots)),
   );

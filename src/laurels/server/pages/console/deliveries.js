@@ -1,13 +1,12 @@
 // The queue that digests and webhooks share.
 
-import { noneIf } from "../shared/api.js";
 import { h } from "../shared/dom.js";
 import { number } from "../shared/words.js";
-import { change, read, reload } from "./session.js";
+import { can, change, read, reload } from "./session.js";
 import { action, figures } from "./widgets.js";
 
 /** Null for a game's key, since the queue is the whole server's. */
-export const readDeliveries = () => read("v1/deliveries").catch(noneIf("forbidden"));
+export const readDeliveries = () => (can("server") ? read("v1/deliveries") : null);
 
 export const pauseButton = ({ paused }) =>
   action("button", paused ? "Resume deliveries" : "Pause deliveries", async () => {

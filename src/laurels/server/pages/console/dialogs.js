@@ -1,7 +1,7 @@
 // Dialogs that ask for something before an act.
 
 import { h } from "../shared/dom.js";
-import { action, field, form, modal } from "./widgets.js";
+import { action, field, form, modal, textInput, typedIn } from "./widgets.js";
 
 const REASON_LENGTH = 1000;
 
@@ -26,16 +26,22 @@ export function dialogAction(selector, label, describe) {
   });
 }
 
+/** Returns the field, and a function that reads it. */
+export function reasonField() {
+  const input = Object.assign(textInput(), { maxLength: REASON_LENGTH });
+  return [field("Reason", input, "Optional. It is kept in the audit trail."), () => typedIn(input)];
+}
+
 /** A button that says what will happen and asks why. `work(reason, id)` gives the reason to the audit trail. */
 export function auditedAction(selector, label, { title, consequence, verb, work }) {
   return dialogAction(selector, label, () => {
-    const reason = h("input", { maxLength: REASON_LENGTH, dir: "auto", autocomplete: "off" });
+    const [reason, why] = reasonField();
     return {
       title,
       verb,
       isGrave: true,
-      content: [h("p", consequence), field("Reason", reason, "Optional. It is kept in the audit trail.")],
-      work: (id) => work(reason.value.trim() || undefined, id),
+      content: [h("p", consequence), reason],
+      work: (id) => work(why(), id),
     };
   });
 }

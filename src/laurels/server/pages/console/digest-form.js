@@ -2,18 +2,64 @@
 
 import { noneIf, path } from "../shared/api.js";
 import { bdi, fill, h, switcher } from "../shared/dom.js";
-import { Fields, folded, openApi } from "./fields.js";
-import { change, edit, read } from "./session.js";
+import { capitalized, windowName } from "../shared/words.js";
+import { Fields, WEEK, folded, menuControl, openApi } from "./fields.js";
+import { change, edit, ownKey, read } from "./session.js";
 import { action, card, confirmed, form, go, heading } from "./widgets.js";
 
 const CHANNELS = { webhook: "Webhook", fcm: "FCM", apns: "APNs", wechat: "WeChat" };
 const BASICS = ["board", "window", "segment", "period", "at", "on", "text", "fallback_text"];
+const TEXT_FIELDS =
+  "score, name, rank, total, friend_rank, movement, leader, streak, division, title, period";
 const LABELS = { at: "Time", on: "Weekdays", url: "URL", token_url: "Token URL" };
 
+function wordingFor(boards) {
+  const menu = (blank, values, label) => (value) =>
+    menuControl(
+      [["", blank], ...[...new Set([...values, value])].filter(Boolean).map((each) => [each, label(each)])],
+      value,
+    );
+  const titles = new Map(boards.map(({ board, title }) => [board, title ? `${title} (${board})` : board]));
+  const windows = boards.flatMap((each) => each.windows);
+  return {
+    board: { control: menu("—", titles.keys(), (board) => titles.get(board) ?? board) },
+    window: { control: menu("The board's first", windows, windowName), help: "One that the board has." },
+    period: {
+      help: "Whose scores it tells.",
+      choices: { current: "The one under way", previous: "The one before" },
+    },
+    at: { help: "In the board's time zone. Empty: it is sent only when you ask." },
+    on: { control: weekdaysControl, help: "Tick none for every day." },
+    text: {
+      help: `It may name ${TEXT_FIELDS.replace(/\w+/g, "{$&}")}. For languages, write {"default": "…", "zh": "…"}.`,
+    },
+    fallback_text: { help: "For a player who lacks something that the text names, such as a name." },
+  };
+}
+
+function weekdaysControl(days) {
+  const boxes = WEEK.map((value) => h("input", { type: "checkbox", value, checked: days?.includes(value) }));
+  const value = () => {
+    const ticked = WEEK.filter((_, at) => boxes[at].checked);
+    return ticked.length ? ticked : null;
+  };
+  const labels = boxes.map((box) => h("label", box, capitalized(box.value)));
+  return { element: h("div.ticks", labels), value, isGroup: true };
+}
+
 export async function digestFormView({ name, game }) {
-  const [api, digest] = await Promise.all([openApi(), name && read(path`v1/digests/${name}`, { game })]);
+  const [api, digest, { boards }] = await Promise.all([
+    openApi(),
+    name && read(path`v1/digests/${name}`, { game }),
+    read("v1/boards", { game: game ?? ownKey().game ?? "default" }),
+  ]);
   const { schemas } = api.components;
-  const fields = new Fields({ ...schemas.Digest, required: ["name", "board"] }, digest, LABELS);
+  const fields = new Fields(
+    { ...schemas.Digest, required: ["name", "board"] },
+    digest,
+    LABELS,
+    wordingFor(boards),
+  );
   const channelPart = h("div");
   let type, channel, freeName;
 
@@ -72,7 +118,5 @@ export async function digestFormView({ name, game }) {
     ),
   );
   if (digest) editor.querySelector(".submit").append(action("button.quiet.red", "Delete digest", remove));
-  const note =
-    "The text may name {score}, {name}, {rank}, {total}, {friend_rank}, {movement}, {leader}, {streak}, {division}, {title} and {period}.";
-  return [heading(name ?? "New digest", note), editor];
+  return [heading(name ?? "New digest"), editor];
 }

@@ -62,7 +62,8 @@ export async function digestView({ name, game }, signal) {
   const route = path`v1/digests/${name}`;
   const digest = await read(route, { game });
   const rules = await read(path`v1/boards/${digest.board}`).catch(noneIf("board_not_found"));
-  const [runs, refreshRuns] = await runsCard(digest, game, rules?.timezone, signal);
+  const sendLate = (period) => dialogAction("button", "Send", () => sending(period));
+  const [runs, refreshRuns] = await runsCard(name, game, rules?.timezone, sendLate, signal);
   const messages = h(
     "div.messages",
     h("p.faint", "See the first messages as they would be now. Nothing is sent."),
@@ -78,12 +79,13 @@ export async function digestView({ name, game }, signal) {
     fill(messages, run.messages?.slice(0, PREVIEWED).map(bubble), h("p.faint", `${count} Nothing was sent.`));
   }
 
-  async function sending() {
+  async function sending(chosen = "") {
     const { window, periods } = await read(path`v1/boards/${digest.board}/periods`, {
       window: digest.window,
     });
-    const others = periods.map(({ period }) => [period, periodName(window, period)]);
-    const period = select([["", `The ${digest.period} one`], ...others], "");
+    const names = new Set([chosen, ...periods.map(({ period }) => period)].filter(Boolean));
+    const others = [...names].map((period) => [period, periodName(window, period)]);
+    const period = select([["", `The ${digest.period} one`], ...others], chosen);
     return {
       title: "Send this digest now?",
       verb: "Send",

@@ -31,15 +31,13 @@ async function setFreeze(board, freeze_at, reason) {
 const freezeButton = ({ board, timezone }) =>
   dialogAction("button", "Freeze", () => {
     const time = h("input", { type: "datetime-local" });
-    let now;
     return {
       title: "Freeze the public standings",
       content: [
         h("p", "Scores still count, but the public, players and digests do not see them. Awards wait too."),
         field("From", time, `In ${timezone} time. Leave it empty to freeze now.`),
       ],
-      // A retry keeps the first try's time, or it would reveal the scores between the two.
-      work: () => setFreeze(board, time.value || (now ??= new Date().toISOString())),
+      work: () => setFreeze(board, time.value || "now"),
     };
   });
 

@@ -11,8 +11,8 @@ import { card, field, linesOf, toast } from "./widgets.js";
 
 const ROWS = 7;
 
-export async function friendsCard({ board, game }, profile, ranking) {
-  const { player } = profile;
+export async function friendsCard(rules, profile, ranking) {
+  const [{ board, game }, { player }] = [rules, profile];
   const query = { window: ranking.window, period: ranking.period, limit: ROWS };
   const page = await read(path`v1/boards/${board}/players/${player}/friends`, query).catch(
     noneIf("not_ranked", "period_not_found", "compacted"),
@@ -23,7 +23,7 @@ export async function friendsCard({ board, game }, profile, ranking) {
   if (!page?.entries.some((entry) => entry.player !== player)) {
     return note("No friend of theirs is ranked in this period.");
   }
-  const table = new Standings("Friends", playerLink(board, ranking));
+  const table = new Standings("Friends", playerLink(board, ranking), rules);
   const isCutOff = page.me?.rank && !page.entries.some((entry) => entry.player === player);
   table.show(isCutOff ? [...page.entries, page.me] : page.entries);
   table.mark(player);

@@ -63,7 +63,7 @@ const friendsButton = (game) =>
       ],
       async work() {
         const query = { game, one_way: oneWay.checked };
-        const { pairs, players } = await upload("v1/friends/import", query, file.files[0], () => {});
+        const { pairs, players } = await upload("v1/friends/import", query, file.files[0]);
         toast(`Imported ${counted(pairs, "pair")} of ${counted(players, "player")}.`);
       },
     };

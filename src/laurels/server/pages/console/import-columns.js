@@ -1,139 +1,109 @@
 // A file's first rows, with a menu over each column for what it means.
 
 import { bdi, h } from "../shared/dom.js";
-import { QUOTED, ROLES, quotedIn } from "./import-questions.js";
 
-const SHOWN_ROWS = 5;
-const MENU = { ignore: "Ignore", ...ROLES, joined: "Player, joined on" };
-// The server finds these by their names, and has no way to be told otherwise.
-const FIXED = {
-  outcome: "Outcome",
+/** What each menu offers, by the import's option for it. */
+export const ROLES = {
+  ignore: "Ignore",
+  player: "Player",
+  name: "Name",
+  score: "Score",
+  parts: "Round score",
+  part: "Round name",
+  rank: "Rank",
+  outcome: "Status",
+  at: "Date or time",
+  id: "Report id",
+  attr: "Group",
+  meta: "Detail",
+  tiebreak_col: "Tiebreak",
+};
+const MENU = { ...ROLES, joined: "Player, joined on" };
+// These are shown, but cannot be chosen. The server finds them by their names.
+const SHOWN_ONLY = {
+  "": "Automatic",
   metrics: "Metric",
-  status: "Status",
+  status: "Report status",
   received: "Received",
   only_window: "Window",
 };
-const SERVER_ROLES = { time: "at", "report id": "id", tiebreak: "tiebreak_col", attrs: "attr" };
-const SEVERAL = ["name", "parts", "attr", "meta", "tiebreak_col"];
-// These are looked for by their usual names, unless the import is told that there is no such column.
-const FOUND_UNASKED = ["name", "score", "part", "rank", "at", "id", "tiebreak_col"];
-// For a column that is ignored before any reading has said what it is.
-const LIKELY = {
-  id: /^(report.?)?id$/i,
-  at: /date|stamp|\bat$|^(day|when|ts)$/i,
-  rank: /^(rank|place|pos)/i,
-};
+const SEVERAL = ["ignore", "parts", "attr", "meta"];
+// Naming one of these ends the server's own search, so those that it had found are named too.
+const JOINED = { joined: "player", name: "name", tiebreak_col: "tiebreak_col" };
 
-const tidy = (name) => name.trim().replace(/\s+/g, " ");
-
-/** What is known of a file's columns, and what the person has said about them. */
+/** A file's columns as the server last read them, and what the person has said about them. */
 export class Columns {
-  #rows = [];
-  #names = [];
-  #found = null;
-  /** The import's options that name columns. */
+  list = [];
+  /** The import's options that name columns. Each is a list, and [""] means that there is no such column. */
   chosen = {};
-
-  /** `messages` are an import's choices, or its refusal. `rows` are the file's first. */
-  learn(messages, rows) {
-    const after = (start) => messages.find((each) => each.includes(start))?.split(start)[1] ?? "";
-    const uses = after("Columns: ").matchAll(
-      new RegExp(`(?:^|, )(.+?) from ((?:(?:${QUOTED})(?: \\+ )?)+)`, "g"),
-    );
-    const found = [...uses].map(([, field, names]) => [
-      SERVER_ROLES[field.split(".")[0]] ?? field.split(".")[0],
-      quotedIn(names).map(tidy),
-    ]);
-    const listed = quotedIn(after("Columns not used: ") || after("The file's header has ")).map(tidy);
-    const told = [...found.flatMap(([, names]) => names), ...listed];
-    const known = told.length ? told : this.#names;
-    const fit = (row) =>
-      row.filter((cell) => (known.length ? known.includes(tidy(cell)) : cell.trim())).length;
-    const best = Math.max(1, ...rows.map(fit));
-    const at = rows.findIndex((row) => fit(row) === best);
-    const header = rows[at]?.map(tidy) ?? [];
-    // Messages cut long names short.
-    const whole = (name) =>
-      header.find((each) => name.endsWith("…") && each.startsWith(name.slice(0, -1))) ?? name;
-    this.#names = [...new Set([...header, ...known.map(whole)])].filter(Boolean);
-    const body = at < 0 ? [] : rows.slice(at + 1).filter((row) => row.some(Boolean));
-    this.#rows = body
-      .slice(0, SHOWN_ROWS)
-      .map((row) => this.#names.map((name) => row[header.indexOf(name)] ?? ""));
-    if (!found.length) return;
-    this.#found = {};
-    for (const [role, names] of found) (this.#found[role] ??= []).push(...names.map(whole));
-    // The menus now show what the server did, even where that is not what was asked.
-    for (const role of Object.keys(this.chosen)) this.#assign(role, this.#found[role] ?? []);
-  }
-
-  #of(role) {
-    return [this.chosen[role] ?? this.#found?.[role] ?? []].flat().filter(Boolean);
-  }
-
-  #assign(role, names) {
-    this.chosen[role] = names.length || !FOUND_UNASKED.includes(role) ? names : "";
-  }
-
-  #roleOf(name) {
-    if (this.#of("player").indexOf(name) > 0) return "joined";
-    const role = Object.keys({ ...ROLES, ...FIXED }).find((role) => this.#of(role).includes(name));
-    return role ?? (this.#found ? "ignore" : "");
-  }
 
   /** Forgets the choices if they name a column that has gone, as on another sheet. Says whether it did. */
   forgetIfStale() {
-    const isStale = Object.values(this.chosen)
-      .flat()
-      .some((name) => name && !this.#names.includes(tidy(name)));
-    if (isStale) [this.chosen, this.#found] = [{}, null];
+    const isGone = (name) => name && !this.list.some((column) => column.name === name);
+    const isStale = Object.values(this.chosen).flat().some(isGone);
+    if (isStale) this.chosen = {};
     return isStale;
   }
 
-  /** Whether the person took the players' column away, and has not yet named another. */
-  get lacksPlayer() {
-    return this.chosen.player?.length === 0;
+  /** Takes an answer's option. Null leaves the role to the server again. */
+  set(role, names) {
+    const chosen = [names ?? []].flat();
+    if (this.chosen.ignore) this.chosen.ignore = this.chosen.ignore.filter((name) => !chosen.includes(name));
+    this.chosen[role] = chosen;
   }
 
-  #choose(name, role) {
-    const old = Object.keys(ROLES).filter((each) => this.#of(each).includes(name));
-    const likely = Object.keys(LIKELY).filter(
-      (each) => !this.#found && !this.chosen[each] && LIKELY[each].test(name),
-    );
-    for (const each of [...old, ...likely])
-      this.#assign(
-        each,
-        this.#of(each).filter((other) => other !== name),
-      );
-    if (role === "joined") this.#assign("player", [...this.#of("player"), name]);
-    else if (role in ROLES) this.#assign(role, SEVERAL.includes(role) ? [...this.#of(role), name] : [name]);
+  #of(role) {
+    const found = this.list.filter((column) => column.role === role).map(({ name }) => name);
+    return this.chosen[role]?.length ? this.chosen[role].filter(Boolean) : found;
+  }
+
+  choose(name, choice) {
+    const role = JOINED[choice] ?? choice;
+    const others = choice in JOINED ? this.#of(role) : SEVERAL.includes(role) && this.chosen[role];
+    for (const [each, names] of Object.entries(this.chosen))
+      this.chosen[each] = names.filter((other) => other !== name);
+    if (role in ROLES) this.chosen[role] = [...new Set([...(others || []), name])];
     // Rounds side by side cannot go with one column of scores.
-    if (role === "parts") Object.assign(this.chosen, { score: "", part: "" });
+    if (role === "parts") Object.assign(this.chosen, { score: [], part: [] });
     if (role === "score" || role === "part") this.chosen.parts = [];
   }
 
-  /** Null if nothing is known. `changed` is called after each choice. */
-  table(changed) {
-    if (!this.#names.length) return null;
-    const roles = this.#names.map((name) => this.#roleOf(name));
-    const menu = (name, role) => {
-      const choices = { ...(!(role in MENU) && { [role]: FIXED[role] ?? "Automatic" }), ...MENU };
+  #choiceOf({ name, role }) {
+    const choice = Object.keys(this.chosen).find((each) => this.chosen[each].includes(name)) ?? role;
+    return choice === "player" && this.#of("player").indexOf(name) > 0 ? "joined" : choice;
+  }
+
+  /**
+   * Null if nothing is known. Until the reading `isSettled`, the server may yet find a use for any column.
+   * `changed` is called after each choice.
+   */
+  table(isSettled, changed) {
+    if (!this.list.length) return null;
+    const choices = this.list.map((column) => this.#choiceOf(column) ?? (isSettled ? "ignore" : ""));
+    const menu = (name, value) => {
       const onchange = ({ target }) => {
-        this.#choose(name, target.value);
+        this.choose(name, target.value);
         changed();
       };
+      const offered = { ...(value in SHOWN_ONLY && { [value]: SHOWN_ONLY[value] }), ...MENU };
       return h(
-        role && role !== "ignore" ? "select.used" : "select",
-        { value: role, ariaLabel: `Column ${name}`, onchange },
-        Object.entries(choices).map(([value, label]) => h("option", { value }, label)),
+        value && value !== "ignore" ? "select.used" : "select",
+        { value, ariaLabel: `Column ${name}`, onchange },
+        Object.entries(offered).map(([value, label]) => h("option", { value }, label)),
       );
     };
-    const head = this.#names.map((name, at) => h("th", { title: name }, menu(name, roles[at]), bdi(name)));
-    const cells = (row) => row.map((cell, at) => h(roles[at] === "ignore" ? "td.unused" : "td", bdi(cell)));
-    const body = this.#rows.map((row) => h("tr", cells(row)));
+    const head = this.list.map(({ name, heading }, at) => {
+      const number = name !== heading && h("small", ` ${name}`);
+      return h("th", { title: heading }, menu(name, choices[at]), bdi(heading), number);
+    });
+    const cellsOf = (row) =>
+      this.list.map(({ cells }, at) =>
+        h(choices[at] === "ignore" ? "td.unused" : "td", { title: cells[row] }, bdi(cells[row])),
+      );
+    const rows = this.list[0].cells.map((_, row) => h("tr", cellsOf(row)));
     return h(
       "div.scroller.sample",
-      h("table.listing", { ariaLabel: "First rows" }, h("thead", h("tr", head)), h("tbody", body)),
+      h("table.listing", { ariaLabel: "First rows" }, h("thead", h("tr", head)), h("tbody", rows)),
     );
   }
 }

@@ -2,10 +2,29 @@
 
 import { fill, h } from "../shared/dom.js";
 import { Fields, folded, suggestingControl } from "./fields.js";
-import { EARLIER, OPTION_LABELS } from "./import-questions.js";
 import { RULE_LABELS, ruleWording } from "./rule-form.js";
 import { dateControl, tiebreakControl } from "./rule-pickers.js";
 
+const LABELS = {
+  ...RULE_LABELS,
+  earlier: "Earlier imports",
+  rename: "Rename known players",
+  count: "Score each row 1",
+  as_player: "One player for every row",
+  date: "Date for rows without one",
+  date_format: "Date format",
+  decimal_mark: "Decimal mark",
+  encoding: "Encoding",
+  sheet: "Sheet",
+  verbatim: "Take rows as written",
+  only_window: "Only this window",
+};
+// An import takes one of these at most, so they share a menu.
+const EARLIER = {
+  replace_import: "It corrects the earlier import",
+  add: "It holds further results",
+  replace: "It replaces the whole board",
+};
 const RULES = [
   "keep",
   "order",
@@ -17,6 +36,7 @@ const RULES = [
   "game",
   "weights",
   "tiebreak",
+  "segments",
 ];
 const GROUPS = [
   ["Scoring", "Rules to set on the board", RULES],
@@ -41,6 +61,7 @@ function wording() {
       choices: { "": "Ask me", ...EARLIER },
     },
     date: { help: "Such rows otherwise count only for all time.", control: dateControl },
+    verbatim: { help: "Keep spaces, and let NA or Total be a player, and 0:00 a time." },
     date_format: { control: (format) => suggestingControl(DATE_FORMATS, format) },
     encoding: { control: (encoding) => suggestingControl(ENCODINGS, encoding) },
     decimal_mark: { choices: { "": "Automatic", point: "Point: 1,234.5", comma: "Comma: 1.234,5" } },
@@ -70,7 +91,7 @@ export class Options {
 
   reset(values = {}) {
     const wasOpen = [...this.element.children].map((card) => card.open);
-    this.#fields = new Fields(this.#schema, values, { ...RULE_LABELS, ...OPTION_LABELS }, wording());
+    this.#fields = new Fields(this.#schema, values, LABELS, wording());
     const card = ([title, note, names], at) =>
       folded(title, note, wasOpen[at] || names.some((name) => values[name]), this.#fields.grid(names));
     fill(this.element, GROUPS.map(card));
@@ -84,21 +105,41 @@ export class Options {
     return this.#readable;
   }
 
+  /** Takes an answer's options and rules. Null empties a field. */
+  set(options) {
+    const values = { ...this.values, ...options };
+    if (options[values.earlier] === null) delete values.earlier;
+    values.earlier = Object.keys(EARLIER).find((name) => options[name]) ?? values.earlier;
+    this.reset(values);
+  }
+
+  /** Unfolds a field, and moves the focus to it. */
+  show(name) {
+    const field = this.element.querySelector(`[aria-label="${LABELS[name]}"]`);
+    field.closest("details").open = true;
+    (field.querySelector("input, button") ?? field).focus();
+  }
+
+  /** A message of the server's, with each option called what the page calls it. */
+  reworded(message) {
+    return this.#fields.reworded(message);
+  }
+
   /** Forgets what was meant for one board or one import, and keeps how the file is read. */
   keepReading() {
     const [, , reading] = GROUPS.at(-1);
     this.reset(Object.fromEntries(Object.entries(this.values).filter(([name]) => reading.includes(name))));
   }
 
-  /** `more` are further rules to set. */
-  query(more) {
+  query() {
     const { earlier, ...values } = this.#fields.filled();
+    if (!values.segments?.length) delete values.segments; // An empty list would remove the board's own.
     const those = (areRules) =>
       Object.fromEntries(Object.entries(values).filter(([name]) => RULES.includes(name) === areRules));
     return {
       ...those(false),
       ...(earlier && { [earlier]: true }),
-      rules: JSON.stringify({ ...those(true), ...more }),
+      rules: JSON.stringify(those(true)),
     };
   }
 }

@@ -2,45 +2,59 @@
 
 import { bdi, fill, h } from "../shared/dom.js";
 import { capitalized, counted, nameOf, number, rankOf, scoreOf } from "../shared/words.js";
-import { EARLIER, questionIn } from "./import-questions.js";
+import { ROLES } from "./import-columns.js";
+import { RULE_LABELS, ruleWording } from "./rule-form.js";
 import { card, figures, link, table, withCode } from "./widgets.js";
 
-// Rows that clash with stored ones carry no advice of their own.
-const CONFLICT_ANSWERS = [
-  [EARLIER.replace, { earlier: "replace" }],
-  ["Ignore the report ids", { id: "" }],
-];
+const LINES_A_CAUSE = 20;
+const DIRECTIONS = { asc: "lower wins", desc: "higher wins" };
 
-const buttons = (answers, choose) =>
-  answers.length > 0 &&
-  h(
-    "div.toolbar",
-    [...new Map(answers)].map(([label, options]) =>
-      h("button", { type: "button", onclick: () => choose(options) }, label),
-    ),
-  );
-
-/** `choose` gets the options of the answer that is pressed. */
-export function questionCard({ code, message }, choose) {
-  const { text, answers } = questionIn(message);
-  if (code === "conflict" && !answers.length) answers.push(...CONFLICT_ANSWERS);
-  if (code === "unreachable" || code === "overloaded") answers.push(["Try again", {}]);
-  return card(
-    answers.length ? "A question" : "This cannot be imported yet",
-    null,
-    h("div.question", h("p", { role: "alert" }, withCode(text)), buttons(answers, choose)),
-  );
+/** An answer is a button, or a menu if it needs a column. `choose` gets it, and that column's name. */
+export function answerControls(answers = [], columns, choose) {
+  const control = (answer) => {
+    const label = answer.needs ? `${answer.label}…` : answer.label;
+    if (!(answer.needs in ROLES))
+      return h("button", { type: "button", onclick: () => choose(answer) }, label);
+    const menu = h(
+      "select",
+      { ariaLabel: answer.label, onchange: () => choose(answer, menu.value) },
+      h("option", { value: "", hidden: true }, label),
+      columns.map(({ name }) => h("option", { value: name }, name)),
+    );
+    return menu;
+  };
+  return answers.length > 0 && h("div.toolbar.answers", answers.map(control));
 }
 
-/** Returns the card, and the function that moves it on. */
-export function progressCard() {
-  const [label, bar] = [h("span", "Sending"), h("progress", { ariaLabel: "Progress" })];
+/** In this file, `offer` makes the controls for a list of answers. */
+export function questionCards({ code, message, question }, offer) {
+  const { answers = [], skipped = 0, skipped_rows } = question ?? {};
+  const again = ["unreachable", "overloaded", "unavailable"].includes(code) ? [{ label: "Try again" }] : [];
+  return [
+    card(
+      answers.length ? "A question" : "This cannot be imported yet",
+      null,
+      h("div.question", h("p", { role: "alert" }, withCode(message)), offer([...answers, ...again])),
+    ),
+    skipped > 1 && badRowsCard({ skipped, skipped_rows }),
+  ];
+}
+
+/** Returns the element, and the function that moves it on. */
+export function progressBar() {
+  const [label, bar] = [h("span"), h("progress", { ariaLabel: "Progress" })];
+  const element = h("p.working", { hidden: true }, label, bar);
   const progress = ({ stage, done, total }) => {
     fill(label, capitalized(stage));
     if (total) Object.assign(bar, { max: total, value: done });
     else bar.removeAttribute("value");
   };
-  return [h("div.card.padded.stack", label, bar), progress];
+  return [element, progress];
+}
+
+function ruleInWords([rule, value]) {
+  const words = (each) => (rule === "tiebreak" ? DIRECTIONS : ruleWording()[rule].choices)?.[each] ?? each;
+  return [h("dt", RULE_LABELS[rule]), h("dd", bdi([value].flat().map(words).join(", ")))];
 }
 
 function counts({ rows, counted: stored, duplicate, held, skipped, voided }) {
@@ -57,34 +71,31 @@ function counts({ rows, counted: stored, duplicate, held, skipped, voided }) {
   );
 }
 
-function badRowsCard({ skipped, skipped_rows: rows }, ...more) {
+function badRowsCard({ skipped, skipped_rows: rows }, offer, advice) {
+  const linesOf = (same) => {
+    const lines = same.slice(0, LINES_A_CAUSE).map(({ line }) => line).join(", ");
+    return same.length > LINES_A_CAUSE ? `${lines} and ${number(same.length - LINES_A_CAUSE)} more` : lines;
+  };
+  const causes = [...Map.groupBy(rows, ({ detail }) => detail).values()];
+  // An answer applies to the whole file, so it stands only beside the first row that it would mend.
+  const offered = new Set();
+  const isNew = ({ label }) => !offered.has(label) && offered.add(label);
+  const why = ({ detail, answers }) => [withCode(detail), offer?.(answers?.filter(isNew))];
   const listing = table(
     ["Line", "What is wrong"],
-    rows.map(({ line, detail }) => [number(line), withCode(questionIn(detail).text)]),
+    causes.map((same) => [linesOf(same), why(same[0])]),
   );
   listing.tabIndex = 0;
   const rest =
     skipped > rows.length && h("p.padded.faint", `And ${counted(skipped - rows.length, "more row")}.`);
-  return card(counted(skipped, "bad row"), null, more, h("div.bad-rows", listing), rest);
+  return card(counted(skipped, "bad row"), null, advice, h("div.bad-rows", listing), rest);
 }
 
 /** `leaveOut` is the tick box that lets the import go on without its bad rows. */
-export function previewCards(result, leaveOut, choose) {
-  const { board, created, choices, standings, skipped, skipped_rows: badRows } = result;
-  // The menus show the columns.
-  const notes = choices.filter((choice) => !choice.startsWith("Columns")).map(questionIn);
-  const note = ({ text, answers }) =>
-    h(
-      "li",
-      withCode(text),
-      buttons(
-        answers.filter(([, { earlier }]) => !(created && earlier)),
-        choose,
-      ),
-    );
-  const remedies = badRows.flatMap(({ code, detail }) =>
-    code === "conflict" ? CONFLICT_ANSWERS : questionIn(detail).answers,
-  );
+export function previewCards(result, leaveOut, offer) {
+  const { board, created, notes, rules, standings, skipped } = result;
+  const implied = Object.entries(rules).flatMap(ruleInWords);
+  const note = ({ text, answers }) => h("li", withCode(text), offer(answers));
   const leaders = standings.map((entry) => [
     rankOf(entry),
     h(
@@ -97,7 +108,6 @@ export function previewCards(result, leaveOut, choose) {
   const advice = h(
     "div.question",
     h("p", "Correct the file and choose it again, or go on without them."),
-    buttons(remedies, choose),
     h("label.field.switch", leaveOut, h("span", "Leave out the bad rows")),
   );
   const target = [
@@ -105,7 +115,7 @@ export function previewCards(result, leaveOut, choose) {
     h("b", bdi(board)),
   ];
   return [
-    skipped > 0 && badRowsCard(result, advice),
+    skipped > 0 && badRowsCard(result, offer, advice),
     h(
       "div.split",
       card("Standings by this file alone", null, table(["Rank", "Player", "Score"], leaders)),
@@ -115,6 +125,7 @@ export function previewCards(result, leaveOut, choose) {
         h("p.padded", target, ". Nothing is stored yet."),
         counts(result),
         h("ul.choices", notes.map(note)),
+        implied.length > 0 && h("dl.implied", implied),
       ),
     ),
   ];

@@ -4,15 +4,16 @@ import { path } from "../shared/api.js";
 import { bdi, fill, h, refill } from "../shared/dom.js";
 import { counted, number } from "../shared/words.js";
 import { openApi } from "./fields.js";
-import { firstRows } from "./file-sample.js";
-import { Columns } from "./import-columns.js";
+import { Columns, ROLES } from "./import-columns.js";
 import { Options } from "./import-options.js";
-import { importedCards, previewCards, progressCard, questionCard } from "./import-outcome.js";
-import { ROLES, questionIn, quotedIn } from "./import-questions.js";
+import { answerControls, importedCards, previewCards, progressBar, questionCards } from "./import-outcome.js";
 import { TAKEN, Target } from "./import-target.js";
 import { read } from "./session.js";
-import { upload } from "./upload.js";
+import { Upload } from "./upload.js";
 import { card, confirmed, form, heading } from "./widgets.js";
+
+// An overtaken preview may run this much longer. The server takes only a few imports at once.
+const OVERTAKEN_MS = 1000;
 
 export async function importView({ board: opened }, signal) {
   const [api, { boards }] = await Promise.all([openApi(), read("v1/boards")]);
@@ -21,104 +22,98 @@ export async function importView({ board: opened }, signal) {
   const zone = dropZone(chooseFile);
   const [sample, outcome, destination] = [h("div"), h("div.stack.outcome"), h("p.destination")];
   const leaveOut = h("input", { type: "checkbox" });
-  let file, columns, previewed, segments;
-  let previewing = new AbortController();
+  const [working, progress] = progressBar();
+  let upload, columns, previewed, running;
+  let [choosing, previewing] = [new AbortController(), new AbortController()];
 
-  function chooseFile(chosen) {
-    if (chosen.name !== file?.name) {
+  function chooseFile(file) {
+    if (file.name !== upload?.file.name) {
       columns = new Columns();
       options.reset();
-      target.suggest(opened ?? chosen.name.replace(/(\.[a-z]\w*)(\.gz)?$/i, ""));
+      target.suggest(opened ?? file.name.replace(/(\.[a-z]\w*)(\.gz)?$/i, ""));
       sample.replaceChildren();
     }
-    file = chosen;
+    choosing.abort();
+    choosing = new AbortController();
+    upload = new Upload(file, progress, choosing.signal);
     outcome.replaceChildren();
     preview();
   }
 
-  function answer({ apart, ...answers }) {
-    if (apart) answers.game = gameFor(target.makeNew());
-    const those = (areRoles) =>
-      Object.fromEntries(Object.entries(answers).filter(([name]) => name in ROLES === areRoles));
-    Object.assign(columns.chosen, those(true));
-    options.reset({ ...options.values, ...those(false) });
+  function answer({ options: { rules, ...given } = {}, needs }, column) {
+    if (needs === "game") given.game = gameFor(target.makeNew());
+    for (const role of Object.keys(given).filter((name) => name in ROLES)) columns.set(role, given[role]);
+    if (column) columns.choose(column, needs);
+    options.set({ ...given, ...rules });
+    if (needs && !column && needs !== "game") return options.show(needs);
     outcome.focus({ preventScroll: true });
     preview();
   }
 
-  /** The server makes segments of the groups only on a new board. */
-  function segmentRule() {
-    if (target.isNew) return {};
-    const known = segments.flatMap((segment) => segment.toLowerCase().split("+"));
-    const added = (columns.chosen.attr ?? []).filter((name) => !known.includes(name.toLowerCase()));
-    return added.length ? { segments: [...segments, ...added] } : {};
+  const offer = (answers) => answerControls(answers, columns.list, answer);
+
+  function send(more, signal) {
+    const query = { ...columns.chosen, ...options.query(), ...more };
+    return upload.send(path`v1/boards/${target.board}/import`, query, signal);
   }
 
-  const send = (more, progress, signal) =>
-    upload(
-      path`v1/boards/${target.board}/import`,
-      { ...columns.chosen, ...options.query(segmentRule()), ...more },
-      file,
-      progress,
-      signal,
-    );
-
-  async function dryRun(progress, signal) {
+  /** One at a time, so that a quick run of choices makes one more preview, not one each. */
+  async function dryRun(signal) {
+    await running?.catch(() => {});
+    signal.throwIfAborted();
     target.check();
-    if (!target.isNew) ({ segments } = await read(path`v1/boards/${target.board}`));
-    if (columns.lacksPlayer && !options.values.as_player)
-      throw new Error("Choose “Player” over the column that says who scored.");
-    // With `skip_bad` the reply lists every bad row, where a refusal would name only the first.
-    const result = await send({ dry_run: true, skip_bad: true }, progress, signal);
+    const stop = new AbortController();
+    signal.addEventListener("abort", () => setTimeout(() => stop.abort(), OVERTAKEN_MS));
+    // With `skip_bad` the reply lists every bad row, where a refusal would stop at the first.
+    const result = await (running = send({ dry_run: true, skip_bad: true }, stop.signal));
     if (target.isNew && !result.created) throw new Error(TAKEN);
     return result;
   }
 
   function preview() {
-    if (!file) return;
+    if (!upload) return;
     previewing.abort();
     previewing = new AbortController();
     previewed = showPreview(AbortSignal.any([signal, previewing.signal]));
   }
 
+  function showOutcome() {
+    outcome.focus({ preventScroll: true });
+    outcome.scrollIntoView();
+  }
+
+  function setBusy(isBusy) {
+    [outcome.ariaBusy, working.hidden, destination.hidden] = [isBusy, !isBusy, isBusy];
+  }
+
   /** Resolves to the dry run's result, or to nothing if it failed or was overtaken. */
   async function showPreview(signal) {
-    const [waiting, progress] = progressCard();
     leaveOut.checked = false;
     editor.querySelector(".submit .notice").hidden = true;
-    outcome.ariaBusy = true;
-    if (!outcome.firstChild) fill(outcome, waiting);
+    setBusy(true);
     let problem;
-    const result = await dryRun(progress, signal).catch((error) => void (problem = error));
-    const messages = result?.choices ?? [problem.message];
-    const [sheet = options.values.sheet] = quotedIn(/(?<=the xlsx sheet ).*/.exec(messages[0])?.[0] ?? "");
-    const rows = await firstRows(file, { encoding: options.values.encoding, sheet });
+    const result = await dryRun(signal).catch((error) => void (problem = error));
     if (signal.aborted) return;
-    columns.learn(messages, rows);
+    columns.list = (result ?? problem.question)?.columns ?? columns.list;
     if (problem && columns.forgetIfStale()) return showPreview(signal);
-    fill(
-      destination,
-      result && [
-        result.created ? "Into the new board " : "Into the existing board ",
-        h("b", bdi(result.board)),
-      ],
-    );
-    const menus = columns.table(preview);
+    const into = result?.created ? "Into the new board " : "Into the existing board ";
+    // The question may be below the screen, while this line is always in view.
+    const label = problem?.question?.answers ? "Go to the question" : "See what is wrong";
+    const toProblem = h("button.quiet", { type: "button", onclick: showOutcome }, label);
+    fill(destination, result ? [into, h("b", bdi(result.board))] : toProblem);
+    const menus = columns.table(Boolean(result), preview);
     const scrolled = sample.querySelector(".scroller")?.scrollLeft ?? 0;
-    refill(
-      sample,
-      menus &&
-        card(
-          "Columns",
-          h("small", "Say what each one means. A group, such as a club, gets its own standings."),
-          menus,
-        ),
-    );
+    const help = h("small", "Say what each one means. A group, such as a club, gets its own standings.");
+    refill(sample, menus && card(counted(columns.list.length, "column"), help, menus));
     menus?.scrollTo(scrolled, 0);
-    fill(outcome, result ? previewCards(result, leaveOut, answer) : questionCard(problem, answer)).ariaBusy =
-      false;
+    const cards = result ? previewCards(result, leaveOut, offer) : questionCards(inPageWords(problem), offer);
+    fill(outcome, cards);
+    setBusy(false);
     return result;
   }
+
+  const inPageWords = (problem) =>
+    Object.assign(problem, { message: options.reworded(problem.question?.text ?? problem.message) });
 
   async function run() {
     if (!previewed) throw new Error("Choose a file first.");
@@ -129,16 +124,15 @@ export async function importView({ board: opened }, signal) {
       throw new Error("Correct the bad rows, or tick “Leave out the bad rows”.");
     const loss = lossBy(result, options.values.earlier);
     if (loss && !(await confirmed(...loss))) return;
-    const [waiting, progress] = progressCard();
-    outcome.after(waiting);
+    setBusy(true);
     const choices = [zone, target.element, sample, outcome, options.element];
     choices.forEach((each) => (each.inert = true));
     try {
-      fill(outcome, importedCards(await send({ skip_bad }, progress)));
+      fill(outcome, importedCards(await send({ skip_bad })));
     } catch (problem) {
-      throw Object.assign(problem, { message: questionIn(problem.message).text });
+      throw inPageWords(problem);
     } finally {
-      waiting.remove();
+      setBusy(false);
       choices.forEach((each) => (each.inert = false));
     }
     previewed = null;
@@ -163,7 +157,7 @@ export async function importView({ board: opened }, signal) {
   };
   const editor = form("Import", run, h("div.card", zone, target.element), sample, outcome, options.element);
   editor.classList.add("long");
-  editor.querySelector(".submit button").after(destination);
+  editor.querySelector(".submit button").after(destination, working);
   return [
     heading("Import a file", "You see a preview first. Importing a file again counts nothing twice."),
     editor,
@@ -192,6 +186,9 @@ function lossBy({ board, created, voided, rows }, earlier) {
   );
 }
 
+const sizeOf = ({ size }) =>
+  size < 1e6 ? `${number(Math.ceil(size / 1e3))} kB` : `${number((size / 1e6).toFixed(1))} MB`;
+
 function dropZone(chosen) {
   const title = h("b", "Drop a file here, or choose one");
   const note = h("small", "CSV, TSV, JSON lines, Parquet or xlsx, gzipped or not");
@@ -205,8 +202,9 @@ function dropZone(chosen) {
     if (!file) return;
     // Otherwise choosing the same file again, after correcting it, would be no change.
     picker.value = "";
+    zone.classList.add("filled");
     fill(title, bdi(file.name));
-    fill(note, `${number(Math.ceil(file.size / 1000))} kB. Drop or choose a file to change it.`);
+    fill(note, `${sizeOf(file)}. Drop or choose another.`);
     chosen(file);
   };
   return zone;

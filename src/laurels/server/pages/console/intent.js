@@ -1,6 +1,6 @@
 // One act for one intent, however often its button is pressed.
 
-const newId = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+export const newId = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 
 /**
  * Returns a handler that runs `work(id)`, and ignores presses until that is done.

@@ -5,7 +5,7 @@ import { bdi, fill, h } from "../shared/dom.js";
 import { moment } from "../shared/words.js";
 import { boardPicker } from "./board-picker.js";
 import { auditedAction } from "./dialogs.js";
-import { WAY_BACK, change, key, read, reload } from "./session.js";
+import { WAY_BACK, change, key, ownKey, read, reload } from "./session.js";
 import { card, field, form, heading, select, table, toast, withCode } from "./widgets.js";
 
 const ROLES = ["read", "write", "admin"].map((role) => [role, role]);
@@ -16,7 +16,7 @@ const secrets = new Map();
 export async function keysView({ game }) {
   const [{ keys }, { boards }] = await Promise.all([read("v1/keys"), read("v1/boards")]);
   const row = (each) => [
-    h("b", bdi(each.name ?? each.id)),
+    [h("b", bdi(each.name ?? each.id)), each.id === ownKey().id && h("small", " (yours)")],
     h(each.role === "admin" ? "span.tag.gold" : "span.tag", each.role),
     each.game ?? "All",
     each.boards?.map((board, index) => [index > 0 && ", ", bdi(board)]) ?? "All",
@@ -55,7 +55,7 @@ function revokeButton({ id, name, role, boards, game }, keys) {
     consequence: [
       "Whatever uses it is refused from now on, and its player tokens end too.",
       isLast && h("strong.notice.red", warning, " ", withCode(WAY_BACK)),
-      !isLast && role === "admin" && " If you signed in with it, you will need another.",
+      !isLast && id === ownKey().id && " You signed in with it, so you will need another.",
     ],
     async work(reason) {
       await change("DELETE", path`v1/keys/${id}`, undefined, { reason }).catch(noneIf("key_not_found"));
@@ -86,19 +86,19 @@ function keyForm(boards, chosenGame = "") {
     fill(slot, picker.element);
   }
 
-  async function create() {
+  async function create(request_id) {
     const start = prefix.value.trim().replace(/\*$/, "");
     const chosen = [...picker.value(), ...(start ? [`${start}*`] : [])];
     const wanted = { name: name.value.trim(), role: role.value, game: game.value.trim() || undefined };
-    // The request has no id, so its name is what tells a retry from a new key.
-    if ((await read("v1/keys")).keys.some((each) => each.name === wanted.name)) {
-      toast(
-        "There is a key with this name already. If its secret never reached you, revoke it and make another.",
-        "red",
-      );
-      return reload();
+    const make = () =>
+      change("POST", "v1/keys", { ...wanted, boards: chosen.length ? chosen : null, request_id });
+    let made = await make();
+    // An earlier try made it, and its secret was lost with the reply.
+    if (!made.key) {
+      await change("DELETE", path`v1/keys/${made.id}`, undefined, { reason: "Its secret never arrived" });
+      made = await make();
     }
-    secrets.set(await change("POST", "v1/keys", { ...wanted, boards: chosen.length ? chosen : null }), key());
+    secrets.set(made, key());
     reload();
   }
 

@@ -3,80 +3,66 @@
 import { noneIf, path } from "../shared/api.js";
 import { bdi, empty, h } from "../shared/dom.js";
 import { pickers } from "../shared/pickers.js";
-import { counted, nameOf, number, rankOf, scoreOf } from "../shared/words.js";
-import { boardFrame } from "./boards.js";
+import { Standings } from "../shared/standings.js";
+import { counted, nameOf, number } from "../shared/words.js";
+import { zoneColumn, zoneKey } from "../shared/zones.js";
+import { boardFrame, playerLink } from "./boards.js";
 import { dialogAction } from "./dialogs.js";
 import { memberRoute } from "./members.js";
-import { playerCell } from "./profiles.js";
-import { MOST_ROWS, can, change, read, reload } from "./session.js";
-import { action, card, field, go, select, table, toast } from "./widgets.js";
+import { can, change, read, reload } from "./session.js";
+import { card, field, go, pager, select, toast } from "./widgets.js";
 
 const GROUPS = 6;
-const ZONES = { promote: ["span.tag.green", "▲ Up"], demote: ["span.tag.red", "▼ Down"] };
 
-const groupOf = (board, player, period) =>
-  read(path`v1/boards/${board}/players/${player}/league`, { period }).catch(
-    noneIf("no_league", "period_not_found"),
-  );
+const noLeague = noneIf("no_league", "period_not_found");
 
-/** No route lists the groups, so they are reached through the board's best players. */
 export async function leagueView(chosen) {
-  const { board, period } = chosen;
-  const [[{ league }, frame], outline, top] = await Promise.all([
+  const { board, period, division = "", offset } = chosen;
+  const [[rules, frame], outline, listed] = await Promise.all([
     boardFrame(board, "league"),
     read(path`v1/boards/${board}/periods`),
-    read(path`v1/boards/${board}/top`, { period, limit: MOST_ROWS }).catch(noneIf("period_not_found")),
+    read(path`v1/boards/${board}/groups`, { period, division, limit: GROUPS, offset }).catch(noLeague),
   ]);
-  const unseen = new Set(top?.entries.map(({ player }) => player).filter(Boolean));
-  const groups = h("div.cards.groups");
-  const more = action("button", "More groups", showMore);
-
-  async function showMore() {
-    for (let asked = 0; asked < GROUPS && unseen.size; asked++) {
-      const [player] = unseen;
-      const page = await groupOf(board, player, period);
-      if (!page) unseen.clear();
-      for (const entry of [{ player }, ...(page?.entries ?? [])]) unseen.delete(entry.player);
-      if (page?.group) groups.append(card(groupName(page), seatCount(page), groupTable(board, page)));
-    }
-    more.hidden = !unseen.size;
-  }
-
-  await showMore();
-  const rule = league && [
-    `Groups of ${number(league.size)}: ${number(league.promote)} up and ${number(league.demote)} down. `,
-    "From the lowest division: ",
-    league.divisions.map((each, index) => [index > 0 && ", ", bdi(each)]),
-    ". A player's own page has their group, and moves them.",
-  ];
-  const periods = pickers({ ...outline, windows: [], segments: [] }, chosen, read, (changes) =>
-    go({ ...chosen, ...changes }),
+  const { league } = rules;
+  const choose = (changes) => go({ ...chosen, ...changes, offset: "" });
+  const divisions = (league?.divisions ?? []).toReversed().map((each) => [each, each]);
+  const divisionPicker = Object.assign(select([["", "Every division"], ...divisions], division), {
+    ariaLabel: "Division",
+    onchange: ({ target }) => choose({ division: target.value }),
+  });
+  const rule =
+    league &&
+    `Groups of ${number(league.size)}: ${number(league.promote)} up and ${number(league.demote)} down. ` +
+      "Move a player on their own page.";
+  const groups = listed?.groups.map((page) =>
+    card(groupName(page), seatCount(page), groupTable(rules, page)),
   );
   return [
     frame,
-    h("div.toolbar", periods, h("p.faint", rule)),
-    groups.childElementCount
-      ? groups
+    h(
+      "div.toolbar",
+      pickers({ ...outline, windows: [], segments: [] }, chosen, read, choose),
+      divisionPicker,
+      h("p.faint", rule),
+    ),
+    listed?.total
+      ? [h("div.cards.groups", groups), h("div.foot", pager(listed.total, GROUPS))]
       : h("div.card", empty("No groups in this period", h("p", "A player's first score seats them."))),
-    h("div", more),
   ];
 }
 
 const groupName = ({ division, group }) => `${division}, group ${number(group)}`;
 const seatCount = ({ seated }) => h("small", counted(seated, "player"));
 
-function groupTable(board, { entries, period }) {
-  const row = (entry) => [
-    rankOf(entry),
-    playerCell(board, entry, { period }),
-    h("b", scoreOf(entry)),
-    ZONES[entry.zone] && h(...ZONES[entry.zone]),
-  ];
-  return table(["Rank", "Player", "Score", "Move"], entries.map(row));
+function groupTable(rules, page, player) {
+  const table = new Standings(groupName(page), playerLink(rules.board, { period: page.period }), rules);
+  table.show(page.entries, [zoneColumn(page)].filter(Boolean));
+  table.mark(player);
+  return [h("div.compact", table.element), h("footer.toolbar", zoneKey(page))];
 }
 
 export async function seatCard(rules, profile) {
-  const page = await groupOf(rules.board, profile.player);
+  const page = await read(path`v1/boards/${rules.board}/players/${profile.player}/league`).catch(noLeague);
   if (!page) return null;
   return card(
     "League",
@@ -85,7 +71,7 @@ export async function seatCard(rules, profile) {
       can("admin") && moveButton(rules, profile, page.division),
     ],
     page.group
-      ? groupTable(rules.board, page)
+      ? groupTable(rules, page, profile.player)
       : h(
           "p.padded.faint",
           "No seat in this period yet. Their first score seats them in ",

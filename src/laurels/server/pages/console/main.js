@@ -15,7 +15,7 @@ import { playerView } from "./player.js";
 import { playersView } from "./players.js";
 import { reviewView } from "./review.js";
 import { rulesView } from "./rules.js";
-import { WAY_BACK, can, key, learnGrants, signIn, signOut } from "./session.js";
+import { WAY_BACK, can, key, learnOwnKey, signIn, signOut } from "./session.js";
 import { standingsView } from "./standings.js";
 import { teamsView } from "./teams.js";
 import { webhooksView } from "./webhooks.js";
@@ -63,7 +63,7 @@ async function show() {
   const [view, item, level] = VIEWS.get(chosen.view) ?? VIEWS.get("boards");
   // Until the new view is in, a click must not reach what belongs to the old one.
   main.inert = true;
-  const content = await learnGrants()
+  const content = await learnOwnKey()
     .then(() => (isOpen(level) ? view(chosen, signal) : closed()))
     .catch(failure);
   if (signal.aborted) return;

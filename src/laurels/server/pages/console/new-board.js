@@ -41,6 +41,7 @@ function purposes() {
         keep: "latest",
         sum_over: "day",
         unit: "steps",
+        min_score: 0,
       },
       asks: ["unit", "timezone", "teams", "windows"],
     },

@@ -2,9 +2,8 @@
 
 import { path } from "../shared/api.js";
 import { h } from "../shared/dom.js";
-import { number, windowName } from "../shared/words.js";
+import { capitalized, number, windowName } from "../shared/words.js";
 import { timeline } from "./charts.js";
-import { correctButton } from "./correction.js";
 import {
   approveButton,
   readReports,
@@ -14,29 +13,31 @@ import {
   restoreButton,
   voidButton,
 } from "./reports.js";
+import { correctButton } from "./score-forms.js";
 import { MOST_ROWS, can, read, reload } from "./session.js";
 import { card, link, pager, place, table, toast } from "./widgets.js";
 
 const ROWS = 25;
 const SEARCHED_REPORTS = 10_000;
 const TONES = { counted: "green", held: "gold", void: "red" };
-const FIXED_WINDOWS = ["daily", "weekly", "monthly", "yearly", "season"];
 
-export async function reportsCard(rules, player, standing, offset) {
+/** `exclusion` says why none of them counts, if the player is banned or disqualified. */
+export async function reportsCard(rules, player, standing, offset, exclusion) {
   const route = path`v1/boards/${rules.board}/players/${player}/scores`;
-  const [{ scores, total }, kept, calendar] = await Promise.all([
+  const [{ scores, total }, kept] = await Promise.all([
     readReports(route, { limit: ROWS, offset }),
     findKept(rules, route, standing),
-    calendarOf(rules),
   ]);
   if (!total) return card("Reports", null, h("p.padded.faint", "None on this board."));
   const row = (report) => [
     h(
       "div.toolbar",
-      statusTags(rules, calendar, report),
+      exclusion && report.status === "counted"
+        ? h("span.tag.red", `Left out: ${exclusion}`)
+        : statusTags(report),
       report.id === kept?.id && h("span.tag.kept", "Behind the standing"),
     ),
-    h(report.status === "void" ? "s" : "b", reportScore(rules, report)),
+    h(report.status === "void" ? "s.amount" : "b.amount", reportScore(rules, report)),
     reportTime(report),
     reportFacts(report),
     h("div.actions", can("admin") && buttons(rules, report)),
@@ -49,7 +50,7 @@ export async function reportsCard(rules, player, standing, offset) {
   return card(
     "Reports",
     [toKept, h("small", number(total))],
-    scored.length > 1 && timeline(scored),
+    scored.length > 1 && timeline(scored, rules.format),
     table(["Status", "Score", "When", "Report", ""], scores.map(row)),
     pager(total, ROWS),
   );
@@ -63,8 +64,7 @@ function buttons(rules, report) {
   if (report.status === "void") return restoreButton(rules.board, report, done("The void is undone."));
   return [
     report.status === "held" && approveButton(rules.board, report, done("The report now counts.")),
-    // An imported total for one window cannot be sent as a report.
-    !report.only_window && correctButton(rules, report),
+    correctButton(rules, report),
     voidButton(rules, report, done("The report is void.")),
   ];
 }
@@ -83,27 +83,8 @@ async function findKept({ keep, sum_over }, route, standing) {
   return null;
 }
 
-/** The periods of each window with fixed bounds. With `local_days` the bounds differ from player to player. */
-function calendarOf({ board, windows, local_days }) {
-  const fixed = local_days ? [] : windows.filter((window) => FIXED_WINDOWS.includes(window));
-  return Promise.all(
-    fixed.map((window) => read(path`v1/boards/${board}/periods`, { window, limit: MOST_ROWS })),
-  );
-}
-
-function statusTags(rules, calendar, report) {
-  const missed =
-    report.status === "counted" && report.at ? calendar.map((each) => miss(rules, each, report)) : [];
-  const tags = missed.filter(Boolean).map((words) => h("span.tag.gold", words));
-  const countsSomewhere = tags.length < rules.windows.length;
-  return [countsSomewhere && h(`span.tag.${TONES[report.status]}`, report.status), tags];
-}
-
-/** Why a report does not count in a window, if it does not. */
-function miss({ grace }, { window, periods, total }, { at, received, backfill }) {
-  const time = new Date(at);
-  const period = periods.find(({ start, end }) => new Date(start) <= time && (!end || time < new Date(end)));
-  if (!period) return window === "season" && periods.length === total && "Outside every season";
-  const isLate = !backfill && period.end && new Date(received) - new Date(period.end) >= grace * 1000;
-  return isLate && `Too late for ${windowName(window).toLowerCase()}`;
-}
+const statusTags = ({ status, late = [], uncounted }) => [
+  !(uncounted && status === "counted") && h(`span.tag.${TONES[status]}`, capitalized(status)),
+  late.map((window) => h("span.tag.gold", `Too late for ${windowName(window).toLowerCase()}`)),
+  uncounted && !late.length && h("span.tag.gold", "In no period"),
+];

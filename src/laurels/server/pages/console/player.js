@@ -29,24 +29,29 @@ export async function playerView({ board, player, window, period, segment, offse
     read(path`v1/boards/${board}/histogram`, { ...ranking, buckets: BUCKETS }).catch(unranked),
     disqualifiedOf(board),
   ]);
+  const isDisqualified = disqualified.some((member) => member.player === player);
+  const exclusion = profile.banned ? "banned" : isDisqualified && "disqualified";
   const [friends, ...cards] = await Promise.all([
     friendsCard(rules, profile, ranking),
     rules.league && seatCard(rules, profile),
     awardsCard(rules, player),
-    reportsCard(rules, player, standing, offset),
+    reportsCard(rules, player, standing, offset, exclusion),
   ]);
-  const isDisqualified = disqualified.some((member) => member.player === player);
   const disqualify = disqualifyButton(board, profile, isDisqualified);
   const remove = standing && removeButton(board, profile);
   return [
     frame,
     profileCard(rules, profile, { isDisqualified, disqualify, remove }),
-    h("div.split.level", standingCard(window ?? rules.windows[0], standing, histogram), friends),
+    h(
+      "div.split.level",
+      standingCard(window ?? rules.windows[0], rules.format, standing, histogram),
+      friends,
+    ),
     cards,
   ];
 }
 
-function standingCard(window, standing, histogram) {
+function standingCard(window, format, standing, histogram) {
   if (!standing) return card("Standing", null, h("p.padded.faint", "Not ranked in this period."));
   const { rank, total, outcome, tier, period, attempts_left } = standing;
   return card(
@@ -59,6 +64,6 @@ function standingCard(window, standing, histogram) {
       tier && ["Tier", bdi(tier)],
       attempts_left != null && ["Attempts left", number(attempts_left)],
     ]),
-    histogram?.total > 0 && distribution(histogram.buckets, standing.score != null && standing),
+    histogram?.total > 0 && distribution(histogram.buckets, format, standing.score != null && standing),
   );
 }

@@ -6,6 +6,7 @@ import { avatar } from "../shared/standings.js";
 import { capitalized, counted, nameOf, segmentName } from "../shared/words.js";
 import { auditedAction, dialogAction } from "./dialogs.js";
 import { can, change, edit, read, reload } from "./session.js";
+import { OVERTAKEN, fromField, setTeam } from "./team-dates.js";
 import { action, field, go, link, select, toast } from "./widgets.js";
 
 export const profileOf = (player, game) =>
@@ -90,8 +91,11 @@ const eraseButton = ({ board, game }, profile) =>
     },
   });
 
-const editButton = ({ game, segments, show }, profile) =>
-  dialogAction("button", "Edit", () => {
+const editButton = (rules, profile) =>
+  dialogAction("button", "Edit", async () => {
+    const { game, segments, show, teams } = rules;
+    const lacksTeam = teams.some((each) => !profile.attrs[each]);
+    const [from, since] = teams.length ? await fromField(rules, lacksTeam) : [];
     const input = (value) => h("input", { defaultValue: value ?? "", dir: "auto", autocomplete: "off" });
     const attributes = [
       ...segments.flatMap((each) => each.split("+")),
@@ -105,14 +109,26 @@ const editButton = ({ game, segments, show }, profile) =>
 
     // Only what was changed is sent, so that a save never undoes what someone else changed meanwhile.
     const changed = ({ value, defaultValue }) => (value === defaultValue ? undefined : value.trim() || null);
+    const isTeam = ([each]) => teams.includes(each);
+
+    /** A date alone dates the teams that the player is in. */
+    function teamsToSet() {
+      const edited = attrs.filter(isTeam).filter(([, control]) => changed(control) !== undefined);
+      return edited.length ? edited : attrs.filter(isTeam).filter(([, { value }]) => value && since());
+    }
+
     async function work() {
+      const others = attrs.filter((each) => !isTeam(each));
       const changes = {
         name: changed(name),
-        attrs: Object.fromEntries(attrs.map(([each, control]) => [each, changed(control)])),
+        attrs: Object.fromEntries(others.map(([each, control]) => [each, changed(control)])),
         visibility: visibility.value === profile.visibility ? undefined : visibility.value,
       };
       await edit(path`v1/players/${profile.player}`, changes, { game });
-      toast("The player is saved.");
+      let isOvertaken = false;
+      for (const [each, { value }] of teamsToSet())
+        if (await setTeam(rules, profile, each, value.trim() || null, since())) isOvertaken = true;
+      toast(["The player is saved. ", isOvertaken && OVERTAKEN]);
       reload();
     }
 
@@ -123,6 +139,7 @@ const editButton = ({ game, segments, show }, profile) =>
       content: [
         field("Name", name),
         attrs.map(([each, control]) => field(capitalized(each), control)),
+        from,
         field(
           "Visibility",
           visibility,

@@ -107,6 +107,14 @@ export function wallClock(moment, timeZone) {
   return [local.slice(0, 10), local.slice(11, 16) || null];
 }
 
+/** The instant at which the zone's clocks show `local`, such as 2027-01-08T18:00. */
+export function instantOf(local, timeZone) {
+  const asUtc = Date.parse(`${local}Z`);
+  const offsetAt = (time) =>
+    Date.parse(`${wallClock(new Date(time).toISOString(), timeZone).join("T")}Z`) - time;
+  return new Date(asUtc - offsetAt(asUtc - offsetAt(asUtc))).toISOString();
+}
+
 /** The pickers show no seconds or offset, so a moment that is left alone keeps its own spelling. */
 export const momentControl = (zone) => (moment) => {
   const [date, time] = moment ? wallClock(moment, zone) : [];

@@ -1,15 +1,22 @@
 // Changing a board's rules, and deleting it.
 
-import { path, send } from "../shared/api.js";
+import { noneIf, path, send } from "../shared/api.js";
 import { bdi } from "../shared/dom.js";
+import { counted } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
+import { draftOf } from "./drafts.js";
 import { parseAsWritten } from "./fields.js";
 import { RULE_LABELS, ruleForm, withImpliedRules } from "./rule-form.js";
-import { change, edit, key, reload } from "./session.js";
+import { change, edit, key, read, reload } from "./session.js";
 import { action, confirmed, form, go, toast } from "./widgets.js";
 
-export async function rulesView({ board }) {
+export async function rulesView({ board }, signal) {
   const [rules, frame] = await boardFrame(board, "rules");
+  return [frame, await draftOf(`rules of ${board}`, signal, (forget) => rulesEditor(rules, forget))];
+}
+
+async function rulesEditor(rules, forgetDraft) {
+  const { board } = rules;
   const route = path`v1/boards/${board}`;
   const tiers = await withRewardsAsWritten(route, rules.tiers);
   const [fields, cards] = await ruleForm({ ...rules, tiers }, [
@@ -31,21 +38,31 @@ export async function rulesView({ board }) {
       if (!(await confirmed(...rewriteQuestion(problem.message)))) return;
       await put({ rewrite: true });
     }
+    forgetDraft();
     toast("The rules are saved.");
     reload();
   }
 
   async function remove() {
-    const loss = "All its reports and standings go with it, in every period, for good.";
+    const [{ reports, window, total }, top] = await Promise.all([
+      read(`${route}/periods`, { limit: 1 }),
+      read(`${route}/top`, { limit: 1 }).catch(noneIf("period_not_found")),
+    ]);
+    const loss = [
+      `Its ${counted(reports, "report")} and all its standings go with it, for good.`,
+      top?.total > 0 && ` It now ranks ${counted(top.total, "player")}.`,
+      window !== "all" && total > 0 && ` It has results for ${counted(total, "period")}.`,
+    ];
     if (!(await confirmed(["Delete ", bdi(board), "?"], loss, "Delete"))) return;
-    await change("DELETE", route);
+    await change("DELETE", route).catch(noneIf("board_not_found"));
+    forgetDraft();
     go({ view: "boards" });
   }
 
   const editor = form("Save rules", save, cards);
   editor.classList.add("long");
   editor.querySelector(".submit").append(action("button.quiet.red", "Delete board", remove));
-  return [frame, editor];
+  return { editor, fields };
 }
 
 /** Replies keep a number such as 2.0 as text, and a reward that was saved that way would change its type. */

@@ -9,11 +9,9 @@ import { action, card, keepFresh, table, toast, withCode, zonedMoment } from "./
 
 const ROWS = 20;
 const REFRESH_SECONDS = 1;
-const HOUR_MS = 3_600_000;
 
-/** Returns the card, and a function that refreshes it. */
-export async function runsCard(digest, game, timezone, signal) {
-  const { name } = digest;
+/** Returns the card, and a function that refreshes it. `sendButton(period)` makes up for a missed run. */
+export async function runsCard(name, game, timezone, sendButton, signal) {
   const content = h("div");
   let [limit, shown] = [ROWS, null];
 
@@ -29,13 +27,12 @@ export async function runsCard(digest, game, timezone, signal) {
       limit: Math.min(MOST_ROWS, limit + 1),
     });
     if (shown === (shown = JSON.stringify([limit, runs]))) return;
-    const rows = runs.slice(0, limit).map((run) => runRow(run, timezone, replay));
+    const rows = runs.slice(0, limit).map((run) => runRow(run, timezone, replay, sendButton));
     const older = action("button.quiet", "Show older runs", () =>
       refresh((limit = Math.min(MOST_ROWS, limit * 5))),
     );
     refill(
       content,
-      overdueNotice(digest, runs, timezone),
       rows.length
         ? table(["Started", "State", "Sent", "Skipped", "Dead letters", ""], rows)
         : h("p.padded.faint", "It has not run yet."),
@@ -47,35 +44,27 @@ export async function runsCard(digest, game, timezone, signal) {
   return [card("Runs", null, content), refresh];
 }
 
-/** The server keeps no record of a run that it missed, but a silence longer than the schedule shows one. */
-function overdueNotice({ at, on, expires }, runs, timezone) {
-  const last = runs.find((run) => run.scheduled);
-  // One more hour, for a day on which the clocks change.
-  const longestMs = ((on ? 7 * 24 : 24) + 1) * HOUR_MS + expires * 1000;
-  if (!at || !last || Date.now() - new Date(last.started) <= longestMs) return null;
-  return h(
-    "p.notice.red.inset",
-    `No scheduled run has started since ${zonedMoment(last.started, timezone)}. A run is missed if the server is `,
-    "down or paused at its time. To make up for one, press “Send now” and choose its period.",
-  );
-}
-
-function runRow(run, timezone, replay) {
+function runRow(run, timezone, replay, sendButton) {
   const { id, started, period, state, total, sent, skipped, dead } = run;
   return [
     [h("time", zonedMoment(started, timezone)), h("small.clipped", bdi(period))],
     stateOf(run),
-    state === "done" ? number(sent) : `${number(sent)} of ${number(total)}`,
+    state === "running" ? `${number(sent)} of ${number(total)}` : number(sent),
     number(skipped),
     deadLetters(dead),
-    h("div.actions", dead > 0 && action("button", "Replay", () => replay(id))),
+    h(
+      "div.actions",
+      dead > 0 && action("button", "Replay", () => replay(id)),
+      state === "missed" && period !== "" && sendButton(period),
+    ),
   ];
 }
 
 function stateOf({ state, paused, total, sent, dead, error }) {
   // `error` is the latest failure, and stays after a retry has succeeded.
   const failure = error && h("small.failure", withCode(error));
-  if (state !== "done") {
+  if (state === "missed") return [h("span.tag.red", "Missed"), failure];
+  if (state === "running") {
     const bar = h("progress", { max: total || 1, value: sent + dead, ariaLabel: "Sent" });
     return [bar, paused && h("span.tag.gold", "Paused"), failure];
   }

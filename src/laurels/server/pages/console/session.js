@@ -1,6 +1,6 @@
 // The key that the console calls with. It stays in this tab, and travels only in a header.
 
-import { call, noneIf, path } from "../shared/api.js";
+import { call } from "../shared/api.js";
 
 const SLOT = "laurels-key";
 
@@ -9,39 +9,31 @@ export const MOST_ROWS = 1000;
 export const WAY_BACK =
   "To get a new admin key, delete the file `admin.key` in the data folder and restart the server, which writes another.";
 
-let grants = { key: null, levels: [] };
+let own = {};
 
 export const key = () => sessionStorage.getItem(SLOT);
 
 export async function signIn(secret) {
   if (!/^[!-~]+$/.test(secret)) throw new Error("A key has no spaces or accents. Copy it again.");
-  await call("GET", "v1/boards", { key: secret });
+  await call("GET", "v1/key", { key: secret });
   sessionStorage.setItem(SLOT, secret);
 }
 
-/** Whether the key may `write`, be `admin` of its boards, or run a whole `game`. */
-export const can = (level) => grants.levels.includes(level);
+/** Whether the key may `write`, be `admin` of its boards, or run a whole `game` or the whole `server`. */
+export const can = (level) =>
+  ({
+    write: own.role !== "read",
+    admin: own.role === "admin",
+    game: own.role === "admin" && !own.boards,
+    server: own.role === "admin" && !own.boards && !own.game,
+  })[level];
 
-/** No route tells a key its role, so this makes calls that change nothing, and sees which are forbidden. */
-export async function learnGrants() {
+/** The key's `id`, `role`, `boards` and `game`. */
+export const ownKey = () => own;
+
+export async function learnOwnKey() {
   const secret = key();
-  if (grants.key === secret) return;
-  const isAllowed = (request) =>
-    request.then(
-      () => true,
-      (problem) => problem.status === 422 || noneIf("forbidden")(problem),
-    );
-  const levels = [];
-  if (await isAllowed(read("v1/keys"))) levels.push("write", "admin", "game");
-  else if (await isAllowed(change("POST", "v1/scores", { scores: [] }))) {
-    const [first] = (await read("v1/boards", { limit: 1 })).boards;
-    levels.push("write");
-    // A key without a board yet may be the admin of a prefix.
-    if (!first || (await isAllowed(change("POST", path`v1/boards/${first.board}/settle`, { period: [] })))) {
-      levels.push("admin");
-    }
-  }
-  grants = { key: secret, levels };
+  if (own.secret !== secret) own = { ...(await read("v1/key")), secret };
 }
 
 export function signOut() {

@@ -6,7 +6,9 @@ import { pickers } from "../shared/pickers.js";
 import { capitalized, counted, number, scoreOf, segmentName } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
 import { dialogAction } from "./dialogs.js";
+import { profileOf } from "./profiles.js";
 import { can, edit, read, reload } from "./session.js";
+import { OVERTAKEN, fromField, setTeam } from "./team-dates.js";
 import { card, field, go, linesOf, link, pager, table, toast, withCode } from "./widgets.js";
 
 const ROWS = 25;
@@ -31,7 +33,7 @@ export async function teamsView(chosen) {
       bdi(segmentName(attribute, team.segment)),
     ),
     number(team.players),
-    h("b", scoreOf(team)),
+    h("b.amount", scoreOf(team)),
   ];
   const attributes = rules.segments.map((each) => [each, capitalized(each)]);
   const combinations = Object.entries({ sum: "Total", mean: "Average" });
@@ -57,29 +59,41 @@ export async function teamsView(chosen) {
   ];
 }
 
-const assignButton = ({ game, teams }, attribute) =>
-  dialogAction("button", "Assign players", () => {
-    const team = h("input", { required: true, dir: "auto", autocomplete: "off" });
+const NO_SUCH_PLAYER =
+  "Nobody has this id yet. Add them with “Add members” on the Players tab, or add a score for them.";
+
+const assignButton = (rules, attribute) =>
+  dialogAction("button", "Assign players", async () => {
+    const { game, teams } = rules;
+    const team = h("input", { required: true, pattern: ".*\\S.*", dir: "auto", autocomplete: "off" });
     const list = h("textarea", { rows: 6, required: true, spellcheck: false });
+    const [from, since] = teams.includes(attribute)
+      ? await fromField(rules)
+      : [h("p", "Their scores in the periods that have not ended go with them.")];
+    let isOvertaken = false;
+
+    async function assign(player) {
+      const [profile, name] = [await profileOf(player, game), team.value.trim()];
+      if (!profile) throw new Error(NO_SUCH_PLAYER);
+      if (!since) await edit(path`v1/players/${player}`, { attrs: { [attribute]: name } }, { game });
+      else if (await setTeam(rules, profile, attribute, name, since())) isOvertaken = true;
+    }
 
     async function work() {
-      const [players, attrs] = [linesOf(list), { [attribute]: team.value.trim() }];
+      const players = linesOf(list);
       for (const [index, player] of players.entries()) {
-        await edit(path`v1/players/${player}`, { attrs }, { game }).catch(({ message }) => {
+        await assign(player).catch(({ message }) => {
           throw new Error(`Stopped at “${player}”, after ${counted(index, "player")}. ${message}`);
         });
       }
-      toast(`${counted(players.length, "player")} assigned.`);
+      toast([`${counted(players.length, "player")} assigned. `, isOvertaken && OVERTAKEN]);
       reload();
     }
 
-    const effect = teams.includes(attribute)
-      ? "What they have scored so far stays with their old team."
-      : "Their scores in the periods that have not ended go with them.";
     return {
       title: "Put players in a team",
       verb: "Assign",
       work,
-      content: [h("p", effect), field("Team", team), field("Player ids", list, "One on each line.")],
+      content: [field("Team", team), field("Player ids", list, "One on each line."), from],
     };
   });

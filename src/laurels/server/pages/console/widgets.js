@@ -36,6 +36,9 @@ export const figures = (pairs) =>
 export const field = (label, control, help) =>
   h("label.field", h("span", label), Object.assign(control, { ariaLabel: label }), help && h("small", help));
 
+export const textInput = (value) => h("input", { value: value ?? "", dir: "auto", autocomplete: "off" });
+export const typedIn = ({ value }) => value.trim() || undefined;
+
 /** `choices` are [value, label]. */
 export const select = (choices, value) =>
   h(
@@ -151,13 +154,14 @@ export function modal(title, ...content) {
   return dialog;
 }
 
-/** Resolves to whether the person pressed the button named `verb`. */
-export function confirmed(question, consequence, verb) {
-  const answer = (value) => ({ onclick: () => dialog.close(value) });
-  const dialog = modal(
-    question,
-    h("p", consequence),
-    h("div.toolbar", h("button", answer(""), "Cancel"), h("button.danger", answer("yes"), verb)),
-  );
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+/** Resolves to the `value` of the button that the person pressed, or to "" if they cancel. */
+export function answerTo(question, consequence, ...buttons) {
+  const answers = [h("button", "Cancel"), ...buttons];
+  for (const button of answers) button.onclick = () => dialog.close(button.value);
+  const dialog = modal(question, h("p", consequence), h("div.toolbar", answers));
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
 }
+
+/** Resolves to whether the person pressed the button named `verb`. */
+export const confirmed = (question, consequence, verb) =>
+  answerTo(question, consequence, h("button.danger", { value: "yes" }, verb)).then(Boolean);

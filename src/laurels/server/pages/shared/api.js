@@ -3,9 +3,9 @@
 export const ROOT = new URL("../../", import.meta.url);
 
 export class Problem extends Error {
-  constructor({ code, detail, status }) {
+  constructor({ code, detail, status, question }) {
     super(detail);
-    Object.assign(this, { code, status });
+    Object.assign(this, { code, status, question });
   }
 }
 

@@ -19,6 +19,18 @@ export function number(value) {
   return formats[decimals].format(String(value));
 }
 
+/** A number as the server would display it, without the unit. */
+export function written(score, format) {
+  if (format !== "duration") return number(score) + (format === "percent" ? "%" : "");
+  const { digits, decimals } = digitsOf(score);
+  const [units, second] = [BigInt(digits.replace("-", "")), 10n ** BigInt(decimals)];
+  const seconds = units / second;
+  const padded = (value, width = 2) => String(value).padStart(width, "0");
+  const minutes = seconds < 3600n ? seconds / 60n : `${seconds / 3600n}:${padded((seconds / 60n) % 60n)}`;
+  const fraction = decimals ? `.${padded(units % second, decimals)}` : "";
+  return `${digits.startsWith("-") ? "-" : ""}${minutes}:${padded(seconds % 60n)}${fraction}`;
+}
+
 /** Of an entry or a report. */
 export const scoreOf = ({ score, display, outcome }) => display ?? (score == null ? outcome : number(score));
 

@@ -22,7 +22,7 @@ from laurels.rules.periods import ALL, Period
 from laurels.rules.records import LATEST
 from laurels.rules.times import DAY, HOUR
 from laurels.store.history.carried_rows import Outdated
-from laurels.store.rankings.build import Build
+from laurels.store.rankings.build import Build, Slice
 from laurels.store.rankings.cache import Copy, Rankings, in_use, is_near
 from laurels.store.rankings.effects import Watch
 from laurels.store.rankings.recount import Recount
@@ -143,16 +143,22 @@ class ShardedRankings(Rankings):
             if period not in watch.effects and rows <= tuning.TRACED_ROWS:
                 Build(state, board, period).advance(watch.through)
 
+    def slices(self, board: Board, period: Period) -> list[Slice]:
+        if _needs_memory(board, period):
+            return super().slices(board, period)
+        return slices_of(self._replica.state, board, period)
+
     def copy(self, board: Board, period: Period, attribute: str | None, segment: str) -> Copy:
         """A large period is copied to temporary files."""
         state, ties = self._replica.state, board.rules.ties
-        if _needs_memory(board, period) or len(slices := slices_of(state, board, period)) == 1:
+        if len(slices := self.slices(board, period)) == 1:
             return super().copy(board, period, attribute, segment)
         with self._replica.write_lock:
             position, revision = state.mark.position, board.revision(period)
         state.folder.mkdir(parents=True, exist_ok=True)
+        folder = state.folder.parent  # A rebuild removes the index's own folder.
         copy = SpilledRanking(
-            state.players, board.fold_for(period), state.folder, ties != "first", attribute, segment
+            state.players, board.fold_for(period), folder, ties != "first", attribute, segment
         )
         for players in slices:
             copy.add(built(state, board, period, players, position))
@@ -229,6 +235,9 @@ class ShardedRankings(Rankings):
             with self._if_possible():
                 self._sweep()
                 self._swept_for, self._complaint = due_for, ""
+
+    def check_reachable(self) -> None:
+        self._keyspace.ping()
 
     def rebuilt(self) -> None:
         self._keyspace.start_again()

@@ -8,12 +8,12 @@ from bisect import bisect_left
 import numpy as np
 
 from laurels.index.memory.ranking import NOBODY, Ranking
-from laurels.index.valkey.pinned import Cut, Pinned
+from laurels.index.valkey.pinned import Cut
 from laurels.index.valkey.records import WHOLE, Record, key_end, key_start, ranking_of
 from laurels.index.valkey.scope import ShardedRanking
 from laurels.rules.periods import Period
 from laurels.rules.records import ROW_BITS, Numbers, Records, each_once, joined
-from laurels.store.rankings.effects import Effect, Key, Watch
+from laurels.store.rankings.effects import Effect, Watch
 from laurels.store.rankings.replay import fold_now
 from laurels.store.rankings.sharded.steps import Step, next_step, replay_into
 from laurels.store.state.state import State
@@ -52,17 +52,29 @@ class Tracer:
             done = last
         return step.reports[done:]
 
-    def finish(self, pinned: Pinned, folded: list[Record], more_bounds: list[bytes]) -> dict[bytes, Cut]:
-        """Gives the watches their effects. Returns the cuts at `more_bounds`, which share its round trip."""
-        ranked = [each for effects in self._effects.values() for each in effects.values() if each.rank]
-        bounds = [_bound(effect.key) for effect in ranked]
-        cuts = pinned.cuts([*bounds, *more_bounds])
+    def bounds(self) -> list[bytes]:
+        """Where the shards must count, for each effect that has a rank."""
+        keys = [effect.key for effect in self._ranked()]
+        if not keys or isinstance(keys[0][-1], int):
+            return [WHOLE + key_start(*key) for key in keys]
+        # Unless ranks are shared it is the player's key, so one count may serve the reply's new rank too.
+        players = [key[-1].player for key in keys]
+        ids = self._state.players.table.lines(np.array(players)).split(b"\n")
+        return [
+            WHOLE + key_start(*key[:-1]) + end
+            for key, end in zip(keys, map(key_end, ids, players), strict=True)
+        ]
+
+    def _ranked(self) -> list[Effect]:
+        return [each for effects in self._effects.values() for each in effects.values() if each.rank]
+
+    def finish(self, folded: list[Record], bounds: list[bytes], cuts: list[Cut]) -> None:
+        """Gives the watches their effects, from the cuts at `bounds()` in the snapshot."""
         folded_here = sorted(WHOLE + record.key for record in folded if record.is_ranked)
-        for effect, bound, cut in zip(ranked, bounds, cuts, strict=False):
+        for effect, bound, cut in zip(self._ranked(), bounds, cuts, strict=True):
             effect.rank += sum(cut) - bisect_left(folded_here, bound)
         for watch, effects in self._effects.items():
             watch.effects.setdefault(self._period, effects)
-        return dict(zip(more_bounds, cuts[len(bounds) :], strict=True))
 
 
 def trace_from(state: State, watch: Watch, period: Period, pin: ShardedRanking) -> None:
@@ -76,18 +88,10 @@ def trace_from(state: State, watch: Watch, period: Period, pin: ShardedRanking) 
     players = each_once(np.concatenate([step.players(), tracer.others(NOBODY)]))
     records = list(filter(None, pin.pinned.records(players)))
     tracer.fold(ranking_of(state.players, pin.fold, records), step)
-    tracer.finish(pin.pinned, records, [])
+    tracer.finish(records, bounds := tracer.bounds(), pin.pinned.cuts(bounds))
 
 
 def _reports_of(state: State, watch: Watch) -> Records:
     span = watch.board, watch.after, watch.through
     recent = state.recent_reports.between(*span)
     return joined(list(state.history.scan(*span))) if recent is None else recent
-
-
-def _bound(key: Key) -> bytes:
-    """Unless ranks are shared it is the player's key, so one count may serve the reply's new rank too."""
-    *numbers, last = key
-    if isinstance(last, int):
-        return WHOLE + key_start(*key)
-    return WHOLE + key_start(*numbers) + key_end(bytes(last), last.player)

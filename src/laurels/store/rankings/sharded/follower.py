@@ -24,7 +24,7 @@ from laurels.index.valkey.keyspace import Keyspace
 from laurels.index.valkey.pinned import REMEMBERED, Known, Pinned
 from laurels.index.valkey.records import bounds_of, layout_of, ranking_of, records_of
 from laurels.index.valkey.scope import ShardedRanking
-from laurels.index.valkey.shards import FILLING, LOST, Shards, Stamp, Write, unpacked
+from laurels.index.valkey.shards import FILLING, LOST, Counting, Shards, Stamp, Write, unpacked
 from laurels.rules.changes import RECOUNTING_RULES
 from laurels.rules.periods import Period
 from laurels.rules.records import START, Mark, Numbers
@@ -76,8 +76,8 @@ class Follower:
         self._fold = board.fold_for(period)
         self._began_at = state.mark.position
         self._turn = threading.Lock()
-        self._aside: Future[ShardedRanking] | None = None
-        self._aside_began = 0.0
+        self._in_background: Future[ShardedRanking] | None = None
+        self._in_background_since = 0.0
         self.is_alone = False
         """Whether its last update found the shards as it had left them."""
 
@@ -119,18 +119,18 @@ class Follower:
                 with self._state.lock:
                     if ranking := self.at_least(position):
                         return ranking
-                if self._aside is None or self._aside.done():
+                if self._in_background is None or self._in_background.done():
                     try:
                         return self._catch_up(position, in_a_read=True)
                     except _TooLong:
                         self._check()
-                        self._aside = self._shared.background.submit(self._catch_up, position, False)
-                        self._aside_began = time.monotonic()
-                aside, began = self._aside, min(began, self._aside_began)
+                        self._in_background = self._shared.background.submit(self._catch_up, position, False)
+                        self._in_background_since = time.monotonic()
+                update, began = self._in_background, min(began, self._in_background_since)
             finally:
                 self._turn.release()
             try:
-                aside.result(max(0, began + patience - time.monotonic()))
+                update.result(max(0, began + patience - time.monotonic()))
             except TimeoutError:
                 break
         detail = f"The index of {self.board.name!r} is being filled from the ledger. Ask again shortly."
@@ -241,7 +241,8 @@ class Follower:
         known = Known(dict(zip(players.tolist(), news, strict=True)) if len(news) <= REMEMBERED else {})
         replied = (known.records.get(player) for each in tracer.reporters for player in each.tolist())
         bounds = bounds_of(filter(None, replied), self._fold, shared=board.rules.ties != "first")
-        known.cuts = tracer.finish(pinned, folded, bounds)
+        traced = tracer.bounds()
+        counting = Counting(list(dict.fromkeys(traced + bounds)), {})
 
         # Without a read of the ledger, no restore or purge can have changed what the step found.
         stamp = Stamp(step.through, self._seen() if step.reads_ledger or scratch.refolds else state.newest)
@@ -257,7 +258,10 @@ class Follower:
             writes.append(
                 Write(shard, stamps[shard], following, players[rows], its_news, its_olds, forgets=step.erases)
             )
-        is_written = self._write(writes, stamps, trusted, first_alone=not self.is_alone) == group
+        is_written = self._write(writes, stamps, trusted, counting, first_alone=not self.is_alone) == group
+        cuts = pinned.cuts(traced + bounds, counting)
+        tracer.finish(folded, traced, cuts[: len(traced)])
+        known.cuts = dict(zip(bounds, cuts[len(traced) :], strict=True))
         return known.after(writes) if is_written else Known()
 
     def _watches(self, pinned: Pinned, after: int, step: Step) -> list[Watch]:
@@ -312,12 +316,18 @@ class Follower:
             yield {shard: share[start : start + step] for shard, share in enumerate(shares)}
 
     def _write(
-        self, writes: list[Write], stamps: list[bytes], trusted: set[bytes], *, first_alone: bool
+        self,
+        writes: list[Write],
+        stamps: list[bytes],
+        trusted: set[bytes],
+        counting: Counting | None = None,
+        *,
+        first_alone: bool,
     ) -> list[int]:
         """Writes with compare-and-set, and updates `stamps`. Returns the shards whose write succeeded."""
         now, written = self._shared.replica.now(), []
         for some in filter(None, (writes[:1], writes[1:]) if first_alone else [writes]):
-            for write, stamp in zip(some, self.shards.write(some, now), strict=True):
+            for write, stamp in zip(some, self.shards.write(some, now, counting), strict=True):
                 stamps[write.shard] = stamp
                 if stamp == write.stamp:
                     trusted.add(stamp)

@@ -1,8 +1,8 @@
 // The columns that a board's rules call for: a club, rounds, wins and losses, or the gap to the leader.
 
-import { bdi } from "../shared/dom.js";
-import { capitalized, number, segmentName } from "../shared/words.js";
-import { gap, written } from "./gaps.js";
+import { bdi } from "./dom.js";
+import { capitalized, number, segmentName, written } from "./words.js";
+import { gap } from "./gaps.js";
 
 // An address or a file's name, such as an avatar's, is for programs to read.
 const PICTURE = /^(https?|data):|\.(png|jpe?g|gif|svg|webp|avif)$/i;
