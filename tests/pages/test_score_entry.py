@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pages.looking import confirm, field, names, press, scores
+from tests.programs import wait_until
 
 
 def fill_in(page, typed):
@@ -127,6 +128,24 @@ def test_unsaved_rules_are_kept_until_they_are_saved_or_discarded(page, console,
         expect(page.get_by_text("These changes are not saved yet.")).to_have_count(0)
         expect(field(page, "Title")).to_have_value(title)
         assert board.rules().title == title
+
+
+@pytest.mark.parametrize("saves", [True, False])
+def test_unsaved_rules_of_a_deleted_board_do_not_hold_the_tab_open(
+    page, console, new_board, db, refusals, saves
+):
+    refusals.add(404)
+    leaving_asks = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    board = new_board(title="Old")
+    console(view="rules", board=board.name)
+    field(page, "Title").fill("New")
+    assert page.evaluate(leaving_asks)
+    if not saves:
+        tab(page, "Standings")
+        expect(page.locator("#toast")).to_contain_text("not saved yet")
+    db.delete_board(board.name)
+    press(page, "Save rules") if saves else page.go_back()
+    wait_until(lambda: not page.evaluate(leaving_asks), "the draft to be forgotten")
 
 
 @pytest.mark.parametrize(

@@ -14,20 +14,21 @@ function isChanged({ fields }) {
   }
 }
 
-/** The form `name` as it was left, or a new one. `build(forget)` gives its `{editor, fields}`. */
+export const forgetDraft = (name) => drafts.delete(name);
+
+/** The form `name` as it was left, or a new one. `build()` gives its `{editor, fields}`. */
 export async function draftOf(name, signal, build) {
-  const forget = () => drafts.delete(name);
   const left = drafts.get(name);
   const isResumed = left?.owner === key() && isChanged(left);
-  const draft = isResumed ? left : { ...(await build(forget)), owner: key() };
+  const draft = isResumed ? left : { ...(await build()), owner: key() };
   if (signal.aborted) return null;
   drafts.set(name, draft);
   signal.addEventListener("abort", () => {
-    if (!drafts.has(name) || !key() || !isChanged(draft)) forget();
+    if (!drafts.has(name) || !key() || !isChanged(draft)) forgetDraft(name);
     else toast("Your changes are not saved yet. They are kept until you go back to them.");
   });
   const discard = action("button.quiet", "Discard changes", () => {
-    forget();
+    forgetDraft(name);
     reload();
   });
   return [isResumed && h("div.notice.toolbar", "These changes are not saved yet.", discard), draft.editor];

@@ -4,18 +4,26 @@ import { noneIf, path, send } from "../shared/api.js";
 import { bdi } from "../shared/dom.js";
 import { counted } from "../shared/words.js";
 import { boardFrame } from "./boards.js";
-import { draftOf } from "./drafts.js";
+import { draftOf, forgetDraft } from "./drafts.js";
 import { parseAsWritten } from "./fields.js";
 import { RULE_LABELS, ruleForm, withImpliedRules } from "./rule-form.js";
 import { change, edit, key, read, reload } from "./session.js";
 import { action, confirmed, form, go, toast } from "./widgets.js";
 
+const draftName = (board) => `rules of ${board}`;
+
+/** Changes to a deleted board can be neither saved nor discarded, so they must not hold the tab open. */
+const forgettingIfGone = (board) => (problem) => {
+  if (problem.status === 404) forgetDraft(draftName(board));
+  throw problem;
+};
+
 export async function rulesView({ board }, signal) {
-  const [rules, frame] = await boardFrame(board, "rules");
-  return [frame, await draftOf(`rules of ${board}`, signal, (forget) => rulesEditor(rules, forget))];
+  const [rules, frame] = await boardFrame(board, "rules").catch(forgettingIfGone(board));
+  return [frame, await draftOf(draftName(board), signal, () => rulesEditor(rules))];
 }
 
-async function rulesEditor(rules, forgetDraft) {
+async function rulesEditor(rules) {
   const { board } = rules;
   const route = path`v1/boards/${board}`;
   const tiers = await withRewardsAsWritten(route, rules.tiers);
@@ -38,7 +46,7 @@ async function rulesEditor(rules, forgetDraft) {
       if (!(await confirmed(...rewriteQuestion(problem.message)))) return;
       await put({ rewrite: true });
     }
-    forgetDraft();
+    forgetDraft(draftName(board));
     toast("The rules are saved.");
     reload();
   }
@@ -55,11 +63,11 @@ async function rulesEditor(rules, forgetDraft) {
     ];
     if (!(await confirmed(["Delete ", bdi(board), "?"], loss, "Delete"))) return;
     await change("DELETE", route).catch(noneIf("board_not_found"));
-    forgetDraft();
+    forgetDraft(draftName(board));
     go({ view: "boards" });
   }
 
-  const editor = form("Save rules", save, cards);
+  const editor = form("Save rules", () => save().catch(forgettingIfGone(board)), cards);
   editor.classList.add("long");
   editor.querySelector(".submit").append(action("button.quiet.red", "Delete board", remove));
   return { editor, fields };
