@@ -1,7 +1,6 @@
 """One engine shared between threads."""
 
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
@@ -81,7 +80,6 @@ def test_reads_and_writes_go_on_through_rule_changes_and_rebuilds(deployment):
     def write():
         arena.submit_each(**dict.fromkeys(players, 1))
         rounds.append(1)
-        time.sleep(0.02)  # Batches with no pause can outrun the shards that a recount is filling.
 
     def read():
         # A batch this small is applied in one step, so everyone has the same score at every instant.

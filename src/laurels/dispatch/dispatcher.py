@@ -168,7 +168,8 @@ class Dispatcher:
             is_shared = is_brief and len(set(map(Submission.rankings, submissions)) - {()}) == 1
             self._replies_were_remote = is_shared
             for submission, respond in zip(submissions, responds, strict=True):
-                (self._replies.ask if is_shared else self._reply_alone)(submission, respond)
+                shares = is_shared and submission.sent  # A batch may wait for long.
+                (self._replies.ask if shares else self._reply_alone)(submission, respond)
         else:
             self._replies_were_remote = False
             respond_to_each(responds, answers)

@@ -201,6 +201,10 @@ class Reader:
         """Call it, and then view the period. The watch then has its effects there, unless they are lost."""
         self._replica.rankings.trace(self._state, watch, period, self._quick)
 
+    def keep_up(self, board: Board) -> None:
+        """Waits for the board's rankings to take in a batch, where they can lag behind the ledger."""
+        self._replica.rankings.keep_up(board, self._quick)
+
     def report_counts(self, board: Board, players: Numbers, through: int) -> dict[int, int]:
         """How many reports each player has ever had stored on the board, up to a log position."""
         return report_counts(self.history, board, players, through, self._state.catalog.boards_made)

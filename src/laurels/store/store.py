@@ -201,7 +201,7 @@ class Store:
         It flushes receipts from memory and updates the shards.
         """
         self._replica.state.receipts.compact()
-        self._replica.rankings.keep_up(board)
+        self._replica.rankings.keep_up(board, quick=False)
 
     def load_ranking(self, board: Board, period: Period) -> None:
         self._replica.rankings.load(board, period)

@@ -1,13 +1,15 @@
 """Every server reads the old ranking until the one under the new rules is ready."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from laurels.api.players import ErasePlayer
 from laurels.index import tuning
 from laurels.store.rankings.build import Build
+from laurels.store.rankings.sharded.prefill import Prefill
 from tests.deployment import Board
 from tests.programs import running_redis
 from tests.store.sharded.shards import contents, rankings
@@ -59,6 +61,49 @@ def test_no_read_is_refused_during_or_after_a_change_of_rules(
     clock.advance(minutes=10)
     other.housekeeper.run_round()
     assert not rankings(redis_cluster) & before and "forgotten" not in contents(redis_cluster)
+
+
+def test_a_batch_waits_for_shards_that_replay_a_backlog_under_the_next_rules(
+    tiny, servers, sharded_index, monkeypatch
+):
+    arena = servers(sharded_index).board()
+    arena.submit_each(**SCORES)
+    backlog = {f"q{number}": 100 + number for number in range(10 * tuning.SHARD_STEP)}
+    is_replaying, go_on, refill, step = threading.Event(), threading.Event(), Prefill._refill, Prefill._step
+
+    def refill_during_writes(*arguments):
+        refill(*arguments)
+        arena.submit_each(**backlog)
+        time.sleep(0.3)
+
+    def stall_in_the_background(*arguments):
+        if threading.current_thread().name.startswith("laurels-refill"):
+            is_replaying.set()
+            assert go_on.wait(60)
+        return step(*arguments)
+
+    monkeypatch.setattr(tuning, "REFILL_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(Prefill, "_refill", refill_during_writes)
+    monkeypatch.setattr(Prefill, "_step", stall_in_the_background)
+    with ThreadPoolExecutor() as threads:
+        try:
+            changing = threads.submit(arena.set, order="asc", rewrite=True)
+            assert is_replaying.wait(60)
+            batch = threads.submit(arena.submit_each, late=-1)
+            assert arena.submit("single", 1000).standings["all"].rank == 1
+            assert not wait([batch], 0.3).done
+        finally:
+            go_on.set()
+        changing.result(), batch.result()
+    assert arena.rows(limit=1) == [(1, "late", -1)]
+
+
+def test_a_batch_leaves_no_backlog_in_shards_that_are_being_read(tiny, servers, sharded_index, monkeypatch):
+    arena = servers(sharded_index).board()
+    arena.submit("first", 1000)
+    arena.submit_each(**{f"p{number}": number for number in range(10 * tuning.SHARD_STEP)})
+    monkeypatch.setattr(tuning, "REFILL_PATIENCE_SECONDS", 0)
+    assert arena.rank("first").rank == 1
 
 
 def test_a_change_of_grace_refills_the_open_periods_before_it_is_committed(

@@ -86,6 +86,9 @@ def replies(read: Callable[..., Any], submissions: list[Submission]) -> list[Rep
         except Error as error:
             if error.code != "unavailable":  # The reports are durable, so an outage costs only the standings.
                 raise
+    for each in submissions:
+        if type(each.result) is BatchResult:
+            read(Reader.keep_up, each.places[0].draft.board)
     return answers
 
 

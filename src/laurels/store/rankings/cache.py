@@ -162,11 +162,8 @@ class Rankings:
             self._trim()
             release_freed_memory()
 
-    def keep_up(self, board: Board) -> None:
-        """Called between an import's commits.
-
-        In-memory rankings are already up to date, so it does nothing.
-        """
+    def keep_up(self, board: Board, quick: bool) -> None:
+        """Called after each commit of an import or a batch. Rankings in memory are already up to date."""
 
     def check_reachable(self) -> None:
         """Raises `unavailable` if rankings cannot be read. Those in memory always can."""

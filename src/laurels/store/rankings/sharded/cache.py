@@ -73,6 +73,7 @@ class ShardedRankings(Rankings):
             threading.Event(),
         )
         self._followers: dict[tuple[int, Period], Follower] = {}
+        self._prefills: set[Prefill] = set()
         self._old: dict[tuple[int, Period], bool] = {}
         """The old periods in the shards, least recently read first, and whether only strangers read each."""
         self._admitting = {False: threading.Lock(), True: threading.Lock()}
@@ -196,8 +197,13 @@ class ShardedRankings(Rankings):
         board = recount.board
         with self._replica.state.lock:
             periods = [each for each in periods if board.rows_in(each) and self._is_in_shards(board, each)]
-        with self._if_possible(unless="overflow"):
-            fill([Prefill(self._shared, recount, period) for period in periods], _FOR_EVER)
+        prefills = [Prefill(self._shared, recount, period) for period in periods]
+        self._prefills.update(prefills)
+        try:
+            with self._if_possible(unless="overflow"):
+                fill(prefills, _FOR_EVER)
+        finally:
+            self._prefills.difference_update(prefills)
 
     def audit(self, audit: Audit, board: Board, period: Period) -> None:
         (audit.compare_pages if self._is_in_shards(board, period) else audit.compare_trees)(board, period)
@@ -214,10 +220,18 @@ class ShardedRankings(Rankings):
         with self._if_possible():
             self._reach(board, period, _FOR_EVER)
 
-    def keep_up(self, board: Board) -> None:
+    def keep_up(self, board: Board, quick: bool) -> None:
+        """Back-pressure: the ledger takes reports faster than the shards, which would never catch up."""
         now = self._replica.now()
-        for follower in list(self._followers.values()):
-            if follower.board is board and follower.ranking and in_use(board, follower.period, now):
+        followers = [each for each in list(self._followers.values()) if each.board is board]
+        followers = [each for each in followers if in_use(board, each.period, now)]
+        prefills = [each for each in list(self._prefills) if each.board.number == board.number]
+        if quick and (followers or prefills):
+            raise MustWait
+        for follower in (*prefills, *followers):
+            follower.wait_for_replay(tuning.REFILL_PATIENCE_SECONDS)
+        for follower in followers:
+            if follower.ranking:
                 self.make_ready(board, follower.period)
 
     def evict(self) -> None:

@@ -78,6 +78,7 @@ class Follower:
         self._turn = threading.Lock()
         self._in_background: Future[ShardedRanking] | None = None
         self._in_background_since = 0.0
+        self._is_replaying = False
         self.is_alone = False
         """Whether its last update found the shards as it had left them."""
 
@@ -136,6 +137,11 @@ class Follower:
         detail = f"The index of {self.board.name!r} is being filled from the ledger. Ask again shortly."
         raise Error("unavailable", detail, 1)
 
+    def wait_for_replay(self, patience: float) -> None:
+        """Waits for a background update that is replaying a backlog, but not for one that is refilling."""
+        if self._is_replaying and (update := self._in_background):
+            wait([update], patience)
+
     def as_it_is(self) -> ShardedRanking | None:
         """A snapshot of the shards that does not bring them up to date. None unless they are level."""
         stamps = self.shards.stamps()
@@ -174,6 +180,7 @@ class Follower:
                 return self.ranking
             lost = [shard for shard, position in enumerate(positions) if position is None]
             rounds, recent = rounds + 1, Known()
+            self._is_replaying = not lost and FILLING not in known
             if in_a_read and (rounds > _ROUNDS_IN_A_READ or FILLING in known or (lost and self._is_large())):
                 raise _TooLong
             if FILLING in known:

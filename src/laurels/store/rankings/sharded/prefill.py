@@ -1,6 +1,7 @@
 """Filling shards under a board's next rules, while those under its present rules serve reads."""
 
 import time
+from math import inf
 
 from laurels.rules.periods import Period
 from laurels.store.rankings.recount import Recount
@@ -30,10 +31,16 @@ class Prefill(Follower):
 
 
 def fill(prefills: list[Prefill], patience: float) -> None:
-    """Repeats until so little is left that the first read under the new rules can do it."""
-    for _ in range(_ROUNDS):
+    """Repeats until so little is left that the first read under the new rules can do it.
+
+    It also stops if a round of replays takes longer than the last, since another server's writes are then
+    outrunning it. That server slows them once it reads the new ranking.
+    """
+    last = inf
+    for number in range(_ROUNDS):
         began = time.monotonic()
         for prefill in prefills:
             prefill.catch_up(patience)
-        if time.monotonic() - began < _QUICK_ROUND_SECONDS:
+        if not _QUICK_ROUND_SECONDS <= (seconds := time.monotonic() - began) < last:
             return
+        last = seconds if number else inf  # The first round is the refill.
