@@ -1,6 +1,6 @@
 """One tree over a ranking's members: all of them, or grouped by the segments of an attribute."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from laurels.index.memory.tree import (
 from laurels.index.number_table import Numbering, NumberTable, number_of
 from laurels.index.players import Players
 from laurels.rules.fold import score_of
-from laurels.rules.kernels import deferred_entry, entry, int64, kernel, long_entry, prefetch
+from laurels.rules.kernels import deferred_entry, entry, int64, kernel, prefetch
 from laurels.rules.records import NONE, Numbers, Records
 from laurels.rules.values import Fold
 
@@ -36,6 +36,8 @@ TOTAL = np.dtype([("players", np.int64), ("high", np.int64), ("low", np.int64)])
 _BUILT_FULLNESS = 15 / 16
 # Listing a member costs far less than looking one up.
 _WALKED_STEPS = 16
+
+ValuesOf = Callable[[Numbers], Numbers]
 
 
 @kernel
@@ -47,10 +49,10 @@ def _add_to_total(totals: Records, keys: Keys, member: int, score: int, sign: in
         total["low"] += sign * (score & 0xFFFFFFFF)
 
 
-@long_entry
-def _add_all_to_totals(totals: Records, keys: Keys, members: Ints) -> None:
+@entry
+def _add_all_to_totals(totals: Records, keys: Keys, members: Numbers) -> None:
     for member in members:
-        _add_to_total(totals, keys, int64(member), score_of(keys.kept, keys.highs, int64(member)), int64(1))
+        _add_to_total(totals, keys, member, score_of(keys.kept, keys.highs, member), int64(1))
 
 
 @deferred_entry
@@ -108,25 +110,20 @@ def _select_firsts(tree: Tree, starts: Numbers, sizes: Numbers, members: Numbers
 class Order:
     """A tree with a total for each segment.
 
-    A `values` argument has each member's attribute value, or NONE to leave that member out. The order of a
-    whole board has no attribute, and uses the value zero for every ranked member.
+    `values` and `values_of` give each member's attribute value, or NONE to leave that member out. The order
+    of a whole board has no attribute, and uses the value zero for every ranked member.
     """
 
     def __init__(
-        self, fold: Fold, keys: Keys, rows: int, members: Ints, values: Numbers | None = None
+        self, fold: Fold, keys: Keys, rows: int, members: Ints, values_of: ValuesOf | None = None
     ) -> None:
         """`members` are in rank order, and all are numbered below `rows`."""
         self.segments = NumberTable()
         self.totals: Records = np.zeros(0, TOTAL)
         self.keys = keys
-        if values is not None:
+        if values_of:
             self.keys = keys._replace(segments=roomy((rows + 1,), np.int32))
-            members, values = members[values != NONE], values[values != NONE]
-            for start in range(0, len(members), tuning.GIL_STEP):
-                step = slice(start, start + tuning.GIL_STEP)
-                self.keys.segments[members[step]] = values[step] = self._segments_of(values[step])
-            _add_all_to_totals(self.totals, self.keys, members)
-            members = sorted_by(members.astype(np.int64), values).astype(np.int32)
+            members = self._grouped(rows, members, values_of)
         self.tree = _built(fold, self.keys, rows, members)
         self.levels = None
         if fold.dense:
@@ -203,6 +200,25 @@ class Order:
                     key = *_key(self.keys, last), extras[last if extras.shape[1] > 1 else 0, 1:].copy()
             more = len(members) > step
             yield members[:step]
+
+    def _grouped(self, rows: int, members: Ints, values_of: ValuesOf) -> Ints:
+        """Gives the members their segments, adds up the totals, and returns the members by segment.
+
+        It goes row by row, since in rank order every look-up would miss the processor's cache.
+        """
+        is_wanted = np.zeros(rows, np.bool_)
+        is_wanted[members] = True
+        for start in range(0, rows, tuning.GIL_STEP):
+            some = start + np.flatnonzero(is_wanted[start : start + tuning.GIL_STEP])
+            values = values_of(some)
+            is_wanted[some] = has_value = values != NONE
+            some, values = some[has_value], values[has_value]
+            self.keys.segments[some] = self._segments_of(values)
+            _add_all_to_totals(self.totals, self.keys, some)
+        wanted = members[is_wanted[members]]
+        return sorted_by(wanted.astype(np.int64), self.keys.segments[wanted].astype(np.int64)).astype(
+            np.int32
+        )
 
     def _segments_of(self, values: Numbers) -> Numbers:
         segments = self.segments.add(values)

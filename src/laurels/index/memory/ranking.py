@@ -1,6 +1,7 @@
 """The standings of one period of one board, with the trees that keep them in order."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from weakref import WeakSet
 
 import numpy as np
@@ -362,8 +363,7 @@ class Ranking:
         keys, rows = self._keys(), self.members.count
         orders: dict[str | None, Order] = {None: Order(self.fold, keys, rows, members)}
         for attribute in self.attributes:
-            values = [self._values(attribute, step.astype(np.int64)) for step in _steps(members)]
-            orders[attribute] = Order(self.fold, keys, rows, members, np.concatenate([NOBODY, *values]))
+            orders[attribute] = Order(self.fold, keys, rows, members, partial(self._values, attribute))
         return orders
 
     def _scope(
