@@ -1,5 +1,7 @@
 """The rule `freeze_at`, on every back end. tests/server/test_freeze.py walks the routes."""
 
+from datetime import timedelta
+
 import pytest
 
 from laurels.api.members import SetMember
@@ -7,6 +9,7 @@ from laurels.api.players import ErasePlayer
 from laurels.api.reports import Void
 from laurels.api.standings import ListPeriods, Top
 from laurels.api.upkeep import Compact, Verify
+from laurels.index.memory.ranking import Ranking
 from laurels.rules.viewers import STRANGER
 from tests.deployment import refused
 
@@ -86,3 +89,25 @@ def test_now_is_the_servers_time_and_a_retry_keeps_the_first(deployment, clock):
     clock.advance(seconds=1)
     assert board.set(freeze_at="now").freeze_at == first
     assert board.rows(viewer=STRANGER) == [(1, "early", 1)]
+
+
+@only_sqlite
+@pytest.mark.parametrize("saved_after_the_freeze", [False, True])
+def test_a_freeze_starts_from_a_saved_ranking_only_if_that_is_older(
+    tiny, deployment, clock, monkeypatch, saved_after_the_freeze
+):
+    board = deployment.board()
+    board.submit_each(**{f"p{score}": score for score in range(100)})
+    assert board.rows(limit=1) == [(1, "p99", 99)]
+    freeze_at = clock() + timedelta(hours=1)
+    clock.advance(hours=1 if saved_after_the_freeze else 0.5)
+    board.submit("second", 100)
+    deployment.close()
+    deployment.open()
+    clock.advance(hours=1)
+    board.submit("third", 101)
+    folded, add = [], Ranking.add
+    monkeypatch.setattr(Ranking, "add", lambda *given: folded.append(len(given[1])) or add(*given))
+    board.set(freeze_at=freeze_at)
+    assert public(board, limit=1) == (True, [("p99", 99) if saved_after_the_freeze else ("second", 100)])
+    assert sum(folded) == (100 if saved_after_the_freeze else 0)

@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from laurels.index import files, tuning
 from laurels.index.memory.ranking import Ranking
 from laurels.rules.periods import Period
-from laurels.rules.records import Mark
+from laurels.rules.records import LATEST, Mark
 from laurels.store.state.board import Board
 from laurels.store.state.state import State
 
@@ -21,6 +21,7 @@ log = logging.getLogger("laurels")
 class _Saved(Struct):
     mark: Mark
     period: Period
+    received: int = LATEST  # No report in it was received later.
 
 
 def _path(state: State, board: Board, period: Period) -> Path:
@@ -58,9 +59,10 @@ def frozen(
     That function calls its `pause` argument between pieces.
     """
     pieces, unsaved = ranking.to_save(), ranking.unsaved
+    header = _Saved(mark, period, board.day_index.received)
 
     def write(pause: Callable[[], None]) -> None:
-        files.save(_path(state, board, period), _Saved(mark, period), pieces, pause)
+        files.save(_path(state, board, period), header, pieces, pause)
         with state.lock:
             ranking.unsaved -= unsaved
 
@@ -84,12 +86,23 @@ def trim(state: State, wanted: list[tuple[Board, Period]]) -> None:
 
 
 def restore(state: State, board: Board, period: Period, ranking: Ranking) -> int:
-    """Loads an empty ranking from its file. Returns its log position, or 0 if there is no valid file."""
-    if not board.compaction.is_frozen(period) and (saved := files.load(_path(state, board, period), _Saved)):
-        header, arrays = saved
-        since = max(board.counted_since, board.compaction.whole_since)
-        in_date = since <= header.mark.position <= state.mark.position
-        if in_date and header.period == period and state.ledger.holds(header.mark):
-            ranking.restore(arrays)
+    """Loads an empty ranking from its file. Returns its log position, or 0 if there is no valid file.
+
+    The ranking that a freeze shows may also start from the live one's file, if that is older than the freeze.
+    """
+    for source in () if board.compaction.is_frozen(period) else dict.fromkeys([period, period.live]):
+        path = _path(state, board, source)
+        header = files.header_of(path, _Saved)
+        if not (header and header.period == source and _is_in_date(state, board, header.mark)):
+            continue
+        is_too_late = source != period and header.received >= period.received_before
+        if not is_too_late and (saved := files.load(path, _Saved)) and saved[0] == header:
+            ranking.restore(saved[1])
+            ranking.unsaved += 0 if source == period else ranking.members.count
             return header.mark.position
     return 0
+
+
+def _is_in_date(state: State, board: Board, mark: Mark) -> bool:
+    since = max(board.counted_since, board.compaction.whole_since)
+    return since <= mark.position <= state.mark.position and state.ledger.holds(mark)
