@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from laurels.api.errors import Error
 from laurels.api.operations import checked
 from laurels.api.reports import Submit, SubmitTogether
-from laurels.dispatch import Service
+from laurels.dispatch import Service, settling_first
 from laurels.features.imports import staging
 from laurels.features.scores.submissions import Submission
 from laurels.features.scores.submit import replies
@@ -46,6 +46,7 @@ def submit_in_one_commit(deployment, calls):
     for call in calls:
         request = checked(Submit, call[0]) if len(call) == 1 else checked(SubmitTogether, {"scores": call})
         submissions.append(Submission(request))
+        settling_first.before_backfill(service.settler, settling_first.backfilled_boards(request))
     for submission in submissions:
         service.commits.enqueue(submission)
     service.commits.flush()

@@ -497,7 +497,7 @@ class Model:
             self._credit_team(report.player, attr, report.attrs[attr], board.time_of(report)[0], now)
         board.reports.append(report)
         board.ever_stored.append(report)
-        self.erased_ids.discard(report.id)
+        self.erased_ids -= {report.id, report.id.partition("~")[0]}  # A correction has its original's `meta`.
         self.last_stamp = stamp
         self.acts += bool(report.backfill)
         if report.backfill and report.status == "counted" and board is self.boards.get(name):

@@ -11,6 +11,7 @@ from laurels.api.players import ErasePlayer
 from laurels.api.reports import Approve, ListReports, Unvoid, Void
 from laurels.api.standings import Segments
 from laurels.api.upkeep import Compact, Verify
+from laurels.store.rankings.build import Build
 from tests.deployment import refused
 
 
@@ -120,6 +121,41 @@ def test_a_recount_starts_again_if_its_reports_go_while_it_reads(
     assert arena.set(windows=["all", "yearly"], rewrite=True).windows == ["all", "yearly"]
     assert ledger.entries is entries
     assert arena.rows(limit=1) == [(1, "b", 8)]
+
+
+@pytest.mark.parametrize("back_end", ["sqlite"])
+def test_a_recount_starts_again_if_it_meets_a_report_with_more_decimals(deployment, monkeypatch):
+    arena, replica = deployment.board(decimals=1), deployment.replica
+    arena.submit("a", 1)
+    caught_up = replica.caught_up
+
+    def change_and_catch_up(advance):
+        monkeypatch.setattr(replica, "caught_up", caught_up)
+        arena.set(decimals=3)
+        arena.submit("a", 0.125)
+        return caught_up(advance)
+
+    monkeypatch.setattr(replica, "caught_up", change_and_catch_up)
+    assert arena.set(keep="sum", rewrite=True).decimals == 3
+    assert arena.rows() == [(1, "a", 1.125)]
+
+
+def test_verify_passes_over_a_compacted_board_that_is_deleted_meanwhile(deployment, clock, monkeypatch):
+    arena = deployment.board(retain_days=1)
+    arena.submit("a", 1)
+    clock.advance(days=3)
+    assert deployment.call(Compact).reports == 1
+    assert arena.rows() == [(1, "a", 1)]
+    advance = Build.advance
+
+    def delete_and_advance(*arguments):
+        monkeypatch.setattr(Build, "advance", advance)
+        arena.call(DeleteBoard)
+        advance(*arguments)
+
+    monkeypatch.setattr(Build, "advance", delete_and_advance)
+    assert deployment.call(Verify).boards == 1
+    assert Build.advance is advance
 
 
 @pytest.mark.parametrize("back_end", ["sqlite"])

@@ -54,6 +54,8 @@ def rescale(reports: Records, decimals: int, field: str = "score") -> None:
     Each report's `decimals` field is unchanged, and still says how its score was first rounded.
     """
     if (reports["decimals"] != decimals).any():
+        if (reports["decimals"] > decimals).any():  # The board has been given more since the read began.
+            raise Outdated
         factors = 10 ** (decimals - reports["decimals"])
         if (np.abs(reports[field]) > limits.SCORE_UNITS // factors).any():
             raise Error("overflow", f"A score is too large to be kept with {decimals} decimals. Use fewer.")

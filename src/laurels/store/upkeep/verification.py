@@ -23,6 +23,7 @@ from laurels.ledger.rows import checked_tables
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ERASED
 from laurels.rules.records import LATEST, NONE, Numbers, Records, each_once
+from laurels.store.history.carried_rows import Outdated
 from laurels.store.rankings.build import Build
 from laurels.store.rankings.saved_files import saved_periods
 from laurels.store.replica import Replica
@@ -198,9 +199,12 @@ class Audit:
         board = self._fresh.catalog.boards[number]
 
         def build() -> None:
-            built = Build(self._fresh, board, period)
-            built.advance(self._fresh.mark.position)
-            board.rankings[period] = built.ranking
+            try:
+                built = Build(self._fresh, board, period)
+                built.advance(self._fresh.mark.position)
+                board.rankings[period] = built.ranking
+            except Outdated:  # The board was deleted or compacted meanwhile, which the next attempt sees.
+                self._replica.catch_up()
 
         if period not in board.rankings:
             raise MustWait(build)
