@@ -213,11 +213,16 @@ class Simulation(Writes):
         imports.alone(self, name)
 
     def replace(self, name):
-        imports.alone(self, name, replace=True)
+        imports.alone(self, name, replace=self._is_replaceable(name))
 
     def load_amid_changes(self, name):
         script = changes.random_script(self, name, without=changes.OF_ANY_RULES)
-        imports.of_scores(self, name, script, replace=self.random.random() < 0.5)
+        imports.of_scores(
+            self, name, script, replace=self.random.random() < 0.5 and self._is_replaceable(name)
+        )
+
+    def _is_replaceable(self, name):
+        return not self.model.boards[name].rules["freeze_at"]
 
     def load_friends(self, name):
         imports.of_friends(self, changes.random_script(self, name, also=["friends"] * 8))

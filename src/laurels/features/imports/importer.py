@@ -183,12 +183,8 @@ class Importer:
             store.catch_up()
             board = self._unchanged_board()
             wanted = wanted_rules(self._board, request, store.now(), keeps_reports=not replace)
-            if replace and board and store.read(lambda reader: LeagueView(reader, board).has_seats):
-                raise Error(
-                    "conflict",
-                    f"Replacing {board.name!r} would lose its league's seats and divisions. "
-                    "Import without `replace`, or delete the board first.",
-                )
+            if replace and board:
+                self._check_replaceable(board)
             stage = _discard if dry_run else self._stage
             target, addresses = None if replace else board, [*map(int, voids)]
             checks, parts = self._check_and_stage(batches, rows, target, wanted, skip_bad, addresses, stage)
@@ -222,6 +218,23 @@ class Importer:
             with store.transaction() as transaction:
                 self._accept(transaction, ImportAccepted(self._job.number, parts, game=game))
             self._runner.finish(self._job, self.progress)
+
+    def _check_replaceable(self, board: Board) -> None:
+        if self._store.read(lambda reader: LeagueView(reader, board).has_seats):
+            raise Error(
+                "conflict",
+                f"Replacing {board.name!r} would lose its league's seats and divisions. "
+                "Import without `replace`, or delete the board first.",
+            )
+        days = list(self._store.reader.days(board).days.values())
+        if (freeze := self.frozen_since()) is not None and (
+            board.compaction.reports or any(day.first_received < freeze for day in days)
+        ):
+            raise Error(
+                "conflict",
+                f"The board {board.name!r} is frozen, so the public would see neither its results nor this "
+                "file. Correct the results one by one, or lift the freeze first.",
+            )
 
     def _check_and_stage(
         self,

@@ -140,5 +140,7 @@ def test_an_import_that_a_freeze_shows_is_not_replaced_by_one_that_it_hides(file
     files.set_board(freeze_at="2026-09-01T12:00:01Z")
     corrected = RACE.replace("35:00", "35:01")
     assert "lift the freeze" in files.refusal(corrected, date=DAY, replace_import=True).detail
+    assert "lift the freeze" in files.refusal(corrected, date=DAY, replace=True).detail
     files.set_board(freeze_at="2026-09-01T11:00:00Z")
     assert files.load(corrected, date=DAY, replace_import=True).voided == 2
+    assert files.load(RACE, date=DAY, replace=True).counted == 2
