@@ -11,12 +11,12 @@ import msgspec
 from cyclopts import Group, Parameter
 
 from laurels import client
+from laurels.api.data_files import CACHE_FILE, LEDGER_FILE
 from laurels.api.errors import Error
 from laurels.cli.terminal import mention_compiling, note
 
 DEFAULT_FOLDER = Path("laurels-data")
-LEDGER_FILE = "ledger.db"
-_DATA_FILES = LEDGER_FILE, "cache-only"
+_DATA_FILES = LEDGER_FILE, CACHE_FILE
 
 
 class ServerFile(msgspec.Struct):

@@ -9,8 +9,9 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from laurels.api.data_files import LEDGER_FILE
 from laurels.api.errors import Error
-from laurels.cli.place import DEFAULT_FOLDER, LEDGER_FILE
+from laurels.cli.place import DEFAULT_FOLDER
 from laurels.cli.terminal import counted
 
 

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from laurels.api.backups import FIRST_LINE, sync_folder
+from laurels.api.data_files import LEDGER_FILE
 from laurels.api.errors import Error
 from laurels.api.transfer import Stream, abandon
 from laurels.api.upkeep import Restored
@@ -45,7 +46,7 @@ def _save_as(stream: Stream, file: str | os.PathLike[str]) -> None:
 
 def _is_replaceable(path: Path) -> bool:
     # Opening and closing a live SQLite file would drop this process's locks on it.
-    if not path.is_file() or path.name.startswith("ledger.db"):
+    if not path.is_file() or path.name.startswith(LEDGER_FILE):
         return False
     with path.open("rb") as existing:
         return existing.read(len(FIRST_LINE)) in (FIRST_LINE, b"")

@@ -6,19 +6,17 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from laurels.api.backups import Table
+from laurels.api.data_files import CACHE_FILE, LEDGER_FILE
 from laurels.api.errors import Error
 from laurels.ledger import sqlite
 from laurels.ledger.interface import Ledger, Restoring
 
 _SCHEMES = ("postgresql://", "postgres://")
-_FILE = "ledger.db"
-CACHE_FILE = "cache-only"
-"""Marks the cache of a PostgreSQL ledger, so that omitting the address does not create an empty ledger."""
 
 
 def address_of(folder: Path, url: str | None) -> str:
     """`url` if one is given, and the folder is then only a cache. Otherwise the folder's SQLite file."""
-    file = folder.absolute() / _FILE
+    file = folder.absolute() / LEDGER_FILE
     if url is None:
         if (folder / CACHE_FILE).exists():
             raise Error(

@@ -62,6 +62,7 @@ class App:
         self._dispatcher = Dispatcher(service, admin_keys, lambda: self._handlers.open_streams > 0)
         self._handlers, self._catch_up = Handlers(self._dispatcher), self._dispatcher.catch_up
         metrics_route = Route("GET", "/metrics", "read", self._send_metrics, metrics.CONTENT_TYPE)
+        metrics_route.serves_in_outages = True
         self.router = Router([*self.router.routes, *self._handlers.routes(), metrics_route])
         counters = [route.counters for route in (*self.router.routes, self._unrouted)]
         self._metrics = metrics.Metrics(service, counters, self._readings)
@@ -110,7 +111,7 @@ class App:
         for route, group in by_route.items():
             if route.access is None:
                 self._start(group)
-            elif route.path == "/metrics":
+            elif route.serves_in_outages:
                 respond_when_done(self._catch_up.tried(), partial(self._start, group))
             else:
                 self._catch_up.reach(route.is_submit, partial(self._start, group))

@@ -131,9 +131,7 @@ class Call(Struct, eq=False, gc=False):
     def reply(self, body: bytes, head: Head | None = None) -> None:
         head = head or self.route.ok
         self.status, self.is_answered = head.status, True
-        if self.connection.is_stopping or not self.has_arrived:
-            self.keep_alive = False
-        closing = b"" if self.keep_alive else CLOSE
+        closing = self._connection_line()
         if head.status == 204:
             return self.connection.write(b"%b%b%b\r\n" % (head.lines, date_line(), closing))
         sent = b"" if self.method == b"HEAD" else body
@@ -164,11 +162,14 @@ class Call(Struct, eq=False, gc=False):
     def begin(self, content_type: str, more: Headers = ()) -> None:
         """Start a streamed reply. Without `end`, the connection is cut, so it never looks complete."""
         self.status = 200
-        if self.connection.is_stopping or not self.has_arrived:
-            self.keep_alive = False
         framing = [(b"transfer-encoding", b"chunked")] if self.is_http_1_1 else []
         head = self.route.head(200, content_type, [(b"x-accel-buffering", b"no"), *more, *framing])
-        self.connection.write(b"%b%b%b\r\n" % (head.lines, date_line(), b"" if self.keep_alive else CLOSE))
+        self.connection.write(b"%b%b%b\r\n" % (head.lines, date_line(), self._connection_line()))
+
+    def _connection_line(self) -> bytes:
+        if self.connection.is_stopping or not self.has_arrived:
+            self.keep_alive = False
+        return b"" if self.keep_alive else CLOSE
 
     async def write(self, piece: bytes) -> None:
         if piece and self.method != b"HEAD":

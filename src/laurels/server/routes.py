@@ -40,7 +40,7 @@ class Route:
         self.path = path
         self.access = access
         self.handler = handler
-        self.is_submit = False
+        self.is_submit = self.serves_in_outages = False
         self.is_logged = access == "admin" and method != "GET"
         self.any_origin = access in WITHOUT_KEY
         self._headers = (*_ALWAYS, *(ANY_ORIGIN if self.any_origin else ()), *headers)

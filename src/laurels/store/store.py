@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from laurels.api.boards import Rules
+from laurels.api.data_files import CACHE_FILE
 from laurels.api.errors import Error
 from laurels.api.scratch import scratch_folder
 from laurels.index.interface import MustWait
 from laurels.ledger.events import Event
-from laurels.ledger.opening import CACHE_FILE, address_of, open_ledger
+from laurels.ledger.opening import address_of, open_ledger
 from laurels.rules.periods import Period
 from laurels.rules.slices import in_steps
 from laurels.store import backups
