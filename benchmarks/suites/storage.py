@@ -97,7 +97,7 @@ def measure(run: Run) -> Iterator[Row]:
     best = population.rows.sort("number")["score"].to_numpy().astype(np.int64)
     with running_laurels(folder, clock=clock) as server:
         server.import_scores(BOARD, population.write(run.folder()), ties="shared", **FOUR_WINDOWS)
-        server.request("PUT", ARENA, json={"retain_days": RETAIN_DAYS})
+        server.request("PUT", ARENA, json={"retain_days": RETAIN_DAYS, "rewrite": True})
         sizes, seconds, slowest = [], [], 0.0
         for day in range(1, DAYS + 1):
             send_a_day(server, best, random)
