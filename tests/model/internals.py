@@ -87,8 +87,9 @@ def blocks_writers(deployment):
         each._turn.locked() for each in list(getattr(replica.rankings, "_followers", {}).values())
     )
     is_locked = replica.write_lock._is_owned() or replica.state.lock._is_owned()
+    is_settling = any(turn.locked() for turn in list(deployment.service.settler._turns.values()))
     other = getattr(deployment, "_other", None)  # Of a pair that takes turns on one ledger.
-    return is_locked or is_following or bool(other and blocks_writers(other))
+    return is_locked or is_following or is_settling or bool(other and blocks_writers(other))
 
 
 def let_writers_in(deployment, monkeypatch, step):

@@ -5,6 +5,7 @@ import gc
 import logging
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -19,6 +20,8 @@ from pkgutil import resolve_name
 from tests.model.bounds import checking_bounds
 
 _PROGRESS_SECONDS = 10
+# The first seeds also wait for the kernels to compile.
+_SECONDS_A_SEED = 180
 KINDS = {
     "core": "tests.model.simulation:Simulation",
     "events": "tests.model.events:EventSimulation",
@@ -44,6 +47,10 @@ def kind_of(seed, chosen):
     return chosen or _TURNS[seed % len(_TURNS)]
 
 
+def _time_out(*_):
+    raise TimeoutError(f"The seed took over {_SECONDS_A_SEED} seconds, so it may have deadlocked.")
+
+
 def run_seed(seed, kind=None):
     """The faults that struck it, and the account of its failure if it failed."""
     # Imported in the workers alone, which start with the bounds checks on.
@@ -54,12 +61,16 @@ def run_seed(seed, kind=None):
     gc.collect()
     gc.freeze()  # Numba's objects are many, and live on.
     gc.set_threshold(20_000)
+    signal.signal(signal.SIGALRM, _time_out)
+    signal.alarm(_SECONDS_A_SEED)
     with tempfile.TemporaryDirectory(prefix="laurels-soak-", dir=_MEMORY) as folder:
         deploy = partial(Deployment, Path(folder) / "data")
         try:
             return simulate(deploy, seed, resolve_name(KINDS[kind_of(seed, kind)])).total(), None
         except Exception:
             return 0, traceback.format_exc()
+        finally:
+            signal.alarm(0)
 
 
 def soak(seeds, jobs, kind):
