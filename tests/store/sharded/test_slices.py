@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from laurels.api.boards import Rebuild
 from laurels.api.standings import Top
 from laurels.api.upkeep import Compact
 from laurels.features.standings.pages import all_standings
@@ -77,6 +78,19 @@ def test_a_refill_and_an_export_in_slices_agree_with_a_whole_copy(
     assert 0 < max(sizes) <= SLICE
     monkeypatch.setattr(tuning, "SLICE_PLAYERS", 1000)
     assert in_slices == (exported(TRUSTED), exported(STRANGER))
+
+
+def test_an_export_in_slices_outlasts_a_rebuild(deployment, sizes, monkeypatch):
+    arena, advance = filled(deployment), Build.advance
+
+    def advance_and_rebuild(*arguments):
+        monkeypatch.setattr(Build, "advance", advance)
+        advance(*arguments)
+        deployment.call(Rebuild)
+
+    deployment.call(Rebuild)  # The next one removes the folder that this one makes.
+    monkeypatch.setattr(Build, "advance", advance_and_rebuild)
+    assert arena.export()[1] == arena.call(Top, limit=100).entries
 
 
 def test_a_digests_table_is_made_in_slices(deployment, sizes, monkeypatch):
