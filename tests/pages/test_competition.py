@@ -125,10 +125,11 @@ def test_a_freeze_hides_later_scores_until_it_is_lifted(page, console, new_board
 def test_a_game_gets_friends_and_a_webhook_of_its_own(page, console, new_board, db, tmp_path, refusals):
     refusals.add(404)
     board = new_board(game="darts")
-    (file := tmp_path / "pairs.csv").write_text("player,friend\nada,bo\n")
+    (file := tmp_path / "pairs.csv").write_text("wer,wen\nada,bo\n")
     console(view="games")
     press(page.get_by_role("row", name="darts"), "Import friends")
     field(page, "File").set_input_files(file)
+    field(page, "The first row is").select_option("A header")
     confirm(page, "Import")
     toast(page, "Imported 1 pair")
     assert db.friends("bo", game="darts").friends == ["ada"]

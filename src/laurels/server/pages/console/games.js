@@ -5,7 +5,7 @@ import { counted, number } from "../shared/words.js";
 import { dialogAction } from "./dialogs.js";
 import { read } from "./session.js";
 import { upload } from "./upload.js";
-import { field, go, heading, link, table, toast } from "./widgets.js";
+import { field, go, heading, link, select, table, toast } from "./widgets.js";
 
 /** A game has no record of its own: it is there while a board or a key names it. */
 export const gamesOf = (...owners) =>
@@ -49,6 +49,14 @@ export async function gamesView() {
 const friendsButton = (game) =>
   dialogAction("button", "Import friends", () => {
     const file = h("input", { type: "file", required: true });
+    const header = select(
+      [
+        ["", "Work it out"],
+        ["true", "A header"],
+        ["false", "A pair of ids"],
+      ],
+      "",
+    );
     const oneWay = h("input", { type: "checkbox" });
     return {
       title: "Import friends",
@@ -59,10 +67,11 @@ const friendsButton = (game) =>
           "Each row is a pair of player ids. They are added to the friend lists, and nobody is removed.",
         ),
         field("File", file),
+        field("The first row is", header),
         h("label.field.switch", oneWay, h("span", "Only the first of a pair sees the second")),
       ],
       async work() {
-        const query = { game, one_way: oneWay.checked };
+        const query = { game, header: header.value, one_way: oneWay.checked };
         const { pairs, players } = await upload("v1/friends/import", query, file.files[0]);
         toast(`Imported ${counted(pairs, "pair")} of ${counted(players, "player")}.`);
       },
