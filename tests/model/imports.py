@@ -146,12 +146,12 @@ class _ScoreImport(_Import):
         self._name, self._replace = name, replace
         self.outcomes, self.is_published = [], False
         self._board = self._model.boards[name]
-        self._rules = self._board.rules
+        self._rules, self._was_read_differently = self._board.rules, False
         self._statuses = {report: report.status for report in self._board.reports}
         self._departures = len(self._board.roster.departures)
 
     def must_fail(self):
-        return self._is_deleted() or (not self._accepted and self._is_read_differently())
+        return self._is_deleted() or (not self._accepted and self._was_read_differently)
 
     def _is_deleted(self):
         return self._model.boards.get(self._name) is not self._board
@@ -161,6 +161,7 @@ class _ScoreImport(_Import):
 
     def follow(self, committed):
         super().follow(committed)
+        self._was_read_differently |= self._is_read_differently()  # The rules may be changed back.
         for event in committed if self._accepted and self._replace else ():
             if isinstance(event, events.RulesSet) and not event.staged:
                 self._model.give_rules(self._target, self._board.rules)
@@ -202,7 +203,7 @@ class _ScoreImport(_Import):
         old, new = self._board, self._target
         if self._is_deleted():
             raise Disagreement("An import brought back a deleted board.")
-        new.rules = old.rules
+        new.rules, new.ever_segments = old.rules, new.ever_segments | old.ever_segments
         self._model.note_finishes()
         self._model.staged, self._model.acts = None, self._model.acts + 1
         for departure in old.roster.departures[self._departures :]:
