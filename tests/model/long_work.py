@@ -122,6 +122,8 @@ def export(life, name, window, script):
     life.note("export", name, window)
     model, versions, players = life.model, [], dict(life.model.players)
 
+    begun = []
+
     def note_version(committed):
         players.update(model.players | players)
         if any(isinstance(each, events.Finished) for each in committed):
@@ -129,10 +131,12 @@ def export(life, name, window, script):
         if name not in model.boards or window not in model.boards[name].rules["windows"]:
             return versions.append("refused")
         try:
-            ranking = Ranking(model, name, window, named_period(model, name, window, "current"))
+            begun.append((model.boards[name].rules, named_period(model, name, window, "current")))
+            # An export keeps to the period that was current when it began.
+            periods = {period for rules, period in begun if rules == model.boards[name].rules}
+            versions.extend(_standings(Ranking(model, name, window, each).exported()) for each in periods)
         except Refused:
-            return versions.append("refused")
-        versions.append(_standings(ranking.exported()))
+            versions.append("refused")
 
     try:
         with life.actor.beside(script, note_version):

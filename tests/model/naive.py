@@ -545,7 +545,7 @@ class Model:
             yield "score_out_of_range"
         if limits["max_score"] is not None and not report.outcome and report.score > limits["max_score"]:
             yield "score_out_of_range"
-        if board.time_of(report)[0] > report.received + timedelta(minutes=5):
+        if board.time_of(report)[0] > max(report.received, now) + timedelta(minutes=5):
             yield "invalid_time"
         if board.is_past_keeping(report, now):
             yield "invalid_time"
