@@ -211,8 +211,8 @@ class Handlers:
     def _preview(self, digest: Target[DigestSettings], plan: DigestPlan, listed: Numbers | None) -> api.Run:
         audience = Audience(self._store, plan)
         scored = audience.snapshot().players if listed is None else listed
-        members = scored[audience.can_notify(scored)]  # type: ignore[arg-type]
-        _, messages = audience.messages(members[:_PREVIEWED].astype(np.int64) if listed is None else members)  # type: ignore[arg-type]
+        members = audience.notifiable(scored)  # type: ignore[arg-type]
+        _, messages = audience.messages(members[:_PREVIEWED] if listed is None else members)
         messages.sort(key=lambda message: message.player)
         counts = len(members), 0, 0, len(scored) - len(members)
         return api.Run(

@@ -115,7 +115,7 @@ class Sender:
         if isinstance(lease.plan, DigestPlan):
             audience = self._audience_of(lease.run, lease.plan)
             scored = audience.snapshot().slice(lease.key[1])
-            members = scored[audience.can_notify(scored)]
+            members = audience.notifiable(scored)
         with self._store.sql_transaction() as execute:
             leases.fix_members(execute, lease, members, len(scored) - len(members), self._store.now())
         return members

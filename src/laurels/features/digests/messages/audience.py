@@ -20,11 +20,11 @@ from laurels.features.digests.messages.streaks import streaks_of
 from laurels.features.digests.queue.plans import DigestPlan
 from laurels.features.friends.lists import friend_lists
 from laurels.features.standings.views import parse_segment
-from laurels.rules.kernels import kernel, long_entry
+from laurels.rules.kernels import entry, kernel, long_entry
 from laurels.rules.lines import as_lines
 from laurels.rules.periods import ALL
 from laurels.rules.player_flags import BANNED, ERASED, MUTED
-from laurels.rules.records import LATEST, NONE, Flags, Numbers
+from laurels.rules.records import LATEST, NONE, Bytes, Numbers
 from laurels.store import ABSENT, Board, LeagueView, Reader, ScoreTable, Store
 
 _FRIEND_LISTS_AT_ONCE = 500
@@ -124,13 +124,14 @@ class Audience:
         board = self._store.reader.board_in(self._plan.game, self._plan.rules.board)
         return board.rules.title or board.name
 
-    def can_notify(self, players: Numbers) -> Flags:
-        """Whether each may be sent a message. Checked for every batch, since a player can opt out mid-run."""
-        return ~(self._store.reader.players.all_flags[players] & (ERASED | BANNED | MUTED)).astype(bool)
+    def notifiable(self, players: Numbers) -> Numbers:
+        """Those who may be sent a message. Checked for every batch, since a player can opt out mid-run."""
+        kept = players.astype(np.int64)
+        return kept[: _keep_notifiable(kept, self._store.reader.players.all_flags)]
 
     def render(self, players: Numbers, before: bytes = b"", after: bytes = b"") -> tuple[Numbers, bytes]:
         """The recipients among `players`, and a JSON array of their messages between `before` and `after`."""
-        players = players[self.can_notify(players)]
+        players = self.notifiable(players)
         source: Snapshot | Live | None = None if self._plan.listed else self.snapshot()
         # Another worker may have listed the slice's members from a later snapshot, with newer players.
         if source is None or not _has_all(source, players):
@@ -227,8 +228,27 @@ def _friends_of(reader: Reader, players: Numbers) -> tuple[NDArray[np.int32], Nu
 
 def _has_all(source: Snapshot | Live, players: Numbers) -> bool:
     members = source.standings.members.find(players)
-    lacks_streak = len(source.streaks) and ABSENT in source.streaks[members]
-    return not lacks_streak and ABSENT not in source.standings.scores[members]
+    lacks_streak = len(source.streaks) and _any_absent(source.streaks, members)
+    return not lacks_streak and not _any_absent(source.standings.scores, members)
+
+
+# In NumPy, each step of these two would give up the GIL, and then wait for the other senders.
+@entry
+def _keep_notifiable(players: Numbers, flags: Bytes) -> int:
+    """Moves them to the front, and returns how many they are."""
+    count = 0
+    for player in players:
+        players[count] = player
+        count += flags[player] & (ERASED | BANNED | MUTED) == 0
+    return count
+
+
+@entry
+def _any_absent(values: Numbers, members: Numbers) -> bool:
+    absent = 0
+    for member in members:
+        absent += values[member] == ABSENT
+    return absent > 0
 
 
 def _names_or_ids(reader: Reader, players: Numbers) -> bytes:
