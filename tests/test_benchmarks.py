@@ -31,7 +31,7 @@ def server(tmp_path_factory):
 
 @needs_wrk
 @needs_stores
-@pytest.mark.parametrize(("suite", "targets"), [("core", 11), ("bare", 2)])
+@pytest.mark.parametrize(("suite", "targets"), [("core", 11), ("bare", 2), ("reports", 4)])
 def test_a_suite_prints_a_verdict_for_each_target(suite, targets):
     options = ["--players=20000", "--large=20000", "--seconds=1", "--warm-up=0", "--connections=4"]
     command = [sys.executable, "-m", "benchmarks", suite, *options]

@@ -14,7 +14,7 @@ from benchmarks.fixtures import BOARD, arena, compiled
 from benchmarks.population import SCORES, random_ids
 from benchmarks.run import Run
 from benchmarks.tables import Row, at_most
-from laurels.store import Transaction
+from laurels.store.state.state import State
 
 CALLS_A_ROUND = 100
 ROUNDS_A_SECOND = 4
@@ -50,7 +50,8 @@ def measure(run: Run) -> Iterator[Row]:
             return database.submit_together([sent | {"board": each.name} for each in (board, other)])
 
         # No option turns the two fields off, so the commit is kept from asking for them.
-        unwatched = mock.patch.object(Transaction, "watch", lambda *arguments: None)
+        apply = State.apply
+        unwatched = mock.patch.object(State, "apply", lambda state, entries, *_: apply(state, entries))
         with unwatched:
             expect("a submit without effects", single(), None)
         expect("a new record", single(), True)
