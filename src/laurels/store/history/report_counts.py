@@ -13,16 +13,15 @@ def report_counts(
     history: History, board: Board, players: Numbers, through: int, boards_made: int
 ) -> dict[int, int]:
     """By player, up to a log position. The log is read only for receipts that may be false or compacted."""
-    counts = dict.fromkeys(players.tolist(), 0)
-    players = np.array(list(counts), np.int64)
+    players = np.unique(players)
     places, addresses = history.addresses_of(board, players).T
     positions = addresses >> ROW_BITS
     sure_after = board.compaction.whole_since if boards_made < DISTINCT_BOARDS else through
-    owners = players[places[(sure_after < positions) & (positions <= through)]].tolist()
+    sure = np.bincount(places[(sure_after < positions) & (positions <= through)], minlength=len(players))
+    counts: dict[int, int] = dict(zip(players.tolist(), sure.tolist(), strict=True))
     if len(doubtful := addresses[positions <= min(sure_after, through)]):
-        owners += history.at(board, doubtful)["player"].tolist()
-    for player in owners:
-        counts[player] += 1
+        for player in history.at(board, doubtful)["player"].tolist():
+            counts[player] += 1
     for chunk in history.carried(board, COUNTS, players) if board.compaction.position else ():
         for player, count in chunk.rows[["player", "count"]].tolist():
             counts[player] += count
