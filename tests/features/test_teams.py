@@ -20,6 +20,19 @@ def teams(board, viewer=TRUSTED, **fields):
     return [(entry.segment, entry.score, entry.players) for entry in page.entries]
 
 
+def test_a_teams_best_in_a_stage_race_are_those_with_most_stages_whoever_moves(deployment, clock):
+    board = deployment.board(order="asc", sum_over="part", teams=["clan"])
+    for player, clan, times in [("a", "red", [5, 5]), ("b", "red", [2]), ("c", "blue", [3, 3])]:
+        for stage, time in enumerate(times):
+            board.submit(player, time, part=str(stage), attrs={"clan": clan})
+    assert teams(board, best=1) == [("blue", 6, 1), ("red", 10, 2)]
+    clock.advance(seconds=1)
+    board.submit("c", 1, part="2", attrs={"clan": "red"})
+    assert teams(board, best=1) == [("blue", 6, 1), ("red", 10, 3)]
+    board.submit("c", 1, part="3")
+    assert teams(board, best=1) == [("red", 2, 3), ("blue", 6, 1)]
+
+
 def test_points_stay_with_the_team_that_they_were_scored_for(deployment, clock):
     """Case 41."""
     board = deployment.board(keep="sum", windows=["all", "daily"], teams=["clan"], retain_days=1)

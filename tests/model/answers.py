@@ -409,32 +409,35 @@ class Ranking:
         return page | {"total": len(entries), "me": public(me), "partial": False}
 
     def _shares(self, entry, attr):
-        """What a player scored for each team."""
+        """What a player scored for each team, and in how many of the parts that outrank a score."""
         if attr not in self.rules["teams"]:
-            return {self._attr(entry["player"], attr): entry["score"]}
-        shares = {}
+            return {self._attr(entry["player"], attr): (entry["score"], entry["counted"])}
+        scores, cells = {}, {}
         for report in addends(self.board, [each for each in self.reports if each.player == entry["player"]]):
             team = team_of(self.model, self.board, self.period, report, attr)
-            shares[team] = shares.get(team, 0) + self.board.score_of(report)
-        return shares
+            scores[team] = scores.get(team, 0) + self.board.score_of(report)
+            cells.setdefault(team, set()).add(cell_of(self.board, report))
+        return {team: (scores[team], len(cells[team]) if entry["counted"] else 0) for team in scores}
 
     def segments(self, viewer, attr, combine, best, limit, offset):
         combine = combine or ("mean" if self.rules["order"] == "asc" else "sum")
         self.check_whole()
         members = {}
         for entry in self.entries:
-            for value, score in self._shares(entry, attr).items():
-                members.setdefault(value, []).append({"player": entry["player"], "score": score})
+            for value, (score, parts) in self._shares(entry, attr).items():
+                members.setdefault(value, []).append(
+                    {"player": entry["player"], "score": score, "parts": parts}
+                )
         counts_absent = combine == "mean" and self.rules["order"] == "desc" and self.entries
         for name in self.board.absent_members(self.period) if counts_absent else ():
             is_left_out = self.model.anyone(name).was_absent_at(self.board.finish_time(self.period.end))
             own = members.setdefault(self._attr(name, attr), [])
             if not (is_left_out or self._is_banned(name) or any(each["player"] == name for each in own)):
-                own.append({"player": name, "score": Fraction(0)})
+                own.append({"player": name, "score": Fraction(0), "parts": 0})
         members.pop(None, None)
         if attr in self.rules["teams"] or counts_absent:
             for own in members.values():
-                own.sort(key=lambda each: self.board.signed(each["score"]))
+                own.sort(key=lambda each: (-each["parts"], self.board.signed(each["score"])))
         shown = {value: self.shown(own, viewer) for value, own in members.items()}
         scores = {value: [entry["score"] for entry in own[:best]] for value, own in shown.items() if own}
         totals = {

@@ -64,6 +64,7 @@ class Leaders(NamedTuple):
     values: Numbers
     players: Numbers
     scores: Numbers  # less is better
+    parts: Numbers  # more outrank a better score; zeros unless the fold has `parts_first`
 
 
 class Readable(Protocol):

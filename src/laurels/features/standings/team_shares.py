@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _NOBODY = np.zeros(0, np.int64)
-_NO_SHARES = Leaders(_NOBODY, _NOBODY, _NOBODY)
+_NO_SHARES = Leaders(_NOBODY, _NOBODY, _NOBODY, _NOBODY)
 
 
 class Shares(NamedTuple):
@@ -43,7 +43,7 @@ class Shares(NamedTuple):
         if not len(self.removed.values) and not len(self.added.values):
             return leaders
         leaders = _together(_where(leaders, ~np.isin(leaders.players, self.removed.players)), self.added)
-        return _where(leaders, np.lexsort((leaders.scores, leaders.values)))
+        return _where(leaders, np.lexsort((leaders.scores, -leaders.parts, leaders.values)))
 
 
 def add_shares(totals: Records, places: Numbers, scores: Numbers, sign: int) -> None:
@@ -84,8 +84,8 @@ def _of_movers(view: "BoardView", attribute: str, credits: Records) -> Shares:
     credits = credits.compress(are_ranked[movers.searchsorted(credits["player"])])
     movers, scores = movers[are_ranked], scores[are_ranked]
     teams = view.reader.players.values_before(attribute, movers, view.period.ends)
-    removed = Leaders(teams, movers, scores * sign)
-    added = Leaders(credits["team"], credits["player"], credits["score"] * sign)
+    removed = Leaders(teams, movers, scores * sign, np.zeros_like(movers))
+    added = Leaders(credits["team"], credits["player"], credits["score"] * sign, credits["parts"])
     return Shares(_where(removed, removed.values != NONE), _where(added, added.values != NONE))
 
 
@@ -98,7 +98,8 @@ def _with_absent(view: "BoardView", attribute: str, members: Numbers, shares: Sh
     has_share = _standings(view, members)[0]
     has_share[_places_in(members, shares.removed.players)] = False
     has_share[_places_in(members << 32 | teams, shares.added.players << 32 | shares.added.values)] = True
-    absent = _where(Leaders(teams, members, np.zeros_like(members)), ~has_share)
+    zeros = np.zeros_like(members)
+    absent = _where(Leaders(teams, members, zeros, zeros), ~has_share)
     return Shares(shares.removed, _together(shares.added, absent))
 
 

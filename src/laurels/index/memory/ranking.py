@@ -264,9 +264,9 @@ class Ranking:
     def best_of_each(self, attribute: str, most: int) -> Leaders:
         order = self.orders[attribute]
         members = order.best_of_each(most)
-        return Leaders(
-            order.values_of(members), self.members.keys_of(members), self.standings.scores(members)
-        )
+        parts = self.standings.counts[members].astype(np.int64) if self.fold.parts_first else 0 * members
+        players, scores = self.members.keys_of(members), self.standings.scores(members)
+        return Leaders(order.values_of(members), players, scores, parts)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         """A TOTAL for each segment that has players, and the numbers of the segments' values."""

@@ -91,8 +91,8 @@ class ShardedRanking:
                 for key in islice(of_segment, most):
                     segments.append(prefixes[prefix])
                     found.append(key[len(prefix) :])
-        players, _, _, _, scores, *_ = parsed(self.fold, found)
-        return Leaders(np.array(segments, np.int64), players, scores)
+        players, _, _, parts, scores, *_ = parsed(self.fold, found)
+        return Leaders(np.array(segments, np.int64), players, scores, parts)
 
     def totals(self, attribute: str) -> tuple[Records, Numbers]:
         opening = prefix_of(self._attributes.index(attribute), b"")[0]

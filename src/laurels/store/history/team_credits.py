@@ -25,8 +25,8 @@ from laurels.store.state.board import Board
 if TYPE_CHECKING:
     from laurels.store.state.state import State
 
-CREDIT = np.dtype([("player", np.int64), ("team", np.int64), ("score", np.int64)])
-"""`team` is a segment number, or NONE for what was scored in no team."""
+CREDIT = np.dtype([("player", np.int64), ("team", np.int64), ("score", np.int64), ("parts", np.int64)])
+"""`team` is a segment number, or NONE for what was scored in no team. `parts` is as in `Leaders`."""
 
 _CACHED_FOR_A_BOARD = 16
 _PLAYERS_AT_ONCE = 65_536
@@ -134,6 +134,10 @@ class TeamCredits:
         credits = np.zeros(len(keys), CREDIT)
         credits["player"], credits["team"] = keys >> 32, (keys & 0xFFFFFFFF) - 1
         np.add.at(credits["score"], places, rows["score"])
+        if self._fold.parts_first:
+            rows["player"] = places
+            cells = by_cell(board.rules, self._fold, rows)
+            np.add.at(credits["parts"], cells["player"], np.maximum(cells["addends"], 1))
         return credits
 
     def _that_add_up(self, rows: Records) -> Records:
