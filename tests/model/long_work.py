@@ -5,6 +5,7 @@ import tempfile
 from contextlib import closing, suppress
 from datetime import date
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from laurels import dispatch
@@ -122,10 +123,11 @@ def export(life, name, window, script):
     life.note("export", name, window)
     model, versions, players = life.model, [], dict(life.model.players)
 
-    begun = []
+    begun, erasures = [], []
 
     def note_version(committed):
         players.update(model.players | players)
+        erasures.append({id for id, player in players.items() if player.is_erased})
         if any(isinstance(each, events.Finished) for each in committed):
             model.boards[name].announce(model.now())
         if name not in model.boards or window not in model.boards[name].rules["windows"]:
@@ -145,9 +147,8 @@ def export(life, name, window, script):
         return
     except Error:
         got = "refused"
-    # An id that is erased after the export's instant is withheld too.
-    gone = {id for id, player in players.items() if player.is_erased}
-    for version in [each for each in versions if each != "refused"]:
+    # An id that is erased after the export's instant is withheld too, unless it has been written already.
+    for version, gone in product([each for each in versions if each != "refused"], filter(None, erasures)):
         versions.append([each | {"player": None} if each["player"] in gone else each for each in version])
     _one_of(f"The export of {name}, {window}", got, versions)
 
