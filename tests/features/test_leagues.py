@@ -15,6 +15,7 @@ from laurels.api.reports import Approve, Void
 from laurels.api.standings import Top
 from laurels.api.upkeep import Compact, ResetClock, Verify
 from laurels.api.values import encode_json
+from laurels.index import tuning
 from laurels.rules.viewers import STRANGER, TRUSTED
 from laurels.store import LeagueView
 from laurels.store.leagues import moving
@@ -52,6 +53,19 @@ def in_silver(deployment, terms=(), **rules):
     board = league(deployment, terms, **rules)
     place(board, "silver", "abcd")
     return board
+
+
+@only_sqlite
+def test_members_are_listed_when_their_last_weeks_do_not_fit_in_the_cache(deployment, clock, monkeypatch):
+    monkeypatch.setattr(tuning, "CACHED_RANKINGS", 1)
+    board = in_silver(deployment)
+    place(board, "silver", "wxyz")
+    for week in ("abcd", "wxyz"):
+        board.submit_each(**dict(zip(week, [4, 3, 2, 1], strict=True)))
+        clock.advance(days=7)
+    clock.advance(days=7)
+    listed = {each.player: each.division[0] for each in board.call(ListMembers).members}
+    assert listed == dict(zip("abcdwxyz", "ggsbggsb", strict=True))
 
 
 def test_players_fill_groups_and_move_with_no_job(deployment, clock):

@@ -20,6 +20,9 @@ from laurels.store.reader import Reader
 from laurels.store.state.board import Board
 from laurels.store.view import View
 
+# For its finish to be logged, and for its ranking to load.
+_WAITS_FOR_A_ROUND = 2
+
 
 def steps_of(rules: League, groups: Numbers) -> Iterator[Numbers]:
     return in_steps(groups, max(1, tuning.LEAGUE_STEP // rules.size))
@@ -111,7 +114,21 @@ class LeagueView:
     def next_divisions(self, rules: League, players: Numbers) -> Numbers:
         """The division that each player would be seated in now, as a place in `rules.divisions`."""
         is_over = partial(has_ended, self._board, now=self._reader.now)
-        return divisions_of(self._state, self._ladder, rules, players, is_over, self.final_moves)
+        return divisions_of(self._state, self._ladder, rules, players, is_over, self._moves_once_loaded)
+
+    def _moves_once_loaded(self, round: Round, seats: Seats, numbers: Numbers) -> Bytes:
+        """Waits here, since the cache may not hold the rankings of several rounds at once.
+
+        If the whole read began again, loading each would evict another, for ever.
+        """
+        for _ in range(0 if self._reader._quick else _WAITS_FOR_A_ROUND):
+            try:
+                return self.final_moves(round, seats, numbers)
+            except MustWait as wait:
+                if not wait.until:
+                    raise
+                wait.until()
+        return self.final_moves(round, seats, numbers)
 
     def divisions(
         self, rules: League, period: Period | None, players: Numbers, *, as_public: bool
