@@ -8,12 +8,14 @@ from tests.model.periods import day_range, periods_holding, rolling_days, season
 
 def horizon_of(board, now):
     """The day before which a compaction that began now would compact."""
+    if now >= board.freeze_time():
+        return board.horizon
     needed = max(board.first_day_needed, board.horizon)
     return min(board.first_day_kept(now), board.last_day_begun(board.cutoff(now)), needed)
 
 
 def has_work(board, now):
-    if not board.rules["retain_days"] or now >= board.freeze_time():
+    if not board.rules["retain_days"]:
         return False
     horizon = horizon_of(board, now)
     return bool(_before(board, _cut(board, horizon))) or any(
