@@ -1,6 +1,6 @@
 """What compaction means. The model keeps old reports, and lists those that each period still counts."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 from tests.model.answers import Ranking, as_kept, cell_of, keep, team_of
 from tests.model.periods import day_range, periods_holding, rolling_days, seasons_within_a_day
@@ -15,7 +15,7 @@ def horizon_of(board, now):
 
 
 def has_work(board, now):
-    if not board.rules["retain_days"]:
+    if not board.rules["retain_days"] or (now >= board.freeze_time() and board.horizon == date.min):
         return False
     horizon = horizon_of(board, now)
     return bool(_before(board, _cut(board, horizon))) or any(
