@@ -167,3 +167,10 @@ def test_a_freeze_shows_a_correction_if_it_showed_the_old_report(tiny, deploymen
         listed = board.call(ListReports, viewer=STRANGER, player="ada").scores
         assert sorted(each.score for each in listed) == [6, 7, 8, 10], life
     deployment.call(Verify)
+
+
+def test_a_local_time_is_not_in_the_future_because_its_player_has_since_flown_west(deployment, clock):
+    board = deployment.board(windows=["daily"], local_days=True)
+    board.submit("ada", 1, id="run", at=f"{clock():%FT%T}")
+    deployment.set_player("ada", timezone="America/Lima")
+    assert board.call(Correct, player="ada", id="run", score=2).at == clock()

@@ -30,8 +30,8 @@ def correct(store: Store, request: Correct, viewer: int) -> StoredReport:
         earlier = len(list(corrections_of(transaction, board, old["player"].copy(), id)))
         new_id = correction_id(id, earlier + (wrong.status != "void"))  # For a void report, it is a retry.
         batch = _in_place_of(old, batch_of([_amended(board, wrong, request, new_id)], board.rules))
-        bounds = replace(board.rules, review_beyond=None)
-        decision = validation.decide(transaction, board, batch, Quotas(board), imported=bounds)
+        bounds, zone = replace(board.rules, review_beyond=None), old["zone"].item()
+        decision = validation.decide(transaction, board, batch, Quotas(board), imported=bounds, zone=zone)
         if wrong.status != "void":
             _replace(transaction, board, old, batch, decision)
         elif decision.outcomes.item() != validation.DUPLICATE:

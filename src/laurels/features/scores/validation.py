@@ -96,8 +96,9 @@ def decide(
     stamp: int = 0,
     *,
     imported: Rules | None = None,
+    zone: int | None = None,
 ) -> Decision:
-    """Validates a batch. An import passes the rules that it was accepted under.
+    """Validates a batch. An import passes the rules that it was accepted under, and a correction its zone.
 
     It changes only `quotas` and `attributes`, which has the names in the game's batches not yet stored.
     `stamp` is the first report's time of arrival, if other boards' reports are to be stored first.
@@ -117,7 +118,7 @@ def decide(
         board.cutoff_at(transaction.now),
         stamp or transaction.next_stamp,
     )
-    _fill_the_rest(transaction, board, batch, players, reports)
+    _fill_the_rest(transaction, board, batch, players, reports, zone)
     decision = Decision(np.zeros(len(players), np.int64), reports, {}, has_new_players)
     refusals = _screen(transaction, board, bounds, reports, has_times) | batch.faults
     if bounds.review_beyond is not None:
@@ -197,7 +198,7 @@ def _given(column: Sequence[str | None]) -> tuple[Numbers, list[str]]:
 
 
 def _fill_the_rest(
-    transaction: Transaction, board: Board, batch: Batch, players: Numbers, reports: Records
+    transaction: Transaction, board: Board, batch: Batch, players: Numbers, reports: Records, zone: int | None
 ) -> None:
     if batch.decimals > board.rules.decimals:
         raise Error("conflict", "The board's `decimals` changed while its rows were read. Import them again.")
@@ -214,7 +215,7 @@ def _fill_the_rest(
     if batch.parts and any(batch.parts):
         reports["part"] = transaction.history.hashes(board.number, batch.parts)
     if len(transaction.players.zone_names) > 1:
-        reports["zone"] = transaction.players.zones(players)
+        reports["zone"] = transaction.players.zones(players) if zone is None else zone
     board.calendar.place(reports, transaction.players.zone_names)
     if board.rules.local_days and board.rules.keep == "latest" and len(transaction.players.zone_names) > 1:
         keep_zones_of_dates(transaction, board, reports)
