@@ -42,6 +42,21 @@ def test_a_race_shows_exact_gaps_to_the_leader_on_every_page(page, visit, new_bo
     expect(page.locator(".summary")).to_have_text("deeDNF")
 
 
+def test_a_runners_card_has_her_place_in_each_of_her_categories(page, visit, new_board, refusals):
+    race = new_board(segments=["gender", "gender+age", "club"], **RACE)
+    for time, (gender, age) in enumerate([("M", "40"), ("F", "30"), ("F", "40"), ("F", "40")], 60):
+        race.submit(f"runner-{time}", time, attrs={"gender": gender, "age": age})
+    refusals.add(404)  # She is in no club.
+    visit(race, "player=runner-62")
+    places = page.locator(".facts div")
+    expect(places).to_have_text(["Place by gender#2 of 3", "Place by gender and age#1 of 2"])
+    race.submit("runner-63", 50)
+    expect(places).to_have_text(["Place by gender#3 of 3", "Place by gender and age#2 of 2"])
+    visit(race, "player=runner-62&segment=gender:F")
+    expect(page.locator(".summary")).to_contain_text("#3 of 3")
+    expect(places).to_have_text(["Place by gender and age#2 of 2"])
+
+
 def test_rounds_and_results_are_columns_until_a_name_needs_the_room(page, visit, new_board):
     stages = new_board(sum_over="part", show=["side", "photo"], **RACE)
     stages.submit("Aleksandra Silva", 61, part="S10", attrs={"side": "Owls", "photo": "a.png"})

@@ -3,7 +3,7 @@
 import { noneIf, path, repeat } from "../shared/api.js";
 import { bdi, fill, h } from "../shared/dom.js";
 import { Standings } from "../shared/standings.js";
-import { nameOf, number, topShare } from "../shared/words.js";
+import { nameOf, number, segmentParts, topShare } from "../shared/words.js";
 import { rankChart } from "./chart.js";
 import { columnsOf } from "../shared/columns.js";
 import { gap } from "../shared/gaps.js";
@@ -34,6 +34,7 @@ export function showCard(outline, ranking, player, signal) {
     const own = page
       ? page.entries.find((entry) => entry.player === player)
       : await read(route(""), ranking, signal).catch(noneIf("not_ranked"));
+    const places = page ? await segmentPlaces(route(""), outline, ranking, signal) : [];
     showChart(page && own, page?.total);
     if (!own) return say("Nobody with the id “", bdi(player), "” is ranked here.");
     fill(
@@ -41,11 +42,11 @@ export function showCard(outline, ranking, player, signal) {
       h("span.name", { dir: "auto" }, nameOf(own)),
       page ? placeOf(own, page, scoring) : noPlace(own),
     );
-    const columns = columnsOf([own], scoring);
+    const pairs = [...places, ...columnsOf([own], scoring).map(({ title, cell }) => [title, cell(own)])];
     fill(
       facts,
-      columns.map(({ title, cell }) => h("div", h("dt", title), h("dd", cell(own)))),
-    ).hidden = !columns.length;
+      pairs.map(([title, value]) => h("div", h("dt", title), h("dd", value))),
+    ).hidden = !pairs.length;
     table.element.hidden = !page;
     table.show(page?.entries ?? []);
     table.mark(player);
@@ -54,6 +55,17 @@ export function showCard(outline, ranking, player, signal) {
   // What is on the card stays through a lost connection, of which the banner tells.
   const showProblem = ({ message }) => signal.aborted || summary.hasChildNodes() || say(message);
   repeat(REFRESH_SECONDS, signal, () => refresh().catch(showProblem));
+}
+
+/** A title and a place for each of the player's own segments, such as a runner's age group. */
+async function segmentPlaces(route, { segments }, { window, period, segment = "" }, signal) {
+  async function placeIn(attribute) {
+    const own = await read(route, { window, period, segment: attribute }, signal).catch(noneIf("not_ranked"));
+    const title = ["Place by ", bdi(attribute.replaceAll("+", " and "))];
+    return own?.rank && [title, `#${number(own.rank)} of ${number(own.total)}`];
+  }
+  const others = segments.filter((attribute) => attribute !== segmentParts(segment)[0]);
+  return (await Promise.all(others.map(placeIn))).filter(Boolean);
 }
 
 function newCard(scoring) {
