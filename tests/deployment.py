@@ -28,6 +28,7 @@ TINY = {
     "LEAF_SLOTS": 4,
     "BRANCH_SLOTS": 4,
     "DENSE_MEMBERS": 8,
+    "MEMBERS_A_MOVE": 1,
     "RECEIPT_TAIL": 8,
     "RUNS_MERGED": 3,
     "SAVED_REPORTS": 5,

@@ -87,6 +87,7 @@ def contents(arrays):
 @pytest.mark.parametrize("rules", RULES, ids=["latest", "parts", "days", "dense", "best-parts"])
 def test_changes_during_a_save_do_not_reach_the_file(rules, dense_from, tmp_path, monkeypatch):
     monkeypatch.setattr(tuning, "DENSE_MEMBERS", dense_from)
+    monkeypatch.setattr(tuning, "MEMBERS_A_MOVE", 1)
     world = World(rules, seed=dense_from)
     for _ in range(3):
         for _ in range(100):
@@ -100,9 +101,35 @@ def test_changes_during_a_save_do_not_reach_the_file(rules, dense_from, tmp_path
         players = Players(KEY, saved_players)
         ranking = Ranking(players, world.ranking.fold, ["guild"])
         ranking.restore(saved_ranking)
+        ranking.arrange()
         invariants.check(ranking, players)
         assert ranking.scope(shared=False).page(0, 1000).tolist() == page
         invariants.check(world.ranking, world.players)
+
+
+@pytest.mark.parametrize("later_reports", [2, 200], ids=["few are moved", "all are sorted"])
+@pytest.mark.parametrize("rules", RULES, ids=["latest", "parts", "days", "dense", "best-parts"])
+def test_reports_folded_into_a_restored_ranking_find_their_places(
+    rules, later_reports, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tuning, "MEMBERS_A_MOVE", 2)
+    world = World(rules, seed=later_reports)
+    for _ in range(200):
+        world.change()
+    _, saved = world.save_and_load(tmp_path, lambda: None)
+    restored = Ranking(world.players, world.ranking.fold, ["guild"])
+    restored.restore(saved)
+    world.players.table.append(as_lines(["newcomer"]))
+    everyone = range(world.players.table.count)
+    later = world.reports(np.array([everyone[-1], *world.chance.choices(everyone, k=later_reports)]))
+    refolded, their_reports = np.array([3, 4]), world.reports(np.array([3]))
+    for ranking in (restored, world.ranking):
+        ranking.add(later, 0)
+        ranking.refold(refolded, their_reports)
+    restored.arrange()
+    invariants.check(restored, world.players)
+    ours, live = (each.scope(shared=False).page(0, 1000).tolist() for each in (restored, world.ranking))
+    assert ours == live
 
 
 @pytest.mark.parametrize("mapped", [False, True])

@@ -5,6 +5,8 @@ LEAF_SLOTS = 64
 BRANCH_SLOTS = 32
 # From this size, a ranking that holds most players is laid out by player number and needs no hash table.
 DENSE_MEMBERS = 50_000
+# Moving one member in a tree takes about as long as sorting this many.
+MEMBERS_A_MOVE = 8
 # Receipts held in memory before they are sorted into a run, and how many runs of one size are merged.
 RECEIPT_TAIL = 65_536
 RUNS_MERGED = 6

@@ -15,13 +15,14 @@ from laurels.index.interface import Leaders
 from laurels.index.memory.bulk_sort import in_rank_order
 from laurels.index.memory.exact_ties import tie_in_order, ties_of
 from laurels.index.memory.order import Order
+from laurels.index.memory.saved_order import SavedOrder
 from laurels.index.memory.scope import Range, Row, Scope, as_tuples
 from laurels.index.memory.tree import NO_EXTRAS, Ints, Keys
 from laurels.index.number_table import Numbering, NumberTable, key_of
 from laurels.index.players import Players
 from laurels.rules import fold as folding
 from laurels.rules.fold import CELL, KEPT, MISSED_DAYS, NO_CELL, NO_RANK, SCORED, STALE, Standings
-from laurels.rules.kernels import deferred_entry, kernel, long_deferred_entry, long_entry
+from laurels.rules.kernels import deferred_entry, kernel, long_deferred_entry
 from laurels.rules.player_flags import ERASED, UNRANKED
 from laurels.rules.records import EARLIEST, LATEST, NONE, Bytes, Flags, Numbers, Records
 from laurels.rules.slices import Items, in_steps
@@ -31,7 +32,6 @@ NOBODY = np.zeros(0, np.int64)
 _NO_SEGMENTS = np.zeros(0, np.int32)
 # Once this share of players are members, a row for every player costs less than a hash table.
 _DENSE_SHARE = 0.6
-_FILTER_SIZE = 1 << 20
 _OF_CELLS = Standings._fields[-2:]
 # Roughly: a ranking with no members, a member in one tree or hash table, and a segment's total.
 _EMPTY_BYTES, _MEMBER_BYTES, _SEGMENT_BYTES = 16_000, 14, 40
@@ -56,23 +56,6 @@ def _mark_ranked(
 def _flag_ranked(players: Numbering, marks: Bytes, ids: Ids, no_rank: int, ranked: Flags) -> None:
     for member in range(len(ranked)):
         ranked[member] = _is_ranked(players, marks, ids, member, no_rank)
-
-
-@long_entry
-def _keep_wanted(members: Ints, wanted: Flags, maybe_unwanted: Flags) -> int:
-    """Move the wanted members to the front, in order, and return their count.
-
-    `maybe_unwanted` is a one-hash Bloom filter that fits in the CPU cache. It saves most reads of `wanted`.
-    """
-    count, mask = 0, len(maybe_unwanted) - 1
-    for member in range(len(wanted)):
-        if not wanted[member]:
-            maybe_unwanted[member & mask] = True
-    for member in members:
-        if not maybe_unwanted[np.uint64(member & mask)] or wanted[member]:
-            members[np.uint64(count)] = member
-            count += 1
-    return count
 
 
 class Ranking:
@@ -103,6 +86,7 @@ class Ranking:
         self._whole_is_shared = False
         self._freezer = Freezer()
         self._changed_since_saves: WeakSet[NumberTable] = WeakSet()
+        self._saved_order: SavedOrder | None = None
         self.members = NumberTable()
         cells = int(fold.cells != folding.NO_CELLS)
         self.standings = Standings(
@@ -139,6 +123,8 @@ class Ranking:
         moved = moved[:count]
         if count and self.orders:
             self._move(moved, old_scores[:count])
+        elif self._saved_order:
+            self._note_moved(moved)
         return self.members.keys_of(moved[self.standings.marks[moved] & STALE != 0]) if stale else NOBODY
 
     def refold(self, players: Numbers, reports: Records) -> None:
@@ -151,32 +137,32 @@ class Ranking:
         self._move(members, self.standings.scores(members))
         self.add(reports, EARLIEST)
 
-    def arrange(self, in_order: Ints | None = None, misplaced: Numbers = NOBODY) -> None:
-        """Build the trees. `in_order` skips the sort: it is in rank order except for the `misplaced`."""
+    def arrange(self) -> None:
+        """Build the trees."""
         self._changes_seen, self._whole, self.orders = self._players.changes, None, {}
+        saved, self._saved_order = self._saved_order, None
         sparse = (
             np.count_nonzero(self.standings.marks[: self.members.count])
             < _DENSE_SHARE / 2 * self.members.count
         )
         if self.should_be_dense or (self.members.dense and sparse):
             self._renumber(dense=not self.members.dense)
-            in_order = None
+            saved = None
         while self.grow():
             pass
         keys, rows, ids = self._keys(), self.members.count, self._players.table.ids
         ranked, self._must_order_ties = self._all_ranked(0), self._ignores_later_changes
-        if in_order is None:
-            members = in_rank_order(keys, ids, np.flatnonzero(ranked)).astype(np.int32)
+        if saved:
+            members = saved.unmoved(ranked)
         else:
-            ranked[misplaced] = False
-            members = in_order[: _keep_wanted(in_order, ranked, np.zeros(_FILTER_SIZE, np.bool_))]
-            ranked[misplaced] = True
+            members = in_rank_order(keys, ids, np.flatnonzero(ranked)).astype(np.int32)
         self.orders, self.listed = self._orders_of(members), {}
         if self.fold.qualify or len(self.standings.extras):
             listed = np.flatnonzero(self._all_ranked(NO_RANK))
             self.listed = self._orders_of(in_rank_order(keys, ids, listed).astype(np.int32))
         np.greater(ranked, self.orders[None].tree.leaf_of[:rows], out=ranked)  # Ranked, yet in no leaf.
-        self._fix_misplaced(np.flatnonzero(ranked))
+        # In rank order, each insertion finds most of its path in the processor's cache.
+        self._fix_misplaced(in_rank_order(keys, ids, np.flatnonzero(ranked)))
 
     def grow(self) -> bool:
         """See `Slots.grow`."""
@@ -325,10 +311,16 @@ class Ranking:
         }
 
     def restore(self, saved: Arrays) -> None:
+        """Fold in the later reports next, and then call `arrange`."""
         self.standings = Standings(*(with_spare_rows(saved[name]) for name in Standings._fields))
         self.members = NumberTable.restored(saved, len(saved["kept"]))
-        in_order = saved["in_order"] if len(saved["misplaced"]) < self.members.count else None
-        self.arrange(in_order, saved["misplaced"])
+        self._saved_order = SavedOrder(saved["in_order"])
+        self._note_moved(saved["misplaced"])
+
+    def _note_moved(self, members: Numbers) -> None:
+        assert self._saved_order
+        if self._saved_order.add_moved(members) * tuning.MEMBERS_A_MOVE >= self.members.count:
+            self._saved_order = None  # Sorting them all is now faster.
 
     def _before_changing(self, members: Numbers) -> None:
         """Copy the rows that a snapshot in progress still needs, including a free cell for each member."""

@@ -88,7 +88,7 @@ class Build:
         pages = itertools.chain.from_iterable(state.history.scan(board, *span) for span in spans)
         for reports in map(self._players.of, pages):
             folded += len(reports)
-            if folded > max(tuning.STEP, ranking.members.count // 8):
+            if folded > max(tuning.STEP, ranking.members.count // tuning.MEMBERS_A_MOVE):
                 ranking.orders = {}  # Sorting once at the end is now faster than moving each member.
             step = tuning.STEP if ranking.orders else tuning.GIL_STEP
             for some in in_steps(reports, step):

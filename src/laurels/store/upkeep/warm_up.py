@@ -5,6 +5,7 @@ import numpy as np
 from laurels.api import boards
 from laurels.api.scratch import scratch_folder
 from laurels.index.memory.ranking import Ranking
+from laurels.index.memory.saved_order import SavedOrder
 from laurels.index.players import Players
 from laurels.index.receipts import Receipts
 from laurels.rules.fold import fold_for
@@ -23,7 +24,7 @@ def warm_up_saving() -> None:
     ranking = Ranking(everyone, fold_for(boards.Rules(sum_over="part"), ALL), [])
     ranking.add(reports, EARLIEST)
     ranking.arrange()
-    ranking.arrange(np.zeros(1, np.int32))
+    SavedOrder(np.zeros(1, np.int32)).unmoved(np.ones(1, np.bool_))
     ranking.place_in_tie(0)
     saving = *everyone.to_save().values(), *ranking.to_save().values()
     ranking.add(reports, EARLIEST)
