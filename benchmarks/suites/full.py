@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.checks import SAMPLE, check_stored, expect
 from benchmarks.fixtures import ARENA, BOARD, compiled, read_everything
-from benchmarks.load import REPORT, Call, LoadFailed, http_load, seconds_taken
+from benchmarks.load import REPORT, Call, LoadFailed, http_load, seconds_taken, wrk
 from benchmarks.population import (
     DAY,
     FOUR_WINDOWS,
@@ -41,6 +41,7 @@ ACTIVE_SHARE = 5
 KEPT_PARTS = ("prepare", "steady")
 # Reading a process's memory holds up its allocations, so it is done no more often than a snapshot needs.
 WATCH_SECONDS = 1
+NEARLY_SAVED = 0.9
 RANK = Call(f"{ARENA}/players/<player>")
 SUBMIT = Call(f"{ARENA}/scores", REPORT)
 
@@ -232,6 +233,29 @@ def against_small(run: Run, server: Ours, clock: ShiftedClock) -> Rows:
         )
 
 
+def is_nearly_saved(index: Path) -> bool:
+    """Whether a new snapshot is about to replace the last one."""
+    with suppress(FileNotFoundError):
+        last = max(each.stat().st_size for each in index.glob("*.snapshot"))
+        return any(each.stat().st_size > NEARLY_SAVED * last for each in index.glob("*.partial"))
+    return False
+
+
+def longest_backlog(settings: Settings, folder: Path, clock: ShiftedClock) -> Rows:
+    """Submits at full speed, and kills the server just before its next snapshot would have been whole."""
+    with running_laurels(folder, clock=clock) as server:
+        before, deadline = server.stored_reports(), time.monotonic() + settings.steady_seconds
+        while not is_nearly_saved(folder / "index") and time.monotonic() < deadline:
+            wrk(server, [SUBMIT], settings.full // ACTIVE_SHARE, 1, settings.connections)
+        stored = server.stored_reports()
+        server.process.kill()
+    yield Row("reports sent at full speed before a second `kill -9`", stored - before)
+    started = time.perf_counter()
+    with running_laurels(folder, clock=clock) as server:
+        yield Row("restart to ready at that backlog, s", time.perf_counter() - started, target=at_most(10))
+        check_stored(server.stored_reports(), stored, in_flight=settings.connections)
+
+
 def written(settings: Settings, folder: Path) -> Path:
     """Writes the players as Parquet for DuckDB, and returns them in the format to import."""
     everyone = population(settings.full)
@@ -261,6 +285,7 @@ def restarts_and_load(run: Run, folder: Path, parquet: Path, clock: ShiftedClock
             yield from attempt("rebuild", rebuild(server, players))
             yield from checked("after the rebuild", server, counted)
             yield from attempt("throughput", against_small(run, server, clock))
+    yield from attempt("the longest backlog", longest_backlog(settings, folder, clock))
 
 
 def measure(run: Run) -> Rows:
