@@ -31,7 +31,8 @@ from laurels.store import MustWait
 
 _SLICE_SECONDS = 0.002
 # Under overload most of a turn must go to taking requests in, or they wait unseen in the sockets.
-_OVERLOADED_SLICE_SECONDS = 0.001
+# So a slice shrinks with the reads turned away since the last, and this many halve it.
+_HALVING_REFUSALS = 8
 _REMOTE_SECONDS = 1
 _QUEUED_READS = 4096
 # How far down the queue to look for reads of the same league.
@@ -64,7 +65,7 @@ class Reads:
         self._queue_lateness = Lateness()
         # How many reads the queue gets through in a short wait, at its latest pace.
         self._timely_reads = 0.0
-        self._has_turned_away = False  # since the last slice
+        self._turned_away = 0  # since the last slice
         self._threads = Threads("read", _THREADS, _BLOCKED_READS)
         self._threads_lateness = Lateness()
         self._running: dict[Hashable, asyncio.Task[bytes]] = {}
@@ -133,7 +134,7 @@ class Reads:
         if ahead >= _QUEUED_READS or (
             ahead > self._timely_reads and self._queue_lateness.should_turn_away(now)
         ):
-            self._has_turned_away = True
+            self._turned_away += 1
             return respond(overloaded())
         if not ahead:
             asyncio.get_running_loop().call_soon(self._work_a_slice)
@@ -144,8 +145,8 @@ class Reads:
         if last_done and began > last_began:
             self._timely_reads = SHORT_WAIT_SECONDS * last_done / (began - last_began)
         done, answered = 0, list[tuple[_Queued, Any]]()
-        ends = began + (_OVERLOADED_SLICE_SECONDS if self._has_turned_away else _SLICE_SECONDS)
-        self._has_turned_away = False
+        ends = began + _SLICE_SECONDS / (1 + self._turned_away / _HALVING_REFUSALS)
+        self._turned_away = 0
         while self._queue and now < ends:
             first = self._queue.popitem(last=False)[1]
             if self._queue_lateness.should_refuse(first.since, now):
