@@ -25,6 +25,7 @@ from tests.model.periods import DAY, period_of_day, seasons, start_of
 _RECEIVER = {"url": "http://127.0.0.1:8751/hook", "secret": "whsec_" + base64.b64encode(bytes(32)).decode()}
 _NO_REPLY = Verdict(Fate.RETRY, "No reply from the receiver.")
 _EXPIRES = timedelta(hours=30)
+_RUNS_KEPT = timedelta(days=30)
 _MOST_ROUNDS = 100
 _MINUTE = timedelta(minutes=1)
 
@@ -33,7 +34,7 @@ class Deliveries:
     def __init__(self, machine, model, random, monkeypatch, board):
         self._machine, self._model, self._random, self._board = machine, model, random, board
         self._at = random.choice(["00:00", "02:30", "22:00"])
-        self._covered = self._next_look = model.now()
+        self._began = self._covered = self._next_look = model.now()
         self._posted, self._setbacks_left = [], 0
         self._schedulers, self._dead_owed = {}, 0
         self._owed, self._got, self._revised = Counter(), {}, set()
@@ -70,7 +71,10 @@ class Deliveries:
             self._model.clock.now = self._next_look
         for _ in range(_MOST_ROUNDS):
             keep_house()
+            dead_before = machine.deployment.call(GetDeliveries).dead
             machine.persist(self._enqueue)
+            if self._model.now() - self._began > _RUNS_KEPT:  # A new run deletes old ones' dead letters.
+                self._dead_owed -= max(0, dead_before - machine.deployment.call(GetDeliveries).dead)
             self._note_owed()
             machine.persist(self._drain)
             self._check_posted()
