@@ -6,7 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from laurels.api.reports import Approve, ListReports, Void
+from laurels.api.standings import Top
 from laurels.index import tuning
+from laurels.rules.viewers import STRANGER
+from laurels.store.history import report_counts
 
 REPORTS = 2500
 START = datetime(2020, 1, 1, tzinfo=UTC)
@@ -53,6 +56,33 @@ def test_reading_again_takes_in_only_what_is_new(deployment, entries_read):
     page, standing = board.call(ListReports, player="ada", limit=1), board.rank("ada", details=True)
     assert (page.total, page.scores[0].id) == (REPORTS + 1, "new")
     assert (standing.count, standing.last_score) == (REPORTS + 1, 5)
+    assert len(set(entries_read)) == 1
+
+
+def test_counting_reports_again_reads_only_the_new_when_boards_share_a_tag(
+    deployment, entries_read, monkeypatch
+):
+    monkeypatch.setattr(report_counts, "DISTINCT_BOARDS", 1)
+    board = long_history(deployment)
+    board.submit("bo", 1)
+    assert board.rank("ada", details=True).reports == REPORTS
+    entries_read.clear()
+    for count in (REPORTS, REPORTS + 1):
+        assert board.submit("ada", 5, if_reports=count).status == "counted"
+    assert [each.reports for each in board.call(Top, details=True).entries] == [REPORTS + 2, 1]
+    assert len(set(entries_read)) == 3
+
+
+def test_under_a_freeze_the_public_count_is_fixed_and_not_read_again(deployment, entries_read, clock):
+    board = long_history(deployment)
+    clock.advance(hours=1)
+    board.set(freeze_at=clock())
+    for count in (REPORTS + 1, REPORTS + 2):
+        clock.advance(hours=1)
+        board.submit("ada", 5)
+        entries_read.clear()
+        assert board.rank("ada", STRANGER, details=True).reports == REPORTS
+        assert board.rank("ada", details=True).reports == count
     assert len(set(entries_read)) == 1
 
 

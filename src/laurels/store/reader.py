@@ -13,7 +13,7 @@ from laurels.ledger import events
 from laurels.ledger.interface import Item, Ledger, LogEntry
 from laurels.rules.periods import Period
 from laurels.rules.player_flags import ERASED
-from laurels.rules.records import Flags, Numbers
+from laurels.rules.records import LATEST, Flags, Numbers
 from laurels.store.feature import Projection
 from laurels.store.history.history import History
 from laurels.store.history.presence import boards_that_may_have, may_have_played, on_boards
@@ -205,9 +205,11 @@ class Reader:
         """Waits for the board's rankings to take in a batch, where they can lag behind the ledger."""
         self._replica.rankings.keep_up(board, self._quick)
 
-    def report_counts(self, board: Board, players: Numbers, through: int) -> dict[int, int]:
-        """How many reports each player has ever had stored on the board, up to a log position."""
-        return report_counts(self.history, board, players, through, self._state.catalog.boards_made)
+    def report_counts(
+        self, board: Board, players: Numbers, through: int, before: int = LATEST
+    ) -> dict[int, int]:
+        """Each player's count of reports on the board, up to a log position and received before a time."""
+        return report_counts(self.history, board, players, through, before, self._state.catalog.boards_made)
 
     def team_credits(self, board: Board, period: Period, attribute: str) -> Credits:
         """They cover every commit that any earlier view held."""

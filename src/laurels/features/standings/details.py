@@ -12,7 +12,7 @@ from laurels.features.standings.views import BoardView
 from laurels.rules.carried_rows import CARRIED, by_cell, by_player, scores_among
 from laurels.rules.metric_rows import metric_totals
 from laurels.rules.periods import Period
-from laurels.rules.records import EARLIEST, LATEST, NO_DAY, VOID, Numbers, Records, joined
+from laurels.rules.records import EARLIEST, NO_DAY, VOID, Numbers, Records, joined
 from laurels.rules.scores import from_units
 from laurels.rules.streaks import STREAKS, by_day, day_rows, runs
 from laurels.rules.times import date_of, moment
@@ -35,11 +35,8 @@ def add_details(view: BoardView, entries: Sequence[Entry], players: Numbers) -> 
     totals = by_player(rules, fold, cells)[["player", "count", "last_at", "last_score"]].tolist()
     lasts = {player: rest for player, *rest in totals}
     # Never more than the view holds, so that `if_reports` cannot vouch for a score that is out of date.
-    counts = view.reader.report_counts(view.board, players, through := min(view.settled, view.through))
-    if (before := view.ranked_period.received_before) != LATEST:
-        reports = view.reader.history.of_players(view.board, np.unique(players), through)
-        for player in reports["player"][reports["received"] >= before].tolist():
-            counts[player] -= 1
+    through, before = min(view.settled, view.through), view.ranked_period.received_before
+    counts = view.reader.report_counts(view.board, players, through, before)
     for entry, player in zip(entries, players.tolist(), strict=True):
         entry.reports = counts[player]
         entry.metrics, entry.streak = metrics.get(player), streaks.get(player, 0)
