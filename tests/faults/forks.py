@@ -15,6 +15,7 @@ from pathlib import Path
 
 import laurels
 import laurels.aio
+from laurels.index import arrays
 
 CHECKPOINT = """
 import sqlite3, sys
@@ -190,6 +191,15 @@ def clients(url, key):
             wait(process)
     wait(fork(child))
     assert board.top().total == 6
+
+
+def more_reserved_than_memory():
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    kept = [arrays.roomy((1 << 20,), "int64")]
+    if kept[0].nbytes >= 1 << 30:  # A small machine reserves nothing.
+        # Several times as much, to outdo any swap and fill the gaps between other mappings.
+        kept += [arrays.roomy((1 << 20,), "int64") for _ in range(8 * memory // kept[0].nbytes)]
+    wait(fork(lambda: None))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,10 @@ def test_a_child_does_not_keep_a_dead_parents_lock_in_postgresql(databases, tmp_
     assert run("parent_dies_in_a_commit", tmp_path, databases()) == "appended\n"
 
 
+def test_a_program_can_fork_when_its_indexes_have_reserved_more_than_the_machines_memory():
+    run("more_reserved_than_memory", status=0)
+
+
 def test_an_inherited_client_works_with_and_without_asyncio(tmp_path):
     with running_server(tmp_path) as server:
         run("clients", server.url, server.key, status=0)

@@ -31,6 +31,10 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     # Access is random, so with small pages most of a lookup's time would go to TLB misses.
     with suppress(AttributeError, OSError):
         mapping.madvise(mmap.MADV_HUGEPAGE)
+    if size >= _RESERVED_BYTES // 2 and sys.platform == "linux":
+        # Linux merges like mappings, and refuses to fork a process with one that is larger than the
+        # machine's memory. Different advice for the last page keeps this mapping apart from the next.
+        mapping.madvise(mmap.MADV_RANDOM, (size - 1) // mmap.PAGESIZE * mmap.PAGESIZE)
     return np.frombuffer(mapping, dtype).reshape(shape)
 
 
